@@ -1,0 +1,15 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(kinegraph
+  main.cpp
+  arguments.cpp
+  command_line.cpp
+  commands/bench.cpp
+  commands/inspect.cpp
+  commands/optimize.cpp
+  commands/rollout.cpp
+  commands/window.cpp)
+set_source_files_properties(command_line.cpp PROPERTIES
+  COMPILE_DEFINITIONS KINEGRAPH_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)
+target_link_libraries(kinegraph PRIVATE kinegraph_sim CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "sim/device/device.hpp"
+#include "sim/model/model.hpp"
+#include "sim/task/goal.hpp"
+
+namespace kinegraph {
+
+enum class Command { Window, Inspect, Rollout, Optimize, Bench };
+
+/// The command line, parsed. Each command reads the fields that it has flags for.
+struct Arguments {
+  Command command = Command::Window;
+  std::string file;  // a model, task or run; empty for the bundled robot
+  bool json = false;
+
+  std::string device = "auto";
+  std::optional<Precision> precision;
+  int threads = 0;
+  PipelineSettings pipeline;
+  std::optional<Integrator> integrator;
+  std::optional<std::uint64_t> seed;
+
+  Goal goal;
+  std::optional<int> iterations;
+  std::optional<double> timeLimit;  // seconds
+  std::optional<int> worlds;
+  int horizon = 32;  // bench: steps
+
+  std::string input, out;
+  std::string screenshot;
+  std::optional<int> frames;
+};
+
+/// Nothing if the command line asked only for help or the version. Throws InputError for bad usage.
+std::optional<Arguments> parseArguments(int argc, char** argv);
+
+/// The device and precision that the flags ask for. Says on standard error why `auto` has to take the CPU.
+Execution chooseExecution(const Arguments& arguments);
+
+/// Loads the model of `arguments.file`, prints its warnings and applies --integrator.
+Model openModel(const Arguments& arguments);
+
+}  // namespace kinegraph

@@ -1,0 +1,175 @@
+// The commands and their flags. CLI11 is slow to compile, so it stays in this file.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+
+#include "app/arguments.hpp"
+
+namespace kinegraph {
+namespace {
+
+template <class Value>
+using Choices = std::vector<std::pair<std::string, Value>>;
+
+/// A flag that takes one of a few words, in either case.
+template <class Target, class Value>
+void addChoice(CLI::App& app, const std::string& flag, Target& target, const Choices<Value>& choices,
+               const std::string& help) {
+  std::string words;
+  for (const auto& choice : choices) words += (words.empty() ? "" : "|") + choice.first;
+  const auto choose = [=, &target](const std::string& word) {
+    const auto found =
+        std::ranges::find(choices, CLI::detail::to_lower(word), &Choices<Value>::value_type::first);
+    if (found == choices.end()) throw InputError(flag + " " + word + ": expected " + words);
+    target = found->second;
+  };
+  app.add_option_function<std::string>(flag, choose, help)->type_name(words);
+}
+
+/// Accepts finite numbers from `low` to `high`; CLI11's own ranges let NaN through.
+CLI::Validator between(double low, double high, const std::string& expected) {
+  const auto check = [=](const std::string& text) {
+    double value = 0;
+    const bool valid = CLI::detail::lexical_cast(text, value) && value >= low && value <= high;
+    return valid ? std::string() : "expected " + expected + ", not " + text;
+  };
+  return {check, ""};
+}
+CLI::Validator finite() { return between(-1e12, 1e12, "a finite number"); }
+CLI::Validator positive() { return between(1e-12, 1e12, "a positive number"); }
+CLI::Validator countUpTo(int most) { return between(1, most, "a count from 1 to " + std::to_string(most)); }
+
+void setBlockSize(const std::string& text, PerStage<int>& sizes) {
+  const size_t equals = text.find('=');
+  const std::string number = equals == std::string::npos ? text : text.substr(equals + 1);
+  int size = kAutoBlockSize;
+  if (number != "auto") {
+    const char* end = std::from_chars(number.data(), number.data() + number.size(), size).ptr;
+    if (end != number.data() + number.size() || size < kWarpSize || size > kLargestBlock ||
+        size % kWarpSize != 0) {
+      throw InputError("--block-size " + text + ": expected auto or a multiple of 32 from 32 to 1024");
+    }
+  }
+  if (equals == std::string::npos) return sizes.fill(size);
+
+  std::string names;
+  for (const Stage stage : kStages) {
+    if (text.substr(0, equals) == stageName(stage)) {
+      sizes[stage] = size;
+      return;
+    }
+    names += std::string(names.empty() ? "" : ", ") + stageName(stage);
+  }
+  throw InputError("--block-size " + text + ": the stages are " + names);
+}
+
+void addExecutionFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("--device", arguments.device, "Where to compute; auto takes the first GPU, or the CPU")
+      ->type_name("auto|cpu|cuda[:N]");
+  addChoice(app, "--precision", arguments.precision,
+            Choices<Precision>{{"f32", Precision::F32}, {"f64", Precision::F64}}, "Floating point (f32)");
+  addChoice(app, "--graph", arguments.pipeline.graph, Choices<bool>{{"on", true}, {"off", false}},
+            "Replay a captured CUDA Graph, or launch each kernel (on)");
+  app.add_option("--block-size", "Threads in a GPU block, for all stages or for one; may be repeated")
+      ->type_name("auto|N|STAGE=N")
+      ->take_all()
+      ->each([&](const std::string& text) { setBlockSize(text, arguments.pipeline.blockSize); });
+  app.add_option("--threads", arguments.threads, "CPU threads (one a core)")->check(countUpTo(1024));
+  app.add_option("--seed", arguments.seed, "Seed of all random numbers (0)");
+  addChoice(app, "--integrator", arguments.integrator,
+            Choices<Integrator>{{"euler", Integrator::Euler},
+                                {"rk4", Integrator::RK4},
+                                {"implicit", Integrator::Implicit},
+                                {"implicitfast", Integrator::ImplicitFast}},
+            "Replaces the model's integrator");
+}
+
+void addOptimizerFlags(CLI::App& app, Arguments& arguments) {
+  Goal& goal = arguments.goal;
+  addChoice(app, "--goal", goal.kind,
+            Choices<GoalKind>{{"forward", GoalKind::Forward},
+                              {"stand", GoalKind::Stand},
+                              {"reach", GoalKind::Reach},
+                              {"pose", GoalKind::Pose}},
+            "What the robot is to do");
+  app.add_option("--speed", goal.speed, "forward: metres a second along +x")->check(finite());
+  app.add_option("--frame", goal.frame, "reach: the site or body");
+  app.add_option("--target", goal.target, "reach: the point, in metres")->expected(3)->check(finite());
+  app.add_option("--qpos", goal.qpos, "pose: the joint positions")->check(finite());
+  app.add_option("--keyframe", goal.keyframe, "pose: a keyframe, in place of --qpos")->excludes("--qpos");
+  app.add_option("--seconds", goal.seconds, "Length of the motion")->check(positive());
+  app.add_option("--start-qpos", goal.startQpos, "The first joint positions")->check(finite());
+  app.add_option("--start-keyframe", goal.startKeyframe, "The first state")->excludes("--start-qpos");
+  app.add_option("--worlds", arguments.worlds, "Worlds simulated side by side")->check(countUpTo(1 << 20));
+  app.add_option("--iterations", arguments.iterations, "Stop after this many")->check(countUpTo(1 << 30));
+  app.add_option("--time-limit", arguments.timeLimit, "Stop after this many seconds")->check(positive());
+}
+
+CLI::App& addCommand(CLI::App& app, Arguments& arguments, Command command, const std::string& name,
+                     const std::string& help, const std::string& fileHelp) {
+  CLI::App& sub = *app.add_subcommand(name, help);
+  sub.add_option("FILE", arguments.file, fileHelp)->required();
+  sub.callback([&arguments, command] { arguments.command = command; });
+  return sub;
+}
+
+void addCommands(CLI::App& app, Arguments& arguments) {
+  const std::string model = "An MJCF model";
+  CLI::App& inspect =
+      addCommand(app, arguments, Command::Inspect, "inspect", "Describe a compiled model", model);
+  inspect.add_flag("--json", arguments.json, "Print mjModel's fields as JSON");
+
+  CLI::App& rollout = addCommand(app, arguments, Command::Rollout, "rollout",
+                                 "Simulate given controls; print states and gradients as JSON", model);
+  rollout.add_option("--input", arguments.input, "JSON file of first states, controls and weights")
+      ->required();
+  addExecutionFlags(rollout, arguments);
+
+  CLI::App& optimize = addCommand(app, arguments, Command::Optimize, "optimize",
+                                  "Optimise a motion without a window", "A task, or a model with --goal");
+  optimize.add_option("--out", arguments.out, "The .npz file to write")->required();
+  addOptimizerFlags(optimize, arguments);
+  addExecutionFlags(optimize, arguments);
+
+  CLI::App& bench = addCommand(app, arguments, Command::Bench, "bench", "Time the simulator", model);
+  bench.add_option("--worlds", arguments.worlds, "Worlds simulated side by side")->check(countUpTo(1 << 20));
+  bench.add_option("--horizon", arguments.horizon, "Steps in a rollout (32)")->check(countUpTo(1 << 16));
+  bench.add_flag("--json", arguments.json, "Print the figures as JSON");
+  addExecutionFlags(bench, arguments);
+}
+
+constexpr const char* kExamples = R"(Examples:
+  kinegraph
+  kinegraph robot.xml --goal forward --speed 2
+  kinegraph optimize robot.xml --goal pose --keyframe up --seconds 3 --out run.npz
+  kinegraph bench robot.xml --worlds 4096 --horizon 32)";
+
+}  // namespace
+
+std::optional<Arguments> parseArguments(int argc, char** argv) {
+  Arguments arguments;
+  CLI::App app("Optimises the motion of MJCF robots, live in a window or from the command line.",
+               "kinegraph");
+  app.set_version_flag("--version", "kinegraph " KINEGRAPH_VERSION);
+  app.require_subcommand(0, 1);
+  addCommands(app, arguments);
+  app.footer(kExamples);
+  app.add_option("FILE", arguments.file, "What to open in the window; a bundled robot if left out");
+  app.add_option("--screenshot", arguments.screenshot, "Save the last frame as a PNG file");
+  app.add_option("--frames", arguments.frames, "Draw this many frames, then exit")->check(countUpTo(1 << 30));
+  addOptimizerFlags(app, arguments);
+  addExecutionFlags(app, arguments);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(std::string(error.what()) + "\nRun with --help for the flags.");
+  }
+  return arguments;
+}
+
+}  // namespace kinegraph

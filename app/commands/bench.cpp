@@ -1,0 +1,7 @@
+#include "app/commands/commands.hpp"
+
+namespace kinegraph {
+
+void runBench(const Arguments& /*arguments*/) { throw std::runtime_error("this command is not written yet"); }
+
+}  // namespace kinegraph

@@ -1,0 +1,14 @@
+// One function a command. Each throws InputError for bad input, and any other exception if the run fails.
+#pragma once
+
+#include "app/arguments.hpp"
+
+namespace kinegraph {
+
+void runWindow(const Arguments& arguments);
+void runInspect(const Arguments& arguments);
+void runRollout(const Arguments& arguments);
+void runOptimize(const Arguments& arguments);
+void runBench(const Arguments& arguments);
+
+}  // namespace kinegraph

@@ -1,0 +1,9 @@
+#include "app/commands/commands.hpp"
+
+namespace kinegraph {
+
+void runOptimize(const Arguments& /*arguments*/) {
+  throw std::runtime_error("this command is not written yet");
+}
+
+}  // namespace kinegraph

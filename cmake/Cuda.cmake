@@ -1,0 +1,41 @@
+# Chooses the GPUs to build for, and sets KINEGRAPH_CUDA if there are any.
+
+set(gpus ${KINEGRAPH_GPUS})
+if(gpus STREQUAL "present")
+  execute_process(
+    COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+    OUTPUT_VARIABLE capabilities ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]\n" gpus "${capabilities}")
+  list(TRANSFORM gpus REPLACE "[.\n]" "")
+  list(REMOVE_DUPLICATES gpus)
+  list(TRANSFORM gpus APPEND "-real")
+endif()
+
+if(gpus STREQUAL "" OR gpus STREQUAL "none")
+  set(KINEGRAPH_CUDA OFF)
+  message(NOTICE "No NVIDIA GPU to build for: Kinegraph will run on the CPU.")
+else()
+  set(KINEGRAPH_CUDA ON)
+  set(CMAKE_CUDA_ARCHITECTURES ${gpus})
+  set(CMAKE_CUDA_STANDARD 20)
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Wno-deprecated-gpu-targets;-Xfatbin=-compress-all>")
+endif()
+
+# kinegraph_kernels(TARGET FILE...): compiles files of KG_DEFINE_KERNEL for the CPU and, again, for the GPUs.
+function(kinegraph_kernels target)
+  foreach(file IN LISTS ARGN)
+    target_sources(${target} PRIVATE ${file})
+    # errno and trapping would keep square roots and comparisons out of vector instructions.
+    set_source_files_properties(${file} TARGET_DIRECTORY ${target}
+      PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+    if(KINEGRAPH_CUDA)
+      file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+      file(CONFIGURE OUTPUT ${file}.cu CONTENT "#include \"${path}\"\n")
+      target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${file}.cu)
+    endif()
+  endforeach()
+endfunction()

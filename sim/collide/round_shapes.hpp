@@ -1,0 +1,96 @@
+// Contacts among planes, spheres and capsules. Each function adds the points that are within `margin`.
+#pragma once
+
+#include "sim/collide/shape.hpp"
+
+namespace kinegraph {
+
+template <class S, class Out>
+KG_HD void collidePlaneBall(const Vec3<S>& origin, const Vec3<S>& normal, const Vec3<S>& centre,
+                            Real<S> radius, Real<S> margin, Out& out) {
+  const S dist = dot(centre - origin, normal) - radius;
+  if (dist > margin) return;
+  out.add({centre - normal * (dist / 2 + radius), normal, dist});
+}
+
+/// Where the centres coincide, the normal is across the two geoms' z axes.
+template <class S, class Out>
+KG_HD void collideBalls(const Vec3<S>& centreA, Real<S> radiusA, const Vec3<S>& axisA, const Vec3<S>& centreB,
+                        Real<S> radiusB, const Vec3<S>& axisB, Real<S> margin, Out& out) {
+  const Vec3<S> offset = centreB - centreA;
+  if (dot(offset, offset) > square(margin + radiusA + radiusB)) return;
+  const S length = norm(offset);
+  const Vec3<S> normal = length < kTiny<Real<S>> ? normalized(cross(axisA, axisB)) : offset / length;
+  const S dist = length - (radiusA + radiusB);
+  out.add({centreA + normal * (dist / 2 + radiusA), normal, dist});
+}
+
+/// A capsule's core; a sphere's has no length.
+template <class S>
+struct Segment {
+  Vec3<S> centre, axis;
+  Real<S> halfLength, radius;
+
+  KG_HD Segment(const Shape<Real<S>>& shape, const Pose<S>& pose)
+      : centre(pose.pos),
+        axis(pose.quat.zAxis()),
+        halfLength(shape.type == GeomType::Capsule ? shape.size.y : 0),
+        radius(shape.size.x) {}
+
+  KG_HD Vec3<S> at(const S& distance) const { return centre + axis * distance; }
+  KG_HD Vec3<S> nearestTo(const Vec3<S>& point) const {
+    return at(clamp(dot(point - centre, axis), -halfLength, halfLength));
+  }
+};
+
+template <class S, class Out>
+KG_HD void collidePlaneSegment(const Pose<S>& plane, const Segment<S>& b, Real<S> margin, Out& out) {
+  const Vec3<S> normal = plane.quat.zAxis();
+  collidePlaneBall(plane.pos, normal, b.at(b.halfLength), b.radius, margin, out);
+  if (b.halfLength > 0) collidePlaneBall(plane.pos, normal, b.at(-b.halfLength), b.radius, margin, out);
+}
+
+/// Parallel capsules touch along a line, which gets up to two points: at the ends of `a`, then of `b`.
+template <class S, class Out>
+KG_HD void collideParallelSegments(const Segment<S>& a, const Segment<S>& b, Real<S> margin, Out& out) {
+  for (int end = 0; end < 4 && out.count < 2; ++end) {
+    const Real<S> side = end % 2 == 0 ? 1 : -1;
+    const Vec3<S> tip = end < 2 ? a.at(side * a.halfLength) : b.at(side * b.halfLength);
+    collideBalls(end < 2 ? tip : a.nearestTo(tip), a.radius, a.axis, end < 2 ? b.nearestTo(tip) : tip,
+                 b.radius, b.axis, margin, out);
+  }
+}
+
+template <class S, class Out>
+KG_HD void collideSegments(const Segment<S>& a, const Segment<S>& b, Real<S> margin, Out& out) {
+  using T = Real<S>;
+  S alongA = 0;
+  if (a.halfLength > 0) {
+    // The cross product keeps the small angle between near-parallel axes, where 1 - cos^2 would lose it.
+    const Vec3<S> across = cross(a.axis, b.axis);
+    const S sineSquared = dot(across, across);
+    const T parallel = greater(kTiny<T> / square(a.halfLength * b.halfLength), square(16 * kEpsilon<T>));
+    if (sineSquared < parallel) return collideParallelSegments(a, b, margin, out);
+    alongA =
+        clamp(dot(cross(b.centre - a.centre, b.axis), across) / sineSquared, -a.halfLength, a.halfLength);
+  }
+  const Vec3<S> onB = b.nearestTo(a.at(alongA));
+  collideBalls(a.nearestTo(onB), a.radius, a.axis, onB, b.radius, b.axis, margin, out);
+}
+
+KG_HD constexpr bool isRound(GeomType type) {
+  return type == GeomType::Plane || type == GeomType::Sphere || type == GeomType::Capsule;
+}
+
+/// Any two round shapes with a.type <= b.type, but two planes. Gives at most two points.
+template <class S, class Out>
+KG_HD void collideRound(const Shape<Real<S>>& a, const Pose<S>& poseA, const Shape<Real<S>>& b,
+                        const Pose<S>& poseB, Real<S> margin, Out& out) {
+  if (a.type == GeomType::Plane) {
+    collidePlaneSegment(poseA, Segment<S>(b, poseB), margin, out);
+  } else {
+    collideSegments(Segment<S>(a, poseA), Segment<S>(b, poseB), margin, out);
+  }
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,129 @@
+#include "sim/device/cuda_block_sizes.hpp"
+
+#include <cuda_runtime.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "sim/base/error.hpp"
+#include "sim/device/cuda_error.hpp"
+#include "sim/device/team.hpp"
+
+namespace kinegraph {
+namespace {
+
+int workspaceBytesOfWarp(const LaunchShape& shape) {
+  return kWarpSize / shape.lanes * roundUp(shape.workspaceBytes, Arena::kAlignment);
+}
+
+cudaFuncAttributes attributesOf(const Launch& launch) {
+  cudaFuncAttributes attributes{};
+  KG_CUDA(stageName(launch.stage), cudaFuncGetAttributes, &attributes, launch.cudaFunction);
+  return attributes;
+}
+
+}  // namespace
+
+BlockSizes::BlockSizes(const CudaDevice& device, const LaunchList& list) : device_(device) {
+  device.activate();
+  std::map<std::tuple<const void*, int, int>, int> counts;
+  PerStage<std::pair<int, int>> most{};  // launches, then workspace
+  for (const Launch& launch : list.launches()) {
+    const int count = ++counts[{launch.cudaFunction, launch.shape.lanes, launch.shape.workspaceBytes}];
+    if (count == 1) admit(launch);
+    ++limits_[launch.stage].launches;
+    if (const std::pair weight{count, launch.shape.workspaceBytes}; weight > most[launch.stage]) {
+      most[launch.stage] = weight;
+      typical_[launch.stage] = &launch;
+    }
+  }
+  for (const Stage stage : kStages) {
+    if (typical_[stage] == nullptr) continue;
+    const Launch& launch = *typical_[stage];
+    StageStatus& limits = limits_[stage];
+    limits.registers = attributesOf(launch).numRegs;
+    int blocksToFill = 0;
+    KG_CUDA(
+        stageName(stage), cudaOccupancyMaxPotentialBlockSizeVariableSMem, &blocksToFill,
+        &limits.suggestedBlockSize, launch.cudaFunction,
+        [&](int blockSize) { return static_cast<size_t>(sharedBytes(launch.shape, blockSize)); },
+        limits.largestBlockSize);
+  }
+}
+
+void BlockSizes::admit(const Launch& launch) {
+  const cudaFuncAttributes attributes = attributesOf(launch);
+  const int sharedLimit = device_.sharedBytesPerBlock();
+  KG_CUDA(stageName(launch.stage), cudaFuncSetAttribute, launch.cudaFunction,
+          cudaFuncAttributeMaxDynamicSharedMemorySize, sharedLimit);
+
+  StageStatus& limits = limits_[launch.stage];
+  const auto lower = [&](int largest, std::string reason) {
+    if (limits.largestBlockSize != 0 && limits.largestBlockSize <= largest) return;
+    limits.largestBlockSize = largest;
+    limits.limit = std::move(reason);
+  };
+  lower(attributes.maxThreadsPerBlock,
+        fmt::format("The kernel \"{}\" has {} registers a thread and is built for blocks of at most {}.",
+                    launch.name, attributes.numRegs, attributes.maxThreadsPerBlock));
+  if (const int perWarp = sharedBytes(launch.shape, kWarpSize); perWarp > 0) {
+    lower(sharedLimit / perWarp * kWarpSize,
+          fmt::format("The kernel \"{}\" needs {:.1f} KB of shared memory a warp, and a block has {} KB.",
+                      launch.name, perWarp / 1024.0, sharedLimit / 1024));
+  }
+}
+
+bool BlockSizes::spills(const LaunchShape& shape) const {
+  return workspaceBytesOfWarp(shape) > device_.sharedBytesPerBlock();
+}
+
+int BlockSizes::sharedBytes(const LaunchShape& shape, int blockSize) const {
+  return spills(shape) ? 0 : blockSize / kWarpSize * workspaceBytesOfWarp(shape);
+}
+
+int BlockSizes::residentThreads(const Launch& launch, int blockSize) const {
+  int blocks = 0;
+  KG_CUDA(stageName(launch.stage), cudaOccupancyMaxActiveBlocksPerMultiprocessor, &blocks,
+          launch.cudaFunction, blockSize, sharedBytes(launch.shape, blockSize));
+  return blocks * blockSize;
+}
+
+/// The smallest block that keeps most of the threads resident that the launch could. Worlds differ in their
+/// work and a block lasts as long as its slowest, so small blocks beat the occupancy API's large ones.
+int BlockSizes::automatic(const Launch& launch, int largest) const {
+  const int64_t threads = static_cast<int64_t>(launch.shape.items) * launch.shape.lanes;
+  const int64_t wanted = threads / device_.attribute(cudaDevAttrMultiProcessorCount);
+  std::vector<int64_t> resident;
+  for (int size = kWarpSize; size <= largest; size += kWarpSize) {
+    resident.push_back(std::min<int64_t>(wanted, residentThreads(launch, size)));
+  }
+  const int64_t enough = std::ranges::max(resident) * 9 / 10;
+  const auto first = std::ranges::find_if(resident, [&](int64_t count) { return count >= enough; });
+  return kWarpSize * static_cast<int>(first - resident.begin() + 1);
+}
+
+PerStage<StageStatus> BlockSizes::choose(const PerStage<int>& asked) const {
+  device_.activate();
+  PerStage<StageStatus> stages = limits_;
+  for (const Stage stage : kStages) {
+    if (typical_[stage] == nullptr) continue;
+    const Launch& launch = *typical_[stage];
+    StageStatus& status = stages[stage];
+    const int size =
+        asked[stage] == kAutoBlockSize ? automatic(launch, status.largestBlockSize) : asked[stage];
+    if (size < kWarpSize || size % kWarpSize != 0 || size > status.largestBlockSize) {
+      throw InputError(
+          fmt::format("The {} stage cannot launch blocks of {}; it takes multiples of 32 up to {}. {}",
+                      stageName(stage), size, status.largestBlockSize, status.limit));
+    }
+    status.blockSize = size;
+    status.sharedBytes = sharedBytes(launch.shape, size);
+    status.occupancy = static_cast<double>(residentThreads(launch, size)) /
+                       device_.attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
+  }
+  return stages;
+}
+
+}  // namespace kinegraph

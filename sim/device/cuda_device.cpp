@@ -1,0 +1,113 @@
+#include "sim/device/cuda_device.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "sim/device/cuda_error.hpp"
+#include "sim/device/cuda_pipeline.hpp"
+
+namespace kinegraph {
+namespace {
+
+constexpr const char* kSetUp = "set-up";
+
+DeviceInfo describeUsableGpu(int number) {
+  cudaDeviceProp properties{};
+  KG_CUDA(kSetUp, cudaGetDeviceProperties, &properties, number);
+  KG_CUDA(kSetUp, cudaSetDevice, number);
+  // The default spins a core for as long as the GPU works.
+  KG_CUDA(kSetUp, cudaSetDeviceFlags, cudaDeviceScheduleBlockingSync);
+  cudaFuncAttributes attributes{};
+  KG_CUDA(kSetUp, cudaFuncGetAttributes, &attributes, probeKernel());
+  return {.number = number,
+          .name = properties.name,
+          .architecture = fmt::format("sm_{}{}", properties.major, properties.minor),
+          .memoryBytes = properties.totalGlobalMem};
+}
+
+}  // namespace
+
+DeviceList findGpus() {
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    cudaGetLastError();
+    return {.whyNoGpu = "No NVIDIA driver is installed."};
+  }
+  int count = 0;
+  if (const cudaError_t error = cudaGetDeviceCount(&count); error != cudaSuccess) {
+    cudaGetLastError();
+    return {.whyNoGpu = "CUDA found no GPU: " + describeCudaError(error) + "."};
+  }
+  DeviceList list{.whyNoGpu = "CUDA found no GPU."};
+  for (int number = 0; number < count; ++number) {
+    try {
+      list.devices.push_back(describeUsableGpu(number));
+    } catch (const DeviceError& error) {
+      list.whyNoGpu = fmt::format("This build cannot use GPU {}: {}.", number, error.what());
+    }
+  }
+  if (!list.devices.empty()) list.whyNoGpu.clear();
+  return list;
+}
+
+std::unique_ptr<Device> openGpu(const DeviceInfo& info) { return std::make_unique<CudaDevice>(info); }
+
+CudaDevice::CudaDevice(DeviceInfo info) : info_(std::move(info)) {
+  sharedBytesPerBlock_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  // Lets a large card stand in for a small one.
+  if (const char* text = std::getenv("KINEGRAPH_SHARED_KB")) {
+    const auto kilobytes = static_cast<int>(std::clamp(std::strtol(text, nullptr, 10), 0L, 1024L));
+    sharedBytesPerBlock_ = std::min(sharedBytesPerBlock_, 1024 * kilobytes);
+  }
+  activate();
+  // Non-blocking, so that a capture leaves the legacy stream usable for other threads.
+  KG_CUDA(kSetUp, cudaStreamCreateWithFlags, &stream_, cudaStreamNonBlocking);
+}
+
+CudaDevice::~CudaDevice() { cudaStreamDestroy(stream_); }
+
+cudaStream_t CudaDevice::activate() const {
+  KG_CUDA(kSetUp, cudaSetDevice, info_.number);
+  return stream_;
+}
+
+int CudaDevice::attribute(cudaDeviceAttr which) const {
+  int value = 0;
+  KG_CUDA(kSetUp, cudaDeviceGetAttribute, &value, which, info_.number);
+  return value;
+}
+
+void* CudaDevice::allocate(size_t bytes) {
+  cudaStream_t stream = activate();
+  void* memory = nullptr;
+  if (bytes == 0) return memory;
+  KG_CUDA(kSetUp, cudaMalloc, &memory, bytes);
+  KG_CUDA(kSetUp, cudaMemsetAsync, memory, 0, bytes, stream);
+  allocated_ += bytes;
+  return memory;
+}
+
+void CudaDevice::release(void* memory, size_t bytes) noexcept {
+  cudaFree(memory);  // fails only after a sticky error, which has been reported
+  allocated_ -= bytes;
+}
+
+void CudaDevice::copy(void* to, size_t toPitch, const void* from, size_t fromPitch, size_t bytes,
+                      size_t rows) {
+  if (bytes == 0 || rows == 0) return;
+  cudaStream_t stream = activate();
+  if (rows == 1) {
+    KG_CUDA("copy", cudaMemcpyAsync, to, from, bytes, cudaMemcpyDefault, stream);
+  } else {
+    KG_CUDA("copy", cudaMemcpy2DAsync, to, toPitch, from, fromPitch, bytes, rows, cudaMemcpyDefault, stream);
+  }
+  KG_CUDA("copy", cudaStreamSynchronize, stream);
+}
+
+std::unique_ptr<Pipeline> CudaDevice::prepare(LaunchList launches, const PipelineSettings& settings) {
+  return std::make_unique<CudaPipeline>(*this, std::move(launches), settings);
+}
+
+}  // namespace kinegraph

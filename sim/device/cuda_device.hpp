@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "sim/device/device.hpp"
+
+namespace kinegraph {
+
+/// The GPUs that this build has code for.
+DeviceList findGpus();
+std::unique_ptr<Device> openGpu(const DeviceInfo& info);
+
+/// A kernel that loads only where this build's code can run.
+const void* probeKernel();
+
+/// A GPU and a stream on it.
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(DeviceInfo info);
+  ~CudaDevice() override;
+  CudaDevice(const CudaDevice&) = delete;
+  CudaDevice& operator=(const CudaDevice&) = delete;
+
+  const DeviceInfo& info() const override { return info_; }
+  int sharedBytesPerBlock() const override { return sharedBytesPerBlock_; }
+  std::size_t allocatedBytes() const override { return allocated_; }
+  void* allocate(std::size_t bytes) override;
+  void release(void* memory, std::size_t bytes) noexcept override;
+  void copy(void* to, std::size_t toPitch, const void* from, std::size_t fromPitch, std::size_t bytes,
+            std::size_t rows) override;
+  std::unique_ptr<Pipeline> prepare(LaunchList launches, const PipelineSettings& settings) override;
+
+  /// Makes this GPU the calling thread's, and returns the stream.
+  cudaStream_t activate() const;
+  int attribute(cudaDeviceAttr which) const;
+
+ private:
+  DeviceInfo info_;
+  cudaStream_t stream_ = nullptr;
+  int sharedBytesPerBlock_ = 0;
+  std::size_t allocated_ = 0;
+};
+
+}  // namespace kinegraph

@@ -1,0 +1,59 @@
+// KG_DEFINE_KERNEL(Kernel), inside namespace kinegraph, compiles a kernel (launch.hpp) for one device:
+// the CPU under the C++ compiler, the GPU under nvcc.
+#pragma once
+
+#include "sim/device/launch.hpp"
+#include "sim/device/team.hpp"
+
+namespace kinegraph {
+
+#ifdef __CUDACC__
+
+/// A kernel may set `kMaxBlockSize`, which caps its registers at 65536 / kMaxBlockSize a thread.
+template <class Kernel>
+constexpr int maxBlockSize() {
+  if constexpr (requires { Kernel::kMaxBlockSize; }) return Kernel::kMaxBlockSize;
+  return 512;
+}
+
+/// A kernel whose workspace never spills may set `kSharedOnly`, for narrow addresses and faster loads.
+template <class Kernel>
+constexpr bool sharedOnly() {
+  if constexpr (requires { Kernel::kSharedOnly; }) return Kernel::kSharedOnly;
+  return false;
+}
+
+template <class Kernel>
+__global__ void __launch_bounds__(maxBlockSize<Kernel>())
+    runTeams(const __grid_constant__ Kernel kernel, const TeamGrid grid) {
+  extern __shared__ __align__(Arena::kAlignment) std::byte sharedMemory[];
+  const int shift = __ffs(grid.lanes) - 1;
+  const int teamInBlock = threadIdx.x >> shift;
+  const int item = blockIdx.x * (blockDim.x >> shift) + teamInBlock;
+  if (item >= grid.items) return;
+  std::byte* workspace = sharedMemory + teamInBlock * grid.workspaceBytes;
+  if constexpr (!sharedOnly<Kernel>()) {
+    if (grid.spill != nullptr) workspace = grid.spill + static_cast<size_t>(item) * grid.workspaceBytes;
+  }
+  kernel(WarpTeam(grid.lanes), item, workspace);
+}
+
+template <class Kernel>
+const void* cudaEntry() {
+  return reinterpret_cast<const void*>(&runTeams<Kernel>);
+}
+
+#define KG_DEFINE_KERNEL(...) template const void* cudaEntry<__VA_ARGS__>()
+
+#else
+
+template <class Kernel>
+void runOnCpu(const void* kernel, int item, std::byte* workspace) {
+  (*static_cast<const Kernel*>(kernel))(SerialTeam{}, item, workspace);
+}
+
+#define KG_DEFINE_KERNEL(...) template void runOnCpu<__VA_ARGS__>(const void*, int, std::byte*)
+
+#endif
+
+}  // namespace kinegraph

@@ -1,0 +1,121 @@
+// A team is the set of lanes that share one world: a warp or a part of one on a GPU, one thread on a CPU.
+// Every lane of a team must reach each sync, sum, any and scan. Only sync orders memory.
+#pragma once
+
+#include <cstddef>
+
+#include "sim/math/scalar.hpp"
+
+namespace kinegraph {
+
+/// The indices begin, begin + stride, ... below end, for a range-for.
+struct Share {
+  int first, last, stride;
+
+  struct Iterator {
+    int index, stride;
+    KG_HD int operator*() const { return index; }
+    KG_HD void operator++() { index += stride; }
+    KG_HD bool operator!=(int end) const { return index < end; }
+  };
+  KG_HD Iterator begin() const { return {first, stride}; }
+  KG_HD int end() const { return last; }
+};
+
+struct Scan {
+  int before;  // the sum over lower lanes
+  int total;
+};
+
+/// The CPU's team of one.
+struct SerialTeam {
+  static constexpr bool kSerial = true;
+  static constexpr int lane = 0, size = 1;
+
+  Share share(int count) const { return {0, count, 1}; }
+  Share share(int begin, int end) const { return {begin, end, 1}; }
+  void sync() const {}
+  template <class T>
+  T sum(T x) const {
+    return x;
+  }
+  bool any(bool x) const { return x; }
+  Scan scan(int count) const { return {0, count}; }
+};
+
+#ifdef __CUDACC__
+/// `size` neighbouring lanes of a warp; `size` is a power of two.
+struct WarpTeam {
+  static constexpr bool kSerial = false;
+  int lane, size;
+  unsigned mask;
+
+  __device__ explicit WarpTeam(int lanes)
+      : lane(threadIdx.x & (lanes - 1)),
+        size(lanes),
+        mask((0xffffffffU >> (32 - lanes)) << ((threadIdx.x & 31) - lane)) {}
+
+  __device__ Share share(int count) const { return {lane, count, size}; }
+  __device__ Share share(int begin, int end) const { return {begin + lane, end, size}; }
+  __device__ void sync() const { __syncwarp(mask); }
+
+  /// A butterfly, which leaves the same bits in every lane.
+  template <class T>
+  __device__ T sum(T x) const {
+#pragma unroll
+    for (int distance = 16; distance > 0; distance /= 2) {
+      if (distance < size) x += __shfl_xor_sync(mask, x, distance);
+    }
+    return x;
+  }
+  __device__ bool any(bool x) const { return __any_sync(mask, x) != 0; }
+  __device__ Scan scan(int count) const {
+    int inclusive = count;
+    for (int distance = 1; distance < size; distance *= 2) {
+      const int lower = __shfl_up_sync(mask, inclusive, distance, size);
+      if (lane >= distance) inclusive += lower;
+    }
+    return {inclusive - count, __shfl_sync(mask, inclusive, size - 1, size)};
+  }
+};
+#endif
+
+/// Hands out the arrays of a team's workspace. Over a null base it only measures them.
+class Arena {
+ public:
+  static constexpr int kAlignment = 16;
+
+  KG_HD explicit Arena(std::byte* base = nullptr) : base_(base) {}
+
+  template <class T>
+  KG_HD T* take(int count) {
+    const int offset = used_;
+    used_ += (count * static_cast<int>(sizeof(T)) + kAlignment - 1) & -kAlignment;
+    peak_ = greater(peak_, used_);
+#ifndef __CUDA_ARCH__
+    if (base_ == nullptr) return nullptr;
+#endif
+    return reinterpret_cast<T*>(base_ + offset);
+  }
+
+  /// Arrays taken after `rewind(mark)` overlay those taken since `mark()`.
+  KG_HD int mark() const { return used_; }
+  KG_HD void rewind(int mark) { used_ = mark; }
+  KG_HD void skipToEnd() { used_ = peak_; }
+
+  KG_HD int bytes() const { return peak_; }
+
+ private:
+  std::byte* base_;
+  int used_ = 0, peak_ = 0;
+};
+
+/// The bytes that `Workspace(arena, arguments...)` takes.
+template <class Workspace, class... Arguments>
+int workspaceBytes(const Arguments&... arguments) {
+  Arena arena;
+  [[maybe_unused]] const Workspace workspace(arena, arguments...);
+  return arena.bytes();
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,1 @@
+target_sources(kinegraph_sim PRIVATE constants.cpp)

@@ -1,0 +1,208 @@
+// A compiled robot on the host. Order, units and meaning are those of MuJoCo's mjModel: SI units, radians,
+// bodies depth first from the world, and joints, geoms and sites in the order of their bodies.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "sim/base/error.hpp"
+#include "sim/math/rotation.hpp"
+#include "sim/model/assets.hpp"
+#include "sim/model/types.hpp"
+
+namespace kinegraph {
+
+struct Element {
+  std::string name;  // may be empty
+  SourceLocation source;
+};
+
+/// Bounds that hold only if `limited`.
+struct Range {
+  bool limited = false;
+  double low = 0, high = 0;
+};
+
+/// The parameters of one soft constraint.
+struct Softness {
+  std::array<double, 2> solref{0.02, 1};
+  std::array<double, 5> solimp{0.9, 0.95, 0.001, 0.5, 2};
+};
+
+/// What joints and tendons have in common: passive forces, limits and dry friction along their coordinate.
+struct Passive {
+  double stiffness = 0, damping = 0, armature = 0, frictionLoss = 0;
+  Range range;
+  double margin = 0;
+  Range actuatorForceRange;  // on the sum of the actuators that drive it
+  Softness limitSoftness, frictionSoftness;
+};
+
+struct Body : Element {
+  int parent = 0;
+  Posed pose = Posed::identity();          // in the parent
+  Posed inertialPose = Posed::identity();  // centre of mass and principal axes, in the body
+  double mass = 0;
+  Vec3d inertia{};  // principal moments
+  double gravityCompensation = 0;
+  bool mocap = false;
+  int firstJoint = 0, jointCount = 0;
+  std::array<double, 2> invWeight{};  // mean inverse mass and inverse inertia at qpos0; derived
+};
+
+struct Joint : Element, Passive {
+  JointType type = JointType::Hinge;
+  int body = 0;
+  int qposAddress = 0, dofAddress = 0;
+  Vec3d pos{}, axis{0, 0, 1};  // in the body
+  bool actuatorGravityCompensation = false;
+  std::array<double, 2> springDamper{};  // time constant and damping ratio; if positive, they set the spring
+  int group = 0;
+};
+
+/// How an object is drawn.
+struct Appearance {
+  int material = kNone;
+  Color rgba{0.5F, 0.5F, 0.5F, 1};  // replaces the material's colour unless it is this default
+  int group = 0;
+};
+
+/// The ellipsoid fluid model of one geom.
+struct FluidShape {
+  bool enabled = false;
+  double bluntDrag = 0.5, slenderDrag = 0.25, angularDrag = 1.5, kuttaLift = 1, magnusLift = 1;
+  Vec3d virtualMass{}, virtualInertia{};  // for a fluid of unit density
+};
+
+struct Geom : Element, Appearance {
+  GeomType type = GeomType::Sphere;
+  int body = 0;
+  int asset = kNone;               // into Model::meshes or Model::heightFields
+  Posed pose = Posed::identity();  // in the body
+  Vec3d size{};                    // for a mesh or height field, the half sizes of a box around it
+  int contype = 1, conaffinity = 1, condim = 3, priority = 0;
+  Vec3d friction{1, 0.005, 0.0001};  // sliding, torsional, rolling
+  double solmix = 1, margin = 0, gap = 0;
+  Softness softness;
+  FluidShape fluid;
+};
+
+struct Site : Element, Appearance {
+  GeomType type = GeomType::Sphere;
+  int body = 0;
+  Posed pose = Posed::identity();  // in the body
+  Vec3d size{0.005, 0.005, 0.005};
+};
+
+/// A pair of geoms that collide with parameters of their own, whatever the filters say.
+struct ContactPair : Element {
+  int geom1 = 0, geom2 = 0;
+  int condim = 3;
+  std::array<double, 5> friction{1, 1, 0.005, 0.0001, 0.0001};  // two sliding, torsional, two rolling
+  double margin = 0, gap = 0;
+  Softness softness;
+  std::array<double, 2> solrefFriction{};
+};
+
+struct ContactExclude : Element {
+  int body1 = 0, body2 = 0;
+};
+
+struct Equality : Element {
+  EqualityType type = EqualityType::Connect;
+  bool active = true;
+  bool betweenSites = false;             // connect and weld join bodies otherwise
+  int object1 = kNone, object2 = kNone;  // bodies, sites, joints or tendons
+  std::array<double, 11> data{};         // as mjModel::eq_data
+  Softness softness;
+};
+
+/// One stop on a tendon's path.
+struct Wrap {
+  WrapType type = WrapType::Site;
+  int object = kNone;    // a joint, site or geom
+  double factor = 1;     // a joint's coefficient or a pulley's divisor
+  int sideSite = kNone;  // which side of a geom the tendon passes
+};
+
+struct Tendon : Element, Passive, Appearance {
+  std::vector<Wrap> path;                      // all joints if fixed; none if spatial
+  std::array<double, 2> springLength{-1, -1};  // the spring is slack between these; (-1, -1) is derived
+  double width = 0.003;
+  double length0 = 0, invWeight = 0;  // at qpos0; derived
+};
+
+struct Actuator : Element {
+  Transmission transmission = Transmission::Joint;
+  int target = kNone;     // a joint, tendon, site or body
+  int reference = kNone;  // a refsite or slidersite
+  std::array<double, 6> gear{1};
+  double crankLength = 0;
+  ActuatorDynamics dynamics = ActuatorDynamics::None;
+  ActuatorGain gain = ActuatorGain::Fixed;
+  ActuatorBias bias = ActuatorBias::None;
+  std::array<double, 10> dynamicsParams{1}, gainParams{1}, biasParams{};
+  Range ctrlRange, forceRange, actRange;
+  int actAddress = kNone;
+  bool actEarly = false;
+  std::array<double, 2> lengthRange{};
+  int group = 0;
+  double acc0 = 0;  // the norm of the acceleration from a unit force at qpos0; derived
+};
+
+struct Keyframe : Element {
+  double time = 0;
+  std::vector<double> qpos, qvel, act, ctrl;  // always whole
+};
+
+/// The parts of the physics that `<flag>` can switch off.
+struct Flags {
+  bool constraint = true, equality = true, frictionLoss = true, limit = true, contact = true;
+  bool spring = true, damper = true, gravity = true, clampCtrl = true, filterParent = true;
+  bool actuation = true, refSafe = true, eulerDamp = true, multiCcd = true;
+};
+
+struct Options {
+  SourceLocation source;
+  double timestep = 0.002;
+  Vec3d gravity{0, 0, -9.81}, wind{};
+  double density = 0, viscosity = 0;  // of the medium
+  double impratio = 1;
+  Integrator integrator = Integrator::Euler;
+  FrictionCone cone = FrictionCone::Pyramidal;
+  Flags flags;
+  unsigned disabledActuatorGroups = 0;  // a bit a group
+};
+
+struct Model {
+  std::string name;
+  std::string path;  // of the main file
+  Options options;
+  int nq = 0, nv = 0, na = 0;
+
+  std::vector<Body> bodies;  // [0] is the world
+  std::vector<Joint> joints;
+  std::vector<Geom> geoms;
+  std::vector<Site> sites;
+  std::vector<ContactPair> pairs;
+  std::vector<ContactExclude> excludes;
+  std::vector<Equality> equalities;
+  std::vector<Tendon> tendons;
+  std::vector<Actuator> actuators;
+  std::vector<Keyframe> keyframes;
+
+  std::vector<Mesh> meshes;
+  std::vector<HeightField> heightFields;
+  std::vector<Texture> textures;
+  std::vector<Material> materials;
+
+  std::vector<double> qpos0, qposSpring;  // [nq]
+  std::vector<double> dofInvWeight;       // [nv], at qpos0; derived
+
+  std::vector<std::string> warnings;  // "FILE:LINE: what", for faults that cannot change the physics
+
+  int nu() const { return static_cast<int>(actuators.size()); }
+};
+
+}  // namespace kinegraph

@@ -1,0 +1,30 @@
+// The small pieces that the host's model and the kernels' model share. Enumerators keep MuJoCo's numbers.
+#pragma once
+
+#include "sim/math/scalar.hpp"
+
+namespace kinegraph {
+
+enum class JointType { Free, Ball, Slide, Hinge };
+enum class GeomType { Plane, HeightField, Sphere, Capsule, Ellipsoid, Cylinder, Box, Mesh };
+enum class Integrator { Euler, RK4, Implicit, ImplicitFast };
+enum class FrictionCone { Pyramidal, Elliptic };
+enum class EqualityType { Connect, Weld, Joint, Tendon };
+enum class WrapType { Joint = 1, Pulley, Site, Sphere, Cylinder };
+enum class Transmission { Joint, JointInParent, SliderCrank, Tendon, Site, Body };
+enum class ActuatorDynamics { None, Integrator, Filter, FilterExact, Muscle };
+enum class ActuatorGain { Fixed, Affine, Muscle };
+enum class ActuatorBias { None, Affine, Muscle };
+
+/// The id of an object that is not there.
+constexpr int kNone = -1;
+
+KG_HD constexpr int positionCount(JointType type) {
+  return type == JointType::Free ? 7 : type == JointType::Ball ? 4 : 1;
+}
+
+KG_HD constexpr int dofCount(JointType type) {
+  return type == JointType::Free ? 6 : type == JointType::Ball ? 3 : 1;
+}
+
+}  // namespace kinegraph

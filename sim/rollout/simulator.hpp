@@ -1,0 +1,119 @@
+// The simulator as optimisers see it. Nothing here runs: each class owns buffers and writes launches down.
+//
+// A state row is   qpos [nq] | qvel [nv] | act [na] | the solver's warm start [nv],
+// so a copied row continues to the bit. A gradient row is   qpos [nv] | qvel [nv] | act [na] | ctrl [nu],
+// with qpos in the tangent space of mj_integratePos.
+#pragma once
+
+#include <memory>
+
+#include "sim/collide/contact.hpp"
+#include "sim/device/buffer.hpp"
+#include "sim/model/device_model.hpp"
+
+namespace kinegraph {
+
+/// What befell one world since step 0.
+struct WorldStatus {
+  int mostContacts;      // found at one step; above the capacity, the rest were dropped
+  int divergedAt;        // the first step that gave a state that is not finite or is huge; else kNone
+  int unconvergedSteps;  // at which the solver ran out of iterations
+};
+
+/// A model on a device.
+template <class T>
+class Simulator {
+ public:
+  /// `contactCapacity` is for one world at one step; 0 estimates it from the model's pairs of geoms.
+  Simulator(Device& device, const Model& model, int contactCapacity = 0);
+
+  Device& device() const { return *device_; }
+  const ModelView<T>& model() const { return model_.view(); }
+  int contactCapacity() const { return contactCapacity_; }
+  /// The team size that suits this model.
+  int lanes() const { return lanes_; }
+
+ private:
+  Device* device_;
+  DeviceModel<T> model_;
+  int contactCapacity_, lanes_;
+};
+
+/// Whether a rollout keeps each step's contacts, which its gradient needs.
+enum class Tape { Off, On };
+
+/// Worlds simulated side by side. The caller fills states()(0, world) and controls().
+template <class T>
+class Rollout {
+ public:
+  Rollout(const Simulator<T>& simulator, int worlds, int steps, Tape tape);
+
+  const Simulator<T>& simulator() const { return *simulator_; }
+  int worlds() const { return worlds_; }
+  int steps() const { return steps_; }
+
+  Series<T> states() const;                                // [steps + 1][worlds][stateSize]
+  Series<T> controls() const { return controls_.view(); }  // [steps][worlds][nu]
+  const Buffer<WorldStatus>& status() const { return status_; }
+
+  /// Collide and integrate, from state `step` to the next. Chained by world, but for step 0.
+  void enqueueStep(LaunchList& list, int step) const;
+  void enqueueForward(LaunchList& list) const;
+
+  /// The tape, by slot: a step has one slot for each evaluation of the dynamics, so four under RK4.
+  Series<T> slotStates() const { return states_.view(); }
+  ContactTape<T> contacts() const;
+
+ private:
+  const Simulator<T>* simulator_;
+  int worlds_, steps_;
+  Tape tape_;
+  SeriesBuffer<T> states_, controls_;
+  SeriesBuffer<Contact<T>> contacts_;
+  SeriesBuffer<int> contactCounts_;
+  Buffer<WorldStatus> status_;
+};
+
+/// The backward pass of a rollout with Tape::On.
+template <class T>
+class Gradient {
+ public:
+  explicit Gradient(const Rollout<T>& rollout);
+
+  /// [steps + 1][worlds][gradientSize]. Before the backward pass the caller writes every row: the partial
+  /// derivatives of its cost by that step's state and control. The pass turns them into total derivatives.
+  Series<T> rows() const { return rows_.view(); }
+
+  /// Chained by world, but for its first launch.
+  void enqueueBackward(LaunchList& list) const;
+
+ private:
+  const Rollout<T>* rollout_;
+  SeriesBuffer<T> rows_, stageRows_;
+  Buffer<ContactSlopes<T>> slopes_;
+};
+
+/// The Jacobian of one step, at many points side by side. The caller fills states()(0, point) and
+/// controls()(0, point).
+template <class T>
+class Linearization {
+ public:
+  Linearization(const Simulator<T>& simulator, int points);
+
+  Series<T> states() const { return rollout_.states(); }
+  Series<T> controls() const { return rollout_.controls(); }
+  const Buffer<WorldStatus>& status() const { return rollout_.status(); }
+
+  /// jacobians()(0, point) is [A B], of shape [tangentSize][gradientSize]: a gradient row for each component
+  /// of the next state's tangent.
+  Series<T> jacobians() const { return jacobians_.view(); }
+
+  void enqueue(LaunchList& list) const;
+
+ private:
+  Rollout<T> rollout_;
+  SeriesBuffer<T> jacobians_, stageRows_;
+  Buffer<ContactSlopes<T>> slopes_;
+};
+
+}  // namespace kinegraph
