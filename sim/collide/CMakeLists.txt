@@ -1,0 +1,1 @@
+target_sources(kinegraph_sim PRIVATE shape_assets.cpp)

@@ -13,6 +13,28 @@ struct Shape {
   Vec3<T> size;  // as Geom::size
 };
 
+/// Bit i of `corner` is set on the positive side of axis i.
+template <class T>
+KG_HD Vec3<T> boxCorner(const Vec3<T>& half, int corner) {
+  return {corner & 1 ? half.x : -half.x, corner & 2 ? half.y : -half.y, corner & 4 ? half.z : -half.z};
+}
+
+template <class S>
+KG_HD Vec3<S> clampToBox(const Vec3<S>& p, const Vec3<Real<S>>& half) {
+  return {clamp(p.x, -half.x, half.x), clamp(p.y, -half.y, half.y), clamp(p.z, -half.z, half.z)};
+}
+
+template <class T>
+KG_HD Vec3<T> absolute(const Vec3<T>& v) {
+  return {abs(v.x), abs(v.y), abs(v.z)};
+}
+
+/// The first of equals.
+template <class T>
+KG_HD int largestAxis(const Vec3<T>& v) {
+  return v.x >= v.y && v.x >= v.z ? 0 : v.y >= v.z ? 1 : 2;
+}
+
 template <class S>
 struct ContactPoint {
   Vec3<S> pos;     // midway between the surfaces

@@ -1,0 +1,54 @@
+// A plane against solid shapes, in the frame of the solid.
+#pragma once
+
+#include "sim/collide/shape.hpp"
+
+namespace kinegraph {
+
+/// The points x with dot(normal, x) + offset <= 0.
+template <class S>
+struct HalfSpace {
+  Vec3<S> normal;
+  S offset;
+
+  KG_HD S distanceTo(const Vec3<S>& point) const { return dot(normal, point) + offset; }
+
+  /// Makes a contact of a point on the other shape, if it is within `margin`.
+  template <class Out>
+  KG_HD void touch(const Vec3<S>& point, Real<S> margin, Out& out) const {
+    const S dist = distanceTo(point);
+    if (dist <= margin) out.add({point - normal * (dist / 2), normal, dist});
+  }
+};
+
+/// The point of an ellipsoid that lies farthest along `direction`.
+template <class S>
+KG_HD Vec3<S> ellipsoidSupport(const Vec3<Real<S>>& size, const Vec3<S>& direction) {
+  const Vec3<S> radii = size.template as<S>();
+  return scaled(radii, normalized(scaled(radii, direction)));
+}
+
+/// The corners on the plane's side of the centre, four at most.
+template <class S, class Out>
+KG_HD void collidePlaneBox(const HalfSpace<S>& plane, const Vec3<Real<S>>& size, Real<S> margin, Out& out) {
+  for (int corner = 0; corner < 8 && out.count < 4; ++corner) {
+    const Vec3<Real<S>> point = boxCorner(size, corner);
+    if (dot(point, valueOf(plane.normal)) <= 0) plane.touch(point.template as<S>(), margin, out);
+  }
+}
+
+/// The lowest point of each rim, and two more that make an equilateral triangle on the lower rim.
+template <class S, class Out>
+KG_HD void collidePlaneCylinder(const HalfSpace<S>& plane, const Vec3<Real<S>>& size, Real<S> margin,
+                                Out& out) {
+  using T = Real<S>;
+  const Vec3<S> down = normalized(Vec3<S>{-plane.normal.x, -plane.normal.y, 0}) * size.x;
+  const Vec3<S> cap{0, 0, plane.normal.z > 0 ? -size.y : size.y};
+  const Vec3<S> aside = Vec3<S>{down.y, -down.x, 0} * (cap.z > 0 ? sqrt(T(0.75)) : -sqrt(T(0.75)));
+  plane.touch(cap + down, margin, out);
+  plane.touch(down - cap, margin, out);
+  plane.touch(cap - down / 2 + aside, margin, out);
+  plane.touch(cap - down / 2 - aside, margin, out);
+}
+
+}  // namespace kinegraph
