@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,7 @@ struct Softness {
 /// What joints and tendons have in common: passive forces, limits and dry friction along their coordinate.
 struct Passive {
   double stiffness = 0, damping = 0, armature = 0, frictionLoss = 0;
+  double actuatorDamping = 0, actuatorArmature = 0;  // the shares of those totals that actuators bring
   Range range;
   double margin = 0;
   Range actuatorForceRange;  // on the sum of the actuators that drive it
@@ -93,6 +95,44 @@ struct Site : Element, Appearance {
   int body = 0;
   Posed pose = Posed::identity();  // in the body
   Vec3d size{0.005, 0.005, 0.005};
+};
+
+enum class Tracking { Fixed, Track, TrackCom, TargetBody, TargetBodyCom };
+
+/// Looks along its -z, with +y up.
+struct Camera : Element {
+  int body = 0;
+  Posed pose = Posed::identity();  // in the body
+  Tracking tracking = Tracking::Fixed;
+  int target = kNone;  // a body
+  bool orthographic = false;
+  double fovy = 45;  // degrees; metres if orthographic
+};
+
+enum class LightType { Spot, Directional, Point, Image };
+
+struct Light : Element {
+  LightType type = LightType::Spot;
+  int body = 0;
+  Vec3d pos{}, direction{0, 0, -1};  // in the body
+  Tracking tracking = Tracking::Fixed;
+  int target = kNone;  // a body
+  bool active = true, castsShadow = true;
+  std::array<float, 3> ambient{}, diffuse{0.7F, 0.7F, 0.7F}, specular{0.3F, 0.3F, 0.3F};
+};
+
+/// Sensors are listed, not simulated.
+struct Sensor : Element {
+  std::string type;    // its element's name, such as "gyro"
+  std::string object;  // the name of what it measures; may be empty
+};
+
+/// How the file asks to be seen at first.
+struct ViewHints {
+  std::optional<Vec3d> center;
+  std::optional<double> extent;              // metres
+  std::optional<double> azimuth, elevation;  // degrees
+  double fovy = 45;                          // degrees
 };
 
 /// A pair of geoms that collide with parameters of their own, whatever the filters say.
@@ -185,17 +225,21 @@ struct Model {
   std::vector<Joint> joints;
   std::vector<Geom> geoms;
   std::vector<Site> sites;
+  std::vector<Camera> cameras;
+  std::vector<Light> lights;
   std::vector<ContactPair> pairs;
   std::vector<ContactExclude> excludes;
   std::vector<Equality> equalities;
   std::vector<Tendon> tendons;
   std::vector<Actuator> actuators;
+  std::vector<Sensor> sensors;
   std::vector<Keyframe> keyframes;
 
   std::vector<Mesh> meshes;
   std::vector<HeightField> heightFields;
   std::vector<Texture> textures;
   std::vector<Material> materials;
+  ViewHints view;
 
   std::vector<double> qpos0, qposSpring;  // [nq]
   std::vector<double> dofInvWeight;       // [nv], at qpos0; derived

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kinegraph {
+
+/// "; did you mean 'X'?" with the known word nearest to `word`, or nothing if none is near enough.
+std::string didYouMean(std::string_view word, const std::vector<std::string>& known);
+
+}  // namespace kinegraph
