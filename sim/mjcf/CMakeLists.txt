@@ -1,1 +1,31 @@
-target_sources(kinegraph_sim PRIVATE load.cpp)
+find_package(tinyxml2 REQUIRED)
+
+add_library(kinegraph_mjcf OBJECT
+  actuator_shortcuts.cpp
+  actuators.cpp
+  assets.cpp
+  bodies.cpp
+  body_draft.cpp
+  compilation.cpp
+  constraints.cpp
+  defaults.cpp
+  document.cpp
+  geoms.cpp
+  inertia.cpp
+  joints.cpp
+  keyframes.cpp
+  load.cpp
+  model_files.cpp
+  node.cpp
+  schema.cpp
+  schema_rules.cpp
+  sensors.cpp
+  settings.cpp
+  tendons.cpp
+  values.cpp)
+# The files are many and small, and share their headers: in batches they compile several times faster.
+set_target_properties(kinegraph_mjcf PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+target_include_directories(kinegraph_mjcf PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(kinegraph_mjcf PRIVATE -O1)
+target_link_libraries(kinegraph_mjcf PRIVATE fmt::fmt tinyxml2::tinyxml2)
+target_link_libraries(kinegraph_sim PRIVATE kinegraph_mjcf)

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string_view>
 
+#include "sim/mjcf/model_files.hpp"
 #include "sim/model/model.hpp"
 
 namespace kinegraph {
@@ -12,5 +13,8 @@ Model loadModel(const std::filesystem::path& file);
 
 /// The same for text that stands in for `file`, whose name errors give and whose folder includes start from.
 Model loadModel(std::string_view text, const std::filesystem::path& file);
+
+/// The same through `files`, which afterwards holds every file that the model is made of.
+Model loadModel(const std::filesystem::path& file, ModelFiles& files);
 
 }  // namespace kinegraph

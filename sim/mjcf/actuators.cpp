@@ -1,0 +1,132 @@
+#include <fmt/format.h>
+
+#include "sim/mjcf/actuator_shortcuts.hpp"
+#include "sim/mjcf/compilation.hpp"
+#include "sim/mjcf/values.hpp"
+
+namespace kinegraph::mjcf {
+namespace {
+
+void readTransmission(const Node& node, const Compilation& compilation, Actuator& actuator) {
+  constexpr std::array kTargets{"joint", "jointinparent", "cranksite", "tendon", "site", "body"};
+  const auto given = [&](const char* name) { return node.has(name); };
+  if (std::ranges::count_if(kTargets, given) != 1) {
+    node.fail("an actuator needs exactly one of joint, jointinparent, tendon, site, cranksite and body");
+  }
+  const auto target = std::ranges::find_if(kTargets, given);
+  actuator.transmission = static_cast<Transmission>(target - kTargets.begin());
+  actuator.target = compilation.resolve(node, *target);
+  node.read("gear", actuator.gear);
+  node.read("cranklength", actuator.crankLength);
+
+  const bool crank = actuator.transmission == Transmission::SliderCrank;
+  if (node.has("refsite") && actuator.transmission != Transmission::Site) node.fail("refsite needs a site");
+  if (node.has("slidersite") != crank) node.fail("cranksite and slidersite go together");
+  if (crank) actuator.crankLength = readPositive(node, "cranklength", 0);
+  actuator.reference = compilation.resolve(node, crank ? "slidersite" : "refsite");
+}
+
+/// The joint or tendon that the actuator drives, if it drives one.
+Passive* drivenBy(const Actuator& actuator, Model& model) {
+  switch (actuator.transmission) {
+    case Transmission::Joint:
+    case Transmission::JointInParent:
+      return &model.joints[actuator.target];
+    case Transmission::Tendon:
+      return &model.tendons[actuator.target];
+    default:
+      return nullptr;
+  }
+}
+
+/// Writes the target's range into the ctrlrange of a position servo, or the actrange of an integrating one.
+void inheritRange(Node& node, const Actuator& actuator, const Passive* driven) {
+  const double scale = node.get("inheritrange", 0.0);
+  const bool servo = actuator.gain == ActuatorGain::Fixed && actuator.bias == ActuatorBias::Affine &&
+                     actuator.gainParams[0] == -actuator.biasParams[1];
+  if (scale <= 0 || !servo) return;
+  const std::string name = actuator.dynamics == ActuatorDynamics::Integrator ? "actrange" : "ctrlrange";
+  const auto own = node.get(name, std::array<double, 2>{});
+  if ((own[0] != 0 || own[1] != 0) && (node.tag == "position" || node.tag == "intvelocity")) {
+    node.fail("both inheritrange and " + name + " give the range");
+  }
+  if (driven == nullptr || driven->range.low == driven->range.high) {
+    node.fail("inheritrange needs a joint or tendon that has a range");
+  }
+  const double middle = (driven->range.low + driven->range.high) / 2;
+  const double half = (driven->range.high - driven->range.low) / 2 * scale;
+  node.setNumbers(name, {middle - half, middle + half});
+}
+
+/// An actuator's own armature and damping act on what it drives, through the square of the gear.
+void reflectRotor(const Node& node, const Actuator& actuator, Passive* driven) {
+  const double armature = readNonNegative(node, "armature", 0),
+               damping = readLinearCoefficient(node, "damping");
+  if (armature == 0 && damping == 0) return;
+  if (driven == nullptr) node.fail("armature and damping need a joint or a tendon to act on");
+  const double ratio = square(actuator.gear[0]);
+  driven->armature += armature * ratio;
+  driven->actuatorArmature += armature * ratio;
+  driven->damping += damping * ratio;
+  driven->actuatorDamping += damping * ratio;
+}
+
+void checkMuscleCurve(const Node& node, const std::array<double, 10>& curve) {
+  if (curve[0] >= curve[1]) node.fail("a muscle's range must go from low to high");
+  if (curve[4] >= 1 || curve[5] <= 1) node.fail("a muscle needs lmin < 1 < lmax");
+  if (std::min({curve[3], curve[6], curve[7], curve[8]}) <= 0) {
+    node.fail("a muscle's scale, vmax, fpmax and fvmax must be positive");
+  }
+}
+
+void checkMuscle(const Node& node, const Actuator& actuator) {
+  if (actuator.gain == ActuatorGain::Muscle) checkMuscleCurve(node, actuator.gainParams);
+  if (actuator.bias == ActuatorBias::Muscle) checkMuscleCurve(node, actuator.biasParams);
+  const bool muscle = actuator.gain == ActuatorGain::Muscle || actuator.bias == ActuatorBias::Muscle;
+  if (muscle && actuator.lengthRange[0] >= actuator.lengthRange[1]) {
+    node.fail(
+        "a muscle needs its lengthrange: finding it by simulation is not supported. "
+        "A model saved by MuJoCo has it written out");
+  }
+}
+
+void readActivation(const Node& node, Actuator& actuator, Model& model) {
+  const bool stateful = actuator.dynamics != ActuatorDynamics::None;
+  const int states = node.get("actdim", -1);
+  if (states >= 0 && states != (stateful ? 1 : 0)) {
+    node.failAt("actdim", fmt::format("actdim={} is not supported with this dyntype", states));
+  }
+  if (actuator.actRange.limited && !stateful)
+    node.failAt("actrange", "actrange needs a dyntype other than none");
+  node.read("actearly", actuator.actEarly);
+  if (stateful) actuator.actAddress = model.na++;
+}
+
+Actuator readActuator(Node node, Compilation& compilation) {
+  Actuator actuator;
+  identify(node, actuator);
+  node.read("group", actuator.group);
+  node.read("lengthrange", actuator.lengthRange);
+  readForceLaw(node, actuator);
+  readTransmission(node, compilation, actuator);
+  Passive* driven = drivenBy(actuator, compilation.model);
+  inheritRange(node, actuator, driven);
+  reflectRotor(node, actuator, driven);
+  Warnings& warnings = compilation.reading.warnings;
+  actuator.ctrlRange = readRange(node, "ctrl", warnings);
+  actuator.forceRange = readRange(node, "force", warnings);
+  actuator.actRange = readRange(node, "act", warnings);
+  readActivation(node, actuator, compilation.model);
+  checkMuscle(node, actuator);
+  return actuator;
+}
+
+}  // namespace
+
+void compileActuators(Compilation& compilation) {
+  for (const Node* node : sectionItems(compilation.root, "actuator")) {
+    compilation.add("actuator", compilation.model.actuators, readActuator(*node, compilation));
+  }
+}
+
+}  // namespace kinegraph::mjcf

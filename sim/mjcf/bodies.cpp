@@ -1,0 +1,137 @@
+// Checks the kinematic tree and lays it out in the Model.
+#include "sim/mjcf/body_draft.hpp"
+
+namespace kinegraph::mjcf {
+namespace {
+
+/// Whether the body, or one that is welded to it, has mass and inertia.
+bool hasWeight(const BodyDraft& body) {
+  if (std::min({body.mass, body.inertia.x, body.inertia.y, body.inertia.z}) >= kTiny<double>) return true;
+  return std::ranges::any_of(body.children,
+                             [](const BodyDraft& child) { return child.joints.empty() && hasWeight(child); });
+}
+
+void checkJoints(const BodyDraft& body, bool inWorld) {
+  int dofs = 0;
+  bool afterBall = false;
+  for (const JointDraft& joint : body.joints) {
+    dofs += dofCount(joint.type);
+    if (dofs > 6)
+      joint.node->fail("its body has more than 6 degrees of freedom; add a body between the joints");
+    if (joint.type == JointType::Free && !inWorld)
+      joint.node->fail("a free joint's body must be a child of the world");
+    if (afterBall && joint.type != JointType::Slide)
+      joint.node->fail("a body cannot turn again after a ball joint");
+    afterBall = afterBall || joint.type == JointType::Ball;
+  }
+}
+
+void checkBody(const BodyDraft& body, bool inWorld, bool parentMoves) {
+  checkJoints(body, inWorld);
+  if (body.mocap && (!inWorld || !body.joints.empty())) {
+    body.node->fail("a mocap body must be a child of the world, and have no joint");
+  }
+  if (!body.joints.empty() && !hasWeight(body)) {
+    body.node->fail("a body with a joint needs mass and inertia; give it a geom or an <inertial>");
+  }
+  const bool moves = parentMoves || !body.joints.empty();
+  for (const GeomDraft& geom : body.geoms) {
+    if (moves && geom.type == GeomType::Plane) geom.node->fail("a plane cannot be part of a body that moves");
+  }
+  for (const BodyDraft& child : body.children) checkBody(child, false, moves);
+}
+
+class TreeWriter {
+ public:
+  explicit TreeWriter(Compilation& compilation) : compilation_(compilation), model_(compilation.model) {}
+
+  void addBody(const BodyDraft& draft, int parent) {
+    const int id = static_cast<int>(model_.bodies.size());
+    compilation_.add<Body>("body", model_.bodies, draft);
+    Body& body = model_.bodies.back();
+    body.parent = parent;
+    body.firstJoint = static_cast<int>(model_.joints.size());
+    body.jointCount = static_cast<int>(draft.joints.size());
+    for (const JointDraft& joint : draft.joints) addJoint(joint, id);
+    addAll("geom", draft.geoms, id, model_.geoms);
+    addAll("site", draft.sites, id, model_.sites);
+    addAll("camera", draft.cameras, id, model_.cameras);
+    addAll("light", draft.lights, id, model_.lights);
+    for (const auto& camera : draft.cameras) cameraNodes_.push_back(camera.node);
+    for (const auto& light : draft.lights) lightNodes_.push_back(light.node);
+    for (const BodyDraft& child : draft.children) addBody(child, id);
+  }
+
+  void resolveTargets() {
+    resolveTargets(cameraNodes_, model_.cameras);
+    resolveTargets(lightNodes_, model_.lights);
+  }
+
+ private:
+  template <class Object, class Drafts>
+  void addAll(const std::string& kind, const Drafts& drafts, int body, std::vector<Object>& list) {
+    for (const Object& draft : drafts) {
+      compilation_.add(kind, list, draft);
+      list.back().body = body;
+    }
+  }
+
+  void addJoint(const JointDraft& draft, int body) {
+    compilation_.add<Joint>("joint", model_.joints, draft);
+    Joint& joint = model_.joints.back();
+    joint.body = body;
+    joint.qposAddress = model_.nq;
+    joint.dofAddress = model_.nv;
+    model_.nq += positionCount(joint.type);
+    model_.nv += dofCount(joint.type);
+    appendPosition(model_.qpos0, joint, draft.reference);
+    appendPosition(model_.qposSpring, joint, draft.springReference);
+  }
+
+  void appendPosition(std::vector<double>& qpos, const Joint& joint, double scalar) const {
+    const auto& [pos, quat] = model_.bodies[joint.body].pose;
+    if (joint.type == JointType::Free) {
+      qpos.insert(qpos.end(), {pos.x, pos.y, pos.z, quat.w, quat.v.x, quat.v.y, quat.v.z});
+    } else if (joint.type == JointType::Ball) {
+      qpos.insert(qpos.end(), {1, 0, 0, 0});
+    } else {
+      qpos.push_back(scalar);
+    }
+  }
+
+  template <class Object>
+  void resolveTargets(const std::vector<const Node*>& nodes, std::vector<Object>& list) {
+    for (size_t i = 0; i < list.size(); ++i) {
+      list[i].target = compilation_.resolveOrWarn(*nodes[i], "target");
+      if (list[i].target == kNone && list[i].tracking >= Tracking::TargetBody)
+        list[i].tracking = Tracking::Fixed;
+    }
+  }
+
+  Compilation& compilation_;
+  Model& model_;
+  std::vector<const Node*> cameraNodes_, lightNodes_;
+};
+
+void scaleToTotalMass(double total, Model& model) {
+  double present = 0;
+  for (const Body& body : model.bodies) present += body.mass;
+  if (total <= 0 || present <= 0) return;
+  for (Body& body : model.bodies) {
+    body.mass *= total / present;
+    body.inertia = body.inertia * (total / present);
+  }
+}
+
+}  // namespace
+
+void compileBodies(Compilation& compilation) {
+  const BodyDraft world = readWorld(compilation);
+  for (const BodyDraft& body : world.children) checkBody(body, true, false);
+  TreeWriter writer(compilation);
+  writer.addBody(world, 0);
+  writer.resolveTargets();
+  scaleToTotalMass(compilation.root.compiler->totalMass, compilation.model);
+}
+
+}  // namespace kinegraph::mjcf

@@ -1,0 +1,67 @@
+// The stages that turn an expanded document into a Model, and the state that they share.
+#pragma once
+
+#include <map>
+
+#include "sim/mjcf/document.hpp"
+#include "sim/mjcf/inertia.hpp"
+#include "sim/mjcf/settings.hpp"
+#include "sim/model/model.hpp"
+
+namespace kinegraph::mjcf {
+
+/// What geoms need to know of a mesh, beyond what the Model keeps.
+struct MeshShape {
+  MassPart mass;    // at unit density, in the frame of the mesh's file
+  Vec3d low, high;  // bounds, in the mesh's own frame
+  int material = kNone;
+};
+
+class Compilation {
+ public:
+  Compilation(const Node& document, Reading& shared) : root(document), reading(shared) {}
+
+  const Node& root;
+  Reading& reading;
+  Model model;
+  std::vector<MeshShape> meshShapes;  // beside model.meshes
+
+  /// Makes `name` mean the object `id` of that kind. Throws InputError if the name is taken.
+  void declare(const std::string& kind, const std::string& name, const SourceLocation& source, int id);
+  /// Appends `object` to `list`, and declares its name.
+  template <class Object>
+  void add(const std::string& kind, std::vector<Object>& list, Object object) {
+    declare(kind, object.name, object.source, static_cast<int>(list.size()));
+    list.push_back(std::move(object));
+  }
+
+  /// The object that the attribute names; kNone if there is no such attribute. An unknown name throws
+  /// InputError.
+  int resolve(const Node& node, std::string_view attribute) const;
+  /// The same where the physics does not depend on it: an unknown name warns and gives kNone.
+  int resolveOrWarn(const Node& node, std::string_view attribute);
+
+  void readAppearance(const Node& node, Appearance& appearance);
+
+ private:
+  struct Declaration {
+    int id;
+    SourceLocation source;
+  };
+  int lookUp(const Attribute& reference) const;
+  std::string describeUnknown(const Attribute& reference) const;
+
+  std::map<std::string, std::map<std::string, Declaration>, std::less<>> names_;  // by kind
+};
+
+// In the order in which they run.
+void compileAssets(Compilation& compilation);
+void compileBodies(Compilation& compilation);
+void compileContacts(Compilation& compilation);
+void compileTendons(Compilation& compilation);
+void compileEqualities(Compilation& compilation);
+void compileActuators(Compilation& compilation);
+void compileSensors(Compilation& compilation);
+void compileKeyframes(Compilation& compilation);
+
+}  // namespace kinegraph::mjcf

@@ -1,0 +1,118 @@
+#include "sim/mjcf/defaults.hpp"
+
+#include <map>
+
+#include "sim/base/spelling.hpp"
+#include "sim/mjcf/actuator_shortcuts.hpp"
+#include "sim/mjcf/settings.hpp"
+
+namespace kinegraph::mjcf {
+namespace {
+
+/// The defaults of one class, by kind of element.
+using DefaultClass = std::map<std::string, Node>;
+
+constexpr std::array<std::string_view, 4> kOrientationForms = {"axisangle", "xyaxes", "zaxis", "euler"};
+
+/// Adds to `node` what it does not say itself. A short list of numbers keeps the tail of the default's.
+void inherit(Node& node, const Node& base) {
+  const bool oriented = std::ranges::any_of(kOrientationForms, [&](auto form) { return node.has(form); });
+  for (const Attribute& given : base.attributes) {
+    const auto own = std::ranges::find(node.attributes, given.name, &Attribute::name);
+    if (own == node.attributes.end()) {
+      if (!oriented || std::ranges::count(kOrientationForms, given.name) == 0)
+        node.attributes.push_back(given);
+    } else if (given.name != "springlength") {
+      for (size_t i = own->numbers.size(); i < given.numbers.size(); ++i)
+        own->numbers.push_back(given.numbers[i]);
+    }
+  }
+  if (node.children.empty()) node.children = base.children;
+}
+
+void inheritKind(Node& node, const DefaultClass& defaults, const std::string& kind) {
+  if (const auto base = defaults.find(kind); base != defaults.end()) inherit(node, base->second);
+  if (kind == "actuator") expandActuatorShortcut(node);
+}
+
+class DefaultClasses {
+ public:
+  explicit DefaultClasses(const Node& root)
+      : compiler_(std::make_shared<const CompilerSettings>(readCompilerSettings(root))) {
+    DefaultClass& main = classes_["main"];
+    for (const Node& section : root.children) {
+      if (section.tag != "default") continue;
+      if (!section.text("class").empty() && section.text("class") != "main") {
+        section.failAt("class", "the outermost class is always 'main'; put " +
+                                    inQuotes(section.text("class")) + " inside another <default>");
+      }
+      define(section, main);
+    }
+  }
+
+  void apply(Node& root) const {
+    root.compiler = compiler_;
+    for (Node& section : root.children) {
+      if (section.tag == "default") continue;
+      for (Node& item : section.children) {
+        if (section.tag == "worldbody") {
+          applyInTree(item, classes_.at("main"));
+        } else {
+          const bool byTag = section.tag == "asset" || section.tag == "contact";
+          applyTo(item, classes_.at("main"), byTag ? item.tag : section.tag);
+        }
+      }
+    }
+  }
+
+ private:
+  void define(const Node& section, DefaultClass& defaults) {
+    for (Node item : section.children) {
+      if (item.tag == "default") continue;
+      const std::string kind = isActuatorTag(item.tag) ? "actuator" : item.tag;
+      inheritKind(item, defaults, kind);
+      defaults[kind] = std::move(item);
+    }
+    for (const Node& inner : section.children) {
+      if (inner.tag != "default") continue;
+      if (inner.text("class").empty()) inner.fail("a nested default needs a 'class'");
+      const auto [entry, isNew] = classes_.emplace(inner.text("class"), defaults);
+      if (!isNew) inner.failAt("class", "the class " + inQuotes(inner.text("class")) + " is defined twice");
+      define(inner, entry->second);
+    }
+  }
+
+  const DefaultClass& chosen(const Node& node, const std::string& attribute,
+                             const DefaultClass& fallback) const {
+    if (!node.has(attribute)) return fallback;
+    const std::string& name = node.text(attribute);
+    if (const auto found = classes_.find(name); found != classes_.end()) return found->second;
+    std::vector<std::string> known;
+    known.reserve(classes_.size());
+    for (const auto& entry : classes_) known.push_back(entry.first);
+    node.failAt(attribute, "there is no default class " + inQuotes(name) + didYouMean(name, known));
+  }
+
+  void applyTo(Node& node, const DefaultClass& active, const std::string& kind) const {
+    node.compiler = compiler_;
+    inheritKind(node, chosen(node, "class", active), kind);
+    // An empty name undoes the one of the class.
+    std::erase_if(node.attributes,
+                  [](const Attribute& given) { return !given.refersTo.empty() && given.text.empty(); });
+  }
+
+  void applyInTree(Node& node, const DefaultClass& active) const {
+    applyTo(node, active, node.tag);
+    const DefaultClass& inner = chosen(node, "childclass", active);
+    for (Node& child : node.children) applyInTree(child, inner);
+  }
+
+  std::shared_ptr<const CompilerSettings> compiler_;
+  std::map<std::string, DefaultClass> classes_;
+};
+
+}  // namespace
+
+void applyDefaults(Node& root) { DefaultClasses(root).apply(root); }
+
+}  // namespace kinegraph::mjcf

@@ -1,0 +1,159 @@
+#include "sim/mjcf/document.hpp"
+
+#include <fmt/format.h>
+#include <tinyxml2.h>
+
+#include "sim/base/spelling.hpp"
+#include "sim/base/text_file.hpp"
+#include "sim/mjcf/limits.hpp"
+
+namespace kinegraph::mjcf {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string describeXmlError(const tinyxml2::XMLDocument& document) {
+  switch (document.ErrorID()) {
+    case tinyxml2::XML_ERROR_EMPTY_DOCUMENT:
+      return "the file is empty";
+    case tinyxml2::XML_ERROR_PARSING_ATTRIBUTE:
+      return "an attribute is repeated, or lacks its '=' or a quote";
+    case tinyxml2::XML_ERROR_MISMATCHED_ELEMENT:
+      return "the element that starts here is not closed by a tag of its name";
+    case tinyxml2::XML_ERROR_PARSING_COMMENT:
+      return "a comment is not closed";
+    case tinyxml2::XML_ERROR_PARSING_TEXT:
+      return "there is text outside any element, or the file is cut short";
+    case tinyxml2::XML_ERROR_PARSING_DECLARATION:
+      return "<?xml ...?> must come first, and be closed";
+    case tinyxml2::XML_ELEMENT_DEPTH_EXCEEDED:
+      return fmt::format("elements are nested deeper than the limit of {}", kMostNesting);
+    default:
+      return "the element that starts here is malformed or never closed";
+  }
+}
+
+std::vector<std::string> fileNamesIn(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error); !error && entry != fs::end(entry);
+       entry.increment(error)) {
+    names.push_back(entry->path().filename());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+class DocumentReader {
+ public:
+  DocumentReader(const fs::path& mainFile, Reading& reading)
+      : folder_(mainFile.parent_path()), reading_(reading) {}
+
+  Node readFile(const fs::path& file, int depth) {
+    const std::string text = decodeText(reading_.files.read(file), file);
+    const auto name = std::make_shared<const std::string>(file);
+    tinyxml2::XMLDocument document;
+    if (document.Parse(text.data(), text.size()) != tinyxml2::XML_SUCCESS) {
+      Place{name, document.ErrorLineNum()}.fail("not valid XML: " + describeXmlError(document));
+    }
+    const tinyxml2::XMLElement* root = document.RootElement();
+    if (root == nullptr) Place{name}.fail("the XML holds no element; a model starts with <mujoco>");
+    if (const tinyxml2::XMLElement* extra = root->NextSiblingElement()) {
+      Place{name, extra->GetLineNum()}.fail(
+          fmt::format("<{}> stands after the end of <{}>", extra->Name(), root->Name()));
+    }
+    open_.push_back({file.lexically_normal()});
+    Node node = convert(*root, name, depth);
+    open_.pop_back();
+    return node;
+  }
+
+ private:
+  struct OpenFile {
+    fs::path path;
+    Place include;  // the one that is being followed
+  };
+
+  Node convert(const tinyxml2::XMLElement& element, const std::shared_ptr<const std::string>& file,
+               int depth) {
+    Node node{.tag = element.Name(), .place = {file, element.GetLineNum()}};
+    if (depth > kMostNesting) node.fail(fmt::format("nested deeper than the limit of {}", kMostNesting));
+    reading_.addElements(1, node.place);
+    for (const auto* given = element.FirstAttribute(); given != nullptr; given = given->Next()) {
+      node.attributes.push_back({given->Name(), given->Value(), {file, given->GetLineNum()}});
+    }
+    for (const auto* inner = element.FirstChildElement(); inner != nullptr;
+         inner = inner->NextSiblingElement()) {
+      Node child = convert(*inner, file, depth + 1);
+      if (child.tag == "include") {
+        std::ranges::move(readIncluded(child, depth).children, std::back_inserter(node.children));
+      } else {
+        node.children.push_back(std::move(child));
+      }
+    }
+    return node;
+  }
+
+  Node readIncluded(const Node& include, int depth) {
+    if (!include.has("file") || include.attributes.size() > 1 || !include.children.empty()) {
+      include.fail("expected the attribute 'file' and nothing else");
+    }
+    const fs::path file = findFile(include, "file", folder_, reading_.files);
+    open_.back().include = include.place;
+    refuseCycle(file.lexically_normal());
+    if (open_.size() >= kMostFileNesting) {
+      include.fail(fmt::format("files include each other deeper than the limit of {}", kMostFileNesting));
+    }
+    return readFile(file, depth);
+  }
+
+  void refuseCycle(const fs::path& file) const {
+    const auto first = std::ranges::find(open_, file, &OpenFile::path);
+    if (first == open_.end()) return;
+    std::string chain;
+    for (auto link = first; link != open_.end(); ++link) chain += link->path.filename().string() + " -> ";
+    first->include.fail("this include leads back to its own file: " + chain + file.filename().string());
+  }
+
+  fs::path folder_;
+  Reading& reading_;
+  std::vector<OpenFile> open_;
+};
+
+}  // namespace
+
+void Reading::addElements(int count, const Place& place) {
+  elementCount += count;
+  if (elementCount > kMostElements) {
+    place.fail(fmt::format("the model has more elements than the limit of {}", kMostElements));
+  }
+}
+
+Node readDocument(const fs::path& file, Reading& reading) {
+  Node root = DocumentReader(file, reading).readFile(file, 0);
+  if (root.tag == "robot")
+    root.place.fail("this is URDF; convert it to MJCF with MuJoCo's `compile` program");
+  if (root.tag != "mujoco") root.place.fail("a model starts with <mujoco>, not <" + root.tag + ">");
+  return root;
+}
+
+fs::path portablePath(std::string text) {
+  std::ranges::replace(text, '\\', '/');
+  return text;
+}
+
+fs::path findFile(const Node& node, std::string_view attribute, const fs::path& folder,
+                  const ModelFiles& files) {
+  const fs::path given = portablePath(node.text(attribute));
+  const fs::path expected = folder / given;
+  const fs::path beside = fs::path(*node.placeOf(attribute).file).parent_path() / given;
+  for (const fs::path& candidate : {expected, expected.lexically_normal(), beside}) {
+    if (files.exists(candidate)) return candidate;
+  }
+  node.failAt(attribute,
+              fmt::format("cannot find the file {} (looked for {}){}", inQuotes(node.text(attribute)),
+                          expected.lexically_normal().string(),
+                          didYouMean(given.filename().string(), fileNamesIn(expected.parent_path()))));
+}
+
+}  // namespace kinegraph::mjcf

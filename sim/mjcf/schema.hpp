@@ -1,0 +1,15 @@
+#pragma once
+
+#include "sim/mjcf/node.hpp"
+
+namespace kinegraph::mjcf {
+
+/// The value of an attribute that is "false", "true" or "auto".
+enum class Choice { False, True, Auto };
+
+/// Holds a document against MJCF's schema and parses its numbers and keywords. Throws InputError for a
+/// mistake or for physics that Kinegraph lacks; a mistake that cannot change the physics is dropped with a
+/// warning.
+void checkSchema(Node& root, Warnings& warnings);
+
+}  // namespace kinegraph::mjcf
