@@ -36,6 +36,15 @@ Execution chooseExecution(const Arguments& arguments) {
           .pipeline = arguments.pipeline};
 }
 
+ProblemOptions problemOptions(const Arguments& arguments) {
+  return {.goal = arguments.goal,
+          .integrator = arguments.integrator,
+          .seed = arguments.seed,
+          .worlds = arguments.worlds,
+          .method = arguments.method,
+          .assignments = arguments.assignments};
+}
+
 Model openModel(const Arguments& arguments) {
   Model model = loadModel(arguments.file);
   for (const std::string& warning : model.warnings) fmt::print(stderr, "warning: {}\n", warning);

@@ -6,7 +6,7 @@
 
 #include "sim/device/device.hpp"
 #include "sim/model/model.hpp"
-#include "sim/task/goal.hpp"
+#include "sim/optim/optimization.hpp"
 
 namespace kinegraph {
 
@@ -26,6 +26,8 @@ struct Arguments {
   std::optional<std::uint64_t> seed;
 
   Goal goal;
+  std::optional<Method> method;
+  std::vector<std::string> assignments;
   std::optional<int> iterations;
   std::optional<double> timeLimit;  // seconds
   std::optional<int> worlds;
@@ -41,6 +43,9 @@ std::optional<Arguments> parseArguments(int argc, char** argv);
 
 /// The device and precision that the flags ask for. Says on standard error why `auto` has to take the CPU.
 Execution chooseExecution(const Arguments& arguments);
+
+/// What the flags change in a task.
+ProblemOptions problemOptions(const Arguments& arguments);
 
 /// Loads the model of `arguments.file`, prints its warnings and applies --integrator.
 Model openModel(const Arguments& arguments);

@@ -1,50 +1,100 @@
 // One optimisation of a motion, as the window and the commands see it.
 #pragma once
 
-#include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "sim/device/device.hpp"
-#include "sim/model/model.hpp"
 #include "sim/task/goal.hpp"
 
 namespace kinegraph {
-
-/// What to optimise.
-struct Problem {
-  std::shared_ptr<const Model> model;
-  Goal goal;
-  std::uint64_t seed = 0;
-  std::optional<int> worlds;  // left out, it suits the device
-};
 
 /// The outcome of one iteration. It never changes, so any thread may hold it.
 struct Iteration {
   int index = 0;
   double loss = 0;
+  std::vector<double> termLosses;  // by term; they add up to `loss`
   RunTiming timing;
   int steps = 0;            // physics steps in the motion
   int committedSteps = 0;   // under a receding window, the steps before the window's plan; else `steps`
+  double startTime = 0;     // of the first row, in seconds; 0 but under live control
   std::vector<float> qpos;  // [steps + 1][nq]
+  std::vector<float> ctrl;  // [steps][nu]
   int divergedWorlds = 0;
+  std::string activity;               // "planning 1.2 of 3 s", "refining"
   std::vector<std::string> messages;  // for the log: what went wrong or changed by itself
 };
+
+/// Some of the worlds that the latest iteration tried.
+struct Candidates {
+  int worlds = 0, rows = 0;
+  double startTime = 0, interval = 0;  // of the rows, in seconds
+  std::vector<float> qpos;             // [worlds][rows][nq]
+};
+
+struct Progress;
+
+/// What to optimise. A saved run brings its progress and some of its past iterations.
+struct Problem {
+  Task task;
+  std::shared_ptr<const Progress> progress;
+  std::vector<std::shared_ptr<const Iteration>> history;  // by rising index, with gaps in a long run
+};
+
+/// What the command line changes in a file's task.
+struct ProblemOptions {
+  Goal goal;
+  std::optional<Integrator> integrator;
+  std::optional<std::uint64_t> seed;
+  std::optional<int> worlds;
+  std::optional<Method> method;
+  std::vector<std::string> assignments;  // see withAssignments
+};
+
+/// Opens an MJCF model, a task (.toml), a saved run (.npz) or the name of a bundled task; the default task
+/// if `file` is empty. Throws InputError. Any thread may call it.
+Problem openProblem(const std::string& file, const ProblemOptions& options = {});
 
 /// One thread at a time may use it. Whatever throws leaves it able to go on from its last iteration.
 class Optimization {
  public:
-  /// Throws InputError for a goal that does not suit the model.
   Optimization(Problem problem, const Execution& execution);
   ~Optimization();
 
   std::shared_ptr<const Iteration> iterate();
 
-  /// Whether the motion is whole and as good as `optimize` would leave it. Iterating further is allowed.
+  /// Whether the motion is whole and as good as `optimize` would leave it. Iterating further improves it.
   bool finished() const;
+  /// From 0 to 1, which is `finished`.
+  double completion() const;
   int totalSteps() const;
+  /// Of every iteration so far.
+  const std::vector<double>& losses() const;
+
+  /// Up to `most` worlds of the latest iteration.
+  Candidates candidates(int most) const;
+
+  const Task& task() const;
+  /// Takes effect at the next iteration. Weights, targets, norms and spans change with no new capture; other
+  /// terms or another optimiser keep the motion; another model, start, horizon or action space restarts.
+  void setTask(Task task);
+  /// Forgets the motion and plans it afresh. Iterations go on counting.
+  void restart();
+
+  /// Live control: plans once from the robot's present state, then moves the robot on by `wallSeconds`, the
+  /// real time since the last call, but never by more than the optimiser's `commit`. The result's committed
+  /// steps, which may be none, are what the robot did; the rest is its plan. `iterate`'s motion is untouched.
+  std::shared_ptr<const Iteration> drive(double wallSeconds);
+  /// Strikes the live robot at a point, with an impulse in N s; both in the world.
+  void shove(int body, const Vec3d& point, const Vec3d& impulse);
+  /// Puts the live robot back at the task's start.
+  void resetLiveRobot();
+
+  /// Writes the saved run of docs/formats.md; after a failure the file is as it was.
+  void save(const std::filesystem::path& file);
 
   /// Changes the graph mode and block sizes in place, or moves to another device with all progress.
   /// It works after a sticky error too, from a copy on the host.

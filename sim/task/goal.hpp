@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "sim/task/task.hpp"
+
 namespace kinegraph {
 
 enum class GoalKind { Forward, Stand, Reach, Pose };
@@ -20,5 +22,12 @@ struct Goal {
   std::vector<double> startQpos;
   std::string startKeyframe;
 };
+
+/// Builds a task by looking at the model. With no kind, a robot that can travel goes forward and any other
+/// reaches. Throws InputError for a goal that does not suit the model.
+Task taskForGoal(std::shared_ptr<const Model> model, const Goal& goal);
+
+/// The first state that the goal's flags ask for, if any do.
+std::optional<State> requestedStart(const Model& model, const Goal& goal);
 
 }  // namespace kinegraph

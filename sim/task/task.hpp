@@ -1,0 +1,163 @@
+// What a robot is to do, as plain data: docs/tasks.md describes each field under its key in a task file.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/model/model.hpp"
+#include "sim/task/term_kinds.hpp"
+
+namespace kinegraph {
+
+/// A value in time: straight from each waypoint to the next, and constant before the first and after the
+/// last.
+struct Track {
+  std::vector<double> times{0};  // rising
+  std::vector<double> values;    // [times][width]
+
+  int width() const { return static_cast<int>(values.size() / times.size()); }
+  std::vector<double> at(double time) const;
+};
+
+struct Span {
+  double from = 0, until = kInfinity<double>;  // seconds
+
+  bool contains(double time) const { return time > from - 1e-9 && time < until + 1e-9; }
+};
+
+/// When each foot is in the air, and how high.
+struct Gait {
+  double period = 0.5;         // seconds
+  double lift = 0.06;          // metres
+  double stance = 0.5;         // the share of a period on the ground
+  std::vector<double> phases;  // by foot, in periods
+};
+
+/// Costs `weight` times the norm of `scale` times the residual, for each second within `span`.
+struct Term {
+  std::string name;
+  Residual residual = Residual::Position;
+  Norm norm = Norm::Quadratic;
+  double weight = 1;
+  double softness = 0.01;  // smooth L1 and L2 are quadratic within about this size
+  Span span;
+  Track target;
+  std::vector<double> scale;  // by row; empty for ones
+
+  FrameId frame;
+  std::optional<FrameId> relativeTo;
+  Vec3d axis{0, 0, 1};  // in `frame`: what Upright keeps up and Heading points
+  std::vector<FrameId> feet;
+  std::vector<int> joints;
+  bool wrap = false;       // whole turns of an unlimited hinge do not count
+  double lookahead = 0.2;  // Balance: seconds of the centre of mass's velocity
+  Gait gait;
+};
+
+/// A driven actuator: ctrl = rest + scale * action, within [low, high].
+struct Action {
+  int actuator = 0;
+  double low = -1, high = 1;
+  double scale = 1;
+
+  bool operator==(const Action&) const = default;
+};
+
+struct ActionSpace {
+  std::vector<Action> actions;
+  std::vector<double> rest;  // [nu]; actuators that are not driven stay here
+  bool spline = false;       // controls run straight from one action to the next, rather than being held
+
+  int size() const { return static_cast<int>(actions.size()); }
+  bool operator==(const ActionSpace&) const = default;
+};
+
+enum class Method { Hybrid, Ilqg, Sampling, Adam };
+constexpr std::array kMethodNames{"hybrid", "ilqg", "sampling", "adam"};
+
+/// What is left out suits the method and the device.
+struct OptimizerSettings {
+  Method method = Method::Hybrid;
+  double window = 0.6;             // seconds planned at a time; 0 for the whole horizon
+  double commit = 0.1;             // seconds by which the window moves on
+  std::optional<int> iterations;   // for each place of the window
+  std::optional<int> refinements;  // iterations on the whole horizon
+  std::optional<int> worlds;       // perturbed plans in an iteration
+  std::optional<int> starts;       // plans that iLQG improves side by side
+  int ilqgSteps = 4;               // in an iteration
+  double knotSpacing = 0.1;        // seconds, of the splines that perturb and update plans
+  double noise = 0.3;              // in actions
+  double rate = 0.1;               // Adam's, in actions
+  std::uint64_t seed = 0;
+
+  bool operator==(const OptimizerSettings&) const = default;
+};
+
+/// What a finished motion must achieve: the length of a term's scaled residual stays within a bound.
+struct Outcome {
+  std::string term;
+  Span span;
+  double within = 0;
+  bool average = false;  // bounds the mean residual rather than the largest
+};
+
+struct State {
+  std::vector<double> qpos, qvel, act;
+
+  bool operator==(const State&) const = default;
+};
+
+struct Task {
+  std::string title;
+  std::shared_ptr<const Model> model;
+  State start;
+  double seconds = 3;
+  double interval = 0.02;     // between actions; rounded to whole physics steps
+  double finalSeconds = 0.2;  // the last state of a plan counts for this much longer
+  ActionSpace actionSpace;
+  OptimizerSettings optimizer;
+  std::vector<Term> terms;
+  std::vector<Outcome> outcomes;
+
+  int stepsPerInterval() const;
+  double intervalSeconds() const { return stepsPerInterval() * model->options.timestep; }
+  /// The nearest whole number of intervals, and one at least.
+  int intervalsIn(double duration) const;
+  int intervals() const { return intervalsIn(seconds); }
+  int steps() const { return intervals() * stepsPerInterval(); }
+  /// Whether the cost or the controls of an interval depend on the action before it.
+  bool remembersAction() const;
+};
+
+/// What a residual measures, and so which fields of a Term it reads.
+enum class Subject { Frame, FramePair, Feet, Joints, Actions };
+
+struct ResidualInfo {
+  const char* name;  // in task files
+  const char* unit;
+  Subject subject;
+  int rows, targetWidth;  // 0 where there is one for each foot, joint coordinate or action
+};
+
+/// In the order of Residual.
+std::span<const ResidualInfo> residualCatalogue();
+inline const ResidualInfo& infoOf(Residual residual) {
+  return residualCatalogue()[static_cast<int>(residual)];
+}
+
+int rowCount(const Task& task, const Term& term);
+int targetWidth(const Task& task, const Term& term);
+/// The term's target, with the lift of a gait's feet.
+std::vector<double> targetAt(const Term& term, double time);
+/// Whether the target is one point in the world, which a user may drag.
+bool hasPointTarget(const Term& term);
+
+/// Throws InputError if the horizon is past what the optimisers can hold.
+void checkHorizon(const Task& task, const SourceLocation& where = {});
+
+}  // namespace kinegraph

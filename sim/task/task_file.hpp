@@ -1,0 +1,29 @@
+// Tasks as TOML text, and the tasks and robots that are built into the program.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/task/task.hpp"
+
+namespace kinegraph {
+
+constexpr int kTaskFormatVersion = 1;
+
+/// Reads a task and the model that it names. Throws InputError with the file and line of a mistake.
+Task loadTask(const std::filesystem::path& file);
+
+/// The same for text that stands in for `file`. A given `model` takes the place of the one named.
+Task parseTask(std::string_view text, const std::filesystem::path& file,
+               std::shared_ptr<const Model> model = nullptr);
+
+/// Text that reads back as the same task. The model's path is relative to `folder`, or absolute without one.
+std::string formatTask(const Task& task, const std::filesystem::path& folder = {});
+void saveTask(const Task& task, const std::filesystem::path& file);
+
+/// The task after assignments such as "optimizer.window=1" or "term.speed.weight=2".
+Task withAssignments(const Task& task, const std::vector<std::string>& assignments);
+
+}  // namespace kinegraph
