@@ -40,8 +40,9 @@ std::string fromUtf16(std::string_view bytes, bool bigEndian, const std::filesys
 /// Keeps UTF-8 as it is, and takes any byte that is not UTF-8 for a Latin-1 letter.
 std::string fromBytes(std::string_view bytes) {
   const auto continues = [](unsigned char byte) { return (byte & 0xC0) == 0x80; };
-  std::string text;
-  text.reserve(bytes.size());
+  const auto isAscii = [](unsigned char byte) { return byte < 0x80; };
+  std::string text(bytes.begin(), std::ranges::find_if_not(bytes, isAscii));
+  bytes.remove_prefix(text.size());
   while (!bytes.empty()) {
     const unsigned char lead = bytes.front();
     const size_t length = std::countl_one(lead);
@@ -58,8 +59,8 @@ std::string fromBytes(std::string_view bytes) {
 }
 
 void unifyLineEnds(std::string& text) {
-  size_t kept = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
+  size_t kept = std::min(text.size(), text.find('\r'));
+  for (size_t at = kept; at < text.size(); ++at) {
     if (text[at] == '\r' && text[at + 1] == '\n') continue;
     text[kept++] = text[at] == '\r' ? '\n' : text[at];
   }

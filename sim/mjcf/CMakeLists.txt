@@ -1,8 +1,12 @@
 find_package(tinyxml2 REQUIRED)
+find_package(tinyobjloader REQUIRED)
+find_package(Qhull REQUIRED)
+find_package(PNG REQUIRED)
 
 add_library(kinegraph_mjcf OBJECT
   actuator_shortcuts.cpp
   actuators.cpp
+  assembly.cpp
   assets.cpp
   bodies.cpp
   body_draft.cpp
@@ -11,10 +15,13 @@ add_library(kinegraph_mjcf OBJECT
   defaults.cpp
   document.cpp
   geoms.cpp
+  images.cpp
   inertia.cpp
   joints.cpp
   keyframes.cpp
   load.cpp
+  mesh_formats.cpp
+  meshes.cpp
   model_files.cpp
   node.cpp
   schema.cpp
@@ -27,5 +34,5 @@ add_library(kinegraph_mjcf OBJECT
 set_target_properties(kinegraph_mjcf PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 target_include_directories(kinegraph_mjcf PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(kinegraph_mjcf PRIVATE -O1)
-target_link_libraries(kinegraph_mjcf PRIVATE fmt::fmt tinyxml2::tinyxml2)
+target_link_libraries(kinegraph_mjcf PRIVATE fmt::fmt tinyxml2::tinyxml2 tinyobjloader::tinyobjloader Qhull::qhull_r PNG::PNG)
 target_link_libraries(kinegraph_sim PRIVATE kinegraph_mjcf)

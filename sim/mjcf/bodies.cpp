@@ -1,5 +1,11 @@
 // Checks the kinematic tree and lays it out in the Model.
+#include <fmt/format.h>
+
+#include <set>
+#include <utility>
+
 #include "sim/mjcf/body_draft.hpp"
+#include "sim/mjcf/limits.hpp"
 
 namespace kinegraph::mjcf {
 namespace {
@@ -40,6 +46,61 @@ void checkBody(const BodyDraft& body, bool inWorld, bool parentMoves) {
   }
   for (const BodyDraft& child : body.children) checkBody(child, false, moves);
 }
+
+/// Carries out discardvisual and fusestatic, which spare what is referred to by name.
+class TreePruner {
+ public:
+  explicit TreePruner(const Node& root) : compiler_(*root.compiler) {
+    forEachNode(root, [&](const Node& node) {
+      for (const Attribute& given : node.attributes) {
+        const std::string& type = node.text(given.name == "refname" ? "reftype" : "objtype");
+        const std::string_view kind = given.refersTo == "object" ? type : given.refersTo;
+        if (kind == "body" || kind == "xbody") bodies_.insert(given.text);
+        if (kind == "geom") geoms_.insert(given.text);
+        if (kind == "site" && (node.tag == "force" || node.tag == "torque")) loadCells_.insert(given.text);
+      }
+    });
+  }
+
+  void prune(BodyDraft& body, bool isWorld) const {
+    std::erase_if(body.geoms, [&](const Geom& geom) {
+      return compiler_.discardVisual && geom.contype == 0 && geom.conaffinity == 0 &&
+             !geoms_.contains(geom.name);
+    });
+    std::vector<BodyDraft> children = std::exchange(body.children, {});
+    for (BodyDraft& child : children) {
+      const bool fused = canFuse(child);
+      prune(child, false);
+      if (fused) {
+        fuse(child, body, isWorld);
+      } else {
+        body.children.push_back(std::move(child));
+      }
+    }
+  }
+
+ private:
+  bool canFuse(const BodyDraft& body) const {
+    return compiler_.fuseStatic && body.joints.empty() && !body.mocap && !bodies_.contains(body.name) &&
+           std::ranges::none_of(body.sites, [&](const Site& site) { return loadCells_.contains(site.name); });
+  }
+
+  static void fuse(BodyDraft& child, BodyDraft& parent, bool isWorld) {
+    child.moveContents(child.pose);
+    if (!isWorld && child.mass >= kTiny<double>) {
+      parent.setMassPart(combine(std::array{parent.massPart(), child.massPart()}));
+    }
+    const auto append = [](auto& from, auto& to) { std::ranges::move(from, std::back_inserter(to)); };
+    append(child.geoms, parent.geoms);
+    append(child.sites, parent.sites);
+    append(child.cameras, parent.cameras);
+    append(child.lights, parent.lights);
+    append(child.children, parent.children);
+  }
+
+  const CompilerSettings& compiler_;
+  std::set<std::string> bodies_, geoms_, loadCells_;
+};
 
 class TreeWriter {
  public:
@@ -84,6 +145,10 @@ class TreeWriter {
     joint.dofAddress = model_.nv;
     model_.nq += positionCount(joint.type);
     model_.nv += dofCount(joint.type);
+    if (model_.nv > kMostDofs) {
+      draft.node->fail(fmt::format("the model has more degrees of freedom than the limit of {}", kMostDofs));
+    }
+    compilation_.jointNodes.push_back(draft.node);
     appendPosition(model_.qpos0, joint, draft.reference);
     appendPosition(model_.qposSpring, joint, draft.springReference);
   }
@@ -126,8 +191,9 @@ void scaleToTotalMass(double total, Model& model) {
 }  // namespace
 
 void compileBodies(Compilation& compilation) {
-  const BodyDraft world = readWorld(compilation);
+  BodyDraft world = readWorld(compilation);
   for (const BodyDraft& body : world.children) checkBody(body, true, false);
+  TreePruner(compilation.root).prune(world, true);
   TreeWriter writer(compilation);
   writer.addBody(world, 0);
   writer.resolveTargets();

@@ -77,6 +77,16 @@ void boundMass(BodyDraft& body, const Node& culprit) {
   }
 }
 
+/// On request, the frame of a lone free body moves to its centre of mass and principal axes.
+void alignFreeBody(BodyDraft& body) {
+  if (body.joints.size() != 1 || body.joints[0].type != JointType::Free || !body.children.empty()) return;
+  const Choice choice = body.joints[0].node->get("align", Choice::Auto);
+  if (choice == Choice::False || (choice == Choice::Auto && !body.node->compiler->alignFree)) return;
+  body.pose = body.pose * body.inertialPose;
+  body.moveContents(body.inertialPose.inverse());
+  body.inertialPose = Posed::identity();
+}
+
 class TreeReader {
  public:
   explicit TreeReader(Compilation& compilation) : compilation_(compilation) {}
@@ -116,6 +126,7 @@ class TreeReader {
       if (const auto part = massOfGeoms(body)) body.setMassPart(*part);
     }
     boundMass(body, contents.inertial != nullptr ? *contents.inertial : node);
+    alignFreeBody(body);
     parent.children.push_back(std::move(body));
   }
 
@@ -144,10 +155,8 @@ class TreeReader {
       if (contents.inertial != nullptr) node.fail("a body can have only one");
       contents.inertial = &node;
       body.setMassPart(readInertial(node, frame));
-    } else if (node.tag == "joint" || node.tag == "freejoint") {
-      body.joints.push_back(readJoint(node, frame, compilation_.reading.warnings));
     } else {
-      node.fail("not supported yet");
+      body.joints.push_back(readJoint(node, frame, compilation_.reading.warnings));
     }
   }
 
@@ -155,6 +164,15 @@ class TreeReader {
 };
 
 }  // namespace
+
+void BodyDraft::moveContents(const Posed& frame) {
+  const auto move = [&](auto& objects) {
+    for (auto& object : objects) object.pose = frame * object.pose;
+  };
+  move(geoms), move(sites), move(cameras), move(children);
+  for (Light& light : lights) light.pos = frame * light.pos, light.direction = frame.quat * light.direction;
+  inertialPose = frame * inertialPose;
+}
 
 BodyDraft readWorld(Compilation& compilation) { return TreeReader(compilation).readWorld(); }
 

@@ -31,6 +31,8 @@ struct BodyDraft : Draft<Body> {
   void setMassPart(const MassPart& part) {
     mass = part.mass, inertialPose = part.pose, inertia = part.inertia;
   }
+  /// Writes all that the body holds in another frame, in which the present one is at `frame`.
+  void moveContents(const Posed& frame);
 };
 
 // `frame` is the pose in the body of the <frame>s around the element.

@@ -3,11 +3,16 @@
 #include <fmt/format.h>
 
 #include "sim/base/spelling.hpp"
+#include "sim/mjcf/limits.hpp"
 
 namespace kinegraph::mjcf {
 
 void Compilation::declare(const std::string& kind, const std::string& name, const SourceLocation& source,
                           int id) {
+  if (id >= static_cast<int>(kMostOfAKind)) {
+    throw InputError(
+        source, fmt::format("the model has more <{}> elements than the limit of {}", kind, kMostOfAKind));
+  }
   if (name.empty()) return;
   const auto [entry, isNew] = names_[kind].emplace(name, Declaration{id, source});
   if (isNew) return;
@@ -17,36 +22,40 @@ void Compilation::declare(const std::string& kind, const std::string& name, cons
                                        inQuotes(name), where, other.line));
 }
 
-int Compilation::lookUp(const Attribute& reference) const {
+void Compilation::declareAbsent(const std::string& kind, const std::string& name) {
+  names_[kind].emplace(name, Declaration{kNone});
+}
+
+const Compilation::Declaration* Compilation::lookUp(const Attribute& reference) const {
   const auto kind = names_.find(reference.refersTo);
-  if (kind == names_.end()) return kNone;
+  if (kind == names_.end()) return nullptr;
   const auto found = kind->second.find(reference.text);
-  return found == kind->second.end() ? kNone : found->second.id;
+  return found == kind->second.end() ? nullptr : &found->second;
 }
 
 std::string Compilation::describeUnknown(const Attribute& reference) const {
-  std::vector<std::string> known;
-  if (const auto kind = names_.find(reference.refersTo); kind != names_.end()) {
-    for (const auto& entry : kind->second) known.push_back(entry.first);
-  }
+  constexpr int kMostSuggestions = 200;  // each looks through all names
+  const auto kind = names_.find(reference.refersTo);
+  const bool suggest = kind != names_.end() && unknownNames_ < kMostSuggestions;
   return fmt::format("there is no {} {}{}", reference.refersTo, inQuotes(reference.text),
-                     didYouMean(reference.text, known));
+                     suggest ? didYouMean(reference.text, keysOf(kind->second)) : "");
 }
 
 int Compilation::resolve(const Node& node, std::string_view attribute) const {
   const Attribute* reference = node.find(attribute);
   if (reference == nullptr) return kNone;
-  const int id = lookUp(*reference);
-  if (id == kNone) node.failAt(attribute, describeUnknown(*reference));
-  return id;
+  const Declaration* found = lookUp(*reference);
+  if (found == nullptr) node.failAt(attribute, describeUnknown(*reference));
+  return found->id;
 }
 
 int Compilation::resolveOrWarn(const Node& node, std::string_view attribute) {
   const Attribute* reference = node.find(attribute);
   if (reference == nullptr) return kNone;
-  const int id = lookUp(*reference);
-  if (id == kNone) reading.warnings.add(reference->place, describeUnknown(*reference));
-  return id;
+  if (const Declaration* found = lookUp(*reference)) return found->id;
+  reading.warnings.add(reference->place, describeUnknown(*reference));
+  ++unknownNames_;
+  return kNone;
 }
 
 void Compilation::readAppearance(const Node& node, Appearance& appearance) {

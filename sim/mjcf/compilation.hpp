@@ -4,18 +4,11 @@
 #include <map>
 
 #include "sim/mjcf/document.hpp"
-#include "sim/mjcf/inertia.hpp"
+#include "sim/mjcf/meshes.hpp"
 #include "sim/mjcf/settings.hpp"
 #include "sim/model/model.hpp"
 
 namespace kinegraph::mjcf {
-
-/// What geoms need to know of a mesh, beyond what the Model keeps.
-struct MeshShape {
-  MassPart mass;    // at unit density, in the frame of the mesh's file
-  Vec3d low, high;  // bounds, in the mesh's own frame
-  int material = kNone;
-};
 
 class Compilation {
  public:
@@ -24,10 +17,13 @@ class Compilation {
   const Node& root;
   Reading& reading;
   Model model;
-  std::vector<MeshShape> meshShapes;  // beside model.meshes
+  std::vector<MeshShape> meshShapes;    // beside model.meshes
+  std::vector<const Node*> jointNodes;  // beside model.joints
 
   /// Makes `name` mean the object `id` of that kind. Throws InputError if the name is taken.
   void declare(const std::string& kind, const std::string& name, const SourceLocation& source, int id);
+  /// Makes `name` known for an asset that is left out, so that it resolves to kNone without a word.
+  void declareAbsent(const std::string& kind, const std::string& name);
   /// Appends `object` to `list`, and declares its name.
   template <class Object>
   void add(const std::string& kind, std::vector<Object>& list, Object object) {
@@ -48,10 +44,11 @@ class Compilation {
     int id;
     SourceLocation source;
   };
-  int lookUp(const Attribute& reference) const;
+  const Declaration* lookUp(const Attribute& reference) const;
   std::string describeUnknown(const Attribute& reference) const;
 
   std::map<std::string, std::map<std::string, Declaration>, std::less<>> names_;  // by kind
+  int unknownNames_ = 0;
 };
 
 // In the order in which they run.

@@ -30,15 +30,10 @@ void inherit(Node& node, const Node& base) {
   if (node.children.empty()) node.children = base.children;
 }
 
-void inheritKind(Node& node, const DefaultClass& defaults, const std::string& kind) {
-  if (const auto base = defaults.find(kind); base != defaults.end()) inherit(node, base->second);
-  if (kind == "actuator") expandActuatorShortcut(node);
-}
-
 class DefaultClasses {
  public:
-  explicit DefaultClasses(const Node& root)
-      : compiler_(std::make_shared<const CompilerSettings>(readCompilerSettings(root))) {
+  DefaultClasses(const Node& root, Reading& reading)
+      : reading_(reading), compiler_(std::make_shared<const CompilerSettings>(readCompilerSettings(root))) {
     DefaultClass& main = classes_["main"];
     for (const Node& section : root.children) {
       if (section.tag != "default") continue;
@@ -66,6 +61,14 @@ class DefaultClasses {
   }
 
  private:
+  void inheritKind(Node& node, const DefaultClass& defaults, const std::string& kind) const {
+    if (const auto base = defaults.find(kind); base != defaults.end()) {
+      reading_.account(base->second, node.place, 0);
+      inherit(node, base->second);
+    }
+    if (kind == "actuator") expandActuatorShortcut(node);
+  }
+
   void define(const Node& section, DefaultClass& defaults) {
     for (Node item : section.children) {
       if (item.tag == "default") continue;
@@ -76,6 +79,7 @@ class DefaultClasses {
     for (const Node& inner : section.children) {
       if (inner.tag != "default") continue;
       if (inner.text("class").empty()) inner.fail("a nested default needs a 'class'");
+      for (const auto& inherited : defaults) reading_.account(inherited.second, inner.place, 0);
       const auto [entry, isNew] = classes_.emplace(inner.text("class"), defaults);
       if (!isNew) inner.failAt("class", "the class " + inQuotes(inner.text("class")) + " is defined twice");
       define(inner, entry->second);
@@ -87,10 +91,8 @@ class DefaultClasses {
     if (!node.has(attribute)) return fallback;
     const std::string& name = node.text(attribute);
     if (const auto found = classes_.find(name); found != classes_.end()) return found->second;
-    std::vector<std::string> known;
-    known.reserve(classes_.size());
-    for (const auto& entry : classes_) known.push_back(entry.first);
-    node.failAt(attribute, "there is no default class " + inQuotes(name) + didYouMean(name, known));
+    node.failAt(attribute,
+                "there is no default class " + inQuotes(name) + didYouMean(name, keysOf(classes_)));
   }
 
   void applyTo(Node& node, const DefaultClass& active, const std::string& kind) const {
@@ -107,12 +109,13 @@ class DefaultClasses {
     for (Node& child : node.children) applyInTree(child, inner);
   }
 
+  Reading& reading_;
   std::shared_ptr<const CompilerSettings> compiler_;
   std::map<std::string, DefaultClass> classes_;
 };
 
 }  // namespace
 
-void applyDefaults(Node& root) { DefaultClasses(root).apply(root); }
+void applyDefaults(Node& root, Reading& reading) { DefaultClasses(root, reading).apply(root); }
 
 }  // namespace kinegraph::mjcf

@@ -6,6 +6,7 @@
 #include "sim/base/spelling.hpp"
 #include "sim/base/text_file.hpp"
 #include "sim/mjcf/limits.hpp"
+#include "sim/mjcf/settings.hpp"
 
 namespace kinegraph::mjcf {
 namespace {
@@ -23,7 +24,7 @@ std::string describeXmlError(const tinyxml2::XMLDocument& document) {
     case tinyxml2::XML_ERROR_PARSING_COMMENT:
       return "a comment is not closed";
     case tinyxml2::XML_ERROR_PARSING_TEXT:
-      return "there is text outside any element, or the file is cut short";
+      return "there is text outside any element";
     case tinyxml2::XML_ERROR_PARSING_DECLARATION:
       return "<?xml ...?> must come first, and be closed";
     case tinyxml2::XML_ELEMENT_DEPTH_EXCEEDED:
@@ -54,7 +55,10 @@ class DocumentReader {
     const auto name = std::make_shared<const std::string>(file);
     tinyxml2::XMLDocument document;
     if (document.Parse(text.data(), text.size()) != tinyxml2::XML_SUCCESS) {
-      Place{name, document.ErrorLineNum()}.fail("not valid XML: " + describeXmlError(document));
+      const size_t last = text.find_last_not_of(" \t\n");
+      const bool cutShort = last != std::string::npos && text[last] != '>' && text.find('<') < last;
+      Place{name, document.ErrorLineNum()}.fail("not valid XML: " + describeXmlError(document) +
+                                                (cutShort ? "; the file seems to be cut short" : ""));
     }
     const tinyxml2::XMLElement* root = document.RootElement();
     if (root == nullptr) Place{name}.fail("the XML holds no element; a model starts with <mujoco>");
@@ -78,10 +82,10 @@ class DocumentReader {
                int depth) {
     Node node{.tag = element.Name(), .place = {file, element.GetLineNum()}};
     if (depth > kMostNesting) node.fail(fmt::format("nested deeper than the limit of {}", kMostNesting));
-    reading_.addElements(1, node.place);
     for (const auto* given = element.FirstAttribute(); given != nullptr; given = given->Next()) {
       node.attributes.push_back({given->Name(), given->Value(), {file, given->GetLineNum()}});
     }
+    reading_.account(node, node.place);
     for (const auto* inner = element.FirstChildElement(); inner != nullptr;
          inner = inner->NextSiblingElement()) {
       Node child = convert(*inner, file, depth + 1);
@@ -122,10 +126,20 @@ class DocumentReader {
 
 }  // namespace
 
-void Reading::addElements(int count, const Place& place) {
-  elementCount += count;
+void Reading::account(const Node& tree, const Place& place, int elements, size_t growth) {
+  forEachNode(tree, [&](const Node& node) {
+    elementCount += elements;
+    for (const Attribute& given : node.attributes) {
+      treeBytes += sizeof given + given.name.size() + given.text.size() +
+                   sizeof(double) * given.numbers.size() + growth;
+    }
+  });
   if (elementCount > kMostElements) {
     place.fail(fmt::format("the model has more elements than the limit of {}", kMostElements));
+  }
+  if (treeBytes > kMostTreeBytes) {
+    place.fail(fmt::format("written out in full, the model is larger than the limit of {} MiB",
+                           kMostTreeBytes >> 20));
   }
 }
 
@@ -144,7 +158,8 @@ fs::path portablePath(std::string text) {
 
 fs::path findFile(const Node& node, std::string_view attribute, const fs::path& folder,
                   const ModelFiles& files) {
-  const fs::path given = portablePath(node.text(attribute));
+  fs::path given = portablePath(node.text(attribute));
+  if (node.compiler && node.compiler->stripPath) given = given.filename();
   const fs::path expected = folder / given;
   const fs::path beside = fs::path(*node.placeOf(attribute).file).parent_path() / given;
   for (const fs::path& candidate : {expected, expected.lexically_normal(), beside}) {
@@ -154,6 +169,19 @@ fs::path findFile(const Node& node, std::string_view attribute, const fs::path& 
               fmt::format("cannot find the file {} (looked for {}){}", inQuotes(node.text(attribute)),
                           expected.lexically_normal().string(),
                           didYouMean(given.filename().string(), fileNamesIn(expected.parent_path()))));
+}
+
+AssetFile readAssetFile(const Node& node, std::string_view attribute, const fs::path& folder,
+                        ModelFiles& files) {
+  const fs::path file = findFile(node, attribute, folder, files);
+  return {file, files.read(file)};
+}
+
+std::string fileFormat(const Node& node, const std::string& path) {
+  const std::string name = node.has("content_type") ? node.text("content_type") : path;
+  std::string format = name.substr(name.find_last_of("./") + 1);
+  for (char& letter : format) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return format;
 }
 
 }  // namespace kinegraph::mjcf

@@ -11,10 +11,13 @@ namespace kinegraph::mjcf {
 struct Reading {
   ModelFiles& files;
   Warnings warnings;
+  int attachedKeys = 0;
   int elementCount = 0;
+  size_t treeBytes = 0;
 
-  /// Counts `count` new elements against the limit.
-  void addElements(int count, const Place& place);
+  /// Counts the memory of a copy of `tree` against the limits, and each of its nodes as `elements` elements.
+  /// Each attribute is about to grow by `growth` bytes at most.
+  void account(const Node& tree, const Place& place, int elements = 1, size_t growth = 0);
 };
 
 /// The `<mujoco>` element of `file`, with every `<include>` replaced by what it includes.
@@ -27,5 +30,17 @@ std::filesystem::path portablePath(std::string text);
 /// Throws InputError if there is none.
 std::filesystem::path findFile(const Node& node, std::string_view attribute,
                                const std::filesystem::path& folder, const ModelFiles& files);
+
+/// The file of an asset; `path` is empty if the element holds the data itself.
+struct AssetFile {
+  std::string path;
+  std::string_view bytes;
+};
+
+AssetFile readAssetFile(const Node& node, std::string_view attribute, const std::filesystem::path& folder,
+                        ModelFiles& files);
+
+/// "stl", "png" and so on: from the asset's content_type, or else the extension of `path`.
+std::string fileFormat(const Node& node, const std::string& path);
 
 }  // namespace kinegraph::mjcf

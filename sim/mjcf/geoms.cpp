@@ -37,6 +37,57 @@ MassPart weigh(const Node& node, const MassPart& unit, const Posed& pose) {
   return {unit.mass * density, pose, unit.inertia * density};
 }
 
+void takeHeightField(const Node& node, const Compilation& compilation, Geom& geom) {
+  if (geom.type != GeomType::HeightField || !node.has("hfield"))
+    node.fail("type='hfield' and hfield go together");
+  geom.asset = compilation.resolve(node, "hfield");
+  const auto [x, y, top, base] = compilation.model.heightFields[geom.asset].size;
+  geom.size = {x, y, top / 4 + base / 2};
+}
+
+/// The half sizes of the solid box with this mass and inertia.
+Vec3d equivalentBox(const MassPart& part) {
+  const double sum = part.inertia.x + part.inertia.y + part.inertia.z;
+  Vec3d half{};
+  for (int i = 0; i < 3; ++i) half[i] = sqrt(std::max(0.0, 1.5 * (sum - 2 * part.inertia[i]) / part.mass));
+  return half;
+}
+
+Vec3d sizeFromInertia(GeomType type, const Vec3d& box) {
+  const double radius = (box.x + box.y) / 2;
+  if (type == GeomType::Sphere) return {(box.x + box.y + box.z) / 3, 0, 0};
+  if (type == GeomType::Capsule) return {radius, std::max(0.0, box.z - radius / 2), 0};
+  return type == GeomType::Cylinder ? Vec3d{radius, box.z, 0} : box;
+}
+
+Vec3d sizeFromBounds(GeomType type, const Vec3d& box) {
+  const double radius = std::max(box.x, box.y);
+  if (type == GeomType::Sphere) return {std::max(radius, box.z), 0, 0};
+  if (type == GeomType::Capsule) return {radius, box.z - radius, 0};
+  return type == GeomType::Cylinder ? Vec3d{radius, box.z, 0} : box;
+}
+
+/// Moves the geom to the mesh's own frame. A primitive that names a mesh is fitted to it.
+void takeMesh(const Node& node, const Compilation& compilation, Geom& geom) {
+  if (!node.has("mesh")) node.fail("type='mesh' needs the attribute 'mesh'");
+  if (geom.type <= GeomType::HeightField) node.fail("a plane or a height field cannot be fitted to a mesh");
+  if (node.has("fromto")) node.fail("fromto cannot place a mesh");
+  const int mesh = compilation.resolve(node, "mesh");
+  const MeshShape& shape = compilation.meshShapes[mesh];
+  geom.pose = geom.pose * shape.mass.pose;
+  if (geom.type == GeomType::Mesh) {
+    geom.asset = mesh;
+    if (!node.has("material")) geom.material = shape.material;
+    for (int i = 0; i < 3; ++i) geom.size[i] = std::max(abs(shape.low[i]), abs(shape.high[i]));
+    return;
+  }
+  const bool bounds = node.compiler->fitAabb;
+  if (bounds) geom.pose.pos = geom.pose * ((shape.low + shape.high) / 2.0);
+  geom.size = (bounds ? sizeFromBounds(geom.type, (shape.high - shape.low) / 2.0)
+                      : sizeFromInertia(geom.type, equivalentBox(shape.mass))) *
+              readPositive(node, "fitscale", 1);
+}
+
 }  // namespace
 
 GeomDraft readGeom(const Node& node, const Posed& frame, Compilation& compilation) {
@@ -48,9 +99,13 @@ GeomDraft readGeom(const Node& node, const Posed& frame, Compilation& compilatio
   node.read("type", geom.type);
   node.read("size", geom.size);
   geom.pose = frame * readShapePose(node, geom.type, geom.size);
-  if (node.has("mesh") || node.has("hfield")) node.fail("meshes and height fields are not supported yet");
+  if (geom.type == GeomType::HeightField || node.has("hfield")) takeHeightField(node, compilation, geom);
+  if (geom.type == GeomType::Mesh || node.has("mesh")) takeMesh(node, compilation, geom);
   checkShapeSize(node, geom.type, geom.size);
-  geom.mass = weigh(node, primitiveMass(geom.type, geom.size, node.get("shellinertia", false)), geom.pose);
+  const MassPart unit = geom.type == GeomType::Mesh
+                            ? compilation.meshShapes[geom.asset].mass
+                            : primitiveMass(geom.type, geom.size, node.get("shellinertia", false));
+  geom.mass = weigh(node, unit, geom.pose);
   readFluidShape(node, geom);
   return geom;
 }

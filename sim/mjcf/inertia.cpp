@@ -65,11 +65,6 @@ MassPart box(const Vec3d& size, bool shell) {
   return centred(area, momentsFrom(spread));
 }
 
-void addOuterProduct(InertiaTensor& tensor, const Vec3d& v, double weight) {
-  const InertiaTensor product{v.x * v.x, v.y * v.y, v.z * v.z, v.x * v.y, v.x * v.z, v.y * v.z};
-  for (size_t i = 0; i < tensor.size(); ++i) tensor[i] += weight * product[i];
-}
-
 /// Lamb's integral for flow along the semi-axis `a`. MuJoCo's value is that of one 15-point Gauss-Kronrod
 /// rule after the substitution below, which is not exact for slender shapes; so the same rule is taken here.
 double addedMassIntegral(double a, double b, double c) {
@@ -92,6 +87,11 @@ double addedMassIntegral(double a, double b, double c) {
 }
 
 }  // namespace
+
+void addOuterProduct(InertiaTensor& tensor, const Vec3d& v, double weight) {
+  const InertiaTensor product{v.x * v.x, v.y * v.y, v.z * v.z, v.x * v.y, v.x * v.z, v.y * v.z};
+  for (size_t i = 0; i < tensor.size(); ++i) tensor[i] += weight * product[i];
+}
 
 MassPart primitiveMass(GeomType type, const Vec3d& size, bool shell) {
   switch (type) {

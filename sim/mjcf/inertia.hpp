@@ -17,6 +17,9 @@ struct MassPart {
 /// A symmetric tensor in MJCF's order: xx, yy, zz, xy, xz, yz.
 using InertiaTensor = std::array<double, 6>;
 
+/// Adds `weight` v v^T.
+void addOuterProduct(InertiaTensor& tensor, const Vec3d& v, double weight);
+
 /// A primitive of unit density about its centre; the density is by area if it is a `shell`.
 MassPart primitiveMass(GeomType type, const Vec3d& size, bool shell);
 

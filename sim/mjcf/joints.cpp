@@ -22,7 +22,7 @@ JointDraft readJoint(const Node& node, const Posed& frame, Warnings& warnings) {
   JointDraft joint;
   joint.node = &node;
   identify(node, joint);
-  joint.type = node.tag == "freejoint" ? JointType::Free : node.get("type", JointType::Hinge);
+  joint.type = jointTypeOf(node);
   readPassive(node, joint, warnings);
   joint.range = readJointRange(node, joint.type, warnings);
   node.read("group", joint.group);

@@ -17,6 +17,46 @@ std::vector<double> overwritten(std::vector<double> values, const Node& node, st
   return values;
 }
 
+/// Copies in what an attached model's keyframe left with a joint or an actuator.
+void takeShare(const Node& owner, const Node& key, std::string_view name, std::vector<double>& values,
+               int address) {
+  for (const Node& share : owner.children) {
+    if (share.has(name) && share.numbers("id") == key.numbers("id")) {
+      std::ranges::copy(share.numbers(name), values.begin() + address);
+    }
+  }
+}
+
+void takeAttachedValues(const Node& node, const Compilation& compilation, Keyframe& key) {
+  const Model& model = compilation.model;
+  for (size_t i = 0; i < model.joints.size(); ++i) {
+    takeShare(*compilation.jointNodes[i], node, "qpos", key.qpos, model.joints[i].qposAddress);
+    takeShare(*compilation.jointNodes[i], node, "qvel", key.qvel, model.joints[i].dofAddress);
+  }
+  const std::vector<const Node*> actuators = sectionItems(compilation.root, "actuator");
+  for (int i = 0; i < model.nu(); ++i) {
+    takeShare(*actuators[i], node, "ctrl", key.ctrl, i);
+    takeShare(*actuators[i], node, "act", key.act, model.actuators[i].actAddress);
+  }
+}
+
+void warnOfMocapPoses(const Node& node, Compilation& compilation) {
+  std::vector<double> positions, quats;
+  for (const Body& body : compilation.model.bodies) {
+    const auto& [pos, quat] = body.pose;
+    if (body.mocap) positions.insert(positions.end(), {pos.x, pos.y, pos.z});
+    if (body.mocap) quats.insert(quats.end(), {quat.w, quat.v.x, quat.v.y, quat.v.z});
+  }
+  const auto keeps = [&](std::string_view name, const std::vector<double>& rest) {
+    return !node.has(name) ||
+           std::ranges::equal(node.numbers(name), rest, [](double a, double b) { return abs(a - b) < 1e-6; });
+  };
+  if (keeps("mpos", positions) && keeps("mquat", quats)) return;
+  compilation.reading.warnings.add(
+      node.place,
+      "a keyframe's mpos and mquat are not followed: mocap bodies stay where the model puts them");
+}
+
 void normalizeQuaternions(const Model& model, std::vector<double>& qpos) {
   for (const Joint& joint : model.joints) {
     if (dofCount(joint.type) == 1) continue;
@@ -37,6 +77,8 @@ void compileKeyframes(Compilation& compilation) {
     key.qvel = overwritten(std::vector<double>(model.nv), *node, "qvel");
     key.act = overwritten(std::vector<double>(model.na), *node, "act");
     key.ctrl = overwritten(std::vector<double>(model.nu()), *node, "ctrl");
+    if (node->has("id")) takeAttachedValues(*node, compilation, key);
+    if (node->has("mpos") || node->has("mquat")) warnOfMocapPoses(*node, compilation);
     normalizeQuaternions(model, key.qpos);
     compilation.add("key", model.keyframes, std::move(key));
   }

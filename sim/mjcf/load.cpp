@@ -1,8 +1,8 @@
 #include "sim/mjcf/load.hpp"
 
 #include "sim/dynamics/constants.hpp"
+#include "sim/mjcf/assembly.hpp"
 #include "sim/mjcf/compilation.hpp"
-#include "sim/mjcf/defaults.hpp"
 
 namespace kinegraph {
 namespace mjcf {
@@ -30,9 +30,7 @@ Model compile(const Node& root, Reading& reading) {
 
 Model loadModel(const std::filesystem::path& file, ModelFiles& files) {
   mjcf::Reading reading{files};
-  mjcf::Node root = mjcf::readDocument(file, reading);
-  mjcf::checkSchema(root, reading.warnings);
-  mjcf::applyDefaults(root);
+  const mjcf::Node root = mjcf::assembleModel(file, reading);
   Model model = mjcf::compile(root, reading);
   model.name = root.has("model") ? root.text("model") : file.stem().string();
   model.path = file;

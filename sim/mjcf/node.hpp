@@ -83,6 +83,21 @@ struct Node {
   void erase(std::string_view name);
 };
 
+/// Visits `node` and all below it, parents first.
+template <class AnyNode, class Visit>
+void forEachNode(AnyNode& node, const Visit& visit) {
+  visit(node);
+  for (auto& child : node.children) forEachNode(child, visit);
+}
+
+template <class Map>
+std::vector<std::string> keysOf(const Map& map) {
+  std::vector<std::string> keys;
+  keys.reserve(map.size());
+  for (const auto& entry : map) keys.push_back(entry.first);
+  return keys;
+}
+
 /// Faults that cannot change the physics, each told once.
 class Warnings {
  public:

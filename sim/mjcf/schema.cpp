@@ -87,33 +87,9 @@ const Rule& ruleFor(const std::string& key) {
   return rules.at(key);
 }
 
-template <class Value>
-std::vector<std::string> keysOf(const std::map<std::string, Value>& map) {
-  std::vector<std::string> keys;
-  keys.reserve(map.size());
-  for (const auto& entry : map) keys.push_back(entry.first);
-  return keys;
-}
-
-Fault parseNumber(std::string_view word, bool integer, double& value) {
-  const std::string_view digits = word.substr(word.starts_with('+') && !word.starts_with("+-") ? 1 : 0);
-  const char* last = std::to_address(digits.end());
-  const auto [end, error] = std::from_chars(std::to_address(digits.begin()), last, value);
-  if (end != last || error == std::errc::invalid_argument) {
-    const bool comma = word.find(',') != std::string_view::npos;
-    return inQuotes(word) + " is not a number" +
-           (comma ? "; write a point for decimals, and spaces between numbers" : "");
-  }
-  if (!std::isfinite(value)) return inQuotes(word) + " is not a finite number";
-  if (error != std::errc() || std::abs(value) > (integer ? INT_MAX : kLargestNumber)) {
-    return inQuotes(word) + " is out of range";
-  }
-  return integer && value != std::floor(value) ? inQuotes(word) + " is not a whole number" : "";
-}
-
 Fault parseNumbers(Attribute& attribute, const AttributeRule& rule) {
   for (const std::string_view word : split(attribute.text)) {
-    Fault fault = parseNumber(word, rule.integer, attribute.numbers.emplace_back());
+    Fault fault = parseNumber(word, attribute.numbers.emplace_back(), rule.integer);
     if (!fault.empty()) return fault;
   }
   const size_t count = attribute.numbers.size();
@@ -233,6 +209,22 @@ class SchemaChecker {
 };
 
 }  // namespace
+
+std::string parseNumber(std::string_view word, double& value, bool integer) {
+  const std::string_view digits = word.substr(word.starts_with('+') && !word.starts_with("+-") ? 1 : 0);
+  const char* last = std::to_address(digits.end());
+  const auto [end, error] = std::from_chars(std::to_address(digits.begin()), last, value);
+  if (end != last || error == std::errc::invalid_argument) {
+    const bool comma = word.find(',') != std::string_view::npos;
+    return inQuotes(word) + " is not a number" +
+           (comma ? "; write a point for decimals, and spaces between numbers" : "");
+  }
+  if (!std::isfinite(value)) return inQuotes(word) + " is not a finite number";
+  if (error != std::errc() || std::abs(value) > (integer ? INT_MAX : kLargestNumber)) {
+    return inQuotes(word) + " is out of range";
+  }
+  return integer && value != std::floor(value) ? inQuotes(word) + " is not a whole number" : "";
+}
 
 void checkSchema(Node& root, Warnings& warnings) {
   SchemaChecker(warnings).check(root, ruleFor("mujoco"), false);

@@ -35,7 +35,7 @@ Rules settingRules() {
        "autolimits:b boundmass:1 boundinertia:1 settotalmass:1 balanceinertia:b strippath:b"
        " coordinate:local|-global angle:radian|degree fitaabb:b eulerseq meshdir texturedir assetdir"
        " discardvisual:b usethread:b fusestatic:b inertiafromgeom:? inertiagrouprange:i2 saveinertial:b"
-       " alignfree:b conflict:warning|merge|error",
+       " alignfree:b conflict:warning|-merge|error",
        "lengthrange"},
       {"lengthrange",
        "mode:none|muscle|muscleuser|all useexisting:b uselimit:b accel:1 maxforce:1 timeconst:1 timestep:1"
@@ -53,8 +53,10 @@ Rules settingRules() {
                          "island",     "override",  "energy",       "fwdinv",    "invdiscrete",  "multiccd",
                          "-sleep",     "-diagexact"})},
       {"default", "class",
-       "default mesh material joint geom site camera light pair default.equality default.tendon" +
+       "default default.mesh material joint geom site camera light pair default.equality default.tendon" +
            kActuators},
+      {"default.mesh",
+       "scale:3 maxhullvert:i inertia:convex|exact|legacy|shell material:@material smoothnormal:b"},
       {"default.equality", "active:b" + kSoft},
       {"default.tendon", kPassive + kLook + "springlength:1-2 width:1"},
       {"extension", "", "-plugin"},
@@ -227,7 +229,7 @@ Rules cosmeticRules() {
       {"numeric", "name size data"},
       {"text", "name data"},
       {"tuple", "name", "element"},
-      {"element", "objtype objname prm"},
+      {"element", "objtype objname:@object prm"},
   };
   for (RuleText& rule : rules) rule.cosmetic = true;
   return rules;

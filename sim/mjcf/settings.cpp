@@ -83,6 +83,7 @@ CompilerSettings readCompilerSettings(const Node& root) {
   node.read("discardvisual", settings.discardVisual);
   node.read("fusestatic", settings.fuseStatic);
   node.read("strippath", settings.stripPath);
+  settings.conflictIsError = node.text("conflict") == "error";
 
   if (node.has("eulerseq")) settings.eulerSequence = node.text("eulerseq");
   if (settings.eulerSequence.size() != 3 ||
@@ -140,8 +141,28 @@ ViewHints readViewHints(const Node& root) {
 void applyContactOverride(const Node& root, Model& model) {
   const Node option = mergedSection(root, "option");
   if (!mergedSection(option, "flag").get("override", false)) return;
-  (void)model;
-  option.fail("the flag 'override' is not supported");
+  ContactPair all;
+  option.read("o_margin", all.margin);
+  option.read("o_solref", all.softness.solref);
+  option.read("o_solimp", all.softness.solimp);
+  option.read("o_friction", all.friction);
+  const auto [slide, slideAcross, spin, roll, rollAcross] = all.friction;
+  if (slide != slideAcross || roll != rollAcross) {
+    option.failAt("o_friction",
+                  "an o_friction that differs by direction is not supported; give its first two "
+                  "numbers alike, and its last two");
+  }
+  for (Geom& geom : model.geoms) {
+    geom.margin = all.margin / 2;  // the margins of two geoms add
+    geom.softness = all.softness;
+    geom.friction = {slide, spin, roll};
+  }
+  for (ContactPair& pair : model.pairs) {
+    pair.margin = all.margin;
+    pair.softness = all.softness;
+    pair.solrefFriction = all.softness.solref;
+    pair.friction = all.friction;
+  }
 }
 
 }  // namespace kinegraph::mjcf

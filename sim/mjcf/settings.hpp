@@ -17,7 +17,7 @@ struct CompilerSettings {
   std::array<int, 2> inertiaGroups{0, 5};
   double boundMass = 0, boundInertia = 0, totalMass = -1;
   bool balanceInertia = false, fitAabb = false, alignFree = false;
-  bool discardVisual = false, fuseStatic = false, stripPath = false;
+  bool discardVisual = false, fuseStatic = false, stripPath = false, conflictIsError = false;
   std::filesystem::path modelFolder, meshFolder, textureFolder;
 
   double radians(double angle) const { return degrees ? angle / 180 * kPi<double> : angle; }

@@ -72,6 +72,10 @@ Quatd readQuaternion(const Node& node, std::string_view name) {
 
 void identify(const Node& node, Element& element) { element = {node.text("name"), node.place.location()}; }
 
+JointType jointTypeOf(const Node& joint) {
+  return joint.tag == "freejoint" ? JointType::Free : joint.get("type", JointType::Hinge);
+}
+
 Posed readPose(const Node& node) { return {node.get("pos", Vec3d{}), readOrientation(node)}; }
 
 Quatd eulerRotation(const Vec3d& angles, const CompilerSettings& compiler) {

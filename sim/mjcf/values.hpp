@@ -17,6 +17,8 @@ Quatd readQuaternion(const Node& node, std::string_view name);
 /// The name and the place.
 void identify(const Node& node, Element& element);
 
+JointType jointTypeOf(const Node& joint);
+
 /// `pos`, and the orientation in whichever way it is written.
 Posed readPose(const Node& node);
 Quatd eulerRotation(const Vec3d& angles, const CompilerSettings& compiler);

@@ -26,7 +26,7 @@ struct Mesh {
   std::vector<Triangle> triangles;
   std::vector<Vec3<float>> normals;             // empty if the file has none
   std::vector<Triangle> normalTriangles;        // into normals, one a triangle
-  std::vector<std::array<float, 2>> texcoords;  // empty if the file has none
+  std::vector<std::array<float, 2>> texcoords;  // from the top left; empty if the file has none
   std::vector<Triangle> texcoordTriangles;      // into texcoords, one a triangle
   ConvexHull hull;                              // empty unless a geom with this mesh can collide
 };

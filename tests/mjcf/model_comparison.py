@@ -34,6 +34,14 @@ def reference_fields(model, names):
     return fields
 
 
+def drop_blank_keyframes(fields, count):
+    """`<size nkey>` makes MuJoCo append keyframes that say nothing."""
+    if any(fields["key_name"][count:]) or np.any(fields["key_qpos"][count:] != fields["qpos0"]):
+        return
+    fields["nkey"] = min(fields["nkey"], count)
+    fields.update({name: rows[:count] for name, rows in fields.items() if name.startswith("key_")})
+
+
 def comparable(fields):
     """Takes out what has more than one right value: a quaternion's sign, the order of principal axes."""
     fields = dict(fields)
@@ -61,6 +69,8 @@ def describe_difference(ours, theirs):
 
 def model_differences(compiled, model):
     """What differs, as {field: description}."""
-    ours, theirs = comparable(compiled), comparable(reference_fields(model, compiled))
+    reference = reference_fields(model, compiled)
+    drop_blank_keyframes(reference, compiled["nkey"])
+    ours, theirs = comparable(compiled), comparable(reference)
     differences = {name: describe_difference(ours[name], theirs[name]) for name in ours}
     return {name: text for name, text in differences.items() if text}
