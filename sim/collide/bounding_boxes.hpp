@@ -7,13 +7,13 @@ namespace kinegraph {
 
 /// A box along a geom's axes, grown by `radius` all round, that holds the geom.
 template <class T>
-struct Bounds {
+struct BoundingBox {
   Vec3<T> centre, half;
   T radius;
 };
 
 template <class T>
-KG_HD Bounds<T> boundsOf(const ShapeAssets<T>& assets, const Shape<T>& shape) {
+KG_HD BoundingBox<T> boundingBoxOf(const ShapeAssets<T>& assets, const Shape<T>& shape) {
   switch (shape.type) {
     case GeomType::Sphere:
       return {{}, {}, shape.size.x};
@@ -37,8 +37,8 @@ KG_HD Bounds<T> boundsOf(const ShapeAssets<T>& assets, const Shape<T>& shape) {
 template <class T>
 KG_HD bool mayTouch(const ShapeAssets<T>& assets, const Shape<T>& a, const Pose<T>& poseA, const Shape<T>& b,
                     const Pose<T>& poseB, T margin) {
-  const Bounds<T> boxA = boundsOf(assets, a), boxB = boundsOf(assets, b);
-  const Pose<T> bInA = poseA.inverse() * poseB;
+  const BoundingBox<T> boxA = boundingBoxOf(assets, a), boxB = boundingBoxOf(assets, b);
+  const Pose<T> bInA = relativePose(poseA, poseB);
   const Mat3<T> turn = bInA.quat.matrix(), spread{absolute(turn.x), absolute(turn.y), absolute(turn.z)};
   const Vec3<T> offset = bInA.pos + turn * boxB.centre - boxA.centre, reachB = spread * boxB.half;
   const T allowed = margin + boxA.radius + boxB.radius + 16 * kEpsilon<T> * norm(boxB.half);

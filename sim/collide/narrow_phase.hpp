@@ -1,45 +1,96 @@
 // The contact points of any two shapes. docs/contacts.md has the method for each kind of pair.
 #pragma once
 
-#include "sim/collide/ball_contacts.hpp"
 #include "sim/collide/bounding_boxes.hpp"
+#include "sim/collide/box_pair.hpp"
+#include "sim/collide/capsule_box.hpp"
+#include "sim/collide/height_field.hpp"
 #include "sim/collide/plane_contacts.hpp"
-#include "sim/collide/round_shapes.hpp"
 
 namespace kinegraph {
 
-constexpr int kMaxPairContacts = 8;
-
 /// Needs a <= b.
-KG_HD constexpr bool canCollide(GeomType a, GeomType b) {
-  if (b == GeomType::Plane || a == GeomType::HeightField) return false;
-  if (isRound(a) && isRound(b)) return true;
-  const bool boxOrCylinder = b == GeomType::Box || b == GeomType::Cylinder;
-  return (a == GeomType::Plane && (boxOrCylinder || b == GeomType::Ellipsoid)) ||
-         (a == GeomType::Sphere && boxOrCylinder);
+KG_HD constexpr bool canCollide(GeomType /*a*/, GeomType b) { return b > GeomType::HeightField; }
+
+/// The most contacts that a pair can have. Needs a <= b.
+KG_HD constexpr int mostContacts(GeomType a, GeomType b) {
+  if (a == GeomType::HeightField || (a == GeomType::Box && b == GeomType::Box)) return kMaxPairContacts;
+  if (!hasFlatParts(a) || !hasFlatParts(b)) return 1;
+  if (a == GeomType::Capsule || b == GeomType::Capsule) return 2;
+  return a == GeomType::Plane && b == GeomType::Mesh ? kMaxPlaneHullPoints : kMaxPatchPoints;
 }
 
-/// Fills `out`, which must be empty, with the points that are within `margin`. Needs a.type <= b.type.
-template <class S>
-KG_HD_CALL void collideShapes(const ShapeAssets<Real<S>>& /*assets*/, const Shape<Real<S>>& a,
-                              const Pose<S>& poseA, const Shape<Real<S>>& b, const Pose<S>& poseB,
-                              Real<S> margin, bool /*multiCcd*/, Manifold<S, kMaxPairContacts>& out) {
-  if (isRound(a.type) && isRound(b.type)) return collideRound(a, poseA, b, poseB, margin, out);
-  const Pose<S> aInB = poseB.inverse() * poseA;
+/// Whether a pair's contacts are formulas in its poses; the others come from a search. Needs a <= b.
+KG_HD constexpr bool hasFormula(GeomType a, GeomType b) {
+  return a == GeomType::Plane || (isRound(a) && (isRound(b) || b == GeomType::Box)) ||
+         (a == GeomType::Sphere && b == GeomType::Cylinder);
+}
+
+/// In the frame of b.
+template <class S, class Out>
+KG_HD void collideByFormula(const ShapeAssets<Real<S>>& assets, const Shape<Real<S>>& a, const Pose<S>& aInB,
+                            const Shape<Real<S>>& b, Real<S> margin, Out& out) {
   if (a.type == GeomType::Plane) {
     const Vec3<S> normal = aInB.quat.zAxis();
     const HalfSpace<S> plane{normal, -dot(normal, aInB.pos)};
     if (b.type == GeomType::Box) collidePlaneBox(plane, b.size, margin, out);
     if (b.type == GeomType::Cylinder) collidePlaneCylinder(plane, b.size, margin, out);
     if (b.type == GeomType::Ellipsoid) plane.touch(ellipsoidSupport(b.size, -normal), margin, out);
+    if (b.type == GeomType::Mesh) collidePlaneHull(plane, assets, assets.hulls[b.asset], margin, out);
+  } else if (a.type == GeomType::Capsule) {
+    collideCapsuleBox(Segment<S>(a, aInB), b.size, margin, out);
   } else {
     touchBall(aInB.pos, a.size.x,
               b.type == GeomType::Box ? boxClearance(b.size, aInB.pos) : cylinderClearance(b.size, aInB.pos),
               margin, out);
   }
+}
+
+/// The features that touch. Plain numbers and dual numbers share this code, so they find the same ones.
+template <class T>
+KG_HD_CALL void searchFeatures(const ShapeAssets<T>& assets, const Shape<T>& a, const Pose<T>& poseA,
+                               const Shape<T>& b, const Pose<T>& poseB, T margin, bool multiCcd,
+                               Touches<T>& out) {
+  ConvexPair<T> pair{{assets, a}, {assets, b}, Placement<T>::between(poseA, poseB)};
+  out.count = 0;
+  if (a.type == GeomType::HeightField) {
+    HeightFieldWalk<T>(pair, assets.grids[a.asset], margin).collect(multiCcd, out);
+  } else if (a.type != GeomType::Box || b.type != GeomType::Box || !collideBoxes(pair, margin, out)) {
+    collideConvex(pair, margin, multiCcd, out);
+  }
+  out.skinA = pair.a.skin, out.skinB = pair.b.skin;
+}
+
+/// In the frame of a.
+template <class S, class Out>
+KG_HD void collideBySearch(const ShapeAssets<Real<S>>& assets, const Shape<Real<S>>& a, const Pose<S>& poseA,
+                           const Shape<Real<S>>& b, const Pose<S>& poseB, Real<S> margin, bool multiCcd,
+                           Out& out) {
+  Touches<Real<S>> touches;
+  searchFeatures(assets, a, valueOf(poseA), b, valueOf(poseB), margin, multiCcd, touches);
+  if (touches.count == 0) return;
+  const Placement<S> place = Placement<S>::between(poseA, poseB);
+  for (int i = 0; i < touches.count; ++i) {
+    out.add(resolve(touches.items[i].witness, touches.skinA, touches.skinB, place).point);
+  }
+}
+
+/// Fills `out`, which must be empty, with the points that are within `margin`. Needs a.type <= b.type.
+template <class S>
+KG_HD_CALL void collideShapes(const ShapeAssets<Real<S>>& assets, const Shape<Real<S>>& a,
+                              const Pose<S>& poseA, const Shape<Real<S>>& b, const Pose<S>& poseB,
+                              Real<S> margin, bool multiCcd, Manifold<S, kMaxPairContacts>& out) {
+  if (isRound(a.type) && isRound(b.type)) return collideRound(a, poseA, b, poseB, margin, out);
+  const bool byFormula = hasFormula(a.type, b.type);
+  if (byFormula) {
+    collideByFormula(assets, a, relativePose(poseB, poseA), b, margin, out);
+  } else {
+    collideBySearch(assets, a, poseA, b, poseB, margin, multiCcd, out);
+  }
+  const Pose<S>& frame = byFormula ? poseB : poseA;
   for (int i = 0; i < out.count; ++i) {
-    out.points[i].pos = poseB * out.points[i].pos;
-    out.points[i].normal = poseB.quat * out.points[i].normal;
+    out.points[i].pos = frame * out.points[i].pos;
+    out.points[i].normal = frame.quat * out.points[i].normal;
   }
 }
 

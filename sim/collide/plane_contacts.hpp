@@ -1,7 +1,7 @@
 // A plane against solid shapes, in the frame of the solid.
 #pragma once
 
-#include "sim/collide/shape.hpp"
+#include "sim/collide/convex.hpp"
 
 namespace kinegraph {
 
@@ -20,13 +20,6 @@ struct HalfSpace {
     if (dist <= margin) out.add({point - normal * (dist / 2), normal, dist});
   }
 };
-
-/// The point of an ellipsoid that lies farthest along `direction`.
-template <class S>
-KG_HD Vec3<S> ellipsoidSupport(const Vec3<Real<S>>& size, const Vec3<S>& direction) {
-  const Vec3<S> radii = size.template as<S>();
-  return scaled(radii, normalized(scaled(radii, direction)));
-}
 
 /// The corners on the plane's side of the centre, four at most.
 template <class S, class Out>
@@ -49,6 +42,24 @@ KG_HD void collidePlaneCylinder(const HalfSpace<S>& plane, const Vec3<Real<S>>& 
   plane.touch(down - cap, margin, out);
   plane.touch(cap - down / 2 + aside, margin, out);
   plane.touch(cap - down / 2 - aside, margin, out);
+}
+
+constexpr int kMaxPlaneHullPoints = 3;
+
+/// MuJoCo's choice: the lowest vertex, and the first two of its neighbours that are not too near it.
+template <class S, class Out>
+KG_HD void collidePlaneHull(const HalfSpace<S>& plane, const ShapeAssets<Real<S>>& assets,
+                            const Hull<Real<S>>& hull, Real<S> margin, Out& out) {
+  using T = Real<S>;
+  const HullVertex<T>& lowest = assets.vertices[farthestVertex(assets, hull, -valueOf(plane.normal))];
+  plane.touch(lowest.pos.template as<S>(), margin, out);
+  if (out.count == 0) return;
+  const Vec3<T> first = valueOf(out.points[0].pos);
+  const T tooNear = square(T(0.3) * hull.extent());
+  for (int i = 0; i < lowest.links.count && out.count < kMaxPlaneHullPoints; ++i) {
+    const Vec3<T>& vertex = assets.links[lowest.links.first + i].pos;
+    if (dot(vertex - first, vertex - first) >= tooNear) plane.touch(vertex.template as<S>(), margin, out);
+  }
 }
 
 }  // namespace kinegraph

@@ -31,6 +31,8 @@ struct Segment {
   Vec3<S> centre, axis;
   Real<S> halfLength, radius;
 
+  KG_HD Segment(const Vec3<S>& middle, const Vec3<S>& direction, Real<S> half, Real<S> rounding)
+      : centre(middle), axis(direction), halfLength(half), radius(rounding) {}
   KG_HD Segment(const Shape<Real<S>>& shape, const Pose<S>& pose)
       : centre(pose.pos),
         axis(pose.quat.zAxis()),

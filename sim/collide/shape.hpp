@@ -35,6 +35,27 @@ KG_HD int largestAxis(const Vec3<T>& v) {
   return v.x >= v.y && v.x >= v.z ? 0 : v.y >= v.z ? 1 : 2;
 }
 
+/// Some unit vector across `v`.
+template <class T>
+KG_HD Vec3<T> perpendicular(const Vec3<T>& v) {
+  return normalized(cross(v, Vec3<T>::unit(largestAxis(-absolute(v)))));
+}
+
+/// The point of an ellipsoid that lies farthest along `direction`.
+template <class S>
+KG_HD Vec3<S> ellipsoidSupport(const Vec3<Real<S>>& size, const Vec3<S>& direction) {
+  const Vec3<S> radii = size.template as<S>();
+  return scaled(radii, normalized(scaled(radii, direction)));
+}
+
+/// `pose` in `frame`. Subtracting the positions first keeps floats exact far from the world's origin.
+template <class S>
+KG_HD Pose<S> relativePose(const Pose<S>& frame, const Pose<S>& pose) {
+  return {frame.quat.inverse() * (pose.pos - frame.pos), frame.quat.inverse() * pose.quat};
+}
+
+constexpr int kMaxPairContacts = 8;
+
 template <class S>
 struct ContactPoint {
   Vec3<S> pos;     // midway between the surfaces

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <utility>
 
 #include "sim/model/model.hpp"
@@ -26,34 +25,55 @@ Vec3d areaVector(const ConvexHull& hull, const Triangle& triangle) {
   return cross(hull.vertices[triangle[1]] - origin, hull.vertices[triangle[2]] - origin);
 }
 
+/// Drops the corners that add the least area, until no more than kMaxFaceCorners are left and none lies on a
+/// straight side.
+void simplify(const ConvexHull& hull, Polygon& polygon, double tolerance) {
+  std::vector<int>& corners = polygon.corners;
+  while (corners.size() > 3) {
+    const int count = static_cast<int>(corners.size());
+    int weakest = 0;
+    double leastArea = kInfinity<double>;
+    for (int i = 0; i < count; ++i) {
+      const Triangle ear{corners[(i + count - 1) % count], corners[i], corners[(i + 1) % count]};
+      const double straight = tolerance * norm(hull.vertices[ear[2]] - hull.vertices[ear[0]]);
+      const double area = dot(areaVector(hull, ear), polygon.normal) - straight;
+      if (area < leastArea) leastArea = area, weakest = i;
+    }
+    if (count <= kMaxFaceCorners && leastArea > 0) return;
+    corners.erase(corners.begin() + weakest);
+  }
+}
+
 /// Joins a hull's triangles into polygons. Each grows from the largest triangle left, whose plane is the
 /// best known, and stays a disc so that its outline is one loop.
 class FaceMerger {
  public:
-  explicit FaceMerger(const ConvexHull& hull) : hull_(hull), taken_(hull.triangles.size()) {
+  explicit FaceMerger(const ConvexHull& hull) : hull_(hull), polygonOf_(hull.triangles.size(), kNone) {
     for (const Vec3d& vertex : hull.vertices) tolerance_ = std::max(tolerance_, kFlatness * norm(vertex));
+    std::vector<std::pair<double, int>> bySize;
     for (int t = 0; t < std::ssize(hull.triangles); ++t) {
       for (int i = 0; i < 3; ++i) leftOf_[{hull.triangles[t][i], hull.triangles[t][(i + 1) % 3]}] = t;
+      bySize.emplace_back(-norm(areaVector(hull, hull.triangles[t])), t);
+    }
+    std::ranges::sort(bySize);
+    for (const auto& [size, seed] : bySize) {
+      if (polygonOf_[seed] == kNone) polygons_.push_back(grow(seed));
     }
   }
 
-  std::vector<Polygon> polygons() {
-    std::vector<int> order(hull_.triangles.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(),
-                             [&](int t) { return norm(areaVector(hull_, hull_.triangles[t])); });
-    std::vector<Polygon> result;
-    for (const int seed : order) {
-      if (!taken_[seed]) result.push_back(grow(seed));
-    }
-    return result;
+  const std::vector<Polygon>& polygons() const { return polygons_; }
+
+  /// The polygon on the left of an edge as seen from outside.
+  int polygonLeftOf(int from, int to) const {
+    const auto left = leftOf_.find({from, to});
+    return polygonOf_[left != leftOf_.end() ? left->second : leftOf_.at({to, from})];
   }
 
  private:
   Polygon grow(int seed) {
     const Triangle& triangle = hull_.triangles[seed];
     Polygon polygon{normalized(areaVector(hull_, triangle)), {triangle.begin(), triangle.end()}};
-    taken_[seed] = true;
+    polygonOf_[seed] = static_cast<int>(polygons_.size());
     for (bool grew = true; grew;) {
       grew = false;
       for (int side = 0; side < std::ssize(polygon.corners); ++side) {
@@ -62,6 +82,7 @@ class FaceMerger {
         }
       }
     }
+    simplify(hull_, polygon, tolerance_);
     return polygon;
   }
 
@@ -70,7 +91,7 @@ class FaceMerger {
     std::vector<int>& corners = polygon.corners;
     const int count = static_cast<int>(corners.size()), next = (side + 1) % count;
     const auto beyond = leftOf_.find({corners[next], corners[side]});
-    if (beyond == leftOf_.end() || taken_[beyond->second]) return false;
+    if (beyond == leftOf_.end() || polygonOf_[beyond->second] != kNone) return false;
     const Triangle& triangle = hull_.triangles[beyond->second];
     const int apex = triangle[0] + triangle[1] + triangle[2] - corners[side] - corners[next];
     if (abs(dot(hull_.vertices[apex] - origin, polygon.normal)) > tolerance_) return false;
@@ -82,74 +103,94 @@ class FaceMerger {
     } else {
       return false;
     }
-    taken_[beyond->second] = true;
+    polygonOf_[beyond->second] = static_cast<int>(polygons_.size());
     return true;
   }
 
   const ConvexHull& hull_;
-  std::vector<bool> taken_;
+  std::vector<Polygon> polygons_;
+  std::vector<int> polygonOf_;  // of each triangle
   std::map<Edge, int> leftOf_;
   double tolerance_ = 0;
 };
+
+/// The vertices that each shares a triangle with, in the order of the triangles.
+std::vector<std::vector<int>> neighbours(const ConvexHull& hull) {
+  std::vector<std::vector<int>> result(hull.vertices.size());
+  for (const Triangle& triangle : hull.triangles) {
+    for (const int from : triangle) {
+      for (const int to : triangle) {
+        if (to != from && std::ranges::find(result[from], to) == result[from].end())
+          result[from].push_back(to);
+      }
+    }
+  }
+  return result;
+}
+
+/// The corner of a triangle that lies farthest along `direction`.
+int farthestCorner(const ConvexHull& hull, const Vec3d& direction) {
+  int best = hull.triangles[0][0];
+  for (const Triangle& triangle : hull.triangles) {
+    for (const int corner : triangle) {
+      if (dot(hull.vertices[corner], direction) > dot(hull.vertices[best], direction)) best = corner;
+    }
+  }
+  return best;
+}
+
+template <class T>
+Hull<T> summary(const ConvexHull& hull, int firstVertex) {
+  Hull<T> result{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const Vec3d unit = Vec3d::unit(axis);
+    const double high = hull.vertices[farthestCorner(hull, unit)][axis];
+    const double low = hull.vertices[farthestCorner(hull, -unit)][axis];
+    result.centre[axis] = T((high + low) / 2);
+    result.half[axis] = T((high - low) / 2);
+    for (int cell = 0; cell < kCubeCells * kCubeCells; ++cell) {
+      const auto middle = [](int index) { return (2 * index + 1.0) / kCubeCells - 1; };
+      const Vec3d aside = Vec3d::unit((axis + 1) % 3) * middle(cell / kCubeCells) +
+                          Vec3d::unit((axis + 2) % 3) * middle(cell % kCubeCells);
+      for (const Vec3d& direction : {aside + unit, aside - unit}) {
+        result.starts[directionCell(direction)] = firstVertex + farthestCorner(hull, direction);
+      }
+    }
+  }
+  return result;
+}
 
 template <class T>
 struct PackedHulls {
   std::vector<Hull<T>> hulls;
   std::vector<HullVertex<T>> vertices;
-  std::vector<HullLink> links;
+  std::vector<HullLink<T>> links;
   std::vector<HullFace<T>> faces;
   std::vector<int> corners;
 
-  /// Vertices inside a face are dropped: they have no edges to climb along.
   void add(const ConvexHull& hull) {
-    const std::vector<Polygon> polygons = FaceMerger(hull).polygons();
-    std::vector<std::vector<HullLink>> leaving(hull.vertices.size());
-    for (int p = 0; p < std::ssize(polygons); ++p) {
-      const std::vector<int>& loop = polygons[p].corners;
-      for (std::size_t i = 0; i < loop.size(); ++i) {
-        leaving[loop[i]].push_back({loop[(i + 1) % loop.size()], size(faces) + p});
+    if (hull.triangles.empty()) return hulls.push_back({});
+    const FaceMerger merger(hull);
+    const int firstVertex = size(vertices), firstFace = size(faces);
+    const std::vector<std::vector<int>> around = neighbours(hull);
+    for (int from = 0; from < size(around); ++from) {
+      vertices.push_back({hull.vertices[from].as<T>(), {size(links), size(around[from])}});
+      for (const int to : around[from]) {
+        links.push_back(
+            {hull.vertices[to].as<T>(),
+             firstVertex + to,
+             {firstFace + merger.polygonLeftOf(from, to), firstFace + merger.polygonLeftOf(to, from)}});
       }
     }
-    const int first = size(vertices);
-    std::vector<int> packedIndex(hull.vertices.size());
-    for (int v = 0, next = first; v < size(packedIndex); ++v)
-      packedIndex[v] = leaving[v].empty() ? kNone : next++;
-    for (int v = 0; v < size(packedIndex); ++v) {
-      if (packedIndex[v] == kNone) continue;
-      vertices.push_back({hull.vertices[v].as<T>(), {size(links), size(leaving[v])}});
-      for (const HullLink& link : leaving[v]) links.push_back({packedIndex[link.vertex], link.face});
-    }
-    for (const Polygon& polygon : polygons) {
+    for (const Polygon& polygon : merger.polygons()) {
       faces.push_back({polygon.normal.as<T>(), {size(corners), size(polygon.corners)}});
-      for (const int corner : polygon.corners) corners.push_back(packedIndex[corner]);
+      for (const int corner : polygon.corners) corners.push_back(firstVertex + corner);
     }
-    hulls.push_back(first == size(vertices) ? Hull<T>{} : summary({first, size(vertices) - first}));
+    hulls.push_back(summary<T>(hull, firstVertex));
   }
 
  private:
   static int size(const auto& list) { return static_cast<int>(list.size()); }
-
-  int farthest(Span span, const Vec3<T>& direction) const {
-    const auto begin = vertices.begin() + span.first;
-    const auto reach = [&](const HullVertex<T>& vertex) { return dot(vertex.pos, direction); };
-    return static_cast<int>(std::ranges::max_element(begin, begin + span.count, {}, reach) -
-                            vertices.begin());
-  }
-
-  Hull<T> summary(Span span) const {
-    Hull<T> hull{span};
-    for (int octant = 0; octant < 8; ++octant) {
-      const Vec3<T> direction{T(octant & 1 ? 1 : -1), T(octant & 2 ? 1 : -1), T(octant & 4 ? 1 : -1)};
-      hull.extremes[octant] = farthest(span, direction);
-    }
-    for (int axis = 0; axis < 3; ++axis) {
-      const T high = vertices[farthest(span, Vec3<T>::unit(axis))].pos[axis];
-      const T low = vertices[farthest(span, -Vec3<T>::unit(axis))].pos[axis];
-      hull.centre[axis] = (high + low) / 2;
-      hull.half[axis] = (high - low) / 2;
-    }
-    return hull;
-  }
 };
 
 }  // namespace

@@ -11,33 +11,52 @@ namespace kinegraph {
 struct Model;
 
 /// A run of entries in one of the arrays of ShapeAssets.
-struct Span {
+struct Slice {
   int first, count;
 };
 
 template <class T>
 struct HullVertex {
   Vec3<T> pos;  // in the geom's frame
-  Span links;
+  Slice links;
 };
 
-/// An edge that leaves a vertex, with the face on its left as seen from outside.
+/// An edge of the hull's triangles that leaves a vertex.
+template <class T>
 struct HullLink {
-  int vertex, face;
+  Vec3<T> pos;  // of the vertex that it leads to, which spares a climb one load after another
+  int vertex;
+  int faces[2];  // on either side; the same one twice inside a face
 };
 
-/// Coplanar triangles make one face.
+constexpr int kMaxFaceCorners = 12;
+
+/// Coplanar triangles make one face. It keeps the corners that span the most.
 template <class T>
 struct HullFace {
   Vec3<T> normal;  // outward
-  Span corners;    // counter-clockwise seen from outside
+  Slice corners;   // counter-clockwise seen from outside
 };
+
+/// Directions are sorted into the cells of a cube with this many along each edge.
+constexpr int kCubeCells = 4, kDirectionCells = 6 * kCubeCells * kCubeCells;
+
+template <class T>
+KG_HD int directionCell(const Vec3<T>& direction) {
+  const int axis = largestAxis(absolute(direction));
+  const T half = abs(direction[axis]) / 2;
+  const auto cell = [&](T x) { return int(x > -half) + int(x > 0) + int(x > half); };
+  static_assert(kCubeCells == 4);
+  const int side = 2 * axis + int(direction[axis] > 0);
+  return (side * kCubeCells + cell(direction[(axis + 1) % 3])) * kCubeCells + cell(direction[(axis + 2) % 3]);
+}
 
 template <class T>
 struct Hull {
-  Span vertices;
-  int extremes[8];       // the farthest vertex towards each octant, where a climb starts
-  Vec3<T> centre, half;  // of the tightest box along the geom's axes
+  Vec3<T> centre, half;         // of the tightest box along the geom's axes
+  int starts[kDirectionCells];  // the farthest vertex towards each cell, where a climb starts
+
+  KG_HD T extent() const { return norm(absolute(centre) + half); }
 };
 
 template <class T>
@@ -51,7 +70,7 @@ template <class T>
 struct ShapeAssets {
   const Hull<T>* hulls;  // one a mesh
   const HullVertex<T>* vertices;
-  const HullLink* links;
+  const HullLink<T>* links;
   const HullFace<T>* faces;
   const int* corners;
   const HeightGrid<T>* grids;  // one a height field
@@ -71,7 +90,7 @@ class DeviceShapeAssets {
  private:
   Buffer<Hull<T>> hulls_;
   Buffer<HullVertex<T>> vertices_;
-  Buffer<HullLink> links_;
+  Buffer<HullLink<T>> links_;
   Buffer<HullFace<T>> faces_;
   Buffer<int> corners_;
   Buffer<HeightGrid<T>> grids_;

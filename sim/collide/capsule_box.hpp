@@ -1,0 +1,120 @@
+// A capsule against a box, in the frame of the box: two balls on the capsule's core, the nearest to the box
+// and the last that still lies over it.
+#pragma once
+
+#include "sim/collide/ball_contacts.hpp"
+#include "sim/collide/round_shapes.hpp"
+
+namespace kinegraph {
+
+/// A point of the core and the point of the box that it is nearest to.
+template <class S>
+struct CoreToBox {
+  S along;
+  Vec3<S> onBox;
+};
+
+/// For the box's edge along `axis` through `corner`.
+template <class S>
+KG_HD CoreToBox<S> nearestToEdge(const Segment<S>& core, const Vec3<Real<S>>& size, int axis, int corner) {
+  using T = Real<S>;
+  const Vec3<T> unit = Vec3<T>::unit(axis), end = boxCorner(size, corner);
+  const Vec3<S> direction = unit.template as<S>(), middle = (end - scaled(end, unit)).template as<S>();
+  const Vec3<S> across = cross(direction, core.axis);
+  const S sineSquared = dot(across, across);
+  const T half = size[axis];
+  S onEdge = -half;
+  if (sineSquared > square(16 * kEpsilon<T>)) {
+    onEdge = clamp(dot(cross(core.centre - middle, core.axis), across) / sineSquared, -half, half);
+  }
+  const S along = dot(middle + direction * onEdge - core.centre, core.axis);
+  if (abs(along) <= core.halfLength) return {along, middle + direction * onEdge};
+  const S tip = along > 0 ? core.halfLength : -core.halfLength;
+  return {tip, middle + direction * clamp(dot(core.at(tip), direction), -half, half)};
+}
+
+/// The part of the box that is nearest the core: an edge, or else a face under one of its ends.
+template <class T>
+struct NearestBoxPart {
+  int edgeAxis = kNone, corner = 0;
+  T end = 0;
+};
+
+template <class T>
+KG_HD_CALL NearestBoxPart<T> nearestBoxPart(const Segment<T>& core, const Vec3<T>& size) {
+  NearestBoxPart<T> best;
+  T least = kInfinity<T>;
+  for (int side = -1; side <= 1; side += 2) {
+    const Vec3<T> tip = core.at(side * core.halfLength), beyond = tip - clampToBox(tip, size);
+    const bool overFace = int(beyond.x != 0) + int(beyond.y != 0) + int(beyond.z != 0) <= 1;
+    if (overFace && dot(beyond, beyond) < least)
+      least = dot(beyond, beyond), best.end = side * core.halfLength;
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    for (int corner = 0; corner < 8; ++corner) {
+      if (corner >> axis & 1) continue;
+      const CoreToBox<T> nearest = nearestToEdge(core, size, axis, corner);
+      const Vec3<T> apart = core.at(nearest.along) - nearest.onBox;
+      if (dot(apart, apart) < least * (1 - 64 * kEpsilon<T>))
+        least = dot(apart, apart), best = {axis, corner};
+    }
+  }
+  return best;
+}
+
+/// Which way the second ball lies along the core, and a bit for each axis on which the box's extent stops it.
+struct Slide {
+  int direction, axes;
+};
+
+/// From an edge or a corner, the second ball slides over the face or along the edge that the core runs
+/// nearest to. There is none if the core points at the box.
+template <class T>
+KG_HD Slide slideFromRim(const Vec3<T>& coreAxis, const Vec3<T>& onBox, const Vec3<T>& size, int edgeAxis) {
+  const bool atCorner = abs(onBox[edgeAxis]) == size[edgeAxis];
+  Vec3<T> outward{};
+  for (int i = 0; i < 3; ++i) {
+    if (atCorner || i != edgeAxis) outward[i] = onBox[i] > 0 ? coreAxis[i] : -coreAxis[i];
+  }
+  const int main = largestAxis(absolute(outward)), inward = outward[main] > 0 ? -1 : 1;
+  int with = 0;  // the other axes on which the core goes inward together with the main one
+  for (int i = 0; i < 3; ++i) {
+    if (i != main && outward[i] * inward < -16 * kEpsilon<T>) with |= 1 << i;
+  }
+  const int others = 7 & ~(1 << main);
+  if (!atCorner) return {with == 0 ? inward : 0, 1 << main | 1 << edgeAxis};
+  if (with == others) return {0, 0};
+  if (with != 0) return {inward, 1 << main | with};
+  return square(coreAxis[main]) > T(0.5) ? Slide{inward, 1 << main} : Slide{-inward, others};
+}
+
+template <class S, class Out>
+KG_HD void collideCapsuleBox(const Segment<S>& core, const Vec3<Real<S>>& size, Real<S> margin, Out& out) {
+  using T = Real<S>;
+  const Segment<T> plain(valueOf(core.centre), valueOf(core.axis), core.halfLength, core.radius);
+  const NearestBoxPart<T> part = nearestBoxPart(plain, size);
+  CoreToBox<S> nearest{part.end, clampToBox(core.at(part.end), size)};
+  Slide slide{};
+  if (part.edgeAxis == kNone) {
+    const Vec3<T> gaps = absolute(plain.at(part.end)) - size;
+    const int face = largestAxis(gaps);
+    if (gaps[face] > 0) slide = {part.end > 0 ? -1 : 1, 7 & ~(1 << face)};
+  } else {
+    nearest = nearestToEdge(core, size, part.edgeAxis, part.corner);
+    slide = slideFromRim(plain.axis, valueOf(nearest.onBox), size, part.edgeAxis);
+  }
+  S travel = core.halfLength - nearest.along * slide.direction;
+  for (int i = 0; i < 3; ++i) {
+    const S speed = core.axis[i] * slide.direction;
+    const S room = size[i] - (speed > 0 ? nearest.onBox[i] : -nearest.onBox[i]);
+    if ((slide.axes >> i & 1) && abs(speed) > 16 * kEpsilon<T> && room < travel * abs(speed)) {
+      travel = room / abs(speed);
+    }
+  }
+  for (int ball = 0; ball < (slide.direction == 0 ? 1 : 2); ++ball) {
+    const Vec3<S> centre = core.at(nearest.along + travel * (ball * slide.direction));
+    touchBall(centre, core.radius, boxClearance(size, centre), margin, out);
+  }
+}
+
+}  // namespace kinegraph

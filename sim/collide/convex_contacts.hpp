@@ -1,0 +1,60 @@
+// The contacts of two convex solids that have no closed form.
+#pragma once
+
+#include "sim/collide/deepest_point.hpp"
+#include "sim/collide/patch.hpp"
+
+namespace kinegraph {
+
+/// The points of flat parts that face each other along `normal`, if there are such.
+template <class T>
+KG_HD_CALL void addPatch(const ConvexPair<T>& pair, const Vec3<T>& normal, T margin, Touches<T>& out) {
+  const Vec3<T> towardsA = -pair.place.turn.transposeTimes(normal);
+  const Outline<T> ofA = pair.a.facing(normal), ofB = pair.b.facing(towardsA);
+  const bool flatA = dot(ofA.normal, normal) > kParallelCosine<T>;
+  const bool flatB = dot(ofB.normal, towardsA) > kParallelCosine<T>;
+  if (flatA || flatB) {
+    // The larger face gives the normal, so that it stays the same as the smaller one rocks.
+    const bool faceOfA = flatA && (!flatB || ofA.area() > T(1.01) * ofB.area());
+    addFacePatch(pair, faceOfA, ofA, ofB, margin, kMaxPatchPoints, out);
+  } else if (!ofA.isFace() || !ofB.isFace()) {
+    addLinePatch(pair, ofA, ofB, normal, margin, out);
+  }
+}
+
+KG_HD constexpr bool hasFlatParts(GeomType type) {
+  return type != GeomType::Sphere && type != GeomType::Ellipsoid;
+}
+
+/// Adds up to kMaxPatchPoints contacts, or one unless `several`.
+template <class T>
+KG_HD_CALL void addConvexContacts(const ConvexPair<T>& pair, const Separation<T>& rough, T margin,
+                                  bool several, Touches<T>& out) {
+  const Touch<T> deepest = deepestPoint(pair, rough);
+  if (!(deepest.dist <= margin)) return;
+  const int first = out.count;
+  if (hasFlatParts(pair.a.type) && hasFlatParts(pair.b.type)) {
+    addPatch(pair, deepest.witness.normal, margin, out);
+  }
+  if (out.count == first) return out.add(deepest);
+
+  int nearest = first, lowest = first;
+  for (int i = first + 1; i < out.count; ++i) {
+    if (norm(out.items[i].pos - deepest.pos) < norm(out.items[nearest].pos - deepest.pos)) nearest = i;
+    if (out.items[i].dist < out.items[lowest].dist) lowest = i;
+  }
+  // A patch has only some corners of an outline. The deepest point joins it only when it is clearly deeper,
+  // for between nearly parallel parts it races about.
+  const T clearly = T(0.02) * (margin - deepest.dist) + 4 * pair.noise();
+  if (deepest.dist < out.items[lowest].dist - clearly) out.items[lowest = nearest] = deepest;
+  if (!several) out.items[first] = out.items[lowest], out.count = first + 1;
+}
+
+template <class T>
+KG_HD void collideConvex(const ConvexPair<T>& pair, T margin, bool several, Touches<T>& out) {
+  const T reach = margin + pair.rounding();
+  const Separation<T> rough = separationOf(pair, normalized(pair.place.shift), reach);
+  if (rough.gap <= reach) addConvexContacts(pair, rough, margin, several, out);
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,112 @@
+// A height field against a solid: one convex prism under each triangle of the grid, as in MuJoCo.
+#pragma once
+
+#include "sim/collide/convex_contacts.hpp"
+
+namespace kinegraph {
+
+/// Of the two touches that are nearest each other, drops the one nearer `centre`, unless it is clearly the
+/// deeper. Those that remain are spread out, and do not change under a body at rest.
+template <class T>
+KG_HD void thinOut(const Vec3<T>& centre, Touches<T>& out) {
+  const auto squaredDistance = [](const Vec3<T>& p, const Vec3<T>& q) { return dot(p - q, p - q); };
+  int inner = 0, outer = 1;
+  T least = kInfinity<T>;
+  for (int i = 0; i < out.count; ++i) {
+    for (int j = 0; j < i; ++j) {
+      const T apart = squaredDistance(out.items[i].pos, out.items[j].pos);
+      if (apart < least * T(0.99)) least = apart, inner = i, outer = j;
+    }
+  }
+  if (squaredDistance(out.items[inner].pos, centre) >
+      T(1.01) * squaredDistance(out.items[outer].pos, centre)) {
+    const int farther = inner;
+    inner = outer, outer = farther;
+  }
+  const bool deeper = out.items[inner].dist < T(1.1) * out.items[outer].dist;
+  --out.count;
+  for (int i = deeper ? outer : inner; i < out.count; ++i) out.items[i] = out.items[i + 1];
+}
+
+template <class T>
+class HeightFieldWalk {
+ public:
+  /// MuJoCo 3.12 spends the margin on raising the field by all of it and swelling the solid by half of it.
+  KG_HD HeightFieldWalk(ConvexPair<T>& pair, const HeightGrid<T>& grid, T margin)
+      : pair_(pair),
+        grid_(grid),
+        centre_(pair.place.shift),
+        cell_{2 * grid.halfX / (grid.columns - 1), 2 * grid.halfY / (grid.rows - 1), 0},
+        lift_(margin) {
+    for (int axis = 0; axis < 3; ++axis) {
+      high_[axis] = centre_[axis] + reachOfSolid(Vec3<T>::unit(axis));
+      low_[axis] = centre_[axis] - reachOfSolid(-Vec3<T>::unit(axis));
+    }
+    pair.a.half.z = grid.base;
+    pair.b.skin.rounding += margin / 2;
+  }
+
+  KG_HD void collect(bool several, Touches<T>& out) {
+    const Slice rows = cellsUnder(low_.y + grid_.halfY, high_.y + grid_.halfY, cell_.y, grid_.rows);
+    const Slice columns = cellsUnder(low_.x + grid_.halfX, high_.x + grid_.halfX, cell_.x, grid_.columns);
+    for (int row = rows.first; row < rows.first + rows.count; ++row) {
+      for (int triangle = 0; triangle < 2 * columns.count; ++triangle) {
+        touchPrism(row, columns.first + triangle / 2, triangle % 2 == 0, several, out);
+        while (out.count > kMaxPairContacts) thinOut(centre_, out);
+      }
+    }
+  }
+
+ private:
+  KG_HD_CALL T reachOfSolid(const Vec3<T>& direction) const {
+    const Convex<T>& solid = pair_.b;
+    const Vec3<T> own = pair_.place.turn.transposeTimes(direction);
+    return dot(solid.vertex(solid.farthest(own)) + solid.bulge(own), own) + solid.skin.rounding;
+  }
+
+  KG_HD static Slice cellsUnder(T low, T high, T width, int points) {
+    if (!(high >= 0 && low <= width * (points - 1))) return {0, 0};
+    const int first = static_cast<int>(clamp(low / width, 0, T(points - 2)));
+    return {first, static_cast<int>(lesser(high / width, T(points - 2))) + 1 - first};
+  }
+
+  /// A cell is cut along its rising diagonal. The search runs in a frame at the cell's corner, where floats
+  /// are finest.
+  KG_HD void touchPrism(int row, int column, bool upper, bool several, Touches<T>& out) {
+    const T* heights = pair_.a.assets->heights + grid_.firstHeight + row * grid_.columns + column;
+    const auto roofAt = [&](int right, int up) {
+      return Vec3<T>{right * cell_.x, up * cell_.y, heights[up * grid_.columns + right] + lift_};
+    };
+    Convex<T>& prism = pair_.a;
+    prism.roof[0] = roofAt(0, 0), prism.roof[1] = roofAt(1, upper), prism.roof[2] = roofAt(!upper, 1);
+    const T top = greater(prism.roof[0].z, greater(prism.roof[1].z, prism.roof[2].z));
+    if (top < low_.z) return;
+    prism.extent = norm(cell_) + greater(top, grid_.base);
+    const Vec3<T> origin{column * cell_.x - grid_.halfX, row * cell_.y - grid_.halfY, 0};
+    pair_.place.shift = centre_ - origin;
+
+    const Separation<T> rough = separationOf(pair_, prism.roofNormal(), pair_.rounding());
+    if (!(rough.gap <= pair_.rounding()) || onInnerWall(rough.normal, row, column)) return;
+    const int first = out.count;
+    addConvexContacts(pair_, rough, T(0), several, out);
+    for (int i = first; i < out.count; ++i) out.items[i].witness.onA += origin, out.items[i].pos += origin;
+  }
+
+  /// The walls between prisms are no part of the surface, and would trip a body that slides over them.
+  KG_HD bool onInnerWall(const Vec3<T>& normal, int row, int column) const {
+    constexpr T kHalf = T(0.5);
+    if (normal.z < -kHalf || normal.z > kHalf * pair_.a.roofNormal().z) return false;
+    const bool outerX =
+        (column == 0 && normal.x < -kHalf) || (column == grid_.columns - 2 && normal.x > kHalf);
+    const bool outerY = (row == 0 && normal.y < -kHalf) || (row == grid_.rows - 2 && normal.y > kHalf);
+    return !outerX && !outerY;
+  }
+
+  ConvexPair<T>& pair_;
+  const HeightGrid<T>& grid_;
+  Vec3<T> centre_, cell_;  // the solid's origin, and a cell's size
+  Vec3<T> low_, high_;     // the solid's bounds
+  T lift_;
+};
+
+}  // namespace kinegraph

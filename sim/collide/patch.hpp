@@ -1,0 +1,217 @@
+// The several points at which flat parts touch: a face and whatever lies on it, or two lines side by side.
+#pragma once
+
+#include "sim/collide/witness.hpp"
+
+namespace kinegraph {
+
+/// Faces and lines count as parallel up to this cosine, about five degrees, as in MuJoCo.
+template <class T>
+constexpr T kParallelCosine = T(0.996);
+
+/// The corners of the overlap of a face and another solid's outline, as seen along the face's normal.
+/// It works in the frame of the face's solid.
+template <class T>
+class FacePatch {
+ public:
+  KG_HD FacePatch(const ConvexPair<T>& pair, bool faceOfA, const Outline<T>& face, const Outline<T>& other,
+                  T margin)
+      : pair_(pair), faceOfA_(faceOfA), face_(face), other_(other), reach_(margin + pair.rounding()) {
+    const Placement<T>& place = pair.place;
+    const Mat3<T> turn = faceOfA ? place.turn : place.turn.transposed();
+    const Vec3<T> shift = faceOfA ? place.shift : -(turn * place.shift);
+    const Convex<T>& solid = faceOfA ? pair.b : pair.a;
+    swept_ = solid.skin.curved() && !other.isFace();
+    const Vec3<T> bulge = swept_ ? solid.bulge(-turn.transposeTimes(face.normal)) : Vec3<T>{};
+    placed_.count = other.count, placed_.normal = turn * other.normal;
+    for (int i = 0; i < other.count; ++i) placed_.corners[i] = shift + turn * (other.corners[i] + bulge);
+    tolerance_ = pair.noise() + T(1e-6) * pair.smallerExtent();
+  }
+
+  /// Adds the corners that are within the margin, or the `limit` that span the most.
+  KG_HD void collect(int limit, Touches<T>& out) {
+    addOthersCorners();
+    addCrossings();
+    addFacesCorners();
+    const unsigned chosen = count_ <= limit ? ~0U : widestFour();
+    for (int i = 0; i < count_; ++i) {
+      if (chosen >> i & 1) out.add(touchAt(corners_[i]));
+    }
+  }
+
+ private:
+  static constexpr int kMaxCorners = 2 * kMaxFaceCorners;
+
+  /// Where two sides cross, or with kNone for one of them, the start of the other.
+  struct Corner {
+    Vec3<T> pos;  // on the other outline
+    short faceSide, otherSide;
+  };
+
+  KG_HD T heightOf(const Vec3<T>& point) const { return dot(point - face_.corners[0], face_.normal); }
+
+  /// Across a side of an outline, seen along the face's normal; inward if the outline turns about it.
+  KG_HD Vec3<T> across(const Outline<T>& outline, int side) const {
+    return normalized(cross(face_.normal, outline.side(side)));
+  }
+
+  KG_HD_CALL void add(const Vec3<T>& pos, int faceSide, int otherSide) {
+    if (!(heightOf(pos) <= reach_) || count_ == kMaxCorners) return;
+    for (int i = 0; i < count_; ++i) {
+      const Vec3<T> apart = corners_[i].pos - pos;
+      if (dot(apart, apart) < square(4 * tolerance_)) return;
+    }
+    corners_[count_++] = {pos, static_cast<short>(faceSide), static_cast<short>(otherSide)};
+  }
+
+  /// A bit for each corner of `points` that lies outside `outline`, which turns about `sign` times the
+  /// normal.
+  KG_HD unsigned outside(const Outline<T>& outline, T sign, const Outline<T>& points) const {
+    unsigned bits = 0;
+    for (int side = 0; side < outline.count; ++side) {
+      const Vec3<T> inward = across(outline, side) * sign;
+      for (int i = 0; i < points.count; ++i) {
+        if (dot(points.corners[i] - outline.corners[side], inward) < -tolerance_) bits |= 1U << i;
+      }
+    }
+    return bits;
+  }
+
+  KG_HD void addOthersCorners() {
+    othersOutside_ = outside(face_, 1, placed_);
+    for (int i = 0; i < placed_.count; ++i) {
+      if (!(othersOutside_ >> i & 1)) add(placed_.corners[i], kNone, i);
+    }
+  }
+
+  /// Sides that coincide within the tolerance do not cross, so the aligned boxes of a stack get four points.
+  KG_HD void addCrossings() {
+    const int otherSides = placed_.isFace() ? placed_.count : 1;
+    for (int side = 0; side < face_.count && othersOutside_ != 0; ++side) {
+      const Vec3<T> start = face_.corners[side], inward = across(face_, side);
+      const Vec3<T> forward = cross(inward, face_.normal);
+      for (int i = 0; i < otherSides; ++i) {
+        const T from = dot(placed_.corners[i] - start, inward);
+        const T to = dot(placed_.corners[placed_.next(i)] - start, inward);
+        if (lesser(from, to) >= -tolerance_ || greater(from, to) <= tolerance_) continue;
+        const Vec3<T> pos = placed_.corners[i] + placed_.side(i) * (from / (from - to));
+        const T along = dot(pos - start, forward);
+        if (along >= -tolerance_ && along <= dot(face_.side(side), forward) + tolerance_) add(pos, side, i);
+      }
+    }
+  }
+
+  KG_HD void addFacesCorners() {
+    constexpr T kEdgeOn = T(0.02);
+    const T facing = dot(placed_.normal, face_.normal);
+    if (othersOutside_ == 0 || facing > -kEdgeOn) return;
+    const unsigned facesOutside = outside(placed_, -1, face_);
+    for (int i = 0; i < face_.count; ++i) {
+      if (facesOutside >> i & 1) continue;
+      const T height = dot(placed_.corners[0] - face_.corners[i], placed_.normal) / facing;
+      add(face_.corners[i] + face_.normal * height, i, kNone);
+    }
+  }
+
+  /// The corner with the highest positive score, or `otherwise`. Of near equals it takes the first, so that
+  /// rounding does not change the choice on a regular polygon.
+  template <class Score>
+  KG_HD int highest(int otherwise, const Score& score) const {
+    T most = 0;
+    for (int i = 0; i < count_; ++i) {
+      const T value = score(corners_[i].pos);
+      if (value > most * T(1.01)) most = value, otherwise = i;
+    }
+    return otherwise;
+  }
+
+  /// A long diagonal, and the farthest corner on each side of it. Depth plays no part, which keeps the choice
+  /// steady under a body at rest.
+  KG_HD unsigned widestFour() const {
+    const auto farthestFrom = [&](int corner) {
+      const Vec3<T> from = corners_[corner].pos;
+      return highest(corner, [&](const Vec3<T>& pos) { return dot(pos - from, pos - from); });
+    };
+    const int first = farthestFrom(0), second = farthestFrom(first);
+    const Vec3<T> start = corners_[first].pos, aside = cross(face_.normal, corners_[second].pos - start);
+    const int left = highest(first, [&](const Vec3<T>& pos) { return dot(pos - start, aside); });
+    const int right = highest(first, [&](const Vec3<T>& pos) { return dot(start - pos, aside); });
+    return 1U << first | 1U << second | 1U << left | 1U << right;
+  }
+
+  KG_HD Touch<T> touchAt(const Corner& corner) const {
+    const int faceSpans = corner.faceSide == kNone ? 2 : corner.otherSide == kNone ? 0 : 1;
+    Vec3<T> onFace = face_.corners[greater<int>(corner.faceSide, 0)];
+    Vec3<T> onOther = other_.corners[greater<int>(corner.otherSide, 0)];
+    Witness<T> witness{faceOfA_ ? onFace : onOther, faceOfA_ ? onOther : onFace};
+    if (faceSpans == 1) {
+      witness.spans[faceOfA_ ? 0 : 1] = face_.side(corner.faceSide);
+      witness.spans[faceOfA_ ? 1 : 0] = other_.side(corner.otherSide);
+    } else {
+      const Vec3<T>& normal = faceSpans == 2 ? face_.normal : other_.normal;
+      witness.spans[0] = perpendicular(normal), witness.spans[1] = cross(normal, witness.spans[0]);
+    }
+    witness.normal = faceOfA_ ? face_.normal : -face_.normal;
+    witness.normalOf = faceOfA_ ? NormalOf::FaceOfA : NormalOf::FaceOfB;
+    witness.spansOfA = faceOfA_ ? faceSpans : 2 - faceSpans, witness.spansOfB = 2 - witness.spansOfA;
+    (faceOfA_ ? witness.sweptB : witness.sweptA) = swept_;
+    const T height = heightOf(corner.pos), dist = height - pair_.rounding();
+    const Vec3<T> pos = corner.pos - face_.normal * ((faceOfA_ ? pair_.b : pair_.a).skin.rounding + dist / 2);
+    return {witness, faceOfA_ ? pos : pair_.place * pos, dist};
+  }
+
+  const ConvexPair<T>& pair_;
+  bool faceOfA_, swept_;
+  const Outline<T>&face_, &other_;  // each in its own solid's frame
+  Outline<T> placed_;               // the other, in the face's frame
+  T reach_, tolerance_;
+  unsigned othersOutside_ = 0;
+  int count_ = 0;
+  Corner corners_[kMaxCorners];
+};
+
+template <class T>
+KG_HD_CALL void addFacePatch(const ConvexPair<T>& pair, bool faceOfA, const Outline<T>& ofA,
+                             const Outline<T>& ofB, T margin, int limit, Touches<T>& out) {
+  FacePatch<T>(pair, faceOfA, faceOfA ? ofA : ofB, faceOfA ? ofB : ofA, margin).collect(limit, out);
+}
+
+/// The side of an outline whose lower end is highest along `direction`.
+template <class T>
+KG_HD int leadingSide(const Outline<T>& outline, const Vec3<T>& direction) {
+  int best = 0;
+  T highest = -kInfinity<T>;
+  for (int i = 0; i < outline.count && outline.isFace(); ++i) {
+    const T height = dot(outline.corners[i], direction) + lesser(dot(outline.side(i), direction), 0);
+    if (height > highest) highest = height, best = i;
+  }
+  return best;
+}
+
+/// A capsule or a cylinder's wall along another, or along an edge, touches at the two ends of their overlap.
+template <class T>
+KG_HD_CALL void addLinePatch(const ConvexPair<T>& pair, const Outline<T>& ofA, const Outline<T>& ofB,
+                             const Vec3<T>& normal, T margin, Touches<T>& out) {
+  const int sideA = leadingSide(ofA, normal),
+            sideB = leadingSide(ofB, -pair.place.turn.transposeTimes(normal));
+  const Vec3<T> spanA = ofA.side(sideA), spanB = ofB.side(sideB);
+  if (abs(dot(normalized(spanA), pair.place.turn * normalized(spanB))) < kParallelCosine<T>) return;
+  const int first = out.count;
+  for (int end = 0; end < 4 && out.count < first + 2; ++end) {
+    const bool endOfA = end < 2;
+    Witness<T> witness{ofA.corners[sideA], ofB.corners[sideB], {endOfA ? spanB : spanA}, normal};
+    if (end % 2 == 1) endOfA ? witness.onA += spanA : witness.onB += spanB;
+    (endOfA ? witness.spansOfB : witness.spansOfA) = 1;
+    witness.sweptA = pair.a.skin.curved() && !ofA.isFace();
+    witness.sweptB = pair.b.skin.curved() && !ofB.isFace();
+    const Resolution<T> solved = converge(pair, witness);
+    const T beyond = (abs(solved.along[0] - T(0.5)) - T(0.5)) * norm(witness.spans[0]);
+    if (!converged(solved) || beyond > pair.noise() || !(solved.point.dist <= margin)) continue;
+    if (dot(witness.normal, normal) < T(0.9)) continue;
+    const bool repeats =
+        out.count > first && norm(out.items[first].pos - solved.point.pos) < T(0.01) * pair.smallerExtent();
+    if (!repeats) out.add({witness, solved.point.pos, solved.point.dist});
+  }
+}
+
+}  // namespace kinegraph
