@@ -12,9 +12,11 @@ template <class S>
 struct CoreToBox {
   S along;
   Vec3<S> onBox;
+  Vec3<S> anchor;  // where the second ball's way over the box is measured from
 };
 
-/// For the box's edge along `axis` through `corner`.
+/// For the box's edge along `axis` through `corner`. As in MuJoCo, the anchor is the end of the edge whenever
+/// the two lines pass each other beyond it, so that a capsule lying along the edge gets two points.
 template <class S>
 KG_HD CoreToBox<S> nearestToEdge(const Segment<S>& core, const Vec3<Real<S>>& size, int axis, int corner) {
   using T = Real<S>;
@@ -27,10 +29,13 @@ KG_HD CoreToBox<S> nearestToEdge(const Segment<S>& core, const Vec3<Real<S>>& si
   if (sineSquared > square(16 * kEpsilon<T>)) {
     onEdge = clamp(dot(cross(core.centre - middle, core.axis), across) / sineSquared, -half, half);
   }
-  const S along = dot(middle + direction * onEdge - core.centre, core.axis);
-  if (abs(along) <= core.halfLength) return {along, middle + direction * onEdge};
+  const Vec3<S> passing = middle + direction * onEdge;
+  const S along = dot(passing - core.centre, core.axis);
+  if (abs(along) <= core.halfLength) return {along, passing, passing};
   const S tip = along > 0 ? core.halfLength : -core.halfLength;
-  return {tip, middle + direction * clamp(dot(core.at(tip), direction), -half, half)};
+  const S underTip = clamp(dot(core.at(tip), direction), -half, half);
+  const Vec3<S> onBox = middle + direction * underTip;
+  return {tip, onBox, abs(onEdge) >= half && abs(underTip) < half ? passing : onBox};
 }
 
 /// The part of the box that is nearest the core: an edge, or else a face under one of its ends.
@@ -70,11 +75,11 @@ struct Slide {
 /// From an edge or a corner, the second ball slides over the face or along the edge that the core runs
 /// nearest to. There is none if the core points at the box.
 template <class T>
-KG_HD Slide slideFromRim(const Vec3<T>& coreAxis, const Vec3<T>& onBox, const Vec3<T>& size, int edgeAxis) {
-  const bool atCorner = abs(onBox[edgeAxis]) == size[edgeAxis];
+KG_HD Slide slideFromRim(const Vec3<T>& coreAxis, const Vec3<T>& anchor, const Vec3<T>& size, int edgeAxis) {
+  const bool atCorner = abs(anchor[edgeAxis]) == size[edgeAxis];
   Vec3<T> outward{};
   for (int i = 0; i < 3; ++i) {
-    if (atCorner || i != edgeAxis) outward[i] = onBox[i] > 0 ? coreAxis[i] : -coreAxis[i];
+    if (atCorner || i != edgeAxis) outward[i] = anchor[i] > 0 ? coreAxis[i] : -coreAxis[i];
   }
   const int main = largestAxis(absolute(outward)), inward = outward[main] > 0 ? -1 : 1;
   int with = 0;  // the other axes on which the core goes inward together with the main one
@@ -93,7 +98,7 @@ KG_HD void collideCapsuleBox(const Segment<S>& core, const Vec3<Real<S>>& size, 
   using T = Real<S>;
   const Segment<T> plain(valueOf(core.centre), valueOf(core.axis), core.halfLength, core.radius);
   const NearestBoxPart<T> part = nearestBoxPart(plain, size);
-  CoreToBox<S> nearest{part.end, clampToBox(core.at(part.end), size)};
+  CoreToBox<S> nearest{part.end, {}, clampToBox(core.at(part.end), size)};
   Slide slide{};
   if (part.edgeAxis == kNone) {
     const Vec3<T> gaps = absolute(plain.at(part.end)) - size;
@@ -101,12 +106,12 @@ KG_HD void collideCapsuleBox(const Segment<S>& core, const Vec3<Real<S>>& size, 
     if (gaps[face] > 0) slide = {part.end > 0 ? -1 : 1, 7 & ~(1 << face)};
   } else {
     nearest = nearestToEdge(core, size, part.edgeAxis, part.corner);
-    slide = slideFromRim(plain.axis, valueOf(nearest.onBox), size, part.edgeAxis);
+    slide = slideFromRim(plain.axis, valueOf(nearest.anchor), size, part.edgeAxis);
   }
   S travel = core.halfLength - nearest.along * slide.direction;
   for (int i = 0; i < 3; ++i) {
     const S speed = core.axis[i] * slide.direction;
-    const S room = size[i] - (speed > 0 ? nearest.onBox[i] : -nearest.onBox[i]);
+    const S room = size[i] - (speed > 0 ? nearest.anchor[i] : -nearest.anchor[i]);
     if ((slide.axes >> i & 1) && abs(speed) > 16 * kEpsilon<T> && room < travel * abs(speed)) {
       travel = room / abs(speed);
     }

@@ -149,11 +149,11 @@ struct Convex {
 
 /// The second solid's frame in the first's.
 template <class S>
-struct Placement {
+struct RelativeFrame {
   Mat3<S> turn;
   Vec3<S> shift;
 
-  KG_HD static Placement between(const Pose<S>& first, const Pose<S>& second) {
+  KG_HD static RelativeFrame between(const Pose<S>& first, const Pose<S>& second) {
     const Pose<S> pose = relativePose(first, second);
     return {pose.quat.matrix(), pose.pos};
   }
@@ -171,7 +171,7 @@ struct SupportPoint {
 template <class T>
 struct ConvexPair {
   Convex<T> a, b;
-  Placement<T> place;
+  RelativeFrame<T> place;
 
   KG_HD T rounding() const { return a.skin.rounding + b.skin.rounding; }
   KG_HD T smallerExtent() const { return lesser(a.extent, b.extent); }

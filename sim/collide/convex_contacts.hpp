@@ -13,13 +13,13 @@ KG_HD_CALL void addPatch(const ConvexPair<T>& pair, const Vec3<T>& normal, T mar
   const Outline<T> ofA = pair.a.facing(normal), ofB = pair.b.facing(towardsA);
   const bool flatA = dot(ofA.normal, normal) > kParallelCosine<T>;
   const bool flatB = dot(ofB.normal, towardsA) > kParallelCosine<T>;
+  const int before = out.count;
   if (flatA || flatB) {
     // The larger face gives the normal, so that it stays the same as the smaller one rocks.
     const bool faceOfA = flatA && (!flatB || ofA.area() > T(1.01) * ofB.area());
     addFacePatch(pair, faceOfA, ofA, ofB, margin, kMaxPatchPoints, out);
-  } else if (!ofA.isFace() || !ofB.isFace()) {
-    addLinePatch(pair, ofA, ofB, normal, margin, out);
   }
+  if (out.count == before && !(ofA.isFace() && ofB.isFace())) addLinePatch(pair, ofA, ofB, normal, margin, out);
 }
 
 KG_HD constexpr bool hasFlatParts(GeomType type) {
@@ -45,7 +45,8 @@ KG_HD_CALL void addConvexContacts(const ConvexPair<T>& pair, const Separation<T>
   }
   // A patch has only some corners of an outline. The deepest point joins it only when it is clearly deeper,
   // for between nearly parallel parts it races about.
-  const T clearly = T(0.02) * (margin - deepest.dist) + 4 * pair.noise();
+  const bool exact = deepest.witness.normalOf == NormalOf::Features;
+  const T clearly = T(0.02) * (margin - deepest.dist) + 4 * (exact ? pair.noise() : pair.searchTolerance());
   if (deepest.dist < out.items[lowest].dist - clearly) out.items[lowest = nearest] = deepest;
   if (!several) out.items[first] = out.items[lowest], out.count = first + 1;
 }

@@ -46,28 +46,27 @@ class DeepestPoint {
       ofA_.add(rough.simplex.points[i].vertexA);
       ofB_.add(rough.simplex.points[i].vertexB);
     }
-    // Parallel features: the one with more vertices gives the normal.
-    const bool parallelEdges =
-        rough.simplex.count == 2 && spanCount() == 2 && !pair.a.skin.curved() && !pair.b.skin.curved();
-    if (spanCount() > 2 || parallelEdges) (ofA_.count < ofB_.count ? ofA_ : ofB_).count = 1;
+    separateParallelFeatures();
   }
 
   KG_HD Touch<T> find() {
-    constexpr int kMaxRounds = 6;
-    Touch<T> best = frozen();
+    constexpr int kMaxRounds = 8;
+    Touch<T> best;
     if (onCap(true, best) || onCap(false, best)) return best;
+    Vec3<T> bestNormal = rough_.normal;
+    T bestGap = rough_.gap;
     for (int round = 0; round < kMaxRounds; ++round) {
       Witness<T> witness = currentWitness();
       const Resolution<T> solved = converge(pair_, witness);
       const SupportPoint<T> farthest = pair_.support(witness.normal);
       const T gap = dot(farthest.difference, witness.normal);
       const bool supports = abs(solved.point.dist + pair_.rounding() - gap) <= tolerance_;
-      const bool sound = supports && converged(solved) && gap >= rough_.gap - tolerance_;
+      const bool sound = supports && converged(solved) && gap >= bestGap - tolerance_;
       const auto lightA = ofA_.lightest(solved.along), lightB = ofB_.lightest(solved.along + ofA_.count - 1);
-      // Three vertices are only a part of their face, so a contact may well lie outside them.
-      const bool leftA = lightA.outside && (ofA_.count == 2 || !sound);
-      const bool leftB = lightB.outside && (ofB_.count == 2 || !sound);
+      const bool leftA = lightA.outside, leftB = lightB.outside;
       if (sound && !leftA && !leftB) return {witness, solved.point.pos, solved.point.dist};
+      if (gap > bestGap) bestGap = gap, bestNormal = witness.normal;
+      if (sound && parallel_) break;
       if (leftA) {
         ofA_.remove(lightA.index);
       } else if (leftB) {
@@ -80,11 +79,24 @@ class DeepestPoint {
         takeIn(ofB_, lightB.index, farthest.vertexB);
       }
     }
-    return best;
+    return frozen(bestNormal, bestGap);
   }
 
  private:
   KG_HD int spanCount() const { return ofA_.count + ofB_.count - 2; }
+
+  /// Parallel features have too many spans to fix a point, so the smaller starts as one of its vertices.
+  KG_HD void separateParallelFeatures() {
+    bool smallerA = ofA_.count < ofB_.count;
+    parallel_ = spanCount() > 2;
+    if (ofA_.count == 2 && ofB_.count == 2) {
+      const Vec3<T> edgeA = pair_.a.vertex(ofA_.ids[1]) - pair_.a.vertex(ofA_.ids[0]);
+      const Vec3<T> edgeB = pair_.place.turn * (pair_.b.vertex(ofB_.ids[1]) - pair_.b.vertex(ofB_.ids[0]));
+      smallerA = dot(edgeA, edgeA) < dot(edgeB, edgeB);
+      parallel_ = norm(cross(normalized(edgeA), normalized(edgeB))) < T(1e-3);
+    }
+    if (parallel_) (smallerA ? ofA_ : ofB_).count = 1;
+  }
 
   KG_HD void takeIn(FeatureVertices& feature, int lightest, int id) {
     if (spanCount() == 2) feature.remove(lightest);
@@ -135,18 +147,17 @@ class DeepestPoint {
 
   /// The rough contact, fixed to the solids. It stands where features are so nearly parallel that the
   /// contact has no definite place; its distance still has the right slope.
-  KG_HD Touch<T> frozen() const {
-    const Vec3<T> onA = rough_.simplex.nearestOnA(), onB = onA + rough_.normal * rough_.gap;
-    const T dist = rough_.gap - pair_.rounding();
-    return {
-        {onA, pair_.place.turn.transposeTimes(onB - pair_.place.shift), {}, rough_.normal, NormalOf::FaceOfA},
-        onA + rough_.normal * (dist / 2 + pair_.a.skin.rounding),
-        dist};
+  KG_HD Touch<T> frozen(const Vec3<T>& normal, T gap) const {
+    const Vec3<T> onA = rough_.simplex.nearestOnA();
+    const Vec3<T> onB = pair_.place.turn.transposeTimes(onA + normal * gap - pair_.place.shift);
+    const T dist = gap - pair_.rounding();
+    return {{onA, onB, {}, normal, NormalOf::FaceOfA}, onA + normal * (dist / 2 + pair_.a.skin.rounding), dist};
   }
 
   const ConvexPair<T>& pair_;
   const Separation<T>& rough_;
   T tolerance_;
+  bool parallel_ = false;
   FeatureVertices ofA_, ofB_;
 };
 

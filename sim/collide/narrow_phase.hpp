@@ -51,7 +51,7 @@ template <class T>
 KG_HD_CALL void searchFeatures(const ShapeAssets<T>& assets, const Shape<T>& a, const Pose<T>& poseA,
                                const Shape<T>& b, const Pose<T>& poseB, T margin, bool multiCcd,
                                Touches<T>& out) {
-  ConvexPair<T> pair{{assets, a}, {assets, b}, Placement<T>::between(poseA, poseB)};
+  ConvexPair<T> pair{{assets, a}, {assets, b}, RelativeFrame<T>::between(poseA, poseB)};
   out.count = 0;
   if (a.type == GeomType::HeightField) {
     HeightFieldWalk<T>(pair, assets.grids[a.asset], margin).collect(multiCcd, out);
@@ -69,7 +69,7 @@ KG_HD void collideBySearch(const ShapeAssets<Real<S>>& assets, const Shape<Real<
   Touches<Real<S>> touches;
   searchFeatures(assets, a, valueOf(poseA), b, valueOf(poseB), margin, multiCcd, touches);
   if (touches.count == 0) return;
-  const Placement<S> place = Placement<S>::between(poseA, poseB);
+  const RelativeFrame<S> place = RelativeFrame<S>::between(poseA, poseB);
   for (int i = 0; i < touches.count; ++i) {
     out.add(resolve(touches.items[i].witness, touches.skinA, touches.skinB, place).point);
   }

@@ -17,7 +17,7 @@ class FacePatch {
   KG_HD FacePatch(const ConvexPair<T>& pair, bool faceOfA, const Outline<T>& face, const Outline<T>& other,
                   T margin)
       : pair_(pair), faceOfA_(faceOfA), face_(face), other_(other), reach_(margin + pair.rounding()) {
-    const Placement<T>& place = pair.place;
+    const RelativeFrame<T>& place = pair.place;
     const Mat3<T> turn = faceOfA ? place.turn : place.turn.transposed();
     const Vec3<T> shift = faceOfA ? place.shift : -(turn * place.shift);
     const Convex<T>& solid = faceOfA ? pair.b : pair.a;

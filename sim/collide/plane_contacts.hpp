@@ -35,7 +35,10 @@ template <class S, class Out>
 KG_HD void collidePlaneCylinder(const HalfSpace<S>& plane, const Vec3<Real<S>>& size, Real<S> margin,
                                 Out& out) {
   using T = Real<S>;
-  const Vec3<S> down = normalized(Vec3<S>{-plane.normal.x, -plane.normal.y, 0}) * size.x;
+  // Upright to within rounding, the triangle is fixed in the cylinder, and does not spin with the noise.
+  const Vec3<S> tilt{-plane.normal.x, -plane.normal.y, 0};
+  const bool upright = dot(tilt, tilt) < square(greater(100 * kEpsilon<T>, T(1e-10)));
+  const Vec3<S> down = (upright ? Vec3<S>::unit(0) : normalized(tilt)) * size.x;
   const Vec3<S> cap{0, 0, plane.normal.z > 0 ? -size.y : size.y};
   const Vec3<S> aside = Vec3<S>{down.y, -down.x, 0} * (cap.z > 0 ? sqrt(T(0.75)) : -sqrt(T(0.75)));
   plane.touch(cap + down, margin, out);

@@ -44,7 +44,7 @@ class FeaturePair {
   using T = Real<S>;
 
   KG_HD FeaturePair(const Witness<T>& witness, const Skin<T>& skinA, const Skin<T>& skinB,
-                    const Placement<S>& place)
+                    const RelativeFrame<S>& place)
       : witness_(witness), skinA_(skinA), skinB_(skinB), place_(place) {
     for (int i = 0; i < 2; ++i) {
       spans_[i] = witness.spans[i].template as<S>();
@@ -102,7 +102,6 @@ class FeaturePair {
   /// One step towards the normal with the widest gap, among those across the span. At the solution the step
   /// is zero and its slope is the normal's, by the implicit function theorem, so the matrix needs no slopes.
   KG_HD Vec3<S> newtonStep(const Vec3<S>& start, T& turned) const {
-    constexpr T kLongestStep = T(0.5);
     const bool onSpan = witness_.spanCount() == 1;
     const Vec3<S> v = onSpan ? normalized(spans_[0]) : perpendicular(witness_.normal).template as<S>();
     const Vec3<S> u = normalized(cross(v, start)), normal = cross(u, v);
@@ -116,7 +115,16 @@ class FeaturePair {
     const Vec3<S> step = u * (pullU * (vv / determinant) - pullV * (uv / determinant)) +
                          v * (pullV * (uu / determinant) - pullU * (uv / determinant));
     turned = norm(valueOf(step));
-    return normalized(normal + step * S(turned > kLongestStep ? kLongestStep / turned : 1));
+    const T longest = longestStep(n);
+    return normalized(normal + step * S(turned > longest ? longest / turned : 1));
+  }
+
+  /// Short of a cylinder's axis, where its rim's farthest point swings about.
+  KG_HD T longestStep(const Vec3<T>& normal) const {
+    T room = 1;
+    if (witness_.sweptA && skinA_.radii.z == 0) room = norm(cross(normal, Vec3<T>::unit(2)));
+    if (witness_.sweptB && skinB_.radii.z == 0) room = lesser(room, norm(cross(normal, valueOf(place_.turn.z))));
+    return room / 2;
   }
 
   KG_HD T bend(const Vec3<T>& normal, const Vec3<T>& u, const Vec3<T>& v) const {
@@ -129,20 +137,20 @@ class FeaturePair {
 
   const Witness<T>& witness_;
   const Skin<T>&skinA_, &skinB_;
-  const Placement<S>& place_;
+  const RelativeFrame<S>& place_;
   Vec3<S> spans_[2];
 };
 
 template <class S>
 KG_HD_CALL Resolution<S> resolve(const Witness<Real<S>>& witness, const Skin<Real<S>>& skinA,
-                                 const Skin<Real<S>>& skinB, const Placement<S>& place) {
+                                 const Skin<Real<S>>& skinB, const RelativeFrame<S>& place) {
   return FeaturePair<S>(witness, skinA, skinB, place).resolve();
 }
 
 /// Takes the witness's normal to the solution. `turned` stays large if Newton's method fails.
 template <class T>
 KG_HD_CALL Resolution<T> converge(const ConvexPair<T>& pair, Witness<T>& witness) {
-  constexpr int kMaxSteps = 10;
+  constexpr int kMaxSteps = 16;
   Resolution<T> result{};
   for (int step = 0; step < kMaxSteps; ++step) {
     result = resolve(witness, pair.a.skin, pair.b.skin, pair.place);
