@@ -19,7 +19,8 @@ KG_HD_CALL void addPatch(const ConvexPair<T>& pair, const Vec3<T>& normal, T mar
     const bool faceOfA = flatA && (!flatB || ofA.area() > T(1.01) * ofB.area());
     addFacePatch(pair, faceOfA, ofA, ofB, margin, kMaxPatchPoints, out);
   }
-  if (out.count == before && !(ofA.isFace() && ofB.isFace())) addLinePatch(pair, ofA, ofB, normal, margin, out);
+  if (out.count == before && !(ofA.isFace() && ofB.isFace()))
+    addLinePatch(pair, ofA, ofB, normal, margin, out);
 }
 
 KG_HD constexpr bool hasFlatParts(GeomType type) {

@@ -151,7 +151,8 @@ class DeepestPoint {
     const Vec3<T> onA = rough_.simplex.nearestOnA();
     const Vec3<T> onB = pair_.place.turn.transposeTimes(onA + normal * gap - pair_.place.shift);
     const T dist = gap - pair_.rounding();
-    return {{onA, onB, {}, normal, NormalOf::FaceOfA}, onA + normal * (dist / 2 + pair_.a.skin.rounding), dist};
+    return {
+        {onA, onB, {}, normal, NormalOf::FaceOfA}, onA + normal * (dist / 2 + pair_.a.skin.rounding), dist};
   }
 
   const ConvexPair<T>& pair_;

@@ -86,9 +86,13 @@ class HeightFieldWalk {
     pair_.place.shift = centre_ - origin;
 
     const Separation<T> rough = separationOf(pair_, prism.roofNormal(), pair_.rounding());
-    if (!(rough.gap <= pair_.rounding()) || onInnerWall(rough.normal, row, column)) return;
+    if (!(rough.gap <= pair_.rounding())) return;
     const int first = out.count;
-    addConvexContacts(pair_, rough, T(0), several, out);
+    if (onInnerWall(rough.normal, row, column)) {
+      liftIfBuried(upper, out);
+    } else {
+      addConvexContacts(pair_, rough, T(0), several, out);
+    }
     for (int i = first; i < out.count; ++i) out.items[i].witness.onA += origin, out.items[i].pos += origin;
   }
 
@@ -100,6 +104,22 @@ class HeightFieldWalk {
         (column == 0 && normal.x < -kHalf) || (column == grid_.columns - 2 && normal.x > kHalf);
     const bool outerY = (row == 0 && normal.y < -kHalf) || (row == grid_.rows - 2 && normal.y > kHalf);
     return !outerX && !outerY;
+  }
+
+  /// A solid that has sunk deeper than a prism is wide meets only walls. The roof over its lowest point
+  /// then pushes it out.
+  KG_HD_CALL void liftIfBuried(bool upper, Touches<T>& out) const {
+    const SupportPoint<T> lowest = pair_.support(Vec3<T>::unit(2));
+    const Vec3<T> point = lowest.onA + lowest.difference;
+    const T x = point.x / cell_.x, y = point.y / cell_.y;
+    if (lesser(x, y) < 0 || greater(x, y) >= 1 || (y > x) != upper) return;
+    const Convex<T>& prism = pair_.a;
+    Witness<T> witness{
+        prism.roof[0], pair_.b.vertex(lowest.vertexB), {}, prism.roofNormal(), NormalOf::FaceOfA, 2};
+    witness.spans[0] = prism.roof[1] - prism.roof[0], witness.spans[1] = prism.roof[2] - prism.roof[0];
+    witness.sweptB = pair_.b.skin.curved();
+    const ContactPoint<T> contact = converge(pair_, witness).point;
+    if (contact.dist <= 0) out.add({witness, contact.pos, contact.dist});
   }
 
   ConvexPair<T>& pair_;

@@ -123,7 +123,8 @@ class FeaturePair {
   KG_HD T longestStep(const Vec3<T>& normal) const {
     T room = 1;
     if (witness_.sweptA && skinA_.radii.z == 0) room = norm(cross(normal, Vec3<T>::unit(2)));
-    if (witness_.sweptB && skinB_.radii.z == 0) room = lesser(room, norm(cross(normal, valueOf(place_.turn.z))));
+    if (witness_.sweptB && skinB_.radii.z == 0)
+      room = lesser(room, norm(cross(normal, valueOf(place_.turn.z))));
     return room / 2;
   }
 

@@ -1,0 +1,3 @@
+kinegraph_test(collide_tests
+  SOURCES shape_pair.cpp narrow_phase_test.cpp
+  LIBRARIES mujoco::mujoco)
