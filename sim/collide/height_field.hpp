@@ -8,13 +8,13 @@ namespace kinegraph {
 /// Of the two touches that are nearest each other, drops the one nearer `centre`, unless it is clearly the
 /// deeper. Those that remain are spread out, and do not change under a body at rest.
 template <class T>
-KG_HD void thinOut(const Vec3<T>& centre, Touches<T>& out) {
+KG_HD void thinOut(const Vec3<T>& centre, T extent, Touches<T>& out) {
   const auto squaredDistance = [](const Vec3<T>& p, const Vec3<T>& q) { return dot(p - q, p - q); };
   int inner = 0, outer = 1;
   T least = kInfinity<T>;
   for (int i = 0; i < out.count; ++i) {
     for (int j = 0; j < i; ++j) {
-      const T apart = squaredDistance(out.items[i].pos, out.items[j].pos);
+      const T apart = squaredDistance(out.items[i].pos, out.items[j].pos) + square(T(1e-3) * extent);
       if (apart < least * T(0.99)) least = apart, inner = i, outer = j;
     }
   }
@@ -52,7 +52,7 @@ class HeightFieldWalk {
     for (int row = rows.first; row < rows.first + rows.count; ++row) {
       for (int triangle = 0; triangle < 2 * columns.count; ++triangle) {
         touchPrism(row, columns.first + triangle / 2, triangle % 2 == 0, several, out);
-        while (out.count > kMaxPairContacts) thinOut(centre_, out);
+        while (out.count > kMaxPairContacts) thinOut(centre_, pair_.b.extent, out);
       }
     }
   }

@@ -17,7 +17,7 @@ mjModel* compile(const std::string& a, const std::string& b, double margin, bool
       R"(<mujoco><option ccd_tolerance="1e-8" ccd_iterations="200"><flag multiccd="{}"/></option>{}<worldbody>
            <geom {} margin="{}"/><body><freejoint/><geom {}/></body>
          </worldbody></mujoco>)",
-      multiCcd ? "enable" : "disable", assetSection(), a, margin, b);
+      multiCcd ? "enable" : "disable", assetsFor(a + b), a, margin, b);
   std::array<char, 500> error{};
   const std::unique_ptr<mjSpec, void (*)(mjSpec*)> spec(
       mj_parseXMLString(xml.c_str(), nullptr, error.data(), error.size()), mj_deleteSpec);
@@ -96,7 +96,7 @@ std::string geomNamed(const std::string& name) {
   return found != kGeoms.end() ? found->second : fmt::format(R"(type="mesh" mesh="{}")", name);
 }
 
-std::string assetSection() {
+std::string assetsFor(const std::string& geoms) {
   std::string cube, drum, pebble, hills;
   const auto add = [](std::string& list, const Vec3d& v) { list += fmt::format("{} {} {} ", v.x, v.y, v.z); };
   for (int corner = 0; corner < 8; ++corner) add(cube, boxCorner(Vec3d{0.09, 0.07, 0.05}, corner));
@@ -112,13 +112,18 @@ std::string assetSection() {
     for (int column = 0; column < 11; ++column)
       hills += fmt::format("{} ", sin(0.9 * row) + cos(0.7 * column));
   }
-  return fmt::format(R"(<asset>
-      <mesh name="cube" vertex="{}"/><mesh name="drum" vertex="{}"/><mesh name="pebble" vertex="{}"/>
-      <mesh name="wedge" vertex="-.1 -.05 0  .1 -.05 0  -.1 .05 0  .1 .05 0  -.04 0 .12  .04 0 .12"/>
-      <hfield name="hills" nrow="9" ncol="11" size="0.7 0.6 0.15 0.1" elevation="{}"/>
-      <hfield name="plain" nrow="21" ncol="21" size="0.5 0.5 0.1 0.1"/>
-    </asset>)",
-                     cube, drum, pebble, hills);
+  const std::map<std::string, std::string> assets{
+      {"cube", fmt::format(R"(mesh vertex="{}")", cube)},
+      {"drum", fmt::format(R"(mesh vertex="{}")", drum)},
+      {"pebble", fmt::format(R"(mesh vertex="{}")", pebble)},
+      {"wedge", R"(mesh vertex="-.1 -.05 0  .1 -.05 0  -.1 .05 0  .1 .05 0  -.04 0 .12  .04 0 .12")"},
+      {"hills", fmt::format(R"(hfield nrow="9" ncol="11" size="0.7 0.6 0.15 0.1" elevation="{}")", hills)},
+      {"plain", R"(hfield nrow="21" ncol="21" size="0.5 0.5 0.1 0.1")"}};
+  std::string section = "<asset>";
+  for (const auto& [name, element] : assets) {
+    if (geoms.find(name) != std::string::npos) section += fmt::format(R"(<{} name="{}"/>)", element, name);
+  }
+  return section + "</asset>";
 }
 
 ShapePair::ShapePair(const std::string& a, const std::string& b, double margin, bool multiCcd)

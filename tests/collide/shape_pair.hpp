@@ -27,8 +27,8 @@ enum class Alignment { Any, Near, Exact };
 /// field.
 std::string geomNamed(const std::string& name);
 
-/// The meshes and height fields that geomNamed() refers to.
-std::string assetSection();
+/// An <asset> element with those of geomNamed()'s meshes and height fields that `geoms` mentions.
+std::string assetsFor(const std::string& geoms);
 
 class ShapePair {
  public:
