@@ -198,6 +198,10 @@ void addConstraints(JsonObject& out, const Model& model) {
 
   const auto equality = out.columnsOf("eq_", model.equalities);
   equality("type", &Equality::type);
+  equality("objtype", [](const Equality& e) {
+    constexpr int kBody = 1, kSite = 6;  // mjtObj
+    return e.type >= EqualityType::Joint ? 0 : e.betweenSites ? kSite : kBody;
+  });
   equality("obj1id", &Equality::object1);
   equality("obj2id", &Equality::object2);
   equality("active0", &Equality::active);

@@ -17,6 +17,9 @@ namespace {
 /// The sections whose elements refer to objects by name. Each refers only to the tree and to earlier ones.
 const std::array<std::string, 5> kReferringSections{"contact", "tendon", "equality", "actuator", "sensor"};
 
+/// Whether a copy of such an element can refer to objects that are not copied with it.
+bool mayReachOut(const std::string& section) { return section == "contact" || section == "tendon"; }
+
 class Names {
  public:
   void add(const Node& node, const std::string& section) {
@@ -32,11 +35,13 @@ class Names {
   }
 
   /// How many of the element's references to physical objects are among these names, and how many are not.
-  std::pair<int, int> countReferences(const Node& item) const {
+  std::pair<int, int> countReferences(const Node& item, const Names* ignored = nullptr) const {
     int inside = 0, outside = 0;
     forEachNode(item, [&](const Node& node) {
       for (const Attribute& given : node.attributes) {
-        if (!given.refersTo.empty() && given.refersTo != "material") ++(holds(given) ? inside : outside);
+        if (given.refersTo.empty() || given.refersTo == "material") continue;
+        if (ignored != nullptr && ignored->holds(given)) continue;
+        ++(holds(given) ? inside : outside);
       }
     });
     return {inside, outside};
@@ -46,12 +51,11 @@ class Names {
   std::set<std::pair<std::string, std::string>> names_;  // kind and name
 };
 
-/// Renames all in `tree`, and its references: those among `only`, if that is given.
-void rename(Node& tree, const std::string& prefix, const std::string& suffix, const Names* only = nullptr) {
+/// Renames all in `tree`, and those of its references that are among `names`.
+void rename(Node& tree, const std::string& prefix, const std::string& suffix, const Names& names) {
   forEachNode(tree, [&](Node& node) {
     for (Attribute& given : node.attributes) {
-      const bool follows = !given.refersTo.empty() && (only == nullptr || only->holds(given));
-      if (!given.text.empty() && (given.name == "name" || follows))
+      if (!given.text.empty() && (given.name == "name" || names.holds(given)))
         given.text.insert(0, prefix).append(suffix);
     }
   });
@@ -164,6 +168,7 @@ class Assembler {
     for (const std::string& tag : kReferringSections) joinSections(root_, tag);
     for (const char* tag : {"asset", "keyframe", "worldbody"}) joinSections(root_, tag);
     for (Node& asset : itemsOf(root_, "asset")) nameAsset(asset);
+    for (const Node& item : itemsOf(root_, "worldbody")) ownNames_.addTree(item);
   }
 
   Node assemble() && {
@@ -203,6 +208,11 @@ class Assembler {
       node.fail(fmt::format("nested deeper than the limit of {}", kMostNesting));
   }
 
+  void warnOfLeavingOut(const Node& item, const std::string& reason) {
+    reading_.warnings.add(item.place,
+                          fmt::format("{} {}, so it is left out, as in MuJoCo", item.label(), reason));
+  }
+
   /// Takes the elements that refer to `names` out of the model, and adds their names.
   std::vector<std::pair<std::string, Node>> takeReferring(Names& names) {
     std::vector<std::pair<std::string, Node>> taken;
@@ -213,10 +223,8 @@ class Assembler {
         const auto [inside, outside] = names.countReferences(item);
         if (inside == 0) {
           kept.push_back(std::move(item));
-        } else if (outside > 0 && section != "contact" && section != "tendon") {
-          reading_.warnings.add(item.place, item.label() +
-                                                " refers both into and out of a <replicate>, so it is "
-                                                "left out, as in MuJoCo");
+        } else if (outside > 0 && !mayReachOut(section)) {
+          warnOfLeavingOut(item, "refers both into and out of a <replicate>");
         } else {
           names.add(item, section);
           taken.emplace_back(section, std::move(item));
@@ -238,7 +246,7 @@ class Assembler {
       const std::string suffix = fmt::format("{}{:0{}}", node.text("sep"), i, std::to_string(count).size());
       const auto copy = [&](Node item) {
         reading_.account(item, node.place, 1, suffix.size());
-        rename(item, "", suffix, &names);
+        rename(item, "", suffix, names);
         return item;
       };
       // As in MuJoCo the angles are multiplied, which is not a repeated turn unless they share an axis.
@@ -283,35 +291,37 @@ class Assembler {
     Node model = modelOf(node);
     warnOfOtherOptions(node, model);
     Node part = frameAround(node, attachedPart(node, model));
-    Names names;
-    names.addTree(part);
+    Names attached;
+    attached.addTree(part);
+    for (const Node& asset : itemsOf(model, "asset")) attached.add(asset, asset.tag);
+
     const auto adopt = [&](const std::string& section, Node& item) {
-      rename(item, prefix, "");
+      rename(item, prefix, "", attached);
       itemsOf(root_, section).push_back(std::move(item));
     };
     for (const std::string& section : kReferringSections) {
       for (Node& item : itemsOf(model, section)) {
-        const auto [inside, outside] = names.countReferences(item);
-        if (inside > 0 && outside > 0) {
-          reading_.warnings.add(item.place, item.label() +
-                                                " refers to something that is not attached, so it is "
-                                                "left out, as in MuJoCo");
+        const auto [inside, outside] = attached.countReferences(item);
+        if (inside == 0) continue;
+        if (outside > (mayReachOut(section) ? ownNames_.countReferences(item, &attached).first : 0)) {
+          warnOfLeavingOut(item, "refers to something that is not attached");
+          continue;
         }
-        if (outside > 0) continue;
-        names.add(item, section);
+        attached.add(item, section);
         adopt(section, item);
       }
     }
     for (const char* section : {"asset", "keyframe"}) {
       for (Node& item : itemsOf(model, section)) adopt(section, item);
     }
-    rename(part, prefix, "");
+    rename(part, prefix, "", attached);
     return part;
   }
 
   Reading& reading_;
   int nesting_;
   Node root_;
+  Names ownNames_;  // of the tree as it is written
   std::map<std::string, Node> models_;
 };
 

@@ -81,7 +81,7 @@ void boundMass(BodyDraft& body, const Node& culprit) {
 void alignFreeBody(BodyDraft& body) {
   if (body.joints.size() != 1 || body.joints[0].type != JointType::Free || !body.children.empty()) return;
   const Choice choice = body.joints[0].node->get("align", Choice::Auto);
-  if (choice == Choice::False || (choice == Choice::Auto && !body.node->compiler->alignFree)) return;
+  if (choice == Choice::No || (choice == Choice::Auto && !body.node->compiler->alignFree)) return;
   body.pose = body.pose * body.inertialPose;
   body.moveContents(body.inertialPose.inverse());
   body.inertialPose = Posed::identity();
@@ -122,7 +122,7 @@ class TreeReader {
     for (const Node& item : node.children) readItem(item, Posed::identity(), contents);
 
     const Choice fromGeoms = node.compiler->inertiaFromGeom;
-    if (fromGeoms == Choice::True || (fromGeoms == Choice::Auto && contents.inertial == nullptr)) {
+    if (fromGeoms == Choice::Yes || (fromGeoms == Choice::Auto && contents.inertial == nullptr)) {
       if (const auto part = massOfGeoms(body)) body.setMassPart(*part);
     }
     boundMass(body, contents.inertial != nullptr ? *contents.inertial : node);

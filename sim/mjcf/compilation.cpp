@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "sim/base/spelling.hpp"
+#include "sim/mjcf/assembly.hpp"
 #include "sim/mjcf/limits.hpp"
 
 namespace kinegraph::mjcf {
@@ -62,6 +63,28 @@ void Compilation::readAppearance(const Node& node, Appearance& appearance) {
   appearance.material = resolveOrWarn(node, "material");
   node.read("rgba", appearance.rgba);
   node.read("group", appearance.group);
+}
+
+Model compileModel(const std::filesystem::path& file, ModelFiles& files) {
+  Reading reading{files};
+  const Node root = assembleModel(file, reading);
+  Compilation compilation(root, reading);
+  Model& model = compilation.model;
+  model.name = root.has("model") ? root.text("model") : file.stem().string();
+  model.path = file;
+  model.options = readOptions(root, reading.warnings);
+  model.view = readViewHints(root);
+  compileAssets(compilation);
+  compileBodies(compilation);
+  compileContacts(compilation);
+  compileTendons(compilation);
+  compileEqualities(compilation);
+  compileActuators(compilation);
+  compileSensors(compilation);
+  compileKeyframes(compilation);
+  applyContactOverride(root, model);
+  model.warnings = reading.warnings.lines();
+  return std::move(model);
 }
 
 }  // namespace kinegraph::mjcf

@@ -100,7 +100,7 @@ Image readPicture(const Node& node, std::string_view attribute, ModelFiles& file
 
 /// The letters of a cube's faces, in the order in which they are stacked.
 constexpr std::string_view kFaces = "RLUDFB";
-constexpr int kUp = 2, kDown = 3;
+constexpr int kUp = 2, kDown = 3, kFront = 4;
 
 enum class Builtin { None, Gradient, Checker, Flat };
 enum class Mark { None, Edge, Cross, Random };
@@ -126,13 +126,14 @@ class Painter {
 
  private:
   Vec3d colorAt(int face, int row, int column) const {
-    if (builtin_ == Builtin::Checker) return (row < height_ / 2) == (column < width_ / 2) ? first_ : second_;
+    const bool diagonal = (row < height_ / 2) == (column < width_ / 2);
+    if (builtin_ == Builtin::Checker) return diagonal == (face < kFront) ? first_ : second_;
     if (builtin_ == Builtin::Flat) return face == kDown ? second_ : first_;
     const double x = 2.0 * column / std::max(1, width_ - 1) - 1, y = 1 - 2.0 * row / std::max(1, height_ - 1);
     const double elevation = face == kUp ? 1 : face == kDown ? -1 : y;
     const double position =
         cube_ ? asin(elevation / sqrt(1 + x * x + y * y)) * 2 / kPi<double> : 2 * sqrt(x * x + y * y) - 1;
-    const double share = (1 + position / sqrt(1 + square(position))) / 2;
+    const double share = clamp((1 + position * sqrt(2 / (1 + square(position)))) / 2, 0, 1);
     return (cube_ ? first_ : second_) * share + (cube_ ? second_ : first_) * (1 - share);
   }
 

@@ -5,7 +5,7 @@
 namespace kinegraph::mjcf {
 
 /// The value of an attribute that is "false", "true" or "auto".
-enum class Choice { False, True, Auto };
+enum class Choice { No, Yes, Auto };
 
 /// Reads a number whatever the locale. Returns what is wrong with it, or nothing.
 std::string parseNumber(std::string_view word, double& value, bool integer = false);

@@ -52,10 +52,15 @@ double readPositive(const Node& node, std::string_view name, double fallback) {
   return value;
 }
 
+void checkNonNegative(const Node& node, std::string_view name) {
+  for (const double value : node.numbers(name)) {
+    if (value < 0) node.failAt(name, fmt::format("{} cannot be negative, and has {}", name, value));
+  }
+}
+
 double readNonNegative(const Node& node, std::string_view name, double fallback) {
-  const double value = node.get(name, fallback);
-  if (value < 0) node.failAt(name, fmt::format("{} cannot be negative, and is {}", name, value));
-  return value;
+  checkNonNegative(node, name);
+  return node.get(name, fallback);
 }
 
 Vec3d readDirection(const Node& node, std::string_view name, const Vec3d& fallback) {
@@ -125,9 +130,9 @@ Range readRange(const Node& node, const std::string& prefix, Warnings& warnings)
   if (choice == Choice::Auto && given && !node.compiler->autoLimits) {
     node.failAt(name, fmt::format("with autolimits='false', {} needs {} beside it", name, limited));
   }
-  if (low < high) return {choice != Choice::False, low, high};
+  if (low < high) return {choice != Choice::No, low, high};
   const std::string fault = fmt::format("{} '{} {}' does not go from low to high", name, low, high);
-  if (choice == Choice::True)
+  if (choice == Choice::Yes)
     node.failAt(name, given ? fault : fmt::format("it is limited but has no {}", name));
   if (choice == Choice::Auto && given) {
     warnings.add(node.placeOf(name), node.label() + ": " + fault + ", so it sets no limit, as in MuJoCo");
@@ -159,6 +164,7 @@ double readLinearCoefficient(const Node& node, const std::string& name) {
 
 void readPassive(const Node& node, Passive& passive, Warnings& warnings) {
   passive.stiffness = readLinearCoefficient(node, "stiffness");
+  checkNonNegative(node, "damping");
   passive.damping = readLinearCoefficient(node, "damping");
   passive.armature = readNonNegative(node, "armature", 0);
   passive.frictionLoss = readNonNegative(node, "frictionloss", 0);

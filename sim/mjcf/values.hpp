@@ -10,6 +10,7 @@ namespace kinegraph::mjcf {
 constexpr double kNegligible = 1e-14;
 
 double readPositive(const Node& node, std::string_view name, double fallback);
+void checkNonNegative(const Node& node, std::string_view name);
 double readNonNegative(const Node& node, std::string_view name, double fallback);
 Vec3d readDirection(const Node& node, std::string_view name, const Vec3d& fallback);
 Quatd readQuaternion(const Node& node, std::string_view name);

@@ -43,12 +43,21 @@ def drop_blank_keyframes(fields, count):
 
 
 def comparable(fields):
-    """Takes out what has more than one right value: a quaternion's sign, the order of principal axes."""
+    """Takes out what has more than one right value: a quaternion's sign, the order of principal axes, unused data."""
     fields = dict(fields)
     axes = rotations(fields.pop("body_iquat"))
     fields["body_inertia"] = np.einsum("bij,bj,bkj->bik", axes, fields["body_inertia"], axes)
     for name in ("body_quat", "geom_quat", "site_quat"):
         fields[name] = rotations(fields[name])
+    # The axes of a symmetric mesh can point either way; the box around it cannot.
+    meshes = np.asarray(fields["geom_type"]) == mujoco.mjtGeom.mjGEOM_MESH
+    axes, fields["geom_size"] = fields["geom_quat"][meshes], np.reshape(fields["geom_size"], (-1, 3)).copy()
+    fields["geom_quat"][meshes] = np.einsum("gij,gj,gkj->gik", axes, fields["geom_size"][meshes], axes)
+    fields["geom_size"][meshes] = 0
+    unused = np.zeros((len(fields["eq_type"]), 11), bool)
+    kinds, by_sites = np.asarray(fields["eq_type"]), np.asarray(fields["eq_objtype"]) == OBJECT_TYPES["site"]
+    unused[by_sites, :10] = unused[kinds != mujoco.mjtEq.mjEQ_WELD, 10] = True
+    fields["eq_data"] = np.where(unused, 0, np.reshape(fields["eq_data"], (-1, 11)))
     return fields
 
 

@@ -1,16 +1,30 @@
+// Joints, geoms and sites.
 #include "sim/mjcf/body_draft.hpp"
 #include "sim/mjcf/values.hpp"
 
 namespace kinegraph::mjcf {
 namespace {
 
+Range readJointRange(const Node& node, JointType type, Warnings& warnings) {
+  if (type == JointType::Free) {
+    const auto [low, high] = node.get("range", std::array<double, 2>{});
+    return {false, low, high};
+  }
+  Range range = readRange(node, "", warnings);
+  if (!range.limited || type == JointType::Slide) return range;
+  if (type == JointType::Ball && range.low != 0)
+    node.failAt("range", "the range of a ball joint must start at 0");
+  return {true, node.compiler->radians(range.low), node.compiler->radians(range.high)};
+}
+
 void readContactParameters(const Node& node, Geom& geom) {
   node.read("contype", geom.contype);
   node.read("conaffinity", geom.conaffinity);
   geom.condim = readCondim(node);
   node.read("priority", geom.priority);
+  checkNonNegative(node, "friction");
   node.read("friction", geom.friction);
-  node.read("solmix", geom.solmix);
+  geom.solmix = readNonNegative(node, "solmix", geom.solmix);
   node.read("margin", geom.margin);
   node.read("gap", geom.gap);
   geom.softness = readSoftness(node);
@@ -81,7 +95,7 @@ void takeMesh(const Node& node, const Compilation& compilation, Geom& geom) {
     for (int i = 0; i < 3; ++i) geom.size[i] = std::max(abs(shape.low[i]), abs(shape.high[i]));
     return;
   }
-  const bool bounds = node.compiler->fitAabb;
+  const bool bounds = compilation.root.compiler->fitAabb;
   if (bounds) geom.pose.pos = geom.pose * ((shape.low + shape.high) / 2.0);
   geom.size = (bounds ? sizeFromBounds(geom.type, (shape.high - shape.low) / 2.0)
                       : sizeFromInertia(geom.type, equivalentBox(shape.mass))) *
@@ -89,6 +103,33 @@ void takeMesh(const Node& node, const Compilation& compilation, Geom& geom) {
 }
 
 }  // namespace
+
+JointDraft readJoint(const Node& node, const Posed& frame, Warnings& warnings) {
+  JointDraft joint;
+  joint.node = &node;
+  identify(node, joint);
+  joint.type = jointTypeOf(node);
+  readPassive(node, joint, warnings);
+  joint.range = readJointRange(node, joint.type, warnings);
+  node.read("group", joint.group);
+  node.read("actuatorgravcomp", joint.actuatorGravityCompensation);
+  node.read("springdamper", joint.springDamper);
+  const auto [period, ratio] = joint.springDamper;
+  if ((period != 0 || ratio != 0) && (period <= 0 || ratio <= 0)) {
+    node.failAt("springdamper", "both numbers of springdamper must be positive");
+  }
+
+  if (joint.type != JointType::Free) joint.pos = frame * node.get("pos", Vec3d{});
+  if (dofCount(joint.type) > 1) {
+    joint.actuatorForceRange.limited = false;
+    return joint;
+  }
+  joint.axis = frame.quat * readDirection(node, "axis", joint.axis);
+  const double unit = joint.type == JointType::Hinge ? node.compiler->radians(1) : 1;
+  joint.reference = node.get("ref", 0.0) * unit;
+  joint.springReference = node.get("springref", 0.0) * unit;
+  return joint;
+}
 
 GeomDraft readGeom(const Node& node, const Posed& frame, Compilation& compilation) {
   GeomDraft geom;

@@ -1,0 +1,162 @@
+// What the loader says about mistakes, physics that it lacks, and files that run away.
+#include <sstream>
+
+#include "sim/base/spelling.hpp"
+#include "sim/base/text_file.hpp"
+#include "tests/mjcf/scratch_folder.hpp"
+#include "tests/support/paths.hpp"
+
+namespace kinegraph::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+/// All on the first line.
+const std::string kArm = R"(<worldbody><body name="arm"><joint name="elbow"/><geom name="hand" size="1"/>)"
+                         R"(<site name="tip"/></body></worldbody>)";
+
+std::string inBody(const std::string& items) {
+  return "<worldbody><body><geom size='1'/>" + items + "</body></worldbody>";
+}
+
+std::string repeated(const std::string& text, int count) {
+  std::string all;
+  for (int i = 0; i < count; ++i) all += text;
+  return all;
+}
+
+struct Case {
+  std::string sections, words;
+};
+
+/// Each case stands on the second line, after the arm.
+void expectRefusals(const std::vector<Case>& cases) {
+  const ScratchFolder folder;
+  for (const auto& [sections, words] : cases) {
+    EXPECT_THAT(refusalOf(folder.writeModel(kArm + "\n" += sections)),
+                AllOf(HasSubstr("model.xml:2: "), HasSubstr(words)))
+        << sections.substr(0, 200);
+  }
+}
+
+TEST(Mistakes, TypedOnesNameFileLineAndCause) {
+  const auto folder = sourceDir() / "tests/mjcf/models/invalid";
+  std::istringstream table(readTextFile(folder / "expected.tsv"));
+  std::string file, line, word;
+  table >> file >> line >> word;
+  int count = 0;
+  for (; table >> file >> line >> word; ++count) {
+    EXPECT_THAT(refusalOf(folder / file), AllOf(HasSubstr(file + ":" += line + ": "), HasSubstr(word)));
+  }
+  EXPECT_EQ(count, 12);
+}
+
+TEST(Mistakes, MisspeltNamesGetASuggestion) {
+  expectRefusals({
+      {"<actuators/>", "did you mean 'actuator'?"},
+      {"<option integrator='rk4'/>", "did you mean 'RK4'?"},
+      {"<option timstep='0.01'/>", "did you mean 'timestep'?"},
+      {"<actuator><motor joint='elbwo'/></actuator>", "did you mean 'elbow'?"},
+      {"<default><default class='limb'/></default>" + inBody("<joint class='limbs'/>"),
+       "did you mean 'limb'?"},
+      {"<include file='modle.xml'/>", "did you mean 'model.xml'?"},
+  });
+  EXPECT_EQ(didYouMean("knee", {"shoulder", "wrist"}), "");
+}
+
+TEST(Mistakes, BadValuesAreRefusedByName) {
+  expectRefusals({
+      {"<option timestep='0'/>", "timestep must be positive"},
+      {"<option gravity='0 0 nan'/>", "gravity: 'nan' is not a finite number"},
+      {inBody("<geom size='inf'/>"), "size: 'inf' is not a finite number"},
+      {inBody("<geom size='1e400'/>"), "out of range"},
+      {inBody("<geom size='-1'/>"), "positive radius"},
+      {inBody("<geom size='1' mass='-2'/>"), "mass cannot be negative"},
+      {inBody("<geom size='1' friction='-1'/>"), "friction cannot be negative"},
+      {inBody("<geom size='1' condim='2'/>"), "condim"},
+      {inBody("<geom size='1' quat='0 0 0 0'/>"), "quat is all zeros"},
+      {inBody("<geom size='1' quat='1 0 0 0' euler='0 0 0'/>"), "both quat and euler"},
+      {inBody("<joint axis='0 0 0'/>"), "axis gives no direction"},
+      {inBody("<joint armature='-1'/>"), "armature cannot be negative"},
+      {inBody("<body><freejoint/><geom size='1'/></body>"), "child of the world"},
+      {inBody("<inertial pos='0 0 0' mass='1' diaginertia='1 1 3'/>"), "balanceinertia"},
+      {"<keyframe><key qpos='1 2'/></keyframe>", "qpos has 2 numbers, and the model takes 1"},
+      {"<tendon><spatial><site site='tip'/></spatial></tendon>", "two sites"},
+      {"<asset><mesh name='m' vertex='0 0 0 1 0 0 0 1 0 1 1 0'/></asset>", "flat"},
+      {"<asset><mesh name='m' vertex='0 0 0 1 0 0 0 1 0 0 0 1' face='0 1 4'/></asset>",
+       "vertex that is not there"},
+  });
+}
+
+TEST(Mistakes, PhysicsThatIsLackingIsRefusedByName) {
+  expectRefusals({
+      {"<extension><plugin plugin='mujoco.pid'/></extension>", "<plugin> 'mujoco.pid' is not supported"},
+      {"<deformable><flex/></deformable>", "<flex> is not supported"},
+      {inBody("<flexcomp name='cloth'/>"), "<flexcomp> is not supported"},
+      {inBody("<composite type='cable'/>"), "<composite> is not supported"},
+      {inBody("<geom type='sdf'/>"), "'sdf' is not supported"},
+      {inBody("<geom size='1' adhesion='2'/>"), "adhesion='2' is not supported"},
+      {inBody("<geom size='1' surfacevel='1 0 0'/>"), "surfacevel='1 0 0' is not supported"},
+      {inBody("<joint stiffness='1 2'/>"), "polynomial stiffness is not supported"},
+      {"<option><flag sleep='enable'/></option>", "sleep='enable' is not supported"},
+      {"<actuator><dcmotor joint='elbow'/></actuator>", "<dcmotor> is not supported"},
+      {"<actuator><general joint='elbow' gaintype='user'/></actuator>", "'user' is not supported"},
+      {"<actuator><motor joint='elbow' delay='0.1'/></actuator>", "delay='0.1' is not supported"},
+      {"<asset><mesh name='m' builtin='cone'/></asset>", "'cone' is not supported"},
+  });
+}
+
+TEST(Mistakes, RunawayFilesMeetALimit) {
+  const std::string bulk = "<site user='" + std::string(1 << 20, '1') + "'/>";
+  expectRefusals({
+      {inBody(repeated("<body>", 450) + repeated("</body>", 450)), "limit of 400"},
+      {inBody("<replicate count='2000000000'/>"), "more elements than the limit"},
+      {inBody(repeated("<replicate count='10'>", 9) + "<site/>" + repeated("</replicate>", 9)),
+       "than the limit"},
+      {inBody("<replicate count='30000'><site/></replicate>"), "<site> elements than the limit"},
+      {inBody("<replicate count='2000'><body><joint/><geom size='1'/></body></replicate>"),
+       "degrees of freedom"},
+      {inBody("<replicate count='1000'>" + bulk + "</replicate>"), "larger than the limit"},
+      {"<asset><hfield name='h' size='1 1 1 1' nrow='100000' ncol='100000'/></asset>",
+       "pixels than the limit"},
+      {"<asset><model file='model.xml'/></asset>", "cycle"},
+  });
+}
+
+TEST(Mistakes, ThoseThatCannotChangeThePhysicsWarnOnce) {
+  const std::vector<Case> cases = {
+      {"<option solver='PGS'/>", "solver='PGS' is not followed"},
+      {"<option noslip_iterations='3'/>", "noslip_iterations is not followed"},
+      {inBody("<site material='gold'/><site material='gold'/>"), "there is no material 'gold' (2 times)"},
+      {"<sensor><gyro site='top'/></sensor>", "did you mean 'tip'?"},
+      {"<visual><map znaer='0.1'/></visual>", "did you mean 'znear'?"},
+      {"<asset><texture name='t' file='gone.png'/><material name='m' texture='t'/></asset>", "gone.png"},
+      {inBody("<joint range='1 -1'/>"), "sets no limit"},
+      {"<worldbody><body mocap='true'/></worldbody><keyframe><key mpos='1 0 0'/></keyframe>", "mpos"},
+      {inBody("<replicate count='2'><body><joint name='j'/><geom size='1'/></body></replicate>") +
+           "<equality><joint joint1='j' joint2='elbow'/></equality>",
+       "left out, as in MuJoCo"},
+  };
+  const ScratchFolder folder;
+  EXPECT_THAT(loadModel(folder.writeModel(kArm)).warnings, ElementsAre());
+  for (const auto& [sections, words] : cases) {
+    EXPECT_THAT(loadModel(folder.writeModel(kArm + "\n" += sections)).warnings,
+                ElementsAre(AllOf(HasSubstr("model.xml:2: "), HasSubstr(words))));
+  }
+}
+
+TEST(Mistakes, PointIntoTheFileThatHoldsThem) {
+  const ScratchFolder folder;
+  folder.write("classes.xml", "<mujoco>\n\n<default><geom condim='5'/></default></mujoco>");
+  EXPECT_THAT(refusalOf(folder.writeModel("<include file='classes.xml'/>" + kArm)),
+              HasSubstr("classes.xml:3: "));
+  EXPECT_THAT(refusalOf(folder.write("empty.xml", "")),
+              HasSubstr("empty.xml: not valid XML: the file is empty"));
+  EXPECT_THAT(refusalOf(folder.write("arm.urdf", "<robot/>")), HasSubstr("arm.urdf:1: this is URDF"));
+  EXPECT_THAT(refusalOf(folder.path()), HasSubstr("a folder, not a file"));
+}
+
+}  // namespace
+}  // namespace kinegraph::test
