@@ -6,6 +6,7 @@ add_executable(kinegraph
   arguments.cpp
   command_line.cpp
   model_json.cpp
+  trial_json.cpp
   commands/bench.cpp
   commands/inspect.cpp
   commands/optimize.cpp
@@ -13,5 +14,5 @@ add_executable(kinegraph
   commands/window.cpp)
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS KINEGRAPH_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)
-set_source_files_properties(model_json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(model_json.cpp trial_json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(kinegraph PRIVATE kinegraph_sim CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -1,9 +1,39 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "app/commands/commands.hpp"
+#include "app/trial_json.hpp"
 
 namespace kinegraph {
+namespace {
 
-void runRollout(const Arguments& /*arguments*/) {
-  throw std::runtime_error("this command is not written yet");
+void warnOfTrouble(size_t world, const WorldStatus& status) {
+  if (status.divergedAt != kNone) {
+    fmt::print(stderr, "warning: world {} diverged at step {}; each such step repeats the state before it\n",
+               world, status.divergedAt);
+  }
+  if (status.unconvergedSteps > 0) {
+    fmt::print(stderr, "warning: in world {} the solver ran out of iterations {} times\n", world,
+               status.unconvergedSteps);
+  }
+}
+
+}  // namespace
+
+void runRollout(const Arguments& arguments) {
+  const Model model = openModel(arguments);
+  const TrialFile input = readTrials(arguments.input, model);
+  const Gradients gradients = std::ranges::count(input.weighted, true) > 0 ? Gradients::On : Gradients::Off;
+  const std::vector<TrialResult> results =
+      runTrials(model, input.trials, input.steps, gradients, chooseExecution(arguments));
+  fmt::print("{{\"worlds\": [");
+  for (size_t world = 0; world < results.size(); ++world) {
+    warnOfTrouble(world, results[world].status);
+    fmt::print("{}\n{}", world == 0 ? "" : ",",
+               resultJson(model, results[world], input.steps, input.weighted[world]));
+  }
+  fmt::print("\n]}}\n");
 }
 
 }  // namespace kinegraph

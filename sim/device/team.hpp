@@ -2,6 +2,7 @@
 // Every lane of a team must reach each sync, sum, any and scan. Only sync orders memory.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 
 #include "sim/math/scalar.hpp"
@@ -34,13 +35,15 @@ struct SerialTeam {
 
   Share share(int count) const { return {0, count, 1}; }
   Share share(int begin, int end) const { return {begin, end, 1}; }
-  void sync() const {}
+  /// Holds the compiler back: arrays of different types overlay each other between syncs.
+  void sync() const { std::atomic_signal_fence(std::memory_order_seq_cst); }
   template <class T>
   T sum(T x) const {
     return x;
   }
   bool any(bool x) const { return x; }
   Scan scan(int count) const { return {0, count}; }
+  Scan scan(bool flag) const { return {0, flag}; }
 };
 
 #ifdef __CUDACC__
@@ -76,6 +79,10 @@ struct WarpTeam {
       if (lane >= distance) inclusive += lower;
     }
     return {inclusive - count, __shfl_sync(mask, inclusive, size - 1, size)};
+  }
+  __device__ Scan scan(bool flag) const {
+    const unsigned flags = __ballot_sync(mask, flag);
+    return {__popc(flags & ((1U << (threadIdx.x & 31)) - 1)), __popc(flags)};
   }
 };
 #endif

@@ -102,19 +102,24 @@ KG_HD void forwardKinematics(const Team& team, const ModelView<T>& m, const T* q
   team.sync();
 }
 
-/// sums[i] = `world` + term(j) over dof i and its ancestors j. One thread recurses; lanes each walk a chain.
+/// sums[i] = `world` + term(j) over dof i and its ancestors j. Lanes share out the terms, then the
+/// components.
 template <class Team, class T, class Term>
 KG_HD void sumFromRoot(const Team& team, const ModelView<T>& m, const Spatial<T>& world,
                        const Motions<T>& sums, const Term& term) {
   if (team.lane == 0) sums[kNone] = world;
-  for (const int i : team.share(m.nv)) {
-    if constexpr (Team::kSerial) {
-      sums[i] = sums[m.dofs[i].parent] + term(i);
-    } else {
-      Spatial<T> sum = world;
-      const IndexRange chain = m.dofs[i].ancestors;
-      for (int slot = chain.begin; slot < chain.end; ++slot) sum += term(m.ancestors[slot]);
-      sums[i] = sum;
+  if constexpr (Team::kSerial) {
+    for (int i = 0; i < m.nv; ++i) sums[i] = sums[m.dofs[i].parent] + term(i);
+    return;
+  }
+  for (const int i : team.share(m.nv)) sums[i] = term(i);
+  team.sync();
+  T* numbers = reinterpret_cast<T*>(&sums[0]);
+  for (const int k : team.share(6)) {
+    T sum = numbers[k - 6];
+    for (int i = 0; i < m.nv; ++i) {
+      if (const int parent = m.dofs[i].parent; parent != i - 1) sum = numbers[6 * parent + k];
+      numbers[6 * i + k] = sum += numbers[6 * i + k];
     }
   }
   team.sync();
@@ -127,25 +132,19 @@ KG_HD void computeMotions(const Team& team, const ModelView<T>& m, const Kinemat
   sumFromRoot(team, m, Spatial<T>{}, motions, [&](int j) { return k.axes[j] * rates[j]; });
 }
 
-/// Replaces the value of each link but the world by the sum over it and the links below.
+/// Replaces the value of each link but the world by the sum over it and the links below. `Value` is made of
+/// T.
 template <class Team, class T, class Value>
 KG_HD void sumSubtrees(const Team& team, const ModelView<T>& m, Value* values) {
-  if constexpr (Team::kSerial) {
-    for (int link = m.linkCount - 1; link > 0; --link) {
-      if (const int parent = m.links[link].parent; parent > 0) values[parent] += values[link];
-    }
-  } else {
-    // A link reads only later ones, so each round may overwrite its own.
-    for (int first = 1; first < m.linkCount; first += team.size) {
-      const int link = first + team.lane;
-      const int end = link < m.linkCount ? m.links[link].subtreeEnd : 0;
-      Value sum{};
-      for (int below = link; below < end; ++below) sum += values[below];
-      team.sync();
-      if (link < m.linkCount) values[link] = sum;
-    }
-    team.sync();
+  constexpr int kWidth = sizeof(Value) / sizeof(T);
+  T* numbers = reinterpret_cast<T*>(values);
+  team.sync();
+  for (int link = m.linkCount - 1; link > 0; --link) {
+    const int parent = m.links[link].parent;
+    if (parent == 0) continue;
+    for (const int k : team.share(kWidth)) numbers[parent * kWidth + k] += numbers[link * kWidth + k];
   }
+  team.sync();
 }
 
 }  // namespace kinegraph

@@ -14,7 +14,7 @@ struct Dual {
   Dual() = default;
   template <class U>
     requires std::is_convertible_v<U, S>
-  KG_HD Dual(const U& constant) : value(static_cast<S>(constant)), slope{} {}
+  KG_HD Dual(U constant) : value(static_cast<S>(constant)), slope{} {}
 
   /// A number that changes at `rate` along one direction.
   KG_HD static Dual moving(const S& at, const S& rate, int direction = 0) {

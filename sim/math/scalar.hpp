@@ -58,23 +58,25 @@ KG_HD T valueOf(T x) {
   return x;
 }
 
+// These take their arguments by value, since device code cannot refer to the constants above.
+
 template <class S>
-KG_HD S square(const S& x) {
+KG_HD S square(S x) {
   return x * x;
 }
 
 template <class S>
-KG_HD S lesser(const S& a, const Like<S>& b) {
+KG_HD S lesser(S a, Like<S> b) {
   return b < a ? b : a;
 }
 
 template <class S>
-KG_HD S greater(const S& a, const Like<S>& b) {
+KG_HD S greater(S a, Like<S> b) {
   return a < b ? b : a;
 }
 
 template <class S>
-KG_HD S clamp(const S& x, const Like<S>& low, const Like<S>& high) {
+KG_HD S clamp(S x, Like<S> low, Like<S> high) {
   return lesser(greater(x, low), high);
 }
 

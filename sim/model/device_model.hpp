@@ -8,18 +8,18 @@
 
 namespace kinegraph {
 
+/// Off spares the search for pairs of geoms, where only the tree is wanted.
+enum class Contacts { Off, On };
+
 /// Owns the arrays of a ModelView on a device. On the CPU device the host may read them too.
 template <class T>
 class DeviceModel {
  public:
-  DeviceModel(Device& device, const Model& model);
+  DeviceModel(Device& device, const Model& model, Contacts contacts = Contacts::On);
 
   const ModelView<T>& view() const { return view_; }
 
  private:
-  template <class Item>
-  const Item* upload(Device& device, const std::vector<Item>& items);
-
   std::vector<Buffer<std::byte>> arrays_;
   ModelView<T> view_{};
 };

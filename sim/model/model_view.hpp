@@ -76,6 +76,7 @@ struct Dof {
   int jointEnd;  // the last dof of its Turn triple, else itself
   T armature;
   Quat<T> springQuat;  // of a Turn
+  bool gyroscopic;     // the implicit update takes in the derivative of its bias force
 };
 
 template <class T>
@@ -95,10 +96,12 @@ enum class RowKind {
   BallAngle,
   JointGear,
   SiteGear,
+  SiteOffset,
   SliderCrank,
   Adhesion,
   Connect,
-  Weld
+  Weld,
+  Lift  // its Jacobian is the force of gravity compensation
 };
 
 /// dynamics/rows.hpp says what each kind makes of the fields.
@@ -151,6 +154,7 @@ struct Drive {
   Bounds<T> ctrlRange, forceRange, actRange;
   T dynamicsParams[3], gainParams[9], biasParams[9];
   T lengthRange[2], acc0;
+  T actStep;  // seconds for which the activation's rate counts in a step
 };
 
 template <class T>
@@ -173,7 +177,7 @@ struct PairLaw {
   int link1, link2, condim;
   T margin;           // force starts here
   T detectionMargin;  // margin + gap
-  T friction[5];
+  T friction[5];      // zero under condim 1
   T frictionDamping;  // in place of compliance.damping along the friction directions
   Compliance<T> compliance;
 };
@@ -203,6 +207,8 @@ template <class T>
 struct ModelView {
   int nq, nv, na, nu;
   int linkCount, levelCount, rowCount, linearRowCount, constraintCount;
+  int firstCoupling;  // the rows from here on are made of other coordinates
+  int liftRow;        // or kNone
   int colliderCount, candidateCount, counterweightCount, fluidBodyCount;
   int bodyCount, geomCount, siteCount;
 
@@ -221,11 +227,11 @@ struct ModelView {
   const LinkJoint<T>* joints;
   const Dof<T>* dofs;
   const int* ancestors;
-  const bool* gyroscopic;  // [nv]: the implicit update takes in the derivative of this dof's bias force
 
   const Coordinate<T>* coordinates;  // [nv + rowCount]
   const Row<T>* rows;                // the linear ones first
   const T* linearJacobian;           // [linearRowCount][paddedDofs]
+  const int* tendonCoordinates;      // one a tendon of Model
   const PathPoint<T>* pathPoints;
   const ScalarConstraint<T>* constraints;
   const Drive<T>* drives;  // [nu], by coordinate

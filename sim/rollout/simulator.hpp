@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "sim/collide/contact.hpp"
+#include "sim/collide/shape_assets.hpp"
 #include "sim/device/buffer.hpp"
 #include "sim/model/device_model.hpp"
 
@@ -15,10 +16,14 @@ namespace kinegraph {
 
 /// What befell one world since step 0.
 struct WorldStatus {
-  int mostContacts;      // found at one step; above the capacity, the rest were dropped
-  int divergedAt;        // the first step that gave a state that is not finite or is huge; else kNone
+  int mostContacts;  // found at one step; above the capacity, the rest were dropped
+  int divergedAt;  // the first step that gave a state that is not finite or is huge, and so was undone; else
+                   // kNone
   int unconvergedSteps;  // at which the solver ran out of iterations
 };
+
+/// A capacity with room to spare for a world that had `mostContacts`.
+constexpr int grownCapacity(int mostContacts) { return roundUp(mostContacts + mostContacts / 4, 4); }
 
 /// A model on a device.
 template <class T>
@@ -29,6 +34,7 @@ class Simulator {
 
   Device& device() const { return *device_; }
   const ModelView<T>& model() const { return model_.view(); }
+  ShapeAssets<T> shapeAssets() const { return shapeAssets_.view(); }
   int contactCapacity() const { return contactCapacity_; }
   /// The team size that suits this model.
   int lanes() const { return lanes_; }
@@ -36,6 +42,7 @@ class Simulator {
  private:
   Device* device_;
   DeviceModel<T> model_;
+  DeviceShapeAssets<T> shapeAssets_;
   int contactCapacity_, lanes_;
 };
 
@@ -65,6 +72,8 @@ class Rollout {
   ContactTape<T> contacts() const;
 
  private:
+  int contactSlots() const;
+
   const Simulator<T>* simulator_;
   int worlds_, steps_;
   Tape tape_;
@@ -113,6 +122,7 @@ class Linearization {
  private:
   Rollout<T> rollout_;
   SeriesBuffer<T> jacobians_, stageRows_;
+  Buffer<T> identity_;
   Buffer<ContactSlopes<T>> slopes_;
 };
 

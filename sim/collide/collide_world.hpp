@@ -1,0 +1,195 @@
+// All the contacts of one world, and their derivatives.
+#pragma once
+
+#include "sim/collide/contact.hpp"
+#include "sim/collide/narrow_phase.hpp"
+#include "sim/dynamics/evaluation.hpp"
+#include "sim/math/dual.hpp"
+
+namespace kinegraph {
+
+/// Lean has planes, spheres and capsules only.
+template <class S, Variant V>
+using PairManifold = Manifold<S, V == Variant::Lean ? 2 : kMaxPairContacts>;
+
+template <Variant V, class S, class T>
+KG_HD void collidePair(const ModelView<T>& m, const ShapeAssets<T>& assets, int candidate,
+                       const Pose<S>& poseA, const Pose<S>& poseB, PairManifold<S, V>& out) {
+  const Shape<T>& a = m.colliders[m.candidates[candidate].first].shape;
+  const Shape<T>& b = m.colliders[m.candidates[candidate].second].shape;
+  const T margin = m.pairLaws[candidate].detectionMargin;
+  if constexpr (V == Variant::Lean) {
+    collideRound(a, poseA, b, poseB, margin, out);
+  } else {
+    collideShapes(assets, a, poseA, b, poseB, margin, m.multiCcd, out);
+  }
+}
+
+/// The direction from which a contact's first tangent is made, which orients the friction pyramid.
+template <class S>
+struct TangentHint {
+  Vec3<S> direction;
+  bool fixedInWorld;
+
+  /// A capsule on a plane gives its axis, unless it stands on end; else it is the world's y or z, as in
+  /// MuJoCo.
+  KG_HD TangentHint(const ModelView<Real<S>>& m, int candidate, const Pose<S>& poseB, const Vec3<S>& normal) {
+    const Candidate<Real<S>>& pair = m.candidates[candidate];
+    fixedInWorld = m.colliders[pair.first].shape.type != GeomType::Plane ||
+                   m.colliders[pair.second].shape.type != GeomType::Capsule;
+    if (!fixedInWorld) {
+      direction = poseB.quat.zAxis();
+      const Vec3<Real<S>> across = cross(valueOf(direction), valueOf(normal));
+      fixedInWorld = dot(across, across) < square(1000 * kEpsilon<Real<S>>);
+    }
+    if (fixedInWorld) direction = Vec3<S>::unit(abs(normal.y) < Real<S>(0.5) ? 1 : 2);
+  }
+
+  /// Two cross products keep it square to the normal even where the hint nearly follows that.
+  KG_HD Vec3<S> tangent(const Vec3<S>& normal) const {
+    return normalized(cross(cross(normal, direction), normal));
+  }
+};
+
+template <class T, Variant V>
+struct WorldCollider {
+  static constexpr int kQueueLength = 64;  // twice the largest team
+
+  const ModelView<T>& m;
+  const ShapeAssets<T>& assets;
+  Kinematics<T> k;
+  Pose<T>* poses;  // [colliderCount]
+  int* queue;      // candidates that passed the broad phase
+
+  KG_HD WorldCollider(Arena& arena, const ModelView<T>& model, const ShapeAssets<T>& shapeAssets)
+      : m(model),
+        assets(shapeAssets),
+        k(arena, m),
+        poses(arena.take<Pose<T>>(m.colliderCount)),
+        queue(arena.take<int>(kQueueLength)) {}
+
+  template <class Team>
+  KG_HD void place(const Team& team, const T* qpos) const {
+    placeLinks(team, m, qpos, k);
+    for (const int i : team.share(m.colliderCount)) poses[i] = k.poseOf(m.colliders[i].frame);
+    team.sync();
+  }
+
+  KG_HD bool isNear(int candidate) const {
+    const Candidate<T> pair = m.candidates[candidate];
+    const Vec3<T> offset = poses[pair.second].pos - poses[pair.first].pos;
+    const Shape<T>& a = m.colliders[pair.first].shape;
+    const bool near = a.type == GeomType::Plane ? dot(offset, poses[pair.first].quat.zAxis()) <= pair.reach
+                                                : dot(offset, offset) <= square(pair.reach);
+    if constexpr (V == Variant::Lean) return near;
+    return near && mayTouch(assets, a, poses[pair.first], m.colliders[pair.second].shape, poses[pair.second],
+                            m.pairLaws[candidate].detectionMargin);
+  }
+
+  /// Appends the contacts of each lane's candidate (or kNone) in the order of the lanes. Gives the new count.
+  template <class Team>
+  KG_HD int collideBatch(const Team& team, int candidate, Contact<T>* contacts, int capacity,
+                         int count) const {
+    PairManifold<T, V> manifold;
+    const Candidate<T> pair = m.candidates[greater(candidate, 0)];
+    if (candidate != kNone)
+      collidePair<V>(m, assets, candidate, poses[pair.first], poses[pair.second], manifold);
+    const Scan places = team.scan(manifold.count);
+    for (int i = 0; i < manifold.kCapacity; ++i) {
+      if (i >= manifold.count || count + places.before + i >= capacity) break;
+      const ContactPoint<T>& point = manifold.points[i];
+      const Vec3<T> tangent =
+          TangentHint<T>(m, candidate, poses[pair.second], point.normal).tangent(point.normal);
+      contacts[count + places.before + i] = {candidate, point.dist, point.pos, point.normal, tangent};
+    }
+    return count + places.total;
+  }
+
+  /// Writes the contacts in the order of the candidates, and gives their number, which may pass `capacity`.
+  /// The broad phase fills a queue, so that the narrow phase has work for every lane.
+  template <class Team>
+  KG_HD int findContacts(const Team& team, Contact<T>* contacts, int capacity) const {
+    int count = 0;
+    for (int next = 0, head = 0, tail = 0; next < m.candidateCount || head < tail;) {
+      for (; next < m.candidateCount && tail - head < team.size; next += team.size) {
+        const bool near = next + team.lane < m.candidateCount && isNear(next + team.lane);
+        const Scan places = team.scan(near);
+        if (near) queue[(tail + places.before) & (kQueueLength - 1)] = next + team.lane;
+        tail += places.total;
+      }
+      if (head == tail) break;
+      team.sync();
+      const int candidate = head + team.lane < tail ? queue[(head + team.lane) & (kQueueLength - 1)] : kNone;
+      head = lesser(head + team.size, tail);
+      team.sync();
+      count = collideBatch(team, candidate, contacts, capacity, count);
+    }
+    return count;
+  }
+
+  /// Sets the directions [first, first + N) of the slopes of the contacts of one pair, which start at
+  /// `index`.
+  template <int N>
+  KG_HD void differentiatePair(const Contact<T>* contacts, int count, int index, int first,
+                               ContactSlopes<T>* slopes) const {
+    using S = Dual<T, N>;
+    const int candidate = contacts[index].candidate;
+    const Pose<T>& second = poses[m.candidates[candidate].second];
+    const auto moving = [&](int direction) { return S::moving(0, 1, direction - first); };
+    const Quat<S> turn{1, Vec3<S>{moving(0), moving(1), moving(2)} * S(T(0.5))};
+    const Pose<S> poseB{second.pos.template as<S>() + Vec3<S>{moving(3), moving(4), moving(5)},
+                        turn * second.quat.template as<S>()};
+    PairManifold<S, V> manifold;
+    collidePair<V>(m, assets, candidate, poses[m.candidates[candidate].first].template as<S>(), poseB,
+                   manifold);
+
+    for (; index < count && contacts[index].candidate == candidate; ++index) {
+      const Contact<T>& contact = contacts[index];
+      const ContactPoint<S> point = match(manifold, contact);
+      const TangentHint<S> hint(m, candidate, poseB, point.normal);
+      const Vec3<S> tangent = hint.tangent(point.normal);
+      for (int d = 0; d < N; ++d) {
+        const auto rate = [&](const Vec3<S>& x) { return Vec3<T>{x.x.slope[d], x.y.slope[d], x.z.slope[d]}; };
+        const T twist = dot(cross(contact.normal, contact.tangent), rate(tangent));
+        slopes[index].along[first + d] = {rate(point.pos),
+                                          cross(contact.normal, rate(point.normal)) + contact.normal * twist,
+                                          point.dist.slope[d]};
+      }
+      if (first != 0) continue;
+      const Vec3<T> axis = valueOf(hint.direction);
+      slopes[index].pivot = second.pos;
+      slopes[index].twistLag =
+          hint.fixedInWorld
+              ? contact.tangent * (dot(contact.normal, axis) / dot(contact.tangent, axis)) - contact.normal
+              : Vec3<T>{};
+    }
+  }
+
+  /// The point that the forward pass found as `contact`. One that rounding now puts past the margin stays
+  /// put.
+  template <class S>
+  KG_HD static ContactPoint<S> match(const PairManifold<S, V>& manifold, const Contact<T>& contact) {
+    ContactPoint<S> nearest{contact.pos.template as<S>(), contact.normal.template as<S>(), contact.dist};
+    T least = kInfinity<T>;
+    for (int i = 0; i < manifold.kCapacity; ++i) {
+      if (i >= manifold.count) break;
+      const Vec3<T> offset = valueOf(manifold.points[i].pos) - contact.pos;
+      if (dot(offset, offset) < least) least = dot(offset, offset), nearest = manifold.points[i];
+    }
+    return nearest;
+  }
+
+  /// One thread takes all six directions at once; lanes take one each.
+  template <class Team>
+  KG_HD void differentiate(const Team& team, const Contact<T>* contacts, int count,
+                           ContactSlopes<T>* slopes) const {
+    constexpr int kAtOnce = Team::kSerial ? 6 : 1, kParts = 6 / kAtOnce;
+    for (const int part : team.share(count * kParts)) {
+      const int index = part / kParts;
+      if (index > 0 && contacts[index - 1].candidate == contacts[index].candidate) continue;
+      differentiatePair<kAtOnce>(contacts, count, index, part % kParts, slopes);
+    }
+  }
+};
+
+}  // namespace kinegraph

@@ -1,0 +1,67 @@
+// The backward pass of one evaluation of the dynamics: prepared once, then run for any number of gradients.
+#pragma once
+
+#include "sim/dynamics/coordinate_adjoints.hpp"
+#include "sim/dynamics/forward.hpp"
+#include "sim/dynamics/implicit_adjoints.hpp"
+
+namespace kinegraph {
+
+template <class T, Variant V>
+struct BackwardPass {
+  Evaluation<T, V> e;
+  Adjoints<T, V> a;
+  ImplicitSystem<T, V> implicit;
+
+  KG_HD BackwardPass(Arena& arena, const ModelView<T>& m, int contactCapacity, const Inputs<T>& inputs = {})
+      : e(arena, m, contactCapacity, inputs), a(arena, m), implicit{e.mass, {arena, denseSize(m)}} {}
+
+  KG_HD bool isImplicit() const { return e.m.implicitForm != ImplicitForm::None; }
+
+  /// Brings the evaluation back to its solution, which is on the tape, and factors its matrices.
+  template <class Team>
+  KG_HD void prepare(const Team& team, const StepRows<T>& rows, int evaluation) const {
+    const ModelView<T>& m = e.m;
+    for (const int i : team.share(m.paddedDofs()))
+      e.qacc[i] = i < m.nv ? rows[evaluation + 1].warmStart[i] : 0;
+    prepareEvaluation(team, e);
+    for (const int link : team.share(1, m.linkCount)) a.inertias[link] = linkInertia(m, e.k, link);
+    computeMotions(team, m, e.k, e.qacc, a.ofQacc);
+    aimConstraints(team, e, e.qacc, a.ofQacc);
+    advanceConstraints(team, e, T(1));
+    factorHessian(team, e);
+    if (!isImplicit()) return;
+    for (const int i : team.share(m.nv)) {
+      a.nextQacc[i] = (rows[1].qvel[i] - e.qvel[i]) / m.timestep;
+      a.spare[i] = e.qacc[i] - a.nextQacc[i];
+    }
+    computeMotions(team, m, e.k, a.spare, a.ofLag);
+    implicit.factor(team, e);
+  }
+
+  /// Adds to the step's gradient row; an inner evaluation of RK4 sets its own row, and adds to the step's
+  /// ctrl.
+  template <class Team>
+  KG_HD void run(const Team& team, const StepRows<T>& rows, const StepGradients<T>& gradients,
+                 int evaluation) const {
+    const ModelView<T>& m = e.m;
+    team.sync();
+    for (const int i : team.share(m.paddedDofs())) {
+      const DofAdjoint<T> later = i < m.nv ? pullBackDof(rows, gradients, evaluation, i) : DofAdjoint<T>{};
+      a.probe[i] = a.implicitProbe[i] = later.qacc;
+      if (i < m.nv) a.byQpos[i] = later.qpos, a.byQvel[i] = later.qvel;
+    }
+    if (isImplicit()) pullBackImplicit(team, e, a, implicit);
+    solveCholesky(team, e.hessian, a.probe, a.spare);
+    computeMotions(team, m, e.k, a.probe, a.ofProbe);
+    pullBackLinks(team, e, a);
+    pullBackCoordinates(team, e, a, {rows, gradients, evaluation});
+    T* out = gradients.before(evaluation);
+    for (const int i : team.share(m.nv)) {
+      out[i] = (evaluation == 0 ? out[i] : 0) + a.byQpos[i];
+      out[m.nv + i] = (evaluation == 0 ? out[m.nv + i] : 0) + a.byQvel[i];
+    }
+  }
+};
+
+}  // namespace kinegraph

@@ -1,0 +1,184 @@
+// Soft constraints on coordinates and at contacts: their state, their forces and their Hessian.
+// Each has z = J qacc + damping J qvel + stiffness impedance violation, and a force that falls as z rises.
+#pragma once
+
+#include "sim/dynamics/evaluation.hpp"
+#include "sim/dynamics/impedance.hpp"
+
+namespace kinegraph {
+
+template <class T>
+struct Violation {
+  T amount;  // with the sign of the coordinate
+  T size;    // which sets the impedance
+};
+
+template <class T, Variant V>
+KG_HD Violation<T> violationOf(const Evaluation<T, V>& e, const ScalarConstraint<T>& constraint) {
+  if (constraint.kind == ConstraintKind::Friction) return {0, 0};
+  const T position = e.coordinates[constraint.coordinate].position;
+  const T amount =
+      constraint.kind == ConstraintKind::Limit ? position - constraint.bounds.clamp(position) : position;
+  if (V == Variant::Lean || constraint.block.size() == 1) return {amount, abs(amount)};
+  T squared = 0;
+  for (int c = constraint.block.begin; c < constraint.block.end; ++c)
+    squared += square(e.coordinates[c].position);
+  return {amount, sqrt(squared)};
+}
+
+template <class T, Variant V>
+KG_HD ConstraintState<T> startConstraint(const Evaluation<T, V>& e, const ScalarConstraint<T>& constraint) {
+  const Violation<T> violation = violationOf(e, constraint);
+  Bounds<T> bounds = constraint.bounds;
+  if (constraint.kind == ConstraintKind::Limit) {
+    if (violation.amount == 0) return {};
+    bounds = violation.amount < 0 ? Bounds<T>{0, kInfinity<T>} : Bounds<T>{-kInfinity<T>, 0};
+  }
+  const Compliance<T>& law = constraint.compliance;
+  const CoordinateState<T>& c = e.coordinates[constraint.coordinate];
+  const Impedance<T> impedance = impedanceAt(law, violation.size);
+  return {impedance.weight(law),
+          c.drift + law.damping * c.rate + law.stiffness * impedance.value * violation.amount, 0, bounds};
+}
+
+/// Each component times the contact's damping along it.
+template <class T, int N>
+KG_HD Local<T, N> damped(const PairLaw<T>& law, Local<T, N> x) {
+  for (int k = 0; k < N; ++k) x[k] *= k == 0 ? law.compliance.damping : law.frictionDamping;
+  return x;
+}
+
+template <class T, Variant V>
+KG_HD void startContact(const Evaluation<T, V>& e, int index) {
+  const Contact<T> contact = e.in.contacts[index];
+  const PairLaw<T>& law = e.m.pairLaws[contact.candidate];
+  typename Evaluation<T, V>::ContactState c{contact.pos,
+                                            contact.normal,
+                                            contact.tangent,
+                                            static_cast<short>(law.link1),
+                                            static_cast<short>(law.link2),
+                                            static_cast<short>(law.condim)};
+  for (int k = 0; k + 1 < e.kContactRows; ++k) c.friction[k] = law.friction[k];
+  const T violation = contact.dist - law.margin;
+  const Impedance<T> impedance = impedanceAt(law.compliance, -violation);
+  c.weight = violation < 0 ? impedance.weight(law.compliance) : 0;
+  c.z = damped(law, c.toLocal(e.relativeMotion(e.velocities, c)));
+  c.z[0] += law.compliance.stiffness * impedance.value * violation;
+  e.contacts[index] = c;
+}
+
+/// Sets every constraint's weight, and its z at zero qacc.
+template <class Team, class T, Variant V>
+KG_HD void startConstraints(const Team& team, const Evaluation<T, V>& e) {
+  for (const int i : team.share(e.m.constraintCount))
+    e.constraints[i] = startConstraint(e, e.m.constraints[i]);
+  for (const int i : team.share(e.in.contactCount)) startContact(e, i);
+  team.sync();
+}
+
+/// Sets every dz to the change of z by a change `step` of qacc. `motions` must be those of `step`.
+template <class Team, class T, Variant V>
+KG_HD void aimConstraints(const Team& team, const Evaluation<T, V>& e, const T* step,
+                          const Motions<T>& motions) {
+  for (const int i : team.share(e.m.constraintCount))
+    e.constraints[i].dz = e.along(e.m.constraints[i].coordinate, step);
+  for (const int i : team.share(e.in.contactCount)) {
+    e.contacts[i].dz = e.contacts[i].toLocal(e.relativeMotion(motions, e.contacts[i]));
+  }
+}
+
+/// Moves every z by `length` dz and updates the forces. Gives this lane's part of the sum of |force . z|.
+template <class Team, class T, Variant V>
+KG_HD T advanceConstraints(const Team& team, const Evaluation<T, V>& e, T length) {
+  T power = 0;
+  for (const int i : team.share(e.m.constraintCount)) e.constraints[i].z += length * e.constraints[i].dz;
+  for (const int i : team.share(e.in.contactCount)) {
+    auto& c = e.contacts[i];
+    const auto z = c.z.moved(c.dz, length), force = e.contactForce(c, z);
+    const Spatial<T> load = c.toWorld(force);
+    c.z = z;
+    c.load[0] = load.linear;
+    if constexpr (V == Variant::General) c.load[1] = load.angular;
+    power -= dot(force, z);
+  }
+  team.sync();
+  for (const int c : team.share(e.m.coordinateCount())) {
+    T reaction = 0, curvature = 0;
+    const IndexRange range = e.m.coordinates[c].constraints;
+    for (int i = range.begin; i < range.end; ++i) {
+      const ConstraintState<T> s = e.constraints[i];
+      reaction += s.force(s.z);
+      curvature += s.curvature(s.z);
+      power -= s.force(s.z) * s.z;
+    }
+    e.coordinates[c].reaction = reaction;
+    e.coordinates[c].curvature = curvature;
+  }
+  team.sync();
+  return power;
+}
+
+/// The force of all constraints on one dof.
+template <class T, Variant V>
+KG_HD T reactionOn(const Evaluation<T, V>& e, int i) {
+  T sum = e.gather(i, [&](int c) { return e.coordinates[c].reaction; });
+  const Dof<T>& dof = e.m.dofs[i];
+  const Spatial<T> axis = e.k.axes[i];
+  const Vec3<T> origin = e.k.links[dof.root].pos;
+  for (int index = 0; index < e.in.contactCount; ++index) {
+    const auto& c = e.contacts[index];
+    const int side = c.side(dof);
+    if (side == 0) continue;
+    T power = dot(axis.velocityAt(c.pos - origin), c.load[0]);
+    if constexpr (V == Variant::General) power += dot(axis.angular, c.load[1]);
+    sum += side * power;
+  }
+  return sum;
+}
+
+template <class Team, class T, Variant V>
+KG_HD void addContactCurvature(const Team& team, const Evaluation<T, V>& e, int index) {
+  constexpr int kRows = Evaluation<T, V>::kContactRows;
+  using Column = Local<T, kRows>;
+  const ModelView<T>& m = e.m;
+  const auto& c = e.contacts[index];
+  if (e.contactZone(c, c.z) == 0) return;
+  team.sync();
+  for (const int i : team.share(m.paddedDofs())) {
+    const int side = i < m.nv ? c.side(m.dofs[i]) : 0;
+    const Column column = side == 0 ? Column{} : c.toLocal(e.k.axisAt(m, i, c.pos) * T(side));
+    for (int k = 0; k < kRows; ++k) e.scratch[k * m.paddedDofs() + i] = column[k];
+  }
+  team.sync();
+  for (const int i : team.share(m.nv)) {
+    if (c.side(m.dofs[i]) == 0) continue;
+    Column column;
+    for (int k = 0; k < kRows; ++k) column[k] = e.scratch[k * m.paddedDofs() + i];
+    const Column weights = e.stiffen(c, c.z, column);
+    if (kRows > 3 && c.condim > 3) {
+      addToRow<kRows>(e.hessian, i, weights.at, e.scratch);
+    } else {
+      addToRow<3>(e.hessian, i, weights.at, e.scratch);
+    }
+  }
+}
+
+/// Sets `e.hessian` to the Cholesky factor of M + J' W J, where W is the negative slope of the forces by z.
+template <class Team, class T, Variant V>
+KG_HD void factorHessian(const Team& team, const Evaluation<T, V>& e) {
+  const ModelView<T>& m = e.m;
+  for (const int i : team.share(e.mass.quadCount())) e.hessian.quads[i] = e.mass.quads[i];
+  team.sync();
+  for (const int i : team.share(m.nv)) {
+    e.hessian(i, i) += e.coordinates[i].curvature;
+    for (int row = 0; row < m.rowCount; ++row) {
+      const T curvature = e.coordinates[m.nv + row].curvature;
+      const T weight = curvature == 0 ? 0 : curvature * e.jacobian(row)[i];
+      if (weight != 0) addToRow<1>(e.hessian, i, &weight, e.jacobian(row));
+    }
+  }
+  for (int index = 0; index < e.in.contactCount; ++index) addContactCurvature(team, e, index);
+  factorCholesky(team, e.hessian);
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,217 @@
+// The backward pass through the coordinates: springs, dampers, actuators, constraints and curved rows.
+#pragma once
+
+#include "sim/dynamics/adjoints.hpp"
+#include "sim/dynamics/constraints.hpp"
+#include "sim/dynamics/integrator_adjoints.hpp"
+
+namespace kinegraph {
+
+/// The sum of jacobian[j] x[j] over the dofs j for which M has an entry in row i.
+template <class T>
+KG_HD T sumOverKin(const ModelView<T>& m, int i, const T* jacobian, const T* x) {
+  T sum = 0;
+  for (int j = m.dofs[i].parent; j != kNone; j = m.dofs[j].parent) sum += jacobian[j] * x[j];
+  for (int j = i; j < m.dofs[i].descendantsEnd; ++j) sum += jacobian[j] * x[j];
+  return sum;
+}
+
+/// The adjoint of CoordinateState::damping.
+template <class T, Variant V>
+KG_HD T pullBackDamping(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int coordinate) {
+  const ModelView<T>& m = e.m;
+  if (coordinate < m.nv) return -m.timestep * a.implicitProbe[coordinate] * a.nextQacc[coordinate];
+  const T* jacobian = e.jacobian(coordinate - m.nv);
+  T sum = 0;
+  for (int i = 0; i < m.nv; ++i) {
+    if (jacobian[i] != 0) sum += a.implicitProbe[i] * jacobian[i] * sumOverKin(m, i, jacobian, a.nextQacc);
+  }
+  return -m.timestep * sum;
+}
+
+/// Where the adjoints of an evaluation's activations and controls come from and go.
+template <class T>
+struct DriveGradients {
+  const StepRows<T>& rows;
+  const StepGradients<T>& gradients;
+  int evaluation;
+};
+
+template <class T, Variant V>
+KG_HD void pullBackDrive(const Evaluation<T, V>& e, const Adjoints<T, V>& a, const DriveGradients<T>& step,
+                         const Drive<T>& drive, T byForce, CoordinateAdjoint<T>& out) {
+  using S = Dual<T, 4>;
+  const ModelView<T>& m = e.m;
+  const CoordinateState<T>& c = e.coordinates[drive.coordinate];
+  const S act = S::moving(activationOf(drive, e.in.act), 1, 2),
+          ctrl = S::moving(e.in.ctrl[drive.ctrlAddress], 1, 3);
+  const Sloped<S> force =
+      driveForce<V>(drive, S::moving(c.position, 1, 0), S::moving(c.rate, 1, 1), act, ctrl);
+  S power = force.value * byForce;
+  if (drive.gain != ActuatorGain::Fixed && dampsEverything(m))
+    power -= force.slope * pullBackDamping(e, a, drive.coordinate);
+  if (drive.actAddress != kNone) {
+    const ActivationAdjoint<T> later = pullBackActivation(step.rows, step.gradients, step.evaluation, drive);
+    power += activationRate<V>(drive, act, ctrl) * later.rate;
+    T& byAct = step.gradients.before(step.evaluation)[2 * m.nv + drive.actAddress];
+    byAct = (step.evaluation == 0 ? byAct : 0) + later.act + power.slope[2];
+  }
+  out.position += power.slope[0];
+  out.rate += power.slope[1];
+  step.gradients.own[m.tangentSize() + drive.ctrlAddress] += power.slope[3];
+}
+
+template <class T, Variant V>
+KG_HD void pullBackConstraint(const Evaluation<T, V>& e, int index, T probe, CoordinateAdjoint<T>& out) {
+  const ConstraintState<T> s = e.constraints[index];
+  const T byZ = -s.curvature(s.z) * probe;
+  if (s.curvature(s.z) == 0) return;
+  const ScalarConstraint<T>& constraint = e.m.constraints[index];
+  const Compliance<T>& law = constraint.compliance;
+  out.acceleration += byZ;
+  out.rate += byZ * law.damping;
+  if (constraint.kind == ConstraintKind::Friction) return;
+  const Violation<T> violation = violationOf(e, constraint);
+  const Impedance<T> impedance = impedanceAt(law, violation.size);
+  out.position += byZ * law.stiffness * impedance.value;
+  if (impedance.slope == 0) return;
+  const T bySize = impedance.pullBack(law, violation.amount, byZ, s.force(s.z) * probe);
+  if (constraint.block.size() > 1) {
+    out.blockNorm = bySize / violation.size;
+  } else {
+    out.position += violation.amount < 0 ? -bySize : bySize;
+  }
+}
+
+template <class T, Variant V>
+KG_HD CoordinateAdjoint<T> pullBackCoordinate(const Evaluation<T, V>& e, const Adjoints<T, V>& a,
+                                              const DriveGradients<T>& step, int index) {
+  const Coordinate<T>& law = e.m.coordinates[index];
+  const CoordinateState<T>& c = e.coordinates[index];
+  const T probe = e.along(index, a.probe);
+  CoordinateAdjoint<T> out{.position = law.slack.holdsStrictly(c.position) ? 0 : -law.stiffness * probe,
+                           .rate = -law.damping * probe};
+  for (int d = law.drives.begin; d < law.drives.end; ++d) {
+    pullBackDrive(e, a, step, e.m.drives[d], e.along(index, a.driveProbe) * c.driveGain, out);
+  }
+  for (int i = law.constraints.begin; i < law.constraints.end; ++i) pullBackConstraint(e, i, probe, out);
+  return out;
+}
+
+/// The adjoint of entry `i` of a curved row's Jacobian.
+template <class T, Variant V>
+KG_HD T pullBackJacobian(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int row, int i) {
+  const ModelView<T>& m = e.m;
+  if (row == m.liftRow) return m.coordinates[i].compensatesThroughDrive ? a.driveProbe[i] : a.probe[i];
+  const CoordinateState<T>& c = e.coordinates[m.nv + row];
+  const CoordinateAdjoint<T>& by = a.coordinates[m.nv + row];
+  T sum = (c.passive + c.reaction) * a.probe[i] + c.drive * a.driveProbe[i] + by.acceleration * e.qacc[i] +
+          by.rate * e.qvel[i];
+  if (c.damping != 0 && m.implicitForm != ImplicitForm::None && dampsEverything(m)) {
+    sum -= m.timestep * c.damping *
+           (a.implicitProbe[i] * sumOverKin(m, i, e.jacobian(row), a.nextQacc) +
+            a.nextQacc[i] * sumOverKin(m, i, e.jacobian(row), a.implicitProbe));
+  }
+  return sum;
+}
+
+/// Hands a coupling's adjoints on to its two coordinates.
+template <class Team, class T, Variant V>
+KG_HD void pullBackCoupling(const Team& team, const Evaluation<T, V>& e, const Adjoints<T, V>& a, int index) {
+  const ModelView<T>& m = e.m;
+  const Row<T>& row = m.rows[index];
+  const CouplingCurve<T> curve(row, e.coordinates);
+  const T* byJacobian = a.byCurvedRow(m, index);
+  const auto handOn = [&](int coordinate, T slope, T bend) {
+    if (coordinate == kNone) return;
+    if (team.lane == 0) {
+      a.coordinates[coordinate].position +=
+          slope * a.coordinates[m.nv + index].position + bend * e.along(coordinate, byJacobian);
+    }
+    if (coordinate < m.nv + m.linearRowCount) return;
+    for (const int i : team.share(m.nv)) a.byCurvedRow(m, coordinate - m.nv)[i] += slope * byJacobian[i];
+  };
+  handOn(row.first, 1, 0);
+  handOn(row.second, -curve.slope, -curve.bend);
+}
+
+/// The derivatives, by one dof, of the power of the curved rows and the medium.
+template <class T>
+KG_HD_CALL Dual<T, 2> curvedPower(const NudgedScene<T>& scene, const CoordinateAdjoint<T>* coordinates,
+                                  const T* byJacobians, const Motions<T>& ofProbe) {
+  const ModelView<T>& m = scene.m;
+  AdjointSink<T> sink{byJacobians, 0};
+  for (int row = m.linearRowCount; row < m.firstCoupling; ++row, sink.adjoints += m.paddedDofs()) {
+    const RowValue<Dual<T, 2>> value = RowEvaluator(scene, sink)(m.rows[row]);
+    sink.sum += value.position * coordinates[m.nv + row].position +
+                value.drift * coordinates[m.nv + row].acceleration;
+  }
+  for (int i = 0; i < m.fluidBodyCount; ++i) {
+    const FluidBody<T>& body = m.fluidBodies[i];
+    const int link = body.frame.link;
+    if (!scene.moves(link)) continue;
+    sink.sum += dot(scene.motion(ofProbe, link),
+                    fluidForce(m, body, scene.pose(body.frame), scene.origin(link), scene.velocity(link)));
+  }
+  return sink.sum;
+}
+
+template <class Team, class T>
+KG_HD void pullBackCurvedRows(const Team& team, const Evaluation<T, Variant::General>& e,
+                              const Adjoints<T, Variant::General>& a) {
+  const ModelView<T>& m = e.m;
+  if (m.rowCount == m.linearRowCount && m.fluidBodyCount == 0) return;
+  for (const int index : team.share(m.constraintCount)) {
+    const ScalarConstraint<T>& constraint = m.constraints[index];
+    if (constraint.block.size() == 1) continue;
+    T byNorm = 0;
+    for (int c = constraint.block.begin; c < constraint.block.end; ++c) byNorm += a.coordinates[c].blockNorm;
+    a.coordinates[constraint.coordinate].position += byNorm * e.coordinates[constraint.coordinate].position;
+  }
+  for (int row = m.linearRowCount; row < m.rowCount; ++row) {
+    for (const int i : team.share(m.paddedDofs()))
+      a.byCurvedRow(m, row)[i] = i < m.nv ? pullBackJacobian(e, a, row, i) : 0;
+  }
+  team.sync();
+  for (int row = m.firstCoupling; row < m.rowCount; ++row) pullBackCoupling(team, e, a, row);
+  team.sync();
+  for (const int i : team.share(m.nv)) {
+    const Dual<T, 2> power = curvedPower(NudgedScene<T>(Scene<T>(e), i, a.slopes), a.coordinates,
+                                         a.byCurvedJacobian, Motions<T>(a.ofProbe));
+    a.byQpos[i] += power.slope[0];
+    a.byQvel[i] += power.slope[1];
+  }
+}
+
+/// What dof i's position gets from the positions of its own joint's coordinates.
+template <class T, Variant V>
+KG_HD T pullBackOwnPosition(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int i) {
+  const Dof<T>& dof = e.m.dofs[i];
+  if (dof.kind != DofKind::Turn) return a.coordinates[i].position;
+  if (e.m.coordinates[i].stiffness == 0) return 0;
+  const auto turn = springTurn(dof, NudgedScene<T>(Scene<T>(e), i, nullptr).turn(i));
+  const CoordinateAdjoint<T>* triple = a.coordinates + i - dof.component;
+  return (turn.x * triple[0].position + turn.y * triple[1].position + turn.z * triple[2].position).slope[0];
+}
+
+/// Adds the power along the coordinates to `byQpos` and `byQvel`, and finishes the adjoints of act and ctrl.
+template <class Team, class T, Variant V>
+KG_HD void pullBackCoordinates(const Team& team, const Evaluation<T, V>& e, const Adjoints<T, V>& a,
+                               const DriveGradients<T>& step) {
+  const ModelView<T>& m = e.m;
+  for (const int i : team.share(m.paddedDofs()))
+    a.driveProbe[i] = i < m.nv ? a.probe[i] * e.coordinates[i].driveGain : 0;
+  team.sync();
+  for (const int c : team.share(m.coordinateCount())) a.coordinates[c] = pullBackCoordinate(e, a, step, c);
+  team.sync();
+  if constexpr (V == Variant::General) pullBackCurvedRows(team, e, a);
+  for (const int i : team.share(m.nv)) {
+    T byQpos = pullBackOwnPosition(e, a, i);
+    for (int row = 0; row < m.linearRowCount; ++row)
+      byQpos += e.jacobian(row)[i] * a.coordinates[m.nv + row].position;
+    a.byQpos[i] += byQpos;
+    a.byQvel[i] += e.gather(i, [&](int c) { return a.coordinates[c].rate; });
+  }
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,112 @@
+// The position and rate of every coordinate, and the springs, dampers and actuators that act along it.
+#pragma once
+
+#include "sim/dynamics/drive.hpp"
+#include "sim/dynamics/rows.hpp"
+
+namespace kinegraph {
+
+/// The turn of a ball or free joint away from its spring's rest.
+template <class S, class T>
+KG_HD Vec3<S> springTurn(const Dof<T>& dof, const Quat<S>& turn) {
+  return rotationVector(dof.springQuat.inverse().template as<S>() * turn);
+}
+
+template <class Team, class T>
+KG_HD void placeCurvedRows(const Team& team, const Evaluation<T, Variant::General>& e) {
+  const ModelView<T>& m = e.m;
+  const Scene<T> scene(e);
+  for (const int row : team.share(m.linearRowCount, m.firstCoupling)) {
+    JacobianSink<T> sink{e.curvedRow(row)};
+    for (int i = 0; i < m.paddedDofs(); ++i) sink.jacobian[i] = 0;
+    const RowValue<T> value = RowEvaluator(scene, sink)(m.rows[row]);
+    e.coordinates[m.nv + row] = {.position = value.position, .drift = value.drift};
+  }
+  team.sync();
+  for (const int index : team.share(m.firstCoupling, m.rowCount)) {
+    const Row<T>& row = m.rows[index];
+    const CouplingCurve<T> curve(row, e.coordinates);
+    e.coordinates[m.nv + index] = {.position = e.coordinates[row.first].position - curve.value};
+    for (int i = 0; i < m.paddedDofs(); ++i) {
+      e.curvedRow(index)[i] = e.slope(row.first, i) - curve.slope * e.slope(row.second, i);
+    }
+  }
+  team.sync();
+}
+
+/// Sets each coordinate's position and drift, and the Jacobians of the curved rows.
+template <class Team, class T, Variant V>
+KG_HD void placeCoordinates(const Team& team, const Evaluation<T, V>& e) {
+  const ModelView<T>& m = e.m;
+  T* positions = e.scratch;
+  for (const int i : team.share(m.nv)) {
+    const Dof<T>& dof = m.dofs[i];
+    T position = e.in.qpos[dof.qposAddress];
+    if (dof.kind == DofKind::Turn) {
+      position = m.coordinates[i].stiffness == 0 ? 0 : springTurn(dof, Scene<T>(e).turn(i))[dof.component];
+    }
+    positions[i] = position;
+    e.coordinates[i] = {.position = position};
+  }
+  for (const int i : team.share(m.nv, m.paddedDofs())) positions[i] = 0;
+  team.sync();
+  for (const int row : team.share(m.linearRowCount)) {
+    e.coordinates[m.nv + row] = {.position = e.along(m.nv + row, positions) + m.rows[row].data[0]};
+  }
+  team.sync();
+  if constexpr (V == Variant::General) placeCurvedRows(team, e);
+}
+
+/// Whether the implicit update takes in more than the joints' dampers.
+template <class T>
+KG_HD bool dampsEverything(const ModelView<T>& m) {
+  return m.integrator != Integrator::Euler;
+}
+
+template <class T>
+KG_HD T activationOf(const Drive<T>& drive, const T* act) {
+  return drive.actAddress == kNone ? 0 : act[drive.actAddress];
+}
+
+template <class T, Variant V>
+KG_HD void computeCoordinateForce(const Evaluation<T, V>& e, int index) {
+  const Coordinate<T>& law = e.m.coordinates[index];
+  CoordinateState<T>& c = e.coordinates[index];
+  const T position = c.position, rate = e.along(index, e.qvel);
+  T drive = 0, damping = law.damping;
+  for (int d = law.drives.begin; d < law.drives.end; ++d) {
+    const Drive<T>& actuator = e.m.drives[d];
+    const Sloped<T> force = driveForce<V>(actuator, position, rate, activationOf(actuator, e.in.act),
+                                          e.in.ctrl[actuator.ctrlAddress]);
+    drive += force.value;
+    if (dampsEverything(e.m)) damping -= force.slope;
+  }
+  c.rate = rate;
+  c.passive = law.stiffness * (law.slack.clamp(position) - position) - law.damping * rate;
+  c.damping = damping;
+  // A dof's limit is on the sum over all coordinates, and waits for it.
+  c.drive = index < e.m.nv ? drive : law.driveLimit.clamp(drive);
+  c.driveGain = c.drive == drive;
+}
+
+/// Adds the forces of springs, dampers, actuators and gravity compensation to `e.force`.
+template <class Team, class T, Variant V>
+KG_HD void addCoordinateForces(const Team& team, const Evaluation<T, V>& e) {
+  const ModelView<T>& m = e.m;
+  for (const int c : team.share(m.coordinateCount())) computeCoordinateForce(e, c);
+  team.sync();
+  for (const int i : team.share(m.nv)) {
+    const Coordinate<T>& law = m.coordinates[i];
+    T drive = e.gather(i, [&](int c) { return e.coordinates[c].drive; });
+    T passive = e.gather(i, [&](int c) { return e.coordinates[c].passive; });
+    if (V == Variant::General && m.liftRow != kNone) {
+      (law.compensatesThroughDrive ? drive : passive) += e.jacobian(m.liftRow)[i];
+    }
+    const T limited = law.driveLimit.clamp(drive);
+    e.coordinates[i].driveGain = limited == drive;
+    e.force[i] += passive + limited;
+  }
+  team.sync();
+}
+
+}  // namespace kinegraph

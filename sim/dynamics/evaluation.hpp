@@ -1,0 +1,180 @@
+// The working memory of one evaluation of one world's dynamics, which both passes fill alike.
+#pragma once
+
+#include "sim/collide/contact.hpp"
+#include "sim/dynamics/friction_cone.hpp"
+#include "sim/dynamics/kinematics.hpp"
+#include "sim/dynamics/packed_matrix.hpp"
+
+namespace kinegraph {
+
+/// Kernels come in two builds, so that a plain robot does not pay for the rest. Lean has linear rows,
+/// pyramidal friction with condim 1 or 3 and a symmetric implicit update, and lives in shared memory.
+enum class Variant { Lean, General };
+
+/// What one evaluation starts from, in a device's global memory.
+template <class T>
+struct Inputs {
+  const T *qpos, *qvel, *act, *ctrl;
+  const Contact<T>* contacts;
+  int contactCount;
+};
+
+template <class T>
+struct CoordinateState {
+  T position, rate;
+  T passive;    // the force of springs and dampers
+  T drive;      // the force of actuators
+  T driveGain;  // 0 where `drive` is at its limit, else 1
+  T damping;    // the negative slope of those forces by the rate, as the implicit update counts it
+  T reaction;   // the force of constraints
+  T curvature;  // the negative slope of `reaction` by the acceleration
+  T drift;      // the acceleration at zero qacc, where constraints count it
+};
+
+/// The force is bounds.clamp(-weight z), where z is the acceleration less the reference acceleration.
+template <class T>
+struct ConstraintState {
+  T weight, z, dz;
+  Bounds<T> bounds;
+
+  KG_HD T force(T at) const { return bounds.clamp(-weight * at); }
+  KG_HD T curvature(T at) const { return bounds.holdsStrictly(-weight * at) ? weight : 0; }
+  KG_HD int zone(T at) const { return -weight * at <= bounds.low ? 0 : -weight * at >= bounds.high ? 2 : 1; }
+};
+
+template <class T, int N>
+struct ContactState {
+  Vec3<T> pos, normal, tangent;
+  short link1, link2, condim;
+  T weight;  // 0 in the gap
+  T friction[N - 1];
+  Local<T, N> z, dz;
+  Vec3<T> load[N / 3];  // on link2, in the world: force, then torque
+
+  KG_HD Mat3<T> frame() const { return {normal, tangent, cross(normal, tangent)}; }
+
+  /// Of a motion at `pos`.
+  KG_HD Local<T, N> toLocal(const Spatial<T>& motion) const {
+    Local<T, N> local;
+    frame().transposeTimes(motion.linear).store(local.at);
+    if constexpr (N == 6) frame().transposeTimes(motion.angular).store(local.at + 3);
+    return local;
+  }
+  /// A force about `pos`.
+  KG_HD Spatial<T> toWorld(const Local<T, N>& force) const {
+    Spatial<T> world{{}, frame() * Vec3<T>::load(force.at)};
+    if constexpr (N == 6) world.angular = frame() * Vec3<T>::load(force.at + 3);
+    return world;
+  }
+  /// 1 if the dof moves link2 alone, -1 if link1 alone, else 0.
+  KG_HD int side(const Dof<T>& dof) const {
+    return int{dof.moves.contains(link2)} - int{dof.moves.contains(link1)};
+  }
+};
+
+/// Of one link, then of its subtree.
+template <class T>
+struct LinkLoad {
+  Inertia<T> inertia;
+  Spatial<T> bias;  // the force that holds it at zero qacc
+};
+
+template <class T, Variant V>
+struct Evaluation {
+  static constexpr bool kGeneral = V == Variant::General;
+  static constexpr int kContactRows = kGeneral ? 6 : 3;
+  using ContactState = kinegraph::ContactState<T, kContactRows>;
+  using Local = kinegraph::Local<T, kContactRows>;
+
+  const ModelView<T>& m;
+  Inputs<T> in;
+  Kinematics<T> k;
+  Motions<T> velocities;
+  Motions<T> accelerations;  // at zero qacc, with the world rising against gravity
+  T *qvel, *qacc;            // padded, as are all vectors over the dofs
+  T* force;                  // all but that of constraints
+  T* scratch;                // [kContactRows][paddedDofs]
+  CoordinateState<T>* coordinates;
+  T* curvedJacobian;  // [rowCount - linearRowCount][paddedDofs]
+  ConstraintState<T>* constraints;
+  ContactState* contacts;
+  PackedMatrix<T> mass;
+  int overlay;
+  PackedMatrix<T> hessian;
+  LinkLoad<T>* loads;  // overlays `hessian`
+
+  KG_HD Evaluation(Arena& arena, const ModelView<T>& model, int contactCapacity, const Inputs<T>& inputs = {})
+      : m(model),
+        in(inputs),
+        k(arena, m),
+        velocities(arena, m),
+        accelerations(arena, m),
+        qvel(arena.take<T>(m.paddedDofs())),
+        qacc(arena.take<T>(m.paddedDofs())),
+        force(arena.take<T>(m.paddedDofs())),
+        scratch(arena.take<T>(kContactRows * m.paddedDofs())),
+        coordinates(arena.take<CoordinateState<T>>(m.coordinateCount())),
+        curvedJacobian(arena.take<T>(kGeneral ? (m.rowCount - m.linearRowCount) * m.paddedDofs() : 0)),
+        constraints(arena.take<ConstraintState<T>>(m.constraintCount)),
+        contacts(arena.take<ContactState>(contactCapacity)),
+        mass(arena, m.paddedDofs()),
+        overlay(arena.mark()),
+        hessian(arena, m.paddedDofs()) {
+    arena.rewind(overlay);
+    loads = arena.take<LinkLoad<T>>(m.linkCount);
+    arena.skipToEnd();
+  }
+
+  KG_HD T* curvedRow(int row) const { return curvedJacobian + (row - m.linearRowCount) * m.paddedDofs(); }
+  KG_HD const T* jacobian(int row) const {
+    if (kGeneral && row >= m.linearRowCount) return curvedRow(row);
+    return m.linearJacobian + row * m.paddedDofs();
+  }
+  /// An entry of the Jacobian of any coordinate.
+  KG_HD T slope(int coordinate, int dof) const {
+    return coordinate < m.nv ? T(coordinate == dof) : jacobian(coordinate - m.nv)[dof];
+  }
+  /// A coordinate's share of a vector of joint rates.
+  KG_HD T along(int coordinate, const T* rates) const {
+    return coordinate < m.nv ? rates[coordinate]
+                             : dotPadded(jacobian(coordinate - m.nv), rates, m.paddedDofs());
+  }
+  /// The force on a dof from `forceOf(coordinate)` on every coordinate.
+  template <class ForceOf>
+  KG_HD T gather(int dof, const ForceOf& forceOf) const {
+    T sum = forceOf(dof);
+    for (int row = 0; row < m.rowCount; ++row) sum += jacobian(row)[dof] * forceOf(m.nv + row);
+    return sum;
+  }
+
+  KG_HD Spatial<T> motionAt(const Motions<T>& motions, int link, const Vec3<T>& point) const {
+    return motions.ofLink(m, link).motionAt(point - k.origin(m, link));
+  }
+  KG_HD Spatial<T> relativeMotion(const Motions<T>& motions, const ContactState& c) const {
+    const Spatial<T> second = motionAt(motions, c.link2, c.pos);
+    return c.link1 == 0 ? second : second - motionAt(motions, c.link1, c.pos);
+  }
+
+  /// Calls `use` with the contact's Pyramid or EllipticCone.
+  template <class Use>
+  KG_HD auto withCone(const ContactState& c, const Use& use) const {
+    if constexpr (kGeneral) {
+      if (m.ellipticCone && c.condim > 1) {
+        return use(EllipticCone<T, kContactRows>{c.weight, c.friction, c.friction[0] * m.coneScale});
+      }
+    }
+    return use(Pyramid<T, kContactRows>{c.weight, c.friction, greater(c.condim - 1, 1)});
+  }
+  KG_HD Local contactForce(const ContactState& c, const Local& z) const {
+    return withCone(c, [&](const auto& cone) { return cone.force(z); });
+  }
+  KG_HD Local stiffen(const ContactState& c, const Local& z, const Local& x) const {
+    return withCone(c, [&](const auto& cone) { return cone.stiffen(z, x); });
+  }
+  KG_HD int contactZone(const ContactState& c, const Local& z) const {
+    return withCone(c, [&](const auto& cone) { return cone.zone(z); });
+  }
+};
+
+}  // namespace kinegraph

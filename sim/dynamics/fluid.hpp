@@ -1,0 +1,93 @@
+// Drag and lift from the medium, by the two models of MuJoCo's chapter on fluid forces.
+#pragma once
+
+#include "sim/math/dual.hpp"
+#include "sim/model/model_view.hpp"
+
+namespace kinegraph {
+
+// These two take a motion through the medium in the body's axes, and give the force in them.
+
+template <class S, class T>
+KG_HD Spatial<S> boxFluidForce(const ModelView<T>& m, const Vec3<T>& sides, const Spatial<S>& motion) {
+  const T diameter = (sides.x + sides.y + sides.z) / 3, stokes = kPi<T> * diameter * m.viscosity;
+  Spatial<S> force;
+  for (int i = 0; i < 3; ++i) {
+    const T a = sides[(i + 1) % 3], b = sides[(i + 2) % 3];
+    const S &v = motion.linear[i], &w = motion.angular[i];
+    force.linear[i] = -v * (abs(v) * (m.density * a * b / 2) + 3 * stokes);
+    force.angular[i] = -w * (abs(w) * (m.density * sides[i] * (square(a * a) + square(b * b)) / 64) +
+                             stokes * square(diameter));
+  }
+  return force;
+}
+
+template <class S, class T>
+KG_HD Spatial<S> ellipsoidFluidForce(const ModelView<T>& m, const FluidBody<T>& body,
+                                     const Spatial<S>& motion) {
+  const Vec3<S>&v = motion.linear, &w = motion.angular;
+  const Vec3<T>& r = body.size;
+  const auto weigh = [](const Vec3<S>& a, const Vec3<T>& by) {
+    return Vec3<S>{a.x * by.x, a.y * by.y, a.z * by.z};
+  };
+  const T longest = r[largestAxis(r)], middle = r.x + r.y + r.z - longest - r[largestAxis(-r)];
+  const T diameter = (r.x + r.y + r.z) * 2 / 3, stokes = kPi<T> * diameter * m.viscosity;
+
+  // The area that faces the flow, and the normal of that section. Areas are in units of the largest, since
+  // their fourth powers would underflow in f32.
+  const T largestArea = kPi<T> * longest * middle;
+  const Vec3<T> faces = Vec3<T>{r.y * r.z, r.z * r.x, r.x * r.y} / (longest * middle);
+  const Vec3<S> normal = weigh(v, scaled(faces, faces));
+  const S speed = norm(v), facing = dot(normal, v), normalSquared = dot(normal, normal);
+  const T unit = square(longest * middle), guard = kTiny<T> / unit;
+  const S area = sqrt(normalSquared / greater(facing, guard)) * largestArea;
+  const S kutta = area * facing / greater(speed * normalSquared, guard / unit) * (body.kuttaLift * m.density);
+
+  Vec3<T> spinDrag;
+  for (int i = 0; i < 3; ++i) {
+    const T moment = r[i] * square(square(greater(r[(i + 1) % 3], r[(i + 2) % 3])));
+    spinDrag[i] =
+        kPi<T> * 8 / 15 *
+        (body.angularDrag * moment + body.slenderDrag * (middle * square(square(longest)) - moment));
+  }
+  const S drag =
+      speed * (area * (body.bluntDrag - body.slenderDrag) + body.slenderDrag * largestArea) * m.density +
+      3 * stokes;
+  const S angularDrag = norm(weigh(w, spinDrag)) * m.density + stokes * square(diameter);
+  const T magnus = body.magnusLift * m.density * kPi<T> * 4 / 3 * r.x * r.y * r.z;
+  const Vec3<S> momentum = weigh(v, body.virtualMass * m.density),
+                spin = weigh(w, body.virtualInertia * m.density);
+  return {cross(momentum, v) + cross(spin, w) - w * angularDrag,
+          cross(momentum - v * S(magnus), w) + cross(cross(normal, v), v) * kutta - v * drag};
+}
+
+/// `velocity` and the result are about `origin`, in the world's axes.
+template <class S, class T>
+KG_HD_CALL Spatial<S> fluidForce(const ModelView<T>& m, const FluidBody<T>& body, const Pose<S>& pose,
+                                 const Vec3<T>& origin, const Spatial<S>& velocity) {
+  const Vec3<S> offset = pose.pos - origin.template as<S>();
+  const Mat3<S> axes = pose.quat.matrix();
+  const Spatial<S> motion{axes.transposeTimes(velocity.angular),
+                          axes.transposeTimes(velocity.velocityAt(offset) - m.wind.template as<S>())};
+  const Spatial<S> force =
+      body.ellipsoid ? ellipsoidFluidForce(m, body, motion) : boxFluidForce(m, body.size, motion);
+  return Spatial<S>{axes * force.angular, axes * force.linear}.forceFrom(offset);
+}
+
+/// The derivative of `fluidForce` as the velocity changes by `change`.
+template <class S, class T>
+KG_HD Spatial<S> fluidForceSlope(const ModelView<T>& m, const FluidBody<T>& body, const Pose<S>& pose,
+                                 const Vec3<T>& origin, const Spatial<S>& velocity,
+                                 const Spatial<S>& change) {
+  using D = Dual<S>;
+  Spatial<D> moving;
+  for (int i = 0; i < 3; ++i) {
+    moving.angular[i] = D::moving(velocity.angular[i], change.angular[i]);
+    moving.linear[i] = D::moving(velocity.linear[i], change.linear[i]);
+  }
+  const Spatial<D> force = fluidForce(m, body, pose.template as<D>(), origin, moving);
+  const auto slopes = [](const Vec3<D>& x) { return Vec3<S>{x.x.slope[0], x.y.slope[0], x.z.slope[0]}; };
+  return {slopes(force.angular), slopes(force.linear)};
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,52 @@
+// One evaluation of the dynamics, from a state and its contacts to the next state.
+#pragma once
+
+#include "sim/dynamics/implicit.hpp"
+#include "sim/dynamics/integrator.hpp"
+#include "sim/dynamics/solver.hpp"
+
+namespace kinegraph {
+
+/// All that does not depend on qacc.
+template <class Team, class T, Variant V>
+KG_HD void prepareEvaluation(const Team& team, const Evaluation<T, V>& e) {
+  const ModelView<T>& m = e.m;
+  for (const int i : team.share(m.paddedDofs())) e.qvel[i] = i < m.nv ? e.in.qvel[i] : 0;
+  forwardKinematics(team, m, e.in.qpos, e.k);
+  computeVelocities(team, m, e.k, e.qvel, m.gravity, e.velocities, e.accelerations);
+  computeMassAndBias(team, e);
+  placeCoordinates(team, e);
+  addCoordinateForces(team, e);
+  startConstraints(team, e);
+}
+
+template <class T, Variant V>
+struct ForwardPass {
+  Evaluation<T, V> e;
+  SolverVectors<T> solver;
+  ImplicitSystem<T, V> implicit;
+
+  struct Outcome {
+    bool converged, sane;
+  };
+
+  KG_HD ForwardPass(Arena& arena, const ModelView<T>& m, int contactCapacity, const Inputs<T>& inputs = {})
+      : e(arena, m, contactCapacity, inputs), solver(arena, m), implicit{e.mass, {arena, denseSize(m)}} {}
+
+  template <class Team>
+  KG_HD Outcome run(const Team& team, const StepRows<T>& rows, int evaluation) const {
+    prepareEvaluation(team, e);
+    const bool converged = solveAcceleration(team, e, solver, rows[evaluation].warmStart);
+    const T* acceleration = e.qacc;
+    if (e.m.implicitForm != ImplicitForm::None) {
+      for (const int i : team.share(e.m.nv)) solver.step[i] = massTimes(e, i, e.qacc);
+      team.sync();
+      implicit.factor(team, e);
+      implicit.solve(team, solver.step, solver.spare, false);
+      acceleration = solver.step;
+    }
+    return {converged, advanceState(team, e, rows, evaluation, acceleration)};
+  }
+};
+
+}  // namespace kinegraph

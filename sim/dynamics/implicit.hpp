@@ -1,0 +1,118 @@
+// The implicit velocity update: K qacc' = M qacc, where K is M less h times the slope of forces by qvel.
+#pragma once
+
+#include "sim/dynamics/coordinates.hpp"
+#include "sim/dynamics/dense_matrix.hpp"
+#include "sim/dynamics/rigid_bodies.hpp"
+
+namespace kinegraph {
+
+template <class T>
+KG_HD int denseSize(const ModelView<T>& m) {
+  return m.implicitForm == ImplicitForm::Unsymmetric ? m.nv : 0;
+}
+
+/// Adds h times the coordinates' damping to a copy of M. As in MuJoCo, only where M has entries.
+template <class Team, class T, Variant V>
+KG_HD void addDamping(const Team& team, const Evaluation<T, V>& e, const PackedMatrix<T>& matrix) {
+  const ModelView<T>& m = e.m;
+  for (const int i : team.share(m.nv)) {
+    matrix(i, i) += m.timestep * e.coordinates[i].damping;
+    for (int row = 0; dampsEverything(m) && row < m.rowCount; ++row) {
+      const T weight = m.timestep * e.coordinates[m.nv + row].damping * e.jacobian(row)[i];
+      if (weight == 0) continue;
+      for (int j = i; j != kNone; j = m.dofs[j].parent) matrix(i, j) += weight * e.jacobian(row)[j];
+    }
+  }
+}
+
+/// Adds to column `j` the joint forces from `force` on a link.
+template <class T>
+KG_HD void addToColumn(const Scene<T>& scene, const DenseMatrix<T>& matrix, int j, int link,
+                       const Spatial<T>& force) {
+  const ModelView<T>& m = scene.m;
+  for (int i = m.links[link].lastDof; i != kNone; i = m.dofs[i].parent)
+    matrix(i, j) += dot(scene.axis(i), force);
+}
+
+template <class T>
+KG_HD_CALL void addFluidColumn(const Scene<T>& scene, const DenseMatrix<T>& matrix, int j) {
+  const ModelView<T>& m = scene.m;
+  for (int i = 0; i < m.fluidBodyCount; ++i) {
+    const FluidBody<T>& body = m.fluidBodies[i];
+    const int link = body.frame.link;
+    if (!m.dofs[j].moves.contains(link)) continue;
+    addToColumn(scene, matrix, j, link,
+                fluidForceSlope(m, body, scene.pose(body.frame), scene.origin(link), scene.velocity(link),
+                                scene.axis(j) * -m.timestep));
+  }
+}
+
+template <class T>
+KG_HD_CALL void addBiasColumn(const Scene<T>& scene, const DenseMatrix<T>& matrix, int j) {
+  const ModelView<T>& m = scene.m;
+  const Dof<T>& dof = m.dofs[j];
+  const Spatial<T> change = scene.axis(j) * m.timestep;
+  for (int link = dof.moves.begin; link < dof.moves.end; ++link) {
+    const Inertia<T> inertia = linkInertia(m, scene.k, link);
+    const Spatial<T> velocity = scene.velocity(link);
+    const Spatial<T> acceleration =
+        crossMotion(scene.velocities[dof.upstream] + scene.velocities[dof.jointEnd] - velocity, change);
+    addToColumn(scene, matrix, j, link,
+                inertia * acceleration + crossForce(change, inertia * velocity) +
+                    crossForce(velocity, inertia * change));
+  }
+}
+
+/// Whether implicitfast takes only the symmetric part of the medium's slope on this dof.
+template <class T>
+KG_HD bool isSymmetrised(const Dof<T>& dof) {
+  return !dof.gyroscopic;
+}
+
+template <class Team, class T>
+KG_HD void factorUnsymmetric(const Team& team, const Scene<T>& scene, const PackedMatrix<T>& symmetric,
+                             const DenseMatrix<T>& dense) {
+  const ModelView<T>& m = scene.m;
+  for (const int j : team.share(m.nv)) {
+    for (int i = 0; i < m.nv; ++i) dense(i, j) = 0;
+    addFluidColumn(scene, dense, j);
+    if (m.dofs[j].gyroscopic) addBiasColumn(scene, dense, j);
+  }
+  team.sync();
+  for (const int i : team.share(m.nv)) {
+    dense(i, i) += symmetric(i, i);
+    for (int j = 0; j < i; ++j) {
+      const T skew = isSymmetrised(m.dofs[i]) ? (dense(i, j) - dense(j, i)) / 2 : 0;
+      dense(i, j) += symmetric(i, j) - skew;
+      dense(j, i) += symmetric(i, j) + skew;
+    }
+  }
+  factorLu(team, dense);
+}
+
+/// The factors of K.
+template <class T, Variant V>
+struct ImplicitSystem {
+  PackedMatrix<T> packed;  // holds a copy of M before `factor`
+  DenseMatrix<T> dense;
+
+  KG_HD bool isDense() const { return V == Variant::General && dense.size > 0; }
+
+  template <class Team>
+  KG_HD void factor(const Team& team, const Evaluation<T, V>& e) const {
+    addDamping(team, e, packed);
+    if constexpr (V == Variant::General) {
+      if (isDense()) return factorUnsymmetric(team, Scene<T>(e), packed, dense);
+    }
+    factorCholesky(team, packed);
+  }
+
+  template <class Team>
+  KG_HD void solve(const Team& team, T* x, T* scratch, bool transposed) const {
+    if (isDense()) return solveLu(team, transposed ? dense.transposed() : dense, x);
+    solveCholesky(team, packed, x, scratch);
+  }
+};
+
+}  // namespace kinegraph

@@ -1,0 +1,102 @@
+// One step's place on the tape, and how each of its evaluations leads to the next state.
+#pragma once
+
+#include "sim/dynamics/coordinates.hpp"
+#include "sim/dynamics/tangent.hpp"
+
+namespace kinegraph {
+
+/// The parts of a state row.
+template <class T>
+struct StateRow {
+  T *qpos, *qvel, *act, *warmStart;
+
+  KG_HD StateRow(const ModelView<T>& m, T* row)
+      : qpos(row), qvel(qpos + m.nq), act(qvel + m.nv), warmStart(act + m.na) {}
+};
+
+/// One world's rows for one step. Evaluation k starts from row k and writes row k + 1, whose warm start is
+/// its qacc. Every such row is row 0 moved by weighted rates of the evaluations so far.
+template <class T>
+struct StepRows {
+  const ModelView<T>& m;
+  T* first;
+  std::size_t stride;
+
+  KG_HD StepRows(const ModelView<T>& model, const Series<T>& states, int slot, int world)
+      : m(model), first(states(slot - slot % m.evaluations(), world)), stride(states.stepStride) {}
+
+  KG_HD StateRow<T> operator[](int row) const { return {m, first + row * stride}; }
+  KG_HD bool isLast(int evaluation) const { return evaluation == m.evaluations() - 1; }
+
+  /// Of the rates of evaluation `from` in the row that `evaluation` writes: the Butcher tableau.
+  KG_HD T weight(int evaluation, int from) const {
+    if (m.integrator != Integrator::RK4) return 1;
+    if (evaluation == 3) return from == 0 || from == 3 ? T(1) / 6 : T(1) / 3;
+    return from != evaluation ? 0 : evaluation == 2 ? 1 : T(0.5);
+  }
+
+  /// Of dof `i`, from row 0 to the row that `evaluation` writes. But for RK4, that row's velocity moves it.
+  KG_HD T displacement(int evaluation, int i) const {
+    if (m.integrator != Integrator::RK4) return m.timestep * (*this)[1].qvel[i];
+    T rate = 0;
+    for (int k = 0; k <= evaluation; ++k) rate += weight(evaluation, k) * (*this)[k].qvel[i];
+    return m.timestep * rate;
+  }
+
+  KG_HD T activationStep(const Drive<T>& drive, int evaluation) const {
+    return isLast(evaluation) ? drive.actStep : m.timestep;
+  }
+};
+
+/// MuJoCo's bound on a state that it will go on from (mjMAXVAL).
+template <class T>
+KG_HD bool isSane(T x) {
+  return abs(x) <= T(1e10);
+}
+
+template <Variant V, class T>
+KG_HD T nextActivation(const StepRows<T>& rows, int evaluation, const Drive<T>& drive, T ctrl) {
+  T rate = 0;
+  for (int k = 0; k <= evaluation; ++k) {
+    rate += rows.weight(evaluation, k) * activationRate<V>(drive, rows[k].act[drive.actAddress], ctrl);
+  }
+  const T act = rows[0].act[drive.actAddress] + rows.activationStep(drive, evaluation) * rate;
+  return rows.isLast(evaluation) ? drive.actRange.clamp(act) : act;
+}
+
+/// Writes the next row, with `acceleration` as the rate of qvel. If that row is not sane, it returns false
+/// and repeats the step's first state instead, so that later kernels meet finite numbers only.
+template <class Team, class T, Variant V>
+KG_HD bool advanceState(const Team& team, const Evaluation<T, V>& e, const StepRows<T>& rows, int evaluation,
+                        const T* acceleration) {
+  const ModelView<T>& m = e.m;
+  const StateRow<T> start = rows[0], next = rows[evaluation + 1];
+  bool sane = true;
+  for (const int i : team.share(m.nv)) {
+    T rate = rows.weight(evaluation, evaluation) * acceleration[i];
+    for (int k = 0; k < evaluation; ++k) rate += rows.weight(evaluation, k) * rows[k + 1].warmStart[i];
+    const T qvel = start.qvel[i] + m.timestep * rate;
+    next.qvel[i] = qvel;
+    next.warmStart[i] = e.qacc[i];
+    e.scratch[i] = rows.displacement(evaluation, i);
+    sane &= isSane(qvel) && isSane(e.qacc[i]);
+  }
+  for (const int d : team.share(m.na > 0 ? m.nu : 0)) {
+    const Drive<T>& drive = m.drives[d];
+    if (drive.actAddress == kNone) continue;
+    sane &= isSane(next.act[drive.actAddress] =
+                       nextActivation<V>(rows, evaluation, drive, e.in.ctrl[drive.ctrlAddress]));
+  }
+  team.sync();
+  if (team.any(!sane)) {
+    for (const int i : team.share(m.stateSize())) next.qpos[i] = i < m.stateSize() - m.nv ? start.qpos[i] : 0;
+    return false;
+  }
+  for (const int i : team.share(m.nv)) {
+    movePosition(m, i, start.qpos, [&](int dof) { return e.scratch[dof]; }, next.qpos);
+  }
+  return true;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,90 @@
+// The backward pass through `advanceState`.
+#pragma once
+
+#include "sim/dynamics/integrator.hpp"
+
+namespace kinegraph {
+
+/// The gradient rows that match a StepRows: of the step, of RK4's three inner states, and of the next step.
+template <class T>
+struct StepGradients {
+  T* own;
+  T* inner;
+  std::size_t innerStride;
+  const T* next;
+
+  /// Of the row that an evaluation starts from.
+  KG_HD T* before(int evaluation) const {
+    return evaluation == 0 ? own : inner + (evaluation - 1) * innerStride;
+  }
+  /// Of the row that it writes.
+  KG_HD const T* after(const StepRows<T>& rows, int evaluation) const {
+    return rows.isLast(evaluation) ? next : before(evaluation + 1);
+  }
+};
+
+template <class T>
+struct PositionAdjoint {
+  T start, displacement;
+};
+
+/// Dof i's adjoints in `movePosition`, from `byMoved`, the gradient by the row that `evaluation` writes.
+template <class T>
+KG_HD PositionAdjoint<T> pullBackPosition(const StepRows<T>& rows, int evaluation, int i, const T* byMoved) {
+  const Dof<T>& dof = rows.m.dofs[i];
+  if (dof.kind != DofKind::Turn) return {byMoved[i], byMoved[i]};
+  const int first = i - dof.component;
+  const auto moving = [&](int k) {
+    return Dual<T>::moving(rows.displacement(evaluation, first + k), T(k == dof.component));
+  };
+  const Quat<Dual<T>> turn = quatFromRotationVector(Vec3<Dual<T>>{moving(0), moving(1), moving(2)});
+  const Quat<T> value{turn.w.value, valueOf(turn.v)};
+  const Quat<T> slope{turn.w.slope[0], {turn.v.x.slope[0], turn.v.y.slope[0], turn.v.z.slope[0]}};
+  const Vec3<T> gradient = Vec3<T>::load(byMoved + first);
+  return {dot(value * gradient, Vec3<T>::unit(dof.component)),
+          2 * dot((value.inverse() * slope).v, gradient)};
+}
+
+template <class T>
+struct DofAdjoint {
+  T qpos, qvel, qacc;
+};
+
+/// What the later rows of the step make of one dof at one evaluation.
+template <class T>
+KG_HD DofAdjoint<T> pullBackDof(const StepRows<T>& rows, const StepGradients<T>& gradients, int evaluation,
+                                int i) {
+  const ModelView<T>& m = rows.m;
+  const bool semiImplicit = m.integrator != Integrator::RK4;
+  DofAdjoint<T> sum{};
+  for (int later = evaluation; later < m.evaluations(); ++later) {
+    const T* gradient = gradients.after(rows, later);
+    const PositionAdjoint<T> position = pullBackPosition(rows, later, i, gradient);
+    const T byQvel = gradient[m.nv + i] + (semiImplicit ? m.timestep * position.displacement : 0);
+    const T share = m.timestep * rows.weight(later, evaluation);
+    sum.qacc += share * byQvel;
+    if (!semiImplicit) sum.qvel += share * position.displacement;
+    if (evaluation == 0) sum.qpos += position.start, sum.qvel += byQvel;
+  }
+  return sum;
+}
+
+template <class T>
+struct ActivationAdjoint {
+  T act, rate;
+};
+
+template <class T>
+KG_HD ActivationAdjoint<T> pullBackActivation(const StepRows<T>& rows, const StepGradients<T>& gradients,
+                                              int evaluation, const Drive<T>& drive) {
+  ActivationAdjoint<T> sum{};
+  for (int later = evaluation; later < rows.m.evaluations(); ++later) {
+    if (rows.isLast(later) && !drive.actRange.holdsStrictly(rows[later + 1].act[drive.actAddress])) continue;
+    const T byAct = gradients.after(rows, later)[2 * rows.m.nv + drive.actAddress];
+    sum.rate += rows.activationStep(drive, later) * rows.weight(later, evaluation) * byAct;
+    if (evaluation == 0) sum.act += byAct;
+  }
+  return sum;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,76 @@
+// The mass matrix and the bias force, by the composite-body and Newton-Euler methods.
+#pragma once
+
+#include "sim/dynamics/evaluation.hpp"
+#include "sim/dynamics/fluid.hpp"
+
+namespace kinegraph {
+
+/// In the world's axes, about its tree's origin.
+template <class T>
+KG_HD Inertia<T> linkInertia(const ModelView<T>& m, const Kinematics<T>& k, int index) {
+  const Link<T>& link = m.links[index];
+  Pose<T> frame = k.links[index] * link.inertialPose;
+  frame.pos -= k.links[link.root].pos;
+  return Inertia<T>::of(link.mass, link.principalInertia, frame);
+}
+
+template <class T>
+KG_HD Spatial<T> newtonEuler(const Inertia<T>& inertia, const Spatial<T>& velocity,
+                             const Spatial<T>& acceleration) {
+  return inertia * acceleration + crossForce(velocity, inertia * velocity);
+}
+
+/// The links' velocities from joint rates, and their accelerations at zero qacc under `gravity`.
+template <class Team, class T>
+KG_HD void computeVelocities(const Team& team, const ModelView<T>& m, const Kinematics<T>& k, const T* rates,
+                             const Vec3<T>& gravity, const Motions<T>& velocities,
+                             const Motions<T>& accelerations) {
+  computeMotions(team, m, k, rates, velocities);
+  sumFromRoot(team, m, Spatial<T>{{}, -gravity}, accelerations,
+              [&](int j) { return crossMotion(velocities[m.dofs[j].upstream], k.axes[j] * rates[j]); });
+}
+
+/// Fills `e.mass`, and sets `e.force` to the force of inertia, gravity and the medium.
+template <class Team, class T, Variant V>
+KG_HD void computeMassAndBias(const Team& team, const Evaluation<T, V>& e) {
+  const ModelView<T>& m = e.m;
+  for (const int link : team.share(1, m.linkCount)) {
+    const Inertia<T> inertia = linkInertia(m, e.k, link);
+    const Spatial<T> velocity = e.velocities.ofLink(m, link);
+    Spatial<T> bias = newtonEuler(inertia, velocity, e.accelerations.ofLink(m, link));
+    if constexpr (V == Variant::General) {
+      for (int i = 0; i < m.fluidBodyCount; ++i) {
+        const FluidBody<T>& body = m.fluidBodies[i];
+        if (body.frame.link == link)
+          bias -= fluidForce(m, body, e.k.poseOf(body.frame), e.k.origin(m, link), velocity);
+      }
+    }
+    e.loads[link] = {inertia, bias};
+  }
+  for (const int i : team.share(e.mass.quadCount())) e.mass.quads[i] = {};
+  sumSubtrees(team, m, e.loads);
+
+  for (const int i : team.share(m.nv)) {
+    const Dof<T>& dof = m.dofs[i];
+    const Spatial<T> axis = e.k.axes[i], momentum = e.loads[dof.link].inertia * axis;
+    e.force[i] = -dot(axis, e.loads[dof.link].bias);
+    e.mass(i, i) = dot(axis, momentum) + dof.armature;
+    for (int slot = dof.ancestors.begin + 1; slot < dof.ancestors.end; ++slot) {
+      const int j = m.ancestors[slot];
+      const T entry = dot(e.k.axes[j], momentum);
+      e.mass(i, j) = entry;
+      if (j >> 2 == i >> 2) e.mass(j, i) = entry;
+    }
+  }
+  for (const int i : team.share(m.nv, m.paddedDofs())) e.mass(i, i) = 1, e.force[i] = 0;
+  team.sync();
+}
+
+/// Component `i` of M x.
+template <class T, Variant V>
+KG_HD T massTimes(const Evaluation<T, V>& e, int i, const T* x) {
+  return multiplyRow(e.mass, i, e.m.dofs[i].descendantsEnd, x);
+}
+
+}  // namespace kinegraph

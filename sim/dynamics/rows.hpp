@@ -1,0 +1,237 @@
+// The position and Jacobian of each kind of row that curves with the robot's pose.
+#pragma once
+
+#include "sim/dynamics/scene.hpp"
+#include "sim/dynamics/tendon_wrap.hpp"
+
+namespace kinegraph {
+
+/// Takes the entries of a row's Jacobian and adds them to `jacobian`.
+template <class T>
+struct JacobianSink {
+  T* jacobian;
+  KG_HD void add(int dof, T entry) { jacobian[dof] += entry; }
+};
+
+/// Takes the entries of a row's Jacobian and sums them, each times its adjoint.
+template <class T>
+struct AdjointSink {
+  const T* adjoints;
+  Dual<T, 2> sum;
+  KG_HD void add(int dof, const Dual<T, 2>& entry) { sum += entry * adjoints[dof]; }
+};
+
+template <class S>
+struct RowValue {
+  S position = 0;
+  S drift = 0;  // the acceleration at zero qacc, of the rows whose constraints count it
+};
+
+/// A row's Jacobian is the joint force from a unit force on it, so each kind names the wrenches that it
+/// applies.
+template <class View, class Sink>
+class RowEvaluator {
+  using S = typename View::S;
+  using T = Real<S>;
+
+ public:
+  KG_HD RowEvaluator(const View& scene, Sink& sink) : scene_(scene), m_(scene.m), sink_(sink) {}
+
+  KG_HD_CALL RowValue<S> operator()(const Row<T>& row) {
+    switch (row.kind) {
+      case RowKind::Tendon:
+        return {tendon(row)};
+      case RowKind::BallAngle:
+        return {ballAngle(row)};
+      case RowKind::JointGear:
+        return {jointGear(row)};
+      case RowKind::SiteGear:
+        applyGear(row, scene_.pose(row.a).quat, row.a, 1, kNone);
+        return {};
+      case RowKind::SiteOffset:
+        return {siteOffset(row)};
+      case RowKind::SliderCrank:
+        return {sliderCrank(row)};
+      case RowKind::Adhesion:
+        adhesion(row);
+        return {};
+      case RowKind::Connect:
+        return connect(row);
+      case RowKind::Weld:
+        return weld(row);
+      default:
+        lift();
+        return {};
+    }
+  }
+
+ private:
+  /// A wrench about `point` on a link, felt by the dofs after `lastSpared`.
+  KG_HD_CALL void apply(int link, const Vec3<S>& point, const Spatial<S>& wrench, int lastSpared = kNone) {
+    const Spatial<S> aboutOrigin = wrench.forceFrom(point - scene_.origin(link).template as<S>());
+    for (int dof = m_.links[link].lastDof; dof > lastSpared; dof = m_.dofs[dof].parent) {
+      sink_.add(dof, dot(scene_.axis(dof), aboutOrigin));
+    }
+  }
+  KG_HD void applyApart(int linkA, const Vec3<S>& pointA, int linkB, const Vec3<S>& pointB,
+                        const Spatial<S>& onA) {
+    if (linkA == linkB) return;
+    apply(linkA, pointA, onA);
+    apply(linkB, pointB, onA * S(-1));
+  }
+  KG_HD static Vec3<S> vectorAt(const T* numbers) { return Vec3<T>::load(numbers).template as<S>(); }
+
+  /// The path is the points [first, second).
+  KG_HD S tendon(const Row<T>& row) {
+    S length = 0;
+    T share = 1;  // of the branch that the last pulley began
+    int link = kNone;
+    Vec3<S> point{};
+    const auto goTo = [&](int nextLink, const Vec3<S>& next) {
+      if (link != kNone) {
+        length += norm(next - point) * share;
+        applyApart(nextLink, next, link, point, {{}, normalized(next - point) * S(share)});
+      }
+      link = nextLink, point = next;
+    };
+    for (int i = row.first; i < row.second; ++i) {
+      const PathPoint<T>& stop = m_.pathPoints[i];
+      if (stop.type == WrapType::Pulley) {
+        share = 1 / stop.size, link = kNone;
+        continue;
+      }
+      const Pose<S> frame = scene_.pose(stop.frame);
+      Detour<S> detour{true, {}, {}, 0};  // a site is a detour through one point
+      if (stop.type != WrapType::Site) {
+        const Pose<S> inverse = frame.inverse();
+        const Vec3<T> side = valueOf(inverse) * scene_.k.poseOf(stop.side).pos;
+        detour = wrapObstacle(stop.type, stop.size, inverse * point,
+                              inverse * scene_.pose(m_.pathPoints[i + 1].frame).pos,
+                              stop.hasSide ? &side : nullptr);
+      }
+      if (!detour.taken) continue;
+      goTo(stop.frame.link, frame * detour.entry);
+      length += detour.length * share;
+      point = frame * detour.exit;
+    }
+    return length;
+  }
+
+  /// Of the ball joint whose dofs start at `first`.
+  KG_HD S ballAngle(const Row<T>& row) {
+    const Vec3<S> turn = rotationVector(scene_.turn(row.first)), axis = normalized(turn);
+    for (int k = 0; k < 3; ++k) sink_.add(row.first + k, axis[k]);
+    return norm(turn);
+  }
+
+  /// The gear `data` on the ball or free joint whose dofs start at `first`; in the parent's axes if
+  /// `component`.
+  KG_HD S jointGear(const Row<T>& row) {
+    const int slides = m_.dofs[row.first].kind == DofKind::FreeSlide ? 3 : 0;
+    const Quat<S> turn = scene_.turn(row.first + slides);
+    const Vec3<S> gear = vectorAt(row.data + slides),
+                  axis = row.component != 0 ? turn.inverse() * gear : gear;
+    for (int k = 0; k < slides; ++k) sink_.add(row.first + k, S(row.data[k]));
+    for (int k = 0; k < 3; ++k) sink_.add(row.first + slides + k, axis[k]);
+    return slides == 0 ? dot(rotationVector(turn), axis) : S(0);
+  }
+
+  /// The gear `data` as a force and a torque along `axes`, at a site.
+  KG_HD void applyGear(const Row<T>& row, const Quat<S>& axes, const Attachment<T>& site, T sign,
+                       int lastSpared) {
+    apply(site.link, scene_.pose(site).pos,
+          Spatial<S>{axes * vectorAt(row.data + 3), axes * vectorAt(row.data)} * S(sign), lastSpared);
+  }
+
+  /// The pose of site `a` in site `b`, along the gear. The dofs up to `first` move both.
+  KG_HD S siteOffset(const Row<T>& row) {
+    const Pose<S> reference = scene_.pose(row.b), offset = reference.inverse() * scene_.pose(row.a);
+    applyGear(row, reference.quat, row.a, 1, row.first);
+    applyGear(row, reference.quat, row.b, -1, row.first);
+    return dot(offset.pos, vectorAt(row.data)) + dot(rotationVector(offset.quat), vectorAt(row.data + 3));
+  }
+
+  /// A rod of length data[0] from the crank `a` to a slider on the z axis of `b`.
+  KG_HD S sliderCrank(const Row<T>& row) {
+    const Pose<S> slider = scene_.pose(row.b);
+    const Vec3<S> crank = scene_.pose(row.a).pos, axis = slider.quat.zAxis(), offset = crank - slider.pos;
+    const S along = dot(offset, axis);
+    const Vec3<S> across = offset - axis * along;
+    const S squared = square(row.data[0]) - dot(across, across),
+            rodAlong = squared > 0 ? sqrt(squared) : S(0);
+    applyApart(row.a.link, crank, row.b.link, crank, {{}, squared > 0 ? axis + across / rodAlong : axis});
+    return along - rodAlong;
+  }
+
+  /// Pulls evenly at the contacts of the body `first`.
+  KG_HD void adhesion(const Row<T>& row) {
+    const auto touches = [&](int index) {
+      const Candidate<T>& pair = m_.candidates[scene_.in.contacts[index].candidate];
+      return m_.colliders[pair.first].body == row.first || m_.colliders[pair.second].body == row.first;
+    };
+    int count = 0;
+    for (int i = 0; i < scene_.in.contactCount; ++i) count += touches(i);
+    for (int i = 0; i < scene_.in.contactCount; ++i) {
+      if (!touches(i)) continue;
+      const PairLaw<T>& law = m_.pairLaws[scene_.in.contacts[i].candidate];
+      const ContactPoint<S> contact = scene_.contact(i);
+      applyApart(law.link1, contact.pos, law.link2, contact.pos, {{}, contact.normal * S(T(1) / count)});
+    }
+  }
+
+  KG_HD Vec3<S> pointAcceleration(int link, const Vec3<S>& point) const {
+    const Vec3<S> offset = point - scene_.origin(link).template as<S>();
+    const Spatial<S> velocity = scene_.velocity(link);
+    return scene_.acceleration(link).velocityAt(offset) +
+           cross(velocity.angular, velocity.velocityAt(offset));
+  }
+
+  /// One world component of a's position less b's.
+  KG_HD RowValue<S> connect(const Row<T>& row) {
+    const Vec3<S> a = scene_.pose(row.a).pos, b = scene_.pose(row.b).pos, axis = Vec3<S>::unit(row.component);
+    apply(row.a.link, a, {{}, axis});
+    apply(row.b.link, b, {{}, -axis});
+    return {dot(a - b, axis), dot(pointAcceleration(row.a.link, a) - pointAcceleration(row.b.link, b), axis)};
+  }
+
+  /// One component of the vector part of b^-1 a, times data[0].
+  KG_HD RowValue<S> weld(const Row<T>& row) {
+    const Quat<S> a = scene_.pose(row.a).quat, b = scene_.pose(row.b).quat;
+    // That component of b^-1 x a is the inner product of any quaternion x with `probe`.
+    const Quat<S> probe = b * Quat<S>{0, Vec3<S>::unit(row.component) * S(row.data[0])} * a.inverse();
+    applyApart(row.a.link, {}, row.b.link, {}, {probe.v * S(T(0.5)), {}});
+    const Vec3<S> spinA = scene_.velocity(row.a.link).angular, spinB = scene_.velocity(row.b.link).angular;
+    const Vec3<S> gain = scene_.acceleration(row.a.link).angular - scene_.acceleration(row.b.link).angular;
+    return {probe.w, dot(probe.v, gain + cross(spinA, spinB)) * T(0.5) -
+                         probe.w * dot(spinA - spinB, spinA - spinB) * T(0.25)};
+  }
+
+  KG_HD void lift() {
+    for (int i = 0; i < m_.counterweightCount; ++i) {
+      const Counterweight<T>& weight = m_.counterweights[i];
+      const Vec3<S> point = scene_.pose({weight.link, {weight.pos, Quat<T>::identity()}}).pos;
+      apply(weight.link, point, {{}, (m_.gravity * -weight.mass).template as<S>()});
+    }
+  }
+
+  const View& scene_;
+  const ModelView<T>& m_;
+  Sink& sink_;
+};
+
+/// A coupling's position is that of the coordinate `first`, less this function of the coordinate `second`:
+/// the quartic with coefficients data[0...4] about data[5].
+template <class T>
+struct CouplingCurve {
+  T value, slope, bend;
+
+  KG_HD CouplingCurve(const Row<T>& row, const CoordinateState<T>* coordinates) {
+    const T* c = row.data;
+    const T x = row.second == kNone ? 0 : coordinates[row.second].position - c[5];
+    value = c[0] + x * (c[1] + x * (c[2] + x * (c[3] + x * c[4])));
+    slope = c[1] + x * (2 * c[2] + x * (3 * c[3] + x * 4 * c[4]));
+    bend = 2 * c[2] + x * (6 * c[3] + x * 12 * c[4]);
+  }
+};
+
+}  // namespace kinegraph

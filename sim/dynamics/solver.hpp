@@ -1,0 +1,122 @@
+// Newton's method for qacc: the minimum of qacc' M qacc / 2 - force' qacc + the constraints' convex costs.
+#pragma once
+
+#include "sim/dynamics/constraints.hpp"
+#include "sim/dynamics/rigid_bodies.hpp"
+
+namespace kinegraph {
+
+constexpr int kMostNewtonIterations = 100;
+constexpr int kMostLineSearchSteps = 30;
+
+/// The solver stops when a step would lower the cost by less than this share of the cost's terms. It stands a
+/// little above the rounding of the forces, which enters squared.
+template <class T>
+constexpr T kNewtonTolerance = sizeof(T) == sizeof(float) ? T(1e-9) : T(1e-20);
+
+template <class T>
+struct SolverVectors {
+  T* step;
+  T* massStep;   // M step
+  T* imbalance;  // M qacc - force
+  T* spare;
+
+  KG_HD SolverVectors(Arena& arena, const ModelView<T>& m)
+      : step(arena.take<T>(m.paddedDofs())),
+        massStep(arena.take<T>(m.paddedDofs())),
+        imbalance(arena.take<T>(m.paddedDofs())),
+        spare(arena.take<T>(m.paddedDofs())) {}
+};
+
+/// Whether the cost is one quadratic along the whole step, which then ends at the minimum.
+template <class Team, class T, Variant V>
+KG_HD bool stepIsExact(const Team& team, const Evaluation<T, V>& e) {
+  bool changes = false;
+  for (const int i : team.share(e.m.constraintCount)) {
+    const ConstraintState<T> s = e.constraints[i];
+    changes |= s.zone(s.z) != s.zone(s.z + s.dz);
+  }
+  for (const int i : team.share(e.in.contactCount)) {
+    const auto& c = e.contacts[i];
+    const int zone = e.contactZone(c, c.z);
+    changes |= zone == kCurvedZone || zone != e.contactZone(c, c.z.moved(c.dz, 1));
+  }
+  return !team.any(changes);
+}
+
+/// The length of step at which the cost is least, by Newton's method on its slope, kept within a bracket.
+/// `slope` and `curvature` are this lane's parts, at length 0, of the cost without constraints.
+template <class Team, class T, Variant V>
+KG_HD T searchLine(const Team& team, const Evaluation<T, V>& e, T slope, T curvature, T decrement) {
+  T length = 1, low = 0, high = kInfinity<T>;
+  for (int attempt = 0; attempt < kMostLineSearchSteps; ++attempt) {
+    T first = slope + length * curvature, second = curvature;
+    for (const int i : team.share(e.m.constraintCount)) {
+      const ConstraintState<T> s = e.constraints[i];
+      const T z = s.z + length * s.dz;
+      first -= s.force(z) * s.dz;
+      second += s.curvature(z) * s.dz * s.dz;
+    }
+    for (const int i : team.share(e.in.contactCount)) {
+      const auto& c = e.contacts[i];
+      const auto z = c.z.moved(c.dz, length);
+      first -= dot(e.contactForce(c, z), c.dz);
+      second += dot(e.stiffen(c, z, c.dz), c.dz);
+    }
+    first = team.sum(first), second = team.sum(second);
+    if (!(abs(first) > T(1e-2) * decrement)) break;
+    (first < 0 ? low : high) = length;
+    const T next = length - first / second;
+    if (abs(next - length) < 4 * kEpsilon<T> * length) break;
+    length = next > low && next < high ? next : (low + high) / 2;
+  }
+  return length;
+}
+
+/// Sets `e.qacc`, starting from `warmStart` (in global memory). False if it ran out of iterations.
+/// It overwrites `e.accelerations`.
+template <class Team, class T, Variant V>
+KG_HD bool solveAcceleration(const Team& team, const Evaluation<T, V>& e, const SolverVectors<T>& s,
+                             const T* warmStart) {
+  const ModelView<T>& m = e.m;
+  // The move from zero to the warm start is the first step.
+  for (const int i : team.share(m.paddedDofs())) {
+    s.step[i] = i < m.nv ? warmStart[i] : 0;
+    s.imbalance[i] = -e.force[i];
+    e.qacc[i] = 0;
+  }
+  team.sync();
+  T decrement = 0, scale = 0;
+  for (int iteration = 0; iteration <= kMostNewtonIterations; ++iteration) {
+    if (e.in.contactCount > 0) computeMotions(team, m, e.k, s.step, e.accelerations);
+    aimConstraints(team, e, s.step, e.accelerations);
+    if (iteration > 0 && (stepIsExact(team, e) || !(decrement > kNewtonTolerance<T> * scale))) {
+      for (const int i : team.share(m.nv)) e.qacc[i] += s.step[i];
+      team.sync();
+      return true;
+    }
+    T slope = 0, curvature = 0;
+    for (const int i : team.share(m.nv)) {
+      s.massStep[i] = massTimes(e, i, s.step);
+      slope += s.imbalance[i] * s.step[i];
+      curvature += s.massStep[i] * s.step[i];
+    }
+    const T length = iteration == 0 ? 1 : searchLine(team, e, slope, curvature, decrement);
+
+    scale = advanceConstraints(team, e, length);
+    for (const int i : team.share(m.nv)) {
+      e.qacc[i] += length * s.step[i];
+      s.imbalance[i] += length * s.massStep[i];
+      scale += e.qacc[i] * (s.imbalance[i] + e.force[i]);
+      s.step[i] = s.massStep[i] = reactionOn(e, i) - s.imbalance[i];
+    }
+    factorHessian(team, e);
+    solveCholesky(team, e.hessian, s.step, s.spare);
+    decrement = 0;
+    for (const int i : team.share(m.nv)) decrement += s.step[i] * s.massStep[i];
+    decrement = team.sum(decrement), scale = team.sum(scale);
+  }
+  return false;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,51 @@
+#include "sim/device/define_kernel.hpp"
+#include "sim/dynamics/backward.hpp"
+#include "sim/rollout/kernels.hpp"
+
+namespace kinegraph {
+
+template <class T, Variant V>
+template <class Team>
+KG_HD void BackwardKernel<T, V>::operator()(const Team& team, int item, std::byte* workspace) const {
+  const int world = item / seeds.teams;
+  Arena arena(workspace);
+  BackwardPass<T, V> pass(arena, slot.m, slot.capacity(), slot.inputs(world));
+  pass.a.slopes = slopes + static_cast<size_t>(world) * slot.capacity();
+  const StepRows<T> rows(slot.m, slot.states, slot.index, world);
+  pass.prepare(team, rows, slot.evaluation());
+  for (int seed = seeds.range.begin + item % seeds.teams; seed < seeds.range.end; seed += seeds.teams) {
+    const int offset = seed * slot.m.gradientSize();
+    const StepGradients<T> gradients{seeds.own(0, world) + offset, seeds.inner(0, world) + offset,
+                                     seeds.inner.stepStride, seeds.next(0, world) + offset};
+    pass.run(team, rows, gradients, slot.evaluation());
+  }
+}
+
+template <class T>
+template <class Team>
+KG_HD void PositionRowsKernel<T>::operator()(const Team& team, int world, std::byte* /*workspace*/) const {
+  const ModelView<T>& m = slot.m;
+  const StepRows<T> rows(m, slot.states, slot.index, world);
+  const int width = m.gradientSize();
+  T* jacobian = seeds.own(0, world);
+  for (int i = 0; i < m.nv; ++i) {
+    const Dof<T>& dof = m.dofs[i];
+    for (int j = dof.kind == DofKind::Turn ? i - dof.component : i; j <= dof.jointEnd; ++j) {
+      const PositionAdjoint<T> by = pullBackPosition(rows, 0, j, seeds.next(0, world) + i * width);
+      for (const int column : team.share(width)) {
+        jacobian[i * width + column] += m.timestep * by.displacement * jacobian[(m.nv + j) * width + column] +
+                                        (column == j ? by.start : 0);
+      }
+    }
+  }
+}
+
+KG_DEFINE_VARIANTS(BackwardKernel);
+KG_DEFINE_KERNEL(ClearRowsKernel<float>);
+KG_DEFINE_KERNEL(ClearRowsKernel<double>);
+KG_DEFINE_KERNEL(EffortKernel<float>);
+KG_DEFINE_KERNEL(EffortKernel<double>);
+KG_DEFINE_KERNEL(PositionRowsKernel<float>);
+KG_DEFINE_KERNEL(PositionRowsKernel<double>);
+
+}  // namespace kinegraph

@@ -1,0 +1,156 @@
+#include "sim/rollout/benchmark.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "sim/rollout/kernels.hpp"
+
+namespace kinegraph {
+namespace {
+
+constexpr int kDistinctStarts = 64;
+constexpr double kSettleSeconds = 1.5;
+constexpr double kMeasuredMs = 500;
+constexpr size_t kLeastRepeats = 3;
+
+template <class T>
+void drawControls(const Model& model, const Rollout<T>& rollout, std::mt19937_64& random) {
+  std::uniform_real_distribution<double> share;
+  std::vector<T> controls(static_cast<size_t>(rollout.steps()) * rollout.worlds() * model.nu());
+  for (size_t i = 0; i < controls.size(); ++i) {
+    const Range& range = model.actuators[i % model.nu()].ctrlRange;
+    controls[i] = T(std::lerp(range.low, range.high, share(random)));
+  }
+  rollout.simulator().device().copy(rollout.controls().data, controls.data(), controls.size() * sizeof(T));
+}
+
+template <class T>
+int mostContacts(const Rollout<T>& rollout) {
+  return std::ranges::max(rollout.status().download(), {}, &WorldStatus::mostContacts).mostContacts;
+}
+
+/// State rows after kSettleSeconds of random controls from qpos0.
+template <class T>
+std::vector<T> settle(Device& device, const Model& model, int worlds, std::uint64_t seed) {
+  const int steps = std::max(1, static_cast<int>(std::lround(kSettleSeconds / model.options.timestep)));
+  for (int capacity = 0;;) {
+    const Simulator<T> simulator(device, model, capacity);
+    const Rollout<T> rollout(simulator, worlds, steps, Tape::Off);
+    std::mt19937_64 random(seed + 1);
+    drawControls(model, rollout, random);
+    std::vector<T> states(worlds * rollout.states().width);
+    for (int world = 0; world < worlds; ++world)
+      std::ranges::copy(model.qpos0, &states[world * rollout.states().width]);
+    device.copy(rollout.states().data, states.data(), states.size() * sizeof(T));
+    LaunchList list;
+    rollout.enqueueForward(list);
+    device.prepare(std::move(list), {.graph = false})->run();
+    capacity = grownCapacity(mostContacts(rollout));
+    if (mostContacts(rollout) > simulator.contactCapacity()) continue;
+    device.copy(states.data(), rollout.states()(steps, 0), states.size() * sizeof(T));
+    return states;
+  }
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+RunTiming measure(Pipeline& pipeline, PipelineSettings settings, bool graph) {
+  settings.graph = graph;
+  pipeline.configure(settings);
+  pipeline.run();
+  std::vector<double> totals, launches;
+  for (const Stopwatch clock; totals.size() < kLeastRepeats || clock.milliseconds() < kMeasuredMs;) {
+    const RunTiming timing = pipeline.run();
+    totals.push_back(timing.totalMs);
+    launches.push_back(timing.launchMs);
+  }
+  return {median(totals), median(launches), graph};
+}
+
+template <class T>
+class Benchmark {
+ public:
+  Benchmark(Device& device, const Model& model, const Workload& workload, const std::vector<T>& starts,
+            int capacity, const PipelineSettings& settings)
+      : settings_(settings),
+        simulator_(device, model, capacity),
+        rollout_(simulator_, workload.worlds, workload.horizon, Tape::On),
+        gradient_(rollout_) {
+    std::mt19937_64 random(workload.seed);
+    drawControls(model, rollout_, random);
+    std::vector<T> states(static_cast<size_t>(workload.worlds) * rollout_.states().width);
+    for (size_t i = 0; i < states.size(); ++i) states[i] = starts[i % starts.size()];
+    device.copy(rollout_.states().data, states.data(), states.size() * sizeof(T));
+
+    LaunchList list;
+    rollout_.enqueueForward(list);
+    forward_ = device.prepare(list, settings);
+    list.add(EffortKernel<T>{simulator_.model(), rollout_.states(), rollout_.controls(), gradient_.rows(),
+                             workload.horizon},
+             {.items = workload.worlds, .lanes = kWarpSize, .chained = true});
+    gradient_.enqueueBackward(list);
+    whole_ = device.prepare(std::move(list), settings);
+  }
+
+  /// The contact capacity that the workload needs, if it is more than it has; else 0.
+  int firstRun() {
+    whole_->run();
+    const int most = mostContacts(rollout_);
+    return most > simulator_.contactCapacity() ? grownCapacity(most) : 0;
+  }
+
+  BenchmarkResult run(double firstResultSeconds) {
+    Device& device = simulator_.device();
+    BenchmarkResult result{.device = device.info(),
+                           .eager = time(false),
+                           .graph = device.info().isGpu() ? time(true) : ModeTimes{},
+                           .stageMs = whole_->runTimingStages(),
+                           .pipeline = whole_->status(),
+                           .firstResultSeconds = firstResultSeconds,
+                           .memoryBytes = device.allocatedBytes(),
+                           .contactCapacity = simulator_.contactCapacity()};
+    for (const WorldStatus& status : rollout_.status().download()) {
+      result.divergedWorlds += status.divergedAt != kNone;
+      result.unconvergedSteps += status.unconvergedSteps;
+    }
+    std::vector<int> counts(static_cast<size_t>(rollout_.worlds()) * rollout_.steps() *
+                            simulator_.model().evaluations());
+    device.copy(counts.data(), rollout_.contacts().counts.data, counts.size() * sizeof(int));
+    result.meanContacts = std::accumulate(counts.begin(), counts.end(), 0.0) / counts.size();
+    return result;
+  }
+
+ private:
+  ModeTimes time(bool graph) {
+    const RunTiming whole = measure(*whole_, settings_, graph);
+    return {measure(*forward_, settings_, graph).totalMs, whole.totalMs, whole.launchMs};
+  }
+
+  PipelineSettings settings_;
+  Simulator<T> simulator_;
+  Rollout<T> rollout_;
+  Gradient<T> gradient_;
+  std::unique_ptr<Pipeline> forward_, whole_;
+};
+
+}  // namespace
+
+BenchmarkResult runBenchmark(const Model& model, const Workload& workload, const Execution& execution,
+                             const Stopwatch& sinceStart) {
+  const std::unique_ptr<Device> device = openDevice(execution.device, execution.threads);
+  return withPrecision(execution.precision, [&]<class T>(T) {
+    const std::vector<T> starts =
+        settle<T>(*device, model, std::min(workload.worlds, kDistinctStarts), workload.seed);
+    for (int capacity = 0;;) {
+      Benchmark<T> benchmark(*device, model, workload, starts, capacity, execution.pipeline);
+      capacity = benchmark.firstRun();
+      if (capacity == 0) return benchmark.run(sinceStart.milliseconds() / 1000);
+    }
+  });
+}
+
+}  // namespace kinegraph

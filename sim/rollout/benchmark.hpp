@@ -1,0 +1,40 @@
+// Times the simulator on random controls, from states that such controls lead to.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/base/stopwatch.hpp"
+#include "sim/device/device.hpp"
+#include "sim/model/model.hpp"
+
+namespace kinegraph {
+
+struct Workload {
+  int worlds = 0, horizon = 0;
+  std::uint64_t seed = 0;
+};
+
+/// Medians, in milliseconds, of one launch mode.
+struct ModeTimes {
+  double forwardMs = 0;
+  double gradientMs = 0;  // a rollout and its backward pass
+  double launchMs = 0;    // the host's part of gradientMs
+};
+
+struct BenchmarkResult {
+  DeviceInfo device;
+  ModeTimes eager, graph;  // the CPU has `eager` only
+  PerStage<double> stageMs{};
+  PipelineStatus pipeline;  // of the gradient
+  double firstResultSeconds = 0;
+  std::size_t memoryBytes = 0;
+  int contactCapacity = 0;
+  double meanContacts = 0;  // in a world at a step
+  int divergedWorlds = 0, unconvergedSteps = 0;
+};
+
+/// `sinceStart` has run since the program began.
+BenchmarkResult runBenchmark(const Model& model, const Workload& workload, const Execution& execution,
+                             const Stopwatch& sinceStart);
+
+}  // namespace kinegraph

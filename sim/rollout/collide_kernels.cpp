@@ -1,0 +1,32 @@
+#include "sim/collide/collide_world.hpp"
+#include "sim/device/define_kernel.hpp"
+#include "sim/rollout/kernels.hpp"
+
+namespace kinegraph {
+
+template <class T, Variant V>
+template <class Team>
+KG_HD void CollideKernel<T, V>::operator()(const Team& team, int world, std::byte* workspace) const {
+  Arena arena(workspace);
+  const WorldCollider<T, V> collider(arena, slot.m, assets);
+  collider.place(team, slot.states(slot.index, world));
+  const int count = collider.findContacts(team, slot.tape.contacts(slot.index, world), slot.capacity());
+  if (team.lane == 0) *slot.tape.counts(slot.index, world) = count;
+}
+
+template <class T, Variant V>
+template <class Team>
+KG_HD void ContactSlopesKernel<T, V>::operator()(const Team& team, int world, std::byte* workspace) const {
+  const Inputs<T> in = slot.inputs(world);
+  if (in.contactCount == 0) return;
+  Arena arena(workspace);
+  const WorldCollider<T, V> collider(arena, slot.m, assets);
+  collider.place(team, in.qpos);
+  collider.differentiate(team, in.contacts, in.contactCount,
+                         slopes + static_cast<size_t>(world) * slot.capacity());
+}
+
+KG_DEFINE_VARIANTS(CollideKernel);
+KG_DEFINE_VARIANTS(ContactSlopesKernel);
+
+}  // namespace kinegraph

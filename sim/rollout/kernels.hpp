@@ -1,0 +1,156 @@
+// The simulator's kernels, one team a world. Their bodies are in the files named after them.
+#pragma once
+
+#include "sim/collide/shape_assets.hpp"
+#include "sim/dynamics/evaluation.hpp"
+#include "sim/rollout/simulator.hpp"
+
+namespace kinegraph {
+
+/// A rollout's tape at one slot.
+template <class T>
+struct Slot {
+  ModelView<T> m;
+  Series<T> states, controls;
+  ContactTape<T> tape;
+  int index;
+
+  KG_HD int evaluation() const { return index & (m.evaluations() - 1); }
+  KG_HD int step() const { return m.evaluations() == 1 ? index : index / 4; }
+  KG_HD int capacity() const { return tape.contacts.width; }
+  KG_HD int contactsFound(int world) const { return *tape.counts(index, world); }
+
+  KG_HD Inputs<T> inputs(int world) const {
+    const T* qpos = states(index, world);
+    return {qpos,
+            qpos + m.nq,
+            qpos + m.nq + m.nv,
+            controls(step(), world),
+            tape.contacts(index, world),
+            lesser(contactsFound(world), capacity())};
+  }
+};
+
+template <class T, Variant V>
+struct CollideKernel {
+  static constexpr const char* kName = "collide";
+  static constexpr Stage kStage = Stage::Collide;
+  static constexpr bool kSharedOnly = V == Variant::Lean;
+  static constexpr int kMaxBlockSize = V == Variant::Lean && sizeof(T) == 4 ? 1024 : 512;
+
+  Slot<T> slot;
+  ShapeAssets<T> assets;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int world, std::byte* workspace) const;
+};
+
+template <class T, Variant V>
+struct IntegrateKernel {
+  static constexpr const char* kName = "integrate";
+  static constexpr Stage kStage = Stage::Integrate;
+  static constexpr bool kSharedOnly = V == Variant::Lean;
+  static constexpr int kMaxBlockSize = V == Variant::Lean && sizeof(T) == 4 ? 512 : 256;
+
+  Slot<T> slot;
+  WorldStatus* status;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int world, std::byte* workspace) const;
+};
+
+template <class T, Variant V>
+struct ContactSlopesKernel {
+  static constexpr const char* kName = "contact slopes";
+  static constexpr Stage kStage = Stage::Backward;
+  static constexpr bool kSharedOnly = V == Variant::Lean;
+
+  Slot<T> slot;
+  ShapeAssets<T> assets;
+  ContactSlopes<T>* slopes;  // [worlds][capacity]
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int world, std::byte* workspace) const;
+};
+
+/// Gradient rows to take back through a step. A world has one row a seed in each series, one after another.
+template <class T>
+struct Seeds {
+  Series<T> own, next;  // at their step 0
+  Series<T> inner;      // for RK4: [3]
+  IndexRange range;
+  int teams;  // that share one world's seeds
+};
+
+template <class T, Variant V>
+struct BackwardKernel {
+  static constexpr const char* kName = "backward";
+  static constexpr Stage kStage = Stage::Backward;
+  static constexpr bool kSharedOnly = V == Variant::Lean;
+  static constexpr int kMaxBlockSize = V == Variant::Lean && sizeof(T) == 4 ? 512 : 256;
+
+  Slot<T> slot;
+  const ContactSlopes<T>* slopes;
+  Seeds<T> seeds;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int item, std::byte* workspace) const;
+};
+
+template <class T>
+struct ClearRowsKernel {
+  static constexpr const char* kName = "clear Jacobians";
+  static constexpr Stage kStage = Stage::Backward;
+
+  Series<T> rows;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int world, std::byte* /*workspace*/) const {
+    for (const int i : team.share(rows.width)) rows(0, world)[i] = 0;
+  }
+};
+
+/// But for RK4, the next position follows from the next velocity, and so do its rows of the Jacobian.
+template <class T>
+struct PositionRowsKernel {
+  static constexpr const char* kName = "position rows";
+  static constexpr Stage kStage = Stage::Backward;
+
+  Slot<T> slot;
+  Seeds<T> seeds;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int world, std::byte* workspace) const;
+};
+
+/// Seeds a gradient with the cost that the benchmark differentiates: half the squares of qvel and ctrl.
+template <class T>
+struct EffortKernel {
+  static constexpr const char* kName = "effort";
+  static constexpr Stage kStage = Stage::Cost;
+
+  ModelView<T> m;
+  Series<T> states, controls, rows;
+  int steps;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int world, std::byte* /*workspace*/) const {
+    for (int step = 0; step <= steps; ++step) {
+      for (const int i : team.share(rows.width)) {
+        const bool isQvel = i >= m.nv && i < 2 * m.nv, isCtrl = i >= m.tangentSize() && step < steps;
+        rows(step, world)[i] = isQvel   ? states(step, world)[m.nq + i - m.nv]
+                               : isCtrl ? controls(step, world)[i - m.tangentSize()]
+                                        : 0;
+      }
+    }
+  }
+};
+
+}  // namespace kinegraph
+
+/// KG_DEFINE_KERNEL for both precisions and both variants.
+#define KG_DEFINE_VARIANTS(Kernel)                   \
+  KG_DEFINE_KERNEL(Kernel<float, Variant::Lean>);    \
+  KG_DEFINE_KERNEL(Kernel<float, Variant::General>); \
+  KG_DEFINE_KERNEL(Kernel<double, Variant::Lean>);   \
+  KG_DEFINE_KERNEL(Kernel<double, Variant::General>)

@@ -1,0 +1,198 @@
+#include "sim/rollout/simulator.hpp"
+
+#include <algorithm>
+
+#include "sim/collide/collide_world.hpp"
+#include "sim/dynamics/backward.hpp"
+#include "sim/rollout/kernels.hpp"
+
+namespace kinegraph {
+namespace {
+
+/// Room for a robot that lies on the ground, and never more than its pairs can give.
+template <class T>
+int estimateCapacity(const ModelView<T>& m) {
+  const int perPair = m.generalShapes ? kMaxPairContacts : 2;
+  const int likely = std::clamp(roundUp(m.colliderCount * (m.generalShapes ? 2 : 1), 4), 16, 48);
+  return static_cast<int>(std::min<int64_t>(likely, static_cast<int64_t>(m.candidateCount) * perPair));
+}
+
+template <class T>
+Slot<T> slotOf(const Rollout<T>& rollout, int index) {
+  return {rollout.simulator().model(), rollout.slotStates(), rollout.controls(), rollout.contacts(), index};
+}
+
+/// Adds the Lean build of a kernel where the model allows it and its workspace fits in shared memory.
+template <template <class, Variant> class Kernel, template <class, Variant> class Workspace, class T,
+          class Sizing, class... Fields>
+void addKernel(LaunchList& list, const Simulator<T>& simulator, bool general, const Sizing& sizing,
+               LaunchShape shape, const Fields&... fields) {
+  shape.lanes = simulator.lanes();
+  shape.workspaceBytes = workspaceBytes<Workspace<T, Variant::Lean>>(simulator.model(), sizing);
+  if (!general &&
+      shape.workspaceBytes <= simulator.device().sharedBytesPerBlock() / (kWarpSize / shape.lanes)) {
+    return list.add(Kernel<T, Variant::Lean>{fields...}, shape);
+  }
+  shape.workspaceBytes = workspaceBytes<Workspace<T, Variant::General>>(simulator.model(), sizing);
+  list.add(Kernel<T, Variant::General>{fields...}, shape);
+}
+
+/// Takes the seeds back through one step.
+template <class T>
+void enqueueStepBackward(LaunchList& list, const Rollout<T>& rollout, int step, ContactSlopes<T>* slopes,
+                         const Seeds<T>& seeds, bool chained) {
+  const Simulator<T>& simulator = rollout.simulator();
+  const ModelView<T>& m = simulator.model();
+  for (int evaluation = m.evaluations() - 1; evaluation >= 0; --evaluation) {
+    const Slot<T> slot = slotOf(rollout, step * m.evaluations() + evaluation);
+    if (m.candidateCount > 0) {
+      addKernel<ContactSlopesKernel, WorldCollider>(list, simulator, m.generalShapes, simulator.shapeAssets(),
+                                                    {.items = rollout.worlds(), .chained = chained}, slot,
+                                                    simulator.shapeAssets(), slopes);
+      chained = seeds.teams == 1;
+    }
+    addKernel<BackwardKernel, BackwardPass>(list, simulator, m.generalDynamics, simulator.contactCapacity(),
+                                            {.items = rollout.worlds() * seeds.teams, .chained = chained},
+                                            slot, slopes, seeds);
+    chained = seeds.teams == 1;
+  }
+}
+
+template <class T>
+Series<T> fromStep(Series<T> series, int step) {
+  series.data = series(step, 0);
+  return series;
+}
+
+template <class T>
+std::vector<T> identityRows(const ModelView<T>& m) {
+  std::vector<T> rows(m.tangentSize() * m.gradientSize());
+  for (int i = 0; i < m.tangentSize(); ++i) rows[i * m.gradientSize() + i] = 1;
+  return rows;
+}
+
+}  // namespace
+
+template <class T>
+Simulator<T>::Simulator(Device& device, const Model& model, int contactCapacity)
+    : device_(&device),
+      model_(device, model),
+      shapeAssets_(device, model),
+      contactCapacity_(contactCapacity > 0 ? contactCapacity : estimateCapacity(model_.view())),
+      lanes_(model.nv <= 8    ? 8
+             : model.nv <= 16 ? 16
+                              : kWarpSize) {}
+
+template <class T>
+Rollout<T>::Rollout(const Simulator<T>& simulator, int worlds, int steps, Tape tape)
+    : simulator_(&simulator),
+      worlds_(worlds),
+      steps_(steps),
+      tape_(tape),
+      states_(simulator.device(), steps * simulator.model().evaluations() + 1, worlds,
+              simulator.model().stateSize()),
+      controls_(simulator.device(), steps, worlds, simulator.model().nu),
+      contacts_(simulator.device(), contactSlots(), worlds, simulator.contactCapacity()),
+      contactCounts_(simulator.device(), contactSlots(), worlds, 1),
+      status_(simulator.device(), std::vector<WorldStatus>(worlds, {0, kNone, 0})) {}
+
+template <class T>
+int Rollout<T>::contactSlots() const {
+  return tape_ == Tape::On ? std::max(1, steps_ * simulator_->model().evaluations()) : 1;
+}
+
+template <class T>
+Series<T> Rollout<T>::states() const {
+  Series<T> series = states_.view();
+  series.stepStride *= simulator_->model().evaluations();
+  return series;
+}
+
+template <class T>
+ContactTape<T> Rollout<T>::contacts() const {
+  ContactTape<T> tape{contacts_.view(), contactCounts_.view()};
+  if (tape_ == Tape::Off) tape.contacts.stepStride = tape.counts.stepStride = 0;
+  return tape;
+}
+
+template <class T>
+void Rollout<T>::enqueueStep(LaunchList& list, int step) const {
+  const ModelView<T>& m = simulator_->model();
+  for (int index = step * m.evaluations(); index < (step + 1) * m.evaluations(); ++index) {
+    const Slot<T> slot = slotOf(*this, index);
+    const bool collides = m.candidateCount > 0;
+    if (collides) {
+      addKernel<CollideKernel, WorldCollider>(list, *simulator_, m.generalShapes, simulator_->shapeAssets(),
+                                              {.items = worlds_, .chained = index > 0}, slot,
+                                              simulator_->shapeAssets());
+    }
+    addKernel<IntegrateKernel, ForwardPass>(
+        list, *simulator_, m.generalDynamics, simulator_->contactCapacity(),
+        {.items = worlds_, .chained = collides || index > 0}, slot, status_.data());
+  }
+}
+
+template <class T>
+void Rollout<T>::enqueueForward(LaunchList& list) const {
+  for (int step = 0; step < steps_; ++step) enqueueStep(list, step);
+}
+
+template <class T>
+Gradient<T>::Gradient(const Rollout<T>& rollout)
+    : rollout_(&rollout),
+      rows_(rollout.simulator().device(), rollout.steps() + 1, rollout.worlds(),
+            rollout.simulator().model().gradientSize()),
+      stageRows_(rollout.simulator().device(), rollout.simulator().model().evaluations() - 1,
+                 rollout.worlds(), rows().width),
+      slopes_(rollout.simulator().device(),
+              static_cast<size_t>(rollout.worlds()) * rollout.simulator().contactCapacity()) {}
+
+template <class T>
+void Gradient<T>::enqueueBackward(LaunchList& list) const {
+  for (int step = rollout_->steps() - 1; step >= 0; --step) {
+    const Seeds<T> seeds{fromStep(rows(), step), fromStep(rows(), step + 1), stageRows_.view(), {0, 1}, 1};
+    enqueueStepBackward(list, *rollout_, step, slopes_.data(), seeds, step + 1 < rollout_->steps());
+  }
+}
+
+template <class T>
+Linearization<T>::Linearization(const Simulator<T>& simulator, int points)
+    : rollout_(simulator, points, 1, Tape::On),
+      jacobians_(simulator.device(), 1, points,
+                 simulator.model().tangentSize() * simulator.model().gradientSize()),
+      stageRows_(simulator.device(), simulator.model().evaluations() - 1, points, jacobians().width),
+      identity_(simulator.device(), identityRows(simulator.model())),
+      slopes_(simulator.device(), static_cast<size_t>(points) * simulator.contactCapacity()) {}
+
+template <class T>
+void Linearization<T>::enqueue(LaunchList& list) const {
+  const Simulator<T>& simulator = rollout_.simulator();
+  const ModelView<T>& m = simulator.model();
+  const int points = rollout_.worlds();
+  const IndexRange range{m.integrator == Integrator::RK4 ? 0 : m.nv, m.tangentSize()};
+  // Each team prepares its point anew, which pays only while a GPU has idle lanes.
+  constexpr int kLanesToFillGpu = 1 << 16;
+  const int teams = simulator.device().info().isGpu() ? kLanesToFillGpu / simulator.lanes() / points : 1;
+  const Seeds<T> seeds{jacobians(),
+                       {identity_.data(), 0, 0},
+                       stageRows_.view(),
+                       range,
+                       std::max(1, std::min(teams, range.size()))};
+  const LaunchShape shape{.items = points, .lanes = kWarpSize, .chained = seeds.teams == 1};
+
+  rollout_.enqueueForward(list);
+  list.add(ClearRowsKernel<T>{jacobians()}, shape);
+  enqueueStepBackward(list, rollout_, 0, slopes_.data(), seeds, shape.chained);
+  if (range.begin > 0) list.add(PositionRowsKernel<T>{slotOf(rollout_, 0), seeds}, shape);
+}
+
+template class Simulator<float>;
+template class Simulator<double>;
+template class Rollout<float>;
+template class Rollout<double>;
+template class Gradient<float>;
+template class Gradient<double>;
+template class Linearization<float>;
+template class Linearization<double>;
+
+}  // namespace kinegraph
