@@ -151,8 +151,8 @@ class SchemaChecker {
   }
 
  private:
-  void report(const Rule& rule, const Place& place, const std::string& fault) {
-    if (!rule.cosmetic) place.fail(fault);
+  void report(bool cosmetic, const Place& place, const std::string& fault) {
+    if (!cosmetic) place.fail(fault);
     warnings_.add(place, "ignored: " + fault);
   }
 
@@ -162,7 +162,7 @@ class SchemaChecker {
     for (Attribute& attribute : node.attributes) {
       const Fault fault = checkAttribute(attribute, rule);
       if (!fault.empty()) {
-        report(rule, attribute.place, fmt::format("{}: {}", label, fault));
+        report(rule.cosmetic || attribute.name == "rgba", attribute.place, fmt::format("{}: {}", label, fault));
       } else if (!isBlankNumber(attribute, rule)) {
         kept.push_back(std::move(attribute));
       }
@@ -190,7 +190,7 @@ class SchemaChecker {
     for (Node& child : node.children) {
       const auto found = rule.children.find(child.tag);
       if (found == rule.children.end()) {
-        report(rule, child.place,
+        report(rule.cosmetic, child.place,
                fmt::format("<{}> is not an element of <{}>{}", child.tag, node.tag,
                            didYouMean(child.tag, keysOf(rule.children))));
         continue;

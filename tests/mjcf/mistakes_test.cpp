@@ -133,6 +133,8 @@ TEST(Mistakes, ThoseThatCannotChangeThePhysicsWarnOnce) {
       {"<sensor><gyro site='top'/></sensor>", "did you mean 'tip'?"},
       {"<visual><map znaer='0.1'/></visual>", "did you mean 'znear'?"},
       {"<asset><texture name='t' file='gone.png'/><material name='m' texture='t'/></asset>", "gone.png"},
+      {inBody("<geom size='1' rgba='1 0 0'/>"), "rgba: expected 4 numbers"},
+      {"<asset><material name='m'/><material name='m'/></asset>", "used twice"},
       {inBody("<joint range='1 -1'/>"), "sets no limit"},
       {"<worldbody><body mocap='true'/></worldbody><keyframe><key mpos='1 0 0'/></keyframe>", "mpos"},
       {inBody("<replicate count='2'><body><joint name='j'/><geom size='1'/></body></replicate>") +

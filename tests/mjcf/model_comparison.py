@@ -43,7 +43,7 @@ def drop_blank_keyframes(fields, count):
 
 
 def comparable(fields):
-    """Takes out what has more than one right value: a quaternion's sign, the order of principal axes, unused data."""
+    """Takes out what has more than one right value: a quaternion's sign, the order of axes, unused data."""
     fields = dict(fields)
     axes = rotations(fields.pop("body_iquat"))
     fields["body_inertia"] = np.einsum("bij,bj,bkj->bik", axes, fields["body_inertia"], axes)

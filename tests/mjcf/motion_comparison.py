@@ -1,4 +1,4 @@
-"""Holds `kinegraph rollout` against MuJoCo: the states of a few steps, and their gradient against differences."""
+"""Holds `kinegraph rollout` against MuJoCo: the states of a few steps, and their gradient."""
 
 import mujoco
 import numpy as np

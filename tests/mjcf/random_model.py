@@ -19,10 +19,11 @@ MASKS = {
     "mesh": (8, 0),
 }
 SHAPES = ["sphere", "capsule", "cylinder", "box", "ellipsoid"]
-FLAGS = """constraint equality frictionloss limit contact spring damper gravity clampctrl filterparent actuation
-    refsafe eulerdamp warmstart""".split()
-FEATURES = """contacts pairs limits springs friction softness defaults frames meshes inertials compiler flags fluid
-    gravcomp fixed spatial equalities actuators transmissions keyframes mocap replicate attach include""".split()
+FLAGS = """constraint equality frictionloss limit contact spring damper gravity clampctrl filterparent
+    actuation refsafe eulerdamp warmstart""".split()
+FEATURES = """contacts pairs limits springs friction softness defaults frames meshes inertials compiler flags
+    fluid gravcomp fixed spatial equalities actuators transmissions keyframes mocap replicate attach
+    include""".split()
 
 
 def spell(value):
