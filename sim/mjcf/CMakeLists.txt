@@ -17,6 +17,7 @@ add_library(kinegraph_mjcf OBJECT
   images.cpp
   inertia.cpp
   keyframes.cpp
+  length_range.cpp
   links.cpp
   load.cpp
   mesh_formats.cpp
@@ -29,7 +30,9 @@ add_library(kinegraph_mjcf OBJECT
   values.cpp)
 # The files share their headers: in batches they compile three times faster.
 set_target_properties(kinegraph_mjcf PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+set_source_files_properties(length_range.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(kinegraph_mjcf PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(kinegraph_mjcf PRIVATE $<TARGET_PROPERTY:kinegraph_sim,INTERFACE_COMPILE_DEFINITIONS>)
 target_compile_options(kinegraph_mjcf PRIVATE -O1)
 target_link_libraries(kinegraph_mjcf PRIVATE fmt::fmt tinyxml2::tinyxml2 tinyobjloader::tinyobjloader Qhull::qhull_r PNG::PNG)
 target_link_libraries(kinegraph_sim PRIVATE kinegraph_mjcf)

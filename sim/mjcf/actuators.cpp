@@ -82,11 +82,16 @@ void checkMuscleCurve(const Node& node, const std::array<double, 10>& curve) {
 void checkMuscle(const Node& node, const Actuator& actuator) {
   if (actuator.gain == ActuatorGain::Muscle) checkMuscleCurve(node, actuator.gainParams);
   if (actuator.bias == ActuatorBias::Muscle) checkMuscleCurve(node, actuator.biasParams);
-  const bool muscle = actuator.gain == ActuatorGain::Muscle || actuator.bias == ActuatorBias::Muscle;
-  if (muscle && actuator.lengthRange[0] >= actuator.lengthRange[1]) {
-    node.fail(
-        "a muscle needs its lengthrange: finding it by simulation is not supported. "
-        "A model saved by MuJoCo has it written out");
+}
+
+/// Leaves the range empty if it is to be found by simulation.
+void chooseLengthRange(const Node& node, const CompilerSettings& compiler, const Passive* driven, Actuator& muscle) {
+  const bool given = muscle.lengthRange[0] < muscle.lengthRange[1];
+  if (given && (compiler.keepsLengthRanges || !compiler.findsLengthRanges)) return;
+  if (!compiler.findsLengthRanges) node.fail("with <lengthrange mode='none'/>, a muscle needs its lengthrange");
+  muscle.lengthRange = {};
+  if (compiler.lengthRangesFromLimits && driven != nullptr && driven->range.limited) {
+    muscle.lengthRange = {driven->range.low, driven->range.high};
   }
 }
 
@@ -118,6 +123,7 @@ Actuator readActuator(Node node, Compilation& compilation) {
   actuator.actRange = readRange(node, "act", warnings);
   readActivation(node, actuator, compilation.model);
   checkMuscle(node, actuator);
+  if (isMuscle(actuator)) chooseLengthRange(node, *compilation.root.compiler, driven, actuator);
   return actuator;
 }
 

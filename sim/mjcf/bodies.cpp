@@ -4,8 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "sim/dynamics/constants.hpp"
 #include "sim/mjcf/body_draft.hpp"
-#include "sim/mjcf/limits.hpp"
 
 namespace kinegraph::mjcf {
 namespace {

@@ -66,7 +66,7 @@ void Compilation::readAppearance(const Node& node, Appearance& appearance) {
   node.read("group", appearance.group);
 }
 
-Model compileModel(const std::filesystem::path& file, ModelFiles& files) {
+CompiledModel compileModel(const std::filesystem::path& file, ModelFiles& files) {
   Reading reading{files};
   const Node root = assembleModel(file, reading);
   Compilation compilation(root, reading);
@@ -85,7 +85,7 @@ Model compileModel(const std::filesystem::path& file, ModelFiles& files) {
   compileKeyframes(compilation);
   applyContactOverride(root, model);
   model.warnings = reading.warnings.lines();
-  return std::move(model);
+  return {std::move(model), root.compiler->lengthRangeSearch};
 }
 
 }  // namespace kinegraph::mjcf

@@ -51,8 +51,13 @@ class Compilation {
   int unknownNames_ = 0;
 };
 
-/// All of the model that its files say, without what follows from its dynamics.
-Model compileModel(const std::filesystem::path& file, ModelFiles& files);
+/// All that a model's files say, without what follows from its dynamics.
+struct CompiledModel {
+  Model model;
+  LengthRangeSearch lengthRangeSearch;
+};
+
+CompiledModel compileModel(const std::filesystem::path& file, ModelFiles& files);
 
 // In the order in which they run.
 void compileAssets(Compilation& compilation);

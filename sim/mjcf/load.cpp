@@ -6,9 +6,10 @@
 namespace kinegraph {
 
 Model loadModel(const std::filesystem::path& file, ModelFiles& files) {
-  Model model = mjcf::compileModel(file, files);
+  auto [model, lengthRangeSearch] = mjcf::compileModel(file, files);
   deriveConstants(model);
-  return model;
+  mjcf::findLengthRanges(lengthRangeSearch, model);
+  return std::move(model);
 }
 
 Model loadModel(const std::filesystem::path& file) {

@@ -1,6 +1,7 @@
 #include "sim/mjcf/settings.hpp"
 
 #include "sim/mjcf/document.hpp"
+#include "sim/mjcf/limits.hpp"
 #include "sim/mjcf/values.hpp"
 
 namespace kinegraph::mjcf {
@@ -45,6 +46,23 @@ void warnOfSolverSettings(const Node& option, Warnings& warnings) {
   }
 }
 
+void readLengthRangeSettings(const Node& node, CompilerSettings& settings) {
+  settings.findsLengthRanges = node.text("mode") != "none";
+  node.read("useexisting", settings.keepsLengthRanges);
+  node.read("uselimit", settings.lengthRangesFromLimits);
+  LengthRangeSearch& search = settings.lengthRangeSearch;
+  node.read("accel", search.acceleration);
+  node.read("maxforce", search.mostForce);
+  node.read("timeconst", search.timeConstant);
+  node.read("tolrange", search.tolerance);
+  search.timestep = readPositive(node, "timestep", search.timestep);
+  search.duration = readPositive(node, "inttotal", search.duration);
+  search.finalInterval = readPositive(node, "interval", search.finalInterval);
+  if (search.duration > kMostSearchSteps * search.timestep) {
+    node.fail("inttotal takes more steps than the limit of " + std::to_string(kMostSearchSteps));
+  }
+}
+
 }  // namespace
 
 Node mergedSection(const Node& root, std::string_view tag) {
@@ -84,6 +102,8 @@ CompilerSettings readCompilerSettings(const Node& root) {
   node.read("fusestatic", settings.fuseStatic);
   node.read("strippath", settings.stripPath);
   settings.conflictIsError = node.text("conflict") == "error";
+
+  readLengthRangeSettings(mergedSection(node, "lengthrange"), settings);
 
   if (node.has("eulerseq")) settings.eulerSequence = node.text("eulerseq");
   if (settings.eulerSequence.size() != 3 ||

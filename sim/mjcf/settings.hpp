@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "sim/mjcf/length_range.hpp"
 #include "sim/mjcf/node.hpp"
 #include "sim/mjcf/schema.hpp"
 #include "sim/model/model.hpp"
@@ -18,6 +19,8 @@ struct CompilerSettings {
   double boundMass = 0, boundInertia = 0, totalMass = -1;
   bool balanceInertia = false, fitAabb = false, alignFree = false;
   bool discardVisual = false, fuseStatic = false, stripPath = false, conflictIsError = false;
+  bool findsLengthRanges = true, keepsLengthRanges = true, lengthRangesFromLimits = false;
+  LengthRangeSearch lengthRangeSearch;
   std::filesystem::path modelFolder, meshFolder, textureFolder;
 
   double radians(double angle) const { return degrees ? angle / 180 * kPi<double> : angle; }
