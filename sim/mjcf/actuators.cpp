@@ -85,10 +85,12 @@ void checkMuscle(const Node& node, const Actuator& actuator) {
 }
 
 /// Leaves the range empty if it is to be found by simulation.
-void chooseLengthRange(const Node& node, const CompilerSettings& compiler, const Passive* driven, Actuator& muscle) {
+void chooseLengthRange(const Node& node, const CompilerSettings& compiler, const Passive* driven,
+                       Actuator& muscle) {
   const bool given = muscle.lengthRange[0] < muscle.lengthRange[1];
   if (given && (compiler.keepsLengthRanges || !compiler.findsLengthRanges)) return;
-  if (!compiler.findsLengthRanges) node.fail("with <lengthrange mode='none'/>, a muscle needs its lengthrange");
+  if (!compiler.findsLengthRanges)
+    node.fail("with <lengthrange mode='none'/>, a muscle needs its lengthrange");
   muscle.lengthRange = {};
   if (compiler.lengthRangesFromLimits && driven != nullptr && driven->range.limited) {
     muscle.lengthRange = {driven->range.low, driven->range.high};

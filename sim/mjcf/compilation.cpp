@@ -19,8 +19,10 @@ void Compilation::declare(const std::string& kind, const std::string& name, cons
   if (isNew) return;
   const SourceLocation& other = entry->second.source;
   const std::string where = other.file == source.file ? "line " : other.file + ":";
-  const std::string fault = fmt::format("the {} name {} is used twice; the other is at {}{}", kind, inQuotes(name), where, other.line);
-  if (kind != "texture" && kind != "material" && kind != "camera" && kind != "light") throw InputError(source, fault);
+  const std::string fault = fmt::format("the {} name {} is used twice; the other is at {}{}", kind,
+                                        inQuotes(name), where, other.line);
+  if (kind != "texture" && kind != "material" && kind != "camera" && kind != "light")
+    throw InputError(source, fault);
   reading.warnings.add({}, located(source, fault));
 }
 

@@ -18,7 +18,8 @@ Model bareModel(Model model, const Actuator& muscle, double timestep) {
   if (model.options.integrator == Integrator::RK4) model.options.integrator = Integrator::Euler;
   for (Joint& joint : model.joints) joint.actuatorForceRange = {};
   for (Tendon& tendon : model.tendons) tendon.actuatorForceRange = {};
-  model.actuators = {{{}, muscle.transmission, muscle.target, muscle.reference, muscle.gear, muscle.crankLength}};
+  model.actuators = {
+      {{}, muscle.transmission, muscle.target, muscle.reference, muscle.gear, muscle.crankLength}};
   model.na = 0;
   return model;
 }
@@ -40,7 +41,7 @@ class Puller {
   Bounds<double> pull(double direction) {
     std::ranges::fill(states_, 0);
     std::ranges::copy(qpos0_, states_.begin());
-    const StepRows<double> rows(m_, {states_.data(), states_.size() / 2, 0}, 0, 0);
+    const StepRows<double> rows(m_, {states_.data(), m_.stateSize(), states_.size() / 2}, 0, 0);
     const double decay = exp(-search_.timestep / std::max(0.01, search_.timeConstant));
     Bounds<double> seen{kInfinity<double>, -kInfinity<double>};
     for (double time = 0; time < search_.duration;) {
@@ -96,8 +97,9 @@ void findLengthRanges(const LengthRangeSearch& search, Model& model) {
     const double range = longest.high - shortest.low;
     const double unrest = std::max(shortest.high - shortest.low, longest.high - longest.low);
     if (!isFinite(range) || range <= 0 || unrest > search.tolerance * range) {
-      throw InputError(muscle.source, "the search for this muscle's length range does not come to rest; give it a "
-                                      "lengthrange, or limit the joints that it spans");
+      throw InputError(muscle.source,
+                       "the search for this muscle's length range does not come to rest; give it a "
+                       "lengthrange, or limit the joints that it spans");
     }
     muscle.lengthRange = {shortest.low, longest.high};
   }

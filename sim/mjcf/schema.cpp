@@ -162,7 +162,8 @@ class SchemaChecker {
     for (Attribute& attribute : node.attributes) {
       const Fault fault = checkAttribute(attribute, rule);
       if (!fault.empty()) {
-        report(rule.cosmetic || attribute.name == "rgba", attribute.place, fmt::format("{}: {}", label, fault));
+        report(rule.cosmetic || attribute.name == "rgba", attribute.place,
+               fmt::format("{}: {}", label, fault));
       } else if (!isBlankNumber(attribute, rule)) {
         kept.push_back(std::move(attribute));
       }

@@ -1,1 +1,1 @@
-target_sources(kinegraph_sim PRIVATE device_model.cpp pack_candidates.cpp pack_coordinates.cpp pack_tree.cpp)
+target_sources(kinegraph_sim PRIVATE device_model.cpp mass_part.cpp pack_candidates.cpp pack_coordinates.cpp pack_tree.cpp)

@@ -1,12 +1,10 @@
 #include <algorithm>
 
-#include "sim/mjcf/inertia.hpp"
+#include "sim/model/mass_part.hpp"
 #include "sim/model/packing.hpp"
 
 namespace kinegraph {
 namespace {
-
-using mjcf::MassPart;
 
 /// A body's frame in its link.
 struct Placement {
@@ -51,7 +49,7 @@ void packMasses(const Model& model, const std::vector<Placement>& placements, Pa
     parts[placements[i].link].push_back({body.mass, placements[i].pose * body.inertialPose, body.inertia});
   }
   for (size_t i = 1; i < packed.links.size(); ++i) {
-    const MassPart whole = parts[i].size() == 1 ? parts[i].front() : mjcf::combine(parts[i]);
+    const MassPart whole = parts[i].size() == 1 ? parts[i].front() : combine(parts[i]);
     packed.links[i].mass = T(whole.mass);
     packed.links[i].principalInertia = whole.inertia.as<T>();
     packed.links[i].inertialPose = whole.pose.as<T>();

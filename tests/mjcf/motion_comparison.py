@@ -13,7 +13,7 @@ NUDGE = 1e-6
 def solve_to_convergence(model):
     model.opt.solver = mujoco.mjtSolver.mjSOL_NEWTON
     model.opt.iterations, model.opt.ls_iterations, model.opt.noslip_iterations = 300, 100, 0
-    model.opt.tolerance, model.opt.ls_tolerance = 0, 1e-8
+    model.opt.tolerance, model.opt.ls_tolerance = 1e-15, 1e-6
 
 
 def random_worlds(model, seed):
