@@ -1,3 +1,3 @@
 kinegraph_test(collide_tests
-  SOURCES shape_pair.cpp narrow_phase_test.cpp
+  SOURCES shape_pair.cpp narrow_phase_test.cpp outcome_test.cpp
   LIBRARIES mujoco::mujoco)

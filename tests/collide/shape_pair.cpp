@@ -12,19 +12,13 @@
 namespace kinegraph::test {
 namespace {
 
-mjModel* compile(const std::string& a, const std::string& b, double margin, bool multiCcd) {
+MujocoModel compile(const std::string& a, const std::string& b, double margin, bool multiCcd) {
   const std::string xml = fmt::format(
       R"(<mujoco><option ccd_tolerance="1e-8" ccd_iterations="200"><flag multiccd="{}"/></option>{}<worldbody>
            <geom {} margin="{}"/><body><freejoint/><geom {}/></body>
          </worldbody></mujoco>)",
       multiCcd ? "enable" : "disable", assetsFor(a + b), a, margin, b);
-  std::array<char, 500> error{};
-  const std::unique_ptr<mjSpec, void (*)(mjSpec*)> spec(
-      mj_parseXMLString(xml.c_str(), nullptr, error.data(), error.size()), mj_deleteSpec);
-  if (!spec) throw std::runtime_error(error.data());
-  mjModel* model = mj_compile(spec.get(), nullptr);
-  if (model == nullptr) throw std::runtime_error(mjs_getError(spec.get()));
-  return model;
+  return compileInMujoco(xml);
 }
 
 Vec3d meshVertex(const mjModel& model, int mesh, int vertex) {
@@ -81,6 +75,16 @@ ContactPoint<double> partOf(const ContactPoint<S>& point, const Part& part) {
 
 }  // namespace
 
+MujocoModel compileInMujoco(const std::string& xml) {
+  std::array<char, 500> error{};
+  const std::unique_ptr<mjSpec, void (*)(mjSpec*)> spec(
+      mj_parseXMLString(xml.c_str(), nullptr, error.data(), error.size()), mj_deleteSpec);
+  if (!spec) throw std::runtime_error(error.data());
+  MujocoModel model(mj_compile(spec.get(), nullptr), mj_deleteModel);
+  if (!model) throw std::runtime_error(mjs_getError(spec.get()));
+  return model;
+}
+
 std::string geomNamed(const std::string& name) {
   static const std::map<std::string, std::string> kGeoms{
       {"plane", R"(type="plane" size="1 1 1")"},
@@ -97,9 +101,10 @@ std::string geomNamed(const std::string& name) {
 }
 
 std::string assetsFor(const std::string& geoms) {
-  std::string cube, drum, pebble, hills;
+  std::string cube, slab, drum, pebble, hills;
   const auto add = [](std::string& list, const Vec3d& v) { list += fmt::format("{} {} {} ", v.x, v.y, v.z); };
   for (int corner = 0; corner < 8; ++corner) add(cube, boxCorner(Vec3d{0.09, 0.07, 0.05}, corner));
+  for (int corner = 0; corner < 8; ++corner) add(slab, boxCorner(Vec3d{1, 0.8, 0.1}, corner));
   for (int i = 0; i < 40; ++i) {
     const double angle = i * kPi<double> / 20;
     for (const double z : {-0.04, 0.04}) add(drum, {0.1 * cos(angle), 0.08 * sin(angle), z});
@@ -114,6 +119,7 @@ std::string assetsFor(const std::string& geoms) {
   }
   const std::map<std::string, std::string> assets{
       {"cube", fmt::format(R"(mesh vertex="{}")", cube)},
+      {"slab", fmt::format(R"(mesh vertex="{}")", slab)},
       {"drum", fmt::format(R"(mesh vertex="{}")", drum)},
       {"pebble", fmt::format(R"(mesh vertex="{}")", pebble)},
       {"wedge", R"(mesh vertex="-.1 -.05 0  .1 -.05 0  -.1 .05 0  .1 .05 0  -.04 0 .12  .04 0 .12")"},
@@ -127,7 +133,7 @@ std::string assetsFor(const std::string& geoms) {
 }
 
 ShapePair::ShapePair(const std::string& a, const std::string& b, double margin, bool multiCcd)
-    : model_(compile(a, b, margin, multiCcd), mj_deleteModel),
+    : model_(compile(a, b, margin, multiCcd)),
       data_(mj_makeData(model_.get()), mj_deleteData),
       device_(openDevice(kCpu, 1)),
       floatAssets_(*device_, assetsOf(*model_)),

@@ -13,6 +13,11 @@
 
 namespace kinegraph::test {
 
+using MujocoModel = std::unique_ptr<mjModel, void (*)(mjModel*)>;
+using MujocoData = std::unique_ptr<mjData, void (*)(mjData*)>;
+
+MujocoModel compileInMujoco(const std::string& xml);
+
 using Contacts = std::vector<ContactPoint<double>>;
 
 struct Poses {
@@ -22,9 +27,9 @@ struct Poses {
 /// How the second geom is turned to the first.
 enum class Alignment { Any, Near, Exact };
 
-/// The attributes of a geom of about 0.1 m. Beside MJCF's types there are the meshes "cube", "drum" (a prism
-/// of 40 sides), "wedge" and "pebble" (600 vertices), "floor", a box of 10 m, and "plain", a flat height
-/// field.
+/// The attributes of a geom. Those named after MJCF's types are about 0.1 m in size, as are the meshes
+/// "cube", "drum" (a prism of 40 sides), "wedge" and "pebble" (600 vertices). The grounds are "floor" (a
+/// box), "slab" (a mesh) and "plain" (a flat height field).
 std::string geomNamed(const std::string& name);
 
 /// An <asset> element with those of geomNamed()'s meshes and height fields that `geoms` mentions.
@@ -58,8 +63,8 @@ class ShapePair {
   template <class T>
   ShapeAssets<T> assets() const;
 
-  std::unique_ptr<mjModel, void (*)(mjModel*)> model_;
-  std::unique_ptr<mjData, void (*)(mjData*)> data_;
+  MujocoModel model_;
+  MujocoData data_;
   std::unique_ptr<Device> device_;
   DeviceShapeAssets<float> floatAssets_;
   DeviceShapeAssets<double> doubleAssets_;
