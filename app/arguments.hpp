@@ -10,7 +10,7 @@
 
 namespace kinegraph {
 
-enum class Command { Window, Inspect, Rollout, Optimize, Bench };
+enum class Command { Window, Inspect, Rollout, Optimize, Check, Bench };
 
 /// The command line, parsed. Each command reads the fields that it has flags for.
 struct Arguments {
@@ -30,10 +30,11 @@ struct Arguments {
   std::vector<std::string> assignments;
   std::optional<int> iterations;
   std::optional<double> timeLimit;  // seconds
+  bool keepGoing = false;
   std::optional<int> worlds;
   int horizon = 32;  // bench: steps
 
-  std::string input, out;
+  std::string input, out, csv, saveTask;
   std::string screenshot;
   std::optional<int> frames;
 };

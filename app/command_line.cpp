@@ -86,7 +86,7 @@ void addExecutionFlags(CLI::App& app, Arguments& arguments) {
             "Replaces the model's integrator");
 }
 
-void addOptimizerFlags(CLI::App& app, Arguments& arguments) {
+void addTaskFlags(CLI::App& app, Arguments& arguments) {
   Goal& goal = arguments.goal;
   addChoice(app, "--goal", goal.kind,
             Choices<GoalKind>{{"forward", GoalKind::Forward},
@@ -102,8 +102,20 @@ void addOptimizerFlags(CLI::App& app, Arguments& arguments) {
   app.add_option("--seconds", goal.seconds, "Length of the motion")->check(positive());
   app.add_option("--start-qpos", goal.startQpos, "The first joint positions")->check(finite());
   app.add_option("--start-keyframe", goal.startKeyframe, "The first state")->excludes("--start-qpos");
+  app.add_option("--set", arguments.assignments,
+                 "Change a key of the task, as in term.speed.weight=2; may be repeated")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
+void addOptimizerFlags(CLI::App& app, Arguments& arguments) {
+  addTaskFlags(app, arguments);
+  Choices<Method> methods;
+  for (const char* name : kMethodNames) methods.emplace_back(name, static_cast<Method>(methods.size()));
+  addChoice(app, "--optimizer", arguments.method, methods, "The method (hybrid)");
   app.add_option("--worlds", arguments.worlds, "Worlds simulated side by side")->check(countUpTo(1 << 20));
-  app.add_option("--iterations", arguments.iterations, "Stop after this many")->check(countUpTo(1 << 30));
+  app.add_option("--iterations", arguments.iterations, "Run this many, finished or not")
+      ->check(countUpTo(1 << 30));
   app.add_option("--time-limit", arguments.timeLimit, "Stop after this many seconds")->check(positive());
 }
 
@@ -127,11 +139,22 @@ void addCommands(CLI::App& app, Arguments& arguments) {
       ->required();
   addExecutionFlags(rollout, arguments);
 
-  CLI::App& optimize = addCommand(app, arguments, Command::Optimize, "optimize",
-                                  "Optimise a motion without a window", "A task, or a model with --goal");
-  optimize.add_option("--out", arguments.out, "The .npz file to write")->required();
+  const std::string task = "A task, a saved run, a bundled task's name, or a model with --goal";
+  CLI::App& optimize =
+      addCommand(app, arguments, Command::Optimize, "optimize", "Optimise a motion without a window", task);
+  optimize.add_option("--out", arguments.out, "The .npz file to write");
+  optimize.add_option("--csv", arguments.csv, "Write the motion as a table too");
+  optimize.add_option("--save-task", arguments.saveTask,
+                      "Write the task, to edit; by itself it optimises nothing");
+  optimize.add_flag("--keep-going", arguments.keepGoing,
+                    "Improve a finished motion until Ctrl-C or --time-limit");
   addOptimizerFlags(optimize, arguments);
   addExecutionFlags(optimize, arguments);
+
+  CLI::App& check = addCommand(app, arguments, Command::Check, "check",
+                               "Hold a task's gradient against differences, in f64", task);
+  addTaskFlags(check, arguments);
+  addExecutionFlags(check, arguments);
 
   CLI::App& bench = addCommand(app, arguments, Command::Bench, "bench", "Time the simulator", model);
   bench.add_option("--worlds", arguments.worlds, "Worlds simulated side by side")->check(countUpTo(1 << 20));

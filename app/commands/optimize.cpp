@@ -1,9 +1,197 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+
 #include "app/commands/commands.hpp"
+#include "sim/base/stopwatch.hpp"
+#include "sim/base/write_file.hpp"
+#include "sim/optim/analysis.hpp"
+#include "sim/optim/progress.hpp"
+#include "sim/optim/report.hpp"
+#include "sim/task/task_file.hpp"
 
 namespace kinegraph {
+namespace {
 
-void runOptimize(const Arguments& /*arguments*/) {
-  throw std::runtime_error("this command is not written yet");
+constexpr double kAutosaveSeconds = 60;
+
+std::atomic<bool> interrupted = false;
+
+/// The first Ctrl-C or SIGTERM ends the run after its iteration; a second ends the program.
+void catchInterrupts() {
+  struct sigaction action{};
+  action.sa_handler = [](int /*signal*/) { interrupted = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+/// One line that is redrawn on a terminal; elsewhere, a new line every few seconds.
+class ProgressBar {
+ public:
+  ProgressBar() = default;
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() { clear(); }
+
+  void show(const Iteration& iteration, double completion, double seconds) {
+    for (const std::string& message : iteration.messages) say(message);
+    if (seconds < nextSeconds_) return;
+    nextSeconds_ = seconds + (terminal_ ? 0.1 : 5);
+    constexpr int kCells = 16;
+    const std::string bar(static_cast<size_t>(kCells * completion), '#');
+    const std::string line =
+        fmt::format("[{:.<{}}] {:3.0f}%  iteration {}  loss {:.4g}  {}", bar, kCells, 100 * completion,
+                    iteration.index + 1, iteration.loss, iteration.activity);
+    clear();
+    std::fputs((terminal_ ? line.substr(0, 79) : line + "\n").c_str(), stderr);
+  }
+
+  void say(const std::string& message) const {
+    clear();
+    fmt::print(stderr, "{}\n", message);
+  }
+
+ private:
+  void clear() const {
+    if (terminal_) std::fputs("\r\033[K", stderr);
+  }
+
+  bool terminal_ = isatty(STDERR_FILENO) != 0;
+  double nextSeconds_ = 0;
+};
+
+struct Effort {
+  int iterations = 0;
+  int64_t divergedWorlds = 0;
+  double seconds = 0;
+};
+
+Effort iterate(Optimization& optimization, const Arguments& arguments, const Stopwatch& clock) {
+  const auto wanted = [&](const Effort& done) {
+    if (interrupted || (arguments.timeLimit && done.iterations > 0 && done.seconds >= *arguments.timeLimit))
+      return false;
+    return arguments.iterations ? done.iterations < *arguments.iterations
+                                : arguments.keepGoing || !optimization.finished();
+  };
+  ProgressBar bar;
+  Effort effort;
+  for (double savedAt = 0; wanted(effort); ++effort.iterations) {
+    const std::shared_ptr<const Iteration> iteration = optimization.iterate();
+    effort.divergedWorlds += iteration->divergedWorlds;
+    effort.seconds = clock.seconds();
+    const double done =
+        arguments.iterations ? (effort.iterations + 1.0) / *arguments.iterations : optimization.completion();
+    bar.show(*iteration, done, effort.seconds);
+    if (arguments.out.empty() || effort.seconds < savedAt + kAutosaveSeconds) continue;
+    try {
+      optimization.save(arguments.out);
+    } catch (const std::exception& error) {
+      bar.say(fmt::format("Saving on the way failed, and will be tried again: {}", error.what()));
+    }
+    savedAt = clock.seconds();
+  }
+  return effort;
+}
+
+void printEffort(const Optimization& optimization, const Effort& effort) {
+  const Execution& execution = optimization.execution();
+  const std::vector<double>& losses = optimization.losses();
+  fmt::print("{}\n{} iteration{} of {} in {:.1f} s on {} in {}", optimization.task().title, effort.iterations,
+             effort.iterations == 1 ? "" : "s",
+             kMethodNames[static_cast<int>(optimization.task().optimizer.method)], effort.seconds,
+             DeviceInfo{.number = execution.device}.flag(), precisionName(execution.precision));
+  if (!losses.empty()) fmt::print("; the loss went from {:.4g} to {:.4g}", losses.front(), losses.back());
+  fmt::print(".\n");
+  if (effort.divergedWorlds > 0)
+    fmt::print("{} rollouts diverged and were dropped.\n", effort.divergedWorlds);
+  if (effort.iterations == 0 && optimization.finished())
+    fmt::print("The run was finished; --keep-going improves it further.\n");
+  if (!optimization.finished()) {
+    fmt::print("Stopped {:.0f}% of the way; optimise the saved run to go on.\n",
+               100 * optimization.completion());
+  }
+}
+
+Problem openWithGoal(const Arguments& arguments) {
+  Problem problem = openProblem(arguments.file, problemOptions(arguments));
+  for (const std::string& warning : problem.task.model->warnings)
+    fmt::print(stderr, "warning: {}\n", warning);
+  if (isModelFile(arguments.file) && !arguments.goal.kind) {
+    fmt::print(stderr, "No --goal was given, so: {}.\n", problem.task.title);
+  }
+  return problem;
+}
+
+}  // namespace
+
+void runOptimize(const Arguments& arguments) {
+  const Stopwatch clock;
+  if (arguments.command == Command::Optimize && arguments.out.empty() && arguments.csv.empty() &&
+      arguments.saveTask.empty()) {
+    throw InputError("Say where the result goes: --out RUN.npz, --csv FILE or --save-task FILE.");
+  }
+  for (const std::string& file : {arguments.out, arguments.csv, arguments.saveTask}) {
+    if (!file.empty()) checkWritable(file);
+  }
+  Problem problem = openWithGoal(arguments);
+  if (!arguments.saveTask.empty()) {
+    saveTask(problem.task, arguments.saveTask);
+    if (arguments.out.empty() && arguments.csv.empty()) return;
+  }
+  Execution execution = chooseExecution(arguments);
+  if (!arguments.precision) execution.precision = problem.savedPrecision.value_or(execution.precision);
+  Optimization optimization(std::move(problem), execution);
+
+  catchInterrupts();
+  const Effort effort = iterate(optimization, arguments, clock);
+  const Plan motion = optimization.motion();
+  if (!arguments.out.empty()) optimization.save(arguments.out);
+  if (!arguments.csv.empty()) writeFile(arguments.csv, formatCsv(optimization.task(), motion));
+  const Report report = describeMotion(optimization.task(), motion);
+  printEffort(optimization, effort);
+  fmt::print("{}", report.text);
+  if (report.missedOutcomes > 0 && optimization.finished()) {
+    std::fflush(stdout);
+    throw std::runtime_error(
+        "the motion misses an outcome of its task; --keep-going or another --seed may reach it");
+  }
+}
+
+void runCheck(const Arguments& arguments) {
+  const Problem problem = openWithGoal(arguments);
+  const Task& task = problem.task;
+  // Through contact a long motion is chaotic, and differences of it mean nothing.
+  const double seconds =
+      arguments.goal.seconds.value_or(task.optimizer.window > 0 ? task.optimizer.window : 1);
+  const Plan known = problem.progress ? problem.progress->motion(task) : startOf(task);
+  const Plan plan =
+      refitted(task, known, std::min(task.intervalsIn(seconds), task.intervals()), {task.optimizer.seed});
+  const GradientCheck check = checkGradient(task, plan, chooseExecution(arguments));
+
+  fmt::print(
+      "{}\nThe first {:g} s cost {:.6g}. The gradient's length, and its slope along a random change of "
+      "action:\n",
+      task.title, plan.intervals * task.intervalSeconds(), check.cost);
+  fmt::print("{:>8}{:>12}{:>12}{:>15}{:>15}{:>10}\n", "time", "by state", "by action", "backward",
+             "differences", "error");
+  auto probe = check.probes.begin();
+  for (int k = 0; k < plan.intervals; ++k) {
+    fmt::print("{:8.3f}{:12.3e}{:12.3e}", k * task.intervalSeconds(), check.byState[k], check.byAction[k]);
+    if (probe != check.probes.end() && probe->interval == k) {
+      fmt::print("{:15.6e}{:15.6e}{:10.1e}", probe->analytic, probe->difference, probe->error);
+      ++probe;
+    }
+    fmt::print("\n");
+  }
+  fmt::print("The median relative error is {:.1e}.\n", check.medianError());
+  std::fflush(stdout);
+  if (!check.passes()) {
+    throw std::runtime_error(
+        "the gradient and the differences disagree. Where the gradient grows steeply back in time, "
+        "the motion is too sensitive for differences: try a shorter --seconds");
+  }
 }
 
 }  // namespace kinegraph

@@ -18,11 +18,12 @@ struct Iteration {
   double loss = 0;
   std::vector<double> termLosses;  // by term; they add up to `loss`
   RunTiming timing;
-  int steps = 0;            // physics steps in the motion
-  int committedSteps = 0;   // under a receding window, the steps before the window's plan; else `steps`
-  double startTime = 0;     // of the first row, in seconds; 0 but under live control
-  std::vector<float> qpos;  // [steps + 1][nq]
-  std::vector<float> ctrl;  // [steps][nu]
+  int steps = 0;                // physics steps in the motion
+  int committedSteps = 0;       // under a receding window, the steps before the window's plan; else `steps`
+  double startTime = 0;         // of the first row, in seconds; 0 but under live control
+  std::vector<float> qpos;      // [steps + 1][nq]
+  std::vector<float> ctrl;      // [steps][nu]
+  std::vector<double> actions;  // as in a Plan, for `continueFrom`
   int divergedWorlds = 0;
   std::string activity;               // "planning 1.2 of 3 s", "refining"
   std::vector<std::string> messages;  // for the log: what went wrong or changed by itself
@@ -35,6 +36,7 @@ struct Candidates {
   std::vector<float> qpos;             // [worlds][rows][nq]
 };
 
+struct Plan;
 struct Progress;
 
 /// What to optimise. A saved run brings its progress and some of its past iterations.
@@ -42,6 +44,7 @@ struct Problem {
   Task task;
   std::shared_ptr<const Progress> progress;
   std::vector<std::shared_ptr<const Iteration>> history;  // by rising index, with gaps in a long run
+  std::optional<Precision> savedPrecision;
 };
 
 /// What the command line changes in a file's task.
@@ -57,6 +60,9 @@ struct ProblemOptions {
 /// Opens an MJCF model, a task (.toml), a saved run (.npz) or the name of a bundled task; the default task
 /// if `file` is empty. Throws InputError. Any thread may call it.
 Problem openProblem(const std::string& file, const ProblemOptions& options = {});
+
+/// Whether `openProblem` takes the file for a bare model.
+bool isModelFile(const std::string& file);
 
 /// One thread at a time may use it. Whatever throws leaves it able to go on from its last iteration.
 class Optimization {
@@ -83,6 +89,8 @@ class Optimization {
   void setTask(Task task);
   /// Forgets the motion and plans it afresh. Iterations go on counting.
   void restart();
+  /// Goes on from the motion of a past iteration of this task's shape, and forgets better ones.
+  void continueFrom(const Iteration& past);
 
   /// Live control: plans once from the robot's present state, then moves the robot on by `wallSeconds`, the
   /// real time since the last call, but never by more than the optimiser's `commit`. The result's committed
@@ -93,6 +101,8 @@ class Optimization {
   /// Puts the live robot back at the task's start.
   void resetLiveRobot();
 
+  /// The best motion (plan.hpp). Whatever is not yet planned is simulated with actuators at rest.
+  Plan motion();
   /// Writes the saved run of docs/formats.md; after a failure the file is as it was.
   void save(const std::filesystem::path& file);
 
@@ -101,6 +111,8 @@ class Optimization {
   void setExecution(const Execution& execution);
   const Execution& execution() const;
   const PipelineStatus& pipelineStatus() const;
+  /// Milliseconds by stage of an iteration like the next, whose result is dropped.
+  PerStage<double> timeStages();
 
  private:
   struct Impl;

@@ -1,15 +1,12 @@
 // The tasks and robots of assets/, which are built into the program.
 #pragma once
 
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-namespace kinegraph {
+#include "sim/task/task.hpp"
 
-/// A path such as "bundled:/robots/runner.xml" names a file of assets/.
-constexpr std::string_view kBundledRoot = "bundled:/";
+namespace kinegraph {
 
 /// What opens when nothing else is asked for.
 constexpr const char* kDefaultTask = "runner";
@@ -17,7 +14,16 @@ constexpr const char* kDefaultTask = "runner";
 std::vector<std::string> bundledTaskNames();
 std::string bundledTaskPath(const std::string& name);
 
+/// A path such as "bundled:/robots/runner.xml" names a file of assets/.
+bool isBundled(const std::string& path);
+
 /// The text of a bundled file, or of one on disk. Throws InputError.
 std::string readBundledOrFile(const std::string& path);
+
+/// Sets a task's `model` and `modelFiles`, from a bundled file or one on disk.
+void loadTaskModel(const std::string& path, Task& task);
+
+/// Gives the task a copy of its model with that integrator, unless it has it.
+void setIntegrator(Task& task, Integrator integrator);
 
 }  // namespace kinegraph

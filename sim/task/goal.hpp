@@ -27,6 +27,9 @@ struct Goal {
 /// reaches. Throws InputError for a goal that does not suit the model.
 Task taskForGoal(std::shared_ptr<const Model> model, const Goal& goal);
 
+/// Still, at qpos0.
+State restState(const Model& model);
+
 /// The first state that the goal's flags ask for, if any do.
 std::optional<State> requestedStart(const Model& model, const Goal& goal);
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/mjcf/model_files.hpp"
 #include "sim/model/model.hpp"
 #include "sim/task/term_kinds.hpp"
 
@@ -115,6 +116,7 @@ struct State {
 struct Task {
   std::string title;
   std::shared_ptr<const Model> model;
+  std::shared_ptr<const ModelFiles::Contents> modelFiles;  // for saved runs to carry; may be null
   State start;
   double seconds = 3;
   double interval = 0.02;     // between actions; rounded to whole physics steps
@@ -141,7 +143,7 @@ struct ResidualInfo {
   const char* name;  // in task files
   const char* unit;
   Subject subject;
-  int rows, targetWidth;  // 0 where there is one for each foot, joint coordinate or action
+  int rows, targetWidth;  // 0 where there is one for each foot, joint coordinate or action; kNone for none
 };
 
 /// In the order of Residual.
@@ -157,7 +159,8 @@ std::vector<double> targetAt(const Term& term, double time);
 /// Whether the target is one point in the world, which a user may drag.
 bool hasPointTarget(const Term& term);
 
-/// Throws InputError if the horizon is past what the optimisers can hold.
-void checkHorizon(const Task& task, const SourceLocation& where = {});
+/// Throws InputError for a task that the optimisers cannot take: one too long, with nothing to drive or to
+/// achieve, or with a term whose parts do not fit together.
+void checkTask(const Task& task, const SourceLocation& where = {});
 
 }  // namespace kinegraph

@@ -1,4 +1,4 @@
-// Tasks as TOML text, and the tasks and robots that are built into the program.
+// Tasks as TOML text.
 #pragma once
 
 #include <filesystem>
@@ -12,12 +12,19 @@ namespace kinegraph {
 
 constexpr int kTaskFormatVersion = 1;
 
+/// In the order of Norm and of Integrator.
+constexpr std::array kNormNames{"quadratic", "smooth_l1", "l2", "above", "below"};
+constexpr std::array kIntegratorNames{"euler", "rk4", "implicit", "implicitfast"};
+
 /// Reads a task and the model that it names. Throws InputError with the file and line of a mistake.
 Task loadTask(const std::filesystem::path& file);
 
-/// The same for text that stands in for `file`. A given `model` takes the place of the one named.
-Task parseTask(std::string_view text, const std::filesystem::path& file,
-               std::shared_ptr<const Model> model = nullptr);
+/// The same for text that stands in for `file`. The model of `base`, if it has one, takes the place of
+/// the one named.
+Task parseTask(std::string_view text, const std::filesystem::path& file, const Task& base = {});
+
+/// Besides those that every term has, the keys that a residual takes.
+std::vector<std::string> keysOf(Residual residual);
 
 /// Text that reads back as the same task. The model's path is relative to `folder`, or absolute without one.
 std::string formatTask(const Task& task, const std::filesystem::path& folder = {});

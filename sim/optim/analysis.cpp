@@ -1,0 +1,207 @@
+#include "sim/optim/analysis.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "sim/optim/batch.hpp"
+#include "sim/task/anatomy.hpp"
+
+namespace kinegraph {
+namespace {
+
+constexpr int kMostProbes = 64;
+constexpr double kDifferenceStep = 1e-6, kProbeTolerance = 1e-4, kShareToPass = 0.9;
+
+void run(Device& device, LaunchList list, const PipelineSettings& settings = {}) {
+  device.prepare(std::move(list), settings)->run();
+}
+
+double length(std::span<const double> values) {
+  return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+}
+
+/// Stay near the motion, with actions at every step. The gains need only the cost's Hessian.
+Task trackingTask(const Task& task, const Plan& motion) {
+  const Model& model = *task.model;
+  Task tracking{.model = task.model, .interval = model.options.timestep, .actionSpace = task.actionSpace};
+  tracking.actionSpace.spline = false;
+  for (Action& action : tracking.actionSpace.actions)
+    action.low = -kInfinity<double>, action.high = kInfinity<double>;
+  std::vector<int> joints(model.joints.size());
+  std::iota(joints.begin(), joints.end(), 0);
+  Track path{{}, motion.states.columns(0, model.nq).values};
+  for (int step = 0; step <= motion.steps(); ++step) path.times.push_back(step * model.options.timestep);
+  tracking.terms = {
+      {.residual = Residual::JointPosition, .weight = 10, .target = path, .joints = joints},
+      {.residual = Residual::JointSpeed,
+       .weight = 0.1,
+       .target = {{0}, std::vector<double>(model.nv)},
+       .joints = joints},
+      {.residual = Residual::Effort, .target = {{0}, std::vector<double>(task.actionSpace.size())}}};
+  return tracking;
+}
+
+/// From actions to controls. A gain for an actuator that is not driven stays zero.
+Rows controlGains(const Task& task, const Rows& actionGains) {
+  const int tangent = columnsOf(task).tangent;
+  Rows gains{task.model->nu() * tangent};
+  gains.values.resize(static_cast<size_t>(gains.width) * actionGains.count());
+  for (int step = 0; step < actionGains.count(); ++step) {
+    for (int i = 0; i < task.actionSpace.size(); ++i) {
+      const Action& action = task.actionSpace.actions[i];
+      double* row = &gains.values[static_cast<size_t>(step) * gains.width + action.actuator * tangent];
+      for (int j = 0; j < tangent; ++j) row[j] = action.scale * actionGains[step][i * tangent + j];
+    }
+  }
+  return gains;
+}
+
+/// World 0 has the plan's actions; each later pair has them moved both ways along one direction.
+class Differences {
+ public:
+  Differences(const Task& task, const Plan& plan)
+      : count_(std::min(plan.intervals, kMostProbes)), plan_(plan), key_{task.optimizer.seed} {}
+
+  int worlds() const { return 1 + 2 * count_; }
+
+  std::vector<double> actions(int world) const {
+    std::vector<double> values = plan_.actions.values;
+    const int probe = (world - 1) / 2, width = plan_.actions.width;
+    for (int i = 0; world > 0 && i < width; ++i) {
+      values[(intervalOf(probe) + 1) * width + i] +=
+          (world % 2 == 1 ? 1 : -1) * kDifferenceStep * direction(probe, i);
+    }
+    return values;
+  }
+
+  std::vector<GradientCheck::Probe> compare(const std::vector<double>& costs, const Rows& gradient) const {
+    // Below this, a difference is mostly rounding.
+    const double floor = 1e-5 * std::abs(costs[0]) + kTiny<double>;
+    std::vector<GradientCheck::Probe> probes;
+    for (int probe = 0; probe < count_; ++probe) {
+      double slope = 0;
+      for (int i = 0; i < gradient.width; ++i) slope += gradient[intervalOf(probe)][i] * direction(probe, i);
+      const double difference = (costs[1 + 2 * probe] - costs[2 + 2 * probe]) / (2 * kDifferenceStep);
+      const double error =
+          std::abs(slope - difference) / std::max({std::abs(slope), std::abs(difference), floor});
+      probes.push_back({intervalOf(probe), slope, difference, isFinite(error) ? error : kInfinity<double>});
+    }
+    return probes;
+  }
+
+ private:
+  int intervalOf(int probe) const { return static_cast<int>(int64_t{probe} * plan_.intervals / count_); }
+  double direction(int probe, int i) const { return key_[probe][i].normal(); }
+
+  int count_;
+  const Plan& plan_;
+  RandomKey key_;
+};
+
+/// Differences need room on both sides of each action.
+Plan offLimits(const Task& task, Plan plan) {
+  for (size_t entry = plan.actions.width; entry < plan.actions.values.size(); ++entry) {
+    const Action& action = task.actionSpace.actions[entry % plan.actions.width];
+    const double rest = task.actionSpace.rest[action.actuator];
+    const double low = (action.low - rest) / action.scale, high = (action.high - rest) / action.scale;
+    const double margin = std::min(1e-3, (high - low) / 4);
+    plan.actions.values[entry] = std::clamp(plan.actions.values[entry], low + margin, high - margin);
+  }
+  return plan;
+}
+
+}  // namespace
+
+Rows residualsOf(const Task& task, const Plan& motion) {
+  const std::unique_ptr<Device> cpu = openDevice(kCpu, 1);
+  const DeviceModel<double> model(*cpu, *task.model, Contacts::Off);
+  Cost<double> cost(*cpu, task, motion.intervals);
+  cost.update(task, 0);
+  const int instants = motion.intervals + 1;
+  SeriesBuffer<double> states(*cpu, motion.steps() + 1, 1, motion.states.width);
+  SeriesBuffer<double> actions(*cpu, instants, 1, motion.actions.width);
+  const SeriesBuffer<double> costs(*cpu, instants, 1, cost.view().termCount),
+      rows(*cpu, instants, 1, cost.view().rowCount);
+  states.upload(motion.states.values);
+  actions.upload(motion.actions.values);
+  const CostInputs<double> inputs{
+      model.view(), cost.view(), 1, motion.intervals, strided(states.view(), motion.hold), actions.view()};
+  LaunchList list;
+  enqueueCost(list, EvaluateCost<double>{inputs, costs.view(), rows.view()}, 1);
+  run(*cpu, std::move(list));
+  return {cost.view().rowCount, rows.download()};
+}
+
+Rows trackingGains(const Task& task, const Plan& motion) {
+  const Task tracking = trackingTask(task, motion);
+  const std::unique_ptr<Device> cpu = openDevice(kCpu);
+  for (int capacity = 0;;) {
+    const Simulator<double> simulator(*cpu, *task.model, capacity);
+    Setting<double> setting(simulator, tracking, motion.steps());
+    setting.cost().update(tracking, 0);
+    LocalPolicies<double> policies(setting, 1, tracking.interval);
+    policies.plans().states.upload(*cpu, 0, motion.states.values);
+    policies.plans().controls.upload(*cpu, 0, motion.controls.values);
+    policies.dampings().upload(std::array{1e-3});
+    const Buffer<int> itself(*cpu, 1);
+    LaunchList list;
+    policies.enqueueAdopt(list, policies.plans(), itself.data());
+    policies.enqueueBackward(list);
+    run(*cpu, std::move(list));
+
+    const int contacts =
+        std::ranges::max(policies.linearization().status().download(), {}, &WorldStatus::mostContacts)
+            .mostContacts;
+    if (contacts <= simulator.contactCapacity()) return controlGains(tracking, policies.download(0).gains);
+    capacity = grownCapacity(contacts);
+  }
+}
+
+double GradientCheck::medianError() const {
+  std::vector<Probe> sorted = probes;
+  std::ranges::sort(sorted, {}, &Probe::error);
+  return sorted[sorted.size() / 2].error;
+}
+
+bool GradientCheck::passes() const {
+  const auto close =
+      std::ranges::count_if(probes, [](const Probe& probe) { return probe.error < kProbeTolerance; });
+  return static_cast<double>(close) >= kShareToPass * static_cast<double>(probes.size());
+}
+
+GradientCheck checkGradient(const Task& task, const Plan& plan, const Execution& execution) {
+  const Plan about = offLimits(task, plan);
+  const Differences differences(task, about);
+  const std::unique_ptr<Device> device = openDevice(execution.device, execution.threads);
+  for (int capacity = 0;;) {
+    const Simulator<double> simulator(*device, *task.model, capacity);
+    Setting<double> setting(simulator, task, about.intervals);
+    setting.cost().update(task, 0);
+    Incumbent<double> start(setting);
+    start.upload(about);
+    const Batch<double> taped(setting, 1, Tape::On), moved(setting, differences.worlds(), Tape::Off);
+    const ActionGradient<double> gradient(setting, taped);
+    taped.plans().actions.upload(*device, 0, about.actions.values);
+    for (int world = 0; world < moved.worlds(); ++world)
+      moved.plans().actions.upload(*device, world, differences.actions(world));
+    LaunchList list;
+    taped.enqueueRollout(list, start.guides(1, 0));
+    gradient.enqueueBackward(list);
+    moved.enqueueRollout(list, start.guides(moved.worlds(), 0));
+    run(*device, std::move(list), execution.pipeline);
+    capacity = grownCapacity(moved.tally().mostContacts);
+    if (moved.tally().mostContacts > simulator.contactCapacity()) continue;
+
+    const Rows byAction{about.actions.width, gradient.byAction().download(*device, 0, about.intervals)};
+    const Rows byStep{gradient.byStep().width, gradient.byStep().download(*device, 0, about.steps())};
+    GradientCheck check{.cost = taped.costs()[0], .probes = differences.compare(moved.costs(), byAction)};
+    for (int k = 0; k < about.intervals; ++k) {
+      check.byState.push_back(length(byStep[k * about.hold].first(setting.columns().tangent)));
+      check.byAction.push_back(length(byAction[k]));
+    }
+    return check;
+  }
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,169 @@
+// Worlds that follow plans: from actions to controls, and from costs at each instant to one sum.
+#pragma once
+
+#include "sim/device/launch.hpp"
+#include "sim/dynamics/tangent.hpp"
+#include "sim/rollout/simulator.hpp"
+#include "sim/task/readings.hpp"
+
+namespace kinegraph {
+
+/// ctrl = rest + scale * (the action, unless that is kNone).
+template <class T>
+struct ActuatorMap {
+  int action;
+  T rest, scale;
+};
+
+template <class T>
+struct ActionMap {
+  int actuator;
+  T scale;
+  Bounds<T> bounds;
+};
+
+/// What the kernels of one planner have in common.
+template <class T>
+struct Stretch {
+  Columns columns;
+  int intervals, hold;  // `hold` physics steps an interval
+  bool spline;
+  const ActuatorMap<T>* actuators;  // [nu]
+  const ActionMap<T>* actions;
+
+  KG_HD int steps() const { return intervals * hold; }
+  /// How much of the control at a step of an interval is its action; the rest is the action before.
+  KG_HD T blend(int step) const { return spline ? T(step + 1) / T(hold) : T(1); }
+};
+
+/// Plans side by side, laid out as in plan.hpp.
+template <class T>
+struct PlansView {
+  int worlds;
+  Series<T> states, controls, actions, termCosts;
+  T* costs;  // infinite for a world that diverged
+};
+
+/// Feedback about reference plans: action = reference + step size * feedforward + gain * (x - reference).
+template <class T>
+struct Guides {
+  Series<T> states;  // at each instant
+  Series<T> actions, gains;
+  Series<T> feedforward;  // null where worlds bring their own actions
+  int worldsPerGuide;     // with feedforward, each halves the step size of the one before
+  int trackingWorlds;     // those after get no feedback
+};
+
+/// Sets one interval's action and controls in each world.
+template <class T>
+struct Act {
+  static constexpr const char* kName = "act";
+  static constexpr Stage kStage = Stage::Update;
+
+  ModelView<T> model;
+  Stretch<T> stretch;
+  PlansView<T> plans;
+  Guides<T> guides;
+  int k;
+
+  struct Workspace {
+    T* deviation;
+
+    KG_HD Workspace(Arena& arena, const Columns& columns) : deviation(arena.take<T>(columns.states())) {}
+  };
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int world, std::byte* memory) const {
+    const int guide = world / guides.worldsPerGuide, width = stretch.columns.states();
+    if (k == 0) start(team, world, guide);
+    Arena arena(memory);
+    T* deviation = Workspace(arena, stretch.columns).deviation;
+    const bool tracks = world < guides.trackingWorlds;
+    if (tracks) {
+      for (const int j : team.share(width)) deviation[j] = deviationAt(j, world, guide);
+    }
+    team.sync();
+
+    T* action = plans.actions(k + 1, world);
+    for (const int i : team.share(stretch.columns.actions)) {
+      T value = action[i];
+      if (guides.feedforward.data != nullptr) {
+        const T stepSize = T(1) / T(1 << world % guides.worldsPerGuide);
+        value = guides.actions(k + 1, guide)[i] + stepSize * guides.feedforward(k, guide)[i];
+      }
+      const T* gain = guides.gains(k, guide) + i * width;
+      for (int j = 0; tracks && j < width; ++j) value += gain[j] * deviation[j];
+      action[i] = stretch.actions[i].bounds.clamp(value);
+    }
+    team.sync();
+    writeControls(team, world);
+  }
+
+  template <class Team>
+  KG_HD void start(const Team& team, int world, int guide) const {
+    for (const int i : team.share(model.stateSize())) plans.states(0, world)[i] = guides.states(0, guide)[i];
+    for (const int i : team.share(stretch.columns.actions))
+      plans.actions(0, world)[i] = guides.actions(0, guide)[i];
+    team.sync();
+  }
+
+  KG_HD T deviationAt(int j, int world, int guide) const {
+    const T *from = guides.states(k, guide), *to = plans.states(k * stretch.hold, world);
+    if (j >= stretch.columns.tangent) {
+      j -= stretch.columns.tangent;
+      return plans.actions(k, world)[j] - guides.actions(k, guide)[j];
+    }
+    if (j >= model.nv) return to[model.nq + j - model.nv] - from[model.nq + j - model.nv];
+    // The product of equal quaternions rounds, and a plan that is simulated again must repeat to the bit.
+    const int address = model.dofs[j].qposAddress;
+    bool same = model.dofs[j].kind == DofKind::Turn;
+    for (int i = 0; same && i < 4; ++i) same = from[address + i] == to[address + i];
+    return same ? 0 : positionDifference(model, j, from, to);
+  }
+
+  template <class Team>
+  KG_HD void writeControls(const Team& team, int world) const {
+    const T *before = plans.actions(k, world), *action = plans.actions(k + 1, world);
+    for (const int u : team.share(model.nu)) {
+      const auto [i, rest, scale] = stretch.actuators[u];
+      for (int step = 0; step < stretch.hold; ++step) {
+        const T blend = stretch.blend(step);
+        const T value = i == kNone ? 0 : blend * action[i] + (1 - blend) * before[i];
+        plans.controls(k * stretch.hold + step, world)[u] = rest + scale * value;
+      }
+    }
+  }
+};
+
+/// What befell one world's place in a batch, over the rollouts of an iteration.
+struct Tally {
+  int mostContacts, diverged;
+};
+
+template <class T>
+struct SumCost {
+  static constexpr const char* kName = "sum cost";
+  static constexpr Stage kStage = Stage::Cost;
+
+  PlansView<T> plans;
+  int intervals;
+  const WorldStatus* status;
+  Tally* tallies;
+  bool firstRollout;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int world, std::byte* /*workspace*/) const {
+    double sum = 0;
+    for (const int k : team.share(intervals + 1)) {
+      for (int term = 0; term < plans.termCosts.width; ++term) sum += plans.termCosts(k, world)[term];
+    }
+    const T cost = static_cast<T>(team.sum(sum));
+    if (team.lane != 0) return;
+    const bool diverged = status[world].divergedAt != kNone || !isFinite(cost);
+    plans.costs[world] = diverged ? kInfinity<T> : cost;
+    const Tally before = firstRollout ? Tally{} : tallies[world];
+    tallies[world] = {greater(before.mostContacts, status[world].mostContacts), before.diverged + diverged};
+  }
+};
+
+}  // namespace kinegraph

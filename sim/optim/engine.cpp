@@ -1,0 +1,64 @@
+#include "sim/optim/engine.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/rollout/simulator.hpp"
+
+namespace kinegraph {
+namespace {
+
+constexpr size_t kMostPlanners = 3;  // a window's, the whole horizon's and one more
+
+}  // namespace
+
+Engine::Engine(const Execution& execution, std::shared_ptr<const Model> model, int contactCapacity)
+    : execution_(execution),
+      model_(std::move(model)),
+      device_(openDevice(execution.device, execution.threads)) {
+  buildSimulator(contactCapacity);
+}
+
+void Engine::buildSimulator(int contactCapacity) {
+  planners_.clear();
+  withPrecision(execution_.precision, [&]<class T>(T) {
+    const auto simulator = std::make_shared<const Simulator<T>>(*device_, *model_, contactCapacity);
+    contactCapacity_ = simulator->contactCapacity();
+    makePlanner_ = [simulator](const Task& task, const Budget& budget, const PipelineSettings& settings) {
+      return makePlanner(*simulator, task, budget, settings);
+    };
+  });
+}
+
+Planner& Engine::select(const Task& task, const Budget& budget) {
+  const auto found = std::ranges::find(planners_, budget, &Entry::budget);
+  if (found == planners_.end()) {
+    if (planners_.size() == kMostPlanners) planners_.pop_back();
+    planners_.push_front({budget, makePlanner_(task, budget, execution_.pipeline)});
+  } else if (found != planners_.begin()) {
+    found->planner->pipeline().configure(execution_.pipeline);
+    planners_.splice(planners_.begin(), planners_, found);
+  }
+  return *current();
+}
+
+void Engine::configure(const PipelineSettings& settings) {
+  if (Planner* planner = current()) planner->pipeline().configure(settings);
+  execution_.pipeline = settings;
+}
+
+PlanResult Engine::improve(const Budget& budget, const PlanRequest& request,
+                           std::vector<std::string>& messages) {
+  for (;;) {
+    PlanResult result = select(request.task, budget).improve(request);
+    if (result.mostContacts <= contactCapacity_) return result;
+    const int before = contactCapacity_;
+    buildSimulator(grownCapacity(result.mostContacts));
+    messages.push_back(
+        fmt::format("A world had {} contacts and room for {}; the iteration was repeated with room for {}.",
+                    result.mostContacts, before, contactCapacity_));
+  }
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,25 @@
+#include "sim/device/define_kernel.hpp"
+#include "sim/optim/ilqg_kernels.hpp"
+#include "sim/optim/search_kernels.hpp"
+
+namespace kinegraph {
+
+#define KG_DEFINE_BOTH(Kernel)     \
+  KG_DEFINE_KERNEL(Kernel<float>); \
+  KG_DEFINE_KERNEL(Kernel<double>)
+
+KG_DEFINE_BOTH(Act);
+KG_DEFINE_BOTH(SumCost);
+KG_DEFINE_BOTH(Draw);
+KG_DEFINE_BOTH(Rank);
+KG_DEFINE_BOTH(AverageElite);
+KG_DEFINE_BOTH(SeedBackward);
+KG_DEFINE_BOTH(GatherGradient);
+KG_DEFINE_BOTH(AdamStep);
+KG_DEFINE_BOTH(MoveCentre);
+KG_DEFINE_BOTH(Adopt);
+KG_DEFINE_BOTH(ChainSteps);
+KG_DEFINE_BOTH(Riccati);
+KG_DEFINE_BOTH(ChooseStep);
+
+}  // namespace kinegraph

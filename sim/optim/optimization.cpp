@@ -1,0 +1,303 @@
+#include "sim/optim/optimization.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "sim/optim/batch.hpp"
+#include "sim/optim/engine.hpp"
+#include "sim/optim/progress.hpp"
+#include "sim/optim/saved_run.hpp"
+#include "sim/task/host_robot.hpp"
+
+namespace kinegraph {
+namespace {
+
+constexpr size_t kMostHistoryBytes = size_t{32} << 20;
+constexpr size_t kMostHistoryEntries = 400;
+
+/// Separate streams of random numbers within one iteration.
+enum Stream { kDraws, kGuess };
+
+struct LiveRobot {
+  Plan plan;  // from its present state
+  int interval = 0;
+  int iterations = 0;
+  double secondsOwed = 0;  // of real time, less than an interval
+  SearchMemory memory;
+};
+
+void showMotion(const Task& task, const Plan& motion, Iteration& iteration) {
+  iteration.loss = std::accumulate(iteration.termLosses.begin(), iteration.termLosses.end(), 0.0);
+  iteration.steps = motion.steps();
+  iteration.qpos = converted<float>(motion.states.columns(0, task.model->nq).values);
+  iteration.actions = motion.actions.values;
+  iteration.ctrl = converted<float>(motion.controls.values);
+}
+
+std::string activityOf(const Task& task, const Progress& progress) {
+  if (!progress.sweeping) return task.optimizer.window > 0 ? "refining" : "planning the whole motion";
+  return fmt::format(
+      "{} {:.1f} of {:.3g} s", progress.best.intervals > 0 ? "planning another try," : "planning",
+      progress.committed.intervals * task.intervalSeconds(), task.intervals() * task.intervalSeconds());
+}
+
+/// Keeps the first and the latest, and of the rest as many as fit, evenly spread.
+void remember(std::vector<std::shared_ptr<const Iteration>>& history, std::shared_ptr<const Iteration> latest,
+              size_t bytesEach) {
+  const int most =
+      static_cast<int>(std::clamp<size_t>(kMostHistoryBytes / bytesEach, 4, kMostHistoryEntries));
+  int stride = 1;
+  while (latest->index / stride >= most) stride *= 2;
+  std::erase_if(history, [&](const auto& entry) { return entry->index % stride != 0; });
+  history.push_back(std::move(latest));
+}
+
+}  // namespace
+
+struct Optimization::Impl {
+  Task task;
+  Progress progress;
+  std::vector<std::shared_ptr<const Iteration>> history;
+  std::unique_ptr<Engine> engine;
+  std::optional<LiveRobot> robot;
+  std::optional<int> candidatesFrom;  // the first interval of what the current planner last tried
+
+  Schedule schedule() const { return {task, engine->execution().device != kCpu}; }
+  RandomKey key(size_t iteration, Stream stream) const {
+    return RandomKey{task.optimizer.seed}[iteration][stream];
+  }
+  RandomKey key(Stream stream) const { return key(progress.losses.size(), stream); }
+  Budget nextBudget() const { return progress.sweeping ? schedule().window : schedule().whole; }
+
+  PlanResult improve(const Budget& budget, const PlanRequest& request, Iteration& iteration) {
+    candidatesFrom.reset();
+    PlanResult result = engine->improve(budget, request, iteration.messages);
+    if (!result.finite) {
+      throw std::runtime_error(
+          fmt::format("every world diverged after {:.3g} s. The model may need a smaller timestep, or "
+                      "--integrator implicitfast",
+                      request.firstInterval * task.intervalSeconds()));
+    }
+    candidatesFrom = request.firstInterval;
+    iteration.timing = result.timing;
+    iteration.divergedWorlds = result.divergedWorlds;
+    return result;
+  }
+
+  /// The whole motion that begins with a plan's actions.
+  Plan simulate(const Plan& beginning) {
+    const Plan guess = extended(task, beginning, task.intervals(), key(kGuess));
+    Iteration unused;
+    Plan simulated = improve({.intervals = task.intervals()}, {task, guess, {}, 0, {}}, unused).plan;
+    candidatesFrom.reset();
+    engine->select(task, nextBudget());
+    return simulated;
+  }
+
+  LiveRobot& liveRobot() {
+    if (!robot) robot = {.plan = extended(task, startOf(task), schedule().live.intervals, key(0, kGuess))};
+    return *robot;
+  }
+};
+
+Optimization::Optimization(Problem problem, const Execution& execution) : impl_(std::make_unique<Impl>()) {
+  impl_->task = std::move(problem.task);
+  impl_->history = std::move(problem.history);
+  impl_->engine = std::make_unique<Engine>(execution, impl_->task.model);
+  if (problem.progress) {
+    impl_->progress = *problem.progress;
+  } else {
+    restart();
+  }
+  impl_->engine->select(impl_->task, impl_->nextBudget());
+}
+
+Optimization::~Optimization() = default;
+
+std::shared_ptr<const Iteration> Optimization::iterate() {
+  const Task& task = impl_->task;
+  Progress& progress = impl_->progress;
+  const Schedule schedule = impl_->schedule();
+  auto iteration = std::make_shared<Iteration>();
+  iteration->index = static_cast<int>(progress.losses.size());
+
+  moveWindowIfDue(task, schedule, impl_->key(kGuess), progress);
+  iteration->activity = activityOf(task, progress);
+  const PlanRequest request{task, progress.plan, progress.memory, progress.committed.intervals,
+                            impl_->key(kDraws)};
+  advance(task, schedule, impl_->key(kGuess), impl_->improve(impl_->nextBudget(), request, *iteration),
+          progress);
+
+  iteration->termLosses = progress.termLosses(task);
+  showMotion(task, progress.motion(task), *iteration);
+  iteration->committedSteps = progress.best.intervals > 0 ? iteration->steps : progress.committed.steps();
+  progress.losses.push_back(iteration->loss);
+  remember(impl_->history, iteration, sizeof(float) * task.steps() * (task.model->nq + task.model->nu()));
+  return iteration;
+}
+
+bool Optimization::finished() const { return impl_->progress.finished; }
+
+double Optimization::completion() const {
+  return kinegraph::completion(impl_->task, impl_->schedule(), impl_->progress);
+}
+
+int Optimization::totalSteps() const { return impl_->task.steps(); }
+
+const std::vector<double>& Optimization::losses() const { return impl_->progress.losses; }
+
+Candidates Optimization::candidates(int most) const {
+  if (!impl_->candidatesFrom || most <= 0) return {};
+  Candidates shown = impl_->engine->current()->candidates(most);
+  shown.interval = impl_->task.intervalSeconds();
+  shown.startTime = *impl_->candidatesFrom * shown.interval;
+  return shown;
+}
+
+const Task& Optimization::task() const { return impl_->task; }
+
+void Optimization::setTask(Task task) {
+  checkTask(task);
+  const bool keepsMotion = sameMotionShape(task, impl_->task);
+  if (task.model != impl_->task.model) impl_->engine = std::make_unique<Engine>(execution(), task.model);
+  if (!keepsMotion || !sameCostShape(task, impl_->task)) {
+    impl_->engine->dropPlanners();
+    impl_->candidatesFrom.reset();
+  }
+  impl_->task = std::move(task);
+  if (!keepsMotion) {
+    impl_->history.clear();
+    resetLiveRobot();
+    return restart();
+  }
+  const Schedule schedule = impl_->schedule();
+  adapt(impl_->task, schedule, impl_->key(kGuess), impl_->progress);
+  if (impl_->robot) {
+    impl_->robot->plan =
+        refitted(impl_->task, impl_->robot->plan, schedule.live.intervals, impl_->key(kGuess));
+  }
+}
+
+void Optimization::restart() {
+  impl_->progress = {.losses = std::move(impl_->progress.losses)};
+  beginMotion(impl_->task, impl_->schedule(), impl_->key(kGuess), impl_->progress);
+}
+
+void Optimization::continueFrom(const Iteration& past) {
+  const Task& task = impl_->task;
+  const int hold = task.stepsPerInterval(), intervals = past.steps / hold;
+  Plan guess = extended(task, startOf(task), std::min(intervals, task.intervals()), {});
+  if (past.startTime != 0 || past.actions.size() != guess.actions.values.size()) {
+    throw InputError("That iteration belongs to a motion of another shape.");
+  }
+  guess.actions.values = past.actions;
+  const Plan motion = impl_->simulate(guess);
+
+  const Schedule schedule = impl_->schedule();
+  const int committed = past.committedSteps / hold;
+  Progress& progress = impl_->progress;
+  progress = {.losses = std::move(progress.losses),
+              .sweeping = schedule.receding && committed < task.intervals()};
+  const int first = progress.sweeping ? committed : 0;
+  progress.committed = motion.slice(0, first);
+  progress.plan = refitted(task, motion.slice(first, intervals - first), impl_->nextBudget().intervals,
+                           impl_->key(kGuess));
+}
+
+std::shared_ptr<const Iteration> Optimization::drive(double wallSeconds) {
+  const Task& task = impl_->task;
+  const Schedule schedule = impl_->schedule();
+  LiveRobot& robot = impl_->liveRobot();
+  auto iteration = std::make_shared<Iteration>();
+  const PlanRequest request{task, robot.plan, robot.memory, robot.interval,
+                            impl_->key(robot.iterations, kDraws)};
+  PlanResult result = impl_->improve(schedule.live, request, *iteration);
+  const Plan& plan = result.plan;
+
+  // Time beyond one commit is dropped, which slows the clock rather than letting the robot fall behind it.
+  const double owed =
+      std::min(robot.secondsOwed + std::max(wallSeconds, 0.0), schedule.commit * task.intervalSeconds());
+  const int count = static_cast<int>(owed / task.intervalSeconds() + 1e-9);
+  iteration->index = robot.iterations;
+  iteration->activity = "live";
+  iteration->startTime = robot.interval * task.intervalSeconds();
+  iteration->committedSteps = count * plan.hold;
+  iteration->termLosses.resize(task.terms.size());
+  for (size_t i = 0; i < plan.termCosts.values.size(); ++i) {
+    iteration->termLosses[i % task.terms.size()] += plan.termCosts.values[i];
+  }
+  showMotion(task, plan, *iteration);
+
+  robot.plan = extended(task, plan.slice(count, plan.intervals - count), plan.intervals,
+                        impl_->key(robot.iterations, kGuess));
+  robot.memory = std::move(result.memory);
+  if (count > 0) {
+    robot.memory = {.dampings = std::move(robot.memory.dampings)};
+    for (double& damping : robot.memory.dampings) damping = std::min(damping, 1.0);
+  }
+  robot.secondsOwed = owed - count * task.intervalSeconds();
+  robot.interval += count;
+  ++robot.iterations;
+  return iteration;
+}
+
+void Optimization::shove(int body, const Vec3d& point, const Vec3d& impulse) {
+  const Model& model = *impl_->task.model;
+  if (body < 0 || body >= std::ssize(model.bodies) || !isFinite(norm(point) + norm(impulse))) {
+    throw InputError("A shove needs one of the model's bodies, and a finite point and impulse.");
+  }
+  std::vector<double>& state = impl_->liveRobot().plan.states.values;
+  HostRobot robot(model);
+  robot.place(std::span(state).first(model.nq));
+  const std::vector<double> change = robot.velocityChange(body, point, impulse);
+  for (int dof = 0; dof < model.nv; ++dof) state[model.nq + dof] += change[dof];
+}
+
+void Optimization::resetLiveRobot() { impl_->robot.reset(); }
+
+Plan Optimization::motion() {
+  const Progress& progress = impl_->progress;
+  return progress.best.intervals > 0 ? progress.best : impl_->simulate(progress.motion(impl_->task));
+}
+
+void Optimization::save(const std::filesystem::path& file) {
+  const Plan best = motion();
+  const Problem problem{impl_->task, std::make_shared<const Progress>(impl_->progress), impl_->history};
+  writeRun(file, problem, best, execution());
+}
+
+void Optimization::setExecution(const Execution& execution) {
+  const Execution& now = impl_->engine->execution();
+  if (execution.device == now.device && execution.precision == now.precision &&
+      execution.threads == now.threads) {
+    return impl_->engine->configure(execution.pipeline);
+  }
+  auto moved = std::make_unique<Engine>(execution, impl_->task.model, impl_->engine->contactCapacity());
+  const Schedule schedule(impl_->task, execution.device != kCpu);
+  moved->select(impl_->task, impl_->progress.sweeping ? schedule.window : schedule.whole);
+  impl_->engine = std::move(moved);
+  impl_->candidatesFrom.reset();
+}
+
+const Execution& Optimization::execution() const { return impl_->engine->execution(); }
+
+PerStage<double> Optimization::timeStages() {
+  const Progress& progress = impl_->progress;
+  PerStage<double> times{};
+  Iteration unused;
+  impl_->improve(
+      impl_->nextBudget(),
+      {impl_->task, progress.plan, progress.memory, progress.committed.intervals, impl_->key(kDraws), &times},
+      unused);
+  return times;
+}
+
+const PipelineStatus& Optimization::pipelineStatus() const {
+  static const PipelineStatus kNothingPrepared;
+  Planner* planner = impl_->engine->current();
+  return planner != nullptr ? planner->pipeline().status() : kNothingPrepared;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,87 @@
+// From a file and the command line's flags to a Problem.
+
+#include <cctype>
+
+#include "sim/optim/saved_run.hpp"
+#include "sim/task/bundled.hpp"
+#include "sim/task/names.hpp"
+#include "sim/task/task_file.hpp"
+
+namespace kinegraph {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string extensionOf(const std::string& file) {
+  std::string extension = fs::path(file).extension();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return extension;
+}
+
+/// A bare word that is not a file can only mean a bundled task.
+bool isTaskName(const std::string& file) {
+  std::error_code ignored;
+  return file.find_first_of("./") == std::string::npos &&
+         (!fs::exists(file, ignored) || fs::is_directory(file, ignored));
+}
+
+Problem readProblem(const std::string& file) {
+  if (isTaskName(file)) {
+    const std::string name = file.empty() ? kDefaultTask : file;
+    findName(bundledTaskNames(), name, "file or bundled task", {});
+    return {loadTask(bundledTaskPath(name))};
+  }
+  if (extensionOf(file) == ".npz") return readRun(file);
+  if (extensionOf(file) == ".toml") return {loadTask(file)};
+  Problem bare;
+  loadTaskModel(file, bare.task);
+  return bare;
+}
+
+bool namesGoal(const Goal& goal) {
+  return goal.kind || goal.speed || !goal.frame.empty() || !goal.target.empty() || !goal.qpos.empty() ||
+         !goal.keyframe.empty();
+}
+
+Task changed(Task task, const ProblemOptions& options) {
+  if (options.integrator) setIntegrator(task, *options.integrator);
+  if (task.terms.empty() || namesGoal(options.goal)) {
+    const auto files = task.modelFiles;
+    task = taskForGoal(task.model, options.goal);
+    task.modelFiles = files;
+  } else {
+    task.seconds = options.goal.seconds.value_or(task.seconds);
+    task.start = requestedStart(*task.model, options.goal).value_or(task.start);
+  }
+  task.optimizer.seed = options.seed.value_or(task.optimizer.seed);
+  task.optimizer.method = options.method.value_or(task.optimizer.method);
+  if (options.worlds) task.optimizer.worlds = options.worlds;
+  checkTask(task);
+  return withAssignments(task, options.assignments);
+}
+
+}  // namespace
+
+bool isModelFile(const std::string& file) {
+  return !isTaskName(file) && extensionOf(file) != ".npz" && extensionOf(file) != ".toml";
+}
+
+Problem openProblem(const std::string& file, const ProblemOptions& options) {
+  Problem problem = readProblem(file);
+  const Task before = problem.task;
+  problem.task = changed(before, options);
+  if (!problem.progress) return problem;
+  if (!sameMotionShape(before, problem.task)) {
+    throw InputError({file},
+                     "a run cannot go on with another integrator, start, length or action space; "
+                     "write its task with --save-task and optimise that");
+  }
+  if (formatTask(before) != formatTask(problem.task)) {
+    Progress progress = *problem.progress;
+    adapt(problem.task, Schedule(problem.task, false), {problem.task.optimizer.seed}, progress);
+    problem.progress = std::make_shared<const Progress>(std::move(progress));
+  }
+  return problem;
+}
+
+}  // namespace kinegraph

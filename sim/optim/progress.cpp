@@ -1,0 +1,152 @@
+#include "sim/optim/progress.hpp"
+
+#include <algorithm>
+
+namespace kinegraph {
+namespace {
+
+/// Refinement of a swept motion goes on for as long as an iteration gains this share of the loss.
+constexpr double kWorthwhileGain = 0.002;
+constexpr double kLiveWindowSeconds = 1;  // for a task that has no window
+
+struct MethodDefaults {
+  int cpuWorlds, gpuWorlds, cpuStarts, gpuStarts;
+  int iterationsPerWindow, refinementsAfterSweep, refinementsAlone;
+};
+
+/// In the order of Method.
+constexpr std::array kDefaults{
+    MethodDefaults{64, 1024, 3, 24, 2, 4, 30},
+    MethodDefaults{0, 0, 2, 24, 2, 4, 60},
+    MethodDefaults{96, 2048, 1, 1, 8, 4, 300},
+    MethodDefaults{16, 256, 1, 1, 16, 4, 400},
+};
+
+const MethodDefaults& defaultsOf(Method method) { return kDefaults[static_cast<int>(method)]; }
+
+Budget budgetOf(const Task& task, int intervals, bool onGpu) {
+  const OptimizerSettings& settings = task.optimizer;
+  const MethodDefaults& defaults = defaultsOf(settings.method);
+  Budget budget{
+      .method = settings.method,
+      .intervals = intervals,
+      .worlds = std::max(2, settings.worlds.value_or(onGpu ? defaults.gpuWorlds : defaults.cpuWorlds)),
+      .starts = settings.starts.value_or(onGpu ? defaults.gpuStarts : defaults.cpuStarts),
+      .ilqgSteps = settings.ilqgSteps,
+      .knotSpacing = std::max(1.0, settings.knotSpacing / task.intervalSeconds())};
+  if (settings.method == Method::Ilqg) {
+    budget.worlds = budget.starts = settings.starts.value_or(settings.worlds.value_or(budget.starts));
+  }
+  budget.starts = std::min(budget.starts, budget.worlds);
+  return budget;
+}
+
+void beginRefinement(const Task& task, Plan motion, Progress& progress) {
+  progress.sweeping = false;
+  progress.plan = std::move(motion);
+  progress.committed = startOf(task);
+  progress.memory = {};
+}
+
+void moveWindow(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
+  const int length = progress.plan.intervals;
+  const int count = std::min(schedule.commit, task.intervals() - progress.committed.intervals);
+  progress.committed.append(progress.plan.slice(0, count));
+  if (progress.committed.intervals == task.intervals())
+    return beginRefinement(task, progress.committed, progress);
+  progress.plan = extended(task, progress.plan.slice(count, length - count), length, key);
+  progress.memory = {};
+}
+
+}  // namespace
+
+Schedule::Schedule(const Task& task, bool onGpu) : receding(task.optimizer.window > 0) {
+  const OptimizerSettings& settings = task.optimizer;
+  const MethodDefaults& defaults = defaultsOf(settings.method);
+  window = budgetOf(task, task.intervalsIn(receding ? settings.window : kLiveWindowSeconds), onGpu);
+  commit = std::min(task.intervalsIn(settings.commit), window.intervals);
+  iterationsPerWindow = settings.iterations.value_or(defaults.iterationsPerWindow);
+  refinements =
+      settings.refinements.value_or(receding ? defaults.refinementsAfterSweep : defaults.refinementsAlone);
+
+  whole = budgetOf(task, task.intervals(), onGpu);
+  const bool usesIlqg = settings.method == Method::Hybrid || settings.method == Method::Ilqg;
+  // No random change to a finished motion comes near it, so iLQG refines that one alone.
+  if (receding && usesIlqg) whole = {Method::Ilqg, task.intervals(), 1, 1, settings.ilqgSteps};
+
+  // Under live control a fresh plan is worth more than a thorough one.
+  live = window;
+  live.ilqgSteps = std::min(live.ilqgSteps, 2);
+  if (usesIlqg && !onGpu && !settings.worlds && !settings.starts) live.worlds = live.starts = 1;
+}
+
+Plan Progress::motion(const Task& task) const {
+  if (best.intervals > 0) return best;
+  Plan whole = committed;
+  whole.append(plan.slice(0, std::min(plan.intervals, task.intervals() - committed.intervals)));
+  return whole;
+}
+
+std::vector<double> Progress::termLosses(const Task& task) const {
+  const Plan shown = motion(task);
+  const bool simulatedWhole = best.intervals > 0;
+  std::vector<double> sums(task.terms.size());
+  for (int k = 0; k < task.intervals() + simulatedWhole; ++k) {
+    const auto costs = shown.termCosts[simulatedWhole || k < shown.intervals ? k : 0];
+    for (size_t term = 0; term < sums.size(); ++term) sums[term] += costs[term];
+  }
+  return sums;
+}
+
+void beginMotion(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
+  progress.sweeping = schedule.receding;
+  progress.committed = startOf(task);
+  progress.plan = extended(task, progress.committed,
+                           (schedule.receding ? schedule.window : schedule.whole).intervals, key);
+  progress.memory = {};
+}
+
+void advance(const Task& task, const Schedule& schedule, RandomKey key, PlanResult result,
+             Progress& progress) {
+  const double before = progress.plan.cost(), after = result.plan.cost();
+  progress.plan = std::move(result.plan);
+  progress.memory = std::move(result.memory);
+  if (progress.sweeping) return;
+  if (progress.best.intervals == 0 || after < progress.best.cost()) progress.best = progress.plan;
+  if (progress.memory.age < schedule.refinements) return;
+  progress.finished = true;
+  const bool stalled = progress.memory.age > 1 && before - after <= kWorthwhileGain * before;
+  if (schedule.receding && stalled) beginMotion(task, schedule, key, progress);
+}
+
+void moveWindowIfDue(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
+  // The first window starts from nothing, so it gets longer.
+  const int due = schedule.iterationsPerWindow * (progress.committed.intervals == 0 ? 2 : 1);
+  if (progress.sweeping && progress.memory.age >= due) moveWindow(task, schedule, key, progress);
+}
+
+void adapt(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
+  progress.finished = false;
+  if (progress.best.intervals > 0 || !progress.sweeping || !schedule.receding) {
+    beginRefinement(task, refitted(task, progress.motion(task), task.intervals(), key), progress);
+    progress.best = {};
+  } else {
+    progress.committed = refitted(task, progress.committed, progress.committed.intervals, key);
+    progress.plan = refitted(task, progress.plan, schedule.window.intervals, key);
+    progress.memory = {};
+  }
+}
+
+bool sameMotionShape(const Task& a, const Task& b) {
+  return a.model == b.model && a.start == b.start && a.actionSpace == b.actionSpace &&
+         a.intervals() == b.intervals() && a.stepsPerInterval() == b.stepsPerInterval();
+}
+
+double completion(const Task& task, const Schedule& schedule, const Progress& progress) {
+  if (progress.finished) return 1;
+  const double sweepShare = schedule.receding ? 0.9 : 0;
+  if (progress.sweeping) return sweepShare * progress.committed.intervals / task.intervals();
+  return sweepShare + (1 - sweepShare) * progress.memory.age / schedule.refinements;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,152 @@
+#include "sim/optim/report.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "sim/optim/analysis.hpp"
+#include "sim/task/anatomy.hpp"
+#include "sim/task/host_robot.hpp"
+#include "sim/task/names.hpp"
+
+namespace kinegraph {
+namespace {
+
+/// The length of one term's residual over a span of time.
+struct Errors {
+  int instants = 0;
+  double rms = 0, largest = 0, last = 0, ofMean = 0;
+
+  Errors(const Task& task, const Rows& residuals, const Term& term, const Span& span) {
+    int first = 0;
+    for (const Term* before = task.terms.data(); before != &term; ++before) first += rowCount(task, *before);
+    // The last instant has no action of its own.
+    const int count = residuals.count() - (infoOf(term.residual).subject == Subject::Actions);
+    std::vector<double> sums(rowCount(task, term));
+    for (int k = 0; k < count; ++k) {
+      if (!span.contains(k * task.intervalSeconds())) continue;
+      double squared = 0;
+      for (size_t i = 0; i < sums.size(); ++i) {
+        double row = residuals[k][first + i];
+        if ((term.norm == Norm::Above && row < 0) || (term.norm == Norm::Below && row > 0)) row = 0;
+        sums[i] += row, squared += row * row;
+      }
+      ++instants;
+      rms += squared, last = std::sqrt(squared), largest = std::max(largest, last);
+    }
+    rms = std::sqrt(rms / std::max(instants, 1));
+    ofMean =
+        std::sqrt(std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0)) / std::max(instants, 1);
+  }
+};
+
+std::string describeTravel(const Task& task, const Plan& motion) {
+  const Anatomy anatomy(*task.model);
+  if (!anatomy.floating) return "";
+  HostRobot robot(*task.model);
+  robot.place(motion.states[0]);
+  const Posed first = robot.pose(anatomy.rootFrame());
+  Posed pose = first;
+  double lowest = first.pos.z, highest = lowest, tilt = 0;
+  for (int step = 1; step <= motion.steps(); ++step) {
+    robot.place(motion.states[step]);
+    pose = robot.pose(anatomy.rootFrame());
+    lowest = std::min(lowest, pose.pos.z), highest = std::max(highest, pose.pos.z);
+    tilt = std::max(tilt, std::acos(std::clamp((pose.quat * first.quat.inverse()).zAxis().z, -1.0, 1.0)));
+  }
+  const double distance = pose.pos.x - first.pos.x, seconds = motion.steps() * task.model->options.timestep;
+  return fmt::format(
+      "The root moved {:.2f} m along x ({:.2f} m/s), at a height of {:.2f} to {:.2f} m, and tilted by up to "
+      "{:.2f} rad.\n",
+      distance, distance / seconds, lowest, highest, tilt);
+}
+
+std::string describeControls(const Task& task, const Plan& motion) {
+  int64_t saturated = 0;
+  for (int step = 0; step < motion.steps(); ++step) {
+    for (const Action& action : task.actionSpace.actions) {
+      const double ctrl = motion.controls[step][action.actuator];
+      saturated += std::min(ctrl - action.low, action.high - ctrl) < 1e-3 * action.scale;
+    }
+  }
+  return fmt::format("Controls were at a limit {:.0f}% of the time.\n",
+                     100.0 * static_cast<double>(saturated) / motion.steps() / task.actionSpace.size());
+}
+
+std::string describeTerms(const Task& task, const Plan& motion, const Rows& residuals) {
+  std::string text = fmt::format("  {:<16}{:>10}{:>12}{:>12}\n", "term", "cost", "rms error", "last error");
+  for (int i = 0; i < std::ssize(task.terms); ++i) {
+    const Term& term = task.terms[i];
+    const std::vector<double> costs = motion.termCosts.columns(i, 1).values;
+    const Errors errors(task, residuals, term, term.span);
+    text += fmt::format("  {:<16}{:>10.3g}{:>12.3g}{:>12.3g}  {}\n", term.name,
+                        std::reduce(costs.begin(), costs.end()), errors.rms, errors.last,
+                        infoOf(term.residual).unit);
+  }
+  return text;
+}
+
+void judge(const Task& task, const Rows& residuals, const Outcome& outcome, Report& report) {
+  const auto term = std::ranges::find(task.terms, outcome.term, &Term::name);
+  if (term == task.terms.end()) return;
+  const Errors errors(task, residuals, *term, outcome.span);
+  if (errors.instants == 0) {
+    report.text += fmt::format("Not judged: the outcome for {} lies outside this motion.\n", term->name);
+    return;
+  }
+  const double error = outcome.average ? errors.ofMean : errors.largest;
+  const bool met = error <= outcome.within;
+  report.missedOutcomes += !met;
+  report.text += fmt::format(
+      "{}: the {} error of {} from {:g} to {:g} s is {:.3g} {}; the task allows {:g}.\n",
+      met ? "Met" : "MISSED", outcome.average ? "mean" : "largest", term->name, outcome.span.from,
+      std::min(outcome.span.until, task.seconds), error, infoOf(term->residual).unit, outcome.within);
+}
+
+/// Every heading starts with a word of ours, so no spreadsheet takes a model's name for a formula.
+std::string heading(const std::string& array, const std::string& name, int index = 0, int count = 1) {
+  std::string text =
+      count == 1 ? fmt::format("{}.{}", array, name) : fmt::format("{}.{}.{}", array, name, index);
+  if (text.find_first_of(",;|\"\t\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c == '\r' || c == '\n' ? ' ' : c);
+  return quoted + '"';
+}
+
+std::vector<std::string> headings(const Model& model) {
+  std::vector<std::string> cells{"time"};
+  const std::vector<std::string> joints = namesOf(model.joints), actuators = namesOf(model.actuators);
+  for (const auto& [array, countOf] : {std::pair{"qpos", &positionCount}, std::pair{"qvel", &dofCount}}) {
+    for (size_t joint = 0; joint < joints.size(); ++joint) {
+      const int count = countOf(model.joints[joint].type);
+      for (int i = 0; i < count; ++i) cells.push_back(heading(array, joints[joint], i, count));
+    }
+  }
+  for (int i = 0; i < model.na; ++i) cells.push_back(heading("act", std::to_string(i)));
+  for (const std::string& actuator : actuators) cells.push_back(heading("ctrl", actuator));
+  return cells;
+}
+
+}  // namespace
+
+Report describeMotion(const Task& task, const Plan& motion) {
+  const Rows residuals = residualsOf(task, motion);
+  Report report{describeTravel(task, motion) + describeControls(task, motion) +
+                describeTerms(task, motion, residuals)};
+  for (const Outcome& outcome : task.outcomes) judge(task, residuals, outcome, report);
+  return report;
+}
+
+std::string formatCsv(const Task& task, const Plan& motion) {
+  const Model& model = *task.model;
+  std::string text = fmt::format("{}\n", fmt::join(headings(model), ","));
+  for (int step = 0; step <= motion.steps(); ++step) {
+    text += fmt::format("{:.12g},{},{}\n", step * model.options.timestep,
+                        fmt::join(motion.states[step].first(model.nq + model.nv + model.na), ","),
+                        fmt::join(motion.controls[std::min(step, motion.steps() - 1)], ","));
+  }
+  return text;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,21 @@
+// A motion told in physical terms.
+#pragma once
+
+#include <string>
+
+#include "sim/optim/plan.hpp"
+
+namespace kinegraph {
+
+struct Report {
+  std::string text;  // whole lines
+  int missedOutcomes = 0;
+};
+
+/// How the root travelled, each term's error in its own unit, and whether the task's outcomes hold.
+Report describeMotion(const Task& task, const Plan& motion);
+
+/// A header, then time, qpos, qvel, act and ctrl for each state. The last row repeats the last control.
+std::string formatCsv(const Task& task, const Plan& motion);
+
+}  // namespace kinegraph

@@ -1,0 +1,226 @@
+#include "sim/optim/saved_run.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "sim/mjcf/load.hpp"
+#include "sim/optim/analysis.hpp"
+#include "sim/task/bundled.hpp"
+#include "sim/task/npz.hpp"
+#include "sim/task/task_file.hpp"
+
+namespace kinegraph {
+namespace {
+
+constexpr int kMostCount = 1 << 30;
+
+/// A Plan's tables, by their names in the file.
+constexpr std::array<std::pair<const char*, Rows Plan::*>, 5> kPlanTables{{{"states", &Plan::states},
+                                                                           {"controls", &Plan::controls},
+                                                                           {"actions", &Plan::actions},
+                                                                           {"gains", &Plan::gains},
+                                                                           {"costs", &Plan::termCosts}}};
+constexpr std::array<std::pair<const char*, Plan Progress::*>, 3> kPlans{
+    {{"committed", &Progress::committed}, {"plan", &Progress::plan}, {"best", &Progress::best}}};
+constexpr std::array<std::pair<const char*, std::vector<double> SearchMemory::*>, 3> kMemories{
+    {{"resume_centres", &SearchMemory::centres},
+     {"resume_dampings", &SearchMemory::dampings},
+     {"resume_moments", &SearchMemory::moments}}};
+
+template <class T>
+NpyArray table(const std::vector<T>& values, size_t rows, size_t columns) {
+  return NpyArray::of(values, {rows, columns});
+}
+
+void putMotion(const Task& task, const Plan& motion, NpyArrays& arrays) {
+  const Model& model = *task.model;
+  const size_t steps = motion.steps(), nu = model.nu();
+  std::vector<double> time(steps + 1);
+  for (size_t step = 0; step <= steps; ++step)
+    time[step] = static_cast<double>(step) * model.options.timestep;
+  arrays["time"] = NpyArray::of(time);
+  arrays["qpos"] = table(motion.states.columns(0, model.nq).values, steps + 1, model.nq);
+  arrays["qvel"] = table(motion.states.columns(model.nq, model.nv).values, steps + 1, model.nv);
+  arrays["act"] = table(motion.states.columns(model.nq + model.nv, model.na).values, steps + 1, model.na);
+  arrays["ctrl"] = table(motion.controls.values, steps, nu);
+  const Rows gains = trackingGains(task, motion);
+  arrays["gain"] = NpyArray::of(gains.values, {steps, nu, gains.width / nu});
+}
+
+void putModel(const Task& task, NpyArrays& arrays) {
+  arrays["task"] = NpyArray::ofText(formatTask(task));
+  arrays["integrator"] = NpyArray::ofText(kIntegratorNames[static_cast<int>(task.model->options.integrator)]);
+  arrays["model_path"] = NpyArray::ofText(task.model->path);
+  arrays["model_files"] = NpyArray::ofInteger(task.modelFiles ? std::ssize(*task.modelFiles) : 0);
+  if (!task.modelFiles) return;
+  int index = 0;
+  for (const auto& [path, bytes] : *task.modelFiles) {
+    arrays[fmt::format("model_file_{}_path", index)] = NpyArray::ofText(path);
+    arrays[fmt::format("model_file_{}", index++)] = {"|u1", {bytes.size()}, bytes};
+  }
+}
+
+Task getTask(const NpzFile& npz, const std::filesystem::path& file) {
+  Task base;
+  ModelFiles::Contents contents;
+  for (int index = npz.count("model_files", kMostCount) - 1; index >= 0; --index) {
+    contents[npz.text(fmt::format("model_file_{}_path", index))] =
+        npz.array(fmt::format("model_file_{}", index)).bytes;
+  }
+  if (!contents.empty()) {
+    base.modelFiles = std::make_shared<const ModelFiles::Contents>(contents);
+    ModelFiles files(std::move(contents));
+    base.model = std::make_shared<const Model>(loadModel(npz.text("model_path"), files));
+  }
+  return parseTask(npz.text("task"), file.string() + "[task]", base);
+}
+
+void putProgress(const Progress& progress, NpyArrays& arrays) {
+  arrays["loss"] = NpyArray::of(progress.losses);
+  arrays["resume_sweeping"] = NpyArray::ofInteger(progress.sweeping);
+  arrays["resume_finished"] = NpyArray::ofInteger(progress.finished);
+  arrays["resume_age"] = NpyArray::ofInteger(progress.memory.age);
+  for (const auto& [name, memory] : kMemories) arrays[name] = NpyArray::of(progress.memory.*memory);
+  for (const auto& [name, plan] : kPlans) {
+    arrays[fmt::format("resume_{}_intervals", name)] = NpyArray::ofInteger((progress.*plan).intervals);
+    for (const auto& [part, member] : kPlanTables) {
+      const Rows& rows = progress.*plan.*member;
+      arrays[fmt::format("resume_{}_{}", name, part)] = table(rows.values, rows.count(), rows.width);
+    }
+  }
+}
+
+Plan getPlan(const NpzFile& npz, const Task& task, const std::string& name, int intervals) {
+  Plan plan = extended(task, startOf(task), intervals, {});
+  for (const auto& [part, member] : kPlanTables) {
+    const std::string array = fmt::format("resume_{}_{}", name, part);
+    std::vector<double> values = npz.numbers(array);
+    if (values.size() != (plan.*member).values.size())
+      npz.fail(fmt::format("'{}' does not fit the run's task", array));
+    (plan.*member).values = std::move(values);
+  }
+  return plan;
+}
+
+Progress getProgress(const NpzFile& npz, const Task& task) {
+  Progress progress{.losses = npz.numbers("loss"),
+                    .sweeping = npz.count("resume_sweeping", 1) == 1,
+                    .finished = npz.count("resume_finished", 1) == 1,
+                    .memory = {.age = npz.count("resume_age", kMostCount)}};
+  for (const auto& [name, memory] : kMemories) progress.memory.*memory = npz.numbers(name);
+  const Schedule schedule(task, false);
+  const int planned = (progress.sweeping ? schedule.window : schedule.whole).intervals;
+  const int committed = npz.count("resume_committed_intervals", progress.sweeping ? task.intervals() - 1 : 0);
+  progress.committed = getPlan(npz, task, "committed", committed);
+  progress.plan = getPlan(npz, task, "plan", planned);
+  if (npz.count("resume_best_intervals", task.intervals()) > 0)
+    progress.best = getPlan(npz, task, "best", task.intervals());
+  return progress;
+}
+
+void putHistory(const Problem& problem, NpyArrays& arrays) {
+  const Task& task = problem.task;
+  std::vector<double> entries, termLosses, actions;
+  std::vector<float> qpos, ctrl;
+  for (const auto& past : problem.history) {
+    entries.insert(entries.end(), {1.0 * past->index, 1.0 * past->steps, 1.0 * past->committedSteps,
+                                   past->loss, past->timing.totalMs});
+    const bool sameTerms = past->termLosses.size() == task.terms.size();
+    for (size_t term = 0; term < task.terms.size(); ++term)
+      termLosses.push_back(sameTerms ? past->termLosses[term] : 0);
+    qpos.insert(qpos.end(), past->qpos.begin(), past->qpos.end());
+    ctrl.insert(ctrl.end(), past->ctrl.begin(), past->ctrl.end());
+    actions.insert(actions.end(), past->actions.begin(), past->actions.end());
+  }
+  const auto byRows = [](const auto& values, size_t width) {
+    return table(values, values.size() / width, width);
+  };
+  arrays["history"] = byRows(entries, 5);
+  arrays["history_term_loss"] = byRows(termLosses, task.terms.size());
+  arrays["history_qpos"] = byRows(qpos, task.model->nq);
+  arrays["history_ctrl"] = byRows(ctrl, task.model->nu());
+  arrays["history_actions"] = byRows(actions, task.actionSpace.size());
+}
+
+/// Hands out an array's numbers in order.
+class Cursor {
+ public:
+  Cursor(const NpzFile& npz, std::string name)
+      : npz_(npz), name_(std::move(name)), values_(npz.numbers(name_)) {}
+
+  bool done() const { return next_ == values_.size(); }
+
+  template <class T = double>
+  std::vector<T> take(size_t count) {
+    if (count > values_.size() - next_)
+      npz_.fail(fmt::format("'{}' is too short for the run's history", name_));
+    next_ += count;
+    return {values_.data() + next_ - count, values_.data() + next_};
+  }
+
+ private:
+  const NpzFile& npz_;
+  std::string name_;
+  std::vector<double> values_;
+  size_t next_ = 0;
+};
+
+std::vector<std::shared_ptr<const Iteration>> getHistory(const NpzFile& npz, const Task& task,
+                                                         size_t iterations) {
+  Cursor entries(npz, "history"), termLosses(npz, "history_term_loss"), qpos(npz, "history_qpos"),
+      ctrl(npz, "history_ctrl"), actions(npz, "history_actions");
+  std::vector<std::shared_ptr<const Iteration>> history;
+  while (!entries.done()) {
+    const std::vector<double> entry = entries.take(5);
+    const bool inOrder = entry[0] >= (history.empty() ? 0 : history.back()->index + 1) &&
+                         entry[0] < static_cast<double>(iterations);
+    if (!inOrder || entry[2] < 0 || entry[2] > entry[1] || entry[1] < 1 || entry[1] > task.steps()) {
+      npz.fail("'history' does not fit the run's task");
+    }
+    const auto steps = static_cast<size_t>(entry[1]);
+    history.push_back(std::make_shared<const Iteration>(
+        Iteration{.index = static_cast<int>(entry[0]),
+                  .loss = entry[3],
+                  .termLosses = termLosses.take(task.terms.size()),
+                  .timing = {.totalMs = entry[4]},
+                  .steps = static_cast<int>(steps),
+                  .committedSteps = static_cast<int>(entry[2]),
+                  .qpos = qpos.take<float>((steps + 1) * task.model->nq),
+                  .ctrl = ctrl.take<float>(steps * task.model->nu()),
+                  .actions = actions.take((steps / task.stepsPerInterval() + 1) * task.actionSpace.size()),
+                  .activity = "saved"}));
+  }
+  return history;
+}
+
+}  // namespace
+
+void writeRun(const std::filesystem::path& file, const Problem& problem, const Plan& motion,
+              const Execution& execution) {
+  NpyArrays arrays{{"format_version", NpyArray::ofInteger(kRunFormatVersion)},
+                   {"device", NpyArray::ofText(DeviceInfo{.number = execution.device}.flag())},
+                   {"precision", NpyArray::ofText(precisionName(execution.precision))}};
+  putMotion(problem.task, motion, arrays);
+  putModel(problem.task, arrays);
+  putProgress(*problem.progress, arrays);
+  putHistory(problem, arrays);
+  writeNpz(file, arrays);
+}
+
+Problem readRun(const std::filesystem::path& file) {
+  const NpzFile npz(file);
+  if (!npz.has("format_version")) npz.fail("this is not a saved run: it has no 'format_version'");
+  if (const int version = npz.count("format_version", kMostCount); version > kRunFormatVersion) {
+    npz.fail(fmt::format("the run is of format {}, and this program reads up to {}; use a newer Kinegraph",
+                         version, kRunFormatVersion));
+  }
+  Problem problem{getTask(npz, file)};
+  problem.progress = std::make_shared<const Progress>(getProgress(npz, problem.task));
+  problem.history = getHistory(npz, problem.task, problem.progress->losses.size());
+  problem.savedPrecision =
+      npz.text("precision") == precisionName(Precision::F64) ? Precision::F64 : Precision::F32;
+  return problem;
+}
+
+}  // namespace kinegraph

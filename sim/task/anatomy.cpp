@@ -1,0 +1,198 @@
+#include "sim/task/anatomy.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/task/host_robot.hpp"
+
+namespace kinegraph {
+namespace {
+
+/// One unit of a servo's action moves its target by at most this, in radians.
+constexpr double kServoSwing = 0.7;
+/// One unit of an unlimited motor's action accelerates its joints by about this, in rad/s^2.
+constexpr double kMotorAcceleration = 100;
+/// A geom within this share of the standing height from the ground is on it.
+constexpr double kGroundedShare = 0.08;
+
+bool isBelow(const Model& model, int body, int ancestor) {
+  while (body > ancestor) body = model.bodies[body].parent;
+  return body == ancestor;
+}
+
+bool drivesJoint(const Actuator& actuator) {
+  return actuator.transmission == Transmission::Joint || actuator.transmission == Transmission::JointInParent;
+}
+
+int drivenBody(const Model& model, const Actuator& actuator) {
+  if (drivesJoint(actuator)) return model.joints[actuator.target].body;
+  if (actuator.transmission == Transmission::Body) return actuator.target;
+  if (actuator.transmission != Transmission::Tendon) return model.sites[actuator.target].body;
+  const Wrap& end = model.tendons[actuator.target].path.back();
+  return end.type == WrapType::Joint ? model.joints[end.object].body : model.sites[end.object].body;
+}
+
+int findRoot(const Model& model) {
+  int root = 0;
+  long most = -1;
+  // Parents come first, so a body that only ties with its ancestor loses to it.
+  for (int body = 1; body < std::ssize(model.bodies); ++body) {
+    if (model.bodies[body].jointCount == 0) continue;
+    const long count = std::ranges::count_if(model.actuators, [&](const Actuator& actuator) {
+      return isBelow(model, drivenBody(model, actuator), body);
+    });
+    if (count > most) root = body, most = count;
+  }
+  return root;
+}
+
+bool canCollide(const Model& model, int geom) {
+  return model.geoms[geom].contype != 0 || model.geoms[geom].conaffinity != 0 ||
+         std::ranges::any_of(
+             model.pairs, [&](const ContactPair& pair) { return pair.geom1 == geom || pair.geom2 == geom; });
+}
+
+/// The highest level plane that lies below `height`.
+std::optional<double> floorBelow(const HostRobot& robot, double height) {
+  std::optional<double> floor;
+  for (int geom = 0; geom < std::ssize(robot.model().geoms); ++geom) {
+    const Posed pose = robot.pose({FrameKind::Geom, geom});
+    const bool level = robot.model().geoms[geom].type == GeomType::Plane && pose.quat.zAxis().z > 0.9;
+    if (level && pose.pos.z < height && canCollide(robot.model(), geom))
+      floor = std::max(floor.value_or(pose.pos.z), pose.pos.z);
+  }
+  return floor;
+}
+
+std::optional<double> transmissionLength(const Model& model, const Actuator& actuator,
+                                         std::span<const double> qpos) {
+  const auto position = [&](int joint) { return qpos[model.joints[joint].qposAddress]; };
+  if (drivesJoint(actuator)) {
+    if (dofCount(model.joints[actuator.target].type) > 1) return std::nullopt;
+    return actuator.gear[0] * position(actuator.target);
+  }
+  if (actuator.transmission != Transmission::Tendon) return std::nullopt;
+  double length = 0;
+  for (const Wrap& wrap : model.tendons[actuator.target].path) {
+    if (wrap.type != WrapType::Joint) return std::nullopt;
+    length += wrap.factor * position(wrap.object);
+  }
+  return actuator.gear[0] * length;
+}
+
+double actionScale(const Actuator& actuator) {
+  const Range& range = actuator.ctrlRange;
+  const double half = range.limited ? (range.high - range.low) / 2 : kInfinity<double>;
+  const double gain = std::abs(actuator.gainParams[0]);
+  if (isPositionServo(actuator) && actuator.gear[0] != 0) {
+    return std::min(half, kServoSwing * std::abs(actuator.gear[0] * actuator.biasParams[1]) / gain);
+  }
+  if (range.limited) return half;
+  if (actuator.bias != ActuatorBias::None || gain == 0) return 1;
+  if (actuator.forceRange.limited) return (actuator.forceRange.high - actuator.forceRange.low) / (2 * gain);
+  return actuator.acc0 > 0 ? kMotorAcceleration / (actuator.acc0 * gain) : 1;
+}
+
+}  // namespace
+
+Anatomy::Anatomy(const Model& model) : root(findRoot(model)) {
+  for (int joint = 0; joint < std::ssize(model.joints); ++joint) {
+    const Joint& it = model.joints[joint];
+    if (!isBelow(model, it.body, root)) continue;
+    const bool driven = std::ranges::any_of(model.actuators, [&](const Actuator& actuator) {
+      return drivesJoint(actuator) && actuator.target == joint;
+    });
+    const bool loose = it.body == root && (!driven || it.type == JointType::Free);
+    floating |= loose && (it.type == JointType::Free || (it.type == JointType::Slide && !it.range.limited));
+    (loose ? rootJoints : postureJoints).push_back(joint);
+  }
+  if (!floating) {
+    postureJoints.insert(postureJoints.begin(), rootJoints.begin(), rootJoints.end());
+    rootJoints.clear();
+  }
+  for (int geom = 0; geom < std::ssize(model.geoms); ++geom) {
+    if (isBelow(model, model.geoms[geom].body, root) && canCollide(model, geom)) geoms.push_back(geom);
+  }
+}
+
+Stance::Stance(HostRobot& robot, const Anatomy& anatomy, std::span<const double> qpos) {
+  const Model& model = robot.model();
+  robot.place(qpos);
+  const double rootHeight = robot.pose(anatomy.rootFrame()).pos.z;
+  std::vector<std::pair<double, int>> bottoms;
+  bottoms.reserve(anatomy.geoms.size());
+  for (const int geom : anatomy.geoms) bottoms.emplace_back(robot.bottom(geom), geom);
+  std::ranges::sort(bottoms);
+  const double lowest = bottoms.empty() ? rootHeight : bottoms[0].first;
+  height = rootHeight - lowest;
+  ground = floorBelow(robot, rootHeight + 1e-9).value_or(lowest);
+
+  Vec3d middle{};
+  for (const auto& [bottom, geom] : bottoms) {
+    const int body = model.geoms[geom].body;
+    const bool sameLimb = std::ranges::any_of(feet, [&](FrameId foot) {
+      return isBelow(model, body, model.geoms[foot.id].body) ||
+             isBelow(model, model.geoms[foot.id].body, body);
+    });
+    if (bottom > lowest + kGroundedShare * height || body == anatomy.root || sameLimb) continue;
+    feet.push_back({FrameKind::Geom, geom});
+  }
+  std::ranges::sort(feet, {}, &FrameId::id);
+  for (const FrameId foot : feet) {
+    footPlaces.push_back(robot.pose(foot).pos + Vec3d{0, 0, ground - robot.bottom(foot.id)});
+    middle += footPlaces.back() / static_cast<double>(feet.size());
+  }
+  for (Vec3d& place : footPlaces) place -= {middle.x, middle.y, 0};
+}
+
+std::vector<double> withinLimits(const Model& model, std::vector<double> qpos) {
+  constexpr double kSlack = 1e-3;
+  for (const Joint& joint : model.joints) {
+    if (dofCount(joint.type) > 1 || !joint.range.limited) continue;
+    double& position = qpos[joint.qposAddress];
+    if (position < joint.range.low - kSlack || position > joint.range.high + kSlack) {
+      position = (joint.range.low + joint.range.high) / 2;
+    }
+  }
+  return qpos;
+}
+
+std::vector<double> positionsOf(const Model& model, const std::vector<int>& joints,
+                                std::span<const double> qpos) {
+  std::vector<double> positions;
+  for (const int joint : joints) {
+    const auto own = qpos.subspan(model.joints[joint].qposAddress, positionCount(model.joints[joint].type));
+    positions.insert(positions.end(), own.begin(), own.end());
+  }
+  return positions;
+}
+
+bool isPositionServo(const Actuator& actuator) {
+  return actuator.bias == ActuatorBias::Affine && actuator.biasParams[1] < 0 &&
+         actuator.gain == ActuatorGain::Fixed && actuator.gainParams[0] != 0 &&
+         actuator.dynamics != ActuatorDynamics::Integrator;
+}
+
+std::optional<double> holdingControl(const Model& model, int actuator, std::span<const double> qpos) {
+  const Actuator& servo = model.actuators[actuator];
+  const std::optional<double> length =
+      isPositionServo(servo) ? transmissionLength(model, servo, qpos) : std::nullopt;
+  if (!length) return std::nullopt;
+  return -(servo.biasParams[0] + servo.biasParams[1] * *length) / servo.gainParams[0];
+}
+
+ActionSpace defaultActionSpace(const Model& model, std::span<const double> qpos,
+                               std::span<const double> ctrl) {
+  ActionSpace space;
+  for (int i = 0; i < model.nu(); ++i) {
+    const Range& range = model.actuators[i].ctrlRange;
+    const double low = range.limited ? range.low : -kInfinity<double>;
+    const double high = range.limited ? range.high : kInfinity<double>;
+    space.actions.push_back({i, low, high, actionScale(model.actuators[i])});
+    space.rest.push_back(
+        std::clamp(holdingControl(model, i, qpos).value_or(ctrl.empty() ? 0 : ctrl[i]), low, high));
+  }
+  return space;
+}
+
+}  // namespace kinegraph

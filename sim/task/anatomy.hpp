@@ -1,0 +1,49 @@
+// What can be told about a robot by looking at its model. Nothing here goes by a name.
+#pragma once
+
+#include "sim/task/task.hpp"
+
+namespace kinegraph {
+
+class HostRobot;
+
+struct Anatomy {
+  explicit Anatomy(const Model& model);
+
+  int root = 0;                    // the first jointed body of the tree with the most actuators
+  bool floating = false;           // the root travels on joints that nothing drives
+  std::vector<int> rootJoints;     // those joints
+  std::vector<int> postureJoints;  // the tree's others
+  std::vector<int> geoms;          // of the tree, that can collide
+
+  FrameId rootFrame() const { return {FrameKind::Body, root}; }
+};
+
+/// The robot in a pose, lowered until it touches the ground.
+struct Stance {
+  Stance(HostRobot& robot, const Anatomy& anatomy, std::span<const double> qpos);
+
+  double ground = 0;
+  double height = 0;              // of the root above the ground
+  std::vector<FrameId> feet;      // the lowest geom of each limb that reaches the ground
+  std::vector<Vec3d> footPlaces;  // x and y from the middle of the feet, z in the world
+};
+
+/// `qpos`, with each joint that lies outside its range put in the middle of it.
+std::vector<double> withinLimits(const Model& model, std::vector<double> qpos);
+
+/// The numbers of `qpos` that belong to `joints`.
+std::vector<double> positionsOf(const Model& model, const std::vector<int>& joints,
+                                std::span<const double> qpos);
+
+bool isPositionServo(const Actuator& actuator);
+
+/// The control at which a position servo on a joint or a fixed tendon exerts no force in a pose.
+std::optional<double> holdingControl(const Model& model, int actuator, std::span<const double> qpos);
+
+/// Every actuator, over its whole range. Servos rest at `qpos`; others at `ctrl`, or with that empty, nearest
+/// 0.
+ActionSpace defaultActionSpace(const Model& model, std::span<const double> qpos,
+                               std::span<const double> ctrl);
+
+}  // namespace kinegraph

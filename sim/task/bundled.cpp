@@ -1,0 +1,55 @@
+#include "sim/task/bundled.hpp"
+
+#include "sim/base/embedded_file.hpp"
+#include "sim/base/text_file.hpp"
+#include "sim/mjcf/load.hpp"
+#include "sim/task/names.hpp"
+
+namespace kinegraph {
+
+std::span<const EmbeddedFile> assetFiles();
+
+namespace {
+
+constexpr std::string_view kRoot = "bundled:/";
+
+}  // namespace
+
+std::vector<std::string> bundledTaskNames() {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : assetFiles()) {
+    if (file.name.starts_with("tasks/")) names.push_back(std::filesystem::path(file.name).stem());
+  }
+  return names;
+}
+
+std::string bundledTaskPath(const std::string& name) { return fmt::format("{}tasks/{}.toml", kRoot, name); }
+
+bool isBundled(const std::string& path) { return path.starts_with(kRoot); }
+
+std::string readBundledOrFile(const std::string& path) {
+  if (!isBundled(path)) return readTextFile(path);
+  std::vector<std::string> paths;
+  for (const EmbeddedFile& file : assetFiles()) paths.push_back(fmt::format("{}{}", kRoot, file.name));
+  return std::string(assetFiles()[findName(paths, path, "file", {})].contents);
+}
+
+void loadTaskModel(const std::string& path, Task& task) {
+  ModelFiles files;
+  for (const EmbeddedFile& file : assetFiles()) {
+    // One bundled robot may include another.
+    if (isBundled(path) && file.name.starts_with("robots/"))
+      files.add(fmt::format("{}{}", kRoot, file.name), std::string(file.contents));
+  }
+  task.model = std::make_shared<const Model>(loadModel(path, files));
+  task.modelFiles = std::make_shared<const ModelFiles::Contents>(files.contents());
+}
+
+void setIntegrator(Task& task, Integrator integrator) {
+  if (task.model->options.integrator == integrator) return;
+  auto changed = std::make_shared<Model>(*task.model);
+  changed->options.integrator = integrator;
+  task.model = std::move(changed);
+}
+
+}  // namespace kinegraph

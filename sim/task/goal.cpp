@@ -1,0 +1,336 @@
+#include "sim/task/goal.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "sim/task/anatomy.hpp"
+#include "sim/task/host_robot.hpp"
+#include "sim/task/names.hpp"
+
+namespace kinegraph {
+namespace {
+
+constexpr double kGravity = 9.81;  // sets a robot's natural pace, whatever its model's gravity
+
+Track constant(std::vector<double> values) { return {.values = std::move(values)}; }
+
+void checkPositions(const Model& model, const std::vector<double>& qpos, const std::string& flag) {
+  if (std::ssize(qpos) == model.nq) return;
+  throw InputError(
+      fmt::format("{} has {} numbers, but the model has {} joint positions", flag, qpos.size(), model.nq));
+}
+
+/// A flag of another goal would be ignored.
+void checkFlags(const Goal& goal, GoalKind kind) {
+  const auto belongs = [&](bool given, const char* flag, GoalKind owner, const char* name) {
+    if (given && kind != owner) throw InputError(fmt::format("{} goes with --goal {}", flag, name));
+  };
+  belongs(goal.speed.has_value(), "--speed", GoalKind::Forward, "forward");
+  belongs(!goal.frame.empty(), "--frame", GoalKind::Reach, "reach");
+  belongs(!goal.target.empty(), "--target", GoalKind::Reach, "reach");
+  belongs(!goal.qpos.empty(), "--qpos", GoalKind::Pose, "pose");
+  belongs(!goal.keyframe.empty(), "--keyframe", GoalKind::Pose, "pose");
+}
+
+class GoalBuilder {
+ public:
+  GoalBuilder(std::shared_ptr<const Model> model, const Goal& goal)
+      : model_(*model), goal_(goal), robot_(model_), anatomy_(model_) {
+    task_.model = std::move(model);
+    task_.start = requestedStart(model_, goal).value_or(restState(model_));
+    task_.seconds = goal.seconds.value_or(task_.seconds);
+  }
+
+  Task build() {
+    const GoalKind kind = goal_.kind.value_or(impliedKind());
+    checkFlags(goal_, kind);
+    if (kind == GoalKind::Forward) forward();
+    if (kind == GoalKind::Stand) stand();
+    if (kind == GoalKind::Reach) reach();
+    if (kind == GoalKind::Pose) pose();
+    for (Term& term : task_.terms) {
+      if (term.target.values.empty()) term.target.values.resize(targetWidth(task_, term));
+    }
+    std::erase_if(task_.terms, [&](const Term& term) { return rowCount(task_, term) == 0; });
+    checkTask(task_, {model_.path});
+    return task_;
+  }
+
+ private:
+  GoalKind impliedKind() const {
+    if (!goal_.qpos.empty() || !goal_.keyframe.empty()) return GoalKind::Pose;
+    const bool reaches = !goal_.frame.empty() || !goal_.target.empty();
+    return goal_.speed || (anatomy_.floating && !reaches) ? GoalKind::Forward : GoalKind::Reach;
+  }
+
+  void add(Term term) { task_.terms.push_back(std::move(term)); }
+
+  /// Servos rest at `qpos`.
+  void chooseActions(const std::vector<double>& qpos) {
+    const bool fromKeyframe = !goal_.startKeyframe.empty();
+    task_.actionSpace = defaultActionSpace(
+        model_, qpos,
+        fromKeyframe ? findKeyframe(model_, goal_.startKeyframe, {}).ctrl : std::vector<double>());
+  }
+
+  /// `qpos` if the robot can hold it; else the first keyframe that it can, or the middle of the ranges
+  /// passed.
+  std::vector<double> holdablePose(const std::vector<double>& qpos) const {
+    if (withinLimits(model_, qpos) == qpos) return qpos;
+    for (const Keyframe& keyframe : model_.keyframes) {
+      if (withinLimits(model_, keyframe.qpos) == keyframe.qpos) return keyframe.qpos;
+    }
+    return withinLimits(model_, qpos);
+  }
+
+  /// The root near its standing height and level, and the limbs near their pose.
+  Stance keepStanding(const std::vector<double>& qpos) {
+    chooseActions(qpos);
+    Stance stance(robot_, anatomy_, qpos);
+    const FrameId root = anatomy_.rootFrame();
+    const Quatd toRoot = robot_.pose(root).quat.inverse();
+    // A robot with no feet flies, swims or rolls where it is.
+    const double height =
+        stance.feet.empty() ? robot_.pose(root).pos.z : stance.ground + 0.97 * stance.height;
+    add({.name = "height",
+         .residual = Residual::Height,
+         .weight = stance.feet.empty() ? 30 : std::max(30.0, 8 / square(size(stance))),
+         .target = constant({height}),
+         .frame = root});
+
+    std::vector<int> hinges = anatomy_.rootJoints;
+    std::erase_if(hinges, [&](int joint) { return model_.joints[joint].type != JointType::Hinge; });
+    if (!hinges.empty()) {
+      // The joints' own angles count whole turns, so a somersault does not pay.
+      add({.name = "upright",
+           .residual = Residual::JointPosition,
+           .weight = 10,
+           .target = constant(positionsOf(model_, hinges, qpos)),
+           .joints = hinges});
+    } else {
+      add({.name = "upright",
+           .residual = Residual::Upright,
+           .weight = 10,
+           .frame = root,
+           .axis = toRoot * Vec3d{0, 0, 1}});
+    }
+    add({.name = "posture",
+         .residual = Residual::JointPosition,
+         .weight = 0.3,
+         .target = constant(positionsOf(model_, anatomy_.postureJoints, qpos)),
+         .joints = anatomy_.postureJoints});
+    add({.name = "joint_speed",
+         .residual = Residual::JointSpeed,
+         .weight = 0.001,
+         .joints = anatomy_.postureJoints});
+    add({.name = "effort", .residual = Residual::Effort, .weight = 0.1});
+    return stance;
+  }
+
+  /// The length by which paces and errors are judged.
+  static double size(const Stance& stance) { return std::max(stance.height, 0.02); }
+
+  bool turnsFreely() const {
+    return !anatomy_.rootJoints.empty() && model_.joints[anatomy_.rootJoints[0]].type == JointType::Free;
+  }
+
+  void forward() {
+    const bool slides = std::ranges::any_of(model_.joints, [&](const Joint& joint) {
+      return joint.body == anatomy_.root && (joint.type == JointType::Free || joint.type == JointType::Slide);
+    });
+    if (!slides) {
+      throw InputError({model_.path},
+                       "--goal forward needs a robot whose root has a free or a slide joint; "
+                       "for one that is fixed, try --goal reach or --goal pose");
+    }
+    const Stance stance = keepStanding(holdablePose(task_.start.qpos));
+    const double pace = std::sqrt(kGravity * size(stance));
+    const double speed = goal_.speed.value_or(std::round(5 * pace) / 10);
+    const FrameId root = anatomy_.rootFrame();
+    task_.title = fmt::format("{} goes forward at {:g} m/s", model_.name, speed);
+    task_.terms.insert(task_.terms.begin(), {.name = "speed",
+                                             .residual = Residual::CentreOfMassVelocity,
+                                             .target = constant({speed, 0, 0}),
+                                             .scale = {1, 1, 0},
+                                             .frame = root});
+    if (!turnsFreely()) return;
+    add({.name = "heading",
+         .residual = Residual::Heading,
+         .weight = 2,
+         .frame = root,
+         .axis = robot_.pose(root).quat.inverse() * Vec3d{1, 0, 0}});
+    // Beyond its natural pace a robot must bound or gallop, and is better left to find out how.
+    if (stance.feet.size() >= 2 && speed != 0 && std::abs(speed) < pace) alternateFeet(stance);
+  }
+
+  /// Feet take turns from front to back and from side to side: a walk on two, a trot on four, a tripod on
+  /// six.
+  void alternateFeet(const Stance& stance) {
+    Term term{
+        .name = "gait", .residual = Residual::Gait, .weight = 20 / square(size(stance)), .feet = stance.feet};
+    term.gait = {.period = 2.5 * std::sqrt(size(stance) / kGravity),
+                 .lift = (stance.feet.size() > 2 ? 0.25 : 0.08) * size(stance)};
+    for (const Vec3d& place : stance.footPlaces) {
+      const auto ahead = std::ranges::count_if(stance.footPlaces, [&](const Vec3d& other) {
+        return (other.y > 0) == (place.y > 0) && other.x > place.x;
+      });
+      term.gait.phases.push_back((ahead + (place.y > 0)) % 2 == 0 ? 0 : 0.5);
+      term.target.values.push_back(place.z);
+    }
+    add(term);
+  }
+
+  void keepBalance(const Stance& stance) {
+    add({.name = "still",
+         .residual = Residual::CentreOfMassVelocity,
+         .scale = {1, 1, 0.3},
+         .frame = anatomy_.rootFrame()});
+    if (stance.feet.empty()) return;
+    add({.name = "balance",
+         .residual = Residual::Balance,
+         .weight = 20 / square(size(stance)),
+         .frame = anatomy_.rootFrame(),
+         .feet = stance.feet});
+  }
+
+  void stand() {
+    task_.title = model_.name + " stands";
+    if (!anatomy_.floating) return holdPose(holdablePose(model_.qpos0));
+    keepBalance(keepStanding(holdablePose(model_.qpos0)));
+  }
+
+  /// With no goal at all: the last body, to where a bend of every joint takes it.
+  std::pair<FrameId, Vec3d> someReach() {
+    std::vector<double> bent = holdablePose(task_.start.qpos);
+    for (const int index : anatomy_.postureJoints) {
+      const Joint& joint = model_.joints[index];
+      if (dofCount(joint.type) > 1) continue;
+      double& position = bent[joint.qposAddress];
+      position = joint.range.limited ? std::lerp(position, joint.range.high, 0.25) : position + 0.5;
+    }
+    robot_.place(bent);
+    const FrameId frame{FrameKind::Body, model_.joints[anatomy_.postureJoints.back()].body};
+    return {frame, robot_.pose(frame).pos};
+  }
+
+  void reach() {
+    const bool unasked = !goal_.kind && goal_.frame.empty() && goal_.target.empty();
+    if (!unasked && (goal_.frame.empty() || goal_.target.size() != 3)) {
+      throw InputError("--goal reach needs --frame NAME and --target X Y Z");
+    }
+    const auto [frame, target] =
+        unasked ? someReach()
+                : std::pair{findFrame(model_, goal_.frame, {model_.path}), Vec3d::load(goal_.target.data())};
+    const std::string name = frameName(model_, frame);
+    if (!robot_.moves(frame)) throw InputError({model_.path}, fmt::format("no joint moves '{}'", name));
+    task_.title = fmt::format("{} reaches with {}", model_.name, name);
+
+    // Errors count against the way that there is to go, so that a finger and a crane behave alike.
+    robot_.place(task_.start.qpos);
+    const Vec3d from = robot_.pose(frame).pos;
+    const double length =
+        std::max({norm(target - from), norm(from - robot_.pose(anatomy_.rootFrame()).pos) / 2, 1e-3});
+    add({.name = "reach",
+         .residual = Residual::Position,
+         .norm = Norm::L2,
+         .weight = 5 / length,
+         .softness = 0.02 * length,
+         .target = constant({target.x, target.y, target.z}),
+         .frame = frame});
+    if (anatomy_.floating) return reachStanding();
+    chooseActions(task_.start.qpos);
+    add({.name = "joint_speed",
+         .residual = Residual::JointSpeed,
+         .weight = 0.1,
+         .joints = anatomy_.postureJoints});
+    spareEffort();
+    task_.optimizer.window = 0.4;
+  }
+
+  void reachStanding() {
+    const Stance stance = keepStanding(holdablePose(task_.start.qpos));
+    keepBalance(stance);
+    if (stance.feet.empty())
+      std::erase_if(task_.terms, [](const Term& term) { return term.name == "height"; });
+  }
+
+  /// A servo's effort is no cost, since it would pull the arm back to where it began; its jerks are.
+  void spareEffort() {
+    Term effort{.name = "effort", .residual = Residual::Effort, .weight = 0.01};
+    for (const Actuator& actuator : model_.actuators)
+      effort.scale.push_back(isPositionServo(actuator) ? 0 : 1);
+    if (std::ranges::count(effort.scale, 1) > 0) add(effort);
+    if (std::ranges::count(effort.scale, 0) > 0)
+      add({.name = "smoothness", .residual = Residual::Smoothness, .weight = 10});
+  }
+
+  void pose() {
+    if (goal_.qpos.empty() && goal_.keyframe.empty())
+      throw InputError("--goal pose needs --qpos V... or --keyframe NAME");
+    const std::vector<double> qpos =
+        goal_.keyframe.empty() ? goal_.qpos : findKeyframe(model_, goal_.keyframe, {model_.path}).qpos;
+    checkPositions(model_, qpos, "--qpos");
+    task_.title = model_.name + " takes a pose";
+    holdPose(qpos);
+  }
+
+  void holdPose(const std::vector<double>& qpos) {
+    chooseActions(qpos);
+    std::vector<int> joints(model_.joints.size());
+    std::iota(joints.begin(), joints.end(), 0);
+    Term near{.name = "pose",
+              .residual = Residual::JointPosition,
+              .target = constant(qpos),
+              .joints = joints,
+              .wrap = true};
+    Term calm{.name = "joint_speed", .residual = Residual::JointSpeed, .weight = 0.01, .joints = joints};
+    if (anatomy_.floating) {
+      near.weight = 10;
+      task_.terms = {near, calm, {.name = "effort", .residual = Residual::Effort, .weight = 0.1}};
+      return;
+    }
+    // A swing-up must first move away from its goal, which only the whole horizon shows to pay.
+    task_.optimizer.window = 0;
+    Term held = near, still = calm;
+    near.weight = 0.1;
+    held.name = "hold", held.weight = 30;
+    still.name = "still", still.weight = 1;
+    held.span.from = still.span.from = task_.seconds - std::min(task_.seconds / 4, 1.0);
+    task_.terms = {near, calm, held, still};
+    spareEffort();
+  }
+
+  const Model& model_;
+  const Goal& goal_;
+  HostRobot robot_;
+  Anatomy anatomy_;
+  Task task_;
+};
+
+}  // namespace
+
+State restState(const Model& model) {
+  return {model.qpos0, std::vector<double>(model.nv), std::vector<double>(model.na)};
+}
+
+std::optional<State> requestedStart(const Model& model, const Goal& goal) {
+  if (!goal.startKeyframe.empty()) {
+    const Keyframe keyframe = findKeyframe(model, goal.startKeyframe, {model.path});
+    return State{keyframe.qpos, keyframe.qvel, keyframe.act};
+  }
+  if (goal.startQpos.empty()) return std::nullopt;
+  checkPositions(model, goal.startQpos, "--start-qpos");
+  State start = restState(model);
+  start.qpos = goal.startQpos;
+  return start;
+}
+
+Task taskForGoal(std::shared_ptr<const Model> model, const Goal& goal) {
+  if (model->nu() == 0 || model->nv == 0) {
+    throw InputError({model->path},
+                     "the model has no actuator on a moving body, so there is nothing to optimise");
+  }
+  return GoalBuilder(std::move(model), goal).build();
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,97 @@
+#include "sim/task/host_robot.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/task/matrix.hpp"
+#include "sim/task/readings.hpp"
+
+namespace kinegraph {
+namespace {
+
+/// How far a geom reaches from its centre along a unit vector in its own frame.
+double reachAlong(const Model& model, const Geom& geom, const Vec3d& direction) {
+  const Vec3d& size = geom.size;
+  switch (geom.type) {
+    case GeomType::Sphere:
+      return size.x;
+    case GeomType::Capsule:
+      return size.x + size.y * std::abs(direction.z);
+    case GeomType::Cylinder:
+      return size.x * std::hypot(direction.x, direction.y) + size.y * std::abs(direction.z);
+    case GeomType::Ellipsoid:
+      return norm(scaled(size, direction));
+    case GeomType::Mesh: {
+      double reach = 0;
+      for (const Vec3<float>& vertex : model.meshes[geom.asset].vertices) {
+        reach = std::max(reach, dot(vertex.as<double>(), direction));
+      }
+      return reach;
+    }
+    default:
+      return std::abs(size.x * direction.x) + std::abs(size.y * direction.y) + std::abs(size.z * direction.z);
+  }
+}
+
+}  // namespace
+
+HostRobot::HostRobot(const Model& model)
+    : model_(&model),
+      cpu_(openDevice(kCpu, 1)),
+      arrays_(*cpu_, model, Contacts::Off),
+      memory_(*cpu_, workspaceBytes<Kinematics<double>>(view())),
+      arena_(memory_.data()),
+      kinematics_(arena_, view()) {
+  place(model.qpos0);
+}
+
+void HostRobot::place(std::span<const double> qpos) {
+  forwardKinematics(SerialTeam{}, view(), qpos.data(), kinematics_);
+}
+
+const Attachment<double>& HostRobot::attachment(FrameId frame) const { return attachmentOf(view(), frame); }
+
+Posed HostRobot::pose(FrameId frame) const { return kinematics_.poseOf(attachment(frame)); }
+
+Vec3d HostRobot::centreOfMass(FrameId frame) const {
+  const IndexRange links = linksBelow(view(), frame);
+  Vec3d sum{};
+  double mass = kTiny<double>;
+  for (int link = links.begin; link < links.end; ++link) {
+    sum += kinematics_.links[link] * view().links[link].inertialPose.pos * view().links[link].mass;
+    mass += view().links[link].mass;
+  }
+  return sum / mass;
+}
+
+double HostRobot::bottom(int geom) const {
+  const Posed at = pose({FrameKind::Geom, geom});
+  return at.pos.z - reachAlong(*model_, model_->geoms[geom], at.quat.inverse() * Vec3d{0, 0, -1});
+}
+
+std::vector<double> HostRobot::velocityChange(int body, const Vec3d& point, const Vec3d& impulse) const {
+  const ModelView<double>& m = view();
+  const auto massEntry = [&](int i, int j) {
+    double sum = i == j ? m.dofs[i].armature : 0;
+    for (int link = m.dofs[i].moves.begin; link < m.dofs[i].moves.end; ++link) {
+      if (!m.dofs[j].moves.contains(link)) continue;
+      const Link<double>& part = m.links[link];
+      Posed frame = kinematics_.links[link] * part.inertialPose;
+      frame.pos -= kinematics_.origin(m, link);
+      sum += dot(kinematics_.axes[i],
+                 Inertia<double>::of(part.mass, part.principalInertia, frame) * kinematics_.axes[j]);
+    }
+    return sum;
+  };
+  std::vector<double> change(m.nv), memory(Matrix<double>::size(m.nv, m.nv));
+  for (int dof = 0; dof < m.nv; ++dof) {
+    if (m.dofs[dof].moves.contains(m.bodies[body].link))
+      change[dof] = dot(kinematics_.axisAt(m, dof, point).linear, impulse);
+  }
+  const Matrix<double> factor(memory.data(), m.nv);
+  factorCholesky(SerialTeam{}, m.nv, massEntry, kTiny<double>, factor);
+  solveCholesky(factor, m.nv, change.data());
+  return change;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,64 @@
+#include "sim/task/names.hpp"
+
+#include <fmt/ranges.h>
+
+namespace kinegraph {
+namespace {
+
+constexpr size_t kMostListed = 16;
+
+struct FrameList {
+  FrameKind kind;
+  std::string word;
+  std::vector<std::string> names;
+};
+
+std::array<FrameList, 3> frameLists(const Model& model) {
+  return {{{FrameKind::Site, "site", namesOf(model.sites)},
+           {FrameKind::Body, "body", namesOf(model.bodies)},
+           {FrameKind::Geom, "geom", namesOf(model.geoms)}}};
+}
+
+}  // namespace
+
+int findName(const std::vector<std::string>& names, const std::string& name, const std::string& kind,
+             const SourceLocation& where) {
+  const auto found = std::ranges::find(names, name);
+  if (found != names.end()) return static_cast<int>(found - names.begin());
+  std::string hint = didYouMean(name, names);
+  if (names.empty()) hint = "; there are none at all";
+  if (hint.empty() && names.size() <= kMostListed)
+    hint = fmt::format("; the choices are {}", fmt::join(names, ", "));
+  throw InputError(where, fmt::format("there is no {} '{}'{}", kind, name, hint));
+}
+
+FrameId findFrame(const Model& model, const std::string& name, const SourceLocation& where) {
+  std::vector<std::string> all;
+  std::vector<FrameId> frames;
+  for (const FrameList& list : frameLists(model)) {
+    if (name.starts_with(list.word + ":")) {
+      return {list.kind, findName(list.names, name.substr(list.word.size() + 1), list.word, where)};
+    }
+    for (int id = 0; id < std::ssize(list.names); ++id) {
+      if (list.names[id] == fmt::format("#{}", id)) continue;
+      all.push_back(list.names[id]);
+      frames.push_back({list.kind, id});
+    }
+  }
+  return frames[findName(all, name, "site, body or geom", where)];
+}
+
+std::string frameName(const Model& model, FrameId frame) {
+  const auto lists = frameLists(model);
+  const FrameList& list = *std::ranges::find(lists, frame.kind, &FrameList::kind);
+  const std::string& name = list.names[frame.id];
+  const bool plain =
+      !name.starts_with('#') && name.find(':') == std::string::npos && findFrame(model, name, {}) == frame;
+  return plain ? name : list.word + ":" + name;
+}
+
+Keyframe findKeyframe(const Model& model, const std::string& name, const SourceLocation& where) {
+  return model.keyframes[findName(namesOf(model.keyframes), name, "keyframe", where)];
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,120 @@
+#include "sim/task/reference.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <sstream>
+
+#include "sim/base/text_file.hpp"
+#include "sim/task/npz.hpp"
+
+namespace kinegraph {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+std::string trimmed(const std::string& text) {
+  const size_t first = text.find_first_not_of(" \t");
+  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t") - first + 1);
+}
+
+/// The first of these that stands outside quotes; a comma beside another may be a decimal one.
+char delimiterOf(const std::string& line) {
+  for (const char delimiter : {';', '\t', '|', ','}) {
+    bool quoted = false;
+    for (const char c : line) {
+      quoted ^= c == '"';
+      if (c == delimiter && !quoted) return delimiter;
+    }
+  }
+  return ' ';
+}
+
+/// Without quotes, padding, or empty cells at the end.
+Cells split(const std::string& line, char delimiter) {
+  Cells cells(1);
+  bool quoted = false;
+  for (const char c : line) {
+    if (c == '"') {
+      quoted = !quoted;
+    } else if (c != delimiter || quoted) {
+      cells.back() += c;
+    } else if (delimiter != ' ' || !cells.back().empty()) {
+      cells.emplace_back();
+    }
+  }
+  std::ranges::transform(cells, cells.begin(), trimmed);
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  return cells;
+}
+
+std::optional<double> numberIn(std::string cell) {
+  constexpr std::string_view kTypesetMinus = "\u2212";
+  if (cell.starts_with(kTypesetMinus)) cell.replace(0, kTypesetMinus.size(), "-");
+  if (cell.starts_with('+')) cell.erase(0, 1);
+  std::ranges::replace(cell, ',', '.');
+  double value = 0;
+  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
+  if (error != std::errc() || end != cell.data() + cell.size()) return std::nullopt;
+  return value;
+}
+
+void appendRow(const Cells& cells, const SourceLocation& where, Track& track) {
+  const size_t expected = track.times.empty() ? std::max<size_t>(cells.size(), 2) : track.width() + 1;
+  if (cells.size() != expected) {
+    throw InputError(
+        where, fmt::format("expected {} cells, time and then values, but found {}", expected, cells.size()));
+  }
+  std::vector<double> row;
+  for (const std::string& cell : cells) {
+    const std::optional<double> value = numberIn(cell);
+    if (!value || !std::isfinite(*value)) {
+      throw InputError(where,
+                       fmt::format("cell {} is '{}', which is not a finite number", row.size() + 1, cell));
+    }
+    row.push_back(*value);
+  }
+  if (!track.times.empty() && row[0] <= track.times.back()) {
+    throw InputError(where, fmt::format("time must rise, but {} follows {}", row[0], track.times.back()));
+  }
+  track.times.push_back(row[0]);
+  track.values.insert(track.values.end(), row.begin() + 1, row.end());
+}
+
+}  // namespace
+
+Track readCsvTrack(const std::filesystem::path& file) {
+  std::istringstream text(readTextFile(file));
+  Track track{.times = {}};
+  SourceLocation where{file};
+  for (std::string line; std::getline(text, line);) {
+    ++where.line;
+    const Cells cells = split(line, delimiterOf(line));
+    if (cells.empty() || cells[0].starts_with('#')) continue;
+    const auto numbers =
+        std::ranges::count_if(cells, [](const auto& cell) { return numberIn(cell).has_value(); });
+    const bool title =
+        track.times.empty() && !numberIn(cells[0]) && numbers < std::max<long>(1, std::ssize(cells) - 1);
+    if (!title) appendRow(cells, where, track);
+  }
+  if (track.times.empty())
+    throw InputError({file}, "there is no row of numbers; each must be a time, then values");
+  return track;
+}
+
+Track readNpzTrack(const std::filesystem::path& file, const std::string& name) {
+  const NpzFile npz(file);
+  Track track{npz.numbers("time"), npz.numbers(name)};
+  const std::vector<size_t> shape = npz.array(name).shape;
+  if (track.times.empty() || shape.empty() || shape[0] != track.times.size()) {
+    npz.fail(
+        fmt::format("'{}' must have a row for each of the {} entries of 'time'", name, track.times.size()));
+  }
+  if (std::ranges::adjacent_find(track.times, std::greater_equal()) != track.times.end())
+    npz.fail("'time' must rise");
+  return track;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,112 @@
+#include "sim/task/task.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace kinegraph {
+namespace {
+
+constexpr int kMostSteps = 200'000;
+
+constexpr std::array kCatalogue{
+    ResidualInfo{"position", "m", Subject::FramePair, 3, 3},
+    ResidualInfo{"height", "m", Subject::FramePair, 1, 1},
+    ResidualInfo{"orientation", "rad", Subject::FramePair, 3, 4},
+    ResidualInfo{"upright", "rad", Subject::Frame, 2, kNone},
+    ResidualInfo{"heading", "rad", Subject::Frame, 1, 1},
+    ResidualInfo{"velocity", "m/s", Subject::FramePair, 3, 3},
+    ResidualInfo{"angular_velocity", "rad/s", Subject::FramePair, 3, 3},
+    ResidualInfo{"com", "m", Subject::Frame, 3, 3},
+    ResidualInfo{"com_velocity", "m/s", Subject::Frame, 3, 3},
+    ResidualInfo{"balance", "m", Subject::Feet, 2, 2},
+    ResidualInfo{"joint_position", "rad or m", Subject::Joints, 0, 0},
+    ResidualInfo{"joint_speed", "rad/s or m/s", Subject::Joints, 0, 0},
+    ResidualInfo{"effort", "actions", Subject::Actions, 0, 0},
+    ResidualInfo{"smoothness", "actions", Subject::Actions, 0, kNone},
+    ResidualInfo{"gait", "m", Subject::Feet, 0, 0},
+};
+
+int nearestCount(double ratio) { return static_cast<int>(std::clamp(std::round(ratio), 1.0, 1e9)); }
+
+double footLift(const Gait& gait, int foot, double time) {
+  const double cycles = time / gait.period + gait.phases[foot];
+  const double swing = (cycles - std::floor(cycles) - gait.stance) / (1 - gait.stance);
+  return swing > 0 ? gait.lift * std::sin(kPi<double> * swing) : 0;
+}
+
+}  // namespace
+
+std::vector<double> Track::at(double time) const {
+  const auto next = static_cast<size_t>(std::ranges::upper_bound(times, time) - times.begin());
+  const size_t low = next == 0 ? 0 : next - 1, high = std::min(next, times.size() - 1);
+  const double share = low == high ? 0 : (time - times[low]) / (times[high] - times[low]);
+  std::vector<double> value(width());
+  for (size_t i = 0; i < value.size(); ++i) {
+    value[i] = std::lerp(values[low * value.size() + i], values[high * value.size() + i], share);
+  }
+  return value;
+}
+
+int Task::stepsPerInterval() const { return nearestCount(interval / model->options.timestep); }
+
+int Task::intervalsIn(double duration) const { return nearestCount(duration / intervalSeconds()); }
+
+bool Task::remembersAction() const {
+  return actionSpace.spline || std::ranges::count(terms, Residual::Smoothness, &Term::residual) > 0;
+}
+
+std::span<const ResidualInfo> residualCatalogue() { return kCatalogue; }
+
+int rowCount(const Task& task, const Term& term) {
+  const ResidualInfo& info = infoOf(term.residual);
+  if (info.rows != 0) return info.rows;
+  if (info.subject == Subject::Actions) return task.actionSpace.size();
+  int rows = static_cast<int>(term.feet.size());
+  for (const int joint : term.joints) rows += dofCount(task.model->joints[joint].type);
+  return rows;
+}
+
+int targetWidth(const Task& task, const Term& term) {
+  if (const int width = infoOf(term.residual).targetWidth; width != 0) return std::max(width, 0);
+  if (term.residual != Residual::JointPosition) return rowCount(task, term);
+  int width = 0;
+  for (const int joint : term.joints) width += positionCount(task.model->joints[joint].type);
+  return width;
+}
+
+std::vector<double> targetAt(const Term& term, double time) {
+  std::vector<double> target = term.target.at(time);
+  if (term.residual != Residual::Gait) return target;
+  for (int foot = 0; foot < std::ssize(target); ++foot) target[foot] += footLift(term.gait, foot, time);
+  return target;
+}
+
+bool hasPointTarget(const Term& term) {
+  const bool place = term.residual == Residual::Position || term.residual == Residual::CentreOfMass;
+  return place && !term.relativeTo && term.target.times.size() == 1;
+}
+
+void checkTask(const Task& task, const SourceLocation& where) {
+  const double longest = std::max({task.seconds, task.interval, task.optimizer.window});
+  if (!(longest / task.model->options.timestep <= kMostSteps)) {
+    throw InputError(where, fmt::format("{} s is more than {} steps of {} s; shorten the motion", longest,
+                                        kMostSteps, task.model->options.timestep));
+  }
+  if (task.actionSpace.actions.empty()) throw InputError(where, "there is no actuator to drive");
+  if (task.terms.empty())
+    throw InputError(where, "the task has no [[term]], so there is nothing to optimise");
+  for (const Term& term : task.terms) {
+    const bool fits = term.target.values.size() == term.target.times.size() * targetWidth(task, term) &&
+                      (term.scale.empty() || std::ssize(term.scale) == rowCount(task, term)) &&
+                      (term.residual != Residual::Gait || term.gait.phases.size() == term.feet.size());
+    if (fits && !term.target.times.empty() && term.weight >= 0 && isFinite(term.weight)) continue;
+    throw InputError(where,
+                     fmt::format("term '{}' needs a finite weight of 0 or more, and a target, scale and "
+                                 "phases that fit its residual",
+                                 term.name));
+  }
+}
+
+}  // namespace kinegraph

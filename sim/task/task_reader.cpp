@@ -1,0 +1,424 @@
+// toml++ is slow to compile, so all that reads TOML stays in this file.
+#include <cmath>
+
+#include "sim/task/anatomy.hpp"
+#include "sim/task/bundled.hpp"
+#include "sim/task/goal.hpp"
+#include "sim/task/host_robot.hpp"
+#include "sim/task/reference.hpp"
+#include "sim/task/task_file.hpp"
+#include "sim/task/toml_section.hpp"
+
+namespace kinegraph {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kMostWorlds = 1 << 20, kMostIterations = 1 << 30;
+
+/// A path as the task file at `folder` means it; Windows' backslashes work too.
+std::string pathFrom(const fs::path& folder, std::string path) {
+  std::ranges::replace(path, '\\', '/');
+  return isBundled(path) ? path : (folder / path).lexically_normal().string();
+}
+
+std::vector<int> findAll(const Section& section, const std::string& key,
+                         const std::vector<std::string>& names, const std::string& kind) {
+  std::vector<int> found;
+  for (const std::string& name : section.texts(key)) {
+    const int index = findName(names, name, kind, section.where(key));
+    if (std::ranges::count(found, index) > 0) section.fail(key, fmt::format("names '{}' twice", name));
+    found.push_back(index);
+  }
+  return found;
+}
+
+Span readSpan(const Section& section) {
+  Span span;
+  section.read("from", kNotNegative, span.from);
+  section.read("until", kLimit, span.until);
+  if (span.until < span.from) section.fail("until", "is before 'from'");
+  return span;
+}
+
+class TermReader {
+ public:
+  TermReader(const Task& task, fs::path folder)
+      : task_(task), model_(*task.model), folder_(std::move(folder)), robot_(model_), anatomy_(model_) {}
+
+  Term read(const Section& section) {
+    std::vector<std::string> residuals;
+    for (const ResidualInfo& info : residualCatalogue()) residuals.emplace_back(info.name);
+    Term term;
+    term.residual = section.choice("residual", residuals, term.residual);
+    std::vector<std::string> keys = keysOf(term.residual);
+    keys.insert(keys.end(), {"name", "residual", "norm", "softness", "weight", "scale", "from", "until"});
+    section.allow(keys, section.has("residual") ? section.text("residual") + " term's" : "term");
+    term.name = section.text("residual");
+    if (section.has("name")) term.name = section.text("name");
+
+    term.norm = section.choice("norm", kNormNames, term.norm);
+    section.read("softness", kPositive, term.softness);
+    section.read("weight", kNotNegative, term.weight);
+    term.span = readSpan(section);
+    readSubject(section, term);
+    if (section.has("scale")) term.scale = section.numbers("scale", rowCount(task_, term));
+    term.target = readTarget(section, term);
+    if (term.residual == Residual::Orientation) alignQuaternions(section, term.target, 0);
+    if (term.residual == Residual::JointPosition) alignJointQuaternions(section, term);
+    return term;
+  }
+
+ private:
+  FrameId frame(const Section& section, const std::string& key) const {
+    return findFrame(model_, section.text(key), section.where(key));
+  }
+
+  void readSubject(const Section& section, Term& term) {
+    const Subject subject = infoOf(term.residual).subject;
+    if (subject == Subject::Actions) return;
+    if (subject == Subject::Joints) {
+      term.joints = section.has("joints") ? findAll(section, "joints", namesOf(model_.joints), "joint")
+                                          : anatomy_.postureJoints;
+      if (term.joints.empty()) section.fail("joints", "is missing, and the robot has none but its root's");
+      term.wrap = section.flag("wrap");
+      return;
+    }
+    if (term.residual != Residual::Gait)
+      term.frame = section.has("frame") ? frame(section, "frame") : anatomy_.rootFrame();
+    if (section.has("relative_to")) term.relativeTo = frame(section, "relative_to");
+    if (term.residual == Residual::Upright || term.residual == Residual::Heading) readAxis(section, term);
+    if (subject == Subject::Feet) readFeet(section, term);
+  }
+
+  void readAxis(const Section& section, Term& term) {
+    robot_.place(model_.qpos0);
+    term.axis =
+        robot_.pose(term.frame).quat.inverse() * Vec3d::unit(term.residual == Residual::Upright ? 2 : 0);
+    if (section.has("axis")) term.axis = Vec3d::load(section.numbers("axis", 3).data());
+    if (norm(term.axis) < 1e-6) section.fail("axis", "must not be zero");
+  }
+
+  void readFeet(const Section& section, Term& term) const {
+    for (const std::string& name : section.texts("feet"))
+      term.feet.push_back(findFrame(model_, name, section.where("feet")));
+    section.read("lookahead", kNotNegative, term.lookahead);
+    if (term.residual != Residual::Gait) return;
+    section.read("period", kPositive, term.gait.period);
+    section.read("lift", kNotNegative, term.gait.lift);
+    section.read("stance", {0, 0.99, "a share from 0 to 0.99"}, term.gait.stance);
+    term.gait.phases = section.numbers("phases", static_cast<int>(term.feet.size()));
+  }
+
+  Track readTarget(const Section& section, const Term& term) {
+    const int width = targetWidth(task_, term);
+    if (section.has("target") + section.has("keyframe") + section.has("reference") > 1) {
+      throw InputError(section.where(), "a term takes only one of 'target', 'keyframe' and 'reference'");
+    }
+    if (section.has("array") && !section.has("reference")) section.fail("array", "goes with 'reference'");
+    Track track;
+    if (section.has("times")) {
+      if (!section.has("target") && !section.has("keyframe"))
+        section.fail("times", "goes with 'target' or 'keyframe'");
+      track.times = section.numbers("times", kNone);
+      if (track.times.empty() ||
+          std::ranges::adjacent_find(track.times, std::greater_equal()) != track.times.end()) {
+        section.fail("times", "must rise");
+      }
+    }
+    if (section.has("reference")) return readReference(section, term);
+    if (section.has("target")) {
+      track.values = section.has("times") ? section.table("target", track.times.size(), width)
+                                          : section.numbers("target", width);
+    } else if (section.has("keyframe")) {
+      const std::vector<std::string> names = section.texts("keyframe");
+      if (names.size() != track.times.size())
+        section.fail("keyframe", "needs one name for each entry of 'times'");
+      for (const std::string& name : names) {
+        const Keyframe keyframe = findKeyframe(model_, name, section.where("keyframe"));
+        for (const double value : valueIn(term, keyframe.qpos)) track.values.push_back(value);
+      }
+    } else {
+      track.values = term.relativeTo && term.residual != Residual::Orientation
+                         ? std::vector<double>(width)
+                         : valueIn(term, task_.start.qpos);
+    }
+    return track;
+  }
+
+  /// The target that a robot at rest in a pose meets.
+  std::vector<double> valueIn(const Term& term, const std::vector<double>& qpos) {
+    robot_.place(qpos);
+    const Posed pose = robot_.pose(term.frame), base = robot_.pose(term.relativeTo.value_or(FrameId{}));
+    const Vec3d place =
+        term.residual == Residual::CentreOfMass ? robot_.centreOfMass(term.frame) : pose.pos - base.pos;
+    const Quatd turn = base.quat.inverse() * pose.quat;
+    std::vector<double> values(targetWidth(task_, term));
+    if (term.residual == Residual::Position || term.residual == Residual::CentreOfMass)
+      place.store(values.data());
+    if (term.residual == Residual::Height) values = {place.z};
+    if (term.residual == Residual::Orientation) turn.store(values.data());
+    if (term.residual == Residual::Heading) values = {std::atan2((turn * term.axis).y, (turn * term.axis).x)};
+    if (term.residual == Residual::JointPosition) values = positionsOf(model_, term.joints, qpos);
+    for (size_t foot = 0; term.residual == Residual::Gait && foot < values.size(); ++foot) {
+      values[foot] = robot_.pose(term.feet[foot]).pos.z;
+    }
+    return values;
+  }
+
+  Track readReference(const Section& section, const Term& term) const {
+    const bool positions = term.residual == Residual::JointPosition,
+               speeds = term.residual == Residual::JointSpeed;
+    const fs::path file = pathFrom(folder_, section.text("reference"));
+    if (std::error_code ignored; !fs::exists(file, ignored))
+      section.fail("reference", "names no file: " + file.string());
+    const std::string array = section.has("array") ? section.text("array")
+                              : positions          ? "qpos"
+                              : speeds             ? "qvel"
+                                                   : "target";
+    Track whole = file.extension() == ".npz" ? readNpzTrack(file, array) : readCsvTrack(file);
+    const int width = targetWidth(task_, term);
+    const bool runTable = whole.width() == model_.nq + model_.nv + model_.na + model_.nu();
+    const bool allJoints =
+        (positions || speeds) && (runTable || whole.width() == (positions ? model_.nq : model_.nv));
+    if (!allJoints && whole.width() == width) return whole;
+    if (!allJoints) {
+      section.fail("reference", fmt::format("has {} values in a row besides time, and this term needs {}",
+                                            whole.width(), width));
+    }
+    Track part{whole.times};
+    for (size_t row = 0; row < whole.times.size(); ++row) {
+      for (const int index : term.joints) {
+        const Joint& joint = model_.joints[index];
+        const int first = positions ? joint.qposAddress : joint.dofAddress + (runTable ? model_.nq : 0);
+        const double* own = &whole.values[row * whole.width() + first];
+        part.values.insert(part.values.end(), own,
+                           own + (positions ? positionCount(joint.type) : dofCount(joint.type)));
+      }
+    }
+    return part;
+  }
+
+  /// q and -q are one rotation, but only the nearer of them may be interpolated to.
+  static void alignQuaternions(const Section& section, Track& track, int column) {
+    Quatd before{};
+    for (size_t row = 0; row < track.times.size(); ++row) {
+      double* at = &track.values[row * track.width() + column];
+      Quatd turn = Quatd::load(at);
+      if (std::abs(turn.w) + norm(turn.v) < 1e-6) section.fail("target", "holds a quaternion of length zero");
+      if (turn.w * before.w + dot(turn.v, before.v) < 0) turn = {-turn.w, -turn.v};
+      (before = turn).store(at);
+    }
+  }
+
+  void alignJointQuaternions(const Section& section, Term& term) const {
+    int end = 0;
+    for (const int joint : term.joints) {
+      const int count = positionCount(model_.joints[joint].type);
+      end += count;
+      if (count > 1) alignQuaternions(section, term.target, end - 4);
+    }
+  }
+
+  const Task& task_;
+  const Model& model_;
+  fs::path folder_;
+  HostRobot robot_;
+  Anatomy anatomy_;
+};
+
+/// Returns the keyframe's controls, if there is one.
+std::vector<double> readStart(const Section& section, Task& task) {
+  const Model& model = *task.model;
+  section.allow({"keyframe", "qpos", "qvel", "act"}, "[start]");
+  task.start = restState(model);
+  std::vector<double> ctrl;
+  if (section.has("keyframe")) {
+    const Keyframe keyframe = findKeyframe(model, section.text("keyframe"), section.where("keyframe"));
+    task.start = {keyframe.qpos, keyframe.qvel, keyframe.act};
+    ctrl = keyframe.ctrl;
+  }
+  if (section.has("qpos")) task.start.qpos = section.numbers("qpos", model.nq);
+  if (section.has("qvel")) task.start.qvel = section.numbers("qvel", model.nv);
+  if (section.has("act")) task.start.act = section.numbers("act", model.na);
+  return ctrl;
+}
+
+ActionSpace readActions(const Section& section, const Model& model, ActionSpace space) {
+  section.allow({"actuators", "low", "high", "scale", "rest", "shape"}, "[actions]");
+  const std::vector<Action> all = space.actions;
+  const std::vector<std::string> names = namesOf(model.actuators);
+  if (section.has("actuators")) {
+    space.actions.clear();
+    for (const int actuator : findAll(section, "actuators", names, "actuator"))
+      space.actions.push_back(all[actuator]);
+  }
+  const auto readEach = [&](const std::string& key, double Action::* field, const Allowed& allowed) {
+    if (!section.has(key)) return;
+    const std::vector<double> values = section.numbers(key, space.size(), allowed);
+    for (int i = 0; i < space.size(); ++i) space.actions[i].*field = values[i];
+  };
+  readEach("low", &Action::low, kLimit);
+  readEach("high", &Action::high, kLimit);
+  readEach("scale", &Action::scale, kPositive);
+  if (section.has("rest")) space.rest = section.numbers("rest", model.nu());
+  space.spline = section.choice("shape", std::array{"held", "spline"}, false);
+
+  const auto require = [&](bool holds, const std::string& key, int actuator) {
+    if (holds) return;
+    section.fail(
+        key,
+        fmt::format("does not fit actuator '{}': its ctrlrange is {} to {}, and 'low' must be below 'high'",
+                    names[actuator], all[actuator].low, all[actuator].high));
+  };
+  for (const Action& action : space.actions) {
+    require(action.low >= all[action.actuator].low, "low", action.actuator);
+    require(action.high <= all[action.actuator].high && action.low < action.high,
+            section.has("high") ? "high" : "low", action.actuator);
+  }
+  for (int i = 0; i < model.nu(); ++i)
+    require(space.rest[i] >= all[i].low && space.rest[i] <= all[i].high, "rest", i);
+  return space;
+}
+
+OptimizerSettings readOptimizer(const Section& section) {
+  section.allow({"method", "window", "commit", "iterations", "refinements", "worlds", "starts", "ilqg_steps",
+                 "knot_spacing", "noise", "rate", "seed"},
+                "[optimizer]");
+  OptimizerSettings settings;
+  settings.method = section.choice("method", kMethodNames, settings.method);
+  section.read("window", kNotNegative, settings.window);
+  section.read("commit", kPositive, settings.commit);
+  settings.iterations = section.integer("iterations", 1, kMostIterations / 2);
+  settings.refinements = section.integer("refinements", 1, kMostIterations);
+  settings.worlds = section.integer("worlds", 1, kMostWorlds);
+  settings.starts = section.integer("starts", 1, 1024);
+  settings.ilqgSteps = static_cast<int>(section.integer("ilqg_steps", 1, 64).value_or(settings.ilqgSteps));
+  section.read("knot_spacing", kPositive, settings.knotSpacing);
+  section.read("noise", kNotNegative, settings.noise);
+  section.read("rate", kPositive, settings.rate);
+  settings.seed = section.integer("seed", INT64_MIN, INT64_MAX).value_or(0);
+  return settings;
+}
+
+std::vector<std::string> termNames(const Task& task) { return namesOf(task.terms); }
+
+Outcome readOutcome(const Section& section, const Task& task) {
+  section.allow({"term", "from", "until", "within", "average"}, "[[outcome]]");
+  const int term = findName(termNames(task), section.text("term"), "term", section.where("term"));
+  return {task.terms[term].name, readSpan(section), section.number("within", kNotNegative),
+          section.flag("average")};
+}
+
+void readModel(const Section& top, const fs::path& folder, Task& task) {
+  if (!task.model) {
+    const std::string path = pathFrom(folder, top.text("model"));
+    if (std::error_code ignored; !isBundled(path) && !fs::exists(path, ignored))
+      top.fail("model", "names no file: " + path);
+    loadTaskModel(path, task);
+  }
+  setIntegrator(task, top.choice("integrator", kIntegratorNames, task.model->options.integrator));
+}
+
+Task readTask(const toml::table& table, const fs::path& file, const Task& base) {
+  const Section top(table, file);
+  if (const auto version = top.integer("format", 1, INT32_MAX); version > kTaskFormatVersion) {
+    top.fail("format", fmt::format("is {}, and this program reads up to {}; use a newer Kinegraph", *version,
+                                   kTaskFormatVersion));
+  }
+  top.allow({"format", "title", "model", "integrator", "seconds", "interval", "final_seconds", "start",
+             "actions", "optimizer", "term", "outcome"},
+            "");
+  Task task{.title = top.has("title") ? top.text("title") : file.stem().string(),
+            .model = base.model,
+            .modelFiles = base.modelFiles};
+  readModel(top, file.parent_path(), task);
+  top.read("seconds", kPositive, task.seconds);
+  top.read("interval", kPositive, task.interval);
+  top.read("final_seconds", kNotNegative, task.finalSeconds);
+  const std::vector<double> ctrl = readStart(top.section("start"), task);
+  task.actionSpace = readActions(top.section("actions"), *task.model,
+                                 defaultActionSpace(*task.model, task.start.qpos, ctrl));
+  task.optimizer = readOptimizer(top.section("optimizer"));
+
+  TermReader reader(task, file.parent_path());
+  for (const Section& section : top.sections("term")) {
+    Term term = reader.read(section);
+    if (std::ranges::count(task.terms, term.name, &Term::name) > 0) {
+      section.fail("name", fmt::format("must set this term apart from the other one called '{}'", term.name));
+    }
+    task.terms.push_back(std::move(term));
+  }
+  for (const Section& section : top.sections("outcome")) task.outcomes.push_back(readOutcome(section, task));
+  checkTask(task, {file});
+  return task;
+}
+
+toml::table parseToml(std::string_view text, const fs::path& file) {
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw InputError({file, static_cast<int>(error.source().begin.line)}, std::string(error.description()));
+  }
+}
+
+/// The table that holds the last key of a dotted path, which is left in `key`.
+toml::table& ownerOf(toml::table& top, const Task& task, std::string& key) {
+  const size_t first = key.find('.'), last = key.rfind('.');
+  if (first == std::string::npos) return top;
+  const std::string head = key.substr(0, first), name = key.substr(first + 1, last - first - 1);
+  key.erase(0, last + 1);
+  findName({"start", "actions", "optimizer", "term"}, head, "table", {});
+  if ((head == "term") == (first == last)) throw InputError("expected KEY, TABLE.KEY or term.NAME.KEY");
+  return *(head == "term" ? top[head][findName(termNames(task), name, "term", {})] : top[head]).as_table();
+}
+
+Task assign(const Task& task, const std::string& assignment) {
+  const size_t equals = assignment.find('=');
+  if (equals == std::string::npos) throw InputError("expected KEY=VALUE");
+  std::string key = assignment.substr(0, equals);
+  const std::string text = assignment.substr(equals + 1);
+  toml::table top = parseToml(formatTask(task), {}), value;
+  toml::table& owner = ownerOf(top, task, key);
+  if (key == "model") throw InputError("the model cannot be changed here; edit the task file");
+  try {
+    value = toml::parse("value = " + text);
+  } catch (const toml::parse_error&) {
+    value.insert("value", text);  // a word needs no quotes
+  }
+  // The task was written out in numbers, which would override a keyframe.
+  if (key == "keyframe" || key == "reference") {
+    for (const char* replaced : {"target", "times", "qpos", "qvel", "act"}) owner.erase(replaced);
+  }
+  if (key == "actuators") {
+    for (const char* replaced : {"low", "high", "scale"}) owner.erase(replaced);
+  }
+  if (key == "term" && value["value"].is_table()) {
+    top["term"].as_array()->push_back(*value["value"].as_table());
+  } else {
+    owner.insert_or_assign(key, value["value"]);
+  }
+  return readTask(top, {}, task);
+}
+
+}  // namespace
+
+Task parseTask(std::string_view text, const fs::path& file, const Task& base) {
+  return readTask(parseToml(text, file), file, base);
+}
+
+Task loadTask(const fs::path& file) { return parseTask(readBundledOrFile(file), file); }
+
+Task withAssignments(const Task& task, const std::vector<std::string>& assignments) {
+  Task changed = task;
+  for (const std::string& assignment : assignments) {
+    try {
+      changed = assign(changed, assignment);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("--set {}: {}", assignment, error.what()));
+    }
+  }
+  return changed;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,201 @@
+// Tasks are written by hand rather than through toml++, which would sort their keys.
+#include <fmt/ranges.h>
+
+#include "sim/base/write_file.hpp"
+#include "sim/task/bundled.hpp"
+#include "sim/task/names.hpp"
+#include "sim/task/task_file.hpp"
+
+namespace kinegraph {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string inQuotes(const std::string& text) {
+  std::string out = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') out += '\\';
+    out += (c >= 0 && c < ' ') || c == '\x7f' ? fmt::format("\\u{:04x}", static_cast<int>(c))
+                                              : std::string(1, c);
+  }
+  return out + '"';
+}
+
+std::string listOf(std::span<const double> values) {
+  return values.size() == 1 ? fmt::format("{}", values[0]) : fmt::format("[{}]", fmt::join(values, ", "));
+}
+
+std::string listOf(const std::vector<std::string>& names, const std::vector<int>& chosen) {
+  std::vector<std::string> entries;
+  entries.reserve(chosen.size());
+  for (const int index : chosen) entries.push_back(inQuotes(names[index]));
+  return fmt::format("[{}]", fmt::join(entries, ", "));
+}
+
+class Writer {
+ public:
+  explicit Writer(const Task& task) : task_(task), model_(*task.model) {}
+
+  std::string write(const fs::path& folder) {
+    set("format", kTaskFormatVersion);
+    set("title", inQuotes(task_.title));
+    set("model", inQuotes(modelPath(folder)));
+    set("integrator", inQuotes(kIntegratorNames[static_cast<int>(model_.options.integrator)]));
+    set("seconds", task_.seconds);
+    set("interval", task_.interval);
+    set("final_seconds", task_.finalSeconds);
+    writeStart();
+    writeActions();
+    writeOptimizer();
+    for (const Term& term : task_.terms) writeTerm(term);
+    for (const Outcome& outcome : task_.outcomes) writeOutcome(outcome);
+    return text_;
+  }
+
+ private:
+  template <class Value>
+  void set(std::string_view key, const Value& value) {
+    text_ += fmt::format("{} = {}\n", key, value);
+  }
+
+  std::string modelPath(const fs::path& folder) const {
+    if (isBundled(model_.path)) return model_.path;
+    return folder.empty() ? fs::absolute(model_.path).lexically_normal() : fs::proximate(model_.path, folder);
+  }
+
+  void writeStart() {
+    text_ += "\n[start]\n";
+    set("qpos", listOf(task_.start.qpos));
+    const auto moving = [](double value) { return value != 0; };
+    if (std::ranges::any_of(task_.start.qvel, moving)) set("qvel", listOf(task_.start.qvel));
+    if (std::ranges::any_of(task_.start.act, moving)) set("act", listOf(task_.start.act));
+  }
+
+  void writeActions() {
+    std::vector<int> actuators;
+    std::vector<double> low, high, scale;
+    for (const Action& action : task_.actionSpace.actions) {
+      actuators.push_back(action.actuator);
+      low.push_back(action.low), high.push_back(action.high), scale.push_back(action.scale);
+    }
+    text_ += "\n[actions]\n";
+    set("actuators", listOf(namesOf(model_.actuators), actuators));
+    set("low", listOf(low));
+    set("high", listOf(high));
+    set("scale", listOf(scale));
+    set("rest", listOf(task_.actionSpace.rest));
+    set("shape", inQuotes(task_.actionSpace.spline ? "spline" : "held"));
+  }
+
+  void writeOptimizer() {
+    const OptimizerSettings& settings = task_.optimizer;
+    text_ += "\n[optimizer]\n";
+    set("method", inQuotes(kMethodNames[static_cast<int>(settings.method)]));
+    set("window", settings.window);
+    set("commit", settings.commit);
+    if (settings.iterations) set("iterations", *settings.iterations);
+    if (settings.refinements) set("refinements", *settings.refinements);
+    if (settings.worlds) set("worlds", *settings.worlds);
+    if (settings.starts) set("starts", *settings.starts);
+    set("ilqg_steps", settings.ilqgSteps);
+    set("knot_spacing", settings.knotSpacing);
+    set("noise", settings.noise);
+    set("rate", settings.rate);
+    set("seed", static_cast<int64_t>(settings.seed));  // TOML's integers have a sign
+  }
+
+  void writeSpan(const Span& span) {
+    if (span.from != 0) set("from", span.from);
+    if (isFinite(span.until)) set("until", span.until);
+  }
+
+  void writeTerm(const Term& term) {
+    text_ += "\n[[term]]\n";
+    set("name", inQuotes(term.name));
+    set("residual", inQuotes(infoOf(term.residual).name));
+    writeSubject(term);
+    writeTarget(term.target);
+    if (!term.scale.empty()) set("scale", listOf(term.scale));
+    if (term.norm != Norm::Quadratic) set("norm", inQuotes(kNormNames[static_cast<int>(term.norm)]));
+    if (term.norm == Norm::SmoothL1 || term.norm == Norm::L2) set("softness", term.softness);
+    set("weight", term.weight);
+    writeSpan(term.span);
+  }
+
+  void writeSubject(const Term& term) {
+    const std::vector<std::string> keys = keysOf(term.residual);
+    const auto takes = [&](const char* key) { return std::ranges::count(keys, key) > 0; };
+    if (takes("frame")) set("frame", inQuotes(frameName(model_, term.frame)));
+    if (term.relativeTo) set("relative_to", inQuotes(frameName(model_, *term.relativeTo)));
+    if (takes("axis")) set("axis", listOf(std::array{term.axis.x, term.axis.y, term.axis.z}));
+    if (takes("joints")) set("joints", listOf(namesOf(model_.joints), term.joints));
+    if (takes("wrap") && term.wrap) set("wrap", true);
+    if (takes("feet")) {
+      std::vector<std::string> feet;
+      feet.reserve(term.feet.size());
+      for (const FrameId foot : term.feet) feet.push_back(inQuotes(frameName(model_, foot)));
+      set("feet", fmt::format("[{}]", fmt::join(feet, ", ")));
+    }
+    if (takes("lookahead")) set("lookahead", term.lookahead);
+    if (!takes("phases")) return;
+    set("phases", listOf(term.gait.phases));
+    set("period", term.gait.period);
+    set("lift", term.gait.lift);
+    set("stance", term.gait.stance);
+  }
+
+  void writeTarget(const Track& track) {
+    if (track.values.empty()) return;
+    if (track.times.size() == 1) return set("target", listOf(track.values));
+    set("times", listOf(track.times));
+    text_ += "target = [\n";
+    for (size_t row = 0; row < track.times.size(); ++row) {
+      text_ +=
+          fmt::format("  {},\n", listOf(std::span(track.values).subspan(row * track.width(), track.width())));
+    }
+    text_ += "]\n";
+  }
+
+  void writeOutcome(const Outcome& outcome) {
+    text_ += "\n[[outcome]]\n";
+    set("term", inQuotes(outcome.term));
+    writeSpan(outcome.span);
+    set("within", outcome.within);
+    if (outcome.average) set("average", true);
+  }
+
+  const Task& task_;
+  const Model& model_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::vector<std::string> keysOf(Residual residual) {
+  const ResidualInfo& info = infoOf(residual);
+  std::vector<std::string> keys;
+  const auto add = [&](bool applies, std::initializer_list<const char*> more) {
+    if (applies) keys.insert(keys.end(), more.begin(), more.end());
+  };
+  const bool framed = info.subject == Subject::Frame || info.subject == Subject::FramePair;
+  const bool moving = std::string_view(info.unit).find("/s") != std::string_view::npos;
+  add(framed || residual == Residual::Balance, {"frame"});
+  add(info.subject == Subject::FramePair, {"relative_to"});
+  add(info.subject == Subject::Joints, {"joints"});
+  add(info.subject == Subject::Feet, {"feet"});
+  add(info.targetWidth != kNone, {"target", "times", "reference", "array"});
+  add(info.targetWidth != kNone && !moving && (framed || info.subject == Subject::Joints), {"keyframe"});
+  add(residual == Residual::Upright || residual == Residual::Heading, {"axis"});
+  add(residual == Residual::JointPosition, {"wrap"});
+  add(residual == Residual::Balance, {"lookahead"});
+  add(residual == Residual::Gait, {"phases", "period", "lift", "stance"});
+  return keys;
+}
+
+std::string formatTask(const Task& task, const fs::path& folder) { return Writer(task).write(folder); }
+
+void saveTask(const Task& task, const fs::path& file) {
+  writeFile(file, formatTask(task, fs::absolute(file).parent_path()));
+}
+
+}  // namespace kinegraph
