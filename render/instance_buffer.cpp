@@ -1,0 +1,78 @@
+#include "render/instance_buffer.hpp"
+
+#include <cassert>
+
+#include "sim/device/device.hpp"
+
+namespace kinegraph {
+namespace {
+
+constexpr GLuint kPositionAttribute = 3, kRotationAttribute = 4;  // as in shape.vert
+
+/// Empty if it is worth trying.
+std::string whyNoInterop() {
+  const DeviceList& list = availableDevices();
+  if (list.devices.size() == 1) return list.whyNoGpu;
+  const std::string vendor = reinterpret_cast<const char*>(glGetString(GL_VENDOR));
+  if (vendor.starts_with("NVIDIA")) return "";
+  return "OpenGL draws with " + glRendererName() +
+         ", which CUDA cannot reach. On a laptop with two GPUs, start with __NV_PRIME_RENDER_OFFLOAD=1 "
+         "__GLX_VENDOR_LIBRARY_NAME=nvidia.";
+}
+
+}  // namespace
+
+InstanceBuffer::InstanceBuffer(const Scene& scene) : scene_(scene), path_{.reason = whyNoInterop()} {
+  allocate();
+  if constexpr (KINEGRAPH_CUDA) {
+    if (!path_.reason.empty()) return;
+    try {
+      interop_ = openInterop(scene.model(), buffer_, kMostStates);
+      path_.possible = true;
+    } catch (const std::exception& error) {
+      abandonInterop(error);
+    }
+  }
+}
+
+void InstanceBuffer::allocate() {
+  const size_t poses = static_cast<size_t>(std::max(scene_.frameCount(), 1)) * kMostStates;
+  glBindBuffer(GL_ARRAY_BUFFER, buffer_);
+  glBufferData(GL_ARRAY_BUFFER, poses * sizeof(Pose<float>), nullptr, GL_DYNAMIC_DRAW);
+}
+
+void InstanceBuffer::abandonInterop(const std::exception& error) {
+  path_ = {.failed = true, .reason = error.what()};
+  interop_.reset();
+  buffer_ = GlBuffer();  // the old one may be left mapped by a context that is lost
+  allocate();
+}
+
+void InstanceBuffer::fill(std::span<const float> qpos, int states, bool wantInterop) {
+  assert(states >= 1 && states <= kMostStates);
+  states_ = states;
+  if (interop_) {
+    path_.interop = wantInterop;
+    path_.reason = wantInterop ? "A kernel on " + interop_->device() + " writes them into OpenGL's buffer."
+                               : "Interop is switched off.";
+  }
+  if (path_.interop) {
+    try {
+      return interop_->placeFrames(qpos, states);
+    } catch (const DeviceError& error) {
+      abandonInterop(error);
+    }
+  }
+  const std::vector<Pose<float>> poses = scene_.placeFrames(qpos, states);
+  glBindBuffer(GL_ARRAY_BUFFER, buffer_);
+  glBufferSubData(GL_ARRAY_BUFFER, 0, poses.size() * sizeof(Pose<float>), poses.data());
+}
+
+void InstanceBuffer::attach(int frame, int firstState) const {
+  const size_t first = (static_cast<size_t>(frame) * states_ + firstState) * sizeof(Pose<float>);
+  glBindBuffer(GL_ARRAY_BUFFER, buffer_);
+  setFloatAttribute(kPositionAttribute, 3, sizeof(Pose<float>), first + offsetof(Pose<float>, pos), 1);
+  setFloatAttribute(kRotationAttribute, 4, sizeof(Pose<float>), first + offsetof(Pose<float>, quat), 1);
+}
+
+}  // namespace kinegraph

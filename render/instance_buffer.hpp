@@ -1,0 +1,43 @@
+#pragma once
+
+#include "render/gl.hpp"
+#include "render/interop.hpp"
+#include "render/scene.hpp"
+
+namespace kinegraph {
+
+/// How instance transforms reach OpenGL.
+struct TransformPath {
+  bool interop = false;   // a CUDA kernel writes them in place; else the host computes and copies them
+  bool possible = false;  // interop works here, whether or not it is wanted
+  bool failed = false;    // `reason` is a CUDA error
+  std::string reason;     // a sentence
+};
+
+/// The pose of each frame of a scene in each of several states, as [frames][states] of Pose<float>.
+class InstanceBuffer {
+ public:
+  static constexpr int kMostStates = 320;
+
+  explicit InstanceBuffer(const Scene& scene);
+
+  /// `qpos` is [states][nq]. If interop fails, the host takes over and `path` says why.
+  void fill(std::span<const float> qpos, int states, bool wantInterop);
+
+  /// Makes a frame's poses, from `firstState` on, the instance attributes of the bound vertex array.
+  void attach(int frame, int firstState) const;
+
+  const TransformPath& path() const { return path_; }
+
+ private:
+  void allocate();
+  void abandonInterop(const std::exception& error);
+
+  const Scene& scene_;
+  GlBuffer buffer_;
+  std::unique_ptr<Interop> interop_;
+  TransformPath path_;
+  int states_ = 0;
+};
+
+}  // namespace kinegraph

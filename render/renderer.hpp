@@ -1,0 +1,66 @@
+// Draws a scene into a texture: shadows, the sky and the ground, the robot, then its ghosts.
+#pragma once
+
+#include <map>
+
+#include "render/scene_buffers.hpp"
+#include "render/targets.hpp"
+
+namespace kinegraph {
+
+enum class Quality { Low, Medium, High };
+
+/// A run of a shot's states, drawn see-through.
+struct Ghosts {
+  int count;
+  glm::vec4 color;
+
+  bool operator==(const Ghosts&) const = default;
+};
+
+/// All that decides one picture of a scene.
+struct Shot {
+  View view;
+  glm::ivec2 size{1, 1};       // pixels
+  std::vector<float> qpos;     // [states][nq]: the robot's, then the ghosts'
+  std::vector<Ghosts> ghosts;  // fewer than InstanceBuffer::kMostStates in all
+  Visibility visibility;
+  int selectedBody = kNone;
+  bool modelBackdrop = true;  // the model's floor and sky textures, where it has them
+  bool interop = true;
+  Quality quality = Quality::High;
+
+  bool operator==(const Shot&) const = default;
+};
+
+class Renderer {
+ public:
+  void setScene(std::shared_ptr<const Scene> scene);
+
+  /// Needs a scene. The texture has its first row at the bottom. A shot like the last costs nothing.
+  GLuint draw(const Shot& shot);
+
+  const TransformPath& transformPath() const { return buffers_->instances().path(); }
+
+ private:
+  void aimSun();
+  const Program& use(const std::string& vertexFile, const std::string& fragmentFile, const std::string& defines);
+  std::vector<const Drawable*> shown() const;
+  void drawShadows();
+  void drawBackdrop();
+  void drawRobot();
+  void drawGhosts();
+
+  std::optional<SceneBuffers> buffers_;
+  std::optional<ColorTarget> color_;
+  std::optional<ShadowTarget> shadow_;
+  std::map<std::string, Program> programs_;
+  GlVertexArray noVertices_;
+
+  Shot shot_;
+  GLuint picture_ = 0;  // of shot_; 0 if there is none
+  glm::mat4 worldToSun_{1};
+  float shadowTexel_ = 0;
+};
+
+}  // namespace kinegraph

@@ -1,0 +1,100 @@
+// What a model looks like, ready to draw. It holds nothing of OpenGL, so any thread may build or read it.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "render/camera.hpp"
+#include "render/geometry.hpp"
+#include "sim/model/model.hpp"
+
+namespace kinegraph {
+
+template <class T>
+class DeviceModel;
+class Device;
+
+/// A geom or a site.
+struct Drawable {
+  int frame = 0, body = 0, group = 0;
+  bool site = false, moves = false;
+  int geometry = 0, coarseGeometry = 0;  // into Scene::geometries
+  glm::vec3 scale{1};
+  float inflation = 0;  // along the normals, after scaling
+  float radius = 0;     // of a ball around it
+
+  glm::vec4 color{1};
+  glm::vec3 finish{0.3F, 0.5F, 0};  // specular, shininess, emission
+  int texture = kNone;
+  glm::vec3 textureScale{1};
+};
+
+/// The model's level floor, drawn without end; or, where it has none, a grid beneath it.
+struct Ground {
+  float height = 0;
+  bool solid = false;  // a geom of the model, which hides what sinks into it
+  int texture = kNone;
+  glm::vec3 tint{1};
+  glm::vec4 mapping{1, 1, 0, 0};  // scale and offset, from metres to the texture
+};
+
+/// Which drawables are shown.
+struct Visibility {
+  unsigned groups = 0b111;  // a bit for each of MJCF's groups
+  bool sites = true;
+  bool colliders = false;  // what the physics sees, in place of what the model shows
+
+  bool shows(const Drawable& drawable) const;
+  bool operator==(const Visibility&) const = default;
+};
+
+struct Ball {
+  glm::vec3 centre;
+  float radius;
+};
+
+struct Hit {
+  int body;
+  glm::vec3 point;
+};
+
+using BodyPoses = std::vector<Pose<float>>;  // in the world, by body
+
+class Scene {
+ public:
+  explicit Scene(std::shared_ptr<const Model> model);
+  ~Scene();
+
+  const Model& model() const { return *model_; }
+  const std::vector<Geometry>& geometries() const { return geometries_; }
+  const std::vector<Drawable>& drawables(bool colliders) const { return colliders ? colliders_ : visuals_; }
+  const Ground& ground() const { return ground_; }
+  int skyTexture() const { return skyTexture_; }
+  int frameCount() const { return static_cast<int>(model_->geoms.size() + model_->sites.size()); }
+  /// The radius of the moving parts at qpos0.
+  float size() const { return size_; }
+
+  BodyPoses placeBodies(std::span<const float> qpos) const;
+  /// PlaceFrames on the CPU: [frames][states] from [states][nq].
+  std::vector<Pose<float>> placeFrames(std::span<const float> qpos, int states) const;
+
+  /// Around the parts that move; around everything if nothing does.
+  Ball bounds(std::span<const float> qpos) const;
+  std::optional<Hit> pick(const Ray& ray, std::span<const float> qpos, const Visibility& visibility) const;
+
+ private:
+  void addDrawables();
+  void lowerGroundBeneathModel();
+
+  std::shared_ptr<const Model> model_;
+  std::unique_ptr<Device> cpu_;
+  std::unique_ptr<DeviceModel<float>> skeleton_;
+  std::vector<Geometry> geometries_;
+  std::vector<Drawable> visuals_, colliders_;
+  Ground ground_;
+  int skyTexture_ = kNone;
+  float size_ = 1;
+};
+
+}  // namespace kinegraph
