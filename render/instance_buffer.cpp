@@ -23,16 +23,8 @@ std::string whyNoInterop() {
 }  // namespace
 
 InstanceBuffer::InstanceBuffer(const Scene& scene) : scene_(scene), path_{.reason = whyNoInterop()} {
+  path_.possible = path_.reason.empty();
   allocate();
-  if constexpr (KINEGRAPH_CUDA) {
-    if (!path_.reason.empty()) return;
-    try {
-      interop_ = openInterop(scene.model(), buffer_, kMostStates);
-      path_.possible = true;
-    } catch (const std::exception& error) {
-      abandonInterop(error);
-    }
-  }
 }
 
 void InstanceBuffer::allocate() {
@@ -51,18 +43,20 @@ void InstanceBuffer::abandonInterop(const std::exception& error) {
 void InstanceBuffer::fill(std::span<const float> qpos, int states, bool wantInterop) {
   assert(states >= 1 && states <= kMostStates);
   states_ = states;
-  if (interop_) {
-    path_.interop = wantInterop;
-    path_.reason = wantInterop ? "A kernel on " + interop_->device() + " writes them into OpenGL's buffer."
-                               : "Interop is switched off.";
-  }
-  if (path_.interop) {
+  if (path_.possible && !wantInterop) path_ = {.possible = true, .reason = "Interop is switched off."};
+#if KINEGRAPH_CUDA
+  if (path_.possible && wantInterop) {
     try {
-      return interop_->placeFrames(qpos, states);
-    } catch (const DeviceError& error) {
+      if (!interop_) interop_ = openInterop(scene_.model(), buffer_, kMostStates);
+      interop_->placeFrames(qpos, states);
+      path_.interop = true;
+      path_.reason = "A kernel on " + interop_->device() + " writes the transforms into OpenGL's buffer.";
+      return;
+    } catch (const std::exception& error) {
       abandonInterop(error);
     }
   }
+#endif
   const std::vector<Pose<float>> poses = scene_.placeFrames(qpos, states);
   glBindBuffer(GL_ARRAY_BUFFER, buffer_);
   glBufferSubData(GL_ARRAY_BUFFER, 0, poses.size() * sizeof(Pose<float>), poses.data());

@@ -9,7 +9,7 @@ namespace kinegraph {
 /// How instance transforms reach OpenGL.
 struct TransformPath {
   bool interop = false;   // a CUDA kernel writes them in place; else the host computes and copies them
-  bool possible = false;  // interop works here, whether or not it is wanted
+  bool possible = false;  // nothing is known to stand in interop's way
   bool failed = false;    // `reason` is a CUDA error
   std::string reason;     // a sentence
 };

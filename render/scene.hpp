@@ -67,6 +67,7 @@ class Scene {
   ~Scene();
 
   const Model& model() const { return *model_; }
+  const std::shared_ptr<const Model>& sharedModel() const { return model_; }
   const std::vector<Geometry>& geometries() const { return geometries_; }
   const std::vector<Drawable>& drawables(bool colliders) const { return colliders ? colliders_ : visuals_; }
   const Ground& ground() const { return ground_; }

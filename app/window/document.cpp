@@ -1,0 +1,81 @@
+#include "app/window/document.hpp"
+
+#include <algorithm>
+
+#include "sim/mjcf/load.hpp"
+#include "sim/task/bundled.hpp"
+
+namespace kinegraph {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::file_time_type stampOf(const std::string& file) {
+  std::error_code missing;
+  return fs::last_write_time(file, missing);
+}
+
+Source sourceOf(const std::string& file) {
+  const fs::path extension = fs::path(file).extension();
+  if (extension == ".npz") return Source::Run;
+  return extension == ".toml" || !fs::exists(file) ? Source::Task : Source::Model;
+}
+
+void watchModel(const Model& model, FileWatch& watch) {
+  const auto watchAll = [&](const auto& elements) {
+    for (const Element& element : elements) watch.add(element.source.file);
+  };
+  watch.add(model.path);
+  watch.add(model.options.source.file);
+  watchAll(model.bodies), watchAll(model.geoms), watchAll(model.actuators), watchAll(model.keyframes);
+}
+
+}  // namespace
+
+void FileWatch::add(const std::string& file) {
+  if (!file.empty() && !stamps_.contains(file)) stamps_[file] = stampOf(file);
+}
+
+bool FileWatch::changed() {
+  bool any = false;
+  for (auto& [file, stamp] : stamps_) {
+    // An editor may take a file away for a moment while it saves.
+    const fs::file_time_type now = stampOf(file);
+    if (now != fs::file_time_type::min()) any |= std::exchange(stamp, now) != now;
+  }
+  return any;
+}
+
+void TaskEdits::edit(Task task) {
+  constexpr size_t kMostVersions = 200;
+  versions_.resize(place_ + (std::exchange(inGesture_, true) ? 0 : 1));
+  versions_.push_back(std::make_shared<const Task>(std::move(task)));
+  if (versions_.size() > kMostVersions) versions_.erase(versions_.begin());
+  place_ = versions_.size() - 1;
+}
+
+std::string Document::title() const {
+  if (task() != nullptr && !task()->title.empty()) return task()->title;
+  return model().name.empty() ? fs::path(file).filename().string() : model().name;
+}
+
+Document loadDocument(const std::string& file, const ProblemOptions& options) {
+  Document document{.file = file, .options = options, .source = sourceOf(file)};
+  if (document.source != Source::Run) document.watch.add(file);
+  std::shared_ptr<const Model> model;
+  try {
+    document.problem = openProblem(file, options);
+    model = document.problem->task.model;
+    document.edits = TaskEdits(std::make_shared<const Task>(document.problem->task));
+    for (const SharedIteration& iteration : document.problem->history) document.history.add(iteration);
+  } catch (const InputError& error) {
+    if (document.source != Source::Model || options.goal.kind || !options.assignments.empty()) throw;
+    model = std::make_shared<const Model>(loadModel(file));
+    document.whyNoTask = error.what();
+  }
+  if (document.source != Source::Run) watchModel(*model, document.watch);
+  document.scene = std::make_shared<const Scene>(model);
+  return document;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "sim/optim/optimization.hpp"
+
+namespace kinegraph {
+
+using SharedIteration = std::shared_ptr<const Iteration>;
+
+/// Past iterations, within a budget of memory. Over it, the older ones are thinned evenly; the first, the best
+/// and the latest always stay.
+class History {
+ public:
+  explicit History(std::size_t budgetBytes = std::size_t{512} << 20) : budgetBytes_(budgetBytes) {}
+
+  /// Indices must rise.
+  void add(SharedIteration iteration);
+  /// After the cost has changed, earlier losses no longer compete.
+  void reopenContest() { best_.reset(); }
+
+  bool empty() const { return kept_.empty(); }
+  const std::vector<SharedIteration>& kept() const { return kept_; }
+  /// The lowest loss among the longest motions; null if there is none.
+  const SharedIteration& best() const { return best_; }
+  std::size_t bytes() const { return bytes_; }
+
+  /// The place in `kept` of the iteration nearest to `index`. Needs one at least.
+  int placeOf(double index) const;
+
+ private:
+  void thin();
+
+  std::size_t budgetBytes_, bytes_ = 0;
+  std::vector<SharedIteration> kept_;
+  SharedIteration best_;
+  std::int64_t spacing_ = 1;  // of the indices of older iterations
+};
+
+}  // namespace kinegraph

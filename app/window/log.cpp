@@ -1,0 +1,40 @@
+#include "app/window/log.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+namespace kinegraph {
+
+void Log::add(LogEntry entry) {
+  constexpr std::ptrdiff_t kMostEntries = 300, kRecentEntries = 8;
+  {
+    const std::lock_guard lock(mutex_);
+    const auto recent = entries_.end() - std::min(kRecentEntries, std::ssize(entries_));
+    const auto twin = std::ranges::find(recent, entries_.end(), entry.text, &LogEntry::text);
+    if (twin != entries_.end()) {
+      entry.count += twin->count;
+      entries_.erase(twin);
+    } else if (entry.severity != Severity::Note) {
+      std::fprintf(stderr, "%s: %s %s\n", entry.severity == Severity::Error ? "error" : "warning",
+                   entry.text.c_str(), entry.remedy.c_str());
+    }
+    entry.seconds = clock_.seconds();
+    entries_.push_back(std::move(entry));
+    if (std::ssize(entries_) > kMostEntries) entries_.pop_front();
+    ++revision_;
+  }
+  changed_();
+}
+
+void Log::clear() {
+  const std::lock_guard lock(mutex_);
+  entries_.clear();
+  ++revision_;
+}
+
+std::deque<LogEntry> Log::entries() const {
+  const std::lock_guard lock(mutex_);
+  return entries_;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,366 @@
+#include "app/window/session.hpp"
+
+#include <fmt/format.h>
+
+#include "app/window/user_folders.hpp"
+
+namespace kinegraph {
+namespace {
+
+constexpr size_t kTimedIterations = 31;
+constexpr double kAutosaveSeconds = 60, kWorthSavingSeconds = 10;
+constexpr double kChoreShare = 0.04;  // of the optimiser's time, at most, for each of ghosts and autosaves
+
+/// Spaces out a chore so that it takes a small share of the time.
+class Pacer {
+ public:
+  explicit Pacer(double leastSeconds) : leastSeconds_(leastSeconds) {}
+
+  bool due() const { return sinceLast_.seconds() >= std::max(leastSeconds_, costSeconds_ / kChoreShare); }
+  void run(const std::function<void()>& chore) {
+    sinceLast_ = {};
+    chore();
+    costSeconds_ = sinceLast_.seconds();
+  }
+
+ private:
+  double leastSeconds_, costSeconds_ = 0;
+  Stopwatch sinceLast_;
+};
+
+}  // namespace
+
+/// All that the optimiser's thread owns.
+class Session::Worker {
+ public:
+  Worker(const Execution& execution, Log& log) : log_(log) { status_.execution = execution; }
+
+  bool busy() const { return optimization_ && (trial_ || (wishes_.running && !halted_)); }
+
+  /// An error is logged and survived.
+  void attempt(const std::function<void()>& action) {
+    try {
+      action();
+    } catch (const DeviceError& error) {
+      error.sticky() ? abandonGpu(error) : log_.error(error);
+    } catch (const std::exception& error) {
+      log_.error(error);
+    }
+  }
+
+  void open(std::optional<Problem> problem, const RunLimits& limits) {
+    close();
+    status_ = {.execution = status_.execution, .gpuLost = status_.gpuLost};
+    wishes_ = {}, limits_ = limits, halted_ = false;
+    iterations_ = 0, seconds_ = unsavedSeconds_ = 0, autosaveFile_.clear();
+    forgetTimes();
+    waiting_ = std::move(problem);
+    start();
+  }
+
+  void close() {
+    trial_.reset();
+    if (optimization_ && seconds_ > kWorthSavingSeconds) attempt([&] { autosave(); });
+    optimization_.reset();
+  }
+
+  void follow(const Wishes& wishes) {
+    const Wishes before = std::exchange(wishes_, wishes);
+    if (wishes.running != before.running || wishes.live != before.live) halted_ = false, sinceDrive_ = {};
+    if (!optimization_) return;
+    if (wishes.live != before.live) status_.live.reset(), forgetTimes();
+    if (wishes.task && wishes.task != before.task) {
+      status_.refusedTask = wishes.task;
+      optimization_->setTask(*wishes.task);
+      status_.refusedTask.reset();
+    }
+    if (wishes.candidates != before.candidates && iterations_ > 0) fetchCandidates();
+  }
+
+  /// One iteration, or one step of a trial. Returns the iteration if it belongs in the history.
+  SharedIteration advance() {
+    SharedIteration iteration;
+    if (trial_) {
+      std::unique_ptr<GraphTrial> trial = std::move(trial_);  // an error ends it
+      attempt([&] {
+        status_.comparison = trial->step();
+        if (!status_.comparison) trial_ = std::move(trial);
+      });
+      return nullptr;
+    }
+    try {
+      iteration = wishes_.live ? drive() : iterate();
+    } catch (const DeviceError& error) {
+      recover(error);
+    } catch (const std::exception& error) {
+      fail(error);
+    }
+    if (iteration) attempt([&] { review(*iteration); });
+    return wishes_.live ? nullptr : iteration;
+  }
+
+  void execute(const std::function<void(Execution&)>& change) {
+    Execution execution = status_.execution;
+    change(execution);
+    trial_.reset();
+    if (optimization_) optimization_->setExecution(execution);
+    const Execution before = std::exchange(status_.execution, execution);
+    if (execution.device != before.device) log_.note("Moved to " + DeviceInfo{execution.device}.flag() + ".");
+    if (execution.device != before.device || execution.pipeline.blockSize != before.pipeline.blockSize) forgetTimes();
+    start();
+  }
+
+  void compareGraphModes() {
+    status_.comparison.reset();
+    if (optimization_) trial_ = std::make_unique<GraphTrial>(optimization_->task(), status_.execution);
+  }
+
+  void restart() {
+    if (optimization_) wishes_.live ? optimization_->resetLiveRobot() : optimization_->restart();
+  }
+
+  Optimization& optimization() {
+    if (!optimization_) throw InputError("There is no optimisation yet.");
+    return *optimization_;
+  }
+
+  void save(const std::filesystem::path& file) {
+    optimization().save(file);
+    log_.note("Saved " + file.string());
+  }
+
+  const SessionStatus& status() {
+    status_.ready = optimization_ != nullptr;
+    status_.iterating = busy();
+    status_.trial = trial_ ? "Comparing graph on and off" : "";
+    status_.times = {summarize(timings_[0]), summarize(timings_[1])};
+    if (optimization_) {
+      status_.finished = optimization_->finished();
+      status_.completion = optimization_->completion();
+      status_.pipeline = optimization_->pipelineStatus();
+    }
+    return status_;
+  }
+
+  int generation = 0;
+
+ private:
+  /// A problem that this device cannot take waits for another.
+  void start() {
+    if (!waiting_) return;
+    try {
+      optimization_ = std::make_unique<Optimization>(*waiting_, status_.execution);
+      waiting_.reset();
+      status_.failed = false;
+    } catch (...) {
+      status_.failed = true;
+      throw;
+    }
+  }
+
+  SharedIteration iterate() {
+    const Stopwatch clock;
+    SharedIteration iteration = optimization_->iterate();
+    ++iterations_, seconds_ += clock.seconds(), unsavedSeconds_ += clock.seconds();
+    if (iterations_ >= limits_.iterations.value_or(INT_MAX) || seconds_ >= limits_.seconds.value_or(INFINITY) ||
+        (limits_.whenFinished && optimization_->finished())) {
+      limits_ = {};
+      halt();
+    }
+    return iteration;
+  }
+
+  SharedIteration drive() {
+    constexpr double kSmoothingSeconds = 0.5;
+    const double seconds = std::exchange(sinceDrive_, {}).seconds();
+    const bool first = !status_.live;
+    status_.live = optimization_->drive(first ? 0 : seconds);
+    const double share = status_.plansPerSecond == 0 ? 1 : 1 - std::exp(-seconds / kSmoothingSeconds);
+    const double simulated = status_.live->committedSteps * optimization_->task().model->options.timestep;
+    if (!first) {
+      status_.plansPerSecond += share * (1 / seconds - status_.plansPerSecond);
+      status_.clockRate += share * (simulated / seconds - status_.clockRate);
+    }
+    return status_.live;
+  }
+
+  void review(const Iteration& iteration) {
+    status_.failed = false;
+    status_.lastRun = iteration.timing;
+    std::deque<RunTiming>& timings = timings_[iteration.timing.graph ? 1 : 0];
+    timings.push_back(iteration.timing);
+    if (timings.size() > kTimedIterations) timings.pop_front();
+    const int index = wishes_.live ? -1 : iteration.index;
+    for (const std::string& message : iteration.messages) log_.add({Severity::Warning, message, {}, index});
+    if (candidatePace_.due() || halted_) fetchCandidates();
+    if (unsavedSeconds_ > kAutosaveSeconds && autosavePace_.due()) autosavePace_.run([&] { autosave(); });
+  }
+
+  void fetchCandidates() {
+    status_.candidates.reset();
+    if (wishes_.candidates == 0) return;
+    candidatePace_.run([&] {
+      status_.candidates = std::make_shared<const Candidates>(optimization_->candidates(wishes_.candidates));
+    });
+  }
+
+  void autosave() {
+    if (std::exchange(unsavedSeconds_, 0) == 0) return;
+    if (autosaveFile_.empty()) autosaveFile_ = newAutosaveFile(optimization_->task().title);
+    optimization_->save(autosaveFile_);
+  }
+
+  void recover(const DeviceError& error) {
+    if (error.sticky()) return abandonGpu(error);
+    if (status_.execution.device == kCpu || !status_.execution.pipeline.graph) return fail(error);
+    log_.error(error, "Going on with the graph off; it can be switched on again.");
+    attempt([&] { execute([](Execution& execution) { execution.pipeline.graph = false; }); });
+  }
+
+  void abandonGpu(const DeviceError& error) {
+    log_.error(error, "CUDA is lost to this process, so the run goes on on the CPU. To use the GPU again, save "
+                      "the run and open it in a new Kinegraph.");
+    status_.gpuLost = true;
+    try {
+      execute([](Execution& execution) { execution.device = kCpu; });
+    } catch (const std::exception& next) {
+      fail(next);
+    }
+  }
+
+  void fail(const std::exception& error) {
+    log_.error(error, "The optimiser is paused; Resume tries again.");
+    status_.failed = true;
+    halt();
+  }
+
+  void halt() { halted_ = true, ++status_.halts; }
+  void forgetTimes() { timings_ = {}, status_.comparison.reset(); }
+
+  Log& log_;
+  std::optional<Problem> waiting_;
+  std::unique_ptr<Optimization> optimization_;
+  std::unique_ptr<GraphTrial> trial_;
+  SessionStatus status_;
+  Wishes wishes_;
+  RunLimits limits_;
+  bool halted_ = false;  // until the window has seen it and wishes anew
+  int iterations_ = 0;
+  double seconds_ = 0, unsavedSeconds_ = 0;
+  std::array<std::deque<RunTiming>, 2> timings_;
+  Stopwatch sinceDrive_;
+  Pacer candidatePace_{1.0 / 30}, autosavePace_{kAutosaveSeconds};
+  std::filesystem::path autosaveFile_;
+};
+
+Session::Session(const Execution& execution, Log& log, std::function<void()> published)
+    : published_(std::move(published)),
+      status_{.execution = execution},
+      thread_([this, execution, &log] { work(execution, log); }) {}
+
+Session::~Session() {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = news_ = true;
+  }
+  requested_.notify_one();
+  thread_.join();
+}
+
+void Session::work(const Execution& execution, Log& log) {
+  Worker worker(execution, log);
+  const auto publish = [&](SharedIteration iteration) {
+    const SessionStatus& status = worker.status();
+    {
+      const std::lock_guard lock(mutex_);
+      if (worker.generation != generation_) return;
+      status_ = status;
+      if (iteration) fresh_.push_back(std::move(iteration));
+    }
+    published_();
+  };
+  for (bool closing = false; !closing;) {
+    std::unique_lock lock(mutex_);
+    requested_.wait(lock, [&] { return news_ || worker.busy(); });
+    const bool news = std::exchange(news_, false);
+    const auto requests = std::exchange(requests_, {});
+    const Wishes wishes = wishes_;
+    const int generation = generation_;
+    closing = closing_;
+    lock.unlock();
+
+    // Wishes go first, so that "restart" and "save" meet the task that the user saw.
+    const auto follow = [&] { worker.attempt([&] { worker.follow(wishes); }); };
+    if (worker.generation == generation) follow();
+    for (const auto& request : requests) worker.attempt([&] { request(worker); });
+    follow();
+    if (news) publish(nullptr);
+    if (worker.busy() && !closing) publish(worker.advance());
+  }
+  worker.close();
+}
+
+void Session::post(std::function<void(Worker&)> request) {
+  const std::lock_guard lock(mutex_);
+  requests_.push_back(std::move(request));
+  news_ = true;
+  requested_.notify_one();
+}
+
+void Session::open(std::optional<Problem> problem, const RunLimits& limits, const Wishes& wishes) {
+  const std::lock_guard lock(mutex_);
+  requests_.emplace_back([problem = std::move(problem), limits, generation = ++generation_](Worker& worker) {
+    worker.generation = generation;
+    worker.open(problem, limits);
+  });
+  wishes_ = wishes;
+  status_ = {.execution = status_.execution, .gpuLost = status_.gpuLost};
+  fresh_.clear();
+  news_ = true;
+  requested_.notify_one();
+}
+
+void Session::wish(const Wishes& wishes) {
+  const std::lock_guard lock(mutex_);
+  if (wishes == wishes_) return;
+  wishes_ = wishes;
+  news_ = true;
+  requested_.notify_one();
+}
+
+void Session::setDevice(int number) {
+  post([=](Worker& worker) { worker.execute([&](Execution& execution) { execution.device = number; }); });
+}
+
+void Session::setGraph(bool on) {
+  post([=](Worker& worker) { worker.execute([&](Execution& execution) { execution.pipeline.graph = on; }); });
+}
+
+void Session::setBlockSize(Stage stage, int size) {
+  post([=](Worker& worker) {
+    worker.execute([&](Execution& execution) { execution.pipeline.blockSize[stage] = size; });
+  });
+}
+
+void Session::compareGraphModes() { post(&Worker::compareGraphModes); }
+void Session::restart() { post(&Worker::restart); }
+
+void Session::provoke(Fault fault) {
+  post([=](Worker& worker) { kinegraph::provoke(fault, worker.status().execution.device); });
+}
+
+void Session::shove(int body, const Vec3d& point, const Vec3d& impulse) {
+  post([=](Worker& worker) { worker.optimization().shove(body, point, impulse); });
+}
+
+void Session::save(std::filesystem::path file) {
+  post([file = std::move(file)](Worker& worker) { worker.save(file); });
+}
+
+SessionStatus Session::collect(std::vector<SharedIteration>& iterations) {
+  const std::lock_guard lock(mutex_);
+  iterations = std::exchange(fresh_, {});
+  return status_;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,93 @@
+// The optimiser's thread. The window sends it requests and draws what it publishes; neither waits for the other.
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include "app/window/history.hpp"
+#include "app/window/log.hpp"
+#include "app/window/trials.hpp"
+
+namespace kinegraph {
+
+/// What the user wants of the optimiser. Only the latest wishes count, so a dragged slider queues nothing.
+struct Wishes {
+  bool running = true;
+  bool live = false;
+  int candidates = 0;                // worlds to fetch for ghosts
+  std::shared_ptr<const Task> task;  // null for the problem's own
+
+  bool operator==(const Wishes&) const = default;
+};
+
+/// Where the optimiser pauses by itself, once.
+struct RunLimits {
+  std::optional<int> iterations;
+  std::optional<double> seconds;
+  bool whenFinished = false;
+};
+
+/// What is really happening.
+struct SessionStatus {
+  bool ready = false;  // there is an optimisation
+  bool iterating = false;
+  int halts = 0;  // times that it has paused by itself: at a limit, or after an error
+  bool failed = false;
+  std::shared_ptr<const Task> refusedTask;  // the latest wish that could not be met
+  bool finished = false;
+  double completion = 0;
+
+  Execution execution;
+  PipelineStatus pipeline;
+  bool gpuLost = false;
+  RunTiming lastRun;
+  std::array<TimingSummary, 2> times;  // of recent iterations, graph off and on
+  std::string trial;                   // what is being measured, if anything
+  std::optional<GraphComparison> comparison;
+
+  std::shared_ptr<const Candidates> candidates;
+  SharedIteration live;
+  double plansPerSecond = 0, clockRate = 0;  // under live control; the rate is simulated over real time
+};
+
+class Session {
+ public:
+  /// `published` is called on the optimiser's thread.
+  Session(const Execution& execution, Log& log, std::function<void()> published);
+  /// Waits for the iteration under way.
+  ~Session();
+
+  /// Replaces the optimisation; without a problem there is none. What the old one still publishes is dropped.
+  void open(std::optional<Problem> problem, const RunLimits& limits, const Wishes& wishes);
+  void wish(const Wishes& wishes);
+
+  void setDevice(int number);
+  void setGraph(bool on);
+  void setBlockSize(Stage stage, int size);
+  void compareGraphModes();
+  void provoke(Fault fault);
+  void restart();
+  void shove(int body, const Vec3d& point, const Vec3d& impulse);
+  void save(std::filesystem::path file);
+
+  /// The status, and the iterations since the last call.
+  SessionStatus collect(std::vector<SharedIteration>& iterations);
+
+ private:
+  class Worker;
+  void post(std::function<void(Worker&)> request);
+  void work(const Execution& execution, Log& log);
+
+  std::function<void()> published_;
+  std::mutex mutex_;  // over all that follows
+  std::condition_variable requested_;
+  std::deque<std::function<void(Worker&)>> requests_;
+  Wishes wishes_;
+  bool news_ = false, closing_ = false;
+  int generation_ = 0;  // counts the calls of `open`
+  SessionStatus status_;
+  std::vector<SharedIteration> fresh_;
+  std::thread thread_;
+};
+
+}  // namespace kinegraph

@@ -1,0 +1,129 @@
+#include "app/window/user_folders.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "app/window/log.hpp"
+#include "sim/base/error.hpp"
+#include "sim/base/text_file.hpp"
+
+namespace kinegraph {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Overlays, path, pastPaths, plan, contacts, joints, centreOfMass,
+                                                tendons)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, width, height, sidebarWidth, timelineHeight, logHeight,
+                                                zoom, quality, modelBackdrop, ghosts, overlays, recentFiles)
+
+namespace {
+
+namespace fs = std::filesystem;
+constexpr int kSettingsVersion = 1;
+constexpr size_t kLargestSettingsFile = 1 << 20, kRecentFiles = 8, kAutosaves = 10;
+
+fs::path userFolder(const char* variable, const char* underHome) {
+  const char *folder = std::getenv(variable), *home = std::getenv("HOME");
+  if (folder != nullptr && folder[0] == '/') return fs::path(folder) / "kinegraph";
+  return fs::path(home != nullptr ? home : ".") / underHome / "kinegraph";
+}
+
+fs::path settingsFile() { return userFolder("XDG_CONFIG_HOME", ".config") / "window.json"; }
+fs::path autosaveFolder() { return userFolder("XDG_STATE_HOME", ".local/state") / "autosaves"; }
+
+nlohmann::json readSettingsFile() {
+  if (!fs::exists(settingsFile())) return nlohmann::json::object();
+  return nlohmann::json::parse(readTextFile(settingsFile(), kLargestSettingsFile));
+}
+
+bool storedByNewerVersion() {
+  try {
+    return readSettingsFile().value("version", 0) > kSettingsVersion;
+  } catch (const std::exception&) {
+    return false;  // damaged, which loadSettings has reported
+  }
+}
+
+Settings withinReason(Settings settings) {
+  settings.width = std::clamp(settings.width, 320, 16384);
+  settings.height = std::clamp(settings.height, 240, 16384);
+  settings.zoom = std::clamp(settings.zoom, 0.5F, 3.0F);
+  settings.quality = std::clamp(settings.quality, -1, 2);
+  settings.ghosts = std::clamp(settings.ghosts, 0, 256);
+  settings.recentFiles.resize(std::min(settings.recentFiles.size(), kRecentFiles));
+  return settings;
+}
+
+}  // namespace
+
+void Settings::remember(const std::string& file) {
+  std::erase(recentFiles, file);
+  recentFiles.insert(recentFiles.begin(), file);
+  if (recentFiles.size() > kRecentFiles) recentFiles.pop_back();
+}
+
+Settings loadSettings(Log& log) {
+  try {
+    if (storedByNewerVersion()) throw std::runtime_error("a newer Kinegraph wrote these settings");
+    return withinReason(readSettingsFile().get<Settings>());
+  } catch (const std::exception& error) {
+    log.add({Severity::Warning, located({settingsFile()}, error.what()), "The default settings are in use."});
+    return {};
+  }
+}
+
+void saveSettings(const Settings& settings, Log& log) {
+  if (storedByNewerVersion()) return;
+  try {
+    nlohmann::json json = settings;
+    json["version"] = kSettingsVersion;
+    const fs::path draft = fmt::format("{}.{}", settingsFile().string(), getpid());
+    fs::create_directories(draft.parent_path());
+    std::ofstream file(draft);
+    file << json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+    file.close();
+    if (!file) throw std::system_error(errno, std::generic_category());
+    fs::rename(draft, settingsFile());
+  } catch (const std::exception& error) {
+    log.add({Severity::Warning, located({settingsFile()}, error.what()), "The settings were not saved."});
+  }
+}
+
+std::vector<fs::path> autosaveFiles() {
+  std::vector<fs::path> files;
+  std::error_code missing;
+  for (const fs::directory_entry& entry : fs::directory_iterator(autosaveFolder(), missing)) {
+    if (entry.path().extension() == ".npz") files.push_back(entry.path());
+  }
+  std::ranges::sort(files, std::greater{});  // their names begin with the time
+  return files;
+}
+
+fs::path newAutosaveFile(const std::string& title) {
+  fs::create_directories(autosaveFolder());
+  const std::vector<fs::path> files = autosaveFiles();
+  for (size_t i = kAutosaves - 1; i < files.size(); ++i) fs::remove(files[i]);
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  std::array<char, 32> stamp{};
+  std::strftime(stamp.data(), stamp.size(), "%Y-%m-%d_%H.%M.%S", localtime_r(&now, &local));
+  return autosaveFolder() / fmt::format("{}_{}.npz", stamp.data(), fileStem(title));
+}
+
+std::string fileStem(const std::string& title) {
+  constexpr size_t kLongest = 40;
+  std::string stem;
+  for (const unsigned char letter : title.substr(0, kLongest)) {
+    if (std::isalnum(letter) != 0) {
+      stem += static_cast<char>(std::tolower(letter));
+    } else if (!stem.empty() && stem.back() != '-') {
+      stem += '-';
+    }
+  }
+  if (stem.ends_with('-')) stem.pop_back();
+  return stem.empty() ? "run" : stem;
+}
+
+}  // namespace kinegraph

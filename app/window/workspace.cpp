@@ -1,0 +1,160 @@
+#include "app/window/workspace.hpp"
+
+#include "sim/task/task_file.hpp"
+
+namespace kinegraph {
+
+Workspace::Workspace(Document first, const Execution& execution, const RunLimits& limits,
+                     std::function<void()> wake)
+    : log(wake), settings(loadSettings(log)), wake_(std::move(wake)), session(execution, log, wake_) {
+  status.execution = execution;
+  adopt(std::move(first), limits);
+}
+
+void Workspace::open(const std::string& file, const ProblemOptions& options) {
+  if (loaded_.valid()) {
+    queued_ = {file, options};
+    return;
+  }
+  loadingFile_ = file.empty() ? "the default task" : file;
+  loaded_ = std::async(std::launch::async, loadDocument, file, options);
+}
+
+void Workspace::reloadIfChanged() {
+  if (loaded_.valid() || !document.watch.changed()) return;
+  open(document.file, document.options);
+  wake_();
+}
+
+void Workspace::finishLoading() {
+  if (!loaded_.valid() || loaded_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+  loadingFile_.clear();
+  try {
+    adopt(loaded_.get(), {});
+  } catch (const std::exception& error) {
+    log.error(error, "Nothing was opened.");
+  }
+  if (const auto next = std::exchange(queued_, {})) open(next->first, next->second);
+}
+
+void Workspace::adopt(Document loaded, const RunLimits& limits) {
+  reloaded_ = documentNumber_++ > 0 && loaded.file == document.file;
+  document = std::move(loaded);
+  if (std::filesystem::is_regular_file(document.file)) settings.remember(std::filesystem::absolute(document.file));
+  log.note((reloaded_ ? "Reloaded " : "Opened ") + document.title() + ".");
+  for (const std::string& warning : document.model().warnings) log.add({Severity::Warning, warning});
+  if (!document.whyNoTask.empty()) log.add({Severity::Warning, document.whyNoTask});
+
+  selection.reset();
+  playback = {.loop = playback.loop, .speed = playback.speed};
+  // A saved run is opened to be looked at; Resume goes on with it.
+  const bool limited = limits.iterations || limits.seconds;
+  wishes = {.running = document.source != Source::Run || limited, .candidates = settings.ghosts};
+  status = {.execution = status.execution, .gpuLost = status.gpuLost};
+  if (document.problem) wishes.task = document.edits.current();
+  session.open(std::exchange(document.problem, {}), limits, wishes);
+  locateMoment();
+}
+
+void Workspace::update(double seconds) {
+  finishLoading();
+  std::vector<SharedIteration> fresh;
+  const SessionStatus before = std::exchange(status, session.collect(fresh));
+  for (SharedIteration& iteration : fresh) document.history.add(std::move(iteration));
+  if (status.halts > before.halts) wishes.running = false;
+  if (status.refusedTask && status.refusedTask == document.edits.current()) document.edits.undo();
+
+  // The live robot's latest stretch is played out while the next is being planned.
+  liveTime_ = status.live != before.live ? 0 : liveTime_ + seconds * status.clockRate;
+  locateMoment();
+  if (moment.iteration && !wishes.live) playback.advance(seconds, moment.end);
+}
+
+void Workspace::locateMoment() {
+  const Model& model = document.model();
+  const bool live = wishes.live && status.live;
+  const SharedIteration latest = document.history.empty() ? nullptr : document.history.kept().back();
+  moment = {.iteration = live ? status.live : playback.held ? playback.held : latest};
+  if (moment.iteration) {
+    const Motion motion(*moment.iteration, model);
+    moment.end = motion.seconds();
+    moment.time = live ? std::min(liveTime_, motion.committedSeconds()) : std::min(playback.time, moment.end);
+    moment.qpos = motion.qposAt(moment.time);
+  } else {
+    const std::vector<double>& start = document.task() != nullptr ? document.task()->start.qpos : model.qpos0;
+    moment.qpos.assign(start.begin(), start.end());
+  }
+  moment.bodies = document.scene->placeBodies(moment.qpos);
+}
+
+void Workspace::commit() {
+  if (wishes.task != document.edits.current()) document.history.reopenContest();
+  wishes.task = document.edits.current();
+  wishes.candidates = settings.ghosts;
+  session.wish(wishes);
+}
+
+void Workspace::setGoal(const Goal& goal) {
+  try {
+    Task task = taskForGoal(document.scene->sharedModel(), goal);
+    const bool first = document.task() == nullptr;
+    document.edits.edit(task);
+    if (document.source == Source::Model) document.options.goal = goal;
+    wishes.running = true;
+    if (first) {
+      status.halts = 0;
+      session.open(Problem{std::move(task)}, {}, wishes);
+    } else {
+      restart();
+    }
+  } catch (const InputError& error) {
+    log.error(error);
+  }
+}
+
+void Workspace::setLive(bool live) {
+  wishes.live = live;
+  wishes.running = true;
+}
+
+void Workspace::restart() {
+  wishes.running = true;
+  playback.held.reset();
+  playback.time = 0;
+  commit();
+  document.history.reopenContest();
+  session.restart();
+}
+
+void Workspace::saveTask(const std::filesystem::path& file) {
+  try {
+    kinegraph::saveTask(*document.task(), file);
+    document.watch.changed();  // our own writing is no reason to reload
+    settings.remember(std::filesystem::absolute(file));
+    log.note("Saved " + file.string());
+  } catch (const std::exception& error) {
+    log.error(error);
+  }
+}
+
+std::optional<int> travellingBody(const Model& model) {
+  if (model.joints.empty()) return std::nullopt;
+  const int root = model.joints.front().body;
+  for (const Joint& joint : model.joints) {
+    const bool roams = joint.type == JointType::Free || (joint.type == JointType::Slide && !joint.range.limited);
+    if (joint.body == root && roams) return root;
+  }
+  return std::nullopt;
+}
+
+BodyPoint originOf(const Model& model, const FrameId& frame) {
+  const auto on = [](const auto& item) { return BodyPoint{item.body, item.pose.pos.template as<float>()}; };
+  if (frame.kind == FrameKind::Body) return {frame.id};
+  return frame.kind == FrameKind::Site ? on(model.sites[frame.id]) : on(model.geoms[frame.id]);
+}
+
+std::string nameOf(const Element& element, const char* kind, int index) {
+  return element.name.empty() ? std::string(kind) + " " + std::to_string(index) : element.name;
+}
+
+}  // namespace kinegraph
