@@ -67,6 +67,11 @@ GLuint Renderer::draw(const Shot& shot) {
   return picture_ = color_->resolve();
 }
 
+GlTexture Renderer::takePicture() {
+  picture_ = 0;
+  return std::exchange(color_, std::nullopt)->release();
+}
+
 /// Covers what the camera sees near its focus, moving in whole texels so that shadows do not shimmer.
 void Renderer::aimSun() {
   const float reach = shot_.view.focusDistance * std::max(0.9F, 2 * std::tan(shot_.view.fieldOfView / 2));

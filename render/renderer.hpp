@@ -39,6 +39,8 @@ class Renderer {
 
   /// Needs a scene. The texture has its first row at the bottom. A shot like the last costs nothing.
   GLuint draw(const Shot& shot);
+  /// Hands over the texture of the last shot, to keep.
+  GlTexture takePicture();
 
   const TransformPath& transformPath() const { return buffers_->instances().path(); }
 

@@ -14,6 +14,8 @@ class ColorTarget {
   void begin() const;
   /// The finished picture, with its first row at the bottom.
   GLuint resolve() const;
+  /// Gives the picture away, after which the target is of no use.
+  GlTexture release() { return std::move(picture_); }
 
  private:
   glm::ivec2 size_;

@@ -1,9 +1,42 @@
+#include "app/window/window.hpp"
+
+#include <fmt/format.h>
+
 #include "app/commands/commands.hpp"
 
 namespace kinegraph {
+namespace {
 
-void runWindow(const Arguments& /*arguments*/) {
-  throw std::runtime_error("this command is not written yet");
+WindowScript scriptOf(const Arguments& arguments) {
+  WindowScript script{.frames = arguments.frames,
+                      .screenshot = arguments.screenshot,
+                      .video = arguments.video,
+                      .report = arguments.report,
+                      .film = arguments.filmLearning ? Film::Learning : Film::Motion,
+                      .ghosts = arguments.ghosts};
+  if (!arguments.windowSize.empty()) script.size = {arguments.windowSize[0], arguments.windowSize[1]};
+  for (const std::string& file : {script.screenshot, script.video, script.report}) {
+    const std::filesystem::path folder = std::filesystem::path(file).parent_path();
+    if (!folder.empty() && !std::filesystem::is_directory(folder)) throw InputError({file}, "its folder does not exist");
+  }
+  return script;
+}
+
+}  // namespace
+
+void runWindow(const Arguments& arguments) {
+  const WindowScript script = scriptOf(arguments);
+  std::optional<Desktop> desktop;
+  try {
+    desktop.emplace();
+  } catch (const NoDisplay& reason) {
+    if (script.frames || !script.screenshot.empty() || !script.video.empty()) throw;
+    fmt::print(stderr, "{} Optimising in the terminal instead.\n", reason.what());
+    return runOptimize(arguments);
+  }
+  Document document = loadDocument(arguments.file, problemOptions(arguments));
+  const RunLimits limits{.iterations = arguments.iterations, .seconds = arguments.timeLimit};
+  Window(*desktop, std::move(document), chooseExecution(arguments), limits, script).run();
 }
 
 }  // namespace kinegraph

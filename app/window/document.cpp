@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "sim/mjcf/load.hpp"
-#include "sim/task/bundled.hpp"
 
 namespace kinegraph {
 namespace {
@@ -16,9 +15,8 @@ fs::file_time_type stampOf(const std::string& file) {
 }
 
 Source sourceOf(const std::string& file) {
-  const fs::path extension = fs::path(file).extension();
-  if (extension == ".npz") return Source::Run;
-  return extension == ".toml" || !fs::exists(file) ? Source::Task : Source::Model;
+  if (isModelFile(file)) return Source::Model;
+  return fs::path(file).extension() == ".npz" ? Source::Run : Source::Task;
 }
 
 void watchModel(const Model& model, FileWatch& watch) {

@@ -33,20 +33,14 @@ void setColors(ImGuiStyle& style) {
   set(rgb(0x07080B, 170), {ImGuiCol_ModalWindowDimBg});
 }
 
-void stylePlots(float scale) {
+void stylePlots() {
   ImPlotStyle& style = ImPlot::GetStyle();
   for (const ImPlotCol use : {ImPlotCol_FrameBg, ImPlotCol_PlotBg, ImPlotCol_PlotBorder, ImPlotCol_AxisTick,
                               ImPlotCol_AxisBgHovered, ImPlotCol_AxisBgActive}) {
     style.Colors[use] = {};
   }
-  style.Colors[ImPlotCol_AxisText] = ImColor(kMuted);
-  style.Colors[ImPlotCol_AxisGrid] = ImColor(kLine);
-  style.MinorAlpha = 0;
-  style.LineWeight = 1.5F * scale;
-  style.PlotPadding = {0, 2 * scale};
-  style.LabelPadding = {6 * scale, 2 * scale};
+  style.PlotPadding = {};
   style.PlotMinSize = {1, 1};
-  style.FitPadding = {0, 0.2F};
 }
 
 }  // namespace
@@ -87,7 +81,7 @@ void apply(float scale) {
   style.FontSizeBase = kBodySize;
   style.FontScaleDpi = scale;
   setColors(style);
-  stylePlots(scale);
+  stylePlots();
 }
 
 }  // namespace kinegraph::theme

@@ -94,10 +94,11 @@ void Workspace::commit() {
   session.wish(wishes);
 }
 
-void Workspace::setGoal(const Goal& goal) {
+bool Workspace::setGoal(const Goal& goal) {
   try {
     Task task = taskForGoal(document.scene->sharedModel(), goal);
     const bool first = document.task() == nullptr;
+    if (!first) task.modelFiles = document.task()->modelFiles;
     document.edits.edit(task);
     if (document.source == Source::Model) document.options.goal = goal;
     wishes.running = true;
@@ -107,8 +108,10 @@ void Workspace::setGoal(const Goal& goal) {
     } else {
       restart();
     }
+    return true;
   } catch (const InputError& error) {
     log.error(error);
+    return false;
   }
 }
 

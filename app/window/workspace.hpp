@@ -53,8 +53,8 @@ class Workspace {
   /// Hands the panels' changes to the optimiser: once a frame, after them.
   void commit();
 
-  /// Replaces the task by the one for a goal, and plans afresh.
-  void setGoal(const Goal& goal);
+  /// Replaces the task by the one for a goal, and plans afresh. If it does not suit the model, logs why.
+  bool setGoal(const Goal& goal);
   void setLive(bool live);
   void restart();
   void saveTask(const std::filesystem::path& file);

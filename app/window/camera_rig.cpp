@@ -1,0 +1,113 @@
+#include "app/window/camera_rig.hpp"
+
+namespace kinegraph {
+namespace {
+
+Ball enclosing(const Ball& ball, const glm::vec3& point) {
+  const float distance = glm::distance(ball.centre, point);
+  if (distance <= ball.radius) return ball;
+  const float radius = (ball.radius + distance) / 2;
+  return {glm::mix(ball.centre, point, (radius - ball.radius) / distance), radius};
+}
+
+View viewFrom(const Camera& camera, const Workspace& workspace, float aspect) {
+  const Scene& scene = *workspace.document.scene;
+  const Model& model = scene.model();
+  const BodyPoses& poses = workspace.moment.bodies;
+  const bool byMass = camera.tracking == Tracking::TrackCom || camera.tracking == Tracking::TargetBodyCom;
+  const auto place = [&](const BodyPoses& bodies, int body) {
+    return byMass ? centreOfMass(model, bodies, body) : toGlm(bodies[body].pos);
+  };
+
+  Pose<float> pose = poses[camera.body] * camera.pose.as<float>();
+  if (camera.tracking == Tracking::Track || camera.tracking == Tracking::TrackCom) {
+    const BodyPoses rest = scene.placeBodies(std::vector<float>(model.qpos0.begin(), model.qpos0.end()));
+    pose = rest[camera.body] * camera.pose.as<float>();
+    pose.pos += fromGlm(place(poses, camera.body) - place(rest, camera.body));
+  }
+  const glm::vec3 eye = toGlm(pose.pos);
+  const float distance = std::max(glm::distance(eye, centreOfMass(model, poses)), scene.size());
+  // An orthographic camera becomes the perspective one that sees as much at the robot's distance.
+  const auto fieldOfView = static_cast<float>(camera.orthographic ? 2 * std::atan(camera.fovy / 2 / distance)
+                                                                  : camera.fovy * kPi<double> / 180);
+  const bool aims = camera.tracking == Tracking::TargetBody || camera.tracking == Tracking::TargetBodyCom;
+  if (aims && camera.target != kNone) return View::lookingAt(eye, place(poses, camera.target), fieldOfView, aspect);
+  const glm::mat3 axes{toGlm(pose.quat.xAxis()), toGlm(pose.quat.yAxis()), toGlm(pose.quat.zAxis())};
+  return {eye, axes, fieldOfView, aspect, distance};
+}
+
+}  // namespace
+
+glm::vec3 centreOfMass(const Model& model, const BodyPoses& poses, int root) {
+  glm::vec3 sum{};
+  double mass = 0;
+  for (int body = root; body < std::ssize(model.bodies) && (body == root || model.bodies[body].parent >= root); ++body) {
+    sum += toGlm(poses[body] * model.bodies[body].inertialPose.pos.as<float>()) * static_cast<float>(model.bodies[body].mass);
+    mass += model.bodies[body].mass;
+  }
+  return mass > 0 ? sum / static_cast<float>(mass) : toGlm(poses[root].pos);
+}
+
+void CameraRig::reset(const Workspace& workspace) {
+  const Document& document = workspace.document;
+  const Model& model = document.model();
+  const BodyPoses& poses = workspace.moment.bodies;
+  const std::optional<int> traveller = travellingBody(model);
+
+  Ball ball = document.scene->bounds(workspace.moment.qpos);
+  if (!traveller && !model.joints.empty()) {
+    // A robot on a mount can swing its parts to the far side of it.
+    const Joint& first = model.joints.front();
+    const glm::vec3 mount = toGlm(poses[first.body] * first.pos.as<float>());
+    glm::vec3 mirrored = 2.0F * mount - ball.centre;
+    mirrored += toGlm(normalized(fromGlm(mirrored - mount))) * ball.radius;
+    mirrored.z = std::max(mirrored.z, document.scene->ground().height);
+    ball = enclosing(ball, mirrored);
+  }
+  if (const Task* task = document.task(); task != nullptr && !traveller) {
+    for (const Term& term : task->terms) {
+      if (hasPointTarget(term)) ball = enclosing(ball, toGlm(Vec3d::load(term.target.values.data())));
+    }
+  }
+  *this = {};
+  orbit.focus = ball.centre;
+  orbit.fit(ball.radius * (traveller ? 1.35F : 1.15F));
+  if (!traveller) return;
+  followed_ = BodyPoint{*traveller};
+  anchor_ = followed_->in(poses);
+}
+
+void CameraRig::follow(const Workspace& workspace, const BodyPoint& point) {
+  followed_ = point;
+  anchor_ = orbit.focus = point.in(workspace.moment.bodies);
+  modelCamera = kNone;
+}
+
+void CameraRig::follow(const Workspace& workspace) {
+  const Model& model = workspace.document.model();
+  follow(workspace, workspace.selection.value_or(BodyPoint{model.joints.empty() ? 0 : model.joints.front().body}));
+}
+
+bool CameraRig::update(const Workspace& workspace, double seconds) {
+  if (!followed_) return false;
+  // It keeps up along the ground and is slow in height, so that a gait does not shake the picture.
+  const glm::vec3 rates{8, 8, 1};
+  const float size = workspace.document.scene->size();
+  const glm::vec3 goal = followed_->in(workspace.moment.bodies);
+  if (!isFinite(glm::length(goal))) return false;
+  glm::vec3 lag = (anchor_ - goal) * glm::exp(-rates * static_cast<float>(seconds));
+  lag = glm::clamp(lag, -0.35F * size, 0.35F * size);
+  const bool moving = glm::distance(goal + lag, anchor_) > 0.01F * size * static_cast<float>(seconds);
+  if (!moving) return false;
+  orbit.focus += goal + lag - anchor_;
+  anchor_ = goal + lag;
+  return true;
+}
+
+View CameraRig::view(const Workspace& workspace, float aspect) const {
+  const std::vector<Camera>& cameras = workspace.document.model().cameras;
+  const bool own = modelCamera == kNone || modelCamera >= std::ssize(cameras);
+  return own ? orbit.view(aspect) : viewFrom(cameras[modelCamera], workspace, aspect);
+}
+
+}  // namespace kinegraph

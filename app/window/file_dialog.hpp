@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "app/window/gallery.hpp"
+#include "app/window/workspace.hpp"
+
+namespace kinegraph {
+
+/// Chooses a file to open, beside the gallery, or a name to save under.
+class FileDialog {
+ public:
+  using Chosen = std::function<void(const std::string& file)>;
+
+  void askToOpen(Chosen chosen);
+  /// A name typed without an extension gets that of `suggestion`.
+  void askToSave(std::string title, const std::filesystem::path& suggestion, Chosen chosen);
+
+  void draw(const Settings& settings);
+  bool isOpen() const { return static_cast<bool>(chosen_); }
+  bool animating() const { return isOpen() && !saving() && gallery_.busy(); }
+
+ private:
+  struct Entry {
+    bool isFile;
+    std::string name;
+
+    auto operator<=>(const Entry&) const = default;
+  };
+
+  bool saving() const { return !extension_.empty(); }
+  void begin(std::string title, std::string typed, std::string extension, Chosen chosen);
+  void enter(const std::filesystem::path& folder);
+  void drawShortcuts(const Settings& settings);
+  void drawFolder();
+  void drawFooter();
+  /// Enters a folder, chooses a file, or says what is wrong.
+  void submit(const std::string& name);
+  void choose(const std::string& file);
+
+  Chosen chosen_;
+  std::string title_, typed_, extension_, trouble_;
+  std::filesystem::path folder_, toReplace_;
+  std::vector<Entry> entries_;
+  std::vector<std::filesystem::path> autosaves_;
+  bool appearing_ = false, refocus_ = false;
+  Gallery gallery_;
+};
+
+}  // namespace kinegraph

@@ -1,0 +1,28 @@
+#include "app/window/frame_clock.hpp"
+
+#include <algorithm>
+
+namespace kinegraph {
+
+void FrameClock::record(double seconds, bool automatic) {
+  constexpr size_t kRecentFrames = 600;
+  constexpr int kPatience = 12;
+  milliseconds_.push_back(1e3 * seconds);
+  if (milliseconds_.size() > kRecentFrames) milliseconds_.pop_front();
+
+  const bool slow = automatic && seconds > (software_ ? 0.1 : 0.04);
+  slowness_ = std::max(0, slowness_ + (slow ? 1 : -1));
+  if (slowness_ < kPatience) return;
+  slowness_ = 0;
+  quality_ = quality_ == Quality::High ? Quality::Medium : Quality::Low;
+}
+
+double FrameClock::percentile(double share) const {
+  if (milliseconds_.empty()) return 0;
+  std::vector<double> sorted(milliseconds_.begin(), milliseconds_.end());
+  const auto place = sorted.begin() + static_cast<int>(share * static_cast<double>(sorted.size() - 1));
+  std::ranges::nth_element(sorted, place);
+  return *place;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,67 @@
+#include "app/window/gallery.hpp"
+
+#include "app/window/widgets.hpp"
+#include "sim/task/bundled.hpp"
+
+namespace kinegraph {
+namespace {
+
+using ui::px;
+
+constexpr glm::ivec2 kPictureSize{400, 240};
+constexpr int kColumns = 3;
+
+}  // namespace
+
+std::optional<std::string> Gallery::draw() {
+  if (cards_.empty() && !loading_.valid()) {
+    loading_ = std::async(std::launch::async, [] {
+      std::vector<Card> cards;
+      for (const std::string& name : bundledTaskNames()) cards.push_back({name, loadDocument(bundledTaskPath(name), {})});
+      return cards;
+    });
+  }
+  if (loading_.valid() && loading_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) cards_ = loading_.get();
+  if (portraits_ < cards_.size()) paintNextPortrait();
+
+  std::optional<std::string> chosen;
+  const float gap = px(10), width = std::floor((ImGui::GetContentRegionAvail().x - (kColumns - 1) * gap) / kColumns);
+  const float height = std::round(width * kPictureSize.y / kPictureSize.x);
+  ImDrawList& list = *ImGui::GetWindowDrawList();
+  ImGui::PushFont(nullptr, theme::kSmallSize);
+  for (size_t i = 0; i < cards_.size(); ++i) {
+    const Card& card = cards_[i];
+    if (i % kColumns != 0) ImGui::SameLine(0, gap);
+    const ImVec2 low = ImGui::GetCursorScreenPos(), high{low.x + width, low.y + height};
+    if (ImGui::InvisibleButton(card.name.c_str(), {width, height + px(26)})) chosen = card.name;
+    ui::landmark("task " + card.name);
+    list.AddRectFilled(low, high, theme::kControl, px(6));
+    if (card.picture) list.AddImageRounded(ImTextureID{*card.picture}, low, high, {0, 1}, {1, 0}, IM_COL32_WHITE, px(6));
+    if (ImGui::IsItemHovered()) list.AddRect(low, high, theme::kAccent, px(6), 0, px(2));
+    list.AddText({low.x + px(2), high.y + px(5)}, theme::kText, ui::fitted(card.document.title(), width - px(4)).c_str());
+    ui::tip(card.document.title() + "\nkinegraph " + card.name);
+  }
+  ImGui::PopFont();
+  return chosen;
+}
+
+void Gallery::paintNextPortrait() {
+  Card& card = cards_[portraits_++];
+  const std::vector<double>& start = card.document.task()->start.qpos;
+  const std::vector<float> qpos(start.begin(), start.end());
+  const Ball ball = card.document.scene->bounds(qpos);
+  OrbitCamera camera{.focus = ball.centre};
+  camera.fit(ball.radius);
+
+  if (!renderer_) renderer_.emplace();
+  renderer_->setScene(card.document.scene);
+  renderer_->draw({.view = camera.view(1.0F * kPictureSize.x / kPictureSize.y),
+                   .size = kPictureSize,
+                   .qpos = qpos,
+                   .interop = false,
+                   .quality = Quality::Medium});
+  card.picture = renderer_->takePicture();
+  if (portraits_ == cards_.size()) renderer_.reset();
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,42 @@
+// The side panels. Each fills ImGui's current window.
+#pragma once
+
+#include "app/window/frame_clock.hpp"
+#include "app/window/viewport.hpp"
+
+namespace kinegraph {
+
+/// The device, the CUDA Graph, block sizes, and how transforms reach OpenGL.
+void drawComputePanel(Workspace& workspace, Viewport& viewport);
+
+/// The camera, overlays and quality.
+void drawViewPanel(Workspace& workspace, Viewport& viewport, const FrameClock& clock);
+
+/// The goal, the cost terms, the optimiser and the actuators.
+class TaskPanel {
+ public:
+  void draw(Workspace& workspace);
+
+ private:
+  void drawGoal(Workspace& workspace);
+  bool drawTerms(Workspace& workspace, Task& task);
+
+  int documentNumber_ = 0;
+  Goal goal_;  // the last one chosen here
+  int openTerm_ = kNone;
+};
+
+class LogPanel {
+ public:
+  void draw(Workspace& workspace);
+  /// The latest error, for a while, at the foot of `box`. Returns whether one is shown.
+  bool drawToast(const Workspace& workspace, const ui::Box& box);
+
+  const std::deque<LogEntry>& entries() const { return entries_; }
+
+ private:
+  int revision_ = 0;
+  std::deque<LogEntry> entries_;
+};
+
+}  // namespace kinegraph

@@ -1,0 +1,99 @@
+#include "app/window/report.hpp"
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+namespace kinegraph {
+namespace {
+
+using Json = nlohmann::json;
+
+Json indexOf(const SharedIteration& iteration) { return iteration ? Json(iteration->index) : Json(); }
+
+Json describe(const std::array<TimingSummary, 2>& times) {
+  const auto one = [](const TimingSummary& t) {
+    return Json{{"count", t.count}, {"ms", t.median}, {"spread_ms", t.spread}, {"launch_ms", t.launchMedian}};
+  };
+  return {{"off", one(times[0])}, {"on", one(times[1])}};
+}
+
+Json describe(const SessionStatus& status) {
+  Json json{{"iterating", status.iterating},
+            {"finished", status.finished},
+            {"failed", status.failed},
+            {"device", DeviceInfo{status.execution.device}.flag()},
+            {"graph", status.lastRun.graph},
+            {"graph_nodes", status.pipeline.graphNodes},
+            {"capture_ms", status.pipeline.captureMs},
+            {"times", describe(status.times)},
+            {"comparison", nullptr},
+            {"plans_per_second", status.plansPerSecond}};
+  if (const auto& result = status.comparison) json["comparison"] = {{"identical", result->identical}, {"times", describe(result->times)}};
+  for (const Stage stage : kStages) {
+    const StageStatus& sizes = status.pipeline.stages[stage];
+    json["blocks"][stageName(stage)] = {{"size", sizes.blockSize}, {"suggested", sizes.suggestedBlockSize}, {"largest", sizes.largestBlockSize}};
+  }
+  return json;
+}
+
+Json describe(const Task* task) {
+  if (task == nullptr) return nullptr;
+  Json json{{"method", kMethodNames[static_cast<int>(task->optimizer.method)]}, {"seconds", task->seconds}, {"actions", task->actionSpace.size()}};
+  for (const Term& term : task->terms) {
+    json["terms"].push_back({{"name", term.name}, {"weight", term.weight}, {"target", term.target.at(0)}});
+  }
+  return json;
+}
+
+Json describe(const Workspace& workspace) {
+  const Moment& moment = workspace.moment;
+  const History& history = workspace.document.history;
+  return {{"title", workspace.document.title()},
+          {"document", workspace.documentNumber()},
+          {"task", describe(workspace.document.task())},
+          {"optimiser", describe(workspace.status)},
+          {"latest", indexOf(history.empty() ? nullptr : history.kept().back())},
+          {"best", indexOf(history.best())},
+          {"pinned", indexOf(workspace.playback.pinned)},
+          {"watched", indexOf(moment.iteration)},
+          {"loss", moment.iteration ? moment.iteration->loss : 0},
+          {"has_plan", moment.iteration && moment.iteration->committedSteps < moment.iteration->steps},
+          {"following", !workspace.playback.held},
+          {"playing", workspace.playback.playing},
+          {"live", workspace.wishes.live && workspace.status.live},
+          {"time", moment.taskTime()},
+          {"end", moment.end},
+          {"qpos", moment.qpos},
+          {"selected", workspace.selection ? Json(workspace.selection->body) : Json()}};
+}
+
+}  // namespace
+
+void writeReport(const std::string& file, const Workspace& workspace, const Viewport& viewport, const FrameFacts& frame) {
+  const OrbitCamera& orbit = viewport.camera.orbit;
+  Json json = describe(workspace);
+  json.update({{"version", 1},
+               {"frame", frame.number},
+               {"frame_ms", {{"median", frame.clock.percentile(0.5)}, {"p99", frame.clock.percentile(0.99)}}},
+               {"quality", std::array{"low", "medium", "high"}[static_cast<int>(frame.quality)]},
+               {"dialog", frame.dialog},
+               {"recording", frame.recording},
+               {"ghosts", viewport.ghostCount()},
+               {"interop", {{"on", viewport.transformPath().interop}, {"reason", viewport.transformPath().reason}}},
+               {"camera", {{"azimuth", orbit.azimuth}, {"distance", orbit.distance}, {"moving", viewport.animating()}}},
+               {"log", Json::array()}});
+  for (const LogEntry& entry : frame.log) {
+    json["log"].push_back({{"error", entry.severity == Severity::Error}, {"text", entry.text}, {"count", entry.count}});
+  }
+  for (const auto& [name, mark] : frame.landmarks) {
+    json["widgets"][name] = {{"box", {mark.box.low.x, mark.box.low.y, mark.box.high.x, mark.box.high.y}}, {"enabled", mark.enabled}};
+  }
+
+  const std::string draft = file + ".part";
+  if (!(std::ofstream(draft) << json.dump(-1, ' ', false, Json::error_handler_t::replace) << std::flush)) {
+    throw InputError({file}, "cannot be written");
+  }
+  std::filesystem::rename(draft, file);
+}
+
+}  // namespace kinegraph

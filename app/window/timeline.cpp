@@ -1,0 +1,265 @@
+#include "app/window/timeline.hpp"
+
+#include <fmt/format.h>
+#include <implot.h>
+
+#include <algorithm>
+
+#include "app/window/scrubber.hpp"
+
+namespace kinegraph {
+namespace {
+
+using ui::px;
+
+constexpr int kMostPoints = 600, kMostPointsInAll = 6000;  // of a curve, and of a plot
+
+enum IterationPlot { kLoss, kTerms };
+enum TimePlot { kControls, kJoints, kContacts };
+
+/// 0, stride, 2 stride and so on, then count - 1.
+std::vector<int> sampled(int count, size_t curves) {
+  const int most = std::clamp(kMostPointsInAll / static_cast<int>(curves + 1), 50, kMostPoints);
+  std::vector<int> places;
+  for (int place = 0; place < count - 1; place += count / most + 1) places.push_back(place);
+  if (count > 0) places.push_back(count - 1);
+  return places;
+}
+
+std::vector<Curve> lossCurves(const Document& document, bool byTerm) {
+  std::vector<Curve> curves;
+  if (!byTerm) curves.push_back({"loss", theme::kAccent});
+  for (int i = 0; byTerm && document.task() != nullptr && i < std::ssize(document.task()->terms); ++i) {
+    curves.push_back({document.task()->terms[i].name, theme::series(i)});
+  }
+  const std::vector<SharedIteration>& kept = document.history.kept();
+  for (const int place : sampled(static_cast<int>(kept.size()), curves.size())) {
+    const Iteration& iteration = *kept[place];
+    if (byTerm && iteration.termLosses.size() != curves.size()) continue;  // from before terms came or went
+    for (size_t i = 0; i < curves.size(); ++i) {
+      curves[i].x.push_back(iteration.index);
+      curves[i].y.push_back(std::max(byTerm ? iteration.termLosses[i] : iteration.loss, 1e-30));
+    }
+  }
+  return curves;
+}
+
+/// A column of `rows`, [count][width], less `middle` and over `half`.
+struct Column {
+  std::string name;
+  int index, body;
+  double middle = 0, half = 1;
+};
+
+/// With a body selected that has some of the columns, the rest are dimmed.
+std::vector<Curve> curvesOf(const Workspace& workspace, const std::vector<Column>& columns,
+                            const std::vector<float>& rows, int width) {
+  const int selected = workspace.selection ? workspace.selection->body : kNone;
+  const bool focused = selected != kNone && std::ranges::count(columns, selected, &Column::body) > 0;
+  const std::vector<int> steps = sampled(width == 0 ? 0 : static_cast<int>(rows.size() / width), columns.size());
+  std::vector<Curve> curves;
+  for (const Column& column : columns) {
+    const float opacity = !focused ? (columns.size() > 4 ? 0.7F : 1) : column.body == selected ? 1 : 0.14F;
+    Curve curve{opacity > 0.5F ? column.name : "", theme::faded(theme::series(static_cast<int>(curves.size())), opacity)};
+    for (const int step : steps) {
+      curve.x.push_back(step * workspace.document.model().options.timestep);
+      curve.y.push_back((rows[static_cast<size_t>(step) * width + column.index] - column.middle) / column.half);
+    }
+    curves.push_back(std::move(curve));
+  }
+  return curves;
+}
+
+/// Scaled so that each one's limits are -1 and 1.
+std::vector<Curve> controlCurves(const Workspace& workspace) {
+  const Model& model = workspace.document.model();
+  std::vector<Column> columns;
+  for (const Action& action : workspace.document.task()->actionSpace.actions) {
+    const Actuator& actuator = model.actuators[action.actuator];
+    const bool onJoint = actuator.transmission == Transmission::Joint;
+    Column column{nameOf(actuator, "actuator", action.actuator), action.actuator,
+                  onJoint ? model.joints[actuator.target].body : kNone, 0, action.scale};
+    if (isFinite(action.high - action.low) && action.high > action.low) {
+      column.middle = (action.low + action.high) / 2, column.half = (action.high - action.low) / 2;
+    }
+    columns.push_back(column);
+  }
+  return curvesOf(workspace, columns, workspace.moment.iteration->ctrl, model.nu());
+}
+
+/// Hinges and slides, but for those that carry the robot about.
+std::vector<Curve> jointCurves(const Workspace& workspace) {
+  const Model& model = workspace.document.model();
+  const std::optional<int> traveller = travellingBody(model);
+  std::vector<Column> columns;
+  for (int i = 0; i < std::ssize(model.joints); ++i) {
+    const Joint& joint = model.joints[i];
+    if (dofCount(joint.type) != 1 || joint.body == traveller) continue;
+    columns.push_back({nameOf(joint, "joint", i) + (joint.type == JointType::Hinge ? " (rad)" : " (m)"), joint.qposAddress, joint.body});
+  }
+  return curvesOf(workspace, columns, workspace.moment.iteration->qpos, model.nq);
+}
+
+void readout(const std::string& label, const std::string& value) {
+  ImGui::AlignTextToFramePadding();
+  ui::bold(label);
+  ImGui::SameLine();
+  ui::text(value, theme::kMuted);
+}
+
+void choosePlot(const char* name, std::span<const char* const> plots, int& chosen, float width, const char* tip) {
+  ImGui::SetNextItemWidth(width);
+  if (!ui::beginDropdown(name, plots[chosen], tip)) return;
+  for (int i = 0; i < std::ssize(plots); ++i) {
+    if (ui::menuItem(plots[i], nullptr, i == chosen)) chosen = i;
+  }
+  ImGui::EndCombo();
+}
+
+void drawSpeedMenu(Playback& playback) {
+  ImGui::SetNextItemWidth(px(72));
+  if (!ui::beginDropdown("Speed", fmt::format("{}×", playback.speed), "Speed of playback, and whether it loops")) return;
+  for (const double speed : {0.1, 0.25, 0.5, 1.0, 2.0}) {
+    if (ui::menuItem(fmt::format("{}×", speed), nullptr, speed == playback.speed)) playback.speed = speed;
+  }
+  ImGui::Separator();
+  if (ui::menuItem("Loop", "L", playback.loop)) playback.loop = !playback.loop;
+  ImGui::EndCombo();
+}
+
+}  // namespace
+
+void IterationPanel::draw(Workspace& workspace) {
+  const History& history = workspace.document.history;
+  Playback& playback = workspace.playback;
+  const ui::Disabled idle(history.empty() || workspace.wishes.live);
+  const SharedIteration watched = playback.held ? playback.held : history.empty() ? nullptr : history.kept().back();
+
+  choosePlot("Iteration plot", std::array{"Loss", "By term"}, plot_, px(96), "The loss of each iteration, whole or by cost term");
+  ImGui::SameLine();
+  const float buttons = ui::buttonWidth("Pin") + ui::buttonWidth("Best") + ui::buttonWidth("Latest") + px(8);
+  if (watched && ImGui::GetContentRegionAvail().x > buttons + px(150)) {
+    readout(fmt::format("{:.4g}", watched->loss), fmt::format("at iteration {}", watched->index));
+  } else {
+    ui::text(watched ? fmt::format("{:.4g}", watched->loss) : "");
+  }
+  ui::alignRight(buttons);
+  if (ui::button("Pin", "Keep this iteration as a ghost, to compare others with (P)", playback.pinned != nullptr)) {
+    playback.pinned = playback.pinned ? nullptr : watched;
+  }
+  ImGui::SameLine(0, px(8));
+  int mode = !playback.held ? 1 : playback.held == history.best() ? 0 : -1;
+  if (ui::segments(std::array{"Best", "Latest"}, mode, 0, "Go to the lowest loss (B), or follow the optimiser (End)")) {
+    playback.held = mode == 0 ? history.best() : nullptr;
+  }
+  drawPlot(workspace);
+}
+
+void IterationPanel::drawPlot(Workspace& workspace) const {
+  const History& history = workspace.document.history;
+  Playback& playback = workspace.playback;
+  const std::vector<Curve> curves = lossCurves(workspace.document, plot_ == kTerms);
+  const int last = history.empty() ? 0 : history.kept().back()->index;
+  const Scrubber scrubber("iterations", {0, std::max<double>(last, 10)}, "{:.0f}", rangeOf(curves, true), true);
+  if (!scrubber.visible() || history.empty()) return;
+  if (const auto index = scrubber.dragged()) playback.held = *index >= last ? nullptr : history.kept()[history.placeOf(*index)];
+
+  if (plot_ == kLoss) {
+    ImPlot::SetNextFillStyle(ImColor(theme::kAccent), 0.1F);
+    ImPlot::PlotShaded("##area", curves[0].x.data(), curves[0].y.data(), static_cast<int>(curves[0].x.size()), -INFINITY);
+  }
+  scrubber.curves(curves, 1.5F);
+  scrubber.cursor(playback.held ? playback.held->index : last);
+  if (playback.pinned) scrubber.mark(playback.pinned->index, theme::kPinned);
+}
+
+void TimePanel::draw(Workspace& workspace) {
+  if (documentNumber_ != workspace.documentNumber()) contacts_.reset(), footfalls_ = {};
+  documentNumber_ = workspace.documentNumber();
+  Playback& playback = workspace.playback;
+  const Moment& moment = workspace.moment;
+  const ui::Disabled idle(!moment.iteration);
+  choosePlot("Time plot", std::array{"Controls", "Joints", "Contacts"}, plot_, px(102),
+             "Controls run from -1 to 1, their limits; joints are in radians or metres; contacts show when each "
+             "body touches something");
+  ImGui::SameLine();
+  {
+    const ui::Disabled live(workspace.wishes.live);
+    if (ui::iconButton("Play", playback.playing ? ui::Icon::Pause : ui::Icon::Play, "Play or pause the motion (Space)")) {
+      playback.togglePlaying(moment.end);
+    }
+    ImGui::SameLine();
+    readout(fmt::format("{:.2f} s", moment.taskTime()), workspace.wishes.live ? "" : fmt::format("of {:.2f}", moment.end));
+    ui::alignRight(px(72));
+    drawSpeedMenu(playback);
+  }
+  drawPlot(workspace);
+}
+
+void TimePanel::drawPlot(Workspace& workspace) {
+  const Moment& moment = workspace.moment;
+  const Task* task = workspace.document.task();
+  const bool live = workspace.wishes.live, ready = moment.iteration && task != nullptr;
+  std::vector<Curve> curves;
+  std::optional<Scrubber::Range> range;
+  if (ready && plot_ == kControls) curves = controlCurves(workspace), range = {-1.08, 1.08};
+  if (ready && plot_ == kJoints) curves = jointCurves(workspace), range = rangeOf(curves, false);
+  if (ready && plot_ == kContacts) findFootfalls(workspace);
+
+  const double length = std::max(moment.end, task != nullptr && !live ? task->seconds : 0.0);
+  const Scrubber scrubber("time", {0, length > 0 ? length : 1}, live ? "+{:.4g} s" : "{:.4g} s", range);
+  workspace.playback.scrubbing = scrubber.dragged() && !live;
+  if (workspace.playback.scrubbing) workspace.playback.time = std::min(*scrubber.dragged(), moment.end);
+  if (!scrubber.visible() || !ready) return;
+
+  const Motion motion(*moment.iteration, workspace.document.model());
+  if (motion.hasPlan()) scrubber.band({motion.committedSeconds(), motion.seconds()}, theme::kPlan);
+  if (plot_ == kContacts) plotFootfalls(workspace);
+  scrubber.curves(curves, curves.size() > 4 ? 1 : 1.5F);
+  scrubber.cursor(live ? moment.time : std::min(workspace.playback.time, moment.end));
+}
+
+/// Takes a tenth of the window's time at most.
+void TimePanel::findFootfalls(const Workspace& workspace) {
+  constexpr int kMostSamples = 300;
+  const SharedIteration& iteration = workspace.moment.iteration;
+  const bool changing = workspace.status.iterating && !workspace.playback.held;
+  if (iteration == footfalls_.iteration || (changing && footfalls_.age.seconds() < 10 * footfalls_.costSeconds)) return;
+  const Model& model = workspace.document.model();
+  if (!contacts_) contacts_.emplace(model);
+  footfalls_ = {.iteration = iteration};
+  const int stride = iteration->steps / kMostSamples + 1;
+  for (int step = 0; step < iteration->steps; step += stride) {
+    const double from = step * model.options.timestep, until = (step + stride) * model.options.timestep;
+    for (const Touch& touch : contacts_->find(Motion(*iteration, model).row(step))) {
+      for (const int body : touch.bodies) {
+        if (body == 0) continue;
+        auto& spans = footfalls_.spans[body];
+        if (spans.empty() || spans.back()[1] < from) spans.push_back({from, until});
+        spans.back()[1] = until;
+      }
+    }
+  }
+  footfalls_.costSeconds = footfalls_.age.seconds();
+}
+
+void TimePanel::plotFootfalls(const Workspace& workspace) const {
+  if (footfalls_.spans.empty()) return ImPlot::PlotText("Nothing touches", ImPlot::GetPlotLimits().X.Max / 2, 0.5);
+  ImDrawList& list = *ImPlot::GetPlotDrawList();
+  const double lane = 1.0 / static_cast<double>(footfalls_.spans.size());
+  int row = 0;
+  for (const auto& [body, spans] : footfalls_.spans) {
+    const double top = 1 - lane * (row + 0.12), bottom = 1 - lane * (row + 0.88);
+    for (const auto& [from, until] : spans) {
+      list.AddRectFilled(ImPlot::PlotToPixels(from, top), ImPlot::PlotToPixels(until, bottom), theme::faded(theme::series(row), 0.55F), px(2));
+    }
+    const ImVec2 left = ImPlot::PlotToPixels(0, (top + bottom) / 2);
+    if (lane * ImPlot::GetPlotSize().y >= 0.8 * ImGui::GetFontSize()) {
+      list.AddText({left.x + px(4), left.y - ImGui::GetFontSize() / 2}, theme::kText,
+                   nameOf(workspace.document.model().bodies[body], "body", body).c_str());
+    }
+    ++row;
+  }
+}
+
+}  // namespace kinegraph

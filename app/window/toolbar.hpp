@@ -1,0 +1,18 @@
+// The things that a user can ask for by the bar along the top, or by a key.
+#pragma once
+
+#include "app/window/viewport.hpp"
+
+namespace kinegraph {
+
+/// Those that the window itself carries out.
+enum class Request { None, Open, SaveRun, SaveTask, SavePicture, RecordMotion, RecordLearning, ShowKeys, Quit };
+
+/// `recording` is the progress of a video, if one is being made.
+Request drawToolbar(Workspace& workspace, std::optional<double> recording);
+
+Request handleKeys(Workspace& workspace, Viewport& viewport);
+/// `appear` opens it.
+void drawKeySheet(bool appear);
+
+}  // namespace kinegraph

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+
+#include "render/image.hpp"
+
+namespace kinegraph {
+
+/// Pipes frames of one size to ffmpeg, which takes the format from the file's extension. Without ffmpeg, or for
+/// a name that ends in .png, it writes numbered PNG files into a folder of that name. Failures throw.
+class VideoWriter {
+ public:
+  static constexpr int kFramesPerSecond = 25;
+
+  VideoWriter(std::filesystem::path file, int width, int height);
+  /// Ends ffmpeg, if `finish` has not.
+  ~VideoWriter();
+  VideoWriter(const VideoWriter&) = delete;
+  VideoWriter& operator=(const VideoWriter&) = delete;
+
+  void add(const Image& frame);
+  /// Returns a sentence that says what was written.
+  std::string finish();
+
+ private:
+  void startEncoder(int width, int height);
+  bool endEncoder();
+
+  std::filesystem::path file_, folder_;
+  int encoder_ = 0, socket_ = -1;  // ffmpeg's process, and its standard input
+  int frames_ = 0;
+};
+
+}  // namespace kinegraph

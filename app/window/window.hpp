@@ -1,0 +1,65 @@
+// The frame loop, and the layout of the panels.
+#pragma once
+
+#include "app/window/desktop.hpp"
+#include "app/window/file_dialog.hpp"
+#include "app/window/panels.hpp"
+#include "app/window/recording.hpp"
+#include "app/window/timeline.hpp"
+#include "app/window/toolbar.hpp"
+
+namespace kinegraph {
+
+/// What the command line asks the window to do by itself. With a screenshot or a video but no count of frames,
+/// it waits for the optimiser to stop, makes them, and closes.
+struct WindowScript {
+  std::optional<glm::ivec2> size;
+  std::optional<int> frames;
+  std::string screenshot, video, report;
+  Film film = Film::Motion;
+  std::optional<int> ghosts;
+};
+
+class Window {
+ public:
+  Window(Desktop& desktop, Document first, const Execution& execution, RunLimits limits, WindowScript script);
+
+  /// Until the window is closed or the script is done.
+  void run();
+
+ private:
+  void waitUntilThereIsSomethingToDraw();
+  bool animating() const;
+  void followScript();
+  void drawFrame();
+  Quality quality() const;
+  void layOut(double seconds);
+  void drawSidebar(const ui::Box& box);
+  void carryOut(Request request);
+  void capture();
+  void endRecording();
+
+  Desktop& desktop_;
+  WindowScript script_;
+  Workspace workspace_;
+  Viewport viewport_;
+  IterationPanel iterationPanel_;
+  TimePanel timePanel_;
+  TaskPanel taskPanel_;
+  LogPanel logPanel_;
+  FileDialog dialog_;
+  ui::Landmarks landmarks_;
+
+  FrameClock clock_;
+  Stopwatch sinceFrame_, sinceInput_, sinceWatch_;
+  double lastFrameSeconds_ = 0;
+  int frame_ = 0, documentNumber_ = 0, tab_ = 0;
+  int framesOwed_ = 0;  // ImGui needs a few to settle after any change
+  bool toast_ = false, closing_ = false;
+
+  std::string picture_;  // to be saved from the next frame with no dialog in it
+  std::optional<Recording> recording_;
+  ui::Box filmedWithTimeline_;
+};
+
+}  // namespace kinegraph
