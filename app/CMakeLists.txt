@@ -1,6 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+add_subdirectory(window)
+
 add_executable(kinegraph
   main.cpp
   arguments.cpp
@@ -15,4 +17,4 @@ add_executable(kinegraph
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS KINEGRAPH_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)
 set_source_files_properties(model_json.cpp trial_json.cpp PROPERTIES COMPILE_OPTIONS -O0)
-target_link_libraries(kinegraph PRIVATE kinegraph_sim CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(kinegraph PRIVATE kinegraph_sim kinegraph_window CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -35,8 +35,10 @@ struct Arguments {
   int horizon = 32;  // bench: steps
 
   std::string input, out, csv, saveTask;
-  std::string screenshot;
-  std::optional<int> frames;
+  std::string screenshot, video, report;
+  std::optional<int> frames, ghosts;
+  std::vector<int> windowSize;  // width and height
+  bool filmLearning = false;
 };
 
 /// Nothing if the command line asked only for help or the version. Throws InputError for bad usage.

@@ -119,6 +119,19 @@ void addOptimizerFlags(CLI::App& app, Arguments& arguments) {
   app.add_option("--time-limit", arguments.timeLimit, "Stop after this many seconds")->check(positive());
 }
 
+void addWindowFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("--screenshot", arguments.screenshot, "Save the last frame as a PNG file");
+  app.add_option("--frames", arguments.frames, "Draw this many frames, then exit")->check(countUpTo(1 << 30));
+  app.add_option("--video", arguments.video, "Optimise, record a video (.mp4, .webm, .gif), then exit");
+  addChoice(app, "--video-of", arguments.filmLearning, Choices<bool>{{"motion", false}, {"learning", true}},
+            "What the video shows (motion)");
+  app.add_option("--size", arguments.windowSize, "Width and height of the window")
+      ->expected(2)
+      ->check(between(320, 16384, "a size from 320 to 16384"));
+  app.add_option("--ghosts", arguments.ghosts, "Candidate worlds to show")->check(between(0, 256, "0 to 256"));
+  app.add_option("--report", arguments.report, "Keep the window's state in this JSON file, for scripts");
+}
+
 CLI::App& addCommand(CLI::App& app, Arguments& arguments, Command command, const std::string& name,
                      const std::string& help, const std::string& fileHelp) {
   CLI::App& sub = *app.add_subcommand(name, help);
@@ -180,8 +193,7 @@ std::optional<Arguments> parseArguments(int argc, char** argv) {
   addCommands(app, arguments);
   app.footer(kExamples);
   app.add_option("FILE", arguments.file, "What to open in the window; a bundled robot if left out");
-  app.add_option("--screenshot", arguments.screenshot, "Save the last frame as a PNG file");
-  app.add_option("--frames", arguments.frames, "Draw this many frames, then exit")->check(countUpTo(1 << 30));
+  addWindowFlags(app, arguments);
   addOptimizerFlags(app, arguments);
   addExecutionFlags(app, arguments);
   try {

@@ -29,7 +29,7 @@ class CudaInterop final : public Interop {
  public:
   CudaInterop(const Model& model, GLuint buffer, int mostStates)
       : device_(openDevice(gpuOfContext())),
-        model_(*device_, model),
+        model_(*device_, model, Contacts::Off),
         qpos_(*device_, static_cast<size_t>(mostStates) * model.nq),
         workspaceBytes_(workspaceBytes<Kinematics<float>>(model_.view())) {
     KG_CUDA(kStage, cudaSetDevice, device_->info().number);

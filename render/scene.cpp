@@ -172,7 +172,7 @@ bool Visibility::shows(const Drawable& drawable) const {
 Scene::Scene(std::shared_ptr<const Model> model)
     : model_(std::move(model)),
       cpu_(openDevice(kCpu, 1)),
-      skeleton_(std::make_unique<DeviceModel<float>>(*cpu_, *model_)) {
+      skeleton_(std::make_unique<DeviceModel<float>>(*cpu_, *model_, Contacts::Off)) {
   addDrawables();
   size_ = bounds(restingPositions(*model_)).radius;
   if (!ground_.solid) lowerGroundBeneathModel();

@@ -35,6 +35,7 @@ void runWindow(const Arguments& arguments) {
     return runOptimize(arguments);
   }
   Document document = loadDocument(arguments.file, problemOptions(arguments));
+  if (document.problem && arguments.precision) document.problem->savedPrecision.reset();
   const RunLimits limits{.iterations = arguments.iterations, .seconds = arguments.timeLimit};
   Window(*desktop, std::move(document), chooseExecution(arguments), limits, script).run();
 }

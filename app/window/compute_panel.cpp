@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <implot.h>
 
 #include "app/window/panels.hpp"
 
@@ -110,7 +111,6 @@ void drawGraph(Workspace& workspace) {
   ui::remark(status.pipeline.graphNodes == 0
                  ? "Not captured yet."
                  : fmt::format("{} nodes, captured in {}.", status.pipeline.graphNodes, ui::milliseconds(status.pipeline.captureMs)));
-  if (!status.trial.empty()) ui::remark(status.trial + "…", theme::kAccent);
   if (const auto& result = status.comparison) {
     ui::remark(verdictOf(*result, status.pipeline.captureMs), result->identical ? theme::kTarget : theme::kError);
   }
@@ -128,7 +128,12 @@ void drawBlockSizeMenu(Workspace& workspace, Stage stage, const std::string& rea
   if (ui::menuItem("auto", nullptr, asked == kAutoBlockSize)) workspace.session.setBlockSize(stage, kAutoBlockSize);
   for (int size = kWarpSize; size <= kLargestBlock; size += kWarpSize) {
     const ui::Disabled tooLarge(size > status.largestBlockSize);
-    if (ui::menuItem(std::to_string(size), size == status.suggestedBlockSize ? "suggested" : nullptr, size == asked)) {
+    std::string note = size == status.suggestedBlockSize ? "suggested" : "";
+    if (const auto& sweep = workspace.status.sweep; sweep && size / kWarpSize <= std::ssize(sweep->times[stage])) {
+      note = fmt::format("{}  {}{}", ui::milliseconds(sweep->times[stage][size / kWarpSize - 1]),
+                         size == sweep->fastest(stage) ? "fastest " : "", note);
+    }
+    if (ui::menuItem(std::to_string(size), note.c_str(), size == asked)) {
       workspace.session.setBlockSize(stage, size);
     }
     if (size > status.largestBlockSize) ui::tip(status.limit);
@@ -136,9 +141,33 @@ void drawBlockSizeMenu(Workspace& workspace, Stage stage, const std::string& rea
   ImGui::EndCombo();
 }
 
+void drawSweep(Workspace& workspace, const BlockSweep& sweep) {
+  ImPlot::PushStyleVar(ImPlotStyleVar_FitPadding, ImVec2{0.04F, 0.2F});
+  if (ImPlot::BeginPlot("##sweep", {-1, px(120)}, ImPlotFlags_CanvasOnly | ImPlotFlags_NoInputs | ImPlotFlags_NoFrame)) {
+    ImPlot::SetupAxes(nullptr, nullptr, ImPlotAxisFlags_AutoFit, ImPlotAxisFlags_AutoFit);
+    ImPlot::SetupAxisFormat(ImAxis_Y1, "%g ms");
+    for (const Stage stage : kStages) {
+      const std::vector<double>& times = sweep.times[stage];
+      ImPlot::SetNextLineStyle(ImColor(theme::series(static_cast<int>(stage))), px(1.5F));
+      ImPlot::SetNextMarkerStyle(ImPlotMarker_Circle, px(1.5F));
+      ImPlot::PlotLine(stageName(stage), times.data(), static_cast<int>(times.size()), kWarpSize, kWarpSize);
+    }
+    ImPlot::EndPlot();
+  }
+  ImPlot::PopStyleVar();
+  if (!ui::button("Use the fastest", "Give each stage the size at which it took the least time", false, -FLT_MIN)) return;
+  for (const Stage stage : kStages) workspace.session.setBlockSize(stage, sweep.fastest(stage));
+}
+
 void drawBlockSizes(Workspace& workspace) {
   const std::string reason = whyNotOnGpu(workspace.status);
+  const std::optional<BlockSweep>& sweep = workspace.status.sweep;
   ui::heading("Block sizes");
+  ui::alignRight(ui::buttonWidth("Sweep"));
+  if (const ui::Disabled off(!reason.empty() || !workspace.status.trial.empty() || !workspace.status.ready);
+      ui::button("Sweep", reason.empty() ? "Time each stage at every size that can launch. Your own run waits." : reason)) {
+    workspace.session.sweepBlockSizes();
+  }
   ImGui::PushFont(nullptr, theme::kSmallSize);
   ImGui::PushStyleVarY(ImGuiStyleVar_FramePadding, px(3));
   if (ImGui::BeginTable("stages", 4, ImGuiTableFlags_SizingStretchProp)) {
@@ -155,7 +184,7 @@ void drawBlockSizes(Workspace& workspace) {
       const bool known = reason.empty() && status.launches > 0;
       ImGui::TableNextColumn();
       ImGui::AlignTextToFramePadding();
-      ui::text(stageName(stage), known ? theme::kText : theme::kMuted);
+      ui::text(stageName(stage), !known ? theme::kMuted : sweep ? theme::series(static_cast<int>(stage)) : theme::kText);
       ui::tip(fmt::format("{} launches in an iteration", status.launches) +
               (known ? fmt::format("\n{} registers a thread\n{:.1f} KB of shared memory a block", status.registers, status.sharedBytes / 1024.0) : ""));
       ImGui::TableNextColumn();
@@ -167,6 +196,7 @@ void drawBlockSizes(Workspace& workspace) {
     }
     ImGui::EndTable();
   }
+  if (sweep) drawSweep(workspace, *sweep);
   ImGui::PopStyleVar();
   ImGui::PopFont();
 }

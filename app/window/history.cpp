@@ -8,7 +8,7 @@ namespace {
 
 size_t bytesOf(const Iteration& iteration) {
   return sizeof iteration + (iteration.qpos.size() + iteration.ctrl.size()) * sizeof(float) +
-         iteration.termLosses.size() * sizeof(double);
+         (iteration.termLosses.size() + iteration.actions.size()) * sizeof(double);
 }
 
 bool beats(const Iteration& a, const Iteration& b) { return a.steps != b.steps ? a.steps > b.steps : a.loss < b.loss; }

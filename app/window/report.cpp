@@ -32,6 +32,7 @@ Json describe(const SessionStatus& status) {
   for (const Stage stage : kStages) {
     const StageStatus& sizes = status.pipeline.stages[stage];
     json["blocks"][stageName(stage)] = {{"size", sizes.blockSize}, {"suggested", sizes.suggestedBlockSize}, {"largest", sizes.largestBlockSize}};
+    if (status.sweep) json["blocks"][stageName(stage)]["sweep_ms"] = status.sweep->times[stage];
   }
   return json;
 }

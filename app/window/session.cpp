@@ -33,7 +33,7 @@ class Pacer {
 /// All that the optimiser's thread owns.
 class Session::Worker {
  public:
-  Worker(const Execution& execution, Log& log) : log_(log) { status_.execution = execution; }
+  Worker(const Execution& execution, Log& log) : log_(log), precision_(execution.precision) { status_.execution = execution; }
 
   bool busy() const { return optimization_ && (trial_ || (wishes_.running && !halted_)); }
 
@@ -54,12 +54,13 @@ class Session::Worker {
     wishes_ = {}, limits_ = limits, halted_ = false;
     iterations_ = 0, seconds_ = unsavedSeconds_ = 0, autosaveFile_.clear();
     forgetTimes();
+    status_.execution.precision = problem ? problem->savedPrecision.value_or(precision_) : precision_;
     waiting_ = std::move(problem);
     start();
   }
 
   void close() {
-    trial_.reset();
+    trial_ = nullptr;
     if (optimization_ && seconds_ > kWorthSavingSeconds) attempt([&] { autosave(); });
     optimization_.reset();
   }
@@ -81,10 +82,9 @@ class Session::Worker {
   SharedIteration advance() {
     SharedIteration iteration;
     if (trial_) {
-      std::unique_ptr<GraphTrial> trial = std::move(trial_);  // an error ends it
+      std::function<bool()> step = std::exchange(trial_, nullptr);  // an error ends it
       attempt([&] {
-        status_.comparison = trial->step();
-        if (!status_.comparison) trial_ = std::move(trial);
+        if (!step()) trial_ = std::move(step);
       });
       return nullptr;
     }
@@ -102,18 +102,19 @@ class Session::Worker {
   void execute(const std::function<void(Execution&)>& change) {
     Execution execution = status_.execution;
     change(execution);
-    trial_.reset();
+    trial_ = nullptr;
     if (optimization_) optimization_->setExecution(execution);
     const Execution before = std::exchange(status_.execution, execution);
-    if (execution.device != before.device) log_.note("Moved to " + DeviceInfo{execution.device}.flag() + ".");
+    if (execution.device != before.device) {
+      log_.note("Moved to " + DeviceInfo{execution.device}.flag() + ".");
+      status_.sweep.reset();
+    }
     if (execution.device != before.device || execution.pipeline.blockSize != before.pipeline.blockSize) forgetTimes();
     start();
   }
 
-  void compareGraphModes() {
-    status_.comparison.reset();
-    if (optimization_) trial_ = std::make_unique<GraphTrial>(optimization_->task(), status_.execution);
-  }
+  void compareGraphModes() { beginTrial<GraphTrial>("Comparing graph on and off", status_.comparison); }
+  void sweepBlockSizes() { beginTrial<BlockTrial>("Timing every block size", status_.sweep); }
 
   void restart() {
     if (optimization_) wishes_.live ? optimization_->resetLiveRobot() : optimization_->restart();
@@ -132,7 +133,7 @@ class Session::Worker {
   const SessionStatus& status() {
     status_.ready = optimization_ != nullptr;
     status_.iterating = busy();
-    status_.trial = trial_ ? "Comparing graph on and off" : "";
+    if (!trial_) status_.trial.clear();
     status_.times = {summarize(timings_[0]), summarize(timings_[1])};
     if (optimization_) {
       status_.finished = optimization_->finished();
@@ -145,6 +146,14 @@ class Session::Worker {
   int generation = 0;
 
  private:
+  template <class Trial, class Result>
+  void beginTrial(const char* name, std::optional<Result>& result) {
+    const auto trial = std::make_shared<Trial>(optimization().task(), status_.execution);
+    result.reset();
+    status_.trial = name;
+    trial_ = [trial, &result] { return (result = trial->step()).has_value(); };
+  }
+
   /// A problem that this device cannot take waits for another.
   void start() {
     if (!waiting_) return;
@@ -238,9 +247,10 @@ class Session::Worker {
   void forgetTimes() { timings_ = {}, status_.comparison.reset(); }
 
   Log& log_;
+  Precision precision_;  // but for a saved run, which goes on in its own
   std::optional<Problem> waiting_;
   std::unique_ptr<Optimization> optimization_;
-  std::unique_ptr<GraphTrial> trial_;
+  std::function<bool()> trial_;  // takes one step of a measurement, and says whether that was the last
   SessionStatus status_;
   Wishes wishes_;
   RunLimits limits_;
@@ -343,7 +353,12 @@ void Session::setBlockSize(Stage stage, int size) {
 }
 
 void Session::compareGraphModes() { post(&Worker::compareGraphModes); }
+void Session::sweepBlockSizes() { post(&Worker::sweepBlockSizes); }
 void Session::restart() { post(&Worker::restart); }
+
+void Session::continueFrom(SharedIteration past) {
+  post([past = std::move(past)](Worker& worker) { worker.optimization().continueFrom(*past); });
+}
 
 void Session::provoke(Fault fault) {
   post([=](Worker& worker) { kinegraph::provoke(fault, worker.status().execution.device); });

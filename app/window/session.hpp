@@ -44,6 +44,7 @@ struct SessionStatus {
   std::array<TimingSummary, 2> times;  // of recent iterations, graph off and on
   std::string trial;                   // what is being measured, if anything
   std::optional<GraphComparison> comparison;
+  std::optional<BlockSweep> sweep;
 
   std::shared_ptr<const Candidates> candidates;
   SharedIteration live;
@@ -65,8 +66,10 @@ class Session {
   void setGraph(bool on);
   void setBlockSize(Stage stage, int size);
   void compareGraphModes();
+  void sweepBlockSizes();
   void provoke(Fault fault);
   void restart();
+  void continueFrom(SharedIteration past);
   void shove(int body, const Vec3d& point, const Vec3d& impulse);
   void save(std::filesystem::path file);
 

@@ -39,6 +39,9 @@ void stylePlots() {
                               ImPlotCol_AxisBgHovered, ImPlotCol_AxisBgActive}) {
     style.Colors[use] = {};
   }
+  style.Colors[ImPlotCol_AxisText] = ImColor(kMuted);
+  style.Colors[ImPlotCol_AxisGrid] = ImColor(kLine);
+  style.MinorAlpha = 0;
   style.PlotPadding = {};
   style.PlotMinSize = {1, 1};
 }

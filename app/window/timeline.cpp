@@ -137,13 +137,19 @@ void IterationPanel::draw(Workspace& workspace) {
 
   choosePlot("Iteration plot", std::array{"Loss", "By term"}, plot_, px(96), "The loss of each iteration, whole or by cost term");
   ImGui::SameLine();
-  const float buttons = ui::buttonWidth("Pin") + ui::buttonWidth("Best") + ui::buttonWidth("Latest") + px(8);
+  const bool past = playback.held && playback.held != history.kept().back();
+  const float buttons = (past ? ui::buttonWidth("Branch") + px(4) : 0) + ui::buttonWidth("Pin") +
+                        ui::buttonWidth("Best") + ui::buttonWidth("Latest") + px(8);
   if (watched && ImGui::GetContentRegionAvail().x > buttons + px(150)) {
     readout(fmt::format("{:.4g}", watched->loss), fmt::format("at iteration {}", watched->index));
   } else {
     ui::text(watched ? fmt::format("{:.4g}", watched->loss) : "");
   }
   ui::alignRight(buttons);
+  if (past) {
+    if (ui::button("Branch", "Go on optimising from this iteration, with the task as it is now")) workspace.continueFromHeld();
+    ImGui::SameLine(0, px(4));
+  }
   if (ui::button("Pin", "Keep this iteration as a ghost, to compare others with (P)", playback.pinned != nullptr)) {
     playback.pinned = playback.pinned ? nullptr : watched;
   }

@@ -52,6 +52,28 @@ std::optional<GraphComparison> GraphTrial::step() {
   return GraphComparison{{summarize(timings_[0]), summarize(timings_[1])}, identical_};
 }
 
+int BlockSweep::fastest(Stage stage) const {
+  if (times[stage].empty()) return kAutoBlockSize;
+  return kWarpSize * static_cast<int>(std::ranges::min_element(times[stage]) - times[stage].begin() + 1);
+}
+
+std::optional<BlockSweep> BlockTrial::step() {
+  if (size_ == 0) optimization_.iterate();  // so that the sizes are judged on a real plan
+  size_ += kWarpSize;
+  Execution execution = optimization_.execution();
+  std::vector<Stage> able;
+  for (const Stage stage : kStages) {
+    if (size_ > optimization_.pipelineStatus().stages[stage].largestBlockSize) continue;
+    execution.pipeline.blockSize[stage] = size_;
+    able.push_back(stage);
+  }
+  if (able.empty()) return sweep_;
+  optimization_.setExecution(execution);
+  const PerStage<double> first = optimization_.timeStages(), second = optimization_.timeStages();
+  for (const Stage stage : able) sweep_.times[stage].push_back(std::min(first[stage], second[stage]));
+  return std::nullopt;
+}
+
 void provoke(Fault fault, int device) {
   const std::unique_ptr<Device> victim = openDevice(device, 1);
   if (fault == Fault::OutOfMemory) {

@@ -35,6 +35,28 @@ class GraphTrial {
   double elapsedMs_ = 0;
 };
 
+/// Each stage's milliseconds at block sizes 32, 64 and so on, as far as it can launch.
+struct BlockSweep {
+  PerStage<std::vector<double>> times;
+
+  /// kAutoBlockSize for a stage that launches nothing.
+  int fastest(Stage stage) const;
+};
+
+/// Times one and the same iteration at every block size.
+class BlockTrial {
+ public:
+  BlockTrial(const Task& task, const Execution& execution) : optimization_({task}, execution) {}
+
+  /// One size. Returns the result after the last.
+  std::optional<BlockSweep> step();
+
+ private:
+  Optimization optimization_;
+  int size_ = 0;
+  BlockSweep sweep_;
+};
+
 enum class Fault { OutOfMemory, IllegalAddress };
 
 /// Really commits the fault, and so throws DeviceError. An illegal address needs a GPU.

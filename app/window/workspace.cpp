@@ -129,6 +129,13 @@ void Workspace::restart() {
   session.restart();
 }
 
+void Workspace::continueFromHeld() {
+  log.note("Going on from iteration " + std::to_string(playback.held->index) + ".");
+  session.continueFrom(std::exchange(playback.held, nullptr));
+  document.history.reopenContest();
+  wishes.running = true;
+}
+
 void Workspace::saveTask(const std::filesystem::path& file) {
   try {
     kinegraph::saveTask(*document.task(), file);

@@ -57,6 +57,8 @@ class Workspace {
   bool setGoal(const Goal& goal);
   void setLive(bool live);
   void restart();
+  /// Takes the optimiser back to the iteration that is held.
+  void continueFromHeld();
   void saveTask(const std::filesystem::path& file);
 
   Log log;
