@@ -3,16 +3,12 @@ find_package(glm REQUIRED)
 find_package(PNG REQUIRED)
 find_library(KINEGRAPH_EPOXY epoxy REQUIRED)
 
-add_library(kinegraph_render STATIC
-  camera.cpp
-  geometry.cpp
-  gl.cpp
-  image.cpp
-  instance_buffer.cpp
-  renderer.cpp
-  scene.cpp
-  scene_buffers.cpp
+set(sources camera.cpp geometry.cpp gl.cpp image.cpp instance_buffer.cpp renderer.cpp scene.cpp scene_buffers.cpp
   targets.cpp)
+add_library(kinegraph_render STATIC ${sources})
+# These files are short and their headers long, so they are compiled as one.
+set_target_properties(kinegraph_render PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP render)
 kinegraph_kernels(kinegraph_render place_frames.cpp)
 if(KINEGRAPH_CUDA)
   target_sources(kinegraph_render PRIVATE interop.cpp)

@@ -15,8 +15,7 @@ namespace {
 constexpr int kFineSides = 40, kCoarseSides = 12;
 constexpr float kEndlessPlane = 100;  // metres drawn each way of a plane that has no size
 
-glm::vec4 toGlm(const Color& c) { return {c[0], c[1], c[2], c[3]}; }
-using kinegraph::toGlm;
+glm::vec4 rgbaOf(const Color& c) { return {c[0], c[1], c[2], c[3]}; }
 
 /// Makes each geometry once, however many drawables use it.
 class GeometryShelf {
@@ -76,11 +75,11 @@ void setSize(Drawable& drawable, GeomType type, const glm::vec3& size) {
 
 void setLook(Drawable& drawable, const Model& model, const Appearance& look, const glm::vec3& half,
              bool ownCoordinates) {
-  drawable.color = toGlm(look.rgba);
+  drawable.color = rgbaOf(look.rgba);
   drawable.group = look.group;
   if (look.material == kNone) return;
   const Material& material = model.materials[look.material];
-  if (look.rgba == Appearance{}.rgba) drawable.color = toGlm(material.rgba);
+  if (look.rgba == Appearance{}.rgba) drawable.color = rgbaOf(material.rgba);
   drawable.finish = {material.specular, material.shininess, material.emission};
   drawable.texture = material.texture;
   if (material.texture == kNone || ownCoordinates) return;

@@ -2,37 +2,16 @@ find_package(imgui REQUIRED)
 find_package(implot REQUIRED)
 find_path(KINEGRAPH_FONTS Inter-Regular.ttf PATH_SUFFIXES fonts share/fonts PATHS ${CMAKE_PREFIX_PATH} REQUIRED)
 
-add_library(kinegraph_window STATIC
-  camera_rig.cpp
-  compute_panel.cpp
-  contact_finder.cpp
-  desktop.cpp
-  document.cpp
-  file_dialog.cpp
-  frame_clock.cpp
-  gallery.cpp
-  history.cpp
-  keys.cpp
-  log.cpp
-  log_panel.cpp
-  overlays.cpp
-  playback.cpp
-  recording.cpp
-  report.cpp
-  scrubber.cpp
-  session.cpp
-  task_panel.cpp
-  theme.cpp
-  timeline.cpp
-  toolbar.cpp
-  trials.cpp
-  user_folders.cpp
-  video.cpp
-  view_panel.cpp
-  viewport.cpp
-  widgets.cpp
-  window.cpp
-  workspace.cpp)
+set(state document.cpp history.cpp log.cpp playback.cpp recording.cpp session.cpp trials.cpp video.cpp workspace.cpp)
+set(scene camera_rig.cpp contact_finder.cpp gallery.cpp overlays.cpp scrubber.cpp timeline.cpp viewport.cpp)
+set(panels compute_panel.cpp keys.cpp log_panel.cpp task_panel.cpp toolbar.cpp view_panel.cpp)
+set(shell desktop.cpp file_dialog.cpp frame_clock.cpp theme.cpp widgets.cpp window.cpp)
+add_library(kinegraph_window STATIC ${state} ${scene} ${panels} ${shell} report.cpp user_folders.cpp)
+# These files are short and their headers long, so each group is compiled as one.
+set_target_properties(kinegraph_window PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(group state scene panels shell)
+  set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 kinegraph_kernels(kinegraph_window stray_write.cpp)
 kinegraph_embed(kinegraph_window fontFiles ${KINEGRAPH_FONTS} Inter-Regular.ttf Inter-SemiBold.ttf)
 # A frame's time goes to ImGui and OpenGL, so these gain nothing from a slower build.

@@ -22,7 +22,8 @@ class FileWatch {
 /// A task and the ones before it, for undo. Edits within one gesture, such as a drag, count as one.
 class TaskEdits {
  public:
-  explicit TaskEdits(std::shared_ptr<const Task> task = nullptr) : versions_{std::move(task)} {}
+  TaskEdits() : TaskEdits(nullptr) {}
+  explicit TaskEdits(std::shared_ptr<const Task> task) : versions_{std::move(task)} {}
 
   /// Null for a model that has no task.
   const std::shared_ptr<const Task>& current() const { return versions_[place_]; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "sim/optim/optimization.hpp"
@@ -13,7 +14,8 @@ using SharedIteration = std::shared_ptr<const Iteration>;
 /// and the latest always stay.
 class History {
  public:
-  explicit History(std::size_t budgetBytes = std::size_t{512} << 20) : budgetBytes_(budgetBytes) {}
+  History() : History(std::size_t{512} << 20) {}
+  explicit History(std::size_t budgetBytes) : budgetBytes_(budgetBytes) {}
 
   /// Indices must rise.
   void add(SharedIteration iteration);
