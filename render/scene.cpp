@@ -133,15 +133,11 @@ Drawable asCollider(Drawable drawable) {
   return drawable;
 }
 
-glm::vec3 placeVertex(const Drawable& drawable, const Vertex& vertex) {
-  return vertex.position * drawable.scale + vertex.normal * drawable.inflation;
-}
-
 /// How far along a ray, in the drawable's frame, its surface lies; infinite if it is missed.
 float castRay(const Ray& ray, const Drawable& drawable, const Geometry& geometry) {
   float nearest = kInfinity<float>;
   if (glm::length(glm::cross(ray.origin, ray.direction)) > drawable.radius) return nearest;
-  const auto corner = [&](size_t i) { return placeVertex(drawable, geometry.vertices[geometry.indices[i]]); };
+  const auto corner = [&](size_t i) { return drawable.place(geometry.vertices[geometry.indices[i]]); };
   for (size_t i = 0; i < geometry.indices.size(); i += 3) {
     // In f64, since the test passes over triangles whose area is under the type's epsilon.
     glm::dvec2 barycentric;
@@ -210,7 +206,7 @@ void Scene::lowerGroundBeneathModel() {
   const std::vector<Pose<float>> poses = placeFrames(restingPositions(*model_), 1);
   for (const Drawable& drawable : visuals_) {
     for (const Vertex& vertex : geometries_[drawable.coarseGeometry].vertices) {
-      const Vec3<float> point = poses[drawable.frame] * fromGlm(placeVertex(drawable, vertex));
+      const Vec3<float> point = poses[drawable.frame] * fromGlm(drawable.place(vertex));
       ground_.height = std::min(ground_.height, point.z);
     }
   }

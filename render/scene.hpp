@@ -28,6 +28,9 @@ struct Drawable {
   glm::vec3 finish{0.3F, 0.5F, 0};  // specular, shininess, emission
   int texture = kNone;
   glm::vec3 textureScale{1};
+
+  /// In its own frame, as shape.vert places it.
+  glm::vec3 place(const Vertex& vertex) const { return vertex.position * scale + vertex.normal * inflation; }
 };
 
 /// The model's level floor, drawn without end; or, where it has none, a grid beneath it.

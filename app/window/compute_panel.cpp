@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <implot.h>
 
+#include <algorithm>
+
 #include "app/window/panels.hpp"
 
 namespace kinegraph {

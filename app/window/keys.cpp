@@ -1,4 +1,6 @@
 // One table says what each key does, and is the key sheet too.
+#include <algorithm>
+
 #include "app/window/toolbar.hpp"
 
 namespace kinegraph {

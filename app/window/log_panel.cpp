@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "app/window/panels.hpp"
 
 namespace kinegraph {

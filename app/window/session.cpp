@@ -1,7 +1,8 @@
 #include "app/window/session.hpp"
 
-#include <fmt/format.h>
+#include <climits>
 
+#include "app/window/pacer.hpp"
 #include "app/window/user_folders.hpp"
 
 namespace kinegraph {
@@ -10,23 +11,6 @@ namespace {
 constexpr size_t kTimedIterations = 31;
 constexpr double kAutosaveSeconds = 60, kWorthSavingSeconds = 10;
 constexpr double kChoreShare = 0.04;  // of the optimiser's time, at most, for each of ghosts and autosaves
-
-/// Spaces out a chore so that it takes a small share of the time.
-class Pacer {
- public:
-  explicit Pacer(double leastSeconds) : leastSeconds_(leastSeconds) {}
-
-  bool due() const { return sinceLast_.seconds() >= std::max(leastSeconds_, costSeconds_ / kChoreShare); }
-  void run(const std::function<void()>& chore) {
-    sinceLast_ = {};
-    chore();
-    costSeconds_ = sinceLast_.seconds();
-  }
-
- private:
-  double leastSeconds_, costSeconds_ = 0;
-  Stopwatch sinceLast_;
-};
 
 }  // namespace
 
@@ -259,7 +243,7 @@ class Session::Worker {
   double seconds_ = 0, unsavedSeconds_ = 0;
   std::array<std::deque<RunTiming>, 2> timings_;
   Stopwatch sinceDrive_;
-  Pacer candidatePace_{1.0 / 30}, autosavePace_{kAutosaveSeconds};
+  Pacer candidatePace_{kChoreShare, 1.0 / 30}, autosavePace_{kChoreShare, kAutosaveSeconds};
   std::filesystem::path autosaveFile_;
 };
 

@@ -210,7 +210,10 @@ void TimePanel::drawPlot(Workspace& workspace) {
   std::optional<Scrubber::Range> range;
   if (ready && plot_ == kControls) curves = controlCurves(workspace), range = {-1.08, 1.08};
   if (ready && plot_ == kJoints) curves = jointCurves(workspace), range = rangeOf(curves, false);
-  if (ready && plot_ == kContacts) findFootfalls(workspace);
+  if (ready && plot_ == kContacts && moment.iteration != footfalls_.iteration &&
+      (footfallPace_.due() || !workspace.status.iterating)) {
+    footfallPace_.run([&] { findFootfalls(workspace); });
+  }
 
   const double length = std::max(moment.end, task != nullptr && !live ? task->seconds : 0.0);
   const Scrubber scrubber("time", {0, length > 0 ? length : 1}, live ? "+{:.4g} s" : "{:.4g} s", range);
@@ -225,12 +228,9 @@ void TimePanel::drawPlot(Workspace& workspace) {
   scrubber.cursor(live ? moment.time : std::min(workspace.playback.time, moment.end));
 }
 
-/// Takes a tenth of the window's time at most.
 void TimePanel::findFootfalls(const Workspace& workspace) {
   constexpr int kMostSamples = 300;
   const SharedIteration& iteration = workspace.moment.iteration;
-  const bool changing = workspace.status.iterating && !workspace.playback.held;
-  if (iteration == footfalls_.iteration || (changing && footfalls_.age.seconds() < 10 * footfalls_.costSeconds)) return;
   const Model& model = workspace.document.model();
   if (!contacts_) contacts_.emplace(model);
   footfalls_ = {.iteration = iteration};
@@ -246,7 +246,6 @@ void TimePanel::findFootfalls(const Workspace& workspace) {
       }
     }
   }
-  footfalls_.costSeconds = footfalls_.age.seconds();
 }
 
 void TimePanel::plotFootfalls(const Workspace& workspace) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/window/contact_finder.hpp"
+#include "app/window/pacer.hpp"
 #include "app/window/workspace.hpp"
 
 namespace kinegraph {
@@ -27,8 +28,6 @@ class TimePanel {
   struct Footfalls {
     SharedIteration iteration;
     std::map<int, std::vector<std::array<double, 2>>> spans;  // by body, in seconds
-    Stopwatch age;
-    double costSeconds = 0;
   };
 
   void drawPlot(Workspace& workspace);
@@ -38,6 +37,7 @@ class TimePanel {
   int plot_ = 0, documentNumber_ = 0;
   std::optional<ContactFinder> contacts_;
   Footfalls footfalls_;
+  Pacer footfallPace_{0.1, 0};
 };
 
 }  // namespace kinegraph

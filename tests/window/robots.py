@@ -1,0 +1,37 @@
+"""Small models whose colours a test can find on the screen."""
+
+ARM = """<mujoco model="Test arm">
+  <option timestep="0.01" gravity="0 0 0"/>
+  <default><joint axis="0 1 0" damping="0.4" armature="0.02"/><motor ctrlrange="-3 3"/></default>
+  <worldbody>
+    <geom type="plane" size="0 0 1"/>
+    <body name="upper" pos="0 0 0.8">
+      <joint name="shoulder"/>
+      <geom type="capsule" fromto="0 0 0 0.35 0 0" size="0.05" mass="0.3" rgba="1 0.1 0.1 1"/>
+      <body name="lower" pos="0.35 0 0">
+        <joint name="elbow"/>
+        <geom type="capsule" fromto="0 0 0 0 0 -0.3" size="0.04" mass="0.2" rgba="1 0.1 0.1 1"/>
+        <site name="hand" pos="0 0 -0.3"/>
+      </body>
+    </body>
+  </worldbody>
+  <actuator><motor name="shoulder" joint="shoulder"/><motor name="elbow" joint="elbow"/></actuator>
+</mujoco>
+"""
+REACH = ("--goal", "reach", "--frame", "hand", "--target", 0.3, 0, 1.1, "--seconds", 1)
+
+# Nothing drives it, so it has no task. Each asset has a hue of its own.
+STILL_LIFE = """<mujoco model="Still life">
+  <asset>
+    <texture name="checks" type="2d" builtin="checker" width="16" height="16" rgb1="0 1 0" rgb2="0 0 1"/>
+    <material name="checks" texture="checks"/>
+    <mesh name="spike" vertex="-.2 -.2 0  .2 -.2 0  0 .2 0  0 0 .5"/>
+    <hfield name="hill" nrow="3" ncol="3" size=".25 .25 .3 .02" elevation="0 0 0  0 1 0  0 0 0"/>
+  </asset>
+  <worldbody>
+    <geom type="box" size=".2 .2 .2" pos="0 0 .2" material="checks"/>
+    <geom type="mesh" mesh="spike" pos="-.6 0 0" rgba="1 0 0 1"/>
+    <geom type="hfield" hfield="hill" pos=".6 0 .02" rgba="1 1 0 1"/>
+  </worldbody>
+</mujoco>
+"""

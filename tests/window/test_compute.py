@@ -1,0 +1,107 @@
+"""The device, graph, block-size and interop controls, and the log."""
+
+import json
+import os
+import unittest
+
+from driver import WindowTest, changed_pixels
+
+
+def optimiser(window, condition, what="the optimiser's state"):
+    return window.until(lambda s: condition(s["optimiser"]), what)["optimiser"]
+
+
+def goes_on(window):
+    latest = window.until(lambda s: s["latest"] is not None)["latest"]
+    return window.until(lambda s: s["latest"] > latest + 1, "more iterations")
+
+
+class Compute(WindowTest):
+    def open_on_gpu(self, *arguments, **options):
+        window = self.open(*arguments, **options)
+        if "cuda:0" not in window.state["widgets"]:
+            self.assertNotIn("KINEGRAPH_TEST_DISPLAY", os.environ, "a display was given for a GPU, but there is none")
+            self.skipTest("there is no GPU")
+        optimiser(window, lambda o: o["device"] == "cuda:0" and o["graph"] and o["graph_nodes"] > 0)
+        return window
+
+    def test_on_the_cpu_gpu_controls_stay_in_view_and_errors_are_survived(self):
+        window = self.open("cartpole", "--device", "cpu", "--threads", 1)
+        for control in ("##graph", "Compare", "block size collide", "block size backward"):
+            self.assertFalse(window.enabled(control), control)
+        window.click("##graph")
+        self.assertFalse(optimiser(window, lambda o: o["times"]["off"]["ms"] > 0)["graph"])
+        self.assertTrue(window.state["interop"]["reason"])
+
+        for _ in range(2):
+            window.choose("Log menu", "Run out of memory")
+        window.until(lambda s: any(e["error"] and e["count"] == 2 and "memory" in e["text"] for e in s["log"]))
+        goes_on(window)
+        window.click("Keys")
+        window.box("key sheet")
+        window.keep_picture("cpu")
+
+    def test_graph_block_sizes_and_devices_change_in_mid_run(self):
+        window = self.open_on_gpu("runner", size=(1280, 800))
+        window.click("##graph")
+        times = optimiser(window, lambda o: not o["graph"] and o["times"]["off"]["count"] > 2)["times"]
+        self.assertGreater(times["off"]["launch_ms"], 0)
+        window.key("g")
+        self.assertGreater(optimiser(window, lambda o: o["graph"])["capture_ms"], 0)
+        window.click("Compare")
+        comparison = optimiser(window, lambda o: o["comparison"])["comparison"]
+        print(json.dumps(comparison))
+        self.assertTrue(comparison["identical"])
+        window.keep_picture("gpu")
+
+        for stage in ("collide", "integrate"):
+            sizes = optimiser(window, lambda o, stage=stage: o["blocks"][stage]["size"] > 0)["blocks"][stage]
+            self.assertGreaterEqual(sizes["suggested"], 32)
+            wanted = 96 if sizes["size"] == 64 else 64
+            window.choose(f"block size {stage}", str(wanted))
+            optimiser(window, lambda o, stage=stage, wanted=wanted: o["blocks"][stage]["size"] == wanted)
+
+        for device in ("cpu", "cuda:0"):
+            before = window.state
+            window.click(device)
+            optimiser(window, lambda o, device=device: o["device"] == device and o["graph"] == (device != "cpu"))
+            self.assertGreaterEqual(goes_on(window)["end"], before["end"], "progress was lost")
+        self.assertFalse([entry for entry in window.state["log"] if entry["error"]])
+
+    def test_interop_draws_what_the_host_would_and_cuda_errors_are_survived(self):
+        window = self.open_on_gpu("runner", "--ghosts", 64, "--iterations", 8, size=(1280, 800))
+        state = window.until(lambda s: s["latest"] == 7 and s["ghosts"] > 8)
+        if "KINEGRAPH_TEST_DISPLAY" in os.environ:
+            self.assertTrue(state["interop"]["on"], state["interop"]["reason"])
+        window.key("space")
+        window.click("time", x=0.01)
+        early = window.scene()
+        window.click("time", x=0.99)
+        late = window.scene()
+        self.assertGreater(changed_pixels(early, late), 1000)
+        if state["interop"]["on"]:
+            window.click("##interop")
+            window.until(lambda s: not s["interop"]["on"])
+            self.assertLess(changed_pixels(window.scene(), late), 30)
+            window.click("##interop")
+            window.until(lambda s: s["interop"]["on"])
+
+        window.key("space", "Return")
+        window.choose("Log menu", "Run out of memory")
+        self.assertIn("cudaMalloc", window.logged("cudaErrorMemoryAllocation")["text"])
+        self.assertEqual(goes_on(window)["optimiser"]["device"], "cuda:0")
+
+        window.choose("Log menu", "Write to an illegal address")
+        window.logged("cudaErrorIllegalAddress")
+        window.until(lambda s: s["optimiser"]["device"] == "cpu" and not s["interop"]["on"])
+        goes_on(window)
+        self.assertFalse(window.enabled("cuda:0"))
+        window.key("Return", "space")
+        window.keep_picture("fault")
+        self.assertGreater((window.scene().min(axis=2) > 150).sum(), 300, "the robot is still drawn")
+        window.xdotool("key", "ctrl+q")
+        self.assertEqual(window.process.wait(60), 0)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,115 @@
+"""Opening, reloading and saving; and the window's flags."""
+
+import json
+import shutil
+import signal
+import unittest
+
+import numpy as np
+from driver import WindowTest, display, pixels_of_hue, png_size
+from robots import ARM, REACH
+
+BLUE_ARM = ARM.replace("1 0.1 0.1 1", "0.1 0.1 1 1").replace("Test arm", "Blue ## arm %s")
+QUICK = ("--threads", 1, "--iterations", 3)
+
+
+class Files(WindowTest):
+    def test_picker_drop_reload_and_broken_files(self):
+        (self.folder / "my robots").mkdir()
+        arm = self.write("my robots/bräs.xml", ARM)
+        window = self.open("cartpole", *QUICK)
+        window.click("Open")
+        window.click("file my robots/")
+        window.click("file bräs.xml")
+        window.until(lambda s: s["document"] == 2 and s["latest"] is not None and not s["dialog"])
+        window.click("Pause")
+        window.key("space")
+        self.assertGreater(pixels_of_hue(window.scene(), "r").sum(), 1000)
+
+        arm.write_text(BLUE_ARM)
+        self.assertIn("Blue ## arm %s", window.until(lambda s: s["document"] == 3)["title"])
+        window.click("Pause")
+        window.key("space")
+        self.assertLess(pixels_of_hue(window.scene(), "r").sum(), 50)
+
+        window.drop(self.write("broken.xml", ARM.replace('joint="elbow"', 'joint="elbo"')))
+        self.assertTrue(window.logged("broken.xml:16")["error"])
+        window.box("toast")
+        self.assertEqual(window.state["document"], 3)
+
+        window.key("ctrl+o")
+        window.enter("nothing.xml")
+        window.box("trouble")
+        window.keep_picture("open")
+        window.click("task cartpole")
+        window.until(lambda s: s["document"] == 4 and s["latest"] is not None)
+
+        window.key("c")
+        window.process.send_signal(signal.SIGTERM)
+        self.assertEqual(window.process.wait(60), 0)
+        settings = json.loads(self.settings.read_text())
+        self.assertEqual(settings["recentFiles"], [str(arm)])
+        self.assertTrue(settings["overlays"]["contacts"])
+
+    def test_a_saved_run_reopens_for_scrubbing_and_resumes(self):
+        precious = self.write("run.npz", "precious")
+        window = self.open(self.write("arm.xml", ARM), *REACH, *QUICK)
+        saved = window.until(lambda s: s["latest"] == 2)
+        window.choose("Save", "Run…")
+        window.enter("run")
+        window.box("Replace")
+        self.assertEqual(precious.read_text(), "precious")
+        window.click("Replace")
+        window.logged("Saved")
+        self.assertEqual(np.load(precious)["loss"][-1], saved["loss"])
+
+        window.drop(precious)
+        state = window.until(lambda s: s["document"] == 2)
+        self.assertEqual((state["latest"], state["loss"]), (2, saved["loss"]))
+        window.key("Home")
+        window.until(lambda s: s["watched"] == 0 and s["latest"] == 2)
+        window.click("Resume")
+        window.until(lambda s: s["latest"] > 2)
+
+    def test_screenshot_and_video_from_the_command_line(self):
+        small = (self.write("arm.xml", ARM), *REACH, *QUICK, "--size", 640, 400)
+        result = self.run_program(*small, "--screenshot", "shot.png", "--frames", 3, DISPLAY=display())
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertEqual(png_size(self.folder / "shot.png"), (640, 400))
+
+        result = self.run_program(*small, "--video", "film.png", DISPLAY=display())
+        self.assertEqual(result.returncode, 0, result.stderr)
+        frames = sorted((self.folder / "film").iterdir())
+        self.assertGreater(len({frame.read_bytes() for frame in frames}), 10)
+        if shutil.which("ffmpeg"):
+            self.assertEqual(self.run_program(*small, "--video", "./-a:b.gif", DISPLAY=display()).returncode, 0)
+            self.assertTrue((self.folder / "-a:b.gif").read_bytes().startswith(b"GIF89a"))
+
+    def test_bad_input_exits_2(self):
+        for arguments, words in (
+            ((self.write("cut.xml", ARM[:200]),), "cut.xml:"),
+            (("--screenshot", "nowhere/shot.png"), "nowhere/shot.png"),
+        ):
+            result = self.run_program(*arguments, DISPLAY=display())
+            self.assertEqual(result.returncode, 2)
+            self.assertIn(words, result.stderr)
+
+    def test_damaged_or_newer_settings_are_reported_and_newer_ones_kept(self):
+        for text, kept in (('{"version": 1, "zoom": "big', False), ('{"version": 2}', True)):
+            self.settings.write_text(text)
+            window = self.open("cartpole", *QUICK, size=(640, 400))
+            window.logged("window.json")
+            window.xdotool("key", "ctrl+q")
+            self.assertEqual(window.process.wait(60), 0)
+            self.assertEqual(self.settings.read_text() == text, kept)
+
+    def test_with_no_display_it_optimises_in_the_terminal(self):
+        result = self.run_program("--iterations", 2)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertIn("no display", result.stderr)
+        self.assertIn("loss", result.stdout.lower())
+        self.assertEqual(self.run_program("--screenshot", "shot.png").returncode, 1)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,97 @@
+"""The scene, the camera and the two scrubbers."""
+
+import time
+import unittest
+
+from driver import WindowTest, changed_pixels, pixels_of_hue
+from robots import ARM, REACH, STILL_LIFE
+
+
+class Scrubbing(WindowTest):
+    def test_any_past_iteration_can_be_watched_at_any_time(self):
+        window = self.open("runner", "--threads", 1, "--iterations", 6)
+        state = window.until(lambda s: s["latest"] == 5 and not s["optimiser"]["iterating"])
+        self.assertTrue(state["following"] and state["playing"] and state["has_plan"])
+        window.until(lambda s: s["time"] != state["time"], "playback")
+
+        window.click("Play")
+        window.click("time", x=0.99)
+        latest = window.until(lambda s: not s["playing"] and s["time"] == s["end"])
+        latest_picture = window.scene()
+        window.click("iterations", x=0.01)
+        first = window.until(lambda s: s["watched"] == 0 and not s["following"])
+        self.assertNotEqual(first["qpos"], latest["qpos"])
+        self.assertGreater(changed_pixels(window.scene(), latest_picture), 1000)
+
+        window.key("Up", "Up", "Left")
+        state = window.until(lambda s: s["watched"] == 2 and s["time"] < s["end"])
+        window.click("Pin")
+        window.click("Latest")
+        window.click("time", x=0.99)
+        pinned = window.until(lambda s: s["pinned"] == 2 and s["watched"] == 5 and s["time"] == s["end"])
+        self.assertEqual(pinned["qpos"], latest["qpos"])
+        self.assertEqual(pinned["ghosts"], latest["ghosts"] + 1)
+        self.assertGreater(pixels_of_hue(window.scene(), "rg").sum(), pixels_of_hue(latest_picture, "rg").sum())
+
+        window.click("View")
+        window.click("16##ghosts")
+        window.until(lambda s: s["ghosts"] > pinned["ghosts"] + 1, "candidates")
+        window.choose("Time plot", "Contacts")
+        window.key("Home")
+        window.click("Resume")
+        state = window.until(lambda s: s["latest"] > 6)
+        self.assertEqual(state["watched"], 0, "new iterations must not move the scrubber")
+        window.keep_picture("scrubbing")
+
+    def test_camera_picking_and_rest(self):
+        window = self.open(self.write("arm.xml", ARM), *REACH, "--threads", 1, "--iterations", 2)
+        window.until(lambda s: s["latest"] == 1)
+        window.key("space")
+        before, picture = window.until(lambda s: not s["playing"]), window.scene()
+        red = pixels_of_hue(picture, "r")
+        self.assertGreater(red.sum(), 1500)
+        self.assertGreater(picture[red][:, 0].std(), 10, "the arm is shaded")
+
+        window.drag(window.point("scene", 0.1, 0.3), (90, 0))
+        self.assertLess(window.state["camera"]["azimuth"], before["camera"]["azimuth"] - 0.3)
+        self.assertGreater(changed_pixels(window.scene(), picture), 3000)
+        window.key("r")
+        self.assertEqual(changed_pixels(window.scene(), picture), 0)
+        window.act("mousemove", *window.point("scene"), "click", "--repeat", 3, "--delay", 10, 5)
+        window.until(lambda s: s["camera"]["distance"] > 1.4 * before["camera"]["distance"])
+        self.assertLess(pixels_of_hue(window.scene(), "r").sum(), 0.7 * red.sum())
+
+        window.click("robot")
+        window.until(lambda s: s["selected"] == 1)
+        window.click("scene", 0.05, 0.5)
+        window.until(lambda s: s["selected"] is None)
+
+        def rests(state):
+            time.sleep(1)
+            return window.state["frame"] == state["frame"]
+
+        window.until(rests, "a second with no frame")
+
+    def test_meshes_textures_height_fields_and_shadows_are_drawn(self):
+        window = self.open(self.write("still.xml", STILL_LIFE))
+        self.assertIsNone(window.state["task"])
+        picture = window.scene()
+        window.keep_picture("assets")
+        places = {}
+        for hue in ("r", "g", "b", "rg"):
+            _, columns = pixels_of_hue(picture, hue).nonzero()
+            self.assertGreater(len(columns), 500, hue)
+            places[hue] = columns.mean()
+        self.assertLess(places["r"], min(places["g"], places["b"]))
+        self.assertGreater(places["rg"], max(places["g"], places["b"]))
+
+        # With group 0 hidden only the ground is left; where it has grown lighter, a shadow lay.
+        window.click("View")
+        window.click("0##group")
+        bare = window.scene()
+        grey = picture.max(axis=2) - picture.min(axis=2) < 30
+        self.assertGreater((grey & (bare[..., 1] > picture[..., 1] + 20)).sum(), 300)
+
+
+if __name__ == "__main__":
+    unittest.main()

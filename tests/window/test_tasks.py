@@ -1,0 +1,83 @@
+"""Editing the task, and live control."""
+
+import unittest
+
+import numpy as np
+from driver import WindowTest
+from robots import ARM, REACH
+
+
+def point_term(state):
+    return next(term for term in state["task"]["terms"] if f"target {term['name']}" in state["widgets"])
+
+
+def hand_error(state):
+    shoulder, elbow = state["qpos"]
+    x = 0.35 * np.cos(shoulder) - 0.3 * np.sin(shoulder + elbow)
+    z = 0.8 - 0.35 * np.sin(shoulder) - 0.3 * np.cos(shoulder + elbow)
+    target = point_term(state)["target"]
+    return np.hypot(x - target[0], z - target[2])
+
+
+class Tasks(WindowTest):
+    def test_edits_reach_the_optimiser_and_can_be_undone_and_saved(self):
+        window = self.open(self.write("arm.xml", ARM), *REACH, "--threads", 1, "--iterations", 3)
+        before = window.until(lambda s: s["latest"] == 2)
+        term = point_term(before)
+        window.click("Task")
+        window.click(f"weight {term['name']}", x=0.1)
+        window.until(lambda s: point_term(s)["weight"] < term["weight"] / 10)
+        window.key("ctrl+z")
+        window.until(lambda s: s["task"] == before["task"])
+        window.click("Redo")
+        window.click("Sampling")
+        window.choose("Add", "joint_speed")
+        window.choose("Actuators", "elbow")
+        window.key("Escape")
+        edited = window.until(lambda s: s["task"]["method"] == "sampling" and s["task"]["actions"] == 1)["task"]
+        self.assertEqual(len(edited["terms"]), len(before["task"]["terms"]) + 1)
+        window.keep_picture("task")
+
+        window.click("Resume")
+        window.until(lambda s: s["latest"] > 5)
+        window.click("Pause")
+        window.choose("Save", "Task…")
+        window.enter("edited")
+        window.logged("edited.toml")
+        window.key("ctrl+s")
+        window.enter("edited")
+        window.logged("edited.npz")
+        self.assertTrue((np.load(self.folder / "edited.npz")["ctrl"][:, 1] == 0).all(), "the elbow is at rest")
+
+        window.click("Stand")
+        window.until(lambda s: s["task"] != edited)
+        window.drop(self.folder / "edited.toml")
+        self.assertEqual(window.until(lambda s: s["document"] == 2)["task"], edited)
+        self.assertFalse(any(entry["error"] for entry in window.state["log"]))
+
+    def test_live_robot_follows_a_dragged_target_and_recovers_from_a_shove(self):
+        window = self.open(self.write("arm.xml", ARM), *REACH, "--threads", 1)
+        window.click("Live control")
+        state = window.until(lambda s: s["live"] and s["time"] > 1 and hand_error(s) < 0.03)
+        self.assertGreater(state["optimiser"]["plans_per_second"], 0)
+
+        term = point_term(state)
+        window.drag(window.point(f"target {term['name']}"), (10, 90))
+        window.until(lambda s: point_term(s)["target"][2] < term["target"][2] - 0.15)
+        settled = window.until(lambda s: hand_error(s) < 0.03)
+
+        start = window.point("robot")
+        window.act("mousemove", *start, "mousedown", 1)
+        window.act("mousemove", start[0] - 250, start[1] + 200)
+        window.keep_picture("live")
+        window.xdotool("mouseup", 1)
+        window.until(lambda s: abs(s["qpos"][0] - settled["qpos"][0]) > 0.02, "the shove")
+        window.logged("Shoved upper")
+        window.until(lambda s: hand_error(s) < 0.03)
+
+        window.click("Optimise")
+        window.until(lambda s: not s["live"] and s["latest"] > settled["latest"])
+
+
+if __name__ == "__main__":
+    unittest.main()
