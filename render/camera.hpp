@@ -22,7 +22,7 @@ struct Ray {
 /// A perspective view. Screen points run from (-1, -1) at the bottom left to (1, 1) at the top right.
 struct View {
   glm::vec3 eye{};
-  glm::mat3 axes{1};     // right, up, backward
+  glm::mat3 axes{1};      // right, up, backward
   float fieldOfView = 1;  // vertical, in radians
   float aspect = 1;
   float focusDistance = 1;  // to the subject; it scales the clipping planes, the shadow and the fading

@@ -143,7 +143,8 @@ Geometry unitGeometry(GeomType type, int sides) {
 }
 
 Geometry meshGeometry(const Mesh& mesh) {
-  const std::vector<glm::vec3> derived = mesh.normals.empty() ? creasedNormals(mesh) : std::vector<glm::vec3>{};
+  const std::vector<glm::vec3> derived =
+      mesh.normals.empty() ? creasedNormals(mesh) : std::vector<glm::vec3>{};
   glm::vec2 half{1e-9F};
   for (const Vec3<float>& v : mesh.vertices) half = glm::max(half, glm::abs(glm::vec2(v.x, v.y)));
 

@@ -67,7 +67,8 @@ Program::Program(const std::string& vertexFile, const std::string& fragmentFile,
   if (linked != 0) return;
   std::array<char, 2048> log{};
   glGetProgramInfoLog(program_, log.size(), nullptr, log.data());
-  throw std::runtime_error("OpenGL could not link " + vertexFile + " and " + fragmentFile + ": " + log.data());
+  throw std::runtime_error("OpenGL could not link " + vertexFile + " and " + fragmentFile + ": " +
+                           log.data());
 }
 
 void setFloatAttribute(GLuint location, int floats, int strideBytes, size_t offsetBytes, int divisor) {

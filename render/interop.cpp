@@ -21,7 +21,8 @@ int gpuOfContext() {
   unsigned count = 0;
   int number = 0;
   KG_CUDA(kStage, cudaGLGetDevices, &count, &number, 1, cudaGLDeviceListAll);
-  if (count == 0) throw DeviceError(kStage, "cudaGLGetDevices", "OpenGL does not draw on a CUDA device", false);
+  if (count == 0)
+    throw DeviceError(kStage, "cudaGLGetDevices", "OpenGL does not draw on a CUDA device", false);
   return number;
 }
 
@@ -35,8 +36,8 @@ class CudaInterop final : public Interop {
     KG_CUDA(kStage, cudaSetDevice, device_->info().number);
     // A copy on the device's stream waits for the zeroing of qpos_, which must not follow our first upload.
     if (model.nq > 0) qpos_.download(0, 1);
-    KG_CUDA(kStage, cudaFuncSetAttribute, cudaEntry<PlaceFrames>(), cudaFuncAttributeMaxDynamicSharedMemorySize,
-            workspaceBytes_);
+    KG_CUDA(kStage, cudaFuncSetAttribute, cudaEntry<PlaceFrames>(),
+            cudaFuncAttributeMaxDynamicSharedMemorySize, workspaceBytes_);
 
     // A stream of its own, at the highest priority, so that a frame does not queue behind the optimiser.
     int lowest = 0, highest = 0;
@@ -61,7 +62,8 @@ class CudaInterop final : public Interop {
     KG_CUDA(kStage, cudaSetDevice, device_->info().number);
     // From pageable memory, the call returns once the caller's copy is no longer needed.
     if (!qpos.empty()) {
-      KG_CUDA(kStage, cudaMemcpyAsync, qpos_.data(), qpos.data(), qpos.size_bytes(), cudaMemcpyHostToDevice, stream);
+      KG_CUDA(kStage, cudaMemcpyAsync, qpos_.data(), qpos.data(), qpos.size_bytes(), cudaMemcpyHostToDevice,
+              stream);
     }
     KG_CUDA(kStage, cudaGraphicsMapResources, 1, &resource, stream);
     try {

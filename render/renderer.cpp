@@ -15,7 +15,8 @@ struct Effort {
 };
 
 const Effort& effortFor(Quality quality) {
-  static constexpr std::array<Effort, 3> kEfforts{{{0.6F, 1, 512, 1, 1e5}, {1, 1, 1024, 1, 3e5}, {1, 8, 2048, 16, 2e7}}};
+  static constexpr std::array<Effort, 3> kEfforts{
+      {{0.6F, 1, 512, 1, 1e5}, {1, 1, 1024, 1, 3e5}, {1, 8, 2048, 16, 2e7}}};
   return kEfforts[static_cast<int>(quality)];
 }
 
@@ -36,7 +37,8 @@ void Renderer::setScene(std::shared_ptr<const Scene> scene) {
 
 GLuint Renderer::draw(const Shot& shot) {
   if (picture_ != 0 && shot == shot_) return picture_;
-  if (picture_ == 0 || shot.qpos != shot_.qpos || shot.ghosts != shot_.ghosts || shot.interop != shot_.interop) {
+  if (picture_ == 0 || shot.qpos != shot_.qpos || shot.ghosts != shot_.ghosts ||
+      shot.interop != shot_.interop) {
     int states = 1;
     for (const Ghosts& ghosts : shot.ghosts) states += ghosts.count;
     buffers_->instances().fill(shot.qpos, states, shot.interop);
@@ -78,7 +80,8 @@ void Renderer::aimSun() {
   const float radius = std::exp2(std::ceil(4 * std::log2(reach)) / 4);
   shadowTexel_ = 2 * radius / static_cast<float>(shadow_->side());
   const glm::mat4 turn = glm::lookAt(glm::vec3(0), -kToSun, glm::vec3(0, 0, 1));
-  const glm::vec3 at = glm::round(glm::vec3(turn * glm::vec4(shot_.view.focus(), 1)) / shadowTexel_) * shadowTexel_;
+  const glm::vec3 at =
+      glm::round(glm::vec3(turn * glm::vec4(shot_.view.focus(), 1)) / shadowTexel_) * shadowTexel_;
   worldToSun_ = glm::ortho(at.x - radius, at.x + radius, at.y - radius, at.y + radius, -at.z - 4 * radius,
                            -at.z + 4 * radius) *
                 turn;
@@ -88,7 +91,8 @@ const Program& Renderer::use(const std::string& vertexFile, const std::string& f
                              const std::string& defines) {
   const std::string all =
       defines + "#define SHADOW_TAPS " + std::to_string(effortFor(shot_.quality).shadowTaps) + "\n";
-  const Program& program = programs_.try_emplace(fragmentFile + all, vertexFile, fragmentFile, all).first->second;
+  const Program& program =
+      programs_.try_emplace(fragmentFile + all, vertexFile, fragmentFile, all).first->second;
   const glm::mat4 clipToUnit = glm::scale(glm::translate(glm::mat4(1), glm::vec3(0.5F)), glm::vec3(0.5F));
   program.use();
   program.set("worldToClip", shot_.view.worldToClip());
@@ -190,7 +194,8 @@ void Renderer::drawGhosts() {
   const auto keepMovingAndCount = [&](std::vector<const Drawable*>& drawables) {
     std::erase_if(drawables, [](const Drawable* drawable) { return !drawable->moves || drawable->site; });
     double triangles = 0;
-    for (const Drawable* part : drawables) triangles += scene.geometries()[part->coarseGeometry].triangleCount();
+    for (const Drawable* part : drawables)
+      triangles += scene.geometries()[part->coarseGeometry].triangleCount();
     return triangles;
   };
   const double triangles = keepMovingAndCount(parts), colliderTriangles = keepMovingAndCount(colliders);
@@ -204,7 +209,8 @@ void Renderer::drawGhosts() {
     const bool heavy = simpler && triangles * ghosts.count > effortFor(shot_.quality).ghostTriangles;
     const bool coarse = ghosts.count > 1 || shot_.quality != Quality::High;
     program.set("color", ghosts.color);
-    for (const Drawable* part : heavy ? colliders : parts) buffers_->draw(program, *part, coarse, first, ghosts.count);
+    for (const Drawable* part : heavy ? colliders : parts)
+      buffers_->draw(program, *part, coarse, first, ghosts.count);
     first += ghosts.count;
   }
 }

@@ -46,7 +46,8 @@ class Renderer {
 
  private:
   void aimSun();
-  const Program& use(const std::string& vertexFile, const std::string& fragmentFile, const std::string& defines);
+  const Program& use(const std::string& vertexFile, const std::string& fragmentFile,
+                     const std::string& defines);
   std::vector<const Drawable*> shown() const;
   void drawShadows();
   void drawBackdrop();

@@ -121,7 +121,8 @@ bool collides(const Model& model, int index) {
   const Geom& geom = model.geoms[index];
   if (geom.type == GeomType::Mesh && model.meshes[geom.asset].hull.triangles.empty()) return false;
   return geom.contype != 0 || geom.conaffinity != 0 ||
-         std::ranges::any_of(model.pairs, [&](const ContactPair& p) { return p.geom1 == index || p.geom2 == index; });
+         std::ranges::any_of(model.pairs,
+                             [&](const ContactPair& p) { return p.geom1 == index || p.geom2 == index; });
 }
 
 /// Colliders are told apart by body.
@@ -249,7 +250,8 @@ Ball Scene::bounds(std::span<const float> qpos) const {
   return all;
 }
 
-std::optional<Hit> Scene::pick(const Ray& ray, std::span<const float> qpos, const Visibility& visibility) const {
+std::optional<Hit> Scene::pick(const Ray& ray, std::span<const float> qpos,
+                               const Visibility& visibility) const {
   const std::vector<Pose<float>> poses = placeFrames(qpos, 1);
   std::optional<Hit> hit;
   float nearest = kInfinity<float>;

@@ -25,7 +25,8 @@ void upload(const Texture& texture, GLuint name) {
   glGenerateMipmap(target);
   // In software each further sample costs as much as the first.
   const bool software = glIsSoftware();
-  glTexParameteri(target, GL_TEXTURE_MIN_FILTER, software ? GL_LINEAR_MIPMAP_NEAREST : GL_LINEAR_MIPMAP_LINEAR);
+  glTexParameteri(target, GL_TEXTURE_MIN_FILTER,
+                  software ? GL_LINEAR_MIPMAP_NEAREST : GL_LINEAR_MIPMAP_LINEAR);
   if (!software && epoxy_has_gl_extension("GL_EXT_texture_filter_anisotropic")) {
     glTexParameteri(target, GL_TEXTURE_MAX_ANISOTROPY_EXT, glLimit(GL_MAX_TEXTURE_MAX_ANISOTROPY_EXT));
   }
@@ -39,7 +40,8 @@ void upload(GLenum target, GLuint buffer, const std::vector<T>& items) {
 
 }  // namespace
 
-SceneBuffers::SceneBuffers(std::shared_ptr<const Scene> scene) : scene_(std::move(scene)), instances_(*scene_) {
+SceneBuffers::SceneBuffers(std::shared_ptr<const Scene> scene)
+    : scene_(std::move(scene)), instances_(*scene_) {
   for (const Geometry& geometry : scene_->geometries()) {
     const Triangles& triangles = triangles_.emplace_back();
     glBindVertexArray(triangles.array);

@@ -17,7 +17,8 @@ WindowScript scriptOf(const Arguments& arguments) {
   if (!arguments.windowSize.empty()) script.size = {arguments.windowSize[0], arguments.windowSize[1]};
   for (const std::string& file : {script.screenshot, script.video, script.report}) {
     const std::filesystem::path folder = std::filesystem::path(file).parent_path();
-    if (!folder.empty() && !std::filesystem::is_directory(folder)) throw InputError({file}, "its folder does not exist");
+    if (!folder.empty() && !std::filesystem::is_directory(folder))
+      throw InputError({file}, "its folder does not exist");
   }
   return script;
 }

@@ -31,7 +31,8 @@ View viewFrom(const Camera& camera, const Workspace& workspace, float aspect) {
   const auto fieldOfView = static_cast<float>(camera.orthographic ? 2 * std::atan(camera.fovy / 2 / distance)
                                                                   : camera.fovy * kPi<double> / 180);
   const bool aims = camera.tracking == Tracking::TargetBody || camera.tracking == Tracking::TargetBodyCom;
-  if (aims && camera.target != kNone) return View::lookingAt(eye, place(poses, camera.target), fieldOfView, aspect);
+  if (aims && camera.target != kNone)
+    return View::lookingAt(eye, place(poses, camera.target), fieldOfView, aspect);
   const glm::mat3 axes{toGlm(pose.quat.xAxis()), toGlm(pose.quat.yAxis()), toGlm(pose.quat.zAxis())};
   return {eye, axes, fieldOfView, aspect, distance};
 }
@@ -41,8 +42,10 @@ View viewFrom(const Camera& camera, const Workspace& workspace, float aspect) {
 glm::vec3 centreOfMass(const Model& model, const BodyPoses& poses, int root) {
   glm::vec3 sum{};
   double mass = 0;
-  for (int body = root; body < std::ssize(model.bodies) && (body == root || model.bodies[body].parent >= root); ++body) {
-    sum += toGlm(poses[body] * model.bodies[body].inertialPose.pos.as<float>()) * static_cast<float>(model.bodies[body].mass);
+  for (int body = root;
+       body < std::ssize(model.bodies) && (body == root || model.bodies[body].parent >= root); ++body) {
+    sum += toGlm(poses[body] * model.bodies[body].inertialPose.pos.as<float>()) *
+           static_cast<float>(model.bodies[body].mass);
     mass += model.bodies[body].mass;
   }
   return mass > 0 ? sum / static_cast<float>(mass) : toGlm(poses[root].pos);
@@ -85,7 +88,8 @@ void CameraRig::follow(const Workspace& workspace, const BodyPoint& point) {
 
 void CameraRig::follow(const Workspace& workspace) {
   const Model& model = workspace.document.model();
-  follow(workspace, workspace.selection.value_or(BodyPoint{model.joints.empty() ? 0 : model.joints.front().body}));
+  follow(workspace,
+         workspace.selection.value_or(BodyPoint{model.joints.empty() ? 0 : model.joints.front().body}));
 }
 
 bool CameraRig::update(const Workspace& workspace, double seconds) {

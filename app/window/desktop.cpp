@@ -106,7 +106,8 @@ void Desktop::show(glm::ivec2 size, bool fitScreen) {
   }
   if (fitScreen && room.x > 0 && room.y > 0) size = {std::min(size.x, room.x), std::min(size.y, room.y)};
   glfwSetWindowSize(window_, size.x, size.y);
-  glfwSetWindowSizeLimits(window_, std::min(size.x, 800), std::min(size.y, 500), GLFW_DONT_CARE, GLFW_DONT_CARE);
+  glfwSetWindowSizeLimits(window_, std::min(size.x, 800), std::min(size.y, 500), GLFW_DONT_CARE,
+                          GLFW_DONT_CARE);
   glfwShowWindow(window_);
 }
 
@@ -136,7 +137,9 @@ double Desktop::refreshSeconds() const {
 bool Desktop::minimized() const { return glfwGetWindowAttrib(window_, GLFW_ICONIFIED) != 0; }
 bool Desktop::closing() const { return interrupted != 0 || glfwWindowShouldClose(window_) != 0; }
 
-void Desktop::waitForEvents(double seconds) { seconds > 0 ? glfwWaitEventsTimeout(seconds) : glfwPollEvents(); }
+void Desktop::waitForEvents(double seconds) {
+  seconds > 0 ? glfwWaitEventsTimeout(seconds) : glfwPollEvents();
+}
 
 void Desktop::wake() {
   if (!woken_.exchange(true)) glfwPostEmptyEvent();

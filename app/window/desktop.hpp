@@ -1,4 +1,5 @@
-// The window itself: GLFW, its OpenGL context, and Dear ImGui on top. There is one at a time, on the main thread.
+// The window itself: GLFW, its OpenGL context, and Dear ImGui on top. There is one at a time, on the main
+// thread.
 #pragma once
 
 #include <atomic>

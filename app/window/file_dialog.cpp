@@ -51,7 +51,8 @@ void FileDialog::askToSave(std::string title, const fs::path& suggestion, Chosen
 }
 
 void FileDialog::begin(std::string title, std::string typed, std::string extension, Chosen chosen) {
-  title_ = std::move(title), typed_ = std::move(typed), extension_ = std::move(extension), chosen_ = std::move(chosen);
+  title_ = std::move(title), typed_ = std::move(typed), extension_ = std::move(extension),
+  chosen_ = std::move(chosen);
   appearing_ = refocus_ = true;
   std::error_code gone;
   enter(folder_.empty() ? fs::current_path(gone) : folder_);
@@ -60,7 +61,8 @@ void FileDialog::begin(std::string title, std::string typed, std::string extensi
 void FileDialog::enter(const fs::path& folder) {
   std::error_code error, unreadable;
   std::vector<Entry> entries;
-  for (fs::directory_iterator next(folder, error); !error && next != fs::directory_iterator(); next.increment(error)) {
+  for (fs::directory_iterator next(folder, error); !error && next != fs::directory_iterator();
+       next.increment(error)) {
     const std::string name = next->path().filename();
     const bool isFile = !next->is_directory(unreadable);
     const bool wanted = saving() ? next->path().extension() == extension_ : !kindOf(name).empty();
@@ -78,9 +80,11 @@ void FileDialog::draw(const Settings& settings) {
   if (std::exchange(appearing_, false)) ImGui::OpenPopup(kPopup);
   const ImVec2 room = ImGui::GetIO().DisplaySize;
   ImGui::SetNextWindowPos({room.x / 2, room.y / 2}, ImGuiCond_Always, {0.5F, 0.5F});
-  ImGui::SetNextWindowSize({std::min(px(saving() ? 560 : 1020), room.x - px(32)), std::min(px(saving() ? 440 : 560), room.y - px(32))});
+  ImGui::SetNextWindowSize({std::min(px(saving() ? 560 : 1020), room.x - px(32)),
+                            std::min(px(saving() ? 440 : 560), room.y - px(32))});
   ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {px(20), px(16)});
-  const bool shown = ImGui::BeginPopupModal(kPopup, nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove);
+  const bool shown =
+      ImGui::BeginPopupModal(kPopup, nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove);
   ImGui::PopStyleVar();
   if (!shown) return;
 
@@ -88,10 +92,12 @@ void FileDialog::draw(const Settings& settings) {
   ui::bold(title_, theme::kTitleSize);
   if (!saving()) {
     ImGui::SameLine(0, px(12));
-    ui::text("a bundled task, or your own MJCF model, task or run. You can also drop a file on the window.", theme::kMuted);
+    ui::text("a bundled task, or your own MJCF model, task or run. You can also drop a file on the window.",
+             theme::kMuted);
   }
   ui::alignRight(ImGui::GetFrameHeight());
-  if (ui::iconButton("Close", ui::Icon::Cross, "Esc", true) || ImGui::IsKeyPressed(ImGuiKey_Escape)) chosen_ = nullptr;
+  if (ui::iconButton("Close", ui::Icon::Cross, "Esc", true) || ImGui::IsKeyPressed(ImGuiKey_Escape))
+    chosen_ = nullptr;
   if (!saving()) {
     ImGui::BeginChild("gallery", {ImGui::GetContentRegionAvail().x * 0.62F, 0});
     if (const auto name = gallery_.draw()) choose(*name);
@@ -128,7 +134,8 @@ void FileDialog::drawFolder() {
   if (ui::iconButton("Up", ui::Icon::Previous, "The folder above")) enter(folder_.parent_path());
   ImGui::SameLine();
   ImGui::AlignTextToFramePadding();
-  ui::bold(ui::fitted(folder_.has_filename() ? folder_.filename() : folder_, ImGui::GetContentRegionAvail().x - px(20)));
+  ui::bold(ui::fitted(folder_.has_filename() ? folder_.filename() : folder_,
+                      ImGui::GetContentRegionAvail().x - px(20)));
   ui::tip(folder_);
 
   std::optional<Entry> clicked;
@@ -139,11 +146,13 @@ void FileDialog::drawFolder() {
     for (int i = visible.DisplayStart; i < visible.DisplayEnd; ++i) {
       const Entry& entry = entries_[i];
       ImGui::PushID(i);
-      if (entry.isFile ? row(entry.name, kindOf(entry.name)) : row(entry.name + "/", "", theme::kAccent)) clicked = entry;
+      if (entry.isFile ? row(entry.name, kindOf(entry.name)) : row(entry.name + "/", "", theme::kAccent))
+        clicked = entry;
       ImGui::PopID();
     }
   }
-  if (entries_.empty()) ui::remark(saving() ? "Nothing of this kind is here yet." : "No models, tasks or runs are here.");
+  if (entries_.empty())
+    ui::remark(saving() ? "Nothing of this kind is here yet." : "No models, tasks or runs are here.");
   ImGui::EndChild();
   if (!clicked) return;
   if (saving() && clicked->isFile) {
@@ -157,8 +166,9 @@ void FileDialog::drawFooter() {
   const char* verb = !saving() ? "Open##file" : toReplace_.empty() ? "Save##file" : "Replace";
   if (std::exchange(refocus_, false)) ImGui::SetKeyboardFocusHere();
   ImGui::SetNextItemWidth(-(ui::buttonWidth(verb) + px(8)));
-  bool entered = ImGui::InputTextWithHint("##name", "Type a name or a path", &typed_,
-                                          ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
+  bool entered =
+      ImGui::InputTextWithHint("##name", "Type a name or a path", &typed_,
+                               ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
   ui::landmark("File name");
   if (ImGui::IsItemEdited()) toReplace_.clear(), trouble_.clear();
   ImGui::SameLine(0, px(8));

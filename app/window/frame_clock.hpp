@@ -9,7 +9,8 @@ namespace kinegraph {
 /// Times the frames, and lowers the quality while they are slow.
 class FrameClock {
  public:
-  explicit FrameClock(bool software) : software_(software), quality_(software ? Quality::Medium : Quality::High) {}
+  explicit FrameClock(bool software)
+      : software_(software), quality_(software ? Quality::Medium : Quality::High) {}
 
   /// `seconds` is the work of one frame, up to and with its swap. Only `automatic` ones move the quality.
   void record(double seconds, bool automatic);

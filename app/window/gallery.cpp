@@ -17,15 +17,18 @@ std::optional<std::string> Gallery::draw() {
   if (cards_.empty() && !loading_.valid()) {
     loading_ = std::async(std::launch::async, [] {
       std::vector<Card> cards;
-      for (const std::string& name : bundledTaskNames()) cards.push_back({name, loadDocument(bundledTaskPath(name), {})});
+      for (const std::string& name : bundledTaskNames())
+        cards.push_back({name, loadDocument(bundledTaskPath(name), {})});
       return cards;
     });
   }
-  if (loading_.valid() && loading_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) cards_ = loading_.get();
+  if (loading_.valid() && loading_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    cards_ = loading_.get();
   if (portraits_ < cards_.size()) paintNextPortrait();
 
   std::optional<std::string> chosen;
-  const float gap = px(10), width = std::floor((ImGui::GetContentRegionAvail().x - (kColumns - 1) * gap) / kColumns);
+  const float gap = px(10),
+              width = std::floor((ImGui::GetContentRegionAvail().x - (kColumns - 1) * gap) / kColumns);
   const float height = std::round(width * kPictureSize.y / kPictureSize.x);
   ImDrawList& list = *ImGui::GetWindowDrawList();
   ImGui::PushFont(nullptr, theme::kSmallSize);
@@ -36,9 +39,11 @@ std::optional<std::string> Gallery::draw() {
     if (ImGui::InvisibleButton(card.name.c_str(), {width, height + px(26)})) chosen = card.name;
     ui::landmark("task " + card.name);
     list.AddRectFilled(low, high, theme::kControl, px(6));
-    if (card.picture) list.AddImageRounded(ImTextureID{*card.picture}, low, high, {0, 1}, {1, 0}, IM_COL32_WHITE, px(6));
+    if (card.picture)
+      list.AddImageRounded(ImTextureID{*card.picture}, low, high, {0, 1}, {1, 0}, IM_COL32_WHITE, px(6));
     if (ImGui::IsItemHovered()) list.AddRect(low, high, theme::kAccent, px(6), 0, px(2));
-    list.AddText({low.x + px(2), high.y + px(5)}, theme::kText, ui::fitted(card.document.title(), width - px(4)).c_str());
+    list.AddText({low.x + px(2), high.y + px(5)}, theme::kText,
+                 ui::fitted(card.document.title(), width - px(4)).c_str());
     ui::tip(card.document.title() + "\nkinegraph " + card.name);
   }
   ImGui::PopFont();

@@ -11,7 +11,9 @@ size_t bytesOf(const Iteration& iteration) {
          (iteration.termLosses.size() + iteration.actions.size()) * sizeof(double);
 }
 
-bool beats(const Iteration& a, const Iteration& b) { return a.steps != b.steps ? a.steps > b.steps : a.loss < b.loss; }
+bool beats(const Iteration& a, const Iteration& b) {
+  return a.steps != b.steps ? a.steps > b.steps : a.loss < b.loss;
+}
 
 }  // namespace
 
@@ -44,7 +46,8 @@ void History::thin() {
 
 int History::placeOf(double index) const {
   auto after = std::ranges::lower_bound(kept_, index, {}, &Iteration::index);
-  if (after == kept_.end() || (after != kept_.begin() && index - after[-1]->index < (*after)->index - index)) --after;
+  if (after == kept_.end() || (after != kept_.begin() && index - after[-1]->index < (*after)->index - index))
+    --after;
   return static_cast<int>(after - kept_.begin());
 }
 

@@ -10,8 +10,8 @@ namespace kinegraph {
 
 using SharedIteration = std::shared_ptr<const Iteration>;
 
-/// Past iterations, within a budget of memory. Over it, the older ones are thinned evenly; the first, the best
-/// and the latest always stay.
+/// Past iterations, within a budget of memory. Over it, the older ones are thinned evenly; the first, the
+/// best and the latest always stay.
 class History {
  public:
   History() : History(std::size_t{512} << 20) {}

@@ -35,14 +35,18 @@ void stepTime(Workspace& workspace, int direction) {
 }
 
 void stepIteration(Workspace& workspace, int direction) {
-  workspace.playback.stepIteration(workspace.document.history, direction * (ImGui::GetIO().KeyShift ? 10 : 1));
+  workspace.playback.stepIteration(workspace.document.history,
+                                   direction * (ImGui::GetIO().KeyShift ? 10 : 1));
 }
 
-void scaleSpeed(Playback& playback, double factor) { playback.speed = std::clamp(playback.speed * factor, 1.0 / 16, 4.0); }
+void scaleSpeed(Playback& playback, double factor) {
+  playback.speed = std::clamp(playback.speed * factor, 1.0 / 16, 4.0);
+}
 void zoom(Settings& settings, float step) { settings.zoom = std::clamp(settings.zoom + step, 0.5F, 3.0F); }
 
 void togglePin(Workspace& workspace) {
-  if (!workspace.wishes.live) workspace.playback.pinned = workspace.playback.pinned ? nullptr : workspace.moment.iteration;
+  if (!workspace.wishes.live)
+    workspace.playback.pinned = workspace.playback.pinned ? nullptr : workspace.moment.iteration;
 }
 
 void toggleFollowing(Target& t) {
@@ -52,32 +56,44 @@ void toggleFollowing(Target& t) {
 std::vector<Line> scrubbingLines() {
   return {
       {nullptr, "Time"},
-      {"Space", "Play or pause", {{ImGuiKey_Space, [](Target& t) { t.workspace.playback.togglePlaying(t.workspace.moment.end); }}}},
-      {"← →", "One step; ten with Shift",
+      {"Space",
+       "Play or pause",
+       {{ImGuiKey_Space, [](Target& t) { t.workspace.playback.togglePlaying(t.workspace.moment.end); }}}},
+      {"← →",
+       "One step; ten with Shift",
        {{ImGuiKey_LeftArrow, [](Target& t) { stepTime(t.workspace, -1); }, true},
         {ImGuiKey_RightArrow, [](Target& t) { stepTime(t.workspace, 1); }, true}}},
-      {"[ ]", "Slower, faster",
+      {"[ ]",
+       "Slower, faster",
        {{ImGuiKey_LeftBracket, [](Target& t) { scaleSpeed(t.workspace.playback, 0.5); }},
         {ImGuiKey_RightBracket, [](Target& t) { scaleSpeed(t.workspace.playback, 2); }}}},
       {"L", "Loop", {{ImGuiKey_L, [](Target& t) { flip(t.workspace.playback.loop); }}}},
       {nullptr, "Iterations"},
-      {"↓ ↑", "Earlier, later; ten with Shift",
+      {"↓ ↑",
+       "Earlier, later; ten with Shift",
        {{ImGuiKey_DownArrow, [](Target& t) { stepIteration(t.workspace, -1); }, true},
         {ImGuiKey_UpArrow, [](Target& t) { stepIteration(t.workspace, 1); }, true}}},
-      {"Home, End", "The first, the latest",
+      {"Home, End",
+       "The first, the latest",
        {{ImGuiKey_Home, [](Target& t) { stepIteration(t.workspace, -(1 << 26)); }},
         {ImGuiKey_End, [](Target& t) { t.workspace.playback.held.reset(); }}}},
-      {"B", "The best", {{ImGuiKey_B, [](Target& t) { t.workspace.playback.held = t.workspace.document.history.best(); }}}},
+      {"B",
+       "The best",
+       {{ImGuiKey_B, [](Target& t) { t.workspace.playback.held = t.workspace.document.history.best(); }}}},
       {"P", "Pin as a ghost", {{ImGuiKey_P, [](Target& t) { togglePin(t.workspace); }}}},
       {nullptr, "Optimiser"},
       {"Enter", "Pause or resume", {{ImGuiKey_Enter, [](Target& t) { flip(t.workspace.wishes.running); }}}},
-      {"G", "CUDA Graph on or off",
-       {{ImGuiKey_G, [](Target& t) {
+      {"G",
+       "CUDA Graph on or off",
+       {{ImGuiKey_G,
+         [](Target& t) {
            const Execution& execution = t.workspace.status.execution;
            if (execution.device != kCpu) t.workspace.session.setGraph(!execution.pipeline.graph);
          }}}},
-      {"Ctrl+Z", "Undo; with Shift, redo",
-       {{ImGuiMod_Ctrl | ImGuiKey_Z, [](Target& t) {
+      {"Ctrl+Z",
+       "Undo; with Shift, redo",
+       {{ImGuiMod_Ctrl | ImGuiKey_Z,
+         [](Target& t) {
            TaskEdits& edits = t.workspace.document.edits;
            ImGui::GetIO().KeyShift ? edits.redo() : edits.undo();
          }}}},
@@ -92,20 +108,26 @@ std::vector<Line> sceneLines() {
       {"Wheel", "Zoom"},
       {"Click", "Select a body and trace that point"},
       {"Double-click", "Follow a body"},
-      {"F, R", "Follow or not; reset the camera",
-       {{ImGuiKey_F, toggleFollowing}, {ImGuiKey_R, [](Target& t) { t.viewport.camera.reset(t.workspace); }}}},
-      {"C, J", "Contact points, joint axes",
+      {"F, R",
+       "Follow or not; reset the camera",
+       {{ImGuiKey_F, toggleFollowing},
+        {ImGuiKey_R, [](Target& t) { t.viewport.camera.reset(t.workspace); }}}},
+      {"C, J",
+       "Contact points, joint axes",
        {{ImGuiKey_C, [](Target& t) { flip(t.workspace.settings.overlays.contacts); }},
         {ImGuiKey_J, [](Target& t) { flip(t.workspace.settings.overlays.joints); }}}},
-      {"M, H", "Centre of mass, colliders",
+      {"M, H",
+       "Centre of mass, colliders",
        {{ImGuiKey_M, [](Target& t) { flip(t.workspace.settings.overlays.centreOfMass); }},
         {ImGuiKey_H, [](Target& t) { flip(t.viewport.visibility.colliders); }}}},
       {nullptr, "Window"},
-      {"Ctrl+O, Ctrl+S", "Open; save the run",
+      {"Ctrl+O, Ctrl+S",
+       "Open; save the run",
        {{ImGuiMod_Ctrl | ImGuiKey_O, [](Target& t) { t.request = Request::Open; }},
         {ImGuiMod_Ctrl | ImGuiKey_S, [](Target& t) { t.request = Request::SaveRun; }}}},
       {"F12", "Save a picture", {{ImGuiKey_F12, [](Target& t) { t.request = Request::SavePicture; }}}},
-      {"Ctrl and + or −", "Larger or smaller text",
+      {"Ctrl and + or −",
+       "Larger or smaller text",
        {{ImGuiMod_Ctrl | ImGuiKey_Equal, [](Target& t) { zoom(t.workspace.settings, 0.125F); }},
         {ImGuiMod_Ctrl | ImGuiKey_Minus, [](Target& t) { zoom(t.workspace.settings, -0.125F); }}}},
       {"F1", "This sheet", {{ImGuiKey_F1, [](Target& t) { t.request = Request::ShowKeys; }}}},
@@ -127,7 +149,8 @@ Request handleKeys(Workspace& workspace, Viewport& viewport) {
       for (const Binding& binding : line.bindings) {
         const bool ctrl = (binding.chord & ImGuiMod_Ctrl) != 0;
         const auto key = static_cast<ImGuiKey>(binding.chord & ~ImGuiMod_Mask_);
-        if (ctrl == ImGui::GetIO().KeyCtrl && ImGui::IsKeyPressed(key, binding.repeats)) binding.action(target);
+        if (ctrl == ImGui::GetIO().KeyCtrl && ImGui::IsKeyPressed(key, binding.repeats))
+          binding.action(target);
       }
     }
   }
@@ -159,7 +182,8 @@ void drawKeySheet(bool appear) {
     ui::landmark("key sheet");
     ImGui::SameLine(0, px(40));
   }
-  if (!appear && (ImGui::IsKeyPressed(ImGuiKey_Escape) || ImGui::IsKeyPressed(ImGuiKey_F1, false))) ImGui::CloseCurrentPopup();
+  if (!appear && (ImGui::IsKeyPressed(ImGuiKey_Escape) || ImGui::IsKeyPressed(ImGuiKey_F1, false)))
+    ImGui::CloseCurrentPopup();
   ImGui::EndPopup();
 }
 

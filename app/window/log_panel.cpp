@@ -10,17 +10,22 @@ namespace {
 using ui::px;
 
 ImU32 colorOf(Severity severity) {
-  return severity == Severity::Error ? theme::kError : severity == Severity::Warning ? theme::kWarning : theme::kMuted;
+  return severity == Severity::Error     ? theme::kError
+         : severity == Severity::Warning ? theme::kWarning
+                                         : theme::kMuted;
 }
 
 std::string lineOf(const LogEntry& entry) {
   return entry.text + (entry.count > 1 ? fmt::format("  ×{}", entry.count) : "");
 }
 
-std::string wholeOf(const LogEntry& entry) { return lineOf(entry) + (entry.remedy.empty() ? "" : "\n" + entry.remedy); }
+std::string wholeOf(const LogEntry& entry) {
+  return lineOf(entry) + (entry.remedy.empty() ? "" : "\n" + entry.remedy);
+}
 
 void drawMenu(Workspace& workspace, const std::deque<LogEntry>& entries) {
-  if (ui::iconButton("Log menu", ui::Icon::Collapse, "Copy or clear the log, or try a fault", true)) ImGui::OpenPopup("log");
+  if (ui::iconButton("Log menu", ui::Icon::Collapse, "Copy or clear the log, or try a fault", true))
+    ImGui::OpenPopup("log");
   if (!ImGui::BeginPopup("log")) return;
   if (ui::menuItem("Copy all")) {
     std::string all;
@@ -35,7 +40,8 @@ void drawMenu(Workspace& workspace, const std::deque<LogEntry>& entries) {
   {
     const ui::Disabled onCpu(workspace.status.execution.device == kCpu);
     if (ui::menuItem("Write to an illegal address")) workspace.session.provoke(Fault::IllegalAddress);
-    ui::tip("Needs a GPU. After it CUDA is lost until Kinegraph starts again, and the run goes on on the CPU.");
+    ui::tip(
+        "Needs a GPU. After it CUDA is lost until Kinegraph starts again, and the run goes on on the CPU.");
   }
   ImGui::EndPopup();
 }
@@ -49,7 +55,8 @@ void drawEntry(Workspace& workspace, const LogEntry& entry) {
   const bool leadsSomewhere = entry.iteration >= 0 && !history.empty();
   ui::tip(fmt::format("{:.1f} s after the start. {}Right-click to copy.", entry.seconds,
                       leadsSomewhere ? fmt::format("Click to watch iteration {}. ", entry.iteration) : ""));
-  if (leadsSomewhere && ImGui::IsItemClicked()) workspace.playback.held = history.kept()[history.placeOf(entry.iteration)];
+  if (leadsSomewhere && ImGui::IsItemClicked())
+    workspace.playback.held = history.kept()[history.placeOf(entry.iteration)];
   if (ImGui::IsItemClicked(ImGuiMouseButton_Right)) ImGui::SetClipboardText(wholeOf(entry).c_str());
 }
 
@@ -77,14 +84,17 @@ void LogPanel::draw(Workspace& workspace) {
 
 bool LogPanel::drawToast(const Workspace& workspace, const ui::Box& box) {
   constexpr double kSeconds = 8;
-  const auto error = std::ranges::find(entries_.rbegin(), entries_.rend(), Severity::Error, &LogEntry::severity);
+  const auto error =
+      std::ranges::find(entries_.rbegin(), entries_.rend(), Severity::Error, &LogEntry::severity);
   if (error == entries_.rend() || workspace.log.seconds() - error->seconds > kSeconds) return false;
 
   const std::string text = wholeOf(*error);
   const float wrap = std::min(px(620), box.size().x - px(64));
   const glm::vec2 padding{px(14), px(10)};
-  const glm::vec2 size = ui::fromImGui(ImGui::CalcTextSize(text.c_str(), nullptr, false, wrap)) + 2.0F * padding;
-  const glm::vec2 corner = glm::round(glm::vec2(box.low.x + (box.size().x - size.x) / 2, box.high.y - size.y - px(16)));
+  const glm::vec2 size =
+      ui::fromImGui(ImGui::CalcTextSize(text.c_str(), nullptr, false, wrap)) + 2.0F * padding;
+  const glm::vec2 corner =
+      glm::round(glm::vec2(box.low.x + (box.size().x - size.x) / 2, box.high.y - size.y - px(16)));
   ImDrawList& list = *ImGui::GetWindowDrawList();
   list.AddRectFilled(ui::toImGui(corner), ui::toImGui(corner + size), theme::rgb(0x2E1B1E, 240), px(8));
   list.AddRect(ui::toImGui(corner), ui::toImGui(corner + size), theme::faded(theme::kError, 0.7F), px(8));

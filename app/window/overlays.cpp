@@ -21,7 +21,8 @@ BodyPoint pointToTrace(const Workspace& workspace) {
     if (steered != task->terms.end()) return originOf(model, steered->frame);
   }
   if (const auto root = travellingBody(model)) return {*root};
-  if (!model.sites.empty()) return originOf(model, {FrameKind::Site, static_cast<int>(model.sites.size()) - 1});
+  if (!model.sites.empty())
+    return originOf(model, {FrameKind::Site, static_cast<int>(model.sites.size()) - 1});
   return {static_cast<int>(model.bodies.size()) - 1, model.bodies.back().inertialPose.pos.as<float>()};
 }
 
@@ -109,7 +110,8 @@ void Canvas::arrow(const glm::vec3& from, const glm::vec3& to, ImU32 color, floa
   const auto tail = pixelOf(from), head = pixelOf(to);
   const float size = px(2 + 1.2F * width);
   if (!tail || !head || glm::distance(*tail, *head) < 2 * size) return;
-  const glm::vec2 along = glm::normalize(*head - *tail) * size, across{-along.y, along.x}, neck = *head - 2.0F * along;
+  const glm::vec2 along = glm::normalize(*head - *tail) * size, across{-along.y, along.x},
+                  neck = *head - 2.0F * along;
   ImDrawList& list = *ImGui::GetWindowDrawList();
   list.AddLine(toImGui(*tail), toImGui(neck), color, px(width));
   list.AddTriangleFilled(toImGui(*head), toImGui(neck + across), toImGui(neck - across), color);
@@ -118,7 +120,8 @@ void Canvas::arrow(const glm::vec3& from, const glm::vec3& to, ImU32 color, floa
 void Canvas::dot(const glm::vec3& point, ImU32 color, float radius) const {
   const auto pixel = pixelOf(point);
   if (!pixel) return;
-  ImGui::GetWindowDrawList()->AddCircleFilled(toImGui(*pixel), px(radius + 1.2F), theme::faded(theme::kPanel, 0.7F));
+  ImGui::GetWindowDrawList()->AddCircleFilled(toImGui(*pixel), px(radius + 1.2F),
+                                              theme::faded(theme::kPanel, 0.7F));
   ImGui::GetWindowDrawList()->AddCircleFilled(toImGui(*pixel), px(radius), color);
 }
 
@@ -155,7 +158,8 @@ void OverlayPainter::paintPaths(const Workspace& workspace, const Canvas& canvas
       canvas.path(traceOf(past).points, theme::faded(theme::kAccent, 0.1F + 0.25F * recency), 1);
     }
   }
-  if (const SharedIteration& pinned = workspace.playback.pinned) canvas.path(traceOf(pinned).points, theme::kPinned, 1.5F);
+  if (const SharedIteration& pinned = workspace.playback.pinned)
+    canvas.path(traceOf(pinned).points, theme::kPinned, 1.5F);
   const Trace& trace = traceOf(watched);
   canvas.path(std::span(trace.points).first(trace.firstOfPlan + 1), theme::faded(theme::kAccent, 0.9F), 2);
   canvas.path(std::span(trace.points).subspan(trace.firstOfPlan), theme::kPlan, 2);

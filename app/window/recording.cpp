@@ -18,16 +18,16 @@ Recording::Recording(const Workspace& workspace, Film film, std::filesystem::pat
     frames_.emplace_back(iteration, time);
   }
   const SharedIteration& last = film == Film::Motion && before_.held ? before_.held : kept.back();
-  for (int frame = 0; frame * step < Motion(*last, model).seconds() + step / 2; ++frame) frames_.emplace_back(last, frame * step);
+  for (int frame = 0; frame * step < Motion(*last, model).seconds() + step / 2; ++frame)
+    frames_.emplace_back(last, frame * step);
 }
 
-void Recording::direct(Playback& playback) const {
-  std::tie(playback.held, playback.time) = frames_[next_];
-}
+void Recording::direct(Playback& playback) const { std::tie(playback.held, playback.time) = frames_[next_]; }
 
 bool Recording::add(const Image& frame) {
   if (!writer_) writer_.emplace(file_, frame.width, frame.height), size_ = {frame.width, frame.height};
-  if (size_ != glm::ivec2(frame.width, frame.height)) throw std::runtime_error("The window changed size, which ended the video.");
+  if (size_ != glm::ivec2(frame.width, frame.height))
+    throw std::runtime_error("The window changed size, which ended the video.");
   writer_->add(frame);
   return ++next_ < frames_.size();
 }

@@ -28,10 +28,13 @@ Json describe(const SessionStatus& status) {
             {"times", describe(status.times)},
             {"comparison", nullptr},
             {"plans_per_second", status.plansPerSecond}};
-  if (const auto& result = status.comparison) json["comparison"] = {{"identical", result->identical}, {"times", describe(result->times)}};
+  if (const auto& result = status.comparison)
+    json["comparison"] = {{"identical", result->identical}, {"times", describe(result->times)}};
   for (const Stage stage : kStages) {
     const StageStatus& sizes = status.pipeline.stages[stage];
-    json["blocks"][stageName(stage)] = {{"size", sizes.blockSize}, {"suggested", sizes.suggestedBlockSize}, {"largest", sizes.largestBlockSize}};
+    json["blocks"][stageName(stage)] = {{"size", sizes.blockSize},
+                                        {"suggested", sizes.suggestedBlockSize},
+                                        {"largest", sizes.largestBlockSize}};
     if (status.sweep) json["blocks"][stageName(stage)]["sweep_ms"] = status.sweep->times[stage];
   }
   return json;
@@ -39,7 +42,9 @@ Json describe(const SessionStatus& status) {
 
 Json describe(const Task* task) {
   if (task == nullptr) return nullptr;
-  Json json{{"method", kMethodNames[static_cast<int>(task->optimizer.method)]}, {"seconds", task->seconds}, {"actions", task->actionSpace.size()}};
+  Json json{{"method", kMethodNames[static_cast<int>(task->optimizer.method)]},
+            {"seconds", task->seconds},
+            {"actions", task->actionSpace.size()}};
   for (const Term& term : task->terms) {
     json["terms"].push_back({{"name", term.name}, {"weight", term.weight}, {"target", term.target.at(0)}});
   }
@@ -70,24 +75,29 @@ Json describe(const Workspace& workspace) {
 
 }  // namespace
 
-void writeReport(const std::string& file, const Workspace& workspace, const Viewport& viewport, const FrameFacts& frame) {
+void writeReport(const std::string& file, const Workspace& workspace, const Viewport& viewport,
+                 const FrameFacts& frame) {
   const OrbitCamera& orbit = viewport.camera.orbit;
   Json json = describe(workspace);
-  json.update({{"version", 1},
-               {"frame", frame.number},
-               {"frame_ms", {{"median", frame.clock.percentile(0.5)}, {"p99", frame.clock.percentile(0.99)}}},
-               {"quality", std::array{"low", "medium", "high"}[static_cast<int>(frame.quality)]},
-               {"dialog", frame.dialog},
-               {"recording", frame.recording},
-               {"ghosts", viewport.ghostCount()},
-               {"interop", {{"on", viewport.transformPath().interop}, {"reason", viewport.transformPath().reason}}},
-               {"camera", {{"azimuth", orbit.azimuth}, {"distance", orbit.distance}, {"moving", viewport.animating()}}},
-               {"log", Json::array()}});
+  json.update(
+      {{"version", 1},
+       {"frame", frame.number},
+       {"frame_ms", {{"median", frame.clock.percentile(0.5)}, {"p99", frame.clock.percentile(0.99)}}},
+       {"quality", std::array{"low", "medium", "high"}[static_cast<int>(frame.quality)]},
+       {"dialog", frame.dialog},
+       {"recording", frame.recording},
+       {"ghosts", viewport.ghostCount()},
+       {"interop", {{"on", viewport.transformPath().interop}, {"reason", viewport.transformPath().reason}}},
+       {"camera",
+        {{"azimuth", orbit.azimuth}, {"distance", orbit.distance}, {"moving", viewport.animating()}}},
+       {"log", Json::array()}});
   for (const LogEntry& entry : frame.log) {
-    json["log"].push_back({{"error", entry.severity == Severity::Error}, {"text", entry.text}, {"count", entry.count}});
+    json["log"].push_back(
+        {{"error", entry.severity == Severity::Error}, {"text", entry.text}, {"count", entry.count}});
   }
   for (const auto& [name, mark] : frame.landmarks) {
-    json["widgets"][name] = {{"box", {mark.box.low.x, mark.box.low.y, mark.box.high.x, mark.box.high.y}}, {"enabled", mark.enabled}};
+    json["widgets"][name] = {{"box", {mark.box.low.x, mark.box.low.y, mark.box.high.x, mark.box.high.y}},
+                             {"enabled", mark.enabled}};
   }
 
   const std::string draft = file + ".part";

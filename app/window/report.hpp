@@ -15,6 +15,7 @@ struct FrameFacts {
 };
 
 /// Replaces `file` by the window's state as JSON, for tests and scripts (--report).
-void writeReport(const std::string& file, const Workspace& workspace, const Viewport& viewport, const FrameFacts& frame);
+void writeReport(const std::string& file, const Workspace& workspace, const Viewport& viewport,
+                 const FrameFacts& frame);
 
 }  // namespace kinegraph

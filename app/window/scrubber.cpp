@@ -32,20 +32,25 @@ std::vector<double> decadesIn(Scrubber::Range range, int count) {
 
 }  // namespace
 
-Scrubber::Scrubber(const char* name, Range x, const char* xFormat, std::optional<Range> y, bool logarithmic) : x_(x) {
-  // The axes' numbers are drawn here, in a gutter of fixed width, so that the plot does not jump as they change.
+Scrubber::Scrubber(const char* name, Range x, const char* xFormat, std::optional<Range> y, bool logarithmic)
+    : x_(x) {
+  // The axes' numbers are drawn here, in a gutter of fixed width, so that the plot does not jump as they
+  // change.
   ImGui::PushFont(nullptr, theme::kSmallSize - 1);
   const glm::vec2 corner = ui::fromImGui(ImGui::GetCursorScreenPos());
   const glm::vec2 room = glm::max(ui::fromImGui(ImGui::GetContentRegionAvail()), px(2 * kGutter));
   const float textHeight = ImGui::GetFontSize();
-  plot_ = {corner + glm::vec2(px(kGutter), 0), corner + room - glm::vec2(px(kHandleRadius + 2), px(kTrackHeight) + textHeight)};
+  plot_ = {corner + glm::vec2(px(kGutter), 0),
+           corner + room - glm::vec2(px(kHandleRadius + 2), px(kTrackHeight) + textHeight)};
   trackY_ = plot_.high.y + px(kTrackHeight / 2);
 
   ImGui::InvisibleButton(name, ui::toImGui(room));
   ui::landmark(name, plot_);
-  hovered_ = ImGui::IsItemHovered(ImGuiHoveredFlags_DelayNormal | ImGuiHoveredFlags_Stationary) && !ImGui::IsItemActive();
+  hovered_ = ImGui::IsItemHovered(ImGuiHoveredFlags_DelayNormal | ImGuiHoveredFlags_Stationary) &&
+             !ImGui::IsItemActive();
   if (ImGui::IsItemActive()) {
-    dragged_ = std::lerp(x.low, x.high, std::clamp((ImGui::GetMousePos().x - plot_.low.x) / plot_.size().x, 0.0F, 1.0F));
+    dragged_ = std::lerp(x.low, x.high,
+                         std::clamp((ImGui::GetMousePos().x - plot_.low.x) / plot_.size().x, 0.0F, 1.0F));
   }
 
   ImDrawList& list = *ImGui::GetWindowDrawList();
@@ -54,13 +59,15 @@ Scrubber::Scrubber(const char* name, Range x, const char* xFormat, std::optional
   for (const double tick : ticksIn(x, static_cast<int>(plot_.size().x / px(56)), whole ? 1 : 0)) {
     const std::string label = fmt::format(fmt::runtime(xFormat), tick);
     const float width = ImGui::CalcTextSize(label.c_str()).x;
-    list.AddText({std::min(pixelOf(tick) - width / 2, corner.x + room.x - width), plot_.high.y + px(kTrackHeight)},
-                 theme::kMuted, label.c_str());
+    list.AddText(
+        {std::min(pixelOf(tick) - width / 2, corner.x + room.x - width), plot_.high.y + px(kTrackHeight)},
+        theme::kMuted, label.c_str());
   }
 
   ImGui::SetCursorScreenPos(ui::toImGui(plot_.low));
   ImGui::PushID(name);
-  visible_ = ImPlot::BeginPlot("##plot", ui::toImGui(plot_.size()), ImPlotFlags_CanvasOnly | ImPlotFlags_NoInputs | ImPlotFlags_NoFrame);
+  visible_ = ImPlot::BeginPlot("##plot", ui::toImGui(plot_.size()),
+                               ImPlotFlags_CanvasOnly | ImPlotFlags_NoInputs | ImPlotFlags_NoFrame);
   if (!visible_) return;
   ImPlot::SetupAxes(nullptr, nullptr, ImPlotAxisFlags_NoDecorations, ImPlotAxisFlags_NoDecorations);
   ImPlot::SetupAxisScale(ImAxis_Y1, logarithmic ? ImPlotScale_Log10 : ImPlotScale_Linear);
@@ -75,7 +82,8 @@ Scrubber::Scrubber(const char* name, Range x, const char* xFormat, std::optional
     lastHeight = height;
     const std::string label = fmt::format("{:.4g}", tick);
     list.AddLine({plot_.low.x, height}, {plot_.high.x, height}, theme::kLine);
-    list.AddText({plot_.low.x - px(6) - ImGui::CalcTextSize(label.c_str()).x, height - textHeight / 2}, theme::kMuted, label.c_str());
+    list.AddText({plot_.low.x - px(6) - ImGui::CalcTextSize(label.c_str()).x, height - textHeight / 2},
+                 theme::kMuted, label.c_str());
   }
 }
 
@@ -86,7 +94,8 @@ Scrubber::~Scrubber() {
 }
 
 float Scrubber::pixelOf(double x) const {
-  return plot_.low.x + plot_.size().x * static_cast<float>(std::clamp((x - x_.low) / (x_.high - x_.low), 0.0, 1.0));
+  return plot_.low.x +
+         plot_.size().x * static_cast<float>(std::clamp((x - x_.low) / (x_.high - x_.low), 0.0, 1.0));
 }
 
 void Scrubber::curves(const std::vector<Curve>& curves, float width) const {
@@ -113,7 +122,8 @@ void Scrubber::curves(const std::vector<Curve>& curves, float width) const {
 
 void Scrubber::band(Range x, ImU32 color) const {
   ImDrawList& list = *ImGui::GetWindowDrawList();
-  list.AddRectFilled({pixelOf(x.low), plot_.low.y}, {pixelOf(x.high), plot_.high.y}, theme::faded(color, 0.13F));
+  list.AddRectFilled({pixelOf(x.low), plot_.low.y}, {pixelOf(x.high), plot_.high.y},
+                     theme::faded(color, 0.13F));
   list.AddRectFilled({pixelOf(x.low), trackY_ - px(2)}, {pixelOf(x.high), trackY_ + px(2)}, color);
 }
 

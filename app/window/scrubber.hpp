@@ -1,4 +1,5 @@
-// A plot that is also a slider: a track runs along its foot, and a click or drag anywhere in it moves the cursor.
+// A plot that is also a slider: a track runs along its foot, and a click or drag anywhere in it moves the
+// cursor.
 #pragma once
 
 #include <optional>

@@ -17,7 +17,9 @@ constexpr double kChoreShare = 0.04;  // of the optimiser's time, at most, for e
 /// All that the optimiser's thread owns.
 class Session::Worker {
  public:
-  Worker(const Execution& execution, Log& log) : log_(log), precision_(execution.precision) { status_.execution = execution; }
+  Worker(const Execution& execution, Log& log) : log_(log), precision_(execution.precision) {
+    status_.execution = execution;
+  }
 
   bool busy() const { return optimization_ && (trial_ || (wishes_.running && !halted_)); }
 
@@ -93,7 +95,8 @@ class Session::Worker {
       log_.note("Moved to " + DeviceInfo{execution.device}.flag() + ".");
       status_.sweep.reset();
     }
-    if (execution.device != before.device || execution.pipeline.blockSize != before.pipeline.blockSize) forgetTimes();
+    if (execution.device != before.device || execution.pipeline.blockSize != before.pipeline.blockSize)
+      forgetTimes();
     start();
   }
 
@@ -155,7 +158,8 @@ class Session::Worker {
     const Stopwatch clock;
     SharedIteration iteration = optimization_->iterate();
     ++iterations_, seconds_ += clock.seconds(), unsavedSeconds_ += clock.seconds();
-    if (iterations_ >= limits_.iterations.value_or(INT_MAX) || seconds_ >= limits_.seconds.value_or(INFINITY) ||
+    if (iterations_ >= limits_.iterations.value_or(INT_MAX) ||
+        seconds_ >= limits_.seconds.value_or(INFINITY) ||
         (limits_.whenFinished && optimization_->finished())) {
       limits_ = {};
       halt();
@@ -211,8 +215,9 @@ class Session::Worker {
   }
 
   void abandonGpu(const DeviceError& error) {
-    log_.error(error, "CUDA is lost to this process, so the run goes on on the CPU. To use the GPU again, save "
-                      "the run and open it in a new Kinegraph.");
+    log_.error(error,
+               "CUDA is lost to this process, so the run goes on on the CPU. To use the GPU again, save "
+               "the run and open it in a new Kinegraph.");
     status_.gpuLost = true;
     try {
       execute([](Execution& execution) { execution.device = kCpu; });

@@ -1,4 +1,5 @@
-// The optimiser's thread. The window sends it requests and draws what it publishes; neither waits for the other.
+// The optimiser's thread. The window sends it requests and draws what it publishes; neither waits for the
+// other.
 #pragma once
 
 #include <condition_variable>

@@ -16,7 +16,8 @@ constexpr double kLargestNumber = 1e9;
 std::optional<FrameId> selectedFrame(const Workspace& workspace) {
   if (!workspace.selection) return std::nullopt;
   const std::vector<Site>& sites = workspace.document.model().sites;
-  const auto site = std::ranges::find_if(sites, [&](const Site& s) { return s.body == workspace.selection->body && !s.name.empty(); });
+  const auto site = std::ranges::find_if(
+      sites, [&](const Site& s) { return s.body == workspace.selection->body && !s.name.empty(); });
   if (site == sites.end()) return FrameId{FrameKind::Body, workspace.selection->body};
   return FrameId{FrameKind::Site, static_cast<int>(site - sites.begin())};
 }
@@ -28,10 +29,12 @@ const Element& elementOf(const Model& model, const FrameId& frame) {
 }
 
 std::string nameOf(const Model& model, const FrameId& frame) {
-  return nameOf(elementOf(model, frame), std::array{"body", "site", "geom"}[static_cast<int>(frame.kind)], frame.id);
+  return nameOf(elementOf(model, frame), std::array{"body", "site", "geom"}[static_cast<int>(frame.kind)],
+                frame.id);
 }
 
-/// A term that holds its subject as it is now, or at rest. Nothing if it needs feet and no other term names any.
+/// A term that holds its subject as it is now, or at rest. Nothing if it needs feet and no other term names
+/// any.
 std::optional<Term> newTerm(const Workspace& workspace, const Task& task, Residual residual) {
   const Model& model = *task.model;
   const ResidualInfo& info = infoOf(residual);
@@ -39,18 +42,22 @@ std::optional<Term> newTerm(const Workspace& workspace, const Task& task, Residu
   for (int copy = 2; std::ranges::count(task.terms, term.name, &Term::name) > 0; ++copy) {
     term.name = fmt::format("{}_{}", info.name, copy);
   }
-  term.frame = selectedFrame(workspace).value_or(FrameId{FrameKind::Body, model.joints.empty() ? 0 : model.joints[0].body});
+  term.frame = selectedFrame(workspace).value_or(
+      FrameId{FrameKind::Body, model.joints.empty() ? 0 : model.joints[0].body});
   if (info.subject == Subject::Feet) {
-    const auto footed = std::ranges::find_if(task.terms, [](const Term& other) { return !other.feet.empty(); });
+    const auto footed =
+        std::ranges::find_if(task.terms, [](const Term& other) { return !other.feet.empty(); });
     if (footed == task.terms.end()) return std::nullopt;
     term.frame = footed->frame, term.feet = footed->feet;
-    for (size_t foot = 0; foot < term.feet.size(); ++foot) term.gait.phases.push_back((foot + 1) / 2 % 2 == 0 ? 0 : 0.5);
+    for (size_t foot = 0; foot < term.feet.size(); ++foot)
+      term.gait.phases.push_back((foot + 1) / 2 % 2 == 0 ? 0 : 0.5);
   }
   for (int i = 0; i < std::ssize(model.joints) && info.subject == Subject::Joints; ++i) {
     const Joint& joint = model.joints[i];
     if (dofCount(joint.type) != 1 || joint.body == travellingBody(model)) continue;
     term.joints.push_back(i);
-    term.target.values.push_back(residual == Residual::JointPosition ? task.start.qpos[joint.qposAddress] : 0);
+    term.target.values.push_back(residual == Residual::JointPosition ? task.start.qpos[joint.qposAddress]
+                                                                     : 0);
   }
   if (info.subject == Subject::Joints && term.joints.empty()) return std::nullopt;
 
@@ -59,7 +66,8 @@ std::optional<Term> newTerm(const Workspace& workspace, const Task& task, Residu
   const BodyPoses& poses = workspace.moment.bodies;
   const BodyPoint origin = originOf(model, term.frame);
   if (residual == Residual::Position) fromGlm(origin.in(poses)).as<double>().store(target.data());
-  if (residual == Residual::CentreOfMass) fromGlm(centreOfMass(model, poses, origin.body)).as<double>().store(target.data());
+  if (residual == Residual::CentreOfMass)
+    fromGlm(centreOfMass(model, poses, origin.body)).as<double>().store(target.data());
   if (residual == Residual::Height) target[0] = origin.in(poses).z;
   if (residual == Residual::Orientation) poses[origin.body].quat.as<double>().store(target.data());
   if (residual == Residual::Heading) term.axis = {1, 0, 0};
@@ -73,14 +81,16 @@ bool drawAddMenu(const Workspace& workspace, Task& task) {
   for (int i = 0; i < std::ssize(residualCatalogue()); ++i) {
     const std::optional<Term> term = newTerm(workspace, task, static_cast<Residual>(i));
     const ui::Disabled unfit(!term);
-    if (ui::menuItem(residualCatalogue()[i].name, residualCatalogue()[i].unit)) task.terms.push_back(*term), added = true;
+    if (ui::menuItem(residualCatalogue()[i].name, residualCatalogue()[i].unit))
+      task.terms.push_back(*term), added = true;
     if (!term) ui::tip("It needs feet or joints that this task does not name; a task file can.");
   }
   ImGui::EndPopup();
   return added;
 }
 
-bool drawNumbers(const std::string& name, std::span<double> values, const char* format, double low, const std::string& tip) {
+bool drawNumbers(const std::string& name, std::span<double> values, const char* format, double low,
+                 const std::string& tip) {
   const auto count = static_cast<float>(values.size());
   const float width = (ImGui::GetContentRegionAvail().x - px(4) * (count - 1)) / count;
   bool changed = false;
@@ -98,19 +108,23 @@ bool drawTermDetails(const Workspace& workspace, const Task& task, Term& term) {
   const ResidualInfo& info = infoOf(term.residual);
   const bool framed = info.subject == Subject::Frame || info.subject == Subject::FramePair;
   bool changed = false;
-  ui::remark(fmt::format("{}{}, in {}", info.name, framed ? " of " + nameOf(*task.model, term.frame) : "", info.unit));
+  ui::remark(fmt::format("{}{}, in {}", info.name, framed ? " of " + nameOf(*task.model, term.frame) : "",
+                         info.unit));
   if (const auto frame = selectedFrame(workspace); framed && frame && *frame != term.frame) {
-    if (ui::button(ui::plain("Move it to " + nameOf(*task.model, *frame)), "The selected body")) term.frame = *frame, changed = true;
+    if (ui::button(ui::plain("Move it to " + nameOf(*task.model, *frame)), "The selected body"))
+      term.frame = *frame, changed = true;
   }
   if (term.target.times.size() == 1 && !term.target.values.empty() && term.target.values.size() <= 4) {
     ui::field("Target");
-    changed |= drawNumbers("target", term.target.values, "%.4g", -kLargestNumber, fmt::format("In {}", info.unit));
+    changed |=
+        drawNumbers("target", term.target.values, "%.4g", -kLargestNumber, fmt::format("In {}", info.unit));
   }
   constexpr std::array kNorms{"quadratic", "smooth L1", "L2", "only above", "only below"};
   ui::field("Norm");
   if (ui::beginDropdown("Norm", kNorms[static_cast<int>(term.norm)], "How the residual's size is charged")) {
     for (int i = 0; i < std::ssize(kNorms); ++i) {
-      if (ui::menuItem(kNorms[i], nullptr, i == static_cast<int>(term.norm))) term.norm = static_cast<Norm>(i), changed = true;
+      if (ui::menuItem(kNorms[i], nullptr, i == static_cast<int>(term.norm)))
+        term.norm = static_cast<Norm>(i), changed = true;
     }
     ImGui::EndCombo();
   }
@@ -126,9 +140,11 @@ bool drawTermDetails(const Workspace& workspace, const Task& task, Term& term) {
 /// The term's colour and name over a bar of its share of the loss, and its weight.
 bool drawTermRow(Term& term, int index, double share) {
   const float sliderWidth = px(128), nameWidth = ImGui::GetContentRegionAvail().x - sliderWidth - px(10);
-  const glm::vec2 foot = ui::fromImGui(ImGui::GetCursorScreenPos()) + glm::vec2(0, ImGui::GetFrameHeight() - px(2));
+  const glm::vec2 foot =
+      ui::fromImGui(ImGui::GetCursorScreenPos()) + glm::vec2(0, ImGui::GetFrameHeight() - px(2));
   const auto bar = [&](double part, ImU32 color) {
-    ImGui::GetWindowDrawList()->AddRectFilled(ui::toImGui(foot), {foot.x + nameWidth * static_cast<float>(part), foot.y + px(2)}, color);
+    ImGui::GetWindowDrawList()->AddRectFilled(
+        ui::toImGui(foot), {foot.x + nameWidth * static_cast<float>(part), foot.y + px(2)}, color);
   };
   bar(1, theme::kLine);
   bar(std::max(share, 0.02), theme::series(index));
@@ -140,7 +156,8 @@ bool drawTermRow(Term& term, int index, double share) {
   ui::alignRight(sliderWidth);
   ImGui::SetNextItemWidth(sliderWidth);
   double weight = term.weight;
-  const bool moved = ImGui::SliderScalar("##weight", ImGuiDataType_Double, &weight, &kLightest, &kHeaviest, "%.3g", ImGuiSliderFlags_Logarithmic);
+  const bool moved = ImGui::SliderScalar("##weight", ImGuiDataType_Double, &weight, &kLightest, &kHeaviest,
+                                         "%.3g", ImGuiSliderFlags_Logarithmic);
   ui::landmark("weight " + term.name);
   ui::tip("Its weight, which takes effect at once. Ctrl-click to type one.");
   if (!moved || !std::isfinite(weight)) return false;
@@ -152,15 +169,18 @@ bool drawOptimizer(Task& task) {
   OptimizerSettings& settings = task.optimizer;
   ui::heading("Optimiser");
   int method = static_cast<int>(settings.method);
-  bool changed = ui::segments(std::array{"Hybrid", "iLQG", "Sampling", "Adam"}, method, ImGui::GetContentRegionAvail().x,
-                              "The motion so far is kept. The hybrid is iLQG started from the best of many samples.");
+  bool changed =
+      ui::segments(std::array{"Hybrid", "iLQG", "Sampling", "Adam"}, method, ImGui::GetContentRegionAvail().x,
+                   "The motion so far is kept. The hybrid is iLQG started from the best of many samples.");
   settings.method = static_cast<Method>(method);
 
   ui::field("Window");
-  changed |= ui::number("Window", settings.window, settings.window > 0 ? "%.3g s" : "%.0f: the whole motion", 0, 600,
-                        "Seconds planned at a time, moving along the motion; 0 plans all of it at once");
+  changed |=
+      ui::number("Window", settings.window, settings.window > 0 ? "%.3g s" : "%.0f: the whole motion", 0, 600,
+                 "Seconds planned at a time, moving along the motion; 0 plans all of it at once");
   ui::field("Length");
-  changed |= ui::number("Length", task.seconds, "%.4g s", task.interval, 600, "Of the motion. A change starts it afresh.");
+  changed |= ui::number("Length", task.seconds, "%.4g s", task.interval, 600,
+                        "Of the motion. A change starts it afresh.");
   ui::field("Worlds");
   double worlds = settings.worlds.value_or(0);
   if (ui::number("Worlds", worlds, settings.worlds ? "%.0f" : "%.0f: to suit the device", 0, 1 << 20,
@@ -178,7 +198,8 @@ void toggleActuator(Task& task, int actuator) {
   const auto column = place - actions.begin(), width = std::ssize(actions);
   const auto fit = [&](std::vector<double>& rows, double fresh) {
     for (auto row = std::ssize(rows) - width; row >= 0; row -= width) {
-      column < width ? rows.erase(rows.begin() + row + column) : rows.insert(rows.begin() + row + width, fresh);
+      column < width ? rows.erase(rows.begin() + row + column)
+                     : rows.insert(rows.begin() + row + width, fresh);
     }
   };
   for (Term& term : task.terms) {
@@ -189,7 +210,8 @@ void toggleActuator(Task& task, int actuator) {
     return;
   }
   const Range& range = task.model->actuators[actuator].ctrlRange;
-  actions.push_back(range.limited ? Action{actuator, range.low, range.high, (range.high - range.low) / 2} : Action{actuator});
+  actions.push_back(range.limited ? Action{actuator, range.low, range.high, (range.high - range.low) / 2}
+                                  : Action{actuator});
 }
 
 bool drawActuators(Task& task) {
@@ -204,7 +226,8 @@ bool drawActuators(Task& task) {
   for (int i = 0; i < model.nu(); ++i) {
     const bool driven = std::ranges::count(task.actionSpace.actions, i, &Action::actuator) > 0;
     const ui::Disabled last(driven && task.actionSpace.size() == 1);
-    if (ui::menuItem(nameOf(model.actuators[i], "actuator", i), nullptr, driven)) toggleActuator(task, i), changed = true;
+    if (ui::menuItem(nameOf(model.actuators[i], "actuator", i), nullptr, driven))
+      toggleActuator(task, i), changed = true;
   }
   ImGui::PopItemFlag();
   ImGui::EndCombo();
@@ -232,26 +255,34 @@ void TaskPanel::drawGoal(Workspace& workspace) {
   TaskEdits& edits = workspace.document.edits;
   ui::heading("Goal");
   ui::alignRight(ui::buttonWidth("Undo") + ui::buttonWidth("Redo") + px(4));
-  if (const ui::Disabled none(!edits.canUndo()); ui::button("Undo", "The last change to the task (Ctrl+Z)")) edits.undo(), goal_.kind.reset();
+  if (const ui::Disabled none(!edits.canUndo()); ui::button("Undo", "The last change to the task (Ctrl+Z)"))
+    edits.undo(), goal_.kind.reset();
   ImGui::SameLine(0, px(4));
-  if (const ui::Disabled none(!edits.canRedo()); ui::button("Redo", "Ctrl+Shift+Z")) edits.redo(), goal_.kind.reset();
+  if (const ui::Disabled none(!edits.canRedo()); ui::button("Redo", "Ctrl+Shift+Z"))
+    edits.redo(), goal_.kind.reset();
 
   Goal goal = goal_;
   int kind = goal.kind ? static_cast<int>(*goal.kind) : -1;
-  bool changed = ui::segments(std::array{"Forward", "Stand", "Reach", "Pose"}, kind, ImGui::GetContentRegionAvail().x,
-                              "Builds a new task for this robot. For Reach, first click the body that is to reach.");
+  bool changed =
+      ui::segments(std::array{"Forward", "Stand", "Reach", "Pose"}, kind, ImGui::GetContentRegionAvail().x,
+                   "Builds a new task for this robot. For Reach, first click the body that is to reach.");
   if (changed) {
-    goal = {.kind = static_cast<GoalKind>(kind), .seconds = goal.seconds, .startQpos = goal.startQpos, .startKeyframe = goal.startKeyframe};
+    goal = {.kind = static_cast<GoalKind>(kind),
+            .seconds = goal.seconds,
+            .startQpos = goal.startQpos,
+            .startKeyframe = goal.startKeyframe};
     const std::optional<FrameId> frame = selectedFrame(workspace);
     if (goal.kind == GoalKind::Reach && frame) goal.frame = elementOf(model, *frame).name;
     if (goal.kind == GoalKind::Pose) goal.qpos = model.qpos0;
   }
   if (goal.kind == GoalKind::Pose) {
     ui::field("Pose");
-    if (ui::beginDropdown("Keyframe", goal.keyframe.empty() ? "as modelled" : goal.keyframe, "The joint positions to reach and hold")) {
+    if (ui::beginDropdown("Keyframe", goal.keyframe.empty() ? "as modelled" : goal.keyframe,
+                          "The joint positions to reach and hold")) {
       if (ui::menuItem("as modelled")) goal.qpos = model.qpos0, goal.keyframe.clear(), changed = true;
       for (const Keyframe& key : model.keyframes) {
-        if (!key.name.empty() && ui::menuItem(key.name)) goal.qpos.clear(), goal.keyframe = key.name, changed = true;
+        if (!key.name.empty() && ui::menuItem(key.name))
+          goal.qpos.clear(), goal.keyframe = key.name, changed = true;
       }
       ImGui::EndCombo();
     }
@@ -273,7 +304,8 @@ bool TaskPanel::drawTerms(Workspace& workspace, Task& task) {
   for (int i = 0; i < std::ssize(task.terms); ++i) {
     Term& term = task.terms[i];
     ImGui::PushID(i);
-    if (ui::iconButton("details " + term.name, i == openTerm_ ? ui::Icon::Collapse : ui::Icon::Expand, "Its target, norm and span", true)) {
+    if (ui::iconButton("details " + term.name, i == openTerm_ ? ui::Icon::Collapse : ui::Icon::Expand,
+                       "Its target, norm and span", true)) {
       openTerm_ = i == openTerm_ ? kNone : i;
     }
     ImGui::SameLine(0, px(2));
@@ -281,7 +313,9 @@ bool TaskPanel::drawTerms(Workspace& workspace, Task& task) {
     if (i == openTerm_) {
       ImGui::Indent(px(28));
       changed |= drawTermDetails(workspace, task, term);
-      if (const ui::Disabled last(task.terms.size() == 1); ui::button("Remove", "Take this term out of the task")) removed = i;
+      if (const ui::Disabled last(task.terms.size() == 1);
+          ui::button("Remove", "Take this term out of the task"))
+        removed = i;
       ImGui::Unindent(px(28));
       ImGui::Dummy({0, px(4)});
     }
@@ -289,7 +323,8 @@ bool TaskPanel::drawTerms(Workspace& workspace, Task& task) {
   }
   ImGui::PopStyleVar();
   if (removed == kNone) return changed;
-  std::erase_if(task.outcomes, [&](const Outcome& outcome) { return outcome.term == task.terms[removed].name; });
+  std::erase_if(task.outcomes,
+                [&](const Outcome& outcome) { return outcome.term == task.terms[removed].name; });
   task.terms.erase(task.terms.begin() + removed);
   openTerm_ = kNone;
   return true;

@@ -19,7 +19,8 @@ void setColors(ImGuiStyle& style) {
   const auto set = [&](ImU32 color, std::initializer_list<ImGuiCol> uses) {
     for (const ImGuiCol use : uses) style.Colors[use] = ImColor(color);
   };
-  set(0, {ImGuiCol_WindowBg, ImGuiCol_ChildBg, ImGuiCol_ScrollbarBg, ImGuiCol_TableHeaderBg, ImGuiCol_NavCursor});
+  set(0, {ImGuiCol_WindowBg, ImGuiCol_ChildBg, ImGuiCol_ScrollbarBg, ImGuiCol_TableHeaderBg,
+          ImGuiCol_NavCursor});
   set(kText, {ImGuiCol_Text, ImGuiCol_InputTextCursor});
   set(kMuted, {ImGuiCol_TextDisabled, ImGuiCol_ScrollbarGrabActive});
   set(kPopup, {ImGuiCol_PopupBg});

@@ -13,11 +13,13 @@ constexpr ImU32 faded(ImU32 color, float opacity) {
   return (color & ~IM_COL32_A_MASK) | static_cast<ImU32>(255 * opacity) << IM_COL32_A_SHIFT;
 }
 
-constexpr ImU32 kPanel = rgb(0x15181E), kPopup = rgb(0x1C2028), kControl = rgb(0x252A34), kHover = rgb(0x303744);
+constexpr ImU32 kPanel = rgb(0x15181E), kPopup = rgb(0x1C2028), kControl = rgb(0x252A34),
+                kHover = rgb(0x303744);
 constexpr ImU32 kLine = rgb(0x292E39);
 constexpr ImU32 kText = rgb(0xE4E7ED), kMuted = rgb(0x8F98A8);
 constexpr ImU32 kAccent = rgb(0x58A6FF), kAccentFill = rgb(0x2A66B8);
-constexpr ImU32 kPlan = rgb(0xB392F7), kPinned = rgb(0xF2B84B), kTarget = rgb(0x56D99A), kCandidate = rgb(0x7FD8F0);
+constexpr ImU32 kPlan = rgb(0xB392F7), kPinned = rgb(0xF2B84B), kTarget = rgb(0x56D99A),
+                kCandidate = rgb(0x7FD8F0);
 constexpr ImU32 kWarning = rgb(0xF2B84B), kError = rgb(0xFF7A73);
 
 /// For the lines of a plot, and the terms of a task.

@@ -56,14 +56,17 @@ std::vector<Curve> curvesOf(const Workspace& workspace, const std::vector<Column
                             const std::vector<float>& rows, int width) {
   const int selected = workspace.selection ? workspace.selection->body : kNone;
   const bool focused = selected != kNone && std::ranges::count(columns, selected, &Column::body) > 0;
-  const std::vector<int> steps = sampled(width == 0 ? 0 : static_cast<int>(rows.size() / width), columns.size());
+  const std::vector<int> steps =
+      sampled(width == 0 ? 0 : static_cast<int>(rows.size() / width), columns.size());
   std::vector<Curve> curves;
   for (const Column& column : columns) {
     const float opacity = !focused ? (columns.size() > 4 ? 0.7F : 1) : column.body == selected ? 1 : 0.14F;
-    Curve curve{opacity > 0.5F ? column.name : "", theme::faded(theme::series(static_cast<int>(curves.size())), opacity)};
+    Curve curve{opacity > 0.5F ? column.name : "",
+                theme::faded(theme::series(static_cast<int>(curves.size())), opacity)};
     for (const int step : steps) {
       curve.x.push_back(step * workspace.document.model().options.timestep);
-      curve.y.push_back((rows[static_cast<size_t>(step) * width + column.index] - column.middle) / column.half);
+      curve.y.push_back((rows[static_cast<size_t>(step) * width + column.index] - column.middle) /
+                        column.half);
     }
     curves.push_back(std::move(curve));
   }
@@ -95,7 +98,8 @@ std::vector<Curve> jointCurves(const Workspace& workspace) {
   for (int i = 0; i < std::ssize(model.joints); ++i) {
     const Joint& joint = model.joints[i];
     if (dofCount(joint.type) != 1 || joint.body == traveller) continue;
-    columns.push_back({nameOf(joint, "joint", i) + (joint.type == JointType::Hinge ? " (rad)" : " (m)"), joint.qposAddress, joint.body});
+    columns.push_back({nameOf(joint, "joint", i) + (joint.type == JointType::Hinge ? " (rad)" : " (m)"),
+                       joint.qposAddress, joint.body});
   }
   return curvesOf(workspace, columns, workspace.moment.iteration->qpos, model.nq);
 }
@@ -107,7 +111,8 @@ void readout(const std::string& label, const std::string& value) {
   ui::text(value, theme::kMuted);
 }
 
-void choosePlot(const char* name, std::span<const char* const> plots, int& chosen, float width, const char* tip) {
+void choosePlot(const char* name, std::span<const char* const> plots, int& chosen, float width,
+                const char* tip) {
   ImGui::SetNextItemWidth(width);
   if (!ui::beginDropdown(name, plots[chosen], tip)) return;
   for (int i = 0; i < std::ssize(plots); ++i) {
@@ -118,7 +123,9 @@ void choosePlot(const char* name, std::span<const char* const> plots, int& chose
 
 void drawSpeedMenu(Playback& playback) {
   ImGui::SetNextItemWidth(px(72));
-  if (!ui::beginDropdown("Speed", fmt::format("{}×", playback.speed), "Speed of playback, and whether it loops")) return;
+  if (!ui::beginDropdown("Speed", fmt::format("{}×", playback.speed),
+                         "Speed of playback, and whether it loops"))
+    return;
   for (const double speed : {0.1, 0.25, 0.5, 1.0, 2.0}) {
     if (ui::menuItem(fmt::format("{}×", speed), nullptr, speed == playback.speed)) playback.speed = speed;
   }
@@ -133,9 +140,12 @@ void IterationPanel::draw(Workspace& workspace) {
   const History& history = workspace.document.history;
   Playback& playback = workspace.playback;
   const ui::Disabled idle(history.empty() || workspace.wishes.live);
-  const SharedIteration watched = playback.held ? playback.held : history.empty() ? nullptr : history.kept().back();
+  const SharedIteration watched = playback.held     ? playback.held
+                                  : history.empty() ? nullptr
+                                                    : history.kept().back();
 
-  choosePlot("Iteration plot", std::array{"Loss", "By term"}, plot_, px(96), "The loss of each iteration, whole or by cost term");
+  choosePlot("Iteration plot", std::array{"Loss", "By term"}, plot_, px(96),
+             "The loss of each iteration, whole or by cost term");
   ImGui::SameLine();
   const bool past = playback.held && playback.held != history.kept().back();
   const float buttons = (past ? ui::buttonWidth("Branch") + px(4) : 0) + ui::buttonWidth("Pin") +
@@ -147,15 +157,18 @@ void IterationPanel::draw(Workspace& workspace) {
   }
   ui::alignRight(buttons);
   if (past) {
-    if (ui::button("Branch", "Go on optimising from this iteration, with the task as it is now")) workspace.continueFromHeld();
+    if (ui::button("Branch", "Go on optimising from this iteration, with the task as it is now"))
+      workspace.continueFromHeld();
     ImGui::SameLine(0, px(4));
   }
-  if (ui::button("Pin", "Keep this iteration as a ghost, to compare others with (P)", playback.pinned != nullptr)) {
+  if (ui::button("Pin", "Keep this iteration as a ghost, to compare others with (P)",
+                 playback.pinned != nullptr)) {
     playback.pinned = playback.pinned ? nullptr : watched;
   }
   ImGui::SameLine(0, px(8));
   int mode = !playback.held ? 1 : playback.held == history.best() ? 0 : -1;
-  if (ui::segments(std::array{"Best", "Latest"}, mode, 0, "Go to the lowest loss (B), or follow the optimiser (End)")) {
+  if (ui::segments(std::array{"Best", "Latest"}, mode, 0,
+                   "Go to the lowest loss (B), or follow the optimiser (End)")) {
     playback.held = mode == 0 ? history.best() : nullptr;
   }
   drawPlot(workspace);
@@ -166,13 +179,16 @@ void IterationPanel::drawPlot(Workspace& workspace) const {
   Playback& playback = workspace.playback;
   const std::vector<Curve> curves = lossCurves(workspace.document, plot_ == kTerms);
   const int last = history.empty() ? 0 : history.kept().back()->index;
-  const Scrubber scrubber("iterations", {0, std::max<double>(last, 10)}, "{:.0f}", rangeOf(curves, true), true);
+  const Scrubber scrubber("iterations", {0, std::max<double>(last, 10)}, "{:.0f}", rangeOf(curves, true),
+                          true);
   if (!scrubber.visible() || history.empty()) return;
-  if (const auto index = scrubber.dragged()) playback.held = *index >= last ? nullptr : history.kept()[history.placeOf(*index)];
+  if (const auto index = scrubber.dragged())
+    playback.held = *index >= last ? nullptr : history.kept()[history.placeOf(*index)];
 
   if (plot_ == kLoss) {
     ImPlot::SetNextFillStyle(ImColor(theme::kAccent), 0.1F);
-    ImPlot::PlotShaded("##area", curves[0].x.data(), curves[0].y.data(), static_cast<int>(curves[0].x.size()), -INFINITY);
+    ImPlot::PlotShaded("##area", curves[0].x.data(), curves[0].y.data(), static_cast<int>(curves[0].x.size()),
+                       -INFINITY);
   }
   scrubber.curves(curves, 1.5F);
   scrubber.cursor(playback.held ? playback.held->index : last);
@@ -185,17 +201,20 @@ void TimePanel::draw(Workspace& workspace) {
   Playback& playback = workspace.playback;
   const Moment& moment = workspace.moment;
   const ui::Disabled idle(!moment.iteration);
-  choosePlot("Time plot", std::array{"Controls", "Joints", "Contacts"}, plot_, px(102),
-             "Controls run from -1 to 1, their limits; joints are in radians or metres; contacts show when each "
-             "body touches something");
+  choosePlot(
+      "Time plot", std::array{"Controls", "Joints", "Contacts"}, plot_, px(102),
+      "Controls run from -1 to 1, their limits; joints are in radians or metres; contacts show when each "
+      "body touches something");
   ImGui::SameLine();
   {
     const ui::Disabled live(workspace.wishes.live);
-    if (ui::iconButton("Play", playback.playing ? ui::Icon::Pause : ui::Icon::Play, "Play or pause the motion (Space)")) {
+    if (ui::iconButton("Play", playback.playing ? ui::Icon::Pause : ui::Icon::Play,
+                       "Play or pause the motion (Space)")) {
       playback.togglePlaying(moment.end);
     }
     ImGui::SameLine();
-    readout(fmt::format("{:.2f} s", moment.taskTime()), workspace.wishes.live ? "" : fmt::format("of {:.2f}", moment.end));
+    readout(fmt::format("{:.2f} s", moment.taskTime()),
+            workspace.wishes.live ? "" : fmt::format("of {:.2f}", moment.end));
     ui::alignRight(px(72));
     drawSpeedMenu(playback);
   }
@@ -249,14 +268,16 @@ void TimePanel::findFootfalls(const Workspace& workspace) {
 }
 
 void TimePanel::plotFootfalls(const Workspace& workspace) const {
-  if (footfalls_.spans.empty()) return ImPlot::PlotText("Nothing touches", ImPlot::GetPlotLimits().X.Max / 2, 0.5);
+  if (footfalls_.spans.empty())
+    return ImPlot::PlotText("Nothing touches", ImPlot::GetPlotLimits().X.Max / 2, 0.5);
   ImDrawList& list = *ImPlot::GetPlotDrawList();
   const double lane = 1.0 / static_cast<double>(footfalls_.spans.size());
   int row = 0;
   for (const auto& [body, spans] : footfalls_.spans) {
     const double top = 1 - lane * (row + 0.12), bottom = 1 - lane * (row + 0.88);
     for (const auto& [from, until] : spans) {
-      list.AddRectFilled(ImPlot::PlotToPixels(from, top), ImPlot::PlotToPixels(until, bottom), theme::faded(theme::series(row), 0.55F), px(2));
+      list.AddRectFilled(ImPlot::PlotToPixels(from, top), ImPlot::PlotToPixels(until, bottom),
+                         theme::faded(theme::series(row), 0.55F), px(2));
     }
     const ImVec2 left = ImPlot::PlotToPixels(0, (top + bottom) / 2);
     if (lane * ImPlot::GetPlotSize().y >= 0.8 * ImGui::GetFontSize()) {

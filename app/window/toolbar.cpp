@@ -37,14 +37,17 @@ Activity activityOf(const Workspace& workspace, std::optional<double> recording)
   const History& history = workspace.document.history;
   if (recording) return {"Recording; Esc stops", theme::kError, recording};
   if (!workspace.loading().empty()) {
-    return {"Loading " + std::filesystem::path(workspace.loading()).filename().string() + "…", theme::kAccent};
+    return {"Loading " + std::filesystem::path(workspace.loading()).filename().string() + "…",
+            theme::kAccent};
   }
   if (workspace.document.task() == nullptr) return {"No task"};
   if (status.failed) return {"Stopped by an error; see the log", theme::kError};
   if (!status.trial.empty()) return {status.trial, theme::kAccent};
   if (!workspace.wishes.running) return {status.finished ? "Finished, and paused" : "Paused"};
   if (workspace.wishes.live && status.live) {
-    return {fmt::format("{:.0f} plans a second, at {:.2f}× real time", status.plansPerSecond, status.clockRate), theme::kTarget};
+    return {
+        fmt::format("{:.0f} plans a second, at {:.2f}× real time", status.plansPerSecond, status.clockRate),
+        theme::kTarget};
   }
   if (workspace.wishes.live || history.empty()) return {"Preparing…", theme::kAccent};
   std::string text = history.kept().back()->activity;
@@ -65,25 +68,28 @@ void drawActivity(const Workspace& workspace, const Activity& activity, float ro
   ui::text(ui::fitted(activity.text, room), theme::kMuted);
   if (!activity.progress) return;
   const ImVec2 corner = ImGui::GetWindowPos(), size = ImGui::GetWindowSize();
-  ImGui::GetWindowDrawList()->AddRectFilled({corner.x, corner.y + size.y - px(2)},
-                                            {corner.x + size.x * static_cast<float>(*activity.progress), corner.y + size.y},
-                                            activity.color);
+  ImGui::GetWindowDrawList()->AddRectFilled(
+      {corner.x, corner.y + size.y - px(2)},
+      {corner.x + size.x * static_cast<float>(*activity.progress), corner.y + size.y}, activity.color);
 }
 
 void drawRunControls(Workspace& workspace, float pauseWidth) {
   const ui::Disabled idle(workspace.document.task() == nullptr);
   int mode = workspace.wishes.live ? 1 : 0;
   if (ui::segments(std::array{"Optimise", "Live control"}, mode, 0,
-                   "Improve one motion, or let the planner drive the robot in real time while you drag its target or shove it")) {
+                   "Improve one motion, or let the planner drive the robot in real time while you drag its "
+                   "target or shove it")) {
     workspace.setLive(mode == 1);
   }
   ImGui::SameLine(0, px(16));
   const bool running = workspace.wishes.running;
-  if (ui::button(running ? "Pause" : "Resume", "The optimiser (Enter). Playback has its own button, below.", !running, pauseWidth)) {
+  if (ui::button(running ? "Pause" : "Resume", "The optimiser (Enter). Playback has its own button, below.",
+                 !running, pauseWidth)) {
     workspace.wishes.running = !running;
   }
   ImGui::SameLine(0, px(6));
-  if (ui::button("Restart", workspace.wishes.live ? "Put the robot back at its start" : "Plan the motion afresh; past iterations stay")) {
+  if (ui::button("Restart", workspace.wishes.live ? "Put the robot back at its start"
+                                                  : "Plan the motion afresh; past iterations stay")) {
     workspace.restart();
   }
 }
@@ -93,7 +99,8 @@ void drawRunControls(Workspace& workspace, float pauseWidth) {
 Request drawToolbar(Workspace& workspace, std::optional<double> recording) {
   Request request = Request::None;
   const ui::Disabled busy(recording.has_value());
-  if (ui::button("Open", "A bundled task, or a model, task or run of your own (Ctrl+O)")) request = Request::Open;
+  if (ui::button("Open", "A bundled task, or a model, task or run of your own (Ctrl+O)"))
+    request = Request::Open;
   ImGui::SameLine(0, px(6));
   if (const Request saving = drawSaveMenu(workspace); saving != Request::None) request = saving;
 
@@ -101,7 +108,8 @@ Request drawToolbar(Workspace& workspace, std::optional<double> recording) {
   const float right = ui::buttonWidth("Optimise") + ui::buttonWidth("Live control") + pauseWidth +
                       ui::buttonWidth("Restart") + ui::buttonWidth("Keys") + px(16 + 6 + 16);
   ImGui::SameLine(0, px(18));
-  drawActivity(workspace, activityOf(workspace, recording), ImGui::GetContentRegionAvail().x - right - px(16));
+  drawActivity(workspace, activityOf(workspace, recording),
+               ImGui::GetContentRegionAvail().x - right - px(16));
   ui::alignRight(right);
   drawRunControls(workspace, pauseWidth);
   ImGui::SameLine(0, px(16));

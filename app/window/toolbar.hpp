@@ -6,7 +6,17 @@
 namespace kinegraph {
 
 /// Those that the window itself carries out.
-enum class Request { None, Open, SaveRun, SaveTask, SavePicture, RecordMotion, RecordLearning, ShowKeys, Quit };
+enum class Request {
+  None,
+  Open,
+  SaveRun,
+  SaveTask,
+  SavePicture,
+  RecordMotion,
+  RecordLearning,
+  ShowKeys,
+  Quit
+};
 
 /// `recording` is the progress of a video, if one is being made.
 Request drawToolbar(Workspace& workspace, std::optional<double> recording);

@@ -1,4 +1,5 @@
-// Measurements and faults that the user asks for. They use optimisations of their own and leave the user's alone.
+// Measurements and faults that the user asks for. They use optimisations of their own and leave the user's
+// alone.
 #pragma once
 
 #include <deque>

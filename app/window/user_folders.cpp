@@ -13,10 +13,11 @@
 
 namespace kinegraph {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Overlays, path, pastPaths, plan, contacts, joints, centreOfMass,
-                                                tendons)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, width, height, sidebarWidth, timelineHeight, logHeight,
-                                                zoom, quality, modelBackdrop, ghosts, overlays, recentFiles)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Overlays, path, pastPaths, plan, contacts, joints,
+                                                centreOfMass, tendons)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, width, height, sidebarWidth, timelineHeight,
+                                                logHeight, zoom, quality, modelBackdrop, ghosts, overlays,
+                                                recentFiles)
 
 namespace {
 

@@ -10,9 +10,9 @@ namespace kinegraph {
 class Log;
 
 struct Overlays {
-  bool path = true;     // of one point of the robot
+  bool path = true;       // of one point of the robot
   bool pastPaths = true;  // of earlier iterations too
-  bool plan = true;     // the receding window, as ghosts
+  bool plan = true;       // the receding window, as ghosts
   bool contacts = false, joints = false, centreOfMass = false, tendons = true;
 };
 

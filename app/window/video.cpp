@@ -15,13 +15,27 @@ namespace {
 
 std::vector<std::string> encoderArguments(const std::filesystem::path& file, int width, int height) {
   // A GIF gets a palette of its own. Most players want the other formats in 4:2:0, and so of even size.
-  const char* filter = file.extension() == ".gif"
-                           ? "scale='min(iw,800)':-1:flags=lanczos,split[a][b];[a]palettegen=96[p];[b][p]paletteuse=dither=none"
-                           : "crop=trunc(iw/2)*2:trunc(ih/2)*2,format=yuv420p";
+  const char* filter = file.extension() == ".gif" ? "scale='min(iw,800)':-1:flags=lanczos,split[a][b];[a]"
+                                                    "palettegen=96[p];[b][p]paletteuse=dither=none"
+                                                  : "crop=trunc(iw/2)*2:trunc(ih/2)*2,format=yuv420p";
   // "file:" keeps a name from being read as an option or an address.
-  return {"ffmpeg",     "-loglevel", "error", "-y", "-f", "rawvideo", "-pixel_format", "rgb24", "-video_size",
-          fmt::format("{}x{}", width, height), "-framerate", std::to_string(VideoWriter::kFramesPerSecond),
-          "-i", "pipe:0", "-vf", filter, "file:" + file.string()};
+  return {"ffmpeg",
+          "-loglevel",
+          "error",
+          "-y",
+          "-f",
+          "rawvideo",
+          "-pixel_format",
+          "rgb24",
+          "-video_size",
+          fmt::format("{}x{}", width, height),
+          "-framerate",
+          std::to_string(VideoWriter::kFramesPerSecond),
+          "-i",
+          "pipe:0",
+          "-vf",
+          filter,
+          "file:" + file.string()};
 }
 
 }  // namespace
@@ -63,17 +77,20 @@ void VideoWriter::add(const Image& frame) {
   if (!folder_.empty()) savePng(frame, folder_ / fmt::format("{:05}.png", frames_));
   for (size_t sent = 0; encoder_ != 0 && sent < frame.rgb.size();) {
     const ssize_t count = send(socket_, frame.rgb.data() + sent, frame.rgb.size() - sent, MSG_NOSIGNAL);
-    if (count < 0) throw std::runtime_error("ffmpeg could not write " + file_.string() + "; standard error says why.");
+    if (count < 0)
+      throw std::runtime_error("ffmpeg could not write " + file_.string() + "; standard error says why.");
     sent += count;
   }
   ++frames_;
 }
 
 std::string VideoWriter::finish() {
-  if (!endEncoder()) throw std::runtime_error("ffmpeg could not write " + file_.string() + "; standard error says why.");
+  if (!endEncoder())
+    throw std::runtime_error("ffmpeg could not write " + file_.string() + "; standard error says why.");
   if (folder_.empty()) return "Saved " + file_.string();
-  return fmt::format("{}Saved {} numbered frames in {}", file_.extension() == ".png" ? "" : "There is no ffmpeg on the PATH. ",
-                     frames_, folder_.string());
+  return fmt::format("{}Saved {} numbered frames in {}",
+                     file_.extension() == ".png" ? "" : "There is no ffmpeg on the PATH. ", frames_,
+                     folder_.string());
 }
 
 }  // namespace kinegraph

@@ -6,8 +6,8 @@
 
 namespace kinegraph {
 
-/// Pipes frames of one size to ffmpeg, which takes the format from the file's extension. Without ffmpeg, or for
-/// a name that ends in .png, it writes numbered PNG files into a folder of that name. Failures throw.
+/// Pipes frames of one size to ffmpeg, which takes the format from the file's extension. Without ffmpeg, or
+/// for a name that ends in .png, it writes numbered PNG files into a folder of that name. Failures throw.
 class VideoWriter {
  public:
   static constexpr int kFramesPerSecond = 25;

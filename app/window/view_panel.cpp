@@ -18,7 +18,8 @@ void drawCamera(Workspace& workspace, CameraRig& camera) {
   ImGui::SetNextItemWidth(ui::px(150));
   if (ui::beginDropdown("Camera", nameOfCamera(camera.modelCamera), "Double-click a body to follow it")) {
     const bool own = camera.modelCamera == kNone;
-    if (ui::menuItem("Free", nullptr, own && !camera.following())) camera.stopFollowing(), camera.modelCamera = kNone;
+    if (ui::menuItem("Free", nullptr, own && !camera.following()))
+      camera.stopFollowing(), camera.modelCamera = kNone;
     if (ui::menuItem("Following", "F", own && camera.following())) camera.follow(workspace);
     for (int i = 0; i < std::ssize(cameras); ++i) {
       ImGui::PushID(i);
@@ -48,13 +49,15 @@ void drawOverlays(Settings& settings, Visibility& visibility) {
   const float middle = ImGui::GetCursorPosX() + ImGui::GetContentRegionAvail().x / 2;
   for (size_t i = 0; i < toggles.size(); ++i) {
     if (i % 2 == 1) ImGui::SameLine(middle);
-    std::apply([](const char* label, bool* on, const char* help) { ui::toggle(label, *on, help); }, toggles[i]);
+    std::apply([](const char* label, bool* on, const char* help) { ui::toggle(label, *on, help); },
+               toggles[i]);
   }
 
   constexpr std::array kGhostCounts{0, 16, 64, 256};
   int chosen = static_cast<int>(std::ranges::find(kGhostCounts, settings.ghosts) - kGhostCounts.begin());
   ui::field("Candidates");
-  if (ui::segments(std::array{"None", "16##ghosts", "64##ghosts", "256##ghosts"}, chosen, ImGui::GetContentRegionAvail().x,
+  if (ui::segments(std::array{"None", "16##ghosts", "64##ghosts", "256##ghosts"}, chosen,
+                   ImGui::GetContentRegionAvail().x,
                    "Up to so many of the worlds that the latest iteration tried, as ghosts")) {
     settings.ghosts = kGhostCounts[chosen];
   }
@@ -62,7 +65,8 @@ void drawOverlays(Settings& settings, Visibility& visibility) {
   const float width = (ImGui::GetContentRegionAvail().x - 5 * ui::px(4)) / 6;
   for (unsigned group = 0; group < 6; ++group) {
     if (group > 0) ImGui::SameLine(0, ui::px(4));
-    if (ui::button(fmt::format("{}##group", group), "Show the geoms and sites of this MJCF group", (visibility.groups >> group & 1U) != 0, width)) {
+    if (ui::button(fmt::format("{}##group", group), "Show the geoms and sites of this MJCF group",
+                   (visibility.groups >> group & 1U) != 0, width)) {
       visibility.groups ^= 1U << group;
     }
   }
@@ -72,15 +76,18 @@ void drawPicture(Workspace& workspace, const FrameClock& clock) {
   constexpr std::array kQualities{"Auto", "Low", "Medium", "High"};
   Settings& settings = workspace.settings;
   ui::heading("Picture");
-  ui::toggle("The model's floor and sky", settings.modelBackdrop, "Its own textures, where it has them, in place of the grid");
+  ui::toggle("The model's floor and sky", settings.modelBackdrop,
+             "Its own textures, where it has them, in place of the grid");
   int chosen = settings.quality + 1;
   ui::field("Quality");
-  if (ui::segments(kQualities, chosen, ImGui::GetContentRegionAvail().x, "Auto lowers it while frames are slow")) {
+  if (ui::segments(kQualities, chosen, ImGui::GetContentRegionAvail().x,
+                   "Auto lowers it while frames are slow")) {
     settings.quality = chosen - 1;
   }
   const int quality = settings.quality < 0 ? static_cast<int>(clock.automaticQuality()) : settings.quality;
-  ui::remark(fmt::format("{} quality on {}. A frame takes {}; 99 in 100 take under {}.", kQualities[quality + 1],
-                         glRendererName(), ui::milliseconds(clock.percentile(0.5)), ui::milliseconds(clock.percentile(0.99))));
+  ui::remark(fmt::format("{} quality on {}. A frame takes {}; 99 in 100 take under {}.",
+                         kQualities[quality + 1], glRendererName(), ui::milliseconds(clock.percentile(0.5)),
+                         ui::milliseconds(clock.percentile(0.99))));
   const History& history = workspace.document.history;
   ui::remark(fmt::format("{} iterations are kept for scrubbing, in {:.1f} MB.", history.kept().size(),
                          static_cast<double>(history.bytes()) / (1 << 20)));

@@ -30,7 +30,8 @@ void addCandidates(Shot& shot, const Workspace& workspace, const Candidates& can
   const Model& model = workspace.document.model();
   const double row = (workspace.moment.taskTime() - candidates.startTime) / candidates.interval;
   const int count = std::min(candidates.worlds, workspace.settings.ghosts);
-  const glm::vec4 color = tint(theme::kCandidate, std::min(0.2F, 0.36F / std::sqrt(static_cast<float>(count))));
+  const glm::vec4 color =
+      tint(theme::kCandidate, std::min(0.2F, 0.36F / std::sqrt(static_cast<float>(count))));
   const size_t floats = static_cast<size_t>(candidates.rows) * model.nq;
   for (int world = 0; world < count; ++world) {
     const auto rows = std::span(candidates.qpos).subspan(world * floats, floats);
@@ -55,7 +56,8 @@ void Viewport::draw(Workspace& workspace, Quality quality, double seconds) {
   const glm::vec2 corner = fromImGui(ImGui::GetCursorScreenPos());
   const glm::vec2 size = glm::max(fromImGui(ImGui::GetContentRegionAvail()), 1.0F);
   ImGui::InvisibleButton("scene", toImGui(size),
-                         ImGuiButtonFlags_MouseButtonLeft | ImGuiButtonFlags_MouseButtonRight | ImGuiButtonFlags_MouseButtonMiddle);
+                         ImGuiButtonFlags_MouseButtonLeft | ImGuiButtonFlags_MouseButtonRight |
+                             ImGuiButtonFlags_MouseButtonMiddle);
   ui::landmark("scene");
   handleMouse(workspace);  // against the picture that the user saw
   cameraMoving_ = drag_ != Drag::Target && camera.update(workspace, seconds);
@@ -64,9 +66,11 @@ void Viewport::draw(Workspace& workspace, Quality quality, double seconds) {
   const Shot shot = composeShot(workspace, quality);
   ghostCount_ = 0;
   for (const Ghosts& ghosts : shot.ghosts) ghostCount_ += ghosts.count;
-  ImGui::GetWindowDrawList()->AddImage(ImTextureID{renderer_.draw(shot)}, toImGui(corner), toImGui(corner + size), {0, 1}, {1, 0});
+  ImGui::GetWindowDrawList()->AddImage(ImTextureID{renderer_.draw(shot)}, toImGui(corner),
+                                       toImGui(corner + size), {0, 1}, {1, 0});
   if (renderer_.transformPath().failed && !path_.failed) {
-    workspace.log.add({Severity::Error, renderer_.transformPath().reason, "Transforms are copied from the host instead."});
+    workspace.log.add(
+        {Severity::Error, renderer_.transformPath().reason, "Transforms are copied from the host instead."});
   }
   path_ = renderer_.transformPath();
 
@@ -105,7 +109,8 @@ Shot Viewport::composeShot(const Workspace& workspace, Quality quality) const {
   if (!moment.iteration) return shot;
 
   const auto& candidates = workspace.status.candidates;
-  if (candidates && candidates->rows > 0 && !workspace.playback.held) addCandidates(shot, workspace, *candidates);
+  if (candidates && candidates->rows > 0 && !workspace.playback.held)
+    addCandidates(shot, workspace, *candidates);
   const Motion motion(*moment.iteration, model);
   for (int i = 1; i <= kPlanGhosts && motion.hasPlan() && workspace.settings.overlays.plan; ++i) {
     const double time = std::lerp(motion.committedSeconds(), motion.seconds(), 1.0 * i / kPlanGhosts);
@@ -119,7 +124,8 @@ Shot Viewport::composeShot(const Workspace& workspace, Quality quality) const {
 
 void Viewport::handleMouse(Workspace& workspace) {
   if (ImGui::IsItemHovered()) {
-    if (const float notches = ImGui::GetIO().MouseWheel; notches != 0) camera.orbit.zoom(notches), camera.modelCamera = kNone;
+    if (const float notches = ImGui::GetIO().MouseWheel; notches != 0)
+      camera.orbit.zoom(notches), camera.modelCamera = kNone;
     if (targetUnderMouse(workspace) != kNone) ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
   }
   if (ImGui::IsItemActivated()) beginDrag(workspace);
@@ -133,7 +139,8 @@ void Viewport::beginDrag(Workspace& workspace) {
   drag_ = draggedTerm_ != kNone ? Drag::Target : left && !ImGui::GetIO().KeyShift ? Drag::Orbit : Drag::Pan;
   if (!left || drag_ == Drag::Target) return;
   const bool twice = ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left);
-  const std::optional<BodyPoint> point = twice || workspace.wishes.live ? pointUnderMouse(workspace) : std::nullopt;
+  const std::optional<BodyPoint> point =
+      twice || workspace.wishes.live ? pointUnderMouse(workspace) : std::nullopt;
   if (!point) return;
   if (twice) camera.follow(workspace, *point);
   drag_ = twice ? Drag::None : Drag::Shove;
@@ -148,7 +155,8 @@ void Viewport::continueDrag(Workspace& workspace) {
   if (drag_ != Drag::Target) return;
 
   Task task = *workspace.document.task();
-  if (draggedTerm_ >= std::ssize(task.terms) || !hasPointTarget(task.terms[draggedTerm_])) return;  // undone meanwhile
+  if (draggedTerm_ >= std::ssize(task.terms) || !hasPointTarget(task.terms[draggedTerm_]))
+    return;  // undone meanwhile
   Term& term = task.terms[draggedTerm_];
   fromGlm(mouseNear(targetOf(term))).as<double>().store(term.target.values.data());
   workspace.document.edits.edit(std::move(task));
@@ -163,8 +171,9 @@ void Viewport::endDrag(Workspace& workspace) {
   } else if (drag_ == Drag::Shove) {
     const Vec3d impulse = shoveImpulse(workspace);
     workspace.session.shove(shoved_.body, fromGlm(shoved_.in(workspace.moment.bodies)).as<double>(), impulse);
-    workspace.log.note(fmt::format("Shoved {} with {:.3g} N s.",
-                                   nameOf(workspace.document.model().bodies[shoved_.body], "body", shoved_.body), norm(impulse)));
+    workspace.log.note(fmt::format(
+        "Shoved {} with {:.3g} N s.",
+        nameOf(workspace.document.model().bodies[shoved_.body], "body", shoved_.body), norm(impulse)));
   }
   drag_ = Drag::None;
 }
@@ -179,7 +188,8 @@ std::optional<BodyPoint> Viewport::pointUnderMouse(const Workspace& workspace) c
 int Viewport::targetUnderMouse(const Workspace& workspace) const {
   const Task* task = workspace.document.task();
   for (int i = 0; task != nullptr && i < std::ssize(task->terms); ++i) {
-    const auto pixel = hasPointTarget(task->terms[i]) ? canvas_.pixelOf(targetOf(task->terms[i])) : std::nullopt;
+    const auto pixel =
+        hasPointTarget(task->terms[i]) ? canvas_.pixelOf(targetOf(task->terms[i])) : std::nullopt;
     if (pixel && glm::distance(*pixel, fromImGui(ImGui::GetMousePos())) < px(kTargetRadius + 4)) return i;
   }
   return kNone;
@@ -212,9 +222,11 @@ void Viewport::paintTargets(const Workspace& workspace) const {
   const int hovered = drag_ == Drag::Target ? draggedTerm_ : targetUnderMouse(workspace);
   for (int i = 0; i < std::ssize(task->terms); ++i) {
     const Term& term = task->terms[i];
-    if ((term.residual != Residual::Position && term.residual != Residual::CentreOfMass) || term.relativeTo) continue;
+    if ((term.residual != Residual::Position && term.residual != Residual::CentreOfMass) || term.relativeTo)
+      continue;
     std::vector<glm::vec3> waypoints;
-    for (size_t k = 0; k < term.target.times.size(); ++k) waypoints.push_back(toGlm(Vec3d::load(&term.target.values[3 * k])));
+    for (size_t k = 0; k < term.target.times.size(); ++k)
+      waypoints.push_back(toGlm(Vec3d::load(&term.target.values[3 * k])));
     canvas_.path(waypoints, theme::faded(theme::kTarget, 0.5F), 1);
 
     const glm::vec3 point = toGlm(Vec3d::load(term.target.at(workspace.moment.taskTime()).data()));
@@ -224,11 +236,13 @@ void Viewport::paintTargets(const Workspace& workspace) const {
     canvas_.dot(point, theme::kTarget, 4);
     const auto pixel = canvas_.pixelOf(point);
     if (!pixel || !hasPointTarget(term)) continue;
-    ImGui::GetWindowDrawList()->AddCircle(toImGui(*pixel), px(kTargetRadius), theme::kTarget, 0, px(i == hovered ? 3 : 1.5F));
+    ImGui::GetWindowDrawList()->AddCircle(toImGui(*pixel), px(kTargetRadius), theme::kTarget, 0,
+                                          px(i == hovered ? 3 : 1.5F));
     ui::landmark("target " + term.name, {*pixel, *pixel});
     if (i != hovered) continue;
     plate(*pixel + glm::vec2(px(20), 0), {0, 0.5F},
-          fmt::format("{}: {:.3f}, {:.3f}, {:.3f} m\nDrag it; with Shift it stays level", term.name, point.x, point.y, point.z),
+          fmt::format("{}: {:.3f}, {:.3f}, {:.3f} m\nDrag it; with Shift it stays level", term.name, point.x,
+                      point.y, point.z),
           theme::kText);
   }
 }
@@ -236,29 +250,36 @@ void Viewport::paintTargets(const Workspace& workspace) const {
 void Viewport::paintShove(const Workspace& workspace) const {
   const glm::vec3 point = shoved_.in(workspace.moment.bodies);
   canvas_.arrow(point, mouseNear(point), theme::kError, 3.5F);
-  plate(fromImGui(ImGui::GetMousePos()) + px(16), {0, 0}, fmt::format("{:.3g} N s", norm(shoveImpulse(workspace))), theme::kText);
+  plate(fromImGui(ImGui::GetMousePos()) + px(16), {0, 0},
+        fmt::format("{:.3g} N s", norm(shoveImpulse(workspace))), theme::kText);
 }
 
 void Viewport::paintCaptions(const Workspace& workspace) const {
   const ui::Box& box = canvas_.box;
   glm::vec2 place = box.low + px(12);
-  const auto caption = [&](const std::string& text, ImU32 color) { place.x += plate(place, {0, 0}, text, color).x + px(6); };
+  const auto caption = [&](const std::string& text, ImU32 color) {
+    place.x += plate(place, {0, 0}, text, color).x + px(6);
+  };
   const Moment& moment = workspace.moment;
   const Model& model = workspace.document.model();
   if (moment.iteration && workspace.wishes.live) {
     caption("Drag the robot to shove it", theme::kText);
   } else if (moment.iteration) {
     caption(fmt::format("Iteration {}", moment.iteration->index), theme::kText);
-    if (const auto& pinned = workspace.playback.pinned) caption(fmt::format("Pinned: {}", pinned->index), theme::kPinned);
+    if (const auto& pinned = workspace.playback.pinned)
+      caption(fmt::format("Pinned: {}", pinned->index), theme::kPinned);
   }
   if (moment.iteration && Motion(*moment.iteration, model).hasPlan()) caption("Plan ahead", theme::kPlan);
-  if (const auto& selection = workspace.selection) caption(nameOf(model.bodies[selection->body], "body", selection->body), theme::kAccent);
+  if (const auto& selection = workspace.selection)
+    caption(nameOf(model.bodies[selection->body], "body", selection->body), theme::kAccent);
 
   // For scripts, a place where the robot can be clicked.
-  if (const auto pixel = model.joints.empty() ? std::nullopt
-                                              : canvas_.pixelOf(BodyPoint{model.joints[0].body,
-                                                                          model.bodies[model.joints[0].body].inertialPose.pos.as<float>()}
-                                                                    .in(moment.bodies))) {
+  if (const auto pixel =
+          model.joints.empty()
+              ? std::nullopt
+              : canvas_.pixelOf(BodyPoint{model.joints[0].body,
+                                          model.bodies[model.joints[0].body].inertialPose.pos.as<float>()}
+                                    .in(moment.bodies))) {
     ui::landmark("robot", {*pixel, *pixel});
   }
 }

@@ -50,12 +50,14 @@ void landmark(const std::string& name) {
 }
 
 std::string plain(std::string name) {
-  for (size_t at = name.find("##"); at != std::string::npos; at = name.find("##", at)) name.insert(at + 1, "\u200A");
+  for (size_t at = name.find("##"); at != std::string::npos; at = name.find("##", at))
+    name.insert(at + 1, "\u200A");
   return name;
 }
 
 void tip(const std::string& text) {
-  if (text.empty() || !ImGui::IsItemHovered(ImGuiHoveredFlags_DelayNormal | ImGuiHoveredFlags_AllowWhenDisabled) ||
+  if (text.empty() ||
+      !ImGui::IsItemHovered(ImGuiHoveredFlags_DelayNormal | ImGuiHoveredFlags_AllowWhenDisabled) ||
       ImGui::IsAnyMouseDown()) {
     return;
   }
@@ -155,16 +157,19 @@ bool toggle(const std::string& label, bool& on, const std::string& tipText) {
   const std::string words = visiblePart(label);
   const float track = px(28), gap = words.empty() ? 0 : px(9), radius = px(8);
   const float height = words.empty() ? ImGui::GetFrameHeight() : px(20);
-  const bool pressed = ImGui::InvisibleButton(label.c_str(), {track + gap + ImGui::CalcTextSize(words.c_str()).x, height});
+  const bool pressed =
+      ImGui::InvisibleButton(label.c_str(), {track + gap + ImGui::CalcTextSize(words.c_str()).x, height});
   if (pressed) on = !on;
 
   ImDrawList& list = *ImGui::GetWindowDrawList();
   const glm::vec2 left = lastBox().low + glm::vec2(0, height / 2);
   const ImU32 fill = on ? theme::kAccentFill : ImGui::IsItemHovered() ? theme::rgb(0x465062) : theme::kHover;
-  list.AddRectFilled({left.x, left.y - radius}, {left.x + track, left.y + radius}, ImGui::GetColorU32(fill), radius);
+  list.AddRectFilled({left.x, left.y - radius}, {left.x + track, left.y + radius}, ImGui::GetColorU32(fill),
+                     radius);
   list.AddCircleFilled({left.x + (on ? track - radius : radius), left.y}, radius - px(2.5F),
                        ImGui::GetColorU32(on ? theme::kText : theme::kMuted));
-  list.AddText({left.x + track + gap, left.y - ImGui::GetFontSize() / 2}, ImGui::GetColorU32(theme::kText), words.c_str());
+  list.AddText({left.x + track + gap, left.y - ImGui::GetFontSize() / 2}, ImGui::GetColorU32(theme::kText),
+               words.c_str());
   return finish(pressed, label, tipText);
 }
 
@@ -215,8 +220,9 @@ bool beginDropdown(const std::string& name, const std::string& shown, const std:
   const Box box{corner, corner + glm::vec2(ImGui::CalcItemWidth(), ImGui::GetFrameHeight())};
   if (ImGui::IsRectVisible(toImGui(box.size()))) landmark(name, box);
   ImDrawList& list = *ImGui::GetWindowDrawList();
-  const bool open = ImGui::BeginCombo(("##" + name).c_str(), plain(fitted(shown, box.size().x - px(32))).c_str(),
-                                      ImGuiComboFlags_NoArrowButton | ImGuiComboFlags_HeightLarge);
+  const bool open =
+      ImGui::BeginCombo(("##" + name).c_str(), plain(fitted(shown, box.size().x - px(32))).c_str(),
+                        ImGuiComboFlags_NoArrowButton | ImGuiComboFlags_HeightLarge);
   const glm::vec2 tipOfArrow{box.high.x - px(13), box.low.y + box.size().y / 2 + px(2.5F)};
   list.AddTriangleFilled(toImGui(tipOfArrow), toImGui(tipOfArrow + glm::vec2(-px(4), -px(5))),
                          toImGui(tipOfArrow + glm::vec2(px(4), -px(5))), ImGui::GetColorU32(theme::kMuted));

@@ -13,7 +13,9 @@ constexpr double kWatchSeconds = 0.5;  // between looks at the files on disk
 constexpr int kSettlingFrames = 3;
 enum Tab { kComputeTab, kTaskTab, kViewTab };
 
-bool closesByItself(const WindowScript& script) { return script.frames || !script.screenshot.empty() || !script.video.empty(); }
+bool closesByItself(const WindowScript& script) {
+  return script.frames || !script.screenshot.empty() || !script.video.empty();
+}
 
 RunLimits limitsFor(RunLimits limits, const WindowScript& script) {
   limits.whenFinished = closesByItself(script) && !script.frames && !limits.iterations;
@@ -40,9 +42,11 @@ Box splitter(const char* name, Box panel, int axis, float& extent) {
   ui::landmark(name);
   const bool lit = ImGui::IsItemHovered() || ImGui::IsItemActive();
   if (lit) ImGui::SetMouseCursor(axis == 0 ? ImGuiMouseCursor_ResizeEW : ImGuiMouseCursor_ResizeNS);
-  if (ImGui::IsItemActive()) extent = (panel.high[axis] - ui::fromImGui(ImGui::GetMousePos())[axis]) / px(1) + 2;
+  if (ImGui::IsItemActive())
+    extent = (panel.high[axis] - ui::fromImGui(ImGui::GetMousePos())[axis]) / px(1) + 2;
   handle.high[axis] = handle.low[axis] + (lit ? px(2) : 1);
-  ImGui::GetWindowDrawList()->AddRectFilled(toImGui(handle.low), toImGui(handle.high), lit ? theme::kAccent : theme::kLine);
+  ImGui::GetWindowDrawList()->AddRectFilled(toImGui(handle.low), toImGui(handle.high),
+                                            lit ? theme::kAccent : theme::kLine);
   return panel;
 }
 
@@ -54,13 +58,15 @@ float extentIn(float room, float extent, float least, float mostShare) {
 Image photograph(const Box& box) {
   const ImGuiIO& io = ImGui::GetIO();
   const glm::vec2 scale = ui::fromImGui(io.DisplayFramebufferScale);
-  const glm::ivec2 corner = glm::vec2(box.low.x, io.DisplaySize.y - box.high.y) * scale, size = box.size() * scale;
+  const glm::ivec2 corner = glm::vec2(box.low.x, io.DisplaySize.y - box.high.y) * scale,
+                   size = box.size() * scale;
   return readPixels(corner.x, corner.y, size.x, size.y);
 }
 
 }  // namespace
 
-Window::Window(Desktop& desktop, Document first, const Execution& execution, RunLimits limits, WindowScript script)
+Window::Window(Desktop& desktop, Document first, const Execution& execution, RunLimits limits,
+               WindowScript script)
     : desktop_(desktop),
       script_(std::move(script)),
       workspace_(std::move(first), execution, limitsFor(limits, script_), [&desktop] { desktop.wake(); }),
@@ -77,21 +83,24 @@ void Window::run() {
     drawFrame();
   }
   if (closesByItself(script_)) return;
-  if (!script_.size) workspace_.settings.width = desktop_.size().x, workspace_.settings.height = desktop_.size().y;
+  if (!script_.size)
+    workspace_.settings.width = desktop_.size().x, workspace_.settings.height = desktop_.size().y;
   saveSettings(workspace_.settings, workspace_.log);
 }
 
 bool Window::animating() const {
   constexpr double kTipSeconds = 0.7;  // for a tip to appear under a mouse at rest
   const bool playing = workspace_.playback.playing && workspace_.moment.iteration && !workspace_.wishes.live;
-  return framesOwed_ > 0 || playing || workspace_.status.iterating || viewport_.animating() || dialog_.animating() ||
-         !workspace_.loading().empty() || sinceInput_.seconds() < kTipSeconds || ImGui::IsAnyMouseDown();
+  return framesOwed_ > 0 || playing || workspace_.status.iterating || viewport_.animating() ||
+         dialog_.animating() || !workspace_.loading().empty() || sinceInput_.seconds() < kTipSeconds ||
+         ImGui::IsAnyMouseDown();
 }
 
 void Window::waitUntilThereIsSomethingToDraw() {
   // Software rendering takes its time from the optimiser, so it rests while the user does.
   const bool sparing = clock_.software() && sinceInput_.seconds() > 1;
-  const double period = sparing ? std::clamp(2 * lastFrameSeconds_, 0.04, 0.1) : desktop_.refreshSeconds() - 1e-3;
+  const double period =
+      sparing ? std::clamp(2 * lastFrameSeconds_, 0.04, 0.1) : desktop_.refreshSeconds() - 1e-3;
   for (double wait = 0; !desktop_.closing();) {
     desktop_.waitForEvents(wait);
     if (desktop_.takeInput()) sinceInput_ = {}, framesOwed_ = kSettlingFrames;
@@ -137,9 +146,11 @@ void Window::drawFrame() {
   if (documentNumber_ != workspace_.documentNumber()) {
     documentNumber_ = workspace_.documentNumber();
     clock_.reset();
-    if (recording_) recording_.reset(), workspace_.log.add({Severity::Warning, "Opening a file ended the video."});
+    if (recording_)
+      recording_.reset(), workspace_.log.add({Severity::Warning, "Opening a file ended the video."});
     const Document& document = workspace_.document;
-    if (document.source == Source::Model && !document.options.goal.kind && !workspace_.reloaded()) tab_ = kTaskTab;
+    if (document.source == Source::Model && !document.options.goal.kind && !workspace_.reloaded())
+      tab_ = kTaskTab;
   }
   followScript();
   if (recording_) recording_->direct(workspace_.playback), workspace_.locateMoment();
@@ -162,7 +173,8 @@ void Window::drawFrame() {
   if (!capturing) clock_.record(lastFrameSeconds_, workspace_.settings.quality < 0 && !dialog_.isOpen());
   if (script_.report.empty()) return;
   writeReport(script_.report, workspace_, viewport_,
-              {frame_, shownQuality, dialog_.isOpen(), recording_.has_value(), clock_, logPanel_.entries(), landmarks_});
+              {frame_, shownQuality, dialog_.isOpen(), recording_.has_value(), clock_, logPanel_.entries(),
+               landmarks_});
 }
 
 void Window::layOut(double seconds) {
@@ -184,16 +196,20 @@ void Window::layOut(double seconds) {
   ImGui::PopStyleVar(2);
   ImGui::GetWindowDrawList()->AddRectFilled({0, top - 1}, {room.x, top}, theme::kLine);
   inBox("toolbar", {{}, {room.x, top}}, {12, 9}, false, [&] {
-    const Request asked = drawToolbar(workspace_, recording_ ? std::optional(recording_->progress()) : std::nullopt);
+    const Request asked =
+        drawToolbar(workspace_, recording_ ? std::optional(recording_->progress()) : std::nullopt);
     if (asked != Request::None) request = asked;
   });
 
   // The scrubbers come before the scene, so that a scrub shows in this very frame.
   workspace_.locateMoment();
-  const Box timeline = splitter("timeline edge", {{0, cross.y}, {cross.x, room.y}}, 1, settings.timelineHeight);
+  const Box timeline =
+      splitter("timeline edge", {{0, cross.y}, {cross.x, room.y}}, 1, settings.timelineHeight);
   const float middle = std::round(timeline.high.x / 2);
-  inBox("iteration panel", {timeline.low, {middle, room.y}}, {14, 6}, false, [&] { iterationPanel_.draw(workspace_); });
-  inBox("time panel", {{middle, timeline.low.y}, timeline.high}, {14, 6}, false, [&] { timePanel_.draw(workspace_); });
+  inBox("iteration panel", {timeline.low, {middle, room.y}}, {14, 6}, false,
+        [&] { iterationPanel_.draw(workspace_); });
+  inBox("time panel", {{middle, timeline.low.y}, timeline.high}, {14, 6}, false,
+        [&] { timePanel_.draw(workspace_); });
   workspace_.locateMoment();
   inBox("viewport", {{0, top}, cross}, {}, false, [&] {
     viewport_.draw(workspace_, quality(), seconds);
@@ -216,7 +232,8 @@ void Window::drawSidebar(const Box& box) {
     ImGui::SetCursorPosY(ImGui::GetWindowHeight() - ImGui::GetFrameHeight());
     ui::tabs(std::array{"Compute", "Task", "View"}, tab_);
   });
-  ImGui::GetWindowDrawList()->AddRectFilled({box.low.x - px(5), tabsEnd - 1}, {box.high.x, tabsEnd}, theme::kLine);
+  ImGui::GetWindowDrawList()->AddRectFilled({box.low.x - px(5), tabsEnd - 1}, {box.high.x, tabsEnd},
+                                            theme::kLine);
   ImGui::PushID(tab_);  // each keeps its own scrolling
   inBox("panel", {{box.low.x, tabsEnd}, {box.high.x - px(3), logTop}}, {11, 8}, true, [&] {
     ui::landmark("panel", {{box.low.x, tabsEnd}, {box.high.x, logTop}});
@@ -226,7 +243,8 @@ void Window::drawSidebar(const Box& box) {
   });
   ImGui::PopID();
   const Box log = splitter("log edge", {{box.low.x - px(5), logTop}, box.high}, 1, logHeight);
-  inBox("log", {{box.low.x, log.low.y}, {box.high.x - px(3), log.high.y - px(6)}}, {11, 0}, false, [&] { logPanel_.draw(workspace_); });
+  inBox("log", {{box.low.x, log.low.y}, {box.high.x - px(3), log.high.y - px(6)}}, {11, 0}, false,
+        [&] { logPanel_.draw(workspace_); });
 }
 
 void Window::carryOut(Request request) {
@@ -246,13 +264,16 @@ void Window::carryOut(Request request) {
     });
   }
   if (request == Request::SaveTask) {
-    dialog_.askToSave("Save the task", stem + ".toml", [this](const std::string& file) { workspace_.saveTask(file); });
+    dialog_.askToSave("Save the task", stem + ".toml",
+                      [this](const std::string& file) { workspace_.saveTask(file); });
   }
   if (request == Request::SavePicture) {
     dialog_.askToSave("Save a picture", stem + ".png", [this](const std::string& file) { picture_ = file; });
   }
-  if (request == Request::RecordMotion) record("Record the motion (.mp4, .webm or .gif)", ".mp4", Film::Motion);
-  if (request == Request::RecordLearning) record("Record the learning (.mp4, .webm or .gif)", "-learning.mp4", Film::Learning);
+  if (request == Request::RecordMotion)
+    record("Record the motion (.mp4, .webm or .gif)", ".mp4", Film::Motion);
+  if (request == Request::RecordLearning)
+    record("Record the learning (.mp4, .webm or .gif)", "-learning.mp4", Film::Learning);
 }
 
 /// A failure is logged for a user, and ends a script.

@@ -10,8 +10,8 @@
 
 namespace kinegraph {
 
-/// What the command line asks the window to do by itself. With a screenshot or a video but no count of frames,
-/// it waits for the optimiser to stop, makes them, and closes.
+/// What the command line asks the window to do by itself. With a screenshot or a video but no count of
+/// frames, it waits for the optimiser to stop, makes them, and closes.
 struct WindowScript {
   std::optional<glm::ivec2> size;
   std::optional<int> frames;

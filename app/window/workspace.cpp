@@ -40,7 +40,8 @@ void Workspace::finishLoading() {
 void Workspace::adopt(Document loaded, const RunLimits& limits) {
   reloaded_ = documentNumber_++ > 0 && loaded.file == document.file;
   document = std::move(loaded);
-  if (std::filesystem::is_regular_file(document.file)) settings.remember(std::filesystem::absolute(document.file));
+  if (std::filesystem::is_regular_file(document.file))
+    settings.remember(std::filesystem::absolute(document.file));
   log.note((reloaded_ ? "Reloaded " : "Opened ") + document.title() + ".");
   for (const std::string& warning : document.model().warnings) log.add({Severity::Warning, warning});
   if (!document.whyNoTask.empty()) log.add({Severity::Warning, document.whyNoTask});
@@ -151,7 +152,8 @@ std::optional<int> travellingBody(const Model& model) {
   if (model.joints.empty()) return std::nullopt;
   const int root = model.joints.front().body;
   for (const Joint& joint : model.joints) {
-    const bool roams = joint.type == JointType::Free || (joint.type == JointType::Slide && !joint.range.limited);
+    const bool roams =
+        joint.type == JointType::Free || (joint.type == JointType::Slide && !joint.range.limited);
     if (joint.body == root && roams) return root;
   }
   return std::nullopt;

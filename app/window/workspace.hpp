@@ -16,7 +16,9 @@ struct BodyPoint {
   Vec3<float> local{};
 
   glm::vec3 in(const BodyPoses& poses) const { return toGlm(poses[body] * local); }
-  bool operator==(const BodyPoint& other) const { return body == other.body && toGlm(local) == toGlm(other.local); }
+  bool operator==(const BodyPoint& other) const {
+    return body == other.body && toGlm(local) == toGlm(other.local);
+  }
 };
 
 /// What the scrubbers, or live control, point at.

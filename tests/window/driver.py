@@ -41,7 +41,9 @@ def write_png(path, pixels):
     height, width, _ = pixels.shape
     rows = np.insert(pixels.reshape(height, -1), 0, 0, axis=1).astype(np.uint8).tobytes()
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))
-    Path(path).write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b""))
+    Path(path).write_bytes(
+        b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+    )
 
 
 def png_size(path):
@@ -102,7 +104,9 @@ class Window:
 
     def xdotool(self, *words):
         command = ["xdotool", *map(str, words)]
-        return subprocess.run(command, env=self.environment, check=True, capture_output=True, text=True).stdout
+        return subprocess.run(
+            command, env=self.environment, check=True, capture_output=True, text=True
+        ).stdout
 
     def act(self, *words):
         """Sends input, and waits until a frame that began after it has been shown."""
@@ -178,7 +182,9 @@ class WindowTest(unittest.TestCase):
     def run_program(self, *arguments, **variables):
         command = [PROGRAM, *map(str, arguments)]
         variables = environment(self.folder) | variables
-        return subprocess.run(command, env=variables, cwd=self.folder, capture_output=True, text=True, timeout=300)
+        return subprocess.run(
+            command, env=variables, cwd=self.folder, capture_output=True, text=True, timeout=300
+        )
 
     def write(self, name, text):
         (self.folder / name).write_text(text)

@@ -9,7 +9,8 @@ namespace kinegraph {
 namespace {
 
 SharedIteration iterationOf(int index, double loss) {
-  return std::make_shared<const Iteration>(Iteration{.index = index, .loss = loss, .qpos = std::vector<float>(1000)});
+  return std::make_shared<const Iteration>(
+      Iteration{.index = index, .loss = loss, .qpos = std::vector<float>(1000)});
 }
 
 TEST(History, StaysInItsBudgetAndKeepsTheFirstTheBestAndAnEvenSpread) {
@@ -93,7 +94,8 @@ TEST(Scene, ShapesEncloseTheVolumeThatGivesThemTheirMass) {
     ASSERT_EQ(scene.drawables(colliders).size(), 6);
     for (const Drawable& drawable : scene.drawables(colliders)) {
       const double mass = scene.model().bodies[drawable.body].mass;
-      EXPECT_NEAR(volumeOf(scene.geometries()[drawable.geometry], drawable), mass, 0.015 * mass) << drawable.body;
+      EXPECT_NEAR(volumeOf(scene.geometries()[drawable.geometry], drawable), mass, 0.015 * mass)
+          << drawable.body;
     }
   }
 }

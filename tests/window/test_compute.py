@@ -20,7 +20,9 @@ class Compute(WindowTest):
     def open_on_gpu(self, *arguments, **options):
         window = self.open(*arguments, **options)
         if "cuda:0" not in window.state["widgets"]:
-            self.assertNotIn("KINEGRAPH_TEST_DISPLAY", os.environ, "a display was given for a GPU, but there is none")
+            self.assertNotIn(
+                "KINEGRAPH_TEST_DISPLAY", os.environ, "a display was given for a GPU, but there is none"
+            )
             self.skipTest("there is no GPU")
         optimiser(window, lambda o: o["device"] == "cuda:0" and o["graph"] and o["graph_nodes"] > 0)
         return window
@@ -35,14 +37,16 @@ class Compute(WindowTest):
 
         for _ in range(2):
             window.choose("Log menu", "Run out of memory")
-        window.until(lambda s: any(e["error"] and e["count"] == 2 and "memory" in e["text"] for e in s["log"]))
+        window.until(
+            lambda s: any(e["error"] and e["count"] == 2 and "memory" in e["text"] for e in s["log"])
+        )
         goes_on(window)
         window.click("Keys")
         window.box("key sheet")
         window.keep_picture("cpu")
 
     def test_graph_block_sizes_and_devices_change_in_mid_run(self):
-        window = self.open_on_gpu("runner", size=(1280, 800))
+        window = self.open_on_gpu("runner", size=(1440, 1000))
         window.click("##graph")
         times = optimiser(window, lambda o: not o["graph"] and o["times"]["off"]["count"] > 2)["times"]
         self.assertGreater(times["off"]["launch_ms"], 0)
@@ -61,10 +65,20 @@ class Compute(WindowTest):
             window.choose(f"block size {stage}", str(wanted))
             optimiser(window, lambda o, stage=stage, wanted=wanted: o["blocks"][stage]["size"] == wanted)
 
+        window.click("Sweep")
+        blocks = optimiser(window, lambda o: "sweep_ms" in o["blocks"]["integrate"])["blocks"]
+        print(json.dumps(blocks))
+        times = blocks["integrate"]["sweep_ms"]
+        window.click("Use the fastest")
+        optimiser(window, lambda o: o["blocks"]["integrate"]["size"] == 32 * (times.index(min(times)) + 1))
+        window.keep_picture("sweep")
+
         for device in ("cpu", "cuda:0"):
             before = window.state
             window.click(device)
-            optimiser(window, lambda o, device=device: o["device"] == device and o["graph"] == (device != "cpu"))
+            optimiser(
+                window, lambda o, device=device: o["device"] == device and o["graph"] == (device != "cpu")
+            )
             self.assertGreaterEqual(goes_on(window)["end"], before["end"], "progress was lost")
         self.assertFalse([entry for entry in window.state["log"] if entry["error"]])
 

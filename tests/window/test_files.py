@@ -82,7 +82,9 @@ class Files(WindowTest):
         frames = sorted((self.folder / "film").iterdir())
         self.assertGreater(len({frame.read_bytes() for frame in frames}), 10)
         if shutil.which("ffmpeg"):
-            self.assertEqual(self.run_program(*small, "--video", "./-a:b.gif", DISPLAY=display()).returncode, 0)
+            self.assertEqual(
+                self.run_program(*small, "--video", "./-a:b.gif", DISPLAY=display()).returncode, 0
+            )
             self.assertTrue((self.folder / "-a:b.gif").read_bytes().startswith(b"GIF89a"))
 
     def test_bad_input_exits_2(self):

@@ -31,7 +31,9 @@ class Scrubbing(WindowTest):
         pinned = window.until(lambda s: s["pinned"] == 2 and s["watched"] == 5 and s["time"] == s["end"])
         self.assertEqual(pinned["qpos"], latest["qpos"])
         self.assertEqual(pinned["ghosts"], latest["ghosts"] + 1)
-        self.assertGreater(pixels_of_hue(window.scene(), "rg").sum(), pixels_of_hue(latest_picture, "rg").sum())
+        self.assertGreater(
+            pixels_of_hue(window.scene(), "rg").sum(), pixels_of_hue(latest_picture, "rg").sum()
+        )
 
         window.click("View")
         window.click("16##ghosts")
@@ -42,6 +44,11 @@ class Scrubbing(WindowTest):
         state = window.until(lambda s: s["latest"] > 6)
         self.assertEqual(state["watched"], 0, "new iterations must not move the scrubber")
         window.keep_picture("scrubbing")
+
+        window.click("Pause")
+        before = window.until(lambda s: not s["optimiser"]["iterating"])
+        window.click("Branch")
+        window.until(lambda s: s["following"] and s["latest"] > before["latest"] and s["end"] < before["end"])
 
     def test_camera_picking_and_rest(self):
         window = self.open(self.write("arm.xml", ARM), *REACH, "--threads", 1, "--iterations", 2)

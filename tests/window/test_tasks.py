@@ -34,7 +34,9 @@ class Tasks(WindowTest):
         window.choose("Add", "joint_speed")
         window.choose("Actuators", "elbow")
         window.key("Escape")
-        edited = window.until(lambda s: s["task"]["method"] == "sampling" and s["task"]["actions"] == 1)["task"]
+        edited = window.until(lambda s: s["task"]["method"] == "sampling" and s["task"]["actions"] == 1)[
+            "task"
+        ]
         self.assertEqual(len(edited["terms"]), len(before["task"]["terms"]) + 1)
         window.keep_picture("task")
 
@@ -47,7 +49,9 @@ class Tasks(WindowTest):
         window.key("ctrl+s")
         window.enter("edited")
         window.logged("edited.npz")
-        self.assertTrue((np.load(self.folder / "edited.npz")["ctrl"][:, 1] == 0).all(), "the elbow is at rest")
+        self.assertTrue(
+            (np.load(self.folder / "edited.npz")["ctrl"][:, 1] == 0).all(), "the elbow is at rest"
+        )
 
         window.click("Stand")
         window.until(lambda s: s["task"] != edited)

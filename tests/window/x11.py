@@ -17,8 +17,12 @@ def structure(*fields):
 
 EVENT_HEAD = [("type", c.c_int), ("serial", ID), ("sent", c.c_int), ("display", c.c_void_p)]
 ROOM = ("room", c.c_long * 24)  # Xlib reads and writes whole XEvents
-Message = structure(*EVENT_HEAD, ("window", ID), ("kind", ID), ("format", c.c_int), ("data", c.c_long * 5), ROOM)
-Request = structure(*EVENT_HEAD, *((n, ID) for n in "owner requestor selection target property time".split()), ROOM)
+Message = structure(
+    *EVENT_HEAD, ("window", ID), ("kind", ID), ("format", c.c_int), ("data", c.c_long * 5), ROOM
+)
+Request = structure(
+    *EVENT_HEAD, *((n, ID) for n in "owner requestor selection target property time".split()), ROOM
+)
 Notice = structure(*EVENT_HEAD, *((n, ID) for n in "requestor selection target property time".split()), ROOM)
 Image = structure(*((n, c.c_int) for n in ("width", "height", "offset", "format")), ("data", c.c_void_p))
 
@@ -57,7 +61,9 @@ class Screen:
             ("XdndPosition", (0, 200 << 16 | 200, 0, self.atom("XdndActionCopy"))),
             ("XdndDrop", ()),
         ):
-            message = Message(CLIENT_MESSAGE, window=window, kind=self.atom(kind), format=32, data=(source, *data))
+            message = Message(
+                CLIENT_MESSAGE, window=window, kind=self.atom(kind), format=32, data=(source, *data)
+            )
             X.XSendEvent(self.display, ID(window), 0, ID(0), c.byref(message))
 
         asked, deadline = Request(), time.monotonic() + 30
@@ -67,6 +73,8 @@ class Screen:
         text = (Path(file).as_uri() + "\r\n").encode()
         where = (ID(asked.requestor), ID(asked.property), ID(asked.target))
         X.XChangeProperty(self.display, *where, 8, 0, text, len(text))
-        same = {name: getattr(asked, name) for name in ("requestor", "selection", "target", "property", "time")}
+        same = {
+            name: getattr(asked, name) for name in ("requestor", "selection", "target", "property", "time")
+        }
         X.XSendEvent(self.display, ID(asked.requestor), 0, ID(0), c.byref(Notice(SELECTION_NOTIFY, **same)))
         X.XSync(self.display, 0)
