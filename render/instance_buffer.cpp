@@ -11,8 +11,7 @@ constexpr GLuint kPositionAttribute = 3, kRotationAttribute = 4;  // as in shape
 
 /// Empty if it is worth trying.
 std::string whyNoInterop() {
-  const DeviceList& list = availableDevices();
-  if (list.devices.size() == 1) return list.whyNoGpu;
+  if (availableDevices().devices.size() == 1) return "CUDA has no GPU here.";
   const std::string vendor = reinterpret_cast<const char*>(glGetString(GL_VENDOR));
   if (vendor.starts_with("NVIDIA")) return "";
   return "OpenGL draws with " + glRendererName() +

@@ -36,7 +36,9 @@ void Renderer::setScene(std::shared_ptr<const Scene> scene) {
 }
 
 GLuint Renderer::draw(const Shot& shot) {
-  if (picture_ != 0 && shot == shot_) return picture_;
+  Shot acceptable = shot;
+  if (shot.finerWillDo) acceptable.quality = std::max(shot.quality, shot_.quality);
+  if (picture_ != 0 && acceptable == shot_) return picture_;
   if (picture_ == 0 || shot.qpos != shot_.qpos || shot.ghosts != shot_.ghosts ||
       shot.interop != shot_.interop) {
     int states = 1;

@@ -29,6 +29,7 @@ struct Shot {
   bool modelBackdrop = true;  // the model's floor and sky textures, where it has them
   bool interop = true;
   Quality quality = Quality::High;
+  bool finerWillDo = false;  // keeps the last picture if it is the same at a higher quality
 
   bool operator==(const Shot&) const = default;
 };

@@ -253,7 +253,7 @@ void drawInterop(Viewport& viewport) {
       viewport.interop = on;
     }
   }
-  ui::remark(path.interop ? "In use. " + path.reason : "Transforms are copied from the host. " + path.reason,
+  ui::remark(path.interop ? "In use. " + path.reason : "Copying from the host. " + path.reason,
              path.failed ? theme::kWarning : theme::kMuted);
 }
 

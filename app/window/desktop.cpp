@@ -46,6 +46,7 @@ Desktop::Desktop() {
   if (!isSet("DISPLAY") && !isSet("WAYLAND_DISPLAY")) {
     throw NoDisplay("There is no display: neither DISPLAY nor WAYLAND_DISPLAY is set.");
   }
+  if (!isSet("WAYLAND_DISPLAY")) glfwInitHint(GLFW_PLATFORM, GLFW_PLATFORM_X11);
   if (glfwInit() == GLFW_FALSE) giveUp("The display cannot be opened");
   glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, 3);
   glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, 3);

@@ -13,15 +13,22 @@ constexpr int kColumns = 3;
 
 }  // namespace
 
-std::optional<std::string> Gallery::draw() {
-  if (cards_.empty() && !loading_.valid()) {
-    loading_ = std::async(std::launch::async, [] {
-      std::vector<Card> cards;
-      for (const std::string& name : bundledTaskNames())
-        cards.push_back({name, loadDocument(bundledTaskPath(name), {})});
-      return cards;
-    });
+std::vector<Gallery::Card> Gallery::loadCards() {
+  std::vector<Card> cards;
+  for (const std::string& name : bundledTaskNames()) {
+    Card& card = cards.emplace_back(Card{name});
+    try {
+      card.document = loadDocument(bundledTaskPath(name), {});
+      card.title = card.document->title();
+    } catch (const std::exception& error) {
+      card.title = error.what();
+    }
   }
+  return cards;
+}
+
+std::optional<std::string> Gallery::draw() {
+  if (cards_.empty() && !loading_.valid()) loading_ = std::async(std::launch::async, loadCards);
   if (loading_.valid() && loading_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
     cards_ = loading_.get();
   if (portraits_ < cards_.size()) paintNextPortrait();
@@ -43,8 +50,8 @@ std::optional<std::string> Gallery::draw() {
       list.AddImageRounded(ImTextureID{*card.picture}, low, high, {0, 1}, {1, 0}, IM_COL32_WHITE, px(6));
     if (ImGui::IsItemHovered()) list.AddRect(low, high, theme::kAccent, px(6), 0, px(2));
     list.AddText({low.x + px(2), high.y + px(5)}, theme::kText,
-                 ui::fitted(card.document.title(), width - px(4)).c_str());
-    ui::tip(card.document.title() + "\nkinegraph " + card.name);
+                 ui::fitted(card.title, width - px(4)).c_str());
+    ui::tip(card.title + "\nkinegraph " + card.name);
   }
   ImGui::PopFont();
   return chosen;
@@ -52,14 +59,16 @@ std::optional<std::string> Gallery::draw() {
 
 void Gallery::paintNextPortrait() {
   Card& card = cards_[portraits_++];
-  const std::vector<double>& start = card.document.task()->start.qpos;
+  const std::optional<Document> document = std::exchange(card.document, std::nullopt);
+ if (!document) return;
+ const std::vector<double>& start = document->task()->start.qpos;
   const std::vector<float> qpos(start.begin(), start.end());
-  const Ball ball = card.document.scene->bounds(qpos);
+  const Ball ball = document->scene->bounds(qpos);
   OrbitCamera camera{.focus = ball.centre};
   camera.fit(ball.radius);
 
   if (!renderer_) renderer_.emplace();
-  renderer_->setScene(card.document.scene);
+  renderer_->setScene(document->scene);
   renderer_->draw({.view = camera.view(1.0F * kPictureSize.x / kPictureSize.y),
                    .size = kPictureSize,
                    .qpos = qpos,

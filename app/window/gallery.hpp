@@ -17,11 +17,12 @@ class Gallery {
 
  private:
   struct Card {
-    std::string name;
-    Document document;
+    std::string name, title;
+    std::optional<Document> document;  // until its picture is made
     std::optional<GlTexture> picture;
   };
 
+  static std::vector<Card> loadCards();
   void paintNextPortrait();
 
   std::future<std::vector<Card>> loading_;

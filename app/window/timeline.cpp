@@ -271,19 +271,19 @@ void TimePanel::plotFootfalls(const Workspace& workspace) const {
   if (footfalls_.spans.empty())
     return ImPlot::PlotText("Nothing touches", ImPlot::GetPlotLimits().X.Max / 2, 0.5);
   ImDrawList& list = *ImPlot::GetPlotDrawList();
-  const double lane = 1.0 / static_cast<double>(footfalls_.spans.size());
+  const ImVec2 corner = ImPlot::GetPlotPos();
+  const float lane = ImPlot::GetPlotSize().y / static_cast<float>(footfalls_.spans.size());
+  // Where there is room, a body's name stands above its bars.
+  const float caption = lane >= ImGui::GetFontSize() + px(5) ? ImGui::GetFontSize() : 0;
+  const float thickness = std::min(px(16), 0.8F * (lane - caption));
   int row = 0;
   for (const auto& [body, spans] : footfalls_.spans) {
-    const double top = 1 - lane * (row + 0.12), bottom = 1 - lane * (row + 0.88);
+    const float top = corner.y + lane * static_cast<float>(row) + (lane + caption - thickness) / 2;
     for (const auto& [from, until] : spans) {
-      list.AddRectFilled(ImPlot::PlotToPixels(from, top), ImPlot::PlotToPixels(until, bottom),
-                         theme::faded(theme::series(row), 0.55F), px(2));
+      list.AddRectFilled({ImPlot::PlotToPixels(from, 0).x, top}, {ImPlot::PlotToPixels(until, 0).x, top + thickness}, theme::series(row), px(2));
     }
-    const ImVec2 left = ImPlot::PlotToPixels(0, (top + bottom) / 2);
-    if (lane * ImPlot::GetPlotSize().y >= 0.8 * ImGui::GetFontSize()) {
-      list.AddText({left.x + px(4), left.y - ImGui::GetFontSize() / 2}, theme::kText,
-                   nameOf(workspace.document.model().bodies[body], "body", body).c_str());
-    }
+    const std::string name = nameOf(workspace.document.model().bodies[body], "body", body);
+    if (caption > 0) list.AddText({corner.x, top - caption - 1}, theme::kMuted, name.c_str());
     ++row;
   }
 }

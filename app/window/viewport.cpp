@@ -105,7 +105,8 @@ Shot Viewport::composeShot(const Workspace& workspace, Quality quality) const {
             .selectedBody = workspace.selection ? workspace.selection->body : kNone,
             .modelBackdrop = workspace.settings.modelBackdrop,
             .interop = interop,
-            .quality = quality};
+            .quality = quality,
+ .finerWillDo = workspace.settings.quality < 0};
   if (!moment.iteration) return shot;
 
   const auto& candidates = workspace.status.candidates;

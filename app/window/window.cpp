@@ -114,7 +114,10 @@ void Window::waitUntilThereIsSomethingToDraw() {
     if (!animating() && desktop_.takeWake()) framesOwed_ = kSettlingFrames;
     const double due = desktop_.minimized() ? kWatchSeconds : period;
     const bool wanted = animating() || closesByItself(script_);
-    if (wanted && sinceFrame_.seconds() >= due) return;
+    if (wanted ? sinceFrame_.seconds() >= due : quality() != Quality::High && workspace_.settings.quality < 0) {
+      polishing_ = !wanted;
+      return;
+    }
     wait = wanted ? std::max(due - sinceFrame_.seconds(), 1e-4) : kWatchSeconds;
   }
 }
@@ -134,7 +137,7 @@ void Window::followScript() {
 
 Quality Window::quality() const {
   if (workspace_.settings.quality >= 0) return static_cast<Quality>(workspace_.settings.quality);
-  return recording_ || !picture_.empty() ? Quality::High : clock_.automaticQuality();
+  return recording_ || !picture_.empty() || polishing_ ? Quality::High : clock_.automaticQuality();
 }
 
 void Window::drawFrame() {
@@ -170,7 +173,7 @@ void Window::drawFrame() {
   desktop_.present();
 
   lastFrameSeconds_ = sinceFrame_.seconds();
-  if (!capturing) clock_.record(lastFrameSeconds_, workspace_.settings.quality < 0 && !dialog_.isOpen());
+  if (!capturing && !polishing_) clock_.record(lastFrameSeconds_, workspace_.settings.quality < 0 && !dialog_.isOpen());
   if (script_.report.empty()) return;
   writeReport(script_.report, workspace_, viewport_,
               {frame_, shownQuality, dialog_.isOpen(), recording_.has_value(), clock_, logPanel_.entries(),
@@ -188,7 +191,7 @@ void Window::layOut(double seconds) {
 
   ImGui::SetNextWindowPos({});
   ImGui::SetNextWindowSize(toImGui(room));
-  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {});
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, ImVec2{});
   ImGui::PushStyleVar(ImGuiStyleVar_WindowBorderSize, 0);
   ImGui::Begin("Kinegraph", nullptr,
                ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove | ImGuiWindowFlags_NoBackground |

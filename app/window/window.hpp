@@ -56,6 +56,7 @@ class Window {
   int frame_ = 0, documentNumber_ = 0, tab_ = 0;
   int framesOwed_ = 0;  // ImGui needs a few to settle after any change
   bool toast_ = false, closing_ = false;
+  bool polishing_ = false;  // the last frame before a rest is drawn at the highest quality
 
   std::string picture_;  // to be saved from the next frame with no dialog in it
   std::optional<Recording> recording_;

@@ -1,5 +1,6 @@
 #include "app/window/workspace.hpp"
 
+#include "sim/task/bundled.hpp"
 #include "sim/task/task_file.hpp"
 
 namespace kinegraph {
@@ -42,7 +43,7 @@ void Workspace::adopt(Document loaded, const RunLimits& limits) {
   document = std::move(loaded);
   if (std::filesystem::is_regular_file(document.file))
     settings.remember(std::filesystem::absolute(document.file));
-  log.note((reloaded_ ? "Reloaded " : "Opened ") + document.title() + ".");
+  log.note((reloaded_ ? "Reloaded " : "Opened ") + (document.file.empty() ? kDefaultTask : document.file));
   for (const std::string& warning : document.model().warnings) log.add({Severity::Warning, warning});
   if (!document.whyNoTask.empty()) log.add({Severity::Warning, document.whyNoTask});
 

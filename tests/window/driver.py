@@ -75,12 +75,17 @@ class Window:
         self.environment = environment(folder) | {"DISPLAY": display()}
         self.screen = Screen(display())
         command = [PROGRAM, *map(str, arguments), "--size", *map(str, size), "--report", self.report]
-        self.process = subprocess.Popen(command, env=self.environment, cwd=folder)
+        self.output = tempfile.TemporaryFile()
+        self.process = subprocess.Popen(command, env=self.environment, cwd=folder, stdout=self.output)
 
     def close(self):
         self.process.kill()
         self.process.wait()
         self.screen.close()
+        with self.output:
+            self.output.seek(0)
+            complaints = self.output.read(500)
+        assert not complaints, f"Dear ImGui reports misuse on standard output: {complaints}"
 
     def until(self, condition, what="the expected state"):
         """The first state that meets the condition."""
