@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/commands/commands.hpp"
+#include "sim/base/write_file.hpp"
 
 namespace kinegraph {
 namespace {
@@ -16,9 +17,7 @@ WindowScript scriptOf(const Arguments& arguments) {
                       .ghosts = arguments.ghosts};
   if (!arguments.windowSize.empty()) script.size = {arguments.windowSize[0], arguments.windowSize[1]};
   for (const std::string& file : {script.screenshot, script.video, script.report}) {
-    const std::filesystem::path folder = std::filesystem::path(file).parent_path();
-    if (!folder.empty() && !std::filesystem::is_directory(folder))
-      throw InputError({file}, "its folder does not exist");
+    if (!file.empty()) checkWritable(file);
   }
   return script;
 }

@@ -60,8 +60,8 @@ std::optional<std::string> Gallery::draw() {
 void Gallery::paintNextPortrait() {
   Card& card = cards_[portraits_++];
   const std::optional<Document> document = std::exchange(card.document, std::nullopt);
- if (!document) return;
- const std::vector<double>& start = document->task()->start.qpos;
+  if (!document) return;
+  const std::vector<double>& start = document->task()->start.qpos;
   const std::vector<float> qpos(start.begin(), start.end());
   const Ball ball = document->scene->bounds(qpos);
   OrbitCamera camera{.focus = ball.centre};

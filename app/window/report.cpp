@@ -100,6 +100,7 @@ void writeReport(const std::string& file, const Workspace& workspace, const View
                              {"enabled", mark.enabled}};
   }
 
+  // Not by writeFile, which would wait for the disk in every frame.
   const std::string draft = file + ".part";
   if (!(std::ofstream(draft) << json.dump(-1, ' ', false, Json::error_handler_t::replace) << std::flush)) {
     throw InputError({file}, "cannot be written");

@@ -162,9 +162,12 @@ bool drawTermRow(Term& term, int index, double share) {
                                          "%.3g", ImGuiSliderFlags_Logarithmic);
   ImGui::PopStyleColor(2);
   // A fill in place of ImGui's handle, which would cover the number.
-  const auto filled = static_cast<float>(std::log(std::clamp(weight, kLightest, kHeaviest) / kLightest) / std::log(kHeaviest / kLightest));
+  const auto filled = static_cast<float>(std::log(std::clamp(weight, kLightest, kHeaviest) / kLightest) /
+                                         std::log(kHeaviest / kLightest));
   const ImVec2 low = ImGui::GetItemRectMin();
-  ImGui::GetWindowDrawList()->AddRectFilled(low, {low.x + sliderWidth * filled, ImGui::GetItemRectMax().y}, theme::faded(theme::kAccent, 0.22F), ImGui::GetStyle().FrameRounding, ImDrawFlags_RoundCornersLeft);
+  ImGui::GetWindowDrawList()->AddRectFilled(low, {low.x + sliderWidth * filled, ImGui::GetItemRectMax().y},
+                                            theme::faded(theme::kAccent, 0.22F),
+                                            ImGui::GetStyle().FrameRounding, ImDrawFlags_RoundCornersLeft);
   ui::landmark("weight " + term.name);
   ui::tip("Its weight, which takes effect at once. Ctrl-click to type one.");
   if (!moved || !std::isfinite(weight)) return false;

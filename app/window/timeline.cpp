@@ -280,7 +280,8 @@ void TimePanel::plotFootfalls(const Workspace& workspace) const {
   for (const auto& [body, spans] : footfalls_.spans) {
     const float top = corner.y + lane * static_cast<float>(row) + (lane + caption - thickness) / 2;
     for (const auto& [from, until] : spans) {
-      list.AddRectFilled({ImPlot::PlotToPixels(from, 0).x, top}, {ImPlot::PlotToPixels(until, 0).x, top + thickness}, theme::series(row), px(2));
+      list.AddRectFilled({ImPlot::PlotToPixels(from, 0).x, top},
+                         {ImPlot::PlotToPixels(until, 0).x, top + thickness}, theme::series(row), px(2));
     }
     const std::string name = nameOf(workspace.document.model().bodies[body], "body", body);
     if (caption > 0) list.AddText({corner.x, top - caption - 1}, theme::kMuted, name.c_str());

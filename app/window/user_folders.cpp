@@ -1,15 +1,14 @@
 #include "app/window/user_folders.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "app/window/log.hpp"
 #include "sim/base/error.hpp"
 #include "sim/base/text_file.hpp"
+#include "sim/base/write_file.hpp"
 
 namespace kinegraph {
 
@@ -80,13 +79,8 @@ void saveSettings(const Settings& settings, Log& log) {
   try {
     nlohmann::json json = settings;
     json["version"] = kSettingsVersion;
-    const fs::path draft = fmt::format("{}.{}", settingsFile().string(), getpid());
-    fs::create_directories(draft.parent_path());
-    std::ofstream file(draft);
-    file << json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
-    file.close();
-    if (!file) throw std::system_error(errno, std::generic_category());
-    fs::rename(draft, settingsFile());
+    fs::create_directories(settingsFile().parent_path());
+    writeFile(settingsFile(), json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
   } catch (const std::exception& error) {
     log.add({Severity::Warning, located({settingsFile()}, error.what()), "The settings were not saved."});
   }

@@ -106,7 +106,7 @@ Shot Viewport::composeShot(const Workspace& workspace, Quality quality) const {
             .modelBackdrop = workspace.settings.modelBackdrop,
             .interop = interop,
             .quality = quality,
- .finerWillDo = workspace.settings.quality < 0};
+            .finerWillDo = workspace.settings.quality < 0};
   if (!moment.iteration) return shot;
 
   const auto& candidates = workspace.status.candidates;

@@ -114,7 +114,8 @@ void Window::waitUntilThereIsSomethingToDraw() {
     if (!animating() && desktop_.takeWake()) framesOwed_ = kSettlingFrames;
     const double due = desktop_.minimized() ? kWatchSeconds : period;
     const bool wanted = animating() || closesByItself(script_);
-    if (wanted ? sinceFrame_.seconds() >= due : quality() != Quality::High && workspace_.settings.quality < 0) {
+    if (wanted ? sinceFrame_.seconds() >= due
+               : quality() != Quality::High && workspace_.settings.quality < 0) {
       polishing_ = !wanted;
       return;
     }
@@ -173,7 +174,8 @@ void Window::drawFrame() {
   desktop_.present();
 
   lastFrameSeconds_ = sinceFrame_.seconds();
-  if (!capturing && !polishing_) clock_.record(lastFrameSeconds_, workspace_.settings.quality < 0 && !dialog_.isOpen());
+  if (!capturing && !polishing_)
+    clock_.record(lastFrameSeconds_, workspace_.settings.quality < 0 && !dialog_.isOpen());
   if (script_.report.empty()) return;
   writeReport(script_.report, workspace_, viewport_,
               {frame_, shownQuality, dialog_.isOpen(), recording_.has_value(), clock_, logPanel_.entries(),
