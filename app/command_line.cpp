@@ -128,7 +128,8 @@ void addWindowFlags(CLI::App& app, Arguments& arguments) {
   app.add_option("--size", arguments.windowSize, "Width and height of the window")
       ->expected(2)
       ->check(between(320, 16384, "a size from 320 to 16384"));
-  app.add_option("--ghosts", arguments.ghosts, "Candidate worlds to show")->check(between(0, 256, "0 to 256"));
+  app.add_option("--ghosts", arguments.ghosts, "Candidate worlds to show")
+      ->check(between(0, 256, "0 to 256"));
   app.add_option("--report", arguments.report, "Keep the window's state in this JSON file, for scripts");
 }
 
