@@ -8,5 +8,6 @@ dependencies:
   - libmujoco=3.12
   - mujoco-python=3.12
   - clang-tools=22
+  - clang-22  # its built-in headers, which clang-tidy needs
   - ruff
   - mypy

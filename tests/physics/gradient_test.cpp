@@ -1,0 +1,136 @@
+// The backward pass against central differences of the forward pass.
+#include <numeric>
+
+#include "sim/dynamics/friction_cone.hpp"
+#include "sim/dynamics/impedance.hpp"
+#include "sim/dynamics/tangent.hpp"
+#include "tests/physics/scenes.hpp"
+
+namespace kinegraph::test {
+namespace {
+
+constexpr double kNudge = 1e-6;
+
+class AgainstDifferences : public testing::TestWithParam<Scene> {
+ protected:
+  /// The trial with one input, in the order of `wholeGradient`, moved by `amount`.
+  Trial nudged(Trial trial, int input, double amount) const {
+    if (input >= m_.tangentSize()) {
+      trial.ctrl[input - m_.tangentSize()] += amount;
+    } else if (input >= 2 * m_.nv) {
+      trial.act[input - 2 * m_.nv] += amount;
+    } else if (input >= m_.nv) {
+      trial.qvel[input - m_.nv] += amount;
+    } else {
+      const std::vector<double> from = trial.qpos;
+      for (int i = 0; i < m_.nv; ++i) {
+        movePosition(m_, i, from.data(), [&](int dof) { return dof == input ? amount : 0; }, trial.qpos.data());
+      }
+    }
+    return trial;
+  }
+
+  /// Two results an input: behind, then ahead.
+  std::vector<TrialResult> runNudged(const Trial& trial, int steps) const {
+    std::vector<Trial> trials;
+    for (int input = 0; input < m_.tangentSize() + steps * m_.nu; ++input) {
+      for (const double amount : {-kNudge, kNudge}) trials.push_back(nudged(trial, input, amount));
+    }
+    return runTrials(model_, trials, steps, Gradients::Off, kExact);
+  }
+
+  const Model model_ = GetParam().load();
+  const std::unique_ptr<Device> cpu_ = openDevice(kCpu, 1);
+  const Simulator<double> simulator_{*cpu_, model_};
+  const ModelView<double>& m_ = simulator_.model();
+};
+
+double lossOf(const Trial& trial, const TrialResult& result) {
+  const auto last = [](const std::vector<double>& weights, const std::vector<double>& rows) {
+    return std::inner_product(weights.rbegin(), weights.rend(), rows.rbegin(), 0.0);
+  };
+  return last(trial.qposWeights, result.qpos) + last(trial.qvelWeights, result.qvel);
+}
+
+TEST_P(AgainstDifferences, EveryComponentOfARolloutsGradientAgrees) {
+  constexpr int kSteps = 3;
+  const std::vector<Trial> trials = randomTrials(model_, 2, kSteps);
+  const std::vector<TrialResult> results = runTrials(model_, trials, kSteps, Gradients::On, kExact);
+  for (size_t i = 0; i < trials.size(); ++i) {
+    const std::vector<double> gradient = wholeGradient(results[i]);
+    const std::vector<TrialResult> around = runNudged(trials[i], kSteps);
+    ASSERT_EQ(2 * gradient.size(), around.size());
+    for (size_t input = 0; input < gradient.size(); ++input) {
+      const double slope = (lossOf(trials[i], around[2 * input + 1]) - lossOf(trials[i], around[2 * input])) / (2 * kNudge);
+      EXPECT_NEAR(gradient[input], slope, 1e-5 * (abs(slope) + 0.1)) << "trial " << i << ", input " << input;
+    }
+  }
+}
+
+TEST_P(AgainstDifferences, EveryColumnOfAStepsJacobianAgrees) {
+  const Trial trial = randomTrials(model_, 1, 1, 2).front();
+  const Linearization<double> linearization(simulator_, 1);
+  double* state = linearization.states()(0, 0);
+  for (const auto* part : {&trial.qpos, &trial.qvel, &trial.act}) state = std::ranges::copy(*part, state).out;
+  std::ranges::copy(trial.ctrl, linearization.controls()(0, 0));
+  LaunchList list;
+  linearization.enqueue(list);
+  const std::unique_ptr<Pipeline> pipeline = cpu_->prepare(list, {});
+  pipeline->run();
+  pipeline->run();  // it must not add to what the first run left
+
+  const std::vector<TrialResult> around = runNudged(trial, 1);
+  for (int input = 0; input < m_.gradientSize(); ++input) {
+    const TrialResult &behind = around[2 * input], &ahead = around[2 * input + 1];
+    std::vector<double> column, expected;
+    for (int i = 0; i < m_.tangentSize(); ++i) {
+      const double change = i < m_.nv       ? positionDifference(m_, i, &behind.qpos[m_.nq], &ahead.qpos[m_.nq])
+                            : i < 2 * m_.nv ? ahead.qvel[i] - behind.qvel[i]
+                                            : ahead.act[i - 2 * m_.nv + m_.na] - behind.act[i - 2 * m_.nv + m_.na];
+      expected.push_back(change / (2 * kNudge));
+      column.push_back(linearization.jacobians()(0, 0)[i * m_.gradientSize() + input]);
+    }
+    EXPECT_LT(relativeError(column, expected, 1e-2), 1e-5) << "input " << input;
+  }
+}
+
+TEST_P(AgainstDifferences, SinglePrecisionFollowsDouble) {
+  constexpr int kSteps = 3;
+  const std::vector<Trial> trials = randomTrials(model_, 1, kSteps);
+  const TrialResult exact = runTrials(model_, trials, kSteps, Gradients::On, kExact).front();
+  const TrialResult rounded = runTrials(model_, trials, kSteps, Gradients::On, {.threads = 1}).front();
+  EXPECT_LT(relativeError(rounded.qvel, exact.qvel), 1e-3);
+  EXPECT_LT(relativeError(wholeGradient(rounded), wholeGradient(exact)), 1e-2);
+}
+
+INSTANTIATE_TEST_SUITE_P(Features, AgainstDifferences, testing::ValuesIn(featureScenes()), sceneName);
+
+template <class Cone>
+void expectStiffnessIsSlopeOfForce(const Cone& cone, double normal) {
+  const Local<double, 6> z{{normal, 0.4, -0.7, 3, 8, -5}}, direction{{0.3, -0.5, 0.2, 0.9, -0.1, 0.6}};
+  const auto behind = cone.force(z.moved(direction, -kNudge)), ahead = cone.force(z.moved(direction, kNudge));
+  for (int k = 0; k < 6; ++k) EXPECT_NEAR(cone.stiffen(z, direction)[k], (behind[k] - ahead[k]) / (2 * kNudge), 1e-8);
+}
+
+TEST(FrictionCone, StiffnessIsTheSlopeOfTheForceInEveryZone) {
+  const std::array friction{0.8, 0.5, 0.05, 0.01, 0.02};
+  const EllipticCone<double, 6> elliptic{3, friction.data(), 0.4};
+  for (const auto& [normal, zone] : {std::pair{5.0, 0}, {0.1, kCurvedZone}, {-9.0, 1}}) {
+    EXPECT_EQ(elliptic.zone({{normal, 0.4, -0.7, 3, 8, -5}}), zone);
+    expectStiffnessIsSlopeOfForce(elliptic, normal);
+    expectStiffnessIsSlopeOfForce(Pyramid<double, 6>{3, friction.data(), 5}, normal + 0.01);
+  }
+}
+
+TEST(Impedance, SlopeAgreesWithDifferences) {
+  for (const double power : {1.0, 2.0, 3.5}) {
+    const Compliance<double> law{.low = 0.2, .high = 0.9, .inverseWidth = 10, .midpoint = 0.3, .power = power};
+    for (const double size : {0.01, 0.07, 0.2}) {
+      const double change = impedanceAt(law, size + kNudge).value - impedanceAt(law, size - kNudge).value;
+      EXPECT_NEAR(impedanceAt(law, size).slope, change / (2 * kNudge), 1e-6);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace kinegraph::test

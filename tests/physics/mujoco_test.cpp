@@ -1,0 +1,53 @@
+// The forward pass against MuJoCo's.
+#include <mujoco/mujoco.h>
+
+#include "tests/physics/scenes.hpp"
+
+namespace kinegraph::test {
+namespace {
+
+class AgainstMujoco : public testing::TestWithParam<Scene> {};
+
+TrialResult runInMujoco(const mjModel* model, const Trial& trial, int steps) {
+  const std::unique_ptr<mjData, decltype(&mj_deleteData)> data(mj_makeData(model), mj_deleteData);
+  std::ranges::copy(trial.qpos, data->qpos);
+  std::ranges::copy(trial.qvel, data->qvel);
+  std::ranges::copy(trial.act, data->act);
+  TrialResult result{trial.qpos, trial.qvel, trial.act};
+  for (int step = 0; step < steps; ++step) {
+    std::copy_n(trial.ctrl.begin() + step * model->nu, model->nu, data->ctrl);
+    mj_step(model, data.get());
+    result.qpos.insert(result.qpos.end(), data->qpos, data->qpos + model->nq);
+    result.qvel.insert(result.qvel.end(), data->qvel, data->qvel + model->nv);
+    result.act.insert(result.act.end(), data->act, data->act + model->na);
+  }
+  return result;
+}
+
+TEST_P(AgainstMujoco, RolloutsAgree) {
+  constexpr int kSteps = 10;
+  std::array<char, 1000> error{};
+  const std::unique_ptr<mjModel, decltype(&mj_deleteModel)> reference(
+      mj_loadXML(GetParam().file.c_str(), nullptr, error.data(), error.size()), mj_deleteModel);
+  ASSERT_NE(reference, nullptr) << error.data();
+  mjOption& options = reference->opt;
+  options.integrator = static_cast<int>(GetParam().integrator);
+  options.solver = mjSOL_NEWTON, options.iterations = 200, options.tolerance = 0, options.ls_tolerance = 1e-6;
+
+  const Model model = GetParam().load();
+  const std::vector<Trial> trials = randomTrials(model, 4, kSteps);
+  const std::vector<TrialResult> results = runTrials(model, trials, kSteps, Gradients::Off, kExact);
+  for (size_t i = 0; i < trials.size(); ++i) {
+    const TrialResult expected = runInMujoco(reference.get(), trials[i], kSteps);
+    EXPECT_LT(relativeError(results[i].qpos, expected.qpos), 1e-6);
+    EXPECT_LT(relativeError(results[i].qvel, expected.qvel), 1e-5);
+    EXPECT_LT(relativeError(results[i].act, expected.act), 1e-9);
+    EXPECT_EQ(results[i].status.unconvergedSteps, 0);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Features, AgainstMujoco, testing::ValuesIn(featureScenes()), sceneName);
+INSTANTIATE_TEST_SUITE_P(Bundled, AgainstMujoco, testing::ValuesIn(bundledRobots()), sceneName);
+
+}  // namespace
+}  // namespace kinegraph::test

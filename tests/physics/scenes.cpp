@@ -1,0 +1,91 @@
+#include "tests/physics/scenes.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "sim/mjcf/load.hpp"
+#include "tests/support/paths.hpp"
+
+namespace kinegraph::test {
+namespace {
+
+std::vector<std::string> modelsIn(const std::filesystem::path& folder) {
+  std::vector<std::string> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() == ".xml") files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+}  // namespace
+
+Model Scene::load() const {
+  Model model = loadModel(file);
+  model.options.integrator = integrator;
+  return model;
+}
+
+std::string Scene::name() const {
+  constexpr std::array kNames{"euler", "rk4", "implicit", "implicitfast"};
+  std::string stem = std::filesystem::path(file).stem();
+  std::ranges::replace(stem, '-', '_');
+  return stem + "_" + kNames[static_cast<int>(integrator)];
+}
+
+std::vector<Scene> featureScenes() {
+  std::vector<Scene> scenes;
+  for (const std::string& file : modelsIn(sourceDir() / "tests/physics/models")) {
+    for (const Integrator integrator : {Integrator::Euler, Integrator::RK4, Integrator::Implicit, Integrator::ImplicitFast}) {
+      scenes.push_back({file, integrator});
+    }
+  }
+  return scenes;
+}
+
+std::vector<Scene> bundledRobots() {
+  std::vector<Scene> scenes;
+  for (const std::string& file : modelsIn(sourceDir() / "assets/robots")) {
+    scenes.push_back({file, loadModel(file).options.integrator});
+  }
+  return scenes;
+}
+
+std::vector<Trial> randomTrials(const Model& model, int count, int steps, unsigned seed) {
+  std::mt19937 random(seed);
+  const auto draw = [&](int size, double low, double high) {
+    std::vector<double> values(size);
+    for (double& value : values) value = std::uniform_real_distribution(low, high)(random);
+    return values;
+  };
+  std::vector<Trial> trials;
+  for (int i = 0; i < count; ++i) {
+    Trial trial{draw(model.nq, -0.01, 0.01), draw(model.nv, -1, 1),  draw(model.na, 0.05, 0.25),
+                draw(steps * model.nu(), -0.3, 0.9), draw(model.nq, -1, 1), draw(model.nv, -1, 1)};
+    for (int k = 0; k < model.nq; ++k) trial.qpos[k] += model.qpos0[k];
+    for (const Joint& joint : model.joints) {
+      if (dofCount(joint.type) == 1) continue;
+      double* quat = &trial.qpos[joint.qposAddress + positionCount(joint.type) - 4];
+      normalized(Quatd::load(quat)).store(quat);
+    }
+    trials.push_back(trial);
+  }
+  return trials;
+}
+
+double relativeError(const std::vector<double>& a, const std::vector<double>& b, double floor) {
+  if (a.size() != b.size()) return kInfinity<double>;
+  double difference = 0, size = 0;
+  for (size_t i = 0; i < a.size(); ++i) difference += square(a[i] - b[i]), size += square(b[i]);
+  return isFinite(difference) ? sqrt(difference) / (sqrt(size) + floor) : kInfinity<double>;
+}
+
+std::vector<double> wholeGradient(const TrialResult& result) {
+  std::vector<double> whole;
+  for (const auto* part : {&result.byQpos, &result.byQvel, &result.byAct, &result.byCtrl}) {
+    whole.insert(whole.end(), part->begin(), part->end());
+  }
+  return whole;
+}
+
+}  // namespace kinegraph::test

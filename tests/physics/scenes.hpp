@@ -1,0 +1,39 @@
+// The models that the physics is tested on, and random states of them.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "sim/rollout/batch.hpp"
+
+namespace kinegraph::test {
+
+struct Scene {
+  std::string file;
+  Integrator integrator;
+
+  Model load() const;
+  friend std::ostream& operator<<(std::ostream& out, const Scene& scene) { return out << scene.name(); }
+  std::string name() const;
+};
+
+/// Each model of models/ under each integrator, then the bundled robots under their own.
+std::vector<Scene> featureScenes();
+std::vector<Scene> bundledRobots();
+
+inline std::string sceneName(const testing::TestParamInfo<Scene>& info) { return info.param.name(); }
+
+/// Near qpos0, in motion, with random controls and loss weights.
+std::vector<Trial> randomTrials(const Model& model, int count, int steps, unsigned seed = 1);
+
+constexpr Execution kExact{.device = kCpu, .threads = 1, .precision = Precision::F64};
+
+/// |a - b| / (|b| + floor); infinite if the sizes differ or a number is not finite.
+double relativeError(const std::vector<double>& a, const std::vector<double>& b, double floor = 1e-6);
+
+/// All four parts of a result's gradient, in the order of a gradient row.
+std::vector<double> wholeGradient(const TrialResult& result);
+
+}  // namespace kinegraph::test
