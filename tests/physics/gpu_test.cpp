@@ -8,16 +8,16 @@
 namespace kinegraph::test {
 namespace {
 
-constexpr int kSteps = 8;
+constexpr int kShortRollout = 8;
 
 Execution onGpu(Precision precision, PipelineSettings settings = {}) {
   return {.device = availableDevices().devices[1].number, .precision = precision, .pipeline = settings};
 }
 
 void expectAgreesWithCpu(const Model& model, int worlds) {
-  const std::vector<Trial> trials = randomTrials(model, worlds, kSteps);
-  const auto cpu = runTrials(model, trials, kSteps, Gradients::On, kExact);
-  const auto gpu = runTrials(model, trials, kSteps, Gradients::On, onGpu(Precision::F64));
+  const std::vector<Trial> trials = randomTrials(model, worlds, kShortRollout);
+  const auto cpu = runTrials(model, trials, kShortRollout, Gradients::On, kExact);
+  const auto gpu = runTrials(model, trials, kShortRollout, Gradients::On, onGpu(Precision::F64));
   for (int i = 0; i < worlds; ++i) {
     EXPECT_LT(relativeError(gpu[i].qpos, cpu[i].qpos), 1e-9);
     EXPECT_LT(relativeError(gpu[i].qvel, cpu[i].qvel), 1e-9);

@@ -11,6 +11,6 @@
     <pair geom1="floor" geom2="drum" condim="3" friction="0.9 0.3" solreffriction="0.05 1" solimp="0.5 0.9 0.1"/>
   </contact>
   <actuator>
-    <adhesion body="crate" gain="20" ctrlrange="-1 1"/>
+    <adhesion body="crate" gain="20" ctrlrange="0 1"/>
   </actuator>
 </mujoco>
