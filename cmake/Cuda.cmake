@@ -23,6 +23,8 @@ else()
   find_package(CUDAToolkit REQUIRED)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Wno-deprecated-gpu-targets;-Xfatbin=-compress-all>")
+  # In f32 only: division and square root to 2 ulp, with no slow path for denormal numbers.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--ftz=true;--prec-div=false;--prec-sqrt=false>")
 endif()
 
 # kinegraph_kernels(TARGET FILE...): compiles files of KG_DEFINE_KERNEL for the CPU and, again, for the GPUs.

@@ -174,7 +174,10 @@ struct WorldCollider {
     for (int i = 0; i < manifold.kCapacity; ++i) {
       if (i >= manifold.count) break;
       const Vec3<T> offset = valueOf(manifold.points[i].pos) - contact.pos;
-      if (dot(offset, offset) < least) least = dot(offset, offset), nearest = manifold.points[i];
+      // Two prisms of a height field can give one point with different normals.
+      const Vec3<T> tilt = (valueOf(manifold.points[i].normal) - contact.normal) * T(0.01);
+      const T distance = dot(offset, offset) + dot(tilt, tilt);
+      if (distance < least) least = distance, nearest = manifold.points[i];
     }
     return nearest;
   }

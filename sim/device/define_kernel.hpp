@@ -2,10 +2,17 @@
 // the CPU under the C++ compiler, the GPU under nvcc.
 #pragma once
 
-#include "sim/device/launch.hpp"
+#include "sim/device/pipeline.hpp"
 #include "sim/device/team.hpp"
 
 namespace kinegraph {
+
+/// A kernel may set `kTuned` to be built twice, for speed: for whole warps, or for AVX2, and for the rest.
+template <class Kernel>
+constexpr bool isTuned() {
+  if constexpr (requires { Kernel::kTuned; }) return Kernel::kTuned;
+  return false;
+}
 
 #ifdef __CUDACC__
 
@@ -24,7 +31,7 @@ constexpr bool sharedOnly() {
 }
 
 template <class Kernel>
-__global__ void __launch_bounds__(maxBlockSize<Kernel>())
+__global__ void __launch_bounds__(maxBlockSize<Kernel>(), 1)
     runTeams(const __grid_constant__ Kernel kernel, const TeamGrid grid) {
   extern __shared__ __align__(Arena::kAlignment) std::byte sharedMemory[];
   const int shift = __ffs(grid.lanes) - 1;
@@ -34,6 +41,10 @@ __global__ void __launch_bounds__(maxBlockSize<Kernel>())
   std::byte* workspace = sharedMemory + teamInBlock * grid.workspaceBytes;
   if constexpr (!sharedOnly<Kernel>()) {
     if (grid.spill != nullptr) workspace = grid.spill + static_cast<size_t>(item) * grid.workspaceBytes;
+  }
+  if constexpr (isTuned<Kernel>()) {
+    // With a constant mask, syncs and shuffles need no check of which lanes are there.
+    if (grid.lanes == kWarpSize) return kernel(WarpTeam(kWarpSize), item, workspace);
   }
   kernel(WarpTeam(grid.lanes), item, workspace);
 }
@@ -47,8 +58,23 @@ const void* cudaEntry() {
 
 #else
 
+#ifdef __x86_64__
+template <class Kernel>
+[[gnu::target("avx2,fma"), gnu::flatten]] void runWithAvx2(const Kernel& kernel, int item,
+                                                           std::byte* workspace) {
+  kernel(SerialTeam{}, item, workspace);
+}
+#endif
+
 template <class Kernel>
 void runOnCpu(const void* kernel, int item, std::byte* workspace) {
+#ifdef __x86_64__
+  if constexpr (isTuned<Kernel>()) {
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+      return runWithAvx2(*static_cast<const Kernel*>(kernel), item, workspace);
+    }
+  }
+#endif
   (*static_cast<const Kernel*>(kernel))(SerialTeam{}, item, workspace);
 }
 

@@ -15,13 +15,29 @@ struct Share {
 
   struct Iterator {
     int index, stride;
-    KG_HD int operator*() const { return index; }
-    KG_HD void operator++() { index += stride; }
+    // A lane seldom goes round twice, and unrolled loops overflow a GPU's instruction cache. The pragma
+    // holds back the assembler, and the hidden trip count the compiler.
+    KG_HD int operator*() const {
+#ifdef __CUDA_ARCH__
+      asm volatile(".pragma \"nounroll\";");
+#endif
+      return index;
+    }
+    KG_HD void operator++() {
+      index += stride;
+#ifdef __CUDA_ARCH__
+      asm("" : "+r"(index));
+#endif
+    }
     KG_HD bool operator!=(int end) const { return index < end; }
   };
   KG_HD Iterator begin() const { return {first, stride}; }
   KG_HD int end() const { return last; }
 };
+
+/// All of [begin, end) in each lane, as a loop that stays rolled.
+KG_HD Share each(int begin, int end) { return {begin, end, 1}; }
+KG_HD Share each(int count) { return each(0, count); }
 
 struct Scan {
   int before;  // the sum over lower lanes

@@ -105,7 +105,7 @@ KG_HD T advanceConstraints(const Team& team, const Evaluation<T, V>& e, T length
   for (const int c : team.share(e.m.coordinateCount())) {
     T reaction = 0, curvature = 0;
     const IndexRange range = e.m.coordinates[c].constraints;
-    for (int i = range.begin; i < range.end; ++i) {
+    for (const int i : each(range.begin, range.end)) {
       const ConstraintState<T> s = e.constraints[i];
       reaction += s.force(s.z);
       curvature += s.curvature(s.z);
@@ -125,7 +125,7 @@ KG_HD T reactionOn(const Evaluation<T, V>& e, int i) {
   const Dof<T>& dof = e.m.dofs[i];
   const Spatial<T> axis = e.k.axes[i];
   const Vec3<T> origin = e.k.links[dof.root].pos;
-  for (int index = 0; index < e.in.contactCount; ++index) {
+  for (const int index : each(e.in.contactCount)) {
     const auto& c = e.contacts[index];
     const int side = c.side(dof);
     if (side == 0) continue;
@@ -171,13 +171,13 @@ KG_HD void factorHessian(const Team& team, const Evaluation<T, V>& e) {
   team.sync();
   for (const int i : team.share(m.nv)) {
     e.hessian(i, i) += e.coordinates[i].curvature;
-    for (int row = 0; row < m.rowCount; ++row) {
+    for (const int row : each(m.rowCount)) {
       const T curvature = e.coordinates[m.nv + row].curvature;
       const T weight = curvature == 0 ? 0 : curvature * e.jacobian(row)[i];
       if (weight != 0) addToRow<1>(e.hessian, i, &weight, e.jacobian(row));
     }
   }
-  for (int index = 0; index < e.in.contactCount; ++index) addContactCurvature(team, e, index);
+  for (const int index : each(e.in.contactCount)) addContactCurvature(team, e, index);
   factorCholesky(team, e.hessian);
 }
 

@@ -12,7 +12,7 @@ template <class T>
 KG_HD T sumOverKin(const ModelView<T>& m, int i, const T* jacobian, const T* x) {
   T sum = 0;
   for (int j = m.dofs[i].parent; j != kNone; j = m.dofs[j].parent) sum += jacobian[j] * x[j];
-  for (int j = i; j < m.dofs[i].descendantsEnd; ++j) sum += jacobian[j] * x[j];
+  for (const int j : each(i, m.dofs[i].descendantsEnd)) sum += jacobian[j] * x[j];
   return sum;
 }
 
@@ -23,7 +23,7 @@ KG_HD T pullBackDamping(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int 
   if (coordinate < m.nv) return -m.timestep * a.implicitProbe[coordinate] * a.nextQacc[coordinate];
   const T* jacobian = e.jacobian(coordinate - m.nv);
   T sum = 0;
-  for (int i = 0; i < m.nv; ++i) {
+  for (const int i : each(m.nv)) {
     if (jacobian[i] != 0) sum += a.implicitProbe[i] * jacobian[i] * sumOverKin(m, i, jacobian, a.nextQacc);
   }
   return -m.timestep * sum;
@@ -107,7 +107,7 @@ KG_HD T pullBackJacobian(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int
   const CoordinateAdjoint<T>& by = a.coordinates[m.nv + row];
   T sum = (c.passive + c.reaction) * a.probe[i] + c.drive * a.driveProbe[i] + by.acceleration * e.qacc[i] +
           by.rate * e.qvel[i];
-  if (c.damping != 0 && m.implicitForm != ImplicitForm::None && dampsEverything(m)) {
+  if (c.damping != 0 && dampsEverything(m)) {
     sum -= m.timestep * c.damping *
            (a.implicitProbe[i] * sumOverKin(m, i, e.jacobian(row), a.nextQacc) +
             a.nextQacc[i] * sumOverKin(m, i, e.jacobian(row), a.implicitProbe));
@@ -207,7 +207,7 @@ KG_HD void pullBackCoordinates(const Team& team, const Evaluation<T, V>& e, cons
   if constexpr (V == Variant::General) pullBackCurvedRows(team, e, a);
   for (const int i : team.share(m.nv)) {
     T byQpos = pullBackOwnPosition(e, a, i);
-    for (int row = 0; row < m.linearRowCount; ++row)
+    for (const int row : each(m.linearRowCount))
       byQpos += e.jacobian(row)[i] * a.coordinates[m.nv + row].position;
     a.byQpos[i] += byQpos;
     a.byQvel[i] += e.gather(i, [&](int c) { return a.coordinates[c].rate; });

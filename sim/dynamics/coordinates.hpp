@@ -60,7 +60,7 @@ KG_HD void placeCoordinates(const Team& team, const Evaluation<T, V>& e) {
 /// Whether the implicit update takes in more than the joints' dampers.
 template <class T>
 KG_HD bool dampsEverything(const ModelView<T>& m) {
-  return m.integrator != Integrator::Euler;
+  return m.integrator == Integrator::Implicit || m.integrator == Integrator::ImplicitFast;
 }
 
 template <class T>
@@ -74,7 +74,7 @@ KG_HD void computeCoordinateForce(const Evaluation<T, V>& e, int index) {
   CoordinateState<T>& c = e.coordinates[index];
   const T position = c.position, rate = e.along(index, e.qvel);
   T drive = 0, damping = law.damping;
-  for (int d = law.drives.begin; d < law.drives.end; ++d) {
+  for (const int d : each(law.drives.begin, law.drives.end)) {
     const Drive<T>& actuator = e.m.drives[d];
     const Sloped<T> force = driveForce<V>(actuator, position, rate, activationOf(actuator, e.in.act),
                                           e.in.ctrl[actuator.ctrlAddress]);

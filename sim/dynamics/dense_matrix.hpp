@@ -31,7 +31,7 @@ KG_HD void factorLu(const Team& team, const DenseMatrix<T>& matrix) {
     for (const int i : team.share(k + 1, matrix.size)) {
       if (matrix(i, k) == 0) continue;
       const T ratio = matrix(i, k) / matrix(k, k);
-      for (int j = k + 1; j < matrix.size; ++j) matrix(i, j) -= ratio * matrix(k, j);
+      for (const int j : each(k + 1, matrix.size)) matrix(i, j) -= ratio * matrix(k, j);
     }
   }
   team.sync();

@@ -40,9 +40,10 @@ KG_HD Sloped<S> driveForce(const Drive<T>& drive, const S& position, const S& ra
       bias.value = Muscle<T>(drive, drive.biasParams).passiveForce(length);
   }
   const S force = gain.value * input + bias.value;
+  // MuJoCo takes the slope at the control as given, not as clamped.
+  const S slope = gain.slope * (drive.actAddress == kNone ? ctrl : input) + bias.slope;
   const bool free = drive.forceRange.holdsStrictly(valueOf(force));
-  return {drive.forceRange.clamp(force) * drive.gear,
-          free ? (gain.slope * input + bias.slope) * square(drive.gear) : S(0)};
+  return {drive.forceRange.clamp(force) * drive.gear, free ? slope * square(drive.gear) : S(0)};
 }
 
 }  // namespace kinegraph

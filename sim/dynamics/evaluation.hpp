@@ -144,7 +144,7 @@ struct Evaluation {
   template <class ForceOf>
   KG_HD T gather(int dof, const ForceOf& forceOf) const {
     T sum = forceOf(dof);
-    for (int row = 0; row < m.rowCount; ++row) sum += jacobian(row)[dof] * forceOf(m.nv + row);
+    for (const int row : each(m.rowCount)) sum += jacobian(row)[dof] * forceOf(m.nv + row);
     return sum;
   }
 

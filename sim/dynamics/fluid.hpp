@@ -22,7 +22,7 @@ KG_HD Spatial<S> boxFluidForce(const ModelView<T>& m, const Vec3<T>& sides, cons
   return force;
 }
 
-template <class S, class T>
+template <bool kForSlope, class S, class T>
 KG_HD Spatial<S> ellipsoidFluidForce(const ModelView<T>& m, const FluidBody<T>& body,
                                      const Spatial<S>& motion) {
   const Vec3<S>&v = motion.linear, &w = motion.angular;
@@ -40,8 +40,13 @@ KG_HD Spatial<S> ellipsoidFluidForce(const ModelView<T>& m, const FluidBody<T>& 
   const Vec3<S> normal = weigh(v, scaled(faces, faces));
   const S speed = norm(v), facing = dot(normal, v), normalSquared = dot(normal, normal);
   const T unit = square(longest * middle), guard = kTiny<T> / unit;
-  const S area = sqrt(normalSquared / greater(facing, guard)) * largestArea;
+  S area = sqrt(normalSquared / greater(facing, guard)) * largestArea;
   const S kutta = area * facing / greater(speed * normalSquared, guard / unit) * (body.kuttaLift * m.density);
+  if constexpr (kForSlope) {
+    // A guard in MuJoCo's derivative fades the area's slope for small bodies at low speed.
+    const T size = unit * T(1e6);
+    area.slope[0] *= lesser(facing.value * sqrt(facing.value * normalSquared.value * size) * square(size), 1);
+  }
 
   Vec3<T> spinDrag;
   for (int i = 0; i < 3; ++i) {
@@ -62,7 +67,7 @@ KG_HD Spatial<S> ellipsoidFluidForce(const ModelView<T>& m, const FluidBody<T>& 
 }
 
 /// `velocity` and the result are about `origin`, in the world's axes.
-template <class S, class T>
+template <bool kForSlope = false, class S, class T>
 KG_HD_CALL Spatial<S> fluidForce(const ModelView<T>& m, const FluidBody<T>& body, const Pose<S>& pose,
                                  const Vec3<T>& origin, const Spatial<S>& velocity) {
   const Vec3<S> offset = pose.pos - origin.template as<S>();
@@ -70,7 +75,7 @@ KG_HD_CALL Spatial<S> fluidForce(const ModelView<T>& m, const FluidBody<T>& body
   const Spatial<S> motion{axes.transposeTimes(velocity.angular),
                           axes.transposeTimes(velocity.velocityAt(offset) - m.wind.template as<S>())};
   const Spatial<S> force =
-      body.ellipsoid ? ellipsoidFluidForce(m, body, motion) : boxFluidForce(m, body.size, motion);
+      body.ellipsoid ? ellipsoidFluidForce<kForSlope>(m, body, motion) : boxFluidForce(m, body.size, motion);
   return Spatial<S>{axes * force.angular, axes * force.linear}.forceFrom(offset);
 }
 
@@ -85,7 +90,7 @@ KG_HD Spatial<S> fluidForceSlope(const ModelView<T>& m, const FluidBody<T>& body
     moving.angular[i] = D::moving(velocity.angular[i], change.angular[i]);
     moving.linear[i] = D::moving(velocity.linear[i], change.linear[i]);
   }
-  const Spatial<D> force = fluidForce(m, body, pose.template as<D>(), origin, moving);
+  const Spatial<D> force = fluidForce<true>(m, body, pose.template as<D>(), origin, moving);
   const auto slopes = [](const Vec3<D>& x) { return Vec3<S>{x.x.slope[0], x.y.slope[0], x.z.slope[0]}; };
   return {slopes(force.angular), slopes(force.linear)};
 }

@@ -40,7 +40,7 @@ struct StepRows {
   KG_HD T displacement(int evaluation, int i) const {
     if (m.integrator != Integrator::RK4) return m.timestep * (*this)[1].qvel[i];
     T rate = 0;
-    for (int k = 0; k <= evaluation; ++k) rate += weight(evaluation, k) * (*this)[k].qvel[i];
+    for (const int k : each(evaluation + 1)) rate += weight(evaluation, k) * (*this)[k].qvel[i];
     return m.timestep * rate;
   }
 
@@ -58,7 +58,7 @@ KG_HD bool isSane(T x) {
 template <Variant V, class T>
 KG_HD T nextActivation(const StepRows<T>& rows, int evaluation, const Drive<T>& drive, T ctrl) {
   T rate = 0;
-  for (int k = 0; k <= evaluation; ++k) {
+  for (const int k : each(evaluation + 1)) {
     rate += rows.weight(evaluation, k) * activationRate<V>(drive, rows[k].act[drive.actAddress], ctrl);
   }
   const T act = rows[0].act[drive.actAddress] + rows.activationStep(drive, evaluation) * rate;
@@ -75,7 +75,7 @@ KG_HD bool advanceState(const Team& team, const Evaluation<T, V>& e, const StepR
   bool sane = true;
   for (const int i : team.share(m.nv)) {
     T rate = rows.weight(evaluation, evaluation) * acceleration[i];
-    for (int k = 0; k < evaluation; ++k) rate += rows.weight(evaluation, k) * rows[k + 1].warmStart[i];
+    for (const int k : each(evaluation)) rate += rows.weight(evaluation, k) * rows[k + 1].warmStart[i];
     const T qvel = start.qvel[i] + m.timestep * rate;
     next.qvel[i] = qvel;
     next.warmStart[i] = e.qacc[i];

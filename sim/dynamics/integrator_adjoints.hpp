@@ -57,7 +57,7 @@ KG_HD DofAdjoint<T> pullBackDof(const StepRows<T>& rows, const StepGradients<T>&
   const ModelView<T>& m = rows.m;
   const bool semiImplicit = m.integrator != Integrator::RK4;
   DofAdjoint<T> sum{};
-  for (int later = evaluation; later < m.evaluations(); ++later) {
+  for (const int later : each(evaluation, m.evaluations())) {
     const T* gradient = gradients.after(rows, later);
     const PositionAdjoint<T> position = pullBackPosition(rows, later, i, gradient);
     const T byQvel = gradient[m.nv + i] + (semiImplicit ? m.timestep * position.displacement : 0);
@@ -78,7 +78,7 @@ template <class T>
 KG_HD ActivationAdjoint<T> pullBackActivation(const StepRows<T>& rows, const StepGradients<T>& gradients,
                                               int evaluation, const Drive<T>& drive) {
   ActivationAdjoint<T> sum{};
-  for (int later = evaluation; later < rows.m.evaluations(); ++later) {
+  for (const int later : each(evaluation, rows.m.evaluations())) {
     if (rows.isLast(later) && !drive.actRange.holdsStrictly(rows[later + 1].act[drive.actAddress])) continue;
     const T byAct = gradients.after(rows, later)[2 * rows.m.nv + drive.actAddress];
     sum.rate += rows.activationStep(drive, later) * rows.weight(later, evaluation) * byAct;

@@ -70,7 +70,8 @@ template <class Team, class T>
 KG_HD void placeLinks(const Team& team, const ModelView<T>& m, const T* qpos, const Kinematics<T>& k) {
   for (const int link : team.share(m.linkCount)) k.links[link] = poseInParent(m, m.links[link], qpos, k.axes);
   team.sync();
-  for (int level = 0, begin = 0; level < m.levelCount; ++level) {
+  int begin = 0;
+  for (const int level : each(m.levelCount)) {
     const int end = m.levelEnds[level];
     for (const int slot : team.share(begin, end)) {
       const int link = m.levelLinks[slot];
@@ -116,10 +117,10 @@ KG_HD void sumFromRoot(const Team& team, const ModelView<T>& m, const Spatial<T>
   team.sync();
   T* numbers = reinterpret_cast<T*>(&sums[0]);
   for (const int k : team.share(6)) {
-    T sum = numbers[k - 6];
-    for (int i = 0; i < m.nv; ++i) {
-      if (const int parent = m.dofs[i].parent; parent != i - 1) sum = numbers[6 * parent + k];
-      numbers[6 * i + k] = sum += numbers[6 * i + k];
+    for (const int run : each(m.chainCount)) {
+      const Chain chain = m.chains[run];
+      T sum = numbers[6 * chain.parent + k];
+      for (const int i : each(chain.begin, chain.end)) numbers[6 * i + k] = sum += numbers[6 * i + k];
     }
   }
   team.sync();
@@ -139,7 +140,8 @@ KG_HD void sumSubtrees(const Team& team, const ModelView<T>& m, Value* values) {
   constexpr int kWidth = sizeof(Value) / sizeof(T);
   T* numbers = reinterpret_cast<T*>(values);
   team.sync();
-  for (int link = m.linkCount - 1; link > 0; --link) {
+  for (const int fromEnd : each(1, m.linkCount)) {
+    const int link = m.linkCount - fromEnd;
     const int parent = m.links[link].parent;
     if (parent == 0) continue;
     for (const int k : team.share(kWidth)) numbers[parent * kWidth + k] += numbers[link * kWidth + k];

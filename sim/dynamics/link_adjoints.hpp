@@ -105,7 +105,7 @@ KG_HD void pullBackContacts(const Team& team, const Evaluation<T, V>& e, const A
         index < e.in.contactCount && e.contactZone(e.contacts[index], e.contacts[index].z) != 0;
     const ContactAdjoint<T> adjoint = pushes ? pullBackContact(e, a, index) : ContactAdjoint<T>{};
     const Scan turns = team.scan(pushes);
-    for (int turn = 0; turn < turns.total; ++turn) {
+    for (const int turn : each(turns.total)) {
       team.sync();
       if (!pushes || turn != turns.before) continue;
       const auto& c = e.contacts[index];

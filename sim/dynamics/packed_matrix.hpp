@@ -32,7 +32,7 @@ KG_HD const Quad<T>* quadsOf(const T* padded) {
 template <class T>
 KG_HD T dotPadded(const T* a, const T* b, int size) {
   T negated = 0;
-  for (int p = 0; p < size / 4; ++p) negated = lessDot(negated, quadsOf(a)[p], quadsOf(b)[p]);
+  for (const int p : each(size >> 2)) negated = lessDot(negated, quadsOf(a)[p], quadsOf(b)[p]);
   return -negated;
 }
 
@@ -60,16 +60,19 @@ struct PackedMatrix {
 template <class T>
 KG_HD T multiplyRow(const PackedMatrix<T>& matrix, int i, int rowsEnd, const T* x) {
   T negated = 0;
-  for (int p = 0; p <= i >> 2; ++p) negated = lessDot(negated, matrix.panel(p)[i], quadsOf(x)[p]);
+  for (const int p : each((i >> 2) + 1)) negated = lessDot(negated, matrix.panel(p)[i], quadsOf(x)[p]);
   const T* column = &matrix(0, i);
-  for (int row = (i | 3) + 1; row < rowsEnd; ++row) negated -= column[4 * row] * x[row];
+  for (const int p : each((i >> 2) + 1, (rowsEnd + 3) >> 2)) {
+    const T* four = column + 16 * p;
+    negated = lessDot(negated, Quad<T>{four[0], four[4], four[8], four[12]}, quadsOf(x)[p]);
+  }
   return -negated;
 }
 
 /// Adds the sum over k of weights[k] * vectors[k] to row `i`. `vectors` is [N][size].
 template <int N, class T>
 KG_HD void addToRow(const PackedMatrix<T>& matrix, int i, const T* weights, const T* vectors) {
-  for (int p = 0; p <= i >> 2; ++p) {
+  for (const int p : each((i >> 2) + 1)) {
     Quad<T> sum = matrix.panel(p)[i];
     for (int k = 0; k < N; ++k) sum = sum + quadsOf(vectors + k * matrix.size)[p] * weights[k];
     matrix.panel(p)[i] = sum;
@@ -120,11 +123,12 @@ KG_HD void factorCholesky(const Team& team, const PackedMatrix<T>& matrix) {
     team.sync();
     for (const int i : team.share(top, matrix.size)) {
       Quad<T> sum = panel[i];
-      for (int k = 0; k < p; ++k) {
-        const Quad<T>* done = matrix.panel(k);
+      const Quad<T>* done = matrix.quads;
+      for (const int k : each(p)) {
         const Quad<T> own = done[i];
         sum = {lessDot(sum.x, own, done[top]), lessDot(sum.y, own, done[top + 1]),
                lessDot(sum.z, own, done[top + 2]), lessDot(sum.w, own, done[top + 3])};
+        done += matrix.size - 4 * k - 4;
       }
       panel[i] = sum;
     }
@@ -141,7 +145,7 @@ KG_HD void factorCholesky(const Team& team, const PackedMatrix<T>& matrix) {
 /// Replaces `x` by the solution for the right-hand side `x`. Both `x` and `scratch` are padded.
 template <class Team, class T>
 KG_HD void solveCholesky(const Team& team, const PackedMatrix<T>& factor, T* x, T* scratch) {
-  for (int p = 0; p < factor.panels(); ++p) {
+  for (const int p : each(factor.panels())) {
     const Quad<T>* panel = factor.panel(p);
     team.sync();
     const Quad<T> solved = InverseBlock<T>::load(panel + 4 * p).times(quadsOf(x)[p]);

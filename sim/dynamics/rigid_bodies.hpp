@@ -56,7 +56,7 @@ KG_HD void computeMassAndBias(const Team& team, const Evaluation<T, V>& e) {
     const Spatial<T> axis = e.k.axes[i], momentum = e.loads[dof.link].inertia * axis;
     e.force[i] = -dot(axis, e.loads[dof.link].bias);
     e.mass(i, i) = dot(axis, momentum) + dof.armature;
-    for (int slot = dof.ancestors.begin + 1; slot < dof.ancestors.end; ++slot) {
+    for (const int slot : each(dof.ancestors.begin + 1, dof.ancestors.end)) {
       const int j = m.ancestors[slot];
       const T entry = dot(e.k.axes[j], momentum);
       e.mass(i, j) = entry;

@@ -14,6 +14,14 @@ struct Quat {
   KG_HD static Quat load(const S* from) { return {from[0], Vec3<S>::load(from + 1)}; }
   KG_HD void store(S* to) const { to[0] = w, v.store(to + 1); }
   KG_HD static Quat aboutAxis(const Vec3<S>& unitAxis, const S& angle) {
+#ifdef __CUDA_ARCH__
+    // In half turns, the reduction of the angle is exact and needs no slow path.
+    if constexpr (std::is_same_v<S, float>) {
+      float sine = 0, cosine = 0;
+      sincospif(angle * float(0.5 / kPi<double>), &sine, &cosine);
+      return {cosine, unitAxis * sine};
+    }
+#endif
     const S half = angle * Real<S>(0.5);
     return {cos(half), unitAxis * sin(half)};
   }

@@ -11,7 +11,7 @@
 #define KG_HD_CALL __host__ __device__ __noinline__
 #else
 #define KG_HD inline
-#define KG_HD_CALL
+#define KG_HD_CALL [[gnu::noinline]]
 #endif
 
 namespace kinegraph {

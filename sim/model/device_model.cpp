@@ -41,6 +41,14 @@ ImplicitForm chooseImplicitForm(const Model& model, const PackedModel<T>& packed
   return dense ? ImplicitForm::Unsymmetric : ImplicitForm::Symmetric;
 }
 
+/// Among one-sided quadratic costs, whole Newton steps find the active set sooner than searched ones.
+/// Dry friction and elliptic cones have flat slopes, which such steps overshoot.
+template <class T>
+int chooseTrustedSteps(const PackedModel<T>& packed) {
+  const auto isFriction = [](const ScalarConstraint<T>& c) { return c.kind == ConstraintKind::Friction; };
+  return packed.view.ellipticCone || std::ranges::any_of(packed.constraints, isFriction) ? 0 : 3;
+}
+
 }  // namespace
 
 template <class T>
@@ -52,6 +60,7 @@ DeviceModel<T>::DeviceModel(Device& device, const Model& model, Contacts contact
 
   view_ = packed.view;
   view_.implicitForm = chooseImplicitForm(model, packed);
+  view_.trustedSteps = chooseTrustedSteps(packed);
   view_.generalDynamics |= !packed.fluidBodies.empty() || view_.implicitForm == ImplicitForm::Unsymmetric;
 
   const auto upload = [&]<class Item>(const std::vector<Item>& items, const Item*& array) {
@@ -62,6 +71,7 @@ DeviceModel<T>::DeviceModel(Device& device, const Model& model, Contacts contact
   };
   view_.linkCount = upload(packed.links, view_.links);
   view_.levelCount = upload(packed.levelEnds, view_.levelEnds);
+  view_.chainCount = upload(packed.chains, view_.chains);
   view_.rowCount = upload(packed.rows, view_.rows);
   view_.constraintCount = upload(packed.constraints, view_.constraints);
   view_.colliderCount = upload(packed.colliders, view_.colliders);

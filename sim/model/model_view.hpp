@@ -79,6 +79,11 @@ struct Dof {
   bool gyroscopic;     // the implicit update takes in the derivative of its bias force
 };
 
+/// The dofs [begin, end), each the parent of the next.
+struct alignas(16) Chain {
+  int parent, begin, end;
+};
+
 template <class T>
 struct Coordinate {
   T stiffness, damping;
@@ -206,7 +211,7 @@ enum class ImplicitForm { None, Symmetric, Unsymmetric };
 template <class T>
 struct ModelView {
   int nq, nv, na, nu;
-  int linkCount, levelCount, rowCount, linearRowCount, constraintCount;
+  int linkCount, levelCount, chainCount, rowCount, linearRowCount, constraintCount;
   int firstCoupling;  // the rows from here on are made of other coordinates
   int liftRow;        // or kNone
   int colliderCount, candidateCount, counterweightCount, fluidBodyCount;
@@ -214,6 +219,7 @@ struct ModelView {
 
   Integrator integrator;
   ImplicitForm implicitForm;
+  int trustedSteps;  // that the solver takes whole before it begins to search along them
   bool ellipticCone, multiCcd;
   bool generalDynamics;  // uses something that only the General kernels have
   bool generalShapes;    // has a candidate that is not round
@@ -227,6 +233,7 @@ struct ModelView {
   const LinkJoint<T>* joints;
   const Dof<T>* dofs;
   const int* ancestors;
+  const Chain* chains;
 
   const Coordinate<T>* coordinates;  // [nv + rowCount]
   const Row<T>* rows;                // the linear ones first

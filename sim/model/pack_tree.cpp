@@ -108,6 +108,8 @@ void appendDof(Dof<T> dof, int linkIndex, PackedModel<T>& packed) {
     packed.dofs[i].descendantsEnd = index + 1;
   }
   packed.dofs.back().ancestors.end = static_cast<int>(packed.ancestors.size());
+  if (index == 0 || dof.parent != index - 1) packed.chains.push_back({dof.parent, index, index});
+  ++packed.chains.back().end;
   link.lastDof = index;
 }
 
@@ -119,7 +121,8 @@ void packDofs(const Model& model, PackedModel<T>& packed) {
     link.lastDof = packed.links[link.parent].lastDof;
     for (int j = link.joints.begin; j < link.joints.end; ++j) {
       const Joint& joint = model.joints[j];
-      const bool loneFreeBody = joint.type == JointType::Free && link.subtreeEnd == static_cast<int>(i) + 1;
+      const bool loneFreeBody = joint.type == JointType::Free && link.subtreeEnd == static_cast<int>(i) + 1 &&
+                                link.mass == T(model.bodies[joint.body].mass);
       packed.joints.push_back({joint.type, joint.qposAddress, joint.dofAddress, joint.pos.as<T>(),
                                joint.axis.as<T>(), T(model.qpos0[joint.qposAddress])});
       for (int k = 0; k < dofCount(joint.type); ++k) {

@@ -16,6 +16,7 @@ struct PackedModel {
   std::vector<int> levelLinks, levelEnds, ancestors, tendonCoordinates;
   std::vector<LinkJoint<T>> joints;
   std::vector<Dof<T>> dofs;
+  std::vector<Chain> chains;
   std::vector<Coordinate<T>> coordinates;
   std::vector<Row<T>> rows;
   std::vector<T> linearJacobian;

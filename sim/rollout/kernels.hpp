@@ -35,8 +35,8 @@ template <class T, Variant V>
 struct CollideKernel {
   static constexpr const char* kName = "collide";
   static constexpr Stage kStage = Stage::Collide;
-  static constexpr bool kSharedOnly = V == Variant::Lean;
-  static constexpr int kMaxBlockSize = V == Variant::Lean && sizeof(T) == 4 ? 1024 : 512;
+  static constexpr bool kSharedOnly = V == Variant::Lean, kTuned = kSharedOnly && sizeof(T) == 4;
+  static constexpr int kMaxBlockSize = kTuned ? 1024 : 512;
 
   Slot<T> slot;
   ShapeAssets<T> assets;
@@ -49,8 +49,8 @@ template <class T, Variant V>
 struct IntegrateKernel {
   static constexpr const char* kName = "integrate";
   static constexpr Stage kStage = Stage::Integrate;
-  static constexpr bool kSharedOnly = V == Variant::Lean;
-  static constexpr int kMaxBlockSize = V == Variant::Lean && sizeof(T) == 4 ? 512 : 256;
+  static constexpr bool kSharedOnly = V == Variant::Lean, kTuned = kSharedOnly && sizeof(T) == 4;
+  static constexpr int kMaxBlockSize = kTuned ? 640 : 256;
 
   Slot<T> slot;
   WorldStatus* status;
@@ -63,7 +63,7 @@ template <class T, Variant V>
 struct ContactSlopesKernel {
   static constexpr const char* kName = "contact slopes";
   static constexpr Stage kStage = Stage::Backward;
-  static constexpr bool kSharedOnly = V == Variant::Lean;
+  static constexpr bool kSharedOnly = V == Variant::Lean, kTuned = kSharedOnly && sizeof(T) == 4;
 
   Slot<T> slot;
   ShapeAssets<T> assets;
@@ -86,8 +86,8 @@ template <class T, Variant V>
 struct BackwardKernel {
   static constexpr const char* kName = "backward";
   static constexpr Stage kStage = Stage::Backward;
-  static constexpr bool kSharedOnly = V == Variant::Lean;
-  static constexpr int kMaxBlockSize = V == Variant::Lean && sizeof(T) == 4 ? 512 : 256;
+  static constexpr bool kSharedOnly = V == Variant::Lean, kTuned = kSharedOnly && sizeof(T) == 4;
+  static constexpr int kMaxBlockSize = kTuned ? 512 : 256;
 
   Slot<T> slot;
   const ContactSlopes<T>* slopes;

@@ -58,7 +58,8 @@ TEST_P(GpuPhysics, GivesTheSameJacobiansAsTheCpu) {
     const Simulator<double> simulator(*device, model_);
     const Linearization<double> linearization(simulator, 1);
     std::vector<double> state;
-    for (const auto* part : {&trial.qpos, &trial.qvel, &trial.act}) state.insert(state.end(), part->begin(), part->end());
+    for (const auto* part : {&trial.qpos, &trial.qvel, &trial.act})
+      state.insert(state.end(), part->begin(), part->end());
     state.resize(simulator.model().stateSize());
     linearization.states().upload(*device, 0, state);
     linearization.controls().upload(*device, 0, trial.ctrl);
@@ -74,7 +75,8 @@ TEST_P(GpuPhysics, GivesTheSameBitsWithAndWithoutTheGraphAtEveryBlockSize) {
   const std::vector<Trial> trials = randomTrials(model_, 11, 2);
   const auto bitsWith = [&](const PipelineSettings& settings) {
     std::vector<std::vector<double>> bits;
-    for (const TrialResult& result : runTrials(model_, trials, 2, Gradients::On, onGpu(Precision::F32, settings))) {
+    for (const TrialResult& result :
+         runTrials(model_, trials, 2, Gradients::On, onGpu(Precision::F32, settings))) {
       bits.insert(bits.end(), {result.qpos, result.qvel, wholeGradient(result)});
     }
     return bits;
@@ -95,7 +97,8 @@ TEST_P(GpuPhysics, GivesTheSameBitsWithAndWithoutTheGraphAtEveryBlockSize) {
 /// Other people's robots with round shapes only, where they are present.
 std::vector<Scene> sharedRobots() {
   std::vector<Scene> scenes;
-  for (const char* name : {"mujoco/humanoid/humanoid.xml", "gymnasium/ant.xml", "gymnasium/half_cheetah.xml"}) {
+  for (const char* name :
+       {"mujoco/humanoid/humanoid.xml", "gymnasium/ant.xml", "gymnasium/half_cheetah.xml"}) {
     const std::filesystem::path file = sharedModelsDir() / name;
     if (std::filesystem::exists(file)) scenes.push_back({file, loadModel(file).options.integrator});
   }

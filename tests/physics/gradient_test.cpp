@@ -24,7 +24,8 @@ class AgainstDifferences : public testing::TestWithParam<Scene> {
     } else {
       const std::vector<double> from = trial.qpos;
       for (int i = 0; i < m_.nv; ++i) {
-        movePosition(m_, i, from.data(), [&](int dof) { return dof == input ? amount : 0; }, trial.qpos.data());
+        movePosition(
+            m_, i, from.data(), [&](int dof) { return dof == input ? amount : 0; }, trial.qpos.data());
       }
     }
     return trial;
@@ -61,7 +62,8 @@ TEST_P(AgainstDifferences, EveryComponentOfARolloutsGradientAgrees) {
     const std::vector<TrialResult> around = runNudged(trials[i], kSteps);
     ASSERT_EQ(2 * gradient.size(), around.size());
     for (size_t input = 0; input < gradient.size(); ++input) {
-      const double slope = (lossOf(trials[i], around[2 * input + 1]) - lossOf(trials[i], around[2 * input])) / (2 * kNudge);
+      const double slope =
+          (lossOf(trials[i], around[2 * input + 1]) - lossOf(trials[i], around[2 * input])) / (2 * kNudge);
       EXPECT_NEAR(gradient[input], slope, 1e-5 * (abs(slope) + 0.1)) << "trial " << i << ", input " << input;
     }
   }
@@ -84,9 +86,10 @@ TEST_P(AgainstDifferences, EveryColumnOfAStepsJacobianAgrees) {
     const TrialResult &behind = around[2 * input], &ahead = around[2 * input + 1];
     std::vector<double> column, expected;
     for (int i = 0; i < m_.tangentSize(); ++i) {
-      const double change = i < m_.nv       ? positionDifference(m_, i, &behind.qpos[m_.nq], &ahead.qpos[m_.nq])
-                            : i < 2 * m_.nv ? ahead.qvel[i] - behind.qvel[i]
-                                            : ahead.act[i - 2 * m_.nv + m_.na] - behind.act[i - 2 * m_.nv + m_.na];
+      const double change = i < m_.nv ? positionDifference(m_, i, &behind.qpos[m_.nq], &ahead.qpos[m_.nq])
+                            : i < 2 * m_.nv
+                                ? ahead.qvel[i] - behind.qvel[i]
+                                : ahead.act[i - 2 * m_.nv + m_.na] - behind.act[i - 2 * m_.nv + m_.na];
       expected.push_back(change / (2 * kNudge));
       column.push_back(linearization.jacobians()(0, 0)[i * m_.gradientSize() + input]);
     }
@@ -109,7 +112,8 @@ template <class Cone>
 void expectStiffnessIsSlopeOfForce(const Cone& cone, double normal) {
   const Local<double, 6> z{{normal, 0.4, -0.7, 3, 8, -5}}, direction{{0.3, -0.5, 0.2, 0.9, -0.1, 0.6}};
   const auto behind = cone.force(z.moved(direction, -kNudge)), ahead = cone.force(z.moved(direction, kNudge));
-  for (int k = 0; k < 6; ++k) EXPECT_NEAR(cone.stiffen(z, direction)[k], (behind[k] - ahead[k]) / (2 * kNudge), 1e-8);
+  for (int k = 0; k < 6; ++k)
+    EXPECT_NEAR(cone.stiffen(z, direction)[k], (behind[k] - ahead[k]) / (2 * kNudge), 1e-8);
 }
 
 TEST(FrictionCone, StiffnessIsTheSlopeOfTheForceInEveryZone) {
@@ -124,7 +128,8 @@ TEST(FrictionCone, StiffnessIsTheSlopeOfTheForceInEveryZone) {
 
 TEST(Impedance, SlopeAgreesWithDifferences) {
   for (const double power : {1.0, 2.0, 3.5}) {
-    const Compliance<double> law{.low = 0.2, .high = 0.9, .inverseWidth = 10, .midpoint = 0.3, .power = power};
+    const Compliance<double> law{
+        .low = 0.2, .high = 0.9, .inverseWidth = 10, .midpoint = 0.3, .power = power};
     for (const double size : {0.01, 0.07, 0.2}) {
       const double change = impedanceAt(law, size + kNudge).value - impedanceAt(law, size - kNudge).value;
       EXPECT_NEAR(impedanceAt(law, size).slope, change / (2 * kNudge), 1e-6);

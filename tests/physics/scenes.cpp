@@ -36,7 +36,8 @@ std::string Scene::name() const {
 std::vector<Scene> featureScenes() {
   std::vector<Scene> scenes;
   for (const std::string& file : modelsIn(sourceDir() / "tests/physics/models")) {
-    for (const Integrator integrator : {Integrator::Euler, Integrator::RK4, Integrator::Implicit, Integrator::ImplicitFast}) {
+    for (const Integrator integrator :
+         {Integrator::Euler, Integrator::RK4, Integrator::Implicit, Integrator::ImplicitFast}) {
       scenes.push_back({file, integrator});
     }
   }
@@ -60,7 +61,7 @@ std::vector<Trial> randomTrials(const Model& model, int count, int steps, unsign
   };
   std::vector<Trial> trials;
   for (int i = 0; i < count; ++i) {
-    Trial trial{draw(model.nq, -0.01, 0.01), draw(model.nv, -1, 1),  draw(model.na, 0.05, 0.25),
+    Trial trial{draw(model.nq, -0.01, 0.01),         draw(model.nv, -1, 1), draw(model.na, 0.05, 0.25),
                 draw(steps * model.nu(), -0.3, 0.9), draw(model.nq, -1, 1), draw(model.nv, -1, 1)};
     for (int k = 0; k < model.nq; ++k) trial.qpos[k] += model.qpos0[k];
     for (const Joint& joint : model.joints) {

@@ -6,7 +6,8 @@ namespace kinegraph::test {
 namespace {
 
 Model ballsOnAFloor(int count) {
-  std::string text = R"(<mujoco><worldbody><geom type="plane" size="9 9 1"/><body pos="0 0 0.09"><freejoint/>)";
+  std::string text =
+      R"(<mujoco><worldbody><geom type="plane" size="9 9 1"/><body pos="0 0 0.09"><freejoint/>)";
   for (int i = 0; i < count; ++i) text += R"(<geom size="0.1" pos=")" + std::to_string(i) + R"( 0 0"/>)";
   return loadModel(text + "</body></worldbody></mujoco>", "balls.xml");
 }
@@ -49,7 +50,8 @@ TEST(Trials, GiveTheSameBitsOnAnyNumberOfThreads) {
     const std::vector<Trial> trials = randomTrials(model, 7, 20);
     const auto one = runTrials(model, trials, 20, Gradients::On, {.threads = 1});
     const auto three = runTrials(model, trials, 20, Gradients::On, {.threads = 3});
-    for (size_t i = 0; i < trials.size(); ++i) EXPECT_EQ(wholeGradient(one[i]), wholeGradient(three[i])) << scene;
+    for (size_t i = 0; i < trials.size(); ++i)
+      EXPECT_EQ(wholeGradient(one[i]), wholeGradient(three[i])) << scene;
   }
 }
 
@@ -62,12 +64,14 @@ TEST(Gradient, IsFiniteAtSingularStates) {
       <body pos="2 0 1"><freejoint/><geom size="0.2"/></body>
       <body name="massless" pos="4 0 1"><joint type="ball" stiffness="1" range="0 1" margin="2" armature="0.1"/>
         <body pos="0 0 -0.3"><geom size="0.1"/></body></body>
-      </worldbody></mujoco>)", "singular.xml");
+      </worldbody></mujoco>)",
+                                "singular.xml");
   Trial trial = randomTrials(model, 1, 4).front();
   trial.qpos = model.qpos0;
   trial.qvel.assign(model.nv, 0);
   for (const Precision precision : {Precision::F32, Precision::F64}) {
-    const TrialResult result = runTrials(model, {trial}, 4, Gradients::On, {.threads = 1, .precision = precision}).front();
+    const TrialResult result =
+        runTrials(model, {trial}, 4, Gradients::On, {.threads = 1, .precision = precision}).front();
     EXPECT_GE(result.contacts.size(), 5U);
     EXPECT_TRUE(std::ranges::all_of(wholeGradient(result), isFinite<double>));
   }
