@@ -32,8 +32,9 @@ function(kinegraph_kernels target)
   foreach(file IN LISTS ARGN)
     target_sources(${target} PRIVATE ${file})
     # errno and trapping would keep square roots and comparisons out of vector instructions.
+    # GCC's budget for inlining runs out in these long functions before it comes to dot and cross.
     set_source_files_properties(${file} TARGET_DIRECTORY ${target}
-      PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+      PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math;$<$<CXX_COMPILER_ID:GNU>:--param=early-inlining-insns=40>")
     if(KINEGRAPH_CUDA)
       file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${file})
       file(CONFIGURE OUTPUT ${file}.cu CONTENT "#include \"${path}\"\n")
