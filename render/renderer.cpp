@@ -22,7 +22,7 @@ const Effort& effortFor(Quality quality) {
 
 enum TextureUnit { kImageUnit, kShadowUnit, kSkyUnit };
 
-const glm::vec3 kToSun = glm::normalize(glm::vec3(0.42F, -0.38F, 0.82F));
+const glm::vec3 kToSun = glm::normalize(glm::vec3(-0.3F, -0.45F, 0.84F));
 const glm::vec3 kSelectionGlow{0.15F, 0.45F, 1};
 
 /// The power of ten, in metres, that suits a robot of this radius.

@@ -5,6 +5,7 @@
 #include <GLFW/glfw3.h>
 #include <imgui_impl_glfw.h>
 #include <imgui_impl_opengl3.h>
+#include <imgui_internal.h>
 #include <implot.h>
 
 #include <csignal>
@@ -141,6 +142,8 @@ bool Desktop::closing() const { return interrupted != 0 || glfwWindowShouldClose
 void Desktop::waitForEvents(double seconds) {
   seconds > 0 ? glfwWaitEventsTimeout(seconds) : glfwPollEvents();
 }
+
+bool Desktop::inputPending() const { return !GImGui->InputEventsQueue.empty(); }
 
 void Desktop::wake() {
   if (!woken_.exchange(true)) glfwPostEmptyEvent();

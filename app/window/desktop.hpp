@@ -43,6 +43,8 @@ class Desktop {
   /// Each is true once, after input from the user or a call of `wake`.
   bool takeInput() { return std::exchange(input_, false); }
   bool takeWake() { return woken_.exchange(false); }
+  /// ImGui takes quick clicks and keys a frame at a time; this says that some are still to come.
+  bool inputPending() const;
   /// Ends a wait, from any thread.
   void wake();
   std::vector<std::string> takeDroppedFiles() { return std::exchange(dropped_, {}); }

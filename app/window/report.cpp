@@ -84,6 +84,7 @@ void writeReport(const std::string& file, const Workspace& workspace, const View
        {"frame", frame.number},
        {"frame_ms", {{"median", frame.clock.percentile(0.5)}, {"p99", frame.clock.percentile(0.99)}}},
        {"quality", std::array{"low", "medium", "high"}[static_cast<int>(frame.quality)]},
+       {"settled", frame.settled},
        {"dialog", frame.dialog},
        {"recording", frame.recording},
        {"ghosts", viewport.ghostCount()},

@@ -8,6 +8,7 @@ namespace kinegraph {
 struct FrameFacts {
   int number;
   Quality quality;
+  bool settled;  // all input so far has had its effect
   bool dialog, recording;
   const FrameClock& clock;
   const std::deque<LogEntry>& log;

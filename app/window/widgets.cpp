@@ -42,7 +42,7 @@ Box lastBox() { return {fromImGui(ImGui::GetItemRectMin()), fromImGui(ImGui::Get
 void landmark(const std::string& name, const Box& box) {
   auto* landmarks = static_cast<Landmarks*>(ImGui::GetIO().UserData);
   const bool disabled = (GImGui->CurrentItemFlags & ImGuiItemFlags_Disabled) != 0;
-  if (landmarks != nullptr) (*landmarks)[name] = {box, !disabled};
+  if (landmarks != nullptr && !ImGui::GetCurrentWindowRead()->Hidden) (*landmarks)[name] = {box, !disabled};
 }
 
 void landmark(const std::string& name) {

@@ -170,6 +170,7 @@ void Window::drawFrame() {
   if (!ImGui::IsAnyItemActive()) workspace_.document.edits.endGesture();
   workspace_.commit();
   desktop_.endFrame();
+  if (desktop_.inputPending()) framesOwed_ = kSettlingFrames;
   if (capturing) capture();
   desktop_.present();
 
@@ -178,8 +179,8 @@ void Window::drawFrame() {
     clock_.record(lastFrameSeconds_, workspace_.settings.quality < 0 && !dialog_.isOpen());
   if (script_.report.empty()) return;
   writeReport(script_.report, workspace_, viewport_,
-              {frame_, shownQuality, dialog_.isOpen(), recording_.has_value(), clock_, logPanel_.entries(),
-               landmarks_});
+              {frame_, shownQuality, framesOwed_ == 0, dialog_.isOpen(), recording_.has_value(), clock_,
+               logPanel_.entries(), landmarks_});
 }
 
 void Window::layOut(double seconds) {

@@ -114,13 +114,16 @@ class Window:
         ).stdout
 
     def act(self, *words):
-        """Sends input, and waits until a frame that began after it has been shown."""
-        frame = self.state["frame"]
+        """Sends input, and waits until the window has taken it in."""
         self.xdotool(*words)
-        while (frame := frame + 1) <= self.state["frame"]:
-            pass
-        deadline = time.monotonic() + 1.5  # an idle window may have drawn its last frame already
-        self.until(lambda s: s["frame"] > frame or time.monotonic() > deadline)
+        frame = self.state["frame"]
+        deadline = time.monotonic() + 2  # for input that changes nothing, an idle window draws no frame
+        self.until(lambda s: s["settled"] and (s["frame"] > frame + 1 or time.monotonic() > deadline))
+
+    def scroll_panel(self, down):
+        self.act(
+            "mousemove", *self.point("panel", 0.02), "click", "--repeat", 8, "--delay", 1, 5 if down else 4
+        )
 
     def box(self, name):
         return self.until(lambda s: name in s["widgets"], f"the widget '{name}'")["widgets"][name]["box"]
@@ -156,9 +159,12 @@ class Window:
     def drop(self, file):
         self.screen.drop(file, int(self.xdotool("search", "--class", "kinegraph").split()[0]))
 
+    def leave_mouse(self):
+        self.act("mousemove", 2, 2, "mousemove", 3, 3)
+
     def scene(self):
         """The scene's pixels once they are still, below its captions and with the mouse elsewhere."""
-        self.act("mousemove", 2, 2 + self.state["frame"] % 7)
+        self.leave_mouse()
         self.until(lambda s: not s["camera"]["moving"], "a camera at rest")
         left, top, right, bottom = self.box("scene")
         return self.screen.pixels((left, top + 50, right, bottom))
@@ -181,7 +187,8 @@ class WindowTest(unittest.TestCase):
     def open(self, *arguments, **options):
         window = Window(self.folder, *arguments, **options)
         self.addCleanup(window.close)
-        window.act("mousemove", 3, 3)
+        window.until(lambda _: True, "the first frame")
+        window.leave_mouse()
         return window
 
     def run_program(self, *arguments, **variables):

@@ -9,7 +9,7 @@ from robots import ARM, REACH, STILL_LIFE
 
 class Scrubbing(WindowTest):
     def test_any_past_iteration_can_be_watched_at_any_time(self):
-        window = self.open("runner", "--threads", 1, "--iterations", 6)
+        window = self.open("runner", "--threads", 1, "--worlds", 16, "--iterations", 6)
         state = window.until(lambda s: s["latest"] == 5 and not s["optimiser"]["iterating"])
         self.assertTrue(state["following"] and state["playing"] and state["has_plan"])
         window.until(lambda s: s["time"] != state["time"], "playback")
@@ -48,12 +48,14 @@ class Scrubbing(WindowTest):
         window.click("Pause")
         before = window.until(lambda s: not s["optimiser"]["iterating"])
         window.click("Branch")
-        window.until(lambda s: s["following"] and s["latest"] > before["latest"] and s["end"] < before["end"])
+        window.until(lambda s: s["following"] and s["latest"] > before["latest"])
+        window.key("Return", "Home", *["Up"] * (before["latest"] + 1))
+        self.assertLess(window.until(lambda s: s["watched"] == before["latest"] + 1)["end"], latest["end"])
 
     def test_camera_picking_and_rest(self):
         window = self.open(self.write("arm.xml", ARM), *REACH, "--threads", 1, "--iterations", 2)
         window.until(lambda s: s["latest"] == 1)
-        window.key("space")
+        window.key("space", "r")
         before, picture = window.until(lambda s: not s["playing"]), window.scene()
         red = pixels_of_hue(picture, "r")
         self.assertGreater(red.sum(), 1500)

@@ -32,6 +32,7 @@ class Tasks(WindowTest):
         window.click("Redo")
         window.click("Sampling")
         window.choose("Add", "joint_speed")
+        window.scroll_panel(down=True)
         window.choose("Actuators", "elbow")
         window.key("Escape")
         edited = window.until(lambda s: s["task"]["method"] == "sampling" and s["task"]["actions"] == 1)[
@@ -53,10 +54,13 @@ class Tasks(WindowTest):
             (np.load(self.folder / "edited.npz")["ctrl"][:, 1] == 0).all(), "the elbow is at rest"
         )
 
-        window.click("Stand")
+        window.key("ctrl+z")
         window.until(lambda s: s["task"] != edited)
         window.drop(self.folder / "edited.toml")
         self.assertEqual(window.until(lambda s: s["document"] == 2)["task"], edited)
+        window.scroll_panel(down=False)
+        window.click("Pose")
+        window.until(lambda s: s["task"]["actions"] == 2 and "target reach" not in s["widgets"])
         self.assertFalse(any(entry["error"] for entry in window.state["log"]))
 
     def test_live_robot_follows_a_dragged_target_and_recovers_from_a_shove(self):
