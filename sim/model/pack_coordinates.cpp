@@ -97,8 +97,9 @@ class CoordinatePacker {
       addPassive(i, joint, rest, rest, model_.dofInvWeight[i]);
       drafts_[i].jacobian.resize(packed_.view.paddedDofs());
       drafts_[i].jacobian[i] = 1;
-      if (!flags_.actuation) continue;
       if (i == first) drafts_[i].coordinate.driveLimit = boundsOf<T>(joint.actuatorForceRange);
+      // With no actuator at work, MuJoCo drops the gravity compensation that goes through them too.
+      if (!flags_.actuation || model_.nu() == 0) drafts_[i].coordinate.driveLimit = {0, 0};
       drafts_[i].coordinate.compensatesThroughDrive = joint.actuatorGravityCompensation;
     }
     if (!limits(joint)) return;
@@ -227,6 +228,10 @@ class CoordinatePacker {
         if (actuator.reference != kNone) {
           row.b = packed_.sites[actuator.reference];
           row.first = lastCommonDof(row.a.link, row.b.link);
+          row.second = static_cast<int>(packed_.pathPoints.size());
+          for (const int site : {actuator.target, actuator.reference}) {
+            packed_.pathPoints.push_back({WrapType::Site, {0, model_.sites[site].pose.template as<T>()}});
+          }
         }
         return {addRow(row), 1};
       default:

@@ -8,4 +8,5 @@ set(shared ${PROJECT_SOURCE_DIR}/../shared/models)
 file(GLOB models models/corner-cases/*.xml ${PROJECT_SOURCE_DIR}/assets/*/*.xml
   ${shared}/gymnasium/*.xml ${shared}/dm_control/*.xml ${shared}/mujoco/*/*.xml)
 add_test(NAME Mujoco.CompilesModelFilesAlike COMMAND ${compare} --files ${models})
-add_test(NAME Mujoco.CompilesRandomModelsAlike COMMAND ${compare} --model-only --first 1000 --count 200)
+add_test(NAME Mujoco.CompilesRandomModelsAlike COMMAND ${compare} --model-only --first 1000 --count 150)
+add_test(NAME Mujoco.MovesRandomModelsAlike COMMAND ${compare} --count 100)

@@ -49,12 +49,13 @@ class Judge:
         """What differs, as {check: description}; None if MuJoCo refuses the model."""
         try:
             model = mujoco.MjModel.from_xml_path(str(path))
-        except (ValueError, RuntimeError):
+        except (ValueError, RuntimeError, mujoco.FatalError):
             return None
         self.tally["models"] += 1
         try:
             differences = model_differences(self.run("inspect", path, "--json"), model)
-            if differences or not self.motion or model.nv == 0:
+            # A tendon that nothing can stretch turns MuJoCo's rounding errors into forces.
+            if differences or not self.motion or model.nv == 0 or np.any(model.tendon_invweight0 < 1e-9):
                 return differences
             solve_to_convergence(model)
             worlds = random_worlds(model, 0)

@@ -14,6 +14,7 @@ def solve_to_convergence(model):
     model.opt.solver = mujoco.mjtSolver.mjSOL_NEWTON
     model.opt.iterations, model.opt.ls_iterations, model.opt.noslip_iterations = 300, 100, 0
     model.opt.tolerance, model.opt.ls_tolerance = 1e-15, 1e-6
+    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND  # islands fail on a pair of static geoms
 
 
 def random_worlds(model, seed):
@@ -78,9 +79,11 @@ class Reference:
 def state_difference(world, states, result):
     for step, state in enumerate(states, start=1):
         for part, theirs in state.items():
-            error = np.linalg.norm(np.array(result[part][step], float) - theirs)
+            ours = np.array(result[part][step], float)
+            error = np.linalg.norm(ours - theirs)
             if not error <= STATE_TOLERANCE * (np.linalg.norm(theirs - world[part]) + 1e-2):
-                return f"{part} after step {step}: {np.array(result[part][step], float)} != {theirs}"
+                worst = np.argmax(np.abs(ours - theirs))
+                return f"{part}[{worst}] after step {step}: {ours[worst]} != {theirs[worst]}"
     return None
 
 

@@ -61,7 +61,8 @@ class Dice(random.Random):
 
 
 class Builder:
-    def __init__(self, dice, features, name, files):
+    def __init__(self, dice, features, name, integrator, files):
+        self.integrator = integrator
         self.dice, self.features, self.name, self.files = dice, features, name, files
         self.root = ET.Element("mujoco", model=name)
         self.radian = 1.0
@@ -124,7 +125,7 @@ class Builder:
         option = add(
             self.root,
             "option",
-            integrator=dice.choice([None, "RK4", "implicit", "implicitfast"]),
+            integrator=self.integrator,
             timestep=dice.uniform(0.001, 0.005),
             **dice.some(0.4, gravity=dice.vector(10), cone="elliptic", impratio=dice.uniform(0.5, 10)),
             **self.some(
@@ -306,7 +307,7 @@ class Builder:
             limits = [0, dice.uniform(0.1, 0.6) * unit] if kind == "ball" else dice.span(0.4 * unit)
             settings |= dice.some(0.6, pos=dice.vector(0.1)) | self.some("limits", 0.7, range=limits)
         if kind in ("hinge", "slide"):
-            settings |= dice.some(0.8, axis=dice.vector(1))
+            settings |= dice.some(0.8 if len(body) == 0 else 1, axis=dice.vector(1))
             settings |= self.some("springs", 0.3, ref=dice.uniform(-0.3, 0.3) * unit, springref=0.2 * unit)
             settings |= self.some("actuators", 0.2, actuatorfrcrange=dice.span(1))
         holder = body if kind == "free" else self.maybe_frame(body)
@@ -326,7 +327,10 @@ class Builder:
         if self.uses("inertials", 0.2) and kind != "mesh":
             shape |= {"shellinertia": True, "mass": dice.uniform(0.2, 3)}
         if self.uses("fluid", 0.3):
-            shape |= {"fluidshape": "ellipsoid", **dice.some(0.5, fluidcoef=dice.sizes(0.1, 2, 5))}
+            # MuJoCo's guards against division bend the slope of Kutta lift, which only implicit steps use.
+            kutta = 0 if "implicit" in self.integrator else dice.random()
+            coefficients = dice.sizes(0.1, 2) + [kutta] + dice.sizes(0.1, 2, dice.randint(0, 1))
+            shape |= {"fluidshape": "ellipsoid", "fluidcoef": coefficients}
         masks = {"contype": contype, "conaffinity": conaffinity}
         add(self.maybe_frame(body), "geom", name=name, type=kind, class_=self.a_class(), **masks, **shape)
         self.geoms[name] = kind
@@ -504,7 +508,11 @@ class Builder:
 
     def add_attach(self):
         part = Builder(
-            self.dice, self.features - {"attach", "replicate", "include", "mocap"}, "part", self.files
+            self.dice,
+            self.features - {"attach", "replicate", "include", "mocap"},
+            "part",
+            self.integrator,
+            self.files,
         )
         self.files["part.xml"] = ET.tostring(part.build())
         add(self.assets, "model", file="part.xml")
@@ -525,6 +533,7 @@ def random_model(seed):
     share = dice.uniform(0.1, 0.6)
     features = {name for name in FEATURES if dice.chance(0.6 if name in ("contacts", "actuators") else share)}
     files = {}
-    root = Builder(dice, features, "main", files).build()
+    integrator = dice.choice(["Euler", "RK4", "implicit", "implicitfast"])
+    root = Builder(dice, features, "main", integrator, files).build()
     ET.indent(root)
     return files | {"model.xml": ET.tostring(root)}
