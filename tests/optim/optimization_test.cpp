@@ -1,0 +1,257 @@
+// Whole optimisations: that they make progress, repeat to the bit, and survive changes in mid-run.
+#include "sim/base/text_file.hpp"
+#include "sim/optim/engine.hpp"
+#include "sim/optim/progress.hpp"
+#include "tests/optim/fixtures.hpp"
+
+namespace kinegraph::test {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr std::array kMethods{Method::Hybrid, Method::Ilqg, Method::Sampling, Method::Adam};
+
+std::string nameOf(const testing::TestParamInfo<Method>& info) { return kMethodNames[static_cast<int>(info.param)]; }
+
+void expectSameBits(const Iteration& a, const Iteration& b) {
+  ASSERT_EQ(a.termLosses, b.termLosses) << "iteration " << a.index;
+  ASSERT_TRUE(a.qpos == b.qpos && a.actions == b.actions) << "iteration " << a.index;
+}
+
+/// Holds an optimisation that `meddle` changes before each iteration against one that is left alone.
+template <class Meddle>
+void expectNoEffect(const Task& task, const Execution& execution, int iterations, const Meddle& meddle) {
+  Optimization calm({task}, execution), meddled({task}, execution);
+  for (int i = 0; i < iterations && !testing::Test::HasFailure(); ++i) {
+    meddle(meddled, i);
+    expectSameBits(*calm.iterate(), *meddled.iterate());
+  }
+}
+
+double restingLoss(const Task& task) { return Optimization({task}, kOneThread).motion().cost(); }
+
+class EachMethod : public testing::TestWithParam<Method> {};
+INSTANTIATE_TEST_SUITE_P(, EachMethod, testing::ValuesIn(kMethods), nameOf);
+
+TEST_P(EachMethod, BringsAnArmNearItsTargetUnderEitherHorizon) {
+  for (const double window : {0.0, 0.4}) {
+    Task task = briefTask("reach", GetParam());
+    const bool newton = GetParam() == Method::Hybrid || GetParam() == Method::Ilqg;
+    task.seconds = 1;
+    task.optimizer.window = window;
+    task.optimizer.iterations = newton ? 1 : 12;
+    task.optimizer.refinements = window > 0 ? 1 : newton ? 6 : 80;
+    task.optimizer.noise = 0.1;
+    Optimization optimization({task}, kOneThread);
+    EXPECT_LT(finish(optimization)->loss, 0.65 * restingLoss(task)) << window;
+  }
+}
+
+TEST_P(EachMethod, NeverLosesAFinishedMotion) {
+  Optimization optimization({briefTask("hopper", GetParam())}, kOneThread);
+  double best = finish(optimization)->loss;
+  for (int i = 0; i < 25; ++i) {
+    const auto iteration = optimization.iterate();
+    EXPECT_LE(iteration->loss, best);
+    EXPECT_EQ(iteration->steps, optimization.totalSteps());
+    best = iteration->loss;
+  }
+  EXPECT_NEAR(optimization.motion().cost(), best, 1e-9);
+}
+
+TEST_P(EachMethod, GivesTheSameBitsOnAnyNumberOfThreads) {
+  expectNoEffect(briefTask("hopper", GetParam()), kOneThread, 12,
+                 [](Optimization& optimization, int i) { optimization.setExecution({.threads = 1 + i % 3}); });
+}
+
+TEST_P(EachMethod, ResumesToTheBit) {
+  const ScratchFolder folder;
+  Optimization first({briefTask("hopper", GetParam())}, kOneThread);
+  for (const int stop : {3, 11}) {
+    while (std::ssize(first.losses()) < stop) first.iterate();
+    first.save(folder / "run.npz");
+    const Problem saved = openProblem(folder / "run.npz");
+    ASSERT_EQ(std::ssize(saved.history), stop);
+    EXPECT_EQ(saved.history.back()->loss, first.losses().back());
+    Optimization second(saved, kOneThread);
+    for (int i = 0; i < 4; ++i) expectSameBits(*first.iterate(), *second.iterate());
+  }
+}
+
+TEST_P(EachMethod, DropsAndCountsWorldsThatDiverge) {
+  // A control above 0 turns the damper into its opposite.
+  Task task = taskOn(R"(<mujoco><option timestep="0.01"/><worldbody><body><joint name="j" type="slide" axis="1 0 0"/>
+      <geom size="0.1" mass="1"/></body></worldbody><actuator>
+      <general joint="j" gaintype="affine" gainprm="0 0 2000" ctrlrange="-0.05 1"/></actuator></mujoco>)",
+                     "seconds = 0.4\n[start]\nqvel = 1\n[actions]\nscale = 0.02\nrest = -0.04\n[[term]]\nresidual = 'joint_speed'\njoints = 'j'");
+  task.optimizer = {.method = GetParam(), .window = 0, .worlds = 16, .starts = 8, .noise = 30};
+  Optimization optimization({task}, kOneThread);
+  int diverged = 0;
+  for (int i = 0; i < 5; ++i) diverged += optimization.iterate()->divergedWorlds;
+  EXPECT_GT(diverged, 0);
+  EXPECT_LE(optimization.losses().back(), restingLoss(task));
+}
+
+TEST(Optimization, AnotherSeedGivesAnotherMotion) {
+  Task task = briefTask("hopper");
+  const double loss = Optimization({task}, kOneThread).iterate()->loss;
+  task.optimizer.seed = 1;
+  EXPECT_NE(Optimization({task}, kOneThread).iterate()->loss, loss);
+}
+
+TEST(Optimization, RepeatsAnIterationWhoseContactsOverflow) {
+  const Task task = briefTask("quadruped");
+  const Budget budget = Schedule(task, false).window;
+  const Plan plan = extended(task, startOf(task), budget.intervals, {});
+  Engine tight(kOneThread, task.model, 1), roomy(kOneThread, task.model, 64);
+  std::vector<std::string> messages, none;
+  EXPECT_TRUE(tight.improve(budget, {task, plan, {}, 0, {}}, messages).plan == roomy.improve(budget, {task, plan, {}, 0, {}}, none).plan);
+  ASSERT_FALSE(messages.empty());
+  EXPECT_THAT(messages[0], HasSubstr("room for 1;"));
+  EXPECT_TRUE(none.empty());
+}
+
+TEST(Optimization, TakesNewTargetsTermsAndMethodsInMidRun) {
+  Task task = briefTask("runner");
+  Optimization optimization({task}, kOneThread);
+  const auto lastX = [&](const Iteration& iteration) { return iteration.qpos[iteration.steps * task.model->nq]; };
+  for (int i = 0; i < 16; ++i) {
+    task.optimizer.method = kMethods[i % 4];
+    task.optimizer.window = i == 3 ? 0.3 : task.optimizer.window;
+    if (i == 6) task.terms.push_back({.name = "smooth", .residual = Residual::Smoothness});
+    optimization.setTask(task);
+    optimization.iterate();
+  }
+  task.optimizer = briefTask("runner").optimizer;
+  task.optimizer.refinements = 12;
+  optimization.setTask(task);
+  EXPECT_GT(lastX(*finish(optimization)), 0.05);
+  const PipelineStatus* pipeline = &optimization.pipelineStatus();
+  task.terms[0].target.values[0] = -3;
+  optimization.setTask(task);
+  optimization.iterate();
+  EXPECT_EQ(&optimization.pipelineStatus(), pipeline);
+  EXPECT_LT(lastX(*finish(optimization)), 0);
+}
+
+TEST(Optimization, KeepsItsMotionInAnotherPrecision) {
+  Optimization optimization({briefTask("hopper")}, kOneThread);
+  const double before = finish(optimization)->loss;
+  optimization.setExecution({.threads = 1, .precision = Precision::F64});
+  EXPECT_LE(optimization.iterate()->loss, before);
+}
+
+TEST(Optimization, GoesOnFromAPastIteration) {
+  Optimization optimization({briefTask("hopper")}, kOneThread);
+  for (int i = 0; i < 4; ++i) optimization.iterate();
+  const auto past = optimization.iterate();
+  finish(optimization);
+  optimization.continueFrom(*past);
+  const auto next = optimization.iterate();
+  ASSERT_GT(past->committedSteps, 0);
+  EXPECT_EQ(next->committedSteps, past->committedSteps);
+  EXPECT_TRUE(std::equal(past->qpos.begin(), past->qpos.begin() + 6 * past->committedSteps, next->qpos.begin()));
+  const Candidates shown = optimization.candidates(5);
+  EXPECT_EQ(shown.qpos.size(), 5 * 11 * 6);
+  EXPECT_EQ(shown.qpos[4 * 11 * 6 + 1], next->qpos[6 * next->committedSteps + 1]);
+}
+
+TEST(LiveControl, RecoversFromAShoveAndSlowsTheClockWhenLate) {
+  Task task = openProblem("cartpole").task;
+  task.start.qpos = {0, 0};
+  for (Term& term : task.terms) term.span = {};
+  Optimization optimization({task}, kOneThread);
+  EXPECT_EQ(optimization.drive(0.015)->committedSteps, 0);
+  EXPECT_EQ(optimization.drive(0.015)->committedSteps, 2);
+  EXPECT_EQ(optimization.drive(5)->committedSteps, 10);
+  optimization.shove(2, {0, -0.1, 1.6}, {0.1, 0, 0});
+  float widest = 0, last = 0;
+  for (int i = 0; i < 75; ++i) widest = std::max(widest, last = std::abs(optimization.drive(0.04)->qpos[1]));
+  EXPECT_GT(widest, 0.02);
+  EXPECT_LT(last, 0.01);
+  EXPECT_NEAR(optimization.drive(0)->startTime, 3.12, 1e-9);
+}
+
+TEST(SavedRun, DamageIsRefusedByName) {
+  const ScratchFolder folder;
+  Optimization optimization({briefTask("cartpole")}, kOneThread);
+  optimization.iterate();
+  optimization.save(folder / "run.npz");
+  std::string bytes = readBinaryFile(folder / "run.npz", 1 << 24);
+  EXPECT_THAT(refusal([&] { openProblem(folder.write("cut.npz", bytes.substr(0, bytes.size() / 2))); }), HasSubstr("cut off"));
+  bytes[bytes.find("qpos.npy") + 60] ^= 0x55;
+  EXPECT_THAT(refusal([&] { openProblem(folder.write("bad.npz", bytes)); }), HasSubstr("damaged"));
+  EXPECT_THAT(refusal([&] { openProblem(folder / "run.npz", {.goal = {.seconds = 1}}); }), HasSubstr("--save-task"));
+}
+
+class GpuOptimization : public testing::TestWithParam<Method> {
+ protected:
+  void SetUp() override {
+    if (availableDevices().devices.size() < 2) GTEST_SKIP() << availableDevices().whyNoGpu;
+    gpu_.device = availableDevices().devices[1].number;
+    task_.optimizer.worlds = 37;
+    task_.optimizer.starts = 3;
+  }
+
+  Task task_ = briefTask("quadruped", GetParam());
+  Execution gpu_;
+};
+INSTANTIATE_TEST_SUITE_P(, GpuOptimization, testing::ValuesIn(kMethods), nameOf);
+
+TEST_P(GpuOptimization, GivesTheSameBitsAcross200TogglesOfTheGraph) {
+  expectNoEffect(task_, gpu_, 201, [&](Optimization& optimization, int i) {
+    gpu_.pipeline.graph = i % 2 == 1;
+    optimization.setExecution(gpu_);
+  });
+  for (const bool graph : {false, true}) {
+    gpu_.pipeline.graph = graph;
+    EXPECT_EQ(Optimization({task_}, gpu_).iterate()->timing.graph, graph);
+  }
+}
+
+TEST_P(GpuOptimization, GivesTheSameBitsAtEveryBlockSize) {
+  expectNoEffect(task_, gpu_, kLargestBlock / kWarpSize, [&](Optimization& optimization, int i) {
+    for (const Stage stage : kStages) {
+      const int largest = optimization.pipelineStatus().stages[stage].largestBlockSize;
+      gpu_.pipeline.blockSize[stage] = std::min(kWarpSize * (i + 1), largest);
+    }
+    optimization.setExecution(gpu_);
+  });
+}
+
+TEST_P(GpuOptimization, AgreesWithTheCpu) {
+  gpu_.precision = Precision::F64;
+  Optimization onGpu({task_}, gpu_), onCpu({task_}, {.precision = Precision::F64});
+  // Noise is drawn in f32, whose functions round differently on the two.
+  for (int i = 0; i < 2; ++i) EXPECT_NEAR(onGpu.iterate()->loss / onCpu.iterate()->loss, 1, 1e-4);
+}
+
+TEST_P(GpuOptimization, KeepsItsProgressAcrossDevices) {
+  Optimization optimization({task_}, gpu_);
+  std::shared_ptr<const Iteration> before = optimization.iterate();
+  for (int i = 0; i < 16; ++i) {
+    const bool wasFinished = optimization.finished();
+    optimization.setExecution(i % 2 == 0 ? kOneThread : gpu_);
+    const auto after = optimization.iterate();
+    ASSERT_GE(after->committedSteps, before->committedSteps);
+    if (before->committedSteps < optimization.totalSteps() && after->committedSteps < optimization.totalSteps()) {
+      EXPECT_TRUE(std::equal(before->qpos.begin(), before->qpos.begin() + before->committedSteps * task_.model->nq, after->qpos.begin()));
+    }
+    EXPECT_TRUE(!wasFinished || after->loss <= before->loss);
+    before = after;
+  }
+  EXPECT_LT(before->loss, restingLoss(task_));
+}
+
+TEST_P(GpuOptimization, ChangesWeightsWithNoNewCapture) {
+  Optimization optimization({task_}, gpu_);
+  EXPECT_GT(optimization.iterate()->termLosses[0], 0);
+  const double captureMs = optimization.pipelineStatus().captureMs;
+  task_.terms[0].weight = 0;
+  optimization.setTask(task_);
+  EXPECT_EQ(optimization.iterate()->termLosses[0], 0);
+  EXPECT_EQ(optimization.pipelineStatus().captureMs, captureMs);
+}
+
+}  // namespace
+}  // namespace kinegraph::test

@@ -1,0 +1,155 @@
+// Task files, goals and reference motions.
+#include <fmt/format.h>
+
+#include "sim/task/bundled.hpp"
+#include "sim/task/npz.hpp"
+#include "sim/task/reference.hpp"
+#include "tests/optim/fixtures.hpp"
+
+namespace kinegraph::test {
+namespace {
+
+using testing::AllOf;
+using testing::DoubleNear;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+const std::string kHead = "model = 'bundled:/robots/cartpole.xml'\n";
+
+Term termOf(const Task& task, const std::string& name) {
+  const auto found = std::ranges::find(task.terms, name, &Term::name);
+  if (found == task.terms.end()) throw std::runtime_error("no term " + name);
+  return *found;
+}
+
+Task goalOn(const std::string& robot, const Goal& goal) {
+  return openProblem("bundled:/robots/" + robot + ".xml", {.goal = goal}).task;
+}
+
+TEST(TaskFile, MistakesAreNamedWithTheirLine) {
+  struct Case {
+    std::string text;
+    int line;
+    std::string words;
+  };
+  const std::string term = "[[term]]\nresidual = 'position'\n";
+  for (const Case& mistake : std::vector<Case>{
+           {"secnds = 3", 2, "did you mean 'seconds'"},
+           {"seconds = nan", 2, "above 0"},
+           {"seconds = '3'", 2, "above 0"},
+           {"seconds = 3,5", 2, ""},
+           {"format = 2", 2, "newer"},
+           {"[term]\nresidual = 'effort'", 2, "[[term]]"},
+           {"[[term]]\nweight = 1", 2, "'residual' is missing"},
+           {"[[term]]\nresidual = 'positon'", 3, "did you mean 'position'"},
+           {term + "frame = 'tpi'", 4, "'tip'"},
+           {term + "weight = -1", 4, "0 or more"},
+           {term + "target = [1, 2]", 4, "needs 3 numbers"},
+           {term + "joints = ['slide']", 4, "position term's key 'joints'"},
+           {term + "times = [1, 1]\ntarget = [0, 0]", 4, "must rise"},
+           {term + "from = 2\nuntil = 1", 5, "before"},
+           {term + "reference = 'gone.csv'", 4, "names no file"},
+           {term + term, 4, "apart"},
+           {"[[term]]\nresidual = 'orientation'\ntarget = 0", 4, "length zero"},
+           {"[start]\nkeyframe = 'hangin'", 3, "'hanging'"},
+           {"[actions]\nhigh = 2", 3, "ctrlrange"},
+           {"[optimizer]\nworlds = 1.5", 3, "whole number"},
+           {"[optimizer]\nmethod = 'ilqr'", 3, "'ilqg'"},
+           {term + "[[outcome]]\nterm = 'place'\nwithin = 1", 5, "position"}}) {
+    EXPECT_THAT(refusal([&] { parseTask(kHead + mistake.text, "t.toml"); }),
+                AllOf(StartsWith(fmt::format("t.toml:{}: ", mistake.line)), HasSubstr(mistake.words)));
+  }
+  EXPECT_THAT(refusal([] { parseTask(kHead, "t.toml"); }), HasSubstr("no [[term]]"));
+  EXPECT_THAT(refusal([] { parseTask(kHead + "seconds = 1e9", "t.toml"); }), HasSubstr("shorten"));
+}
+
+TEST(TaskFile, WrittenTasksReadBackTheSame) {
+  std::vector<Task> tasks{goalOn("humanoid", {GoalKind::Stand}), goalOn("quadruped", {}), goalOn("arm", {}),
+                          goalOn("acrobot", {.keyframe = "upright"})};
+  for (const std::string& name : bundledTaskNames()) tasks.push_back(openProblem(name).task);
+  for (Task& task : tasks) {
+    task.title += " \"\\\n";
+    task.seconds = 0.1;
+    task.optimizer = {.method = Method::Sampling, .window = 0, .worlds = 3, .seed = ~std::uint64_t{0}};
+    const Task again = parseTask(formatTask(task), "again.toml");
+    EXPECT_EQ(formatTask(again), formatTask(task));
+    EXPECT_EQ(Optimization({again}, kOneThread).iterate()->termLosses, Optimization({task}, kOneThread).iterate()->termLosses);
+  }
+}
+
+TEST(TaskFile, TargetsFollowWaypointsAndKeyframes) {
+  const Task task = parseTask(kHead + "[[term]]\nresidual = 'position'\nframe = 'tip'\ntimes = [1, 3]\nkeyframe = ['hanging', 'upright']", "t.toml");
+  for (const auto& [time, height] : {std::pair{0.0, 0.2}, {1.5, 0.55}, {9.0, 1.6}}) {
+    EXPECT_NEAR(targetAt(task.terms[0], time)[2], height, 1e-9);
+  }
+}
+
+TEST(TaskFile, AssignmentsChangeOneKey) {
+  const Task task = openProblem("runner").task;
+  const Task changed = withAssignments(task, {"term.speed.target=[1, 0, 0]", "optimizer.method=adam", "seconds=2", "term={residual='smoothness'}"});
+  EXPECT_THAT(termOf(changed, "speed").target.values, ElementsAre(1, 0, 0));
+  EXPECT_EQ(changed.optimizer.method, Method::Adam);
+  EXPECT_EQ(changed.seconds, 2);
+  EXPECT_TRUE(changed.remembersAction());
+  EXPECT_EQ(changed.model, task.model);
+  EXPECT_THAT(refusal([&] { withAssignments(task, {"term.sped.weight=1"}); }), HasSubstr("did you mean 'speed'"));
+  EXPECT_THAT(refusal([&] { withAssignments(task, {"term.weight=1"}); }), HasSubstr("term.NAME.KEY"));
+  EXPECT_THAT(refusal([&] { withAssignments(task, {"seconds"}); }), HasSubstr("KEY=VALUE"));
+}
+
+TEST(Reference, CsvIsReadAsPeopleSaveIt) {
+  const ScratchFolder folder;
+  for (const char* text : {"0,1.5,2\n0.5,-3,4\n", "\xEF\xBB\xBFtime,a,b\r\n0,1.5,2\r\n\r\n0.5,-3,4",
+                           "Trial 7;;\ntime;a;b\n0;1,5;2\n0,5;-3;4\n;;\n", "# note\n0 1.5  2\n 5e-1 -3 +4\n",
+                           "\"0\",\"1,5\",\"2\",\n\"0,5\",\"-3\",\"4\",\n"}) {
+    const Track track = readCsvTrack(folder.write("a.csv", text));
+    EXPECT_THAT(track.times, ElementsAre(0, 0.5)) << text;
+    EXPECT_THAT(track.values, ElementsAre(1.5, 2, -3, 4)) << text;
+  }
+  for (const char* text : {"0,1\n1,2,3", "0,1\n0,2", "0,1\n1,nan", "t,a,b\n0,,1", "t,a,b\nO,1,2"}) {
+    EXPECT_THAT(refusal([&] { readCsvTrack(folder.write("a.csv", text)); }), HasSubstr("a.csv:2: ")) << text;
+  }
+}
+
+TEST(Reference, JointsArePickedFromWholeStates) {
+  const ScratchFolder folder;
+  writeNpz(folder / "a.npz", {{"time", NpyArray::of(std::vector{0.0, 2.0})}, {"qpos", NpyArray::of(std::vector{1.F, 2.F, 3.F, 6.F}, {2, 2})}});
+  folder.write("a.csv", "0,1,2\n2,3,6");
+  for (const char* file : {"a.npz", "a.csv"}) {
+    const Task task = loadTask(folder.write("t.toml", fmt::format("{}[[term]]\nresidual = 'joint_position'\njoints = 'hinge'\nreference = '{}'", kHead, file)));
+    EXPECT_THAT(targetAt(task.terms[0], 1), ElementsAre(4));
+  }
+}
+
+TEST(Goal, AQuadrupedTrotsOnDiagonalFeet) {
+  const Task task = goalOn("quadruped", {.kind = GoalKind::Forward, .speed = 0.8});
+  const Term gait = termOf(task, "gait");
+  ASSERT_EQ(gait.feet.size(), 4);
+  EXPECT_EQ(task.model->geoms[gait.feet[0].id].name, "front_left_foot");
+  EXPECT_THAT(gait.gait.phases, ElementsAre(0.5, 0, 0, 0.5));
+  EXPECT_THAT(gait.target.values, testing::Each(DoubleNear(0.025, 1e-9)));
+}
+
+TEST(Goal, StandingHeightComesFromTheLegsNotFromWhereTheRobotIsDropped) {
+  const auto model = std::make_shared<const Model>(loadModel(R"(<mujoco><worldbody><geom type="plane" size="0 0 1" pos="0 0 -1"/>
+      <body pos="0 0 3"><freejoint/><geom size="0.1"/><body><joint name="j" axis="0 1 0" range="30 150"/>
+      <geom type="capsule" fromto="0 0 0 0.9 0 0" size="0.1"/></body></body></worldbody>
+      <actuator><position joint="j" kp="50"/></actuator></mujoco>)", "leg.xml"));
+  const Task task = taskForGoal(model, {GoalKind::Stand});
+  EXPECT_NEAR(termOf(task, "height").target.values[0], 0, 0.05);
+  EXPECT_NEAR(task.actionSpace.rest[0], kPi<double> / 2, 1e-9);
+}
+
+TEST(Goal, WhatDoesNotSuitTheModelIsRefused) {
+  EXPECT_THAT(refusal([] { goalOn("arm", {GoalKind::Forward}); }), HasSubstr("--goal reach"));
+  EXPECT_THAT(refusal([] { goalOn("arm", {GoalKind::Reach}); }), HasSubstr("--frame"));
+  EXPECT_THAT(refusal([] { goalOn("arm", {.frame = "tipp", .target = {0, 0, 1}}); }), HasSubstr("did you mean 'tip'"));
+  EXPECT_THAT(refusal([] { goalOn("arm", {.frame = "floor", .target = {0, 0, 1}}); }), HasSubstr("no joint moves"));
+  EXPECT_THAT(refusal([] { goalOn("arm", {.qpos = {1, 2}}); }), HasSubstr("has 4 joint positions"));
+  EXPECT_THAT(refusal([] { goalOn("runner", {.kind = GoalKind::Stand, .speed = 1}); }), HasSubstr("--speed goes with"));
+  EXPECT_THAT(refusal([] { openProblem("runer"); }), HasSubstr("did you mean 'runner'"));
+}
+
+}  // namespace
+}  // namespace kinegraph::test
