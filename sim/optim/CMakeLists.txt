@@ -1,15 +1,3 @@
-target_sources(kinegraph_sim PRIVATE
-  analysis.cpp
-  batch.cpp
-  engine.cpp
-  optimization.cpp
-  plan.cpp
-  planner.cpp
-  problem.cpp
-  progress.cpp
-  report.cpp
-  saved_run.cpp)
+kinegraph_host_code(kinegraph_planners analysis.cpp batch.cpp engine.cpp planner.cpp)
+kinegraph_host_code(kinegraph_optimization optimization.cpp plan.cpp problem.cpp progress.cpp report.cpp saved_run.cpp)
 kinegraph_kernels(kinegraph_sim kernels.cpp)
-# Set-up and bookkeeping: the time goes into the kernels, and these compile much faster this way.
-set_source_files_properties(analysis.cpp batch.cpp planner.cpp problem.cpp report.cpp saved_run.cpp
-  TARGET_DIRECTORY kinegraph_sim PROPERTIES COMPILE_OPTIONS -O1)

@@ -17,17 +17,6 @@ namespace {
 constexpr size_t kMostHistoryBytes = size_t{32} << 20;
 constexpr size_t kMostHistoryEntries = 400;
 
-/// Separate streams of random numbers within one iteration.
-enum Stream { kDraws, kGuess };
-
-struct LiveRobot {
-  Plan plan;  // from its present state
-  int interval = 0;
-  int iterations = 0;
-  double secondsOwed = 0;  // of real time, less than an interval
-  SearchMemory memory;
-};
-
 void showMotion(const Task& task, const Plan& motion, Iteration& iteration) {
   iteration.loss = std::accumulate(iteration.termLosses.begin(), iteration.termLosses.end(), 0.0);
   iteration.steps = motion.steps();
@@ -56,6 +45,17 @@ void remember(std::vector<std::shared_ptr<const Iteration>>& history, std::share
 
 }  // namespace
 
+/// Separate streams of random numbers within one iteration.
+enum RandomStream { kDraws, kGuess };
+
+struct LiveRobot {
+  Plan plan;  // from its present state
+  int interval = 0;
+  int iterations = 0;
+  double secondsOwed = 0;  // of real time, less than an interval
+  SearchMemory memory;
+};
+
 struct Optimization::Impl {
   Task task;
   Progress progress;
@@ -65,10 +65,10 @@ struct Optimization::Impl {
   std::optional<int> candidatesFrom;  // the first interval of what the current planner last tried
 
   Schedule schedule() const { return {task, engine->execution().device != kCpu}; }
-  RandomKey key(size_t iteration, Stream stream) const {
+  RandomKey key(size_t iteration, RandomStream stream) const {
     return RandomKey{task.optimizer.seed}[iteration][stream];
   }
-  RandomKey key(Stream stream) const { return key(progress.losses.size(), stream); }
+  RandomKey key(RandomStream stream) const { return key(progress.losses.size(), stream); }
   Budget nextBudget() const { return progress.sweeping ? schedule().window : schedule().whole; }
 
   PlanResult improve(const Budget& budget, const PlanRequest& request, Iteration& iteration) {

@@ -29,7 +29,8 @@ class DrawingPlanner : public Planner {
         drawn_(setting_, budget.worlds, tape),
         knots_{static_cast<T>(budget.knotSpacing),
                std::max(2, static_cast<int>(std::ceil((budget.intervals - 1) / budget.knotSpacing)) + 1)},
-        knobs_(simulator.device(), 1) {}
+        knobs_(simulator.device(), 1),
+        method_(budget.method) {}
 
   void prepare(const PipelineSettings& settings) {
     LaunchList list;
@@ -90,7 +91,7 @@ class DrawingPlanner : public Planner {
   void enqueueDraws(LaunchList& list, Series<T> centres = {}, int centreCount = 0,
                     const int* givenUp = nullptr) {
     list.add(Draw<T>{setting_.stretch(), knots_, knobs_.data(), incumbent_.actions(), centres,
-                     drawn_.plans().actions, centreCount, givenUp},
+                     drawn_.plans().actions, centreCount, givenUp, method_ == Method::Sampling},
              {drawn_.worlds(), kWarpSize});
     drawn_.enqueueRollout(list, incumbent_.guides(drawn_.worlds()));
   }
@@ -110,6 +111,7 @@ class DrawingPlanner : public Planner {
   Batch<T> drawn_;
   Knots<T> knots_;
   Buffer<Knobs<T>> knobs_;
+  Method method_;
 
  private:
   std::unique_ptr<Pipeline> pipeline_;

@@ -7,16 +7,19 @@ namespace {
 
 /// Refinement of a swept motion goes on for as long as an iteration gains this share of the loss.
 constexpr double kWorthwhileGain = 0.002;
-constexpr double kLiveWindowSeconds = 1;  // for a task that has no window
+constexpr double kLiveWindowSeconds = 1;    // for a task that has no window
+constexpr double kAffordableWork = 60'000;  // evaluations of the dynamics times nv squared
+constexpr int kCpuDrawsPerStart = 32;       // of the hybrid
 
 struct MethodDefaults {
-  int cpuWorlds, gpuWorlds, cpuStarts, gpuStarts;
+  int cpuWorlds, gpuWorlds;  // 0 where they follow from the starts
+  int cpuStarts, gpuStarts;
   int iterationsPerWindow, refinementsAfterSweep, refinementsAlone;
 };
 
 /// In the order of Method.
 constexpr std::array kDefaults{
-    MethodDefaults{64, 1024, 3, 24, 2, 4, 30},
+    MethodDefaults{0, 1024, 3, 24, 2, 4, 30},
     MethodDefaults{0, 0, 2, 24, 2, 4, 60},
     MethodDefaults{96, 2048, 1, 1, 8, 4, 300},
     MethodDefaults{16, 256, 1, 1, 16, 4, 400},
@@ -24,16 +27,28 @@ constexpr std::array kDefaults{
 
 const MethodDefaults& defaultsOf(Method method) { return kDefaults[static_cast<int>(method)]; }
 
+/// How many iLQG starts a CPU can afford, by the size of a window's Jacobians. It must not depend on the
+/// number of threads, which changes no result.
+int affordableStarts(const Task& task) {
+  const Model& model = *task.model;
+  const double seconds = task.optimizer.window > 0 ? task.optimizer.window : kLiveWindowSeconds;
+  const double evaluations =
+      seconds / model.options.timestep * (model.options.integrator == Integrator::RK4 ? 4 : 1);
+  return static_cast<int>(std::clamp(kAffordableWork / (evaluations * model.nv * model.nv), 1.0, 1e3));
+}
+
 Budget budgetOf(const Task& task, int intervals, bool onGpu) {
   const OptimizerSettings& settings = task.optimizer;
   const MethodDefaults& defaults = defaultsOf(settings.method);
-  Budget budget{
-      .method = settings.method,
-      .intervals = intervals,
-      .worlds = std::max(2, settings.worlds.value_or(onGpu ? defaults.gpuWorlds : defaults.cpuWorlds)),
-      .starts = settings.starts.value_or(onGpu ? defaults.gpuStarts : defaults.cpuStarts),
-      .ilqgSteps = settings.ilqgSteps,
-      .knotSpacing = std::max(1.0, settings.knotSpacing / task.intervalSeconds())};
+  Budget budget{.method = settings.method,
+                .intervals = intervals,
+                .worlds = onGpu ? defaults.gpuWorlds : defaults.cpuWorlds,
+                .starts = onGpu ? defaults.gpuStarts : std::min(defaults.cpuStarts, affordableStarts(task)),
+                .ilqgSteps = settings.ilqgSteps,
+                .knotSpacing = std::max(1.0, settings.knotSpacing / task.intervalSeconds())};
+  budget.starts = settings.starts.value_or(budget.starts);
+  if (settings.method == Method::Hybrid && !onGpu) budget.worlds = kCpuDrawsPerStart * (budget.starts - 1);
+  budget.worlds = std::max(2, settings.worlds.value_or(budget.worlds));
   if (settings.method == Method::Ilqg) {
     budget.worlds = budget.starts = settings.starts.value_or(settings.worlds.value_or(budget.starts));
   }

@@ -42,13 +42,15 @@ struct Draw {
   Series<T> incumbent, centres, actions;
   int centreCount;
   const int* givenUp;  // by world: it gets noise about the incumbent in place of its centre; may be null
+  bool hedges;         // every other world's noise is about the incumbent, lest the centre stray
 
   template <class Team>
   KG_HD void operator()(const Team& team, int world, std::byte* /*workspace*/) const {
     const int width = stretch.columns.actions;
     const bool afresh = givenUp != nullptr && givenUp[world] != 0;
     const bool noisy = world > centreCount || afresh;
-    const bool aboutIncumbent = world == 0 || centreCount == 0 || afresh;
+    const bool aboutIncumbent =
+        world == 0 || centreCount == 0 || afresh || (noisy && hedges && world % 2 == 1);
     const RandomKey key = knobs->key[world];
     // Sizes are spread widely, so that some worlds suit a rough plan and some a fine one.
     const T size = knobs->noise * exp(T(0.5) * key.normal());

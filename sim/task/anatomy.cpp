@@ -178,7 +178,7 @@ std::optional<double> holdingControl(const Model& model, int actuator, std::span
   const std::optional<double> length =
       isPositionServo(servo) ? transmissionLength(model, servo, qpos) : std::nullopt;
   if (!length) return std::nullopt;
-  return -(servo.biasParams[0] + servo.biasParams[1] * *length) / servo.gainParams[0];
+  return (0 - servo.biasParams[0] - servo.biasParams[1] * *length) / servo.gainParams[0];
 }
 
 ActionSpace defaultActionSpace(const Model& model, std::span<const double> qpos,

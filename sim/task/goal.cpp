@@ -98,6 +98,16 @@ class GoalBuilder {
          .target = constant({height}),
          .frame = root});
 
+    if (!stance.feet.empty()) {
+      // A short window would gladly buy speed with a stumble.
+      add({.name = "no_falling",
+           .residual = Residual::Height,
+           .norm = Norm::Below,
+           .weight = 500 / square(size(stance)),
+           .target = constant({stance.ground + 0.75 * stance.height}),
+           .frame = root});
+    }
+
     std::vector<int> hinges = anatomy_.rootJoints;
     std::erase_if(hinges, [&](int joint) { return model_.joints[joint].type != JointType::Hinge; });
     if (!hinges.empty()) {
@@ -150,6 +160,7 @@ class GoalBuilder {
     task_.title = fmt::format("{} goes forward at {:g} m/s", model_.name, speed);
     task_.terms.insert(task_.terms.begin(), {.name = "speed",
                                              .residual = Residual::CentreOfMassVelocity,
+                                             .weight = 1.5,
                                              .target = constant({speed, 0, 0}),
                                              .scale = {1, 1, 0},
                                              .frame = root});
@@ -197,6 +208,8 @@ class GoalBuilder {
     task_.title = model_.name + " stands";
     if (!anatomy_.floating) return holdPose(holdablePose(model_.qpos0));
     keepBalance(keepStanding(holdablePose(model_.qpos0)));
+    // This is for a robot that has to get up too, to which that term would be all that counts.
+    std::erase_if(task_.terms, [](const Term& term) { return term.name == "no_falling"; });
   }
 
   /// With no goal at all: the last body, to where a bend of every joint takes it.

@@ -1,4 +1,4 @@
-// Tasks are written by hand rather than through toml++, which would sort their keys.
+// Tasks are written here rather than through toml++, which would sort their keys.
 #include <fmt/ranges.h>
 
 #include "sim/base/write_file.hpp"

@@ -45,17 +45,31 @@ class Commands(unittest.TestCase):
         self.assertLess(run["loss"][-1], run["loss"][0] / 2)
         self.assertLess(self.error_in_mujoco(run), 0.01)
         table = np.loadtxt(self.folder / "run.csv", delimiter=",", skiprows=1)
-        np.testing.assert_array_equal(table[:-1, 1:], np.hstack([run["qpos"][:-1], run["qvel"][:-1], run["ctrl"]]))
+        np.testing.assert_array_equal(
+            table[:-1, 1:], np.hstack([run["qpos"][:-1], run["qvel"][:-1], run["ctrl"]])
+        )
 
     def test_the_gains_hold_a_pole_that_would_fall_without_them(self):
-        self.assertIn("Met:", self.call("optimize", "cartpole", "--out", "run.npz", "--set", "optimizer.refinements=10"))
+        self.assertIn(
+            "Met:", self.call("optimize", "cartpole", "--out", "run.npz", "--set", "optimizer.refinements=10")
+        )
         run = self.load()
         run["ctrl"] = run["ctrl"] * 0.97
         self.assertLess(self.error_in_mujoco(run), 0.15)
         self.assertGreater(self.error_in_mujoco(run | {"gain": 0 * run["gain"]}), 0.5)
 
     def test_a_saved_goal_is_the_same_task(self):
-        goal = [ROOT / "assets/robots/arm.xml", "--goal", "reach", "--frame", "tip", "--target", 0.3, 0.2, 0.5]
+        goal = [
+            ROOT / "assets/robots/arm.xml",
+            "--goal",
+            "reach",
+            "--frame",
+            "tip",
+            "--target",
+            0.3,
+            0.2,
+            0.5,
+        ]
         self.call("optimize", *goal, "--iterations", 3, "--out", "run.npz", "--save-task", "task.toml")
         self.call("optimize", "task.toml", "--iterations", 3, "--out", "again.npz")
         np.testing.assert_array_equal(self.load()["qpos"], self.load("again.npz")["qpos"])
@@ -63,8 +77,21 @@ class Commands(unittest.TestCase):
     def test_ctrl_c_saves_a_run_that_resumes_without_its_model_file(self):
         robot = self.folder / "robot.xml"
         robot.write_bytes((ROOT / "assets/robots/hopper.xml").read_bytes())
-        command = [PROGRAM, "optimize", robot, "--goal", "stand", "--device", "cpu", "--keep-going", "--out", "run.npz"]
-        with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        command = [
+            PROGRAM,
+            "optimize",
+            robot,
+            "--goal",
+            "stand",
+            "--device",
+            "cpu",
+            "--keep-going",
+            "--out",
+            "run.npz",
+        ]
+        with subprocess.Popen(
+            command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        ) as process:
             self.assertIn(b"iteration 1", process.stderr.readline())
             process.send_signal(signal.SIGINT)
             self.assertEqual(process.wait(), 0)
@@ -73,7 +100,9 @@ class Commands(unittest.TestCase):
         np.testing.assert_array_equal(self.load("more.npz")["loss"][:-2], self.load()["loss"])
 
     def test_a_missed_outcome_fails_but_is_saved(self):
-        text = self.call("optimize", "reach", "--set", "term.reach.target=[3, 0, 0]", "--out", "run.npz", status=1)
+        text = self.call(
+            "optimize", "reach", "--set", "term.reach.target=[3, 0, 0]", "--out", "run.npz", status=1
+        )
         self.assertIn("MISSED", text)
         self.assertEqual(len(self.load()["ctrl"]), 200)
 
@@ -86,16 +115,22 @@ class Commands(unittest.TestCase):
         samples = sorted((ROOT / "tests/optim/formats").glob("run-*.npz"))
         self.assertTrue(samples)
         for sample in samples:
-            self.assertIn("2 iterations", self.call("optimize", sample, "--iterations", 2, "--out", "run.npz"))
+            self.assertIn(
+                "2 iterations", self.call("optimize", sample, "--iterations", 2, "--out", "run.npz")
+            )
 
     def test_every_bundled_task_has_an_exact_gradient(self):
         for task in sorted((ROOT / "assets/tasks").glob("*.toml")):
-            self.assertLess(float(self.call("check", task, "--seconds", 0.2).split()[-1].rstrip(".")), 1e-5, task)
+            self.assertLess(
+                float(self.call("check", task, "--seconds", 0.2).split()[-1].rstrip(".")), 1e-5, task
+            )
 
     @unittest.skipUnless(SHARED.exists(), "needs the shared models")
     def test_the_shared_cartpole_swings_up(self):
         tool, table = SHARED / "tools/check_motions.py", SHARED / "models/motions.toml"
-        subprocess.run([sys.executable, tool, PROGRAM, table, "cartpole", "--args", "--threads 1"], check=True)
+        subprocess.run(
+            [sys.executable, tool, PROGRAM, table, "cartpole", "--args", "--threads 1"], check=True
+        )
 
 
 if __name__ == "__main__":

@@ -23,7 +23,13 @@ inline Task taskOn(const std::string& mjcf, const std::string& toml) {
 inline Task briefTask(const std::string& name, Method method = Method::Hybrid) {
   Task task = openProblem(name).task;
   task.seconds = 0.4;
-  task.optimizer = {.method = method, .window = 0.2, .iterations = 2, .refinements = 2, .worlds = 8, .starts = 2, .ilqgSteps = 2};
+  task.optimizer = {.method = method,
+                    .window = 0.2,
+                    .iterations = 2,
+                    .refinements = 2,
+                    .worlds = 8,
+                    .starts = 2,
+                    .ilqgSteps = 2};
   return task;
 }
 
@@ -61,7 +67,8 @@ class ScratchFolder {
   }
 
  private:
-  std::filesystem::path path_ = std::filesystem::temp_directory_path() / ("kinegraph-optim-" + std::to_string(getpid()));
+  std::filesystem::path path_ =
+      std::filesystem::temp_directory_path() / ("kinegraph-optim-" + std::to_string(getpid()));
 };
 
 }  // namespace kinegraph::test

@@ -11,7 +11,9 @@ using testing::HasSubstr;
 
 constexpr std::array kMethods{Method::Hybrid, Method::Ilqg, Method::Sampling, Method::Adam};
 
-std::string nameOf(const testing::TestParamInfo<Method>& info) { return kMethodNames[static_cast<int>(info.param)]; }
+std::string nameOf(const testing::TestParamInfo<Method>& info) {
+  return kMethodNames[static_cast<int>(info.param)];
+}
 
 void expectSameBits(const Iteration& a, const Iteration& b) {
   ASSERT_EQ(a.termLosses, b.termLosses) << "iteration " << a.index;
@@ -42,6 +44,8 @@ TEST_P(EachMethod, BringsAnArmNearItsTargetUnderEitherHorizon) {
     task.optimizer.iterations = newton ? 1 : 12;
     task.optimizer.refinements = window > 0 ? 1 : newton ? 6 : 80;
     task.optimizer.noise = 0.1;
+    task.optimizer.worlds = GetParam() == Method::Sampling ? 48 : 8;
+    task.optimizer.knotSpacing = 0.2;
     Optimization optimization({task}, kOneThread);
     EXPECT_LT(finish(optimization)->loss, 0.65 * restingLoss(task)) << window;
   }
@@ -60,8 +64,9 @@ TEST_P(EachMethod, NeverLosesAFinishedMotion) {
 }
 
 TEST_P(EachMethod, GivesTheSameBitsOnAnyNumberOfThreads) {
-  expectNoEffect(briefTask("hopper", GetParam()), kOneThread, 12,
-                 [](Optimization& optimization, int i) { optimization.setExecution({.threads = 1 + i % 3}); });
+  expectNoEffect(briefTask("hopper", GetParam()), kOneThread, 12, [](Optimization& optimization, int i) {
+    optimization.setExecution({.threads = 1 + i % 3});
+  });
 }
 
 TEST_P(EachMethod, ResumesToTheBit) {
@@ -80,10 +85,12 @@ TEST_P(EachMethod, ResumesToTheBit) {
 
 TEST_P(EachMethod, DropsAndCountsWorldsThatDiverge) {
   // A control above 0 turns the damper into its opposite.
-  Task task = taskOn(R"(<mujoco><option timestep="0.01"/><worldbody><body><joint name="j" type="slide" axis="1 0 0"/>
+  Task task =
+      taskOn(R"(<mujoco><option timestep="0.01"/><worldbody><body><joint name="j" type="slide" axis="1 0 0"/>
       <geom size="0.1" mass="1"/></body></worldbody><actuator>
       <general joint="j" gaintype="affine" gainprm="0 0 2000" ctrlrange="-0.05 1"/></actuator></mujoco>)",
-                     "seconds = 0.4\n[start]\nqvel = 1\n[actions]\nscale = 0.02\nrest = -0.04\n[[term]]\nresidual = 'joint_speed'\njoints = 'j'");
+             "seconds = 0.4\n[start]\nqvel = 1\n[actions]\nscale = 0.02\nrest = -0.04\n[[term]]\nresidual = "
+             "'joint_speed'\njoints = 'j'");
   task.optimizer = {.method = GetParam(), .window = 0, .worlds = 16, .starts = 8, .noise = 30};
   Optimization optimization({task}, kOneThread);
   int diverged = 0;
@@ -105,7 +112,8 @@ TEST(Optimization, RepeatsAnIterationWhoseContactsOverflow) {
   const Plan plan = extended(task, startOf(task), budget.intervals, {});
   Engine tight(kOneThread, task.model, 1), roomy(kOneThread, task.model, 64);
   std::vector<std::string> messages, none;
-  EXPECT_TRUE(tight.improve(budget, {task, plan, {}, 0, {}}, messages).plan == roomy.improve(budget, {task, plan, {}, 0, {}}, none).plan);
+  EXPECT_TRUE(tight.improve(budget, {task, plan, {}, 0, {}}, messages).plan ==
+              roomy.improve(budget, {task, plan, {}, 0, {}}, none).plan);
   ASSERT_FALSE(messages.empty());
   EXPECT_THAT(messages[0], HasSubstr("room for 1;"));
   EXPECT_TRUE(none.empty());
@@ -114,7 +122,9 @@ TEST(Optimization, RepeatsAnIterationWhoseContactsOverflow) {
 TEST(Optimization, TakesNewTargetsTermsAndMethodsInMidRun) {
   Task task = briefTask("runner");
   Optimization optimization({task}, kOneThread);
-  const auto lastX = [&](const Iteration& iteration) { return iteration.qpos[iteration.steps * task.model->nq]; };
+  const auto lastX = [&](const Iteration& iteration) {
+    return iteration.qpos[iteration.steps * task.model->nq];
+  };
   for (int i = 0; i < 16; ++i) {
     task.optimizer.method = kMethods[i % 4];
     task.optimizer.window = i == 3 ? 0.3 : task.optimizer.window;
@@ -150,7 +160,8 @@ TEST(Optimization, GoesOnFromAPastIteration) {
   const auto next = optimization.iterate();
   ASSERT_GT(past->committedSteps, 0);
   EXPECT_EQ(next->committedSteps, past->committedSteps);
-  EXPECT_TRUE(std::equal(past->qpos.begin(), past->qpos.begin() + 6 * past->committedSteps, next->qpos.begin()));
+  EXPECT_TRUE(
+      std::equal(past->qpos.begin(), past->qpos.begin() + 6 * past->committedSteps, next->qpos.begin()));
   const Candidates shown = optimization.candidates(5);
   EXPECT_EQ(shown.qpos.size(), 5 * 11 * 6);
   EXPECT_EQ(shown.qpos[4 * 11 * 6 + 1], next->qpos[6 * next->committedSteps + 1]);
@@ -178,10 +189,12 @@ TEST(SavedRun, DamageIsRefusedByName) {
   optimization.iterate();
   optimization.save(folder / "run.npz");
   std::string bytes = readBinaryFile(folder / "run.npz", 1 << 24);
-  EXPECT_THAT(refusal([&] { openProblem(folder.write("cut.npz", bytes.substr(0, bytes.size() / 2))); }), HasSubstr("cut off"));
+  EXPECT_THAT(refusal([&] { openProblem(folder.write("cut.npz", bytes.substr(0, bytes.size() / 2))); }),
+              HasSubstr("cut off"));
   bytes[bytes.find("qpos.npy") + 60] ^= 0x55;
   EXPECT_THAT(refusal([&] { openProblem(folder.write("bad.npz", bytes)); }), HasSubstr("damaged"));
-  EXPECT_THAT(refusal([&] { openProblem(folder / "run.npz", {.goal = {.seconds = 1}}); }), HasSubstr("--save-task"));
+  EXPECT_THAT(refusal([&] { openProblem(folder / "run.npz", {.goal = {.seconds = 1}}); }),
+              HasSubstr("--save-task"));
 }
 
 class GpuOptimization : public testing::TestWithParam<Method> {
@@ -234,8 +247,11 @@ TEST_P(GpuOptimization, KeepsItsProgressAcrossDevices) {
     optimization.setExecution(i % 2 == 0 ? kOneThread : gpu_);
     const auto after = optimization.iterate();
     ASSERT_GE(after->committedSteps, before->committedSteps);
-    if (before->committedSteps < optimization.totalSteps() && after->committedSteps < optimization.totalSteps()) {
-      EXPECT_TRUE(std::equal(before->qpos.begin(), before->qpos.begin() + before->committedSteps * task_.model->nq, after->qpos.begin()));
+    if (before->committedSteps < optimization.totalSteps() &&
+        after->committedSteps < optimization.totalSteps()) {
+      EXPECT_TRUE(std::equal(before->qpos.begin(),
+                             before->qpos.begin() + before->committedSteps * task_.model->nq,
+                             after->qpos.begin()));
     }
     EXPECT_TRUE(!wasFinished || after->loss <= before->loss);
     before = after;

@@ -31,7 +31,8 @@ const char* const kJumble = R"(<mujoco>
   </actuator></mujoco>)";
 
 Task jumbleTask(const std::string& terms) {
-  return taskOn(kJumble, "seconds = 0.12\n[start]\nqvel = [1, -0.5, 0.3, 2, 1, -1, 1.5, -2, 1, 0.4, 3, -2]\n" + terms);
+  return taskOn(kJumble,
+                "seconds = 0.12\n[start]\nqvel = [1, -0.5, 0.3, 2, 1, -1, 1.5, -2, 1, 0.4, 3, -2]\n" + terms);
 }
 
 GradientCheck gradientOf(const Task& task) {
@@ -60,14 +61,19 @@ TEST(Cost, EveryResidualHasAnExactGradient) {
 
 TEST(Cost, EveryNormHasAnExactGradient) {
   for (const char* norm : kNormNames) {
-    expectExactGradient(jumbleTask(fmt::format("[[term]]\nresidual = 'position'\nframe = 'tip'\nrelative_to = 'mark'\n"
-                                               "target = [-5, 5, 0]\nscale = [1, 2, 3]\nnorm = '{}'", norm)), norm);
+    expectExactGradient(
+        jumbleTask(fmt::format("[[term]]\nresidual = 'position'\nframe = 'tip'\nrelative_to = 'mark'\n"
+                               "target = [-5, 5, 0]\nscale = [1, 2, 3]\nnorm = '{}'",
+                               norm)),
+        norm);
   }
 }
 
 TEST(Cost, SplineActionsOnSomeActuatorsHaveAnExactGradient) {
-  expectExactGradient(jumbleTask("[actions]\nactuators = ['lag', 'twist']\nshape = 'spline'\nscale = [2, 0.5]\n"
-                                 "[[term]]\nresidual = 'velocity'\nframe = 'tip'\nfrom = 0.05"), "spline");
+  expectExactGradient(
+      jumbleTask("[actions]\nactuators = ['lag', 'twist']\nshape = 'spline'\nscale = [2, 0.5]\n"
+                 "[[term]]\nresidual = 'velocity'\nframe = 'tip'\nfrom = 0.05"),
+      "spline");
 }
 
 TEST(Cost, IsWeightTimesNormTimesSeconds) {
@@ -79,7 +85,10 @@ TEST(Cost, IsWeightTimesNormTimesSeconds) {
                                                           {"norm = 'below'", 16 * 0.34},
                                                           {"from = 0.04\nuntil = 0.08", 25 * 0.06}};
   for (const auto& [keys, expected] : cases) {
-    const Task task = jumbleTask("[[term]]\nresidual = 'position'\nframe = 'mark'\ntarget = [-2, 0, 3]\nscale = [1, 1, 2]\nweight = 2\n" + keys);
+    const Task task = jumbleTask(
+        "[[term]]\nresidual = 'position'\nframe = 'mark'\ntarget = [-2, 0, 3]\nscale = [1, 1, 2]\nweight = "
+        "2\n" +
+        keys);
     EXPECT_NEAR(gradientOf(task).cost, 2 * expected, 1e-7) << keys;
   }
 }
@@ -94,17 +103,23 @@ TEST(Cost, TheCheckFailsWhereTheGradientIsWrong) {
 TEST(Ilqg, SolvesALinearProblemAsAdamsGradientSays) {
   // With linear dynamics and quadratic costs Newton's method is exact, so the gradient must vanish.
   for (const char* shape : {"held", "spline"}) {
-    const Task task = taskOn(R"(<mujoco><option timestep="0.005"/><worldbody><body>
+    const Task task = taskOn(
+        R"(<mujoco><option timestep="0.005"/><worldbody><body>
         <joint name="a" type="slide" axis="1 0 0" stiffness="4"/><geom size="0.05"/>
         <body><joint name="b" type="slide" axis="1 1 0" damping="1"/><geom size="0.04"/></body></body></worldbody>
         <actuator><motor joint="a" ctrlrange="-99 99"/><general joint="b" dyntype="filter" dynprm="0.1"/></actuator></mujoco>)",
-        fmt::format("seconds = 0.5\n[actions]\nshape = '{}'\nscale = [5, 2]\n[optimizer]\nmethod = 'ilqg'\nwindow = 0\nstarts = 1\n"
-                    "refinements = 3\n[[term]]\nresidual = 'joint_position'\ntarget = [0.3, -0.2]\nweight = 50\n"
-                    "[[term]]\nresidual = 'effort'\n[[term]]\nresidual = 'smoothness'\nweight = 5", shape));
+        fmt::format(
+            "seconds = 0.5\n[actions]\nshape = '{}'\nscale = [5, 2]\n[optimizer]\nmethod = 'ilqg'\nwindow = "
+            "0\nstarts = 1\n"
+            "refinements = 3\n[[term]]\nresidual = 'joint_position'\ntarget = [0.3, -0.2]\nweight = 50\n"
+            "[[term]]\nresidual = 'effort'\n[[term]]\nresidual = 'smoothness'\nweight = 5",
+            shape));
     Optimization optimization({task}, {.threads = 1, .precision = Precision::F64});
     finish(optimization);
     const double before = std::ranges::max(gradientOf(task).byAction);
-    EXPECT_LT(std::ranges::max(checkGradient(task, optimization.motion(), kOneThread).byAction), 1e-7 * before) << shape;
+    EXPECT_LT(std::ranges::max(checkGradient(task, optimization.motion(), kOneThread).byAction),
+              1e-7 * before)
+        << shape;
   }
 }
 
@@ -153,7 +168,8 @@ TEST(Random, IsStandardNormal) {
 
 TEST(HostRobot, AnImpulseChangesMomentumByItself) {
   const Model model = loadModel(R"(<mujoco><worldbody><body pos="0 0 1"><freejoint/>
-      <geom size="0.5" mass="2"/></body></worldbody></mujoco>)", "ball.xml");
+      <geom size="0.5" mass="2"/></body></worldbody></mujoco>)",
+                                "ball.xml");
   const std::vector<double> change = HostRobot(model).velocityChange(1, {0, 0, 1.5}, {4, 0, 0});
   EXPECT_THAT(change, testing::Pointwise(testing::DoubleNear(1e-9), std::vector<double>{2, 0, 0, 0, 10, 0}));
 }

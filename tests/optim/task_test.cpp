@@ -34,29 +34,29 @@ TEST(TaskFile, MistakesAreNamedWithTheirLine) {
     std::string words;
   };
   const std::string term = "[[term]]\nresidual = 'position'\n";
-  for (const Case& mistake : std::vector<Case>{
-           {"secnds = 3", 2, "did you mean 'seconds'"},
-           {"seconds = nan", 2, "above 0"},
-           {"seconds = '3'", 2, "above 0"},
-           {"seconds = 3,5", 2, ""},
-           {"format = 2", 2, "newer"},
-           {"[term]\nresidual = 'effort'", 2, "[[term]]"},
-           {"[[term]]\nweight = 1", 2, "'residual' is missing"},
-           {"[[term]]\nresidual = 'positon'", 3, "did you mean 'position'"},
-           {term + "frame = 'tpi'", 4, "'tip'"},
-           {term + "weight = -1", 4, "0 or more"},
-           {term + "target = [1, 2]", 4, "needs 3 numbers"},
-           {term + "joints = ['slide']", 4, "position term's key 'joints'"},
-           {term + "times = [1, 1]\ntarget = [0, 0]", 4, "must rise"},
-           {term + "from = 2\nuntil = 1", 5, "before"},
-           {term + "reference = 'gone.csv'", 4, "names no file"},
-           {term + term, 4, "apart"},
-           {"[[term]]\nresidual = 'orientation'\ntarget = 0", 4, "length zero"},
-           {"[start]\nkeyframe = 'hangin'", 3, "'hanging'"},
-           {"[actions]\nhigh = 2", 3, "ctrlrange"},
-           {"[optimizer]\nworlds = 1.5", 3, "whole number"},
-           {"[optimizer]\nmethod = 'ilqr'", 3, "'ilqg'"},
-           {term + "[[outcome]]\nterm = 'place'\nwithin = 1", 5, "position"}}) {
+  for (const Case& mistake :
+       std::vector<Case>{{"secnds = 3", 2, "did you mean 'seconds'"},
+                         {"seconds = nan", 2, "above 0"},
+                         {"seconds = '3'", 2, "above 0"},
+                         {"seconds = 3,5", 2, ""},
+                         {"format = 2", 2, "newer"},
+                         {"[term]\nresidual = 'effort'", 2, "[[term]]"},
+                         {"[[term]]\nweight = 1", 2, "'residual' is missing"},
+                         {"[[term]]\nresidual = 'positon'", 3, "did you mean 'position'"},
+                         {term + "frame = 'tpi'", 4, "'tip'"},
+                         {term + "weight = -1", 4, "0 or more"},
+                         {term + "target = [1, 2]", 4, "needs 3 numbers"},
+                         {term + "joints = ['slide']", 4, "position term's key 'joints'"},
+                         {term + "times = [1, 1]\ntarget = [0, 0]", 4, "must rise"},
+                         {term + "from = 2\nuntil = 1", 5, "before"},
+                         {term + "reference = 'gone.csv'", 4, "names no file"},
+                         {term + term, 4, "apart"},
+                         {"[[term]]\nresidual = 'orientation'\ntarget = 0", 4, "length zero"},
+                         {"[start]\nkeyframe = 'hangin'", 3, "'hanging'"},
+                         {"[actions]\nhigh = 2", 3, "ctrlrange"},
+                         {"[optimizer]\nworlds = 1.5", 3, "whole number"},
+                         {"[optimizer]\nmethod = 'ilqr'", 3, "'ilqg'"},
+                         {term + "[[outcome]]\nterm = 'place'\nwithin = 1", 5, "position"}}) {
     EXPECT_THAT(refusal([&] { parseTask(kHead + mistake.text, "t.toml"); }),
                 AllOf(StartsWith(fmt::format("t.toml:{}: ", mistake.line)), HasSubstr(mistake.words)));
   }
@@ -74,12 +74,16 @@ TEST(TaskFile, WrittenTasksReadBackTheSame) {
     task.optimizer = {.method = Method::Sampling, .window = 0, .worlds = 3, .seed = ~std::uint64_t{0}};
     const Task again = parseTask(formatTask(task), "again.toml");
     EXPECT_EQ(formatTask(again), formatTask(task));
-    EXPECT_EQ(Optimization({again}, kOneThread).iterate()->termLosses, Optimization({task}, kOneThread).iterate()->termLosses);
+    EXPECT_EQ(Optimization({again}, kOneThread).iterate()->termLosses,
+              Optimization({task}, kOneThread).iterate()->termLosses);
   }
 }
 
 TEST(TaskFile, TargetsFollowWaypointsAndKeyframes) {
-  const Task task = parseTask(kHead + "[[term]]\nresidual = 'position'\nframe = 'tip'\ntimes = [1, 3]\nkeyframe = ['hanging', 'upright']", "t.toml");
+  const Task task = parseTask(
+      kHead +
+          "[[term]]\nresidual = 'position'\nframe = 'tip'\ntimes = [1, 3]\nkeyframe = ['hanging', 'upright']",
+      "t.toml");
   for (const auto& [time, height] : {std::pair{0.0, 0.2}, {1.5, 0.55}, {9.0, 1.6}}) {
     EXPECT_NEAR(targetAt(task.terms[0], time)[2], height, 1e-9);
   }
@@ -87,13 +91,15 @@ TEST(TaskFile, TargetsFollowWaypointsAndKeyframes) {
 
 TEST(TaskFile, AssignmentsChangeOneKey) {
   const Task task = openProblem("runner").task;
-  const Task changed = withAssignments(task, {"term.speed.target=[1, 0, 0]", "optimizer.method=adam", "seconds=2", "term={residual='smoothness'}"});
+  const Task changed = withAssignments(task, {"term.speed.target=[1, 0, 0]", "optimizer.method=adam",
+                                              "seconds=2", "term={residual='smoothness'}"});
   EXPECT_THAT(termOf(changed, "speed").target.values, ElementsAre(1, 0, 0));
   EXPECT_EQ(changed.optimizer.method, Method::Adam);
   EXPECT_EQ(changed.seconds, 2);
   EXPECT_TRUE(changed.remembersAction());
   EXPECT_EQ(changed.model, task.model);
-  EXPECT_THAT(refusal([&] { withAssignments(task, {"term.sped.weight=1"}); }), HasSubstr("did you mean 'speed'"));
+  EXPECT_THAT(refusal([&] { withAssignments(task, {"term.sped.weight=1"}); }),
+              HasSubstr("did you mean 'speed'"));
   EXPECT_THAT(refusal([&] { withAssignments(task, {"term.weight=1"}); }), HasSubstr("term.NAME.KEY"));
   EXPECT_THAT(refusal([&] { withAssignments(task, {"seconds"}); }), HasSubstr("KEY=VALUE"));
 }
@@ -114,10 +120,13 @@ TEST(Reference, CsvIsReadAsPeopleSaveIt) {
 
 TEST(Reference, JointsArePickedFromWholeStates) {
   const ScratchFolder folder;
-  writeNpz(folder / "a.npz", {{"time", NpyArray::of(std::vector{0.0, 2.0})}, {"qpos", NpyArray::of(std::vector{1.F, 2.F, 3.F, 6.F}, {2, 2})}});
+  writeNpz(folder / "a.npz", {{"time", NpyArray::of(std::vector{0.0, 2.0})},
+                              {"qpos", NpyArray::of(std::vector{1.F, 2.F, 3.F, 6.F}, {2, 2})}});
   folder.write("a.csv", "0,1,2\n2,3,6");
   for (const char* file : {"a.npz", "a.csv"}) {
-    const Task task = loadTask(folder.write("t.toml", fmt::format("{}[[term]]\nresidual = 'joint_position'\njoints = 'hinge'\nreference = '{}'", kHead, file)));
+    const Task task = loadTask(folder.write(
+        "t.toml", fmt::format("{}[[term]]\nresidual = 'joint_position'\njoints = 'hinge'\nreference = '{}'",
+                              kHead, file)));
     EXPECT_THAT(targetAt(task.terms[0], 1), ElementsAre(4));
   }
 }
@@ -132,10 +141,12 @@ TEST(Goal, AQuadrupedTrotsOnDiagonalFeet) {
 }
 
 TEST(Goal, StandingHeightComesFromTheLegsNotFromWhereTheRobotIsDropped) {
-  const auto model = std::make_shared<const Model>(loadModel(R"(<mujoco><worldbody><geom type="plane" size="0 0 1" pos="0 0 -1"/>
+  const auto model = std::make_shared<const Model>(
+      loadModel(R"(<mujoco><worldbody><geom type="plane" size="0 0 1" pos="0 0 -1"/>
       <body pos="0 0 3"><freejoint/><geom size="0.1"/><body><joint name="j" axis="0 1 0" range="30 150"/>
       <geom type="capsule" fromto="0 0 0 0.9 0 0" size="0.1"/></body></body></worldbody>
-      <actuator><position joint="j" kp="50"/></actuator></mujoco>)", "leg.xml"));
+      <actuator><position joint="j" kp="50"/></actuator></mujoco>)",
+                "leg.xml"));
   const Task task = taskForGoal(model, {GoalKind::Stand});
   EXPECT_NEAR(termOf(task, "height").target.values[0], 0, 0.05);
   EXPECT_NEAR(task.actionSpace.rest[0], kPi<double> / 2, 1e-9);
@@ -144,10 +155,13 @@ TEST(Goal, StandingHeightComesFromTheLegsNotFromWhereTheRobotIsDropped) {
 TEST(Goal, WhatDoesNotSuitTheModelIsRefused) {
   EXPECT_THAT(refusal([] { goalOn("arm", {GoalKind::Forward}); }), HasSubstr("--goal reach"));
   EXPECT_THAT(refusal([] { goalOn("arm", {GoalKind::Reach}); }), HasSubstr("--frame"));
-  EXPECT_THAT(refusal([] { goalOn("arm", {.frame = "tipp", .target = {0, 0, 1}}); }), HasSubstr("did you mean 'tip'"));
-  EXPECT_THAT(refusal([] { goalOn("arm", {.frame = "floor", .target = {0, 0, 1}}); }), HasSubstr("no joint moves"));
+  EXPECT_THAT(refusal([] { goalOn("arm", {.frame = "tipp", .target = {0, 0, 1}}); }),
+              HasSubstr("did you mean 'tip'"));
+  EXPECT_THAT(refusal([] { goalOn("arm", {.frame = "floor", .target = {0, 0, 1}}); }),
+              HasSubstr("no joint moves"));
   EXPECT_THAT(refusal([] { goalOn("arm", {.qpos = {1, 2}}); }), HasSubstr("has 4 joint positions"));
-  EXPECT_THAT(refusal([] { goalOn("runner", {.kind = GoalKind::Stand, .speed = 1}); }), HasSubstr("--speed goes with"));
+  EXPECT_THAT(refusal([] { goalOn("runner", {.kind = GoalKind::Stand, .speed = 1}); }),
+              HasSubstr("--speed goes with"));
   EXPECT_THAT(refusal([] { openProblem("runer"); }), HasSubstr("did you mean 'runner'"));
 }
 
