@@ -17,4 +17,7 @@ add_executable(kinegraph
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS KINEGRAPH_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)
 set_source_files_properties(model_json.cpp trial_json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# The files with no options of their own are compiled as one.
+set_target_properties(kinegraph PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(kinegraph PRIVATE -O1)
 target_link_libraries(kinegraph PRIVATE kinegraph_sim kinegraph_window CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -1,1 +1,1 @@
-target_sources(kinegraph_sim PRIVATE error.cpp spelling.cpp text_file.cpp write_file.cpp)
+kinegraph_host_code(kinegraph_base error.cpp spelling.cpp text_file.cpp write_file.cpp)

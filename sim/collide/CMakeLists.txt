@@ -1,1 +1,1 @@
-target_sources(kinegraph_sim PRIVATE shape_assets.cpp)
+kinegraph_host_code(kinegraph_collide shape_assets.cpp)

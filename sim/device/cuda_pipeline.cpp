@@ -1,5 +1,7 @@
 #include "sim/device/cuda_pipeline.hpp"
 
+#include <nvtx3/nvToolsExt.h>
+
 #include <algorithm>
 
 #include "sim/base/stopwatch.hpp"
@@ -10,6 +12,13 @@ namespace kinegraph {
 namespace {
 constexpr const char* kCapture = "capture";
 constexpr const char* kIteration = "iteration";
+
+/// Marks its lifetime on Nsight's timeline.
+struct ProfilerRange {
+  explicit ProfilerRange(const char* name) { nvtxRangePushA(name); }
+  ProfilerRange(const ProfilerRange&) = delete;
+  ~ProfilerRange() { nvtxRangePop(); }
+};
 }  // namespace
 
 CudaPipeline::CudaPipeline(CudaDevice& device, LaunchList list, const PipelineSettings& settings)
@@ -32,6 +41,7 @@ void CudaPipeline::configure(const PipelineSettings& settings) {
 }
 
 void CudaPipeline::enqueue(const Launch& launch, cudaStream_t stream) const {
+  const ProfilerRange range(stageName(launch.stage));
   const LaunchShape& shape = launch.shape;
   const int blockSize = status_.stages[launch.stage].blockSize;
   const int teamsInBlock = blockSize / shape.lanes;
@@ -66,6 +76,7 @@ CudaPipeline::Owned<cudaGraph_t> CudaPipeline::record(cudaStream_t stream) const
 }
 
 void CudaPipeline::capture(cudaStream_t stream) {
+  const ProfilerRange range(kCapture);
   const Stopwatch clock;
   const Owned<cudaGraph_t> graph = record(stream);
   // New block sizes leave the topology alone, so the instance can usually be patched.
@@ -88,6 +99,7 @@ void CudaPipeline::capture(cudaStream_t stream) {
 RunTiming CudaPipeline::run() {
   cudaStream_t stream = device_.activate();
   if (graphOn_ && graphStale_) capture(stream);
+  const ProfilerRange range(kIteration);
   const Stopwatch clock;
   if (graphOn_) {
     KG_CUDA(kIteration, cudaGraphLaunch, graph_.get(), stream);

@@ -1,1 +1,1 @@
-target_sources(kinegraph_sim PRIVATE constants.cpp)
+kinegraph_host_code(kinegraph_dynamics constants.cpp)

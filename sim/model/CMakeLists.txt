@@ -1,1 +1,2 @@
-target_sources(kinegraph_sim PRIVATE device_model.cpp mass_part.cpp pack_candidates.cpp pack_coordinates.cpp pack_tree.cpp)
+kinegraph_host_code(kinegraph_model
+  device_model.cpp mass_part.cpp pack_candidates.cpp pack_coordinates.cpp pack_tree.cpp)

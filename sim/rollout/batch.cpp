@@ -20,11 +20,11 @@ Numbers columns(const std::vector<T>& rows, int width, int rowCount, int first, 
 }
 
 template <class T>
-class Batch {
+class TrialBatch {
  public:
   /// A rollout has at least one step, which finds the first state's contacts.
-  Batch(Device& device, const Model& model, const ModelView<double>& host, int capacity, int worlds,
-        int steps, const PipelineSettings& settings)
+  TrialBatch(Device& device, const Model& model, const ModelView<double>& host, int capacity, int worlds,
+             int steps, const PipelineSettings& settings)
       : device_(device),
         host_(host),
         settings_(settings),
@@ -119,7 +119,7 @@ std::vector<TrialResult> runTrials(const Model& model, const std::vector<Trial>&
   const int worlds = static_cast<int>(trials.size());
   return withPrecision(execution.precision, [&]<class T>(T) {
     for (int capacity = 0;;) {
-      Batch<T> batch(*device, model, host.view(), capacity, worlds, steps, execution.pipeline);
+      TrialBatch<T> batch(*device, model, host.view(), capacity, worlds, steps, execution.pipeline);
       if (const int most = batch.simulate(trials); most > batch.capacity()) {
         capacity = grownCapacity(most);
         continue;

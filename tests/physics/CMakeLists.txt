@@ -3,3 +3,6 @@ kinegraph_test(physics_tests
   LIBRARIES mujoco::mujoco)
 set_target_properties(physics_tests PROPERTIES UNITY_BUILD ON)
 target_compile_options(physics_tests PRIVATE -O0)
+
+add_test(NAME Commands.RolloutAndBench COMMAND ${KINEGRAPH_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_commands.py)
+set_tests_properties(Commands.RolloutAndBench PROPERTIES ENVIRONMENT KINEGRAPH=$<TARGET_FILE:kinegraph>)
