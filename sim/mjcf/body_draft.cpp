@@ -34,7 +34,7 @@ Draft<Light> readLight(const Node& node, const Posed& frame) {
   return light;
 }
 
-MassPart readInertial(const Node& node, const Posed& frame) {
+MassPart readInertial(const Node& node) {
   MassPart part{readNonNegative(node, "mass", 0), readPose(node), node.get("diaginertia", Vec3d{})};
   if (node.has("fullinertia")) {
     for (const std::string_view other : {"quat", "axisangle", "xyaxes", "zaxis", "euler", "diaginertia"}) {
@@ -46,7 +46,6 @@ MassPart readInertial(const Node& node, const Posed& frame) {
   if (std::min({part.inertia.x, part.inertia.y, part.inertia.z}) < 0 && node.compiler->boundInertia <= 0) {
     node.failAt("diaginertia", "diaginertia cannot be negative");
   }
-  part.pose = frame * part.pose;
   return part;
 }
 
@@ -154,7 +153,10 @@ class TreeReader {
     } else if (node.tag == "inertial") {
       if (contents.inertial != nullptr) node.fail("a body can have only one");
       contents.inertial = &node;
-      body.setMassPart(readInertial(node, frame));
+      body.setMassPart(readInertial(node));
+      if (norm(frame.pos) > 0 || norm(frame.quat.v) > 0) {
+        compilation_.reading.warnings.add(node.place, "as in MuJoCo, a <frame> does not move an <inertial>");
+      }
     } else {
       body.joints.push_back(readJoint(node, frame, compilation_.reading.warnings));
     }

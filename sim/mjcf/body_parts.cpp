@@ -17,7 +17,7 @@ Range readJointRange(const Node& node, JointType type, Warnings& warnings) {
   return {true, node.compiler->radians(range.low), node.compiler->radians(range.high)};
 }
 
-void readContactParameters(const Node& node, Geom& geom) {
+void readContactParameters(const Node& node, Geom& geom, Warnings& warnings) {
   node.read("contype", geom.contype);
   node.read("conaffinity", geom.conaffinity);
   geom.condim = readCondim(node);
@@ -27,7 +27,7 @@ void readContactParameters(const Node& node, Geom& geom) {
   geom.solmix = readNonNegative(node, "solmix", geom.solmix);
   node.read("margin", geom.margin);
   node.read("gap", geom.gap);
-  geom.softness = readSoftness(node);
+  geom.softness = readSoftness(node, warnings);
 }
 
 void readFluidShape(const Node& node, Geom& geom) {
@@ -136,7 +136,7 @@ GeomDraft readGeom(const Node& node, const Posed& frame, Compilation& compilatio
   geom.node = &node;
   identify(node, geom);
   compilation.readAppearance(node, geom);
-  readContactParameters(node, geom);
+  readContactParameters(node, geom, compilation.reading.warnings);
   node.read("type", geom.type);
   node.read("size", geom.size);
   geom.pose = frame * readShapePose(node, geom.type, geom.size);

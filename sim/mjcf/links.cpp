@@ -19,7 +19,7 @@ ContactPair readPair(const Node& node, const Compilation& compilation) {
   node.read("margin", pair.margin);
   node.read("gap", pair.gap);
   node.read("solreffriction", pair.solrefFriction);
-  pair.softness = readSoftness(node);
+  pair.softness = readSoftness(node, compilation.reading.warnings);
   return pair;
 }
 
@@ -84,7 +84,7 @@ Equality readEquality(const Node& node, const Compilation& compilation) {
   Equality equality;
   identify(node, equality);
   node.read("active", equality.active);
-  equality.softness = readSoftness(node);
+  equality.softness = readSoftness(node, compilation.reading.warnings);
   equality.data[10] = node.get("torquescale", 1.0);
   if (node.tag == "connect" || node.tag == "weld") {
     equality.type = node.tag == "weld" ? EqualityType::Weld : EqualityType::Connect;

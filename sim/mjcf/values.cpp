@@ -140,10 +140,14 @@ Range readRange(const Node& node, const std::string& prefix, Warnings& warnings)
   return {false, low, high};
 }
 
-Softness readSoftness(const Node& node, const std::string& suffix) {
+Softness readSoftness(const Node& node, Warnings& warnings, const std::string& suffix) {
   Softness softness;
   node.read("solref" + suffix, softness.solref);
   node.read("solimp" + suffix, softness.solimp);
+  if ((softness.solref[0] > 0) != (softness.solref[1] > 0)) {
+    warnings.add(node.placeOf("solref" + suffix),
+                 "a solref with only one positive number gives way to '0.02 1', as in MuJoCo");
+  }
   return softness;
 }
 
@@ -170,8 +174,8 @@ void readPassive(const Node& node, Passive& passive, Warnings& warnings) {
   passive.frictionLoss = readNonNegative(node, "frictionloss", 0);
   node.read("margin", passive.margin);
   passive.actuatorForceRange = readRange(node, "actuatorfrc", warnings);
-  passive.limitSoftness = readSoftness(node, "limit");
-  passive.frictionSoftness = readSoftness(node, "friction");
+  passive.limitSoftness = readSoftness(node, warnings, "limit");
+  passive.frictionSoftness = readSoftness(node, warnings, "friction");
 }
 
 }  // namespace kinegraph::mjcf

@@ -31,7 +31,7 @@ void checkShapeSize(const Node& node, GeomType type, const Vec3d& size);
 /// From PREFIX`range` and PREFIX`limited`.
 Range readRange(const Node& node, const std::string& prefix, Warnings& warnings);
 /// From `solref`SUFFIX and `solimp`SUFFIX.
-Softness readSoftness(const Node& node, const std::string& suffix = "");
+Softness readSoftness(const Node& node, Warnings& warnings, const std::string& suffix = "");
 int readCondim(const Node& node);
 /// The linear coefficient of `stiffness` or `damping`. Higher ones are refused.
 double readLinearCoefficient(const Node& node, const std::string& name);

@@ -100,6 +100,7 @@ TEST(Mistakes, PhysicsThatIsLackingIsRefusedByName) {
       {inBody("<geom size='1' adhesion='2'/>"), "adhesion='2' is not supported"},
       {inBody("<geom size='1' surfacevel='1 0 0'/>"), "surfacevel='1 0 0' is not supported"},
       {inBody("<joint stiffness='1 2'/>"), "polynomial stiffness is not supported"},
+      {"<tendon><fixed armature='1'><joint joint='elbow' coef='1'/></fixed></tendon>", "armature is not supported"},
       {"<option><flag sleep='enable'/></option>", "sleep='enable' is not supported"},
       {"<actuator><dcmotor joint='elbow'/></actuator>", "<dcmotor> is not supported"},
       {"<actuator><general joint='elbow' gaintype='user'/></actuator>", "'user' is not supported"},
@@ -135,6 +136,8 @@ TEST(Mistakes, ThoseThatCannotChangeThePhysicsWarnOnce) {
       {"<asset><texture name='t' file='gone.png'/><material name='m' texture='t'/></asset>", "gone.png"},
       {inBody("<geom size='1' rgba='1 0 0'/>"), "rgba: expected 4 numbers"},
       {"<asset><material name='m'/><material name='m'/></asset>", "used twice"},
+      {inBody("<joint solreflimit='0.02 0'/>"), "gives way to '0.02 1'"},
+      {inBody("<frame pos='1 0 0'><inertial pos='0 0 0' mass='1'/></frame>"), "does not move an <inertial>"},
       {inBody("<joint range='1 -1'/>"), "sets no limit"},
       {"<worldbody><body mocap='true'/></worldbody><keyframe><key mpos='1 0 0'/></keyframe>", "mpos"},
       {inBody("<replicate count='2'><body><joint name='j'/><geom size='1'/></body></replicate>") +

@@ -42,7 +42,7 @@ class Reference:
         self.model, self.data, self.world = model, data, world
 
     def states(self, name="qvel", change=0):
-        """qpos and qvel after each step, with `change` added to one input. None if MuJoCo diverges."""
+        """qpos and qvel after each step, with `change` added to one input. None if MuJoCo fails."""
         model, data = self.model, self.data
         mujoco.mj_resetData(model, data)
         data.qpos, data.qvel, data.act = self.world["qpos"], self.world["qvel"], self.world["act"]
@@ -52,7 +52,10 @@ class Reference:
         states = []
         for ctrl in self.world["ctrl"] + (change if name == "ctrl" else 0):
             data.ctrl = ctrl
-            mujoco.mj_step(model, data)
+            try:
+                mujoco.mj_step(model, data)
+            except mujoco.FatalError:
+                return None
             states.append({"qpos": data.qpos.copy(), "qvel": data.qvel.copy()})
         return None if data.warning.number.any() or np.abs(data.qvel).max(initial=0) > 300 else states
 

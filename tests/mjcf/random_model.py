@@ -154,6 +154,7 @@ class Builder:
         dice = self.dice
         direct = [-dice.uniform(100, 2000), -dice.uniform(5, 50)]
         solref = direct if dice.chance(0.25) else [dice.uniform(0.003, 0.1), dice.uniform(0.5, 1.5)]
+        solref[1] *= -1 if dice.chance(0.05) else 1  # mixed signs give the default
         solimp = [
             *dice.sizes(0.3, 0.99, 2),
             dice.uniform(0.001, 0.3),
@@ -475,6 +476,9 @@ class Builder:
                 0.3, ctrlrange=dice.span(1), forcerange=dice.span(3), group=dice.randint(0, 2)
             )
             settings |= self.transmission() | self.force_law(tag)
+            limited = self.root.find(f".//*[@name='{settings.get('tendon')}'][@actuatorfrclimited]") is not None
+            if limited and section.find("*[@tendon]") is not None:  # Kinegraph refuses a limit over several gears
+                continue
             if "joint" in settings:
                 settings |= dice.some(0.1, armature=dice.uniform(0, 0.05), damping=dice.random())
                 limited = self.root.find(f".//joint[@name='{settings['joint']}'][@range]") is not None
