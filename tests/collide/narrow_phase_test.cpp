@@ -218,12 +218,12 @@ TEST_P(EveryPair, SlopesAreModestAtSingularPoses) {
   }
 }
 
-TEST_P(EveryPair, SurvivesPosesThatAreNotFinite) {
+TEST_P(EveryPair, EndsAndKeepsToItsCountAtPosesThatAreNotFinite) {
   const ShapePair pair = make();
   for (const double bad : {std::nan(""), kInfinity<double>, 1e30}) {
     for (const Posed& pose : {Posed{{0, bad, 0}, Quatd::identity()}, Posed{{}, {bad, {0, bad, 0}}}}) {
-      EXPECT_LE(std::ssize(pair.ours<float>({Posed::identity(), pose})), kMaxPairContacts);
-      EXPECT_LE(std::ssize(pair.ours<double>({Posed::identity(), pose})), kMaxPairContacts);
+      EXPECT_LE(std::ssize(pair.ours<float>({Posed::identity(), pose})), pair.mostContacts());
+      EXPECT_LE(std::ssize(pair.ours<double>({Posed::identity(), pose})), pair.mostContacts());
     }
   }
 }
