@@ -80,6 +80,21 @@ std::optional<double> transmissionLength(const Model& model, const Actuator& act
   return actuator.gear[0] * length;
 }
 
+/// Of each body with none below it, the geom that lies furthest out, and where it is.
+std::vector<std::pair<FrameId, Vec3d>> limbEnds(const HostRobot& robot, const Anatomy& anatomy) {
+  const Model& model = robot.model();
+  std::vector<std::pair<FrameId, Vec3d>> ends;
+  for (const int geom : anatomy.geoms) {
+    const Geom& own = model.geoms[geom];
+    const bool outermost = std::ranges::none_of(anatomy.geoms, [&](int index) {
+      const Geom& other = model.geoms[index];
+      return other.body == own.body ? norm(other.pose.pos) > norm(own.pose.pos) : isBelow(model, other.body, own.body);
+    });
+    if (outermost) ends.emplace_back(FrameId{FrameKind::Geom, geom}, robot.pose({FrameKind::Geom, geom}).pos);
+  }
+  return ends;
+}
+
 double actionScale(const Actuator& actuator) {
   const Range& range = actuator.ctrlRange;
   const double half = range.limited ? (range.high - range.low) / 2 : kInfinity<double>;
@@ -155,6 +170,38 @@ std::vector<double> withinLimits(const Model& model, std::vector<double> qpos) {
     }
   }
   return qpos;
+}
+
+std::vector<double> bentToLimits(HostRobot& robot, const Anatomy& anatomy, const std::vector<double>& qpos) {
+  const Model& model = robot.model();
+  robot.place(qpos);
+  const std::vector<std::pair<FrameId, Vec3d>> ends = limbEnds(robot, anatomy);
+  const auto drift = [&](const std::vector<double>& pose) {
+    robot.place(pose);
+    double sum = 0;
+    for (const auto& [end, place] : ends) {
+      const Vec3d offset = robot.pose(end).pos - place;
+      sum += square(offset.x) + square(offset.y);
+    }
+    return sum;
+  };
+  const std::vector<double> forced = withinLimits(model, qpos);
+  std::vector<double> best = forced;
+  double least = drift(best);
+  // A search along each joint in turn, with steps that shrink from half a radian to a thousandth.
+  for (int round = 0; round < 28; ++round) {
+    for (const int index : anatomy.postureJoints) {
+      const int address = model.joints[index].qposAddress;
+      if (model.joints[index].type != JointType::Hinge || forced[address] != qpos[address]) continue;
+      for (const double sign : {1, -1}) {
+        std::vector<double> trial = best;
+        trial[address] += sign * 0.5 * std::pow(0.8, round);
+        const double found = withinLimits(model, trial) == trial ? drift(trial) : least;
+        if (found < least * (1 - 1e-9)) best = trial, least = found;
+      }
+    }
+  }
+  return best;
 }
 
 std::vector<double> positionsOf(const Model& model, const std::vector<int>& joints,

@@ -32,6 +32,10 @@ struct Stance {
 /// `qpos`, with each joint that lies outside its range put in the middle of it.
 std::vector<double> withinLimits(const Model& model, std::vector<double> qpos);
 
+/// `withinLimits`, after which the other hinges turn to bring the limbs' ends back over the places where they
+/// were: a knee that has to bend takes its hip with it.
+std::vector<double> bentToLimits(HostRobot& robot, const Anatomy& anatomy, const std::vector<double>& qpos);
+
 /// The numbers of `qpos` that belong to `joints`.
 std::vector<double> positionsOf(const Model& model, const std::vector<int>& joints,
                                 std::span<const double> qpos);

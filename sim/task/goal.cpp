@@ -73,14 +73,13 @@ class GoalBuilder {
         fromKeyframe ? findKeyframe(model_, goal_.startKeyframe, {}).ctrl : std::vector<double>());
   }
 
-  /// `qpos` if the robot can hold it; else the first keyframe that it can, or the middle of the ranges
-  /// passed.
-  std::vector<double> holdablePose(const std::vector<double>& qpos) const {
+  /// `qpos` if the robot can hold it; else the first keyframe that it can, or `qpos` bent to its limits.
+  std::vector<double> holdablePose(const std::vector<double>& qpos) {
     if (withinLimits(model_, qpos) == qpos) return qpos;
     for (const Keyframe& keyframe : model_.keyframes) {
       if (withinLimits(model_, keyframe.qpos) == keyframe.qpos) return keyframe.qpos;
     }
-    return withinLimits(model_, qpos);
+    return bentToLimits(robot_, anatomy_, qpos);
   }
 
   /// The root near its standing height and level, and the limbs near their pose.
