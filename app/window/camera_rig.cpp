@@ -66,6 +66,14 @@ void CameraRig::reset(const Workspace& workspace) {
     mirrored += toGlm(normalized(fromGlm(mirrored - mount))) * ball.radius;
     mirrored.z = std::max(mirrored.z, document.scene->ground().height);
     ball = enclosing(ball, mirrored);
+    if (first.type == JointType::Slide && first.range.limited) {
+      const glm::vec3 axis = toGlm(poses[first.body].quat * first.axis.as<float>());
+      for (const double end : {first.range.low, first.range.high}) {
+        // A view is wider than it is high, so the ball need not hold all of the rail.
+        ball = enclosing(
+            ball, mount + axis * static_cast<float>(0.7 * (end - workspace.moment.qpos[first.qposAddress])));
+      }
+    }
   }
   if (const Task* task = document.task(); task != nullptr && !traveller) {
     for (const Term& term : task->terms) {

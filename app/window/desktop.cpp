@@ -113,6 +113,11 @@ void Desktop::show(glm::ivec2 size, bool fitScreen) {
   glfwShowWindow(window_);
 }
 
+void Desktop::hide() {
+  glfwHideWindow(window_);
+  glfwPollEvents();
+}
+
 glm::ivec2 Desktop::size() const {
   glm::ivec2 size{};
   glfwGetWindowSize(window_, &size.x, &size.y);

@@ -29,6 +29,7 @@ class Desktop {
 
   /// Sizes are before the display's scale. With `fitScreen` the window may come out smaller.
   void show(glm::ivec2 size, bool fitScreen);
+  void hide();
   glm::ivec2 size() const;
   void setTitle(const std::string& title);
   /// ImGui's units in one of ours.

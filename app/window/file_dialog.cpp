@@ -81,7 +81,7 @@ void FileDialog::draw(const Settings& settings) {
   const ImVec2 room = ImGui::GetIO().DisplaySize;
   ImGui::SetNextWindowPos({room.x / 2, room.y / 2}, ImGuiCond_Always, {0.5F, 0.5F});
   ImGui::SetNextWindowSize({std::min(px(saving() ? 560 : 1020), room.x - px(32)),
-                            std::min(px(saving() ? 440 : 560), room.y - px(32))});
+                            std::min(px(saving() ? 440 : 596), room.y - px(32))});
   ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {px(20), px(16)});
   const bool shown =
       ImGui::BeginPopupModal(kPopup, nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove);
@@ -89,15 +89,16 @@ void FileDialog::draw(const Settings& settings) {
   if (!shown) return;
 
   ImGui::AlignTextToFramePadding();
-  ui::bold(title_, theme::kTitleSize);
+  ui::bold(title_);
   if (!saving()) {
-    ImGui::SameLine(0, px(12));
+    ImGui::SameLine(0, px(5));
     ui::text("a bundled task, or your own MJCF model, task or run. You can also drop a file on the window.",
              theme::kMuted);
   }
   ui::alignRight(ImGui::GetFrameHeight());
   if (ui::iconButton("Close", ui::Icon::Cross, "Esc", true) || ImGui::IsKeyPressed(ImGuiKey_Escape))
     chosen_ = nullptr;
+  ImGui::Dummy({});
   if (!saving()) {
     ImGui::BeginChild("gallery", {ImGui::GetContentRegionAvail().x * 0.62F, 0});
     if (const auto name = gallery_.draw()) choose(*name);

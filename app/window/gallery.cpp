@@ -43,15 +43,15 @@ std::optional<std::string> Gallery::draw() {
     const Card& card = cards_[i];
     if (i % kColumns != 0) ImGui::SameLine(0, gap);
     const ImVec2 low = ImGui::GetCursorScreenPos(), high{low.x + width, low.y + height};
-    if (ImGui::InvisibleButton(card.name.c_str(), {width, height + px(26)})) chosen = card.name;
+    if (ImGui::InvisibleButton(card.name.c_str(), {width, height + px(38)})) chosen = card.name;
     ui::landmark("task " + card.name);
     list.AddRectFilled(low, high, theme::kControl, px(6));
     if (card.picture)
       list.AddImageRounded(ImTextureID{*card.picture}, low, high, {0, 1}, {1, 0}, IM_COL32_WHITE, px(6));
     if (ImGui::IsItemHovered()) list.AddRect(low, high, theme::kAccent, px(6), 0, px(2));
-    list.AddText({low.x + px(2), high.y + px(5)}, theme::kText,
-                 ui::fitted(card.title, width - px(4)).c_str());
-    ui::tip(card.title + "\nkinegraph " + card.name);
+    list.AddText(nullptr, 0, {low.x + px(2), high.y + px(5)}, theme::kText, card.title.c_str(), nullptr,
+                 width - px(4));
+    ui::tip("From a terminal: kinegraph " + card.name);
   }
   ImGui::PopFont();
   return chosen;
@@ -65,7 +65,7 @@ void Gallery::paintNextPortrait() {
   const std::vector<float> qpos(start.begin(), start.end());
   const Ball ball = document->scene->bounds(qpos);
   OrbitCamera camera{.focus = ball.centre};
-  camera.fit(ball.radius);
+  camera.fit(1.1F * ball.radius);
 
   if (!renderer_) renderer_.emplace();
   renderer_->setScene(document->scene);

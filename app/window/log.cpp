@@ -15,8 +15,8 @@ void Log::add(LogEntry entry) {
       entry.count += twin->count;
       entries_.erase(twin);
     } else if (entry.severity != Severity::Note) {
-      std::fprintf(stderr, "%s: %s %s\n", entry.severity == Severity::Error ? "error" : "warning",
-                   entry.text.c_str(), entry.remedy.c_str());
+      std::fprintf(stderr, "%s: %s\n%s%s", entry.severity == Severity::Error ? "error" : "warning",
+                   entry.text.c_str(), entry.remedy.c_str(), entry.remedy.empty() ? "" : "\n");
     }
     entry.seconds = clock_.seconds();
     entries_.push_back(std::move(entry));

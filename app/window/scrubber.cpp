@@ -27,7 +27,15 @@ std::vector<double> ticksIn(Scrubber::Range range, int count, double leastStep) 
 std::vector<double> decadesIn(Scrubber::Range range, int count) {
   std::vector<double> ticks = ticksIn({std::log10(range.low), std::log10(range.high)}, count, 1);
   for (double& tick : ticks) tick = std::pow(10, tick);
-  return ticks.size() >= 2 ? ticks : ticksIn(range, count, 0);
+  if (ticks.size() >= 3) return ticks;
+  if (range.high < 5 * range.low) return ticksIn(range, count, 0);
+  ticks.clear();
+  for (int exponent = static_cast<int>(std::floor(std::log10(range.low)));
+       std::pow(10, exponent) < range.high; ++exponent) {
+    for (const int digit : {1, 2, 5}) ticks.push_back(digit * std::pow(10, exponent));
+  }
+  std::erase_if(ticks, [&](double tick) { return tick < range.low || tick > range.high; });
+  return ticks;
 }
 
 }  // namespace

@@ -34,10 +34,10 @@ class Session::Worker {
     }
   }
 
-  void open(std::optional<Problem> problem, const RunLimits& limits) {
+  void open(std::optional<Problem> problem, const RunLimits& limits, const Wishes& wishes) {
     close();
     status_ = {.execution = status_.execution, .gpuLost = status_.gpuLost};
-    wishes_ = {}, limits_ = limits, halted_ = false;
+    wishes_ = wishes, limits_ = limits, halted_ = false;
     iterations_ = 0, seconds_ = unsavedSeconds_ = 0, autosaveFile_.clear();
     forgetTimes();
     status_.execution.precision = problem ? problem->savedPrecision.value_or(precision_) : precision_;
@@ -54,6 +54,10 @@ class Session::Worker {
   void follow(const Wishes& wishes) {
     const Wishes before = std::exchange(wishes_, wishes);
     if (wishes.running != before.running || wishes.live != before.live) halted_ = false, sinceDrive_ = {};
+    if (waiting_ && wishes != before) {
+      if (wishes.task != before.task) waiting_ = Problem{*wishes.task};
+      return start();
+    }
     if (!optimization_) return;
     if (wishes.live != before.live) status_.live.reset(), forgetTimes();
     if (wishes.task && wishes.task != before.task) {
@@ -141,7 +145,7 @@ class Session::Worker {
     trial_ = [trial, &result] { return (result = trial->step()).has_value(); };
   }
 
-  /// A problem that this device cannot take waits for another.
+  /// A problem that this device cannot take waits for another device, or for a smaller task.
   void start() {
     if (!waiting_) return;
     try {
@@ -308,10 +312,11 @@ void Session::post(std::function<void(Worker&)> request) {
 
 void Session::open(std::optional<Problem> problem, const RunLimits& limits, const Wishes& wishes) {
   const std::lock_guard lock(mutex_);
-  requests_.emplace_back([problem = std::move(problem), limits, generation = ++generation_](Worker& worker) {
-    worker.generation = generation;
-    worker.open(problem, limits);
-  });
+  requests_.emplace_back(
+      [problem = std::move(problem), limits, wishes, generation = ++generation_](Worker& worker) {
+        worker.generation = generation;
+        worker.open(problem, limits, wishes);
+      });
   wishes_ = wishes;
   status_ = {.execution = status_.execution, .gpuLost = status_.gpuLost};
   fresh_.clear();

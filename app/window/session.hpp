@@ -16,7 +16,7 @@ struct Wishes {
   bool running = true;
   bool live = false;
   int candidates = 0;                // worlds to fetch for ghosts
-  std::shared_ptr<const Task> task;  // null for the problem's own
+  std::shared_ptr<const Task> task;  // at `open`, the problem's own
 
   bool operator==(const Wishes&) const = default;
 };

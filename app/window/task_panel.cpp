@@ -282,7 +282,11 @@ void TaskPanel::drawGoal(Workspace& workspace) {
             .startQpos = goal.startQpos,
             .startKeyframe = goal.startKeyframe};
     const std::optional<FrameId> frame = selectedFrame(workspace);
-    if (goal.kind == GoalKind::Reach && frame) goal.frame = elementOf(model, *frame).name;
+    if (goal.kind == GoalKind::Reach && frame) {
+      goal.frame = elementOf(model, *frame).name;
+      if (goal.frame.empty())
+        workspace.log.add({Severity::Warning, "The selected body has no name, so another reaches."});
+    }
     if (goal.kind == GoalKind::Pose) goal.qpos = model.qpos0;
   }
   if (goal.kind == GoalKind::Pose) {

@@ -25,7 +25,7 @@ constexpr ImU32 kWarning = rgb(0xF2B84B), kError = rgb(0xFF7A73);
 /// For the lines of a plot, and the terms of a task.
 ImU32 series(int index);
 
-constexpr float kBodySize = 16, kSmallSize = 14.5F, kTitleSize = 19;
+constexpr float kBodySize = 16, kSmallSize = 14.5F;
 
 void loadFonts();
 ImFont* boldFont();

@@ -104,11 +104,13 @@ std::vector<Curve> jointCurves(const Workspace& workspace) {
   return curvesOf(workspace, columns, workspace.moment.iteration->qpos, model.nq);
 }
 
-void readout(const std::string& label, const std::string& value) {
+/// A figure and, if that leaves `spare` of the line, some words about it.
+void readout(const std::string& figure, const std::string& words, float spare) {
+  const float needed = ImGui::CalcTextSize((figure + words).c_str()).x + spare + px(20);
+  const bool roomy = ImGui::GetContentRegionAvail().x >= needed;
   ImGui::AlignTextToFramePadding();
-  ui::bold(label);
-  ImGui::SameLine();
-  ui::text(value, theme::kMuted);
+  ui::bold(figure);
+  if (roomy) ImGui::SameLine(), ui::text(words, theme::kMuted);
 }
 
 void choosePlot(const char* name, std::span<const char* const> plots, int& chosen, float width,
@@ -144,17 +146,14 @@ void IterationPanel::draw(Workspace& workspace) {
                                   : history.empty() ? nullptr
                                                     : history.kept().back();
 
-  choosePlot("Iteration plot", std::array{"Loss", "By term"}, plot_, px(96),
+  choosePlot("Iteration plot", std::array{"Loss", "By term"}, plot_, px(88),
              "The loss of each iteration, whole or by cost term");
   ImGui::SameLine();
   const bool past = playback.held && playback.held != history.kept().back();
   const float buttons = (past ? ui::buttonWidth("Branch") + px(4) : 0) + ui::buttonWidth("Pin") +
                         ui::buttonWidth("Best") + ui::buttonWidth("Latest") + px(8);
-  if (watched && ImGui::GetContentRegionAvail().x > buttons + px(150)) {
-    readout(fmt::format("{:.4g}", watched->loss), fmt::format("at iteration {}", watched->index));
-  } else {
-    ui::text(watched ? fmt::format("{:.4g}", watched->loss) : "");
-  }
+  readout(watched ? fmt::format("{:.4g}", watched->loss) : "",
+          watched ? fmt::format("at iteration {}", watched->index) : "", buttons);
   ui::alignRight(buttons);
   if (past) {
     if (ui::button("Branch", "Go on optimising from this iteration, with the task as it is now"))
@@ -179,8 +178,9 @@ void IterationPanel::drawPlot(Workspace& workspace) const {
   Playback& playback = workspace.playback;
   const std::vector<Curve> curves = lossCurves(workspace.document, plot_ == kTerms);
   const int last = history.empty() ? 0 : history.kept().back()->index;
-  const Scrubber scrubber("iterations", {0, std::max<double>(last, 10)}, "{:.0f}", rangeOf(curves, true),
-                          true);
+  const Scrubber scrubber("iterations", {0, std::max<double>(last, 10)}, "{:.0f}",
+                          history.empty() ? std::nullopt : std::optional(rangeOf(curves, true)),
+                          !history.empty());
   if (!scrubber.visible() || history.empty()) return;
   if (const auto index = scrubber.dragged())
     playback.held = *index >= last ? nullptr : history.kept()[history.placeOf(*index)];
@@ -214,7 +214,7 @@ void TimePanel::draw(Workspace& workspace) {
     }
     ImGui::SameLine();
     readout(fmt::format("{:.2f} s", moment.taskTime()),
-            workspace.wishes.live ? "" : fmt::format("of {:.2f}", moment.end));
+            workspace.wishes.live ? "" : fmt::format("of {:.2f}", moment.end), px(72));
     ui::alignRight(px(72));
     drawSpeedMenu(playback);
   }

@@ -82,6 +82,7 @@ void Window::run() {
     for (const std::string& file : desktop_.takeDroppedFiles()) workspace_.open(file);
     drawFrame();
   }
+  desktop_.hide();  // the optimiser has yet to end its iteration and save
   if (closesByItself(script_)) return;
   if (!script_.size)
     workspace_.settings.width = desktop_.size().x, workspace_.settings.height = desktop_.size().y;

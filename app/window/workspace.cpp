@@ -43,7 +43,8 @@ void Workspace::adopt(Document loaded, const RunLimits& limits) {
   document = std::move(loaded);
   if (std::filesystem::is_regular_file(document.file))
     settings.remember(std::filesystem::absolute(document.file));
-  log.note((reloaded_ ? "Reloaded " : "Opened ") + (document.file.empty() ? kDefaultTask : document.file));
+  log.note((reloaded_ ? "Reloaded " : "Opened ") +
+           (document.file.empty() ? kDefaultTask : std::filesystem::path(document.file).filename().string()));
   for (const std::string& warning : document.model().warnings) log.add({Severity::Warning, warning});
   if (!document.whyNoTask.empty()) log.add({Severity::Warning, document.whyNoTask});
 
@@ -106,6 +107,7 @@ bool Workspace::setGoal(const Goal& goal) {
     wishes.running = true;
     if (first) {
       status.halts = 0;
+      wishes.task = document.edits.current();
       session.open(Problem{std::move(task)}, {}, wishes);
     } else {
       restart();

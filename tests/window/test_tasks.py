@@ -61,6 +61,14 @@ class Tasks(WindowTest):
         window.scroll_panel(down=False)
         window.click("Pose")
         window.until(lambda s: s["task"]["actions"] == 2 and "target reach" not in s["widgets"])
+        window.click("Play")
+        window.click("Pause")
+        window.scene()
+        window.click("robot")
+        window.click("Reach")
+        window.until(
+            lambda s: s["selected"] == 1 and "target reach" in s["widgets"] and s["optimiser"]["iterating"]
+        )
         self.assertFalse(any(entry["error"] for entry in window.state["log"]))
 
     def test_live_robot_follows_a_dragged_target_and_recovers_from_a_shove(self):
