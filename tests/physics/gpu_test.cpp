@@ -1,5 +1,6 @@
 // The GPU against the CPU, and against itself under every way of launching.
 #include <cstdlib>
+#include <fstream>
 
 #include "sim/mjcf/load.hpp"
 #include "tests/physics/scenes.hpp"
@@ -14,11 +15,10 @@ Execution onGpu(Precision precision, PipelineSettings settings = {}) {
   return {.device = availableDevices().devices[1].number, .precision = precision, .pipeline = settings};
 }
 
-void expectAgreesWithCpu(const Model& model, int worlds) {
-  const std::vector<Trial> trials = randomTrials(model, worlds, kShortRollout);
+void expectAgreesWithCpu(const Model& model, const std::vector<Trial>& trials) {
   const auto cpu = runTrials(model, trials, kShortRollout, Gradients::On, kExact);
   const auto gpu = runTrials(model, trials, kShortRollout, Gradients::On, onGpu(Precision::F64));
-  for (int i = 0; i < worlds; ++i) {
+  for (size_t i = 0; i < trials.size(); ++i) {
     EXPECT_LT(relativeError(gpu[i].qpos, cpu[i].qpos), 1e-9);
     EXPECT_LT(relativeError(gpu[i].qvel, cpu[i].qvel), 1e-9);
     EXPECT_LT(relativeError(wholeGradient(gpu[i]), wholeGradient(cpu[i])), 1e-9);
@@ -36,11 +36,11 @@ class GpuPhysics : public testing::TestWithParam<Scene> {
   const Model model_ = GetParam().load();
 };
 
-TEST_P(GpuPhysics, AgreesWithTheCpu) { expectAgreesWithCpu(model_, 5); }
+TEST_P(GpuPhysics, AgreesWithTheCpu) { expectAgreesWithCpu(model_, randomTrials(model_, 5, kShortRollout)); }
 
 TEST_P(GpuPhysics, AgreesWithTheCpuWhereSharedMemoryIsTooSmall) {
   setenv("KINEGRAPH_SHARED_KB", "2", 1);
-  expectAgreesWithCpu(model_, 5);
+  expectAgreesWithCpu(model_, randomTrials(model_, 5, kShortRollout));
 }
 
 TEST_P(GpuPhysics, FollowsTheCpuInSinglePrecision) {
@@ -94,20 +94,39 @@ TEST_P(GpuPhysics, GivesTheSameBitsWithAndWithoutTheGraphAtEveryBlockSize) {
   }
 }
 
-/// Other people's robots with round shapes only, where they are present.
-std::vector<Scene> sharedRobots() {
+class GpuPublicRobots : public GpuPhysics {};
+
+TEST_P(GpuPublicRobots, AgreeWithTheCpuAlongAFall) {
+  constexpr int kStarts = 6;
+  const int stride = static_cast<int>(std::ceil(0.25 / model_.options.timestep)), steps = kStarts * stride;
+  const TrialResult fall =
+      runTrials(model_, randomTrials(model_, 1, steps), steps, Gradients::Off, kExact).front();
+  std::vector<Trial> trials = randomTrials(model_, kStarts, kShortRollout);
+  for (int i = 0; i < kStarts; ++i) {
+    std::copy_n(fall.qpos.begin() + i * stride * model_.nq, model_.nq, trials[i].qpos.begin());
+    std::copy_n(fall.qvel.begin() + i * stride * model_.nv, model_.nv, trials[i].qvel.begin());
+  }
+  expectAgreesWithCpu(model_, trials);
+}
+
+/// Other people's models, of those lists that are present.
+std::vector<Scene> publicRobots() {
   std::vector<Scene> scenes;
-  for (const char* name :
-       {"mujoco/humanoid/humanoid.xml", "gymnasium/ant.xml", "gymnasium/half_cheetah.xml"}) {
-    const std::filesystem::path file = sharedModelsDir() / name;
-    if (std::filesystem::exists(file)) scenes.push_back({file, loadModel(file).options.integrator});
+  for (const char* name : {"models.txt", "corner-cases/models.txt", "mesh-robots.txt"}) {
+    const std::filesystem::path list = sharedModelsDir() / name;
+    std::ifstream lines(list);
+    for (std::string line; std::getline(lines, line);) {
+      const std::filesystem::path file = list.parent_path() / line;
+      if (std::filesystem::is_regular_file(file)) scenes.push_back({file});
+    }
   }
   return scenes;
 }
 
 INSTANTIATE_TEST_SUITE_P(Features, GpuPhysics, testing::ValuesIn(featureScenes()), sceneName);
 INSTANTIATE_TEST_SUITE_P(Bundled, GpuPhysics, testing::ValuesIn(bundledRobots()), sceneName);
-INSTANTIATE_TEST_SUITE_P(Shared, GpuPhysics, testing::ValuesIn(sharedRobots()), sceneName);
+INSTANTIATE_TEST_SUITE_P(Shared, GpuPublicRobots, testing::ValuesIn(publicRobots()));
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(GpuPublicRobots);
 
 }  // namespace
 }  // namespace kinegraph::test

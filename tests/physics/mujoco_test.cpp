@@ -31,7 +31,7 @@ TEST_P(AgainstMujoco, RolloutsAgree) {
       mj_loadXML(GetParam().file.c_str(), nullptr, error.data(), error.size()), mj_deleteModel);
   ASSERT_NE(reference, nullptr) << error.data();
   mjOption& options = reference->opt;
-  options.integrator = static_cast<int>(GetParam().integrator);
+  options.integrator = static_cast<int>(GetParam().load().options.integrator);
   options.solver = mjSOL_NEWTON, options.iterations = 200, options.tolerance = 0, options.ls_tolerance = 1e-6;
 
   const Model model = GetParam().load();

@@ -22,7 +22,7 @@ std::vector<std::string> modelsIn(const std::filesystem::path& folder) {
 
 Model Scene::load() const {
   Model model = loadModel(file);
-  model.options.integrator = integrator;
+  model.options.integrator = integrator.value_or(model.options.integrator);
   return model;
 }
 
@@ -30,7 +30,7 @@ std::string Scene::name() const {
   constexpr std::array kNames{"euler", "rk4", "implicit", "implicitfast"};
   std::string stem = std::filesystem::path(file).stem();
   std::ranges::replace(stem, '-', '_');
-  return stem + "_" + kNames[static_cast<int>(integrator)];
+  return integrator ? stem + "_" + kNames[static_cast<int>(*integrator)] : stem;
 }
 
 std::vector<Scene> featureScenes() {
@@ -46,9 +46,7 @@ std::vector<Scene> featureScenes() {
 
 std::vector<Scene> bundledRobots() {
   std::vector<Scene> scenes;
-  for (const std::string& file : modelsIn(sourceDir() / "assets/robots")) {
-    scenes.push_back({file, loadModel(file).options.integrator});
-  }
+  for (const std::string& file : modelsIn(sourceDir() / "assets/robots")) scenes.push_back({file});
   return scenes;
 }
 

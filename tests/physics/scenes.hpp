@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,7 @@ namespace kinegraph::test {
 
 struct Scene {
   std::string file;
-  Integrator integrator;
+  std::optional<Integrator> integrator;  // in place of the file's
 
   Model load() const;
   friend std::ostream& operator<<(std::ostream& out, const Scene& scene) { return out << scene.name(); }
