@@ -33,8 +33,9 @@ struct Arguments {
   bool keepGoing = false;
   std::optional<int> worlds;
   int horizon = 32;  // bench: steps
+  bool sweep = false;
 
-  std::string input, out, csv, saveTask;
+  std::string input, out, csv, saveTask, dot;
   std::string screenshot, video, report;
   std::optional<int> frames, ghosts;
   std::vector<int> windowSize;  // width and height

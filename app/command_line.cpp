@@ -70,8 +70,10 @@ void addExecutionFlags(CLI::App& app, Arguments& arguments) {
       ->type_name("auto|cpu|cuda[:N]");
   addChoice(app, "--precision", arguments.precision,
             Choices<Precision>{{"f32", Precision::F32}, {"f64", Precision::F64}}, "Floating point (f32)");
-  addChoice(app, "--graph", arguments.pipeline.graph, Choices<bool>{{"on", true}, {"off", false}},
-            "Replay a captured CUDA Graph, or launch each kernel (on)");
+  Choices<LaunchMode> modes;
+  for (const LaunchMode mode : kLaunchModes) modes.emplace_back(launchModeName(mode), mode);
+  addChoice(app, "--graph", arguments.pipeline.mode, modes,
+            "Launch each kernel, replay a CUDA Graph, or one with fused steps (on)");
   app.add_option("--block-size", "Threads in a GPU block, for all stages or for one; may be repeated")
       ->type_name("auto|N|STAGE=N")
       ->take_all()
@@ -116,6 +118,8 @@ void addOptimizerFlags(CLI::App& app, Arguments& arguments) {
   app.add_option("--worlds", arguments.worlds, "Worlds simulated side by side")->check(countUpTo(1 << 20));
   app.add_option("--iterations", arguments.iterations, "Run this many, finished or not")
       ->check(countUpTo(1 << 30));
+  app.add_flag("--checked", arguments.pipeline.checked,
+               "Wait for each kernel, and name the first that goes wrong");
   app.add_option("--time-limit", arguments.timeLimit, "Stop after this many seconds")->check(positive());
 }
 
@@ -173,6 +177,8 @@ void addCommands(CLI::App& app, Arguments& arguments) {
   CLI::App& bench = addCommand(app, arguments, Command::Bench, "bench", "Time the simulator", model);
   bench.add_option("--worlds", arguments.worlds, "Worlds simulated side by side")->check(countUpTo(1 << 20));
   bench.add_option("--horizon", arguments.horizon, "Steps in a rollout (32)")->check(countUpTo(1 << 16));
+  bench.add_flag("--sweep", arguments.sweep, "Time each stage at every block size, and plot the result");
+  bench.add_option("--dot", arguments.dot, "Write the graph of launches to this Graphviz file");
   bench.add_flag("--json", arguments.json, "Print the figures as JSON");
   addExecutionFlags(bench, arguments);
 }

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <map>
 
 #include "app/commands/commands.hpp"
 #include "sim/base/stopwatch.hpp"
@@ -33,10 +34,18 @@ class ProgressBar {
   ProgressBar() = default;
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar() { clear(); }
+  ~ProgressBar() {
+    clear();
+    for (const auto& [topic, count] : repeats_) {
+      if (count > 1) std::fprintf(stderr, "In %d iterations: %s.\n", count, topic.c_str());
+    }
+  }
 
   void show(const Iteration& iteration, double completion, double seconds) {
-    for (const std::string& message : iteration.messages) say(message);
+    for (const Message& message : iteration.messages) {
+      if (message.topic.empty() || ++repeats_[message.topic] == 1)
+        say(message.text + (message.remedy.empty() ? "" : " ") + message.remedy);
+    }
     if (seconds < nextSeconds_) return;
     nextSeconds_ = seconds + (terminal_ ? 0.1 : 5);
     constexpr int kCells = 16;
@@ -60,6 +69,7 @@ class ProgressBar {
 
   bool terminal_ = isatty(STDERR_FILENO) != 0;
   double nextSeconds_ = 0;
+  std::map<std::string, int> repeats_;  // by topic
 };
 
 struct Effort {
@@ -83,6 +93,10 @@ Effort iterate(Optimization& optimization, const Arguments& arguments, const Sto
     effort.seconds = clock.seconds();
     const double done =
         arguments.iterations ? (effort.iterations + 1.0) / *arguments.iterations : optimization.completion();
+    const Execution& execution = optimization.execution();
+    if (effort.iterations == 0 && execution.device != kCpu && execution.pipeline.mode == LaunchMode::Fused &&
+        !optimization.pipelineStatus().fusible)
+      bar.say(kWhyNotFusible);
     bar.show(*iteration, done, effort.seconds);
     if (arguments.out.empty() || effort.seconds < savedAt + kAutosaveSeconds) continue;
     try {

@@ -49,106 +49,19 @@ void drawDevices(Workspace& workspace) {
   }
 }
 
-/// One mode's time for an iteration, with a bar whose lighter part is the time spent launching.
-void drawTimeCard(const char* title, const TimingSummary& times, double longest, bool active, float width) {
-  ImDrawList& list = *ImGui::GetWindowDrawList();
-  const glm::vec2 low = ui::fromImGui(ImGui::GetCursorScreenPos()), size{width, px(80)};
-  ImGui::Dummy(ui::toImGui(size));
-  ui::tip(
-      times.count == 0
-          ? "No iteration has run in this mode yet."
-          : fmt::format("The median time of {} iterations, and half the distance between their quartiles. "
-                        "Launching is the CPU's time in handing the work to the GPU.",
-                        times.count));
-  list.AddRectFilled(ui::toImGui(low), ui::toImGui(low + size), theme::kPopup, px(6));
-  if (active) list.AddRect(ui::toImGui(low), ui::toImGui(low + size), theme::kAccentFill, px(6), 0, px(1.5F));
-  const auto write = [&](ImFont* font, float fontSize, float x, float y, ImU32 color,
-                         const std::string& text) {
-    list.AddText(font, px(fontSize), {low.x + px(10) + x, low.y + px(y)}, ImGui::GetColorU32(color),
-                 text.c_str());
-    return font->CalcTextSizeA(px(fontSize), FLT_MAX, 0, text.c_str()).x;
-  };
-  ImFont* font = ImGui::GetFont();
-  write(font, theme::kSmallSize, 0, 7, theme::kMuted, title);
-  const float end = write(theme::boldFont(), 22, 0, 23, theme::kText,
-                          times.count > 0 ? ui::milliseconds(times.median) : "–");
-  if (times.count == 0) return;
-  write(font, theme::kSmallSize, end + px(6), 29, theme::kMuted,
-        fmt::format("±{:.0f}%", 100 * times.spread / times.median));
-  const auto bar = [&](double ms, ImU32 color) {
-    const float length = std::max(px(2), (width - px(20)) * static_cast<float>(ms / longest));
-    list.AddRectFilled({low.x + px(10), low.y + px(50)}, {low.x + px(10) + length, low.y + px(54)}, color,
-                       px(2));
-  };
-  bar(times.median, theme::kAccentFill);
-  if (times.launchMedian == 0) return;
-  bar(times.launchMedian, theme::kCandidate);
-  write(font, theme::kSmallSize, 0, 59, theme::kMuted, "launch " + ui::milliseconds(times.launchMedian));
-}
-
-std::string verdictOf(const GraphComparison& comparison, double captureMs) {
-  const double saved = comparison.times[0].median - comparison.times[1].median;
-  const bool clear = saved > comparison.times[0].spread + comparison.times[1].spread;
-  const std::string payback =
-      clear && captureMs > 0
-          ? fmt::format("the capture pays off in {:.0f} iterations", std::ceil(captureMs / saved))
-          : "the graph saves no more than the spread";
-  return fmt::format("{} in {} runs each; {}.",
-                     comparison.identical ? "Identical to the bit" : "The results DIFFER",
-                     comparison.times[0].count, payback);
-}
-
-void drawGraph(Workspace& workspace) {
-  const SessionStatus& status = workspace.status;
-  const std::string reason = whyNotOnGpu(status);
-  ui::heading("CUDA Graph");
-  {
-    const ui::Disabled off(!reason.empty());
-    ui::alignRight(ui::buttonWidth("Compare") + px(38));
-    {
-      const ui::Disabled busy(!status.trial.empty() || !status.ready);
-      const char* help =
-          "Run the task's first iterations twice, with the graph off and on in turns. Your own run waits.";
-      if (ui::button("Compare", reason.empty() ? help : reason)) workspace.session.compareGraphModes();
-    }
-    ImGui::SameLine(0, px(10));
-    bool on = status.execution.pipeline.graph && reason.empty();
-    if (ui::toggle("##graph", on,
-                   reason.empty() ? "Replay the captured iteration, or launch each kernel (G)" : reason)) {
-      workspace.session.setGraph(on);
-    }
-  }
-  const std::array<TimingSummary, 2>& times = status.comparison ? status.comparison->times : status.times;
-  const float width = (ImGui::GetContentRegionAvail().x - px(8)) / 2;
-  const double longest = std::max(times[0].median, times[1].median);
-  drawTimeCard(reason.empty() ? "Off: kernel by kernel" : "On the CPU", times[0], longest,
-               status.ready && !status.lastRun.graph, width);
-  ImGui::SameLine(0, px(8));
-  {
-    const ui::Disabled off(!reason.empty());
-    drawTimeCard("On: one replay", times[1], longest, status.lastRun.graph, width);
-  }
-  if (!reason.empty()) return ui::remark("Graphs and block sizes need the optimiser on a GPU.");
-  ui::remark(status.pipeline.graphNodes == 0
-                 ? "Not captured yet."
-                 : fmt::format("{} nodes, captured in {}.", status.pipeline.graphNodes,
-                               ui::milliseconds(status.pipeline.captureMs)));
-  if (const auto& result = status.comparison) {
-    ui::remark(verdictOf(*result, status.pipeline.captureMs),
-               result->identical ? theme::kTarget : theme::kError);
-  }
-}
-
 void drawBlockSizeMenu(Workspace& workspace, Stage stage, const std::string& reason) {
   const StageStatus& status = workspace.status.pipeline.stages[stage];
   const int asked = workspace.status.execution.pipeline.blockSize[stage];
   const std::string shown = !reason.empty() || status.launches == 0 ? "–"
                             : asked == kAutoBlockSize               ? fmt::format("{} auto", status.blockSize)
                                                                     : std::to_string(status.blockSize);
+  const char* help = workspace.status.pipeline.swept
+                         ? "Threads in a block. Auto is the size that was measured fastest."
+                         : "Threads in a block. Auto is an estimate, until the sizes have been measured.";
   const ui::Disabled off(!reason.empty() || status.launches == 0);
   ImGui::SetNextItemWidth(-FLT_MIN);
   if (!ui::beginDropdown(std::string("block size ") + stageName(stage), shown,
-                         reason.empty() ? "Threads in a block" : reason))
+                         reason.empty() ? help : reason))
     return;
   if (ui::menuItem("auto", nullptr, asked == kAutoBlockSize))
     workspace.session.setBlockSize(stage, kAutoBlockSize);
@@ -183,10 +96,10 @@ void drawSweep(Workspace& workspace, const BlockSweep& sweep) {
     ImPlot::EndPlot();
   }
   ImPlot::PopStyleVar();
-  if (!ui::button("Use the fastest", "Give each stage the size at which it took the least time", false,
-                  -FLT_MIN))
+  if (!ui::button("Use the fastest", "Set each stage to auto, which takes the size that was measured fastest",
+                  false, -FLT_MIN))
     return;
-  for (const Stage stage : kStages) workspace.session.setBlockSize(stage, sweep.fastest(stage));
+  for (const Stage stage : kStages) workspace.session.setBlockSize(stage, kAutoBlockSize);
 }
 
 void drawBlockSizes(Workspace& workspace) {
@@ -259,11 +172,12 @@ void drawInterop(Viewport& viewport) {
 
 }  // namespace
 
-void drawComputePanel(Workspace& workspace, Viewport& viewport) {
+Request drawComputePanel(Workspace& workspace, Viewport& viewport) {
   drawDevices(workspace);
-  drawGraph(workspace);
+  const Request request = drawGraphSection(workspace, whyNotOnGpu(workspace.status));
   drawBlockSizes(workspace);
   drawInterop(viewport);
+  return request;
 }
 
 }  // namespace kinegraph

@@ -5,24 +5,29 @@
 #include <vector>
 
 #include "render/camera.hpp"
-#include "sim/model/model.hpp"
+#include "sim/optim/optimization.hpp"
 
 namespace kinegraph {
 
 struct Touch {
-  glm::vec3 point, normal;
+  glm::vec3 point;
+  glm::vec3 force;  // on the second body, in newtons
   std::array<int, 2> bodies;
 };
 
-/// The simulator's own contacts at any joint positions, found on the calling thread.
+/// The simulator's own contacts and their forces, found on the calling thread.
 class ContactFinder {
  public:
   explicit ContactFinder(const Model& model);
   ~ContactFinder();
 
+  std::vector<Touch> find(const Iteration& iteration, int step);
+  /// At rest, and with every control at zero.
   std::vector<Touch> find(std::span<const float> qpos);
 
  private:
+  std::vector<Touch> simulate();
+
   struct Parts;
   std::unique_ptr<Parts> parts_;
 };

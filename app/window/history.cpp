@@ -7,7 +7,9 @@ namespace kinegraph {
 namespace {
 
 size_t bytesOf(const Iteration& iteration) {
-  return sizeof iteration + (iteration.qpos.size() + iteration.ctrl.size()) * sizeof(float) +
+  return sizeof iteration +
+         (iteration.qpos.size() + iteration.qvel.size() + iteration.act.size() + iteration.ctrl.size()) *
+             sizeof(float) +
          (iteration.termLosses.size() + iteration.actions.size()) * sizeof(double);
 }
 

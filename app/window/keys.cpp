@@ -88,7 +88,9 @@ std::vector<Line> scrubbingLines() {
        {{ImGuiKey_G,
          [](Target& t) {
            const Execution& execution = t.workspace.status.execution;
-           if (execution.device != kCpu) t.workspace.session.setGraph(!execution.pipeline.graph);
+           const bool off = execution.pipeline.mode == LaunchMode::Eager;
+           if (execution.device != kCpu)
+             t.workspace.session.setLaunchMode(off ? LaunchMode::Graph : LaunchMode::Eager);
          }}}},
       {"Ctrl+Z",
        "Undo; with Shift, redo",

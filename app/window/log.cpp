@@ -10,7 +10,9 @@ void Log::add(LogEntry entry) {
   {
     const std::lock_guard lock(mutex_);
     const auto recent = entries_.end() - std::min(kRecentEntries, std::ssize(entries_));
-    const auto twin = std::ranges::find(recent, entries_.end(), entry.text, &LogEntry::text);
+    const auto twin = std::find_if(recent, entries_.end(), [&](const LogEntry& known) {
+      return entry.topic.empty() ? known.text == entry.text : known.topic == entry.topic;
+    });
     if (twin != entries_.end()) {
       entry.count += twin->count;
       entries_.erase(twin);

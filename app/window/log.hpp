@@ -5,6 +5,7 @@
 #include <exception>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "sim/base/stopwatch.hpp"
@@ -17,7 +18,9 @@ struct LogEntry {
   Severity severity = Severity::Note;
   std::string text;
   std::string remedy;  // may be empty
+  std::string topic;   // what repeats have in common, if not the text
   int iteration = -1;  // at which it last happened, if it belongs to one
+  std::optional<double> taskTime;
   int count = 1;
   double seconds = 0;  // since the log began
 };

@@ -55,8 +55,12 @@ void drawEntry(Workspace& workspace, const LogEntry& entry) {
   const bool leadsSomewhere = entry.iteration >= 0 && !history.empty();
   ui::tip(fmt::format("{:.1f} s after the start. {}Right-click to copy.", entry.seconds,
                       leadsSomewhere ? fmt::format("Click to watch iteration {}. ", entry.iteration) : ""));
-  if (leadsSomewhere && ImGui::IsItemClicked())
-    workspace.playback.held = history.kept()[history.placeOf(entry.iteration)];
+  if (leadsSomewhere) ui::landmark("log entry");
+  if (leadsSomewhere && ImGui::IsItemClicked()) {
+    Playback& playback = workspace.playback;
+    playback.held = history.kept()[history.placeOf(entry.iteration)];
+    if (entry.taskTime) playback.time = *entry.taskTime, playback.playing = false;
+  }
   if (ImGui::IsItemClicked(ImGuiMouseButton_Right)) ImGui::SetClipboardText(wholeOf(entry).c_str());
 }
 
@@ -71,7 +75,15 @@ void LogPanel::draw(Workspace& workspace) {
     ImGui::SameLine();
     ui::text(fmt::format("{} error{}", errors, errors == 1 ? "" : "s"), theme::kError);
   }
-  ui::alignRight(ImGui::GetFrameHeight());
+  ui::alignRight(ImGui::GetFrameHeight() + ui::buttonWidth("Checked") + px(6));
+  const bool checked = workspace.status.execution.pipeline.checked;
+  if (ui::button("Checked",
+                 "Wait for each kernel and inspect its results, to name the kernel, step and world of the "
+                 "first CUDA error, NaN or overflow. It is much slower.",
+                 checked)) {
+    workspace.session.setChecked(!checked);
+  }
+  ImGui::SameLine(0, px(6));
   drawMenu(workspace, entries_);
 
   ImGui::BeginChild("entries");

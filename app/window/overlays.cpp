@@ -168,9 +168,25 @@ void OverlayPainter::paintPaths(const Workspace& workspace, const Canvas& canvas
 
 void OverlayPainter::paintContacts(const Workspace& workspace, const Canvas& canvas) {
   if (!contacts_) contacts_.emplace(workspace.document.model());
-  const float length = 0.2F * workspace.document.scene->size();
-  for (const Touch& touch : contacts_->find(workspace.moment.qpos)) {
-    canvas.arrow(touch.point, touch.point + touch.normal * length, theme::kError, 2);
+  const Model& model = workspace.document.model();
+  const Moment& moment = workspace.moment;
+  double mass = 0;
+  for (const Body& body :
+       std::span(model.bodies).subspan(model.joints.empty() ? 0 : model.joints.front().body)) {
+    mass += body.mass;
+  }
+  // An arrow's length is the root of its force, so that a landing and a light touch both show.
+  const auto weight = static_cast<float>(9.81 * mass);
+  const float lengthOfWeight = 0.4F * workspace.document.scene->size();
+  for (const Touch& touch :
+       moment.iteration
+           ? contacts_->find(*moment.iteration, Motion(*moment.iteration, model).stepAt(moment.time))
+           : contacts_->find(moment.qpos)) {
+    const glm::vec3 force = touch.bodies[1] == 0 ? -touch.force : touch.force;
+    if (const float newtons = glm::length(force); newtons > 0) {
+      canvas.arrow(touch.point, touch.point + force * (lengthOfWeight / std::sqrt(newtons * weight)),
+                   theme::kError, 2);
+    }
     canvas.dot(touch.point, theme::kError, 3.5F);
   }
 }

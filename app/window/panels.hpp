@@ -2,12 +2,14 @@
 #pragma once
 
 #include "app/window/frame_clock.hpp"
-#include "app/window/viewport.hpp"
+#include "app/window/toolbar.hpp"
 
 namespace kinegraph {
 
 /// The device, the CUDA Graph, block sizes, and how transforms reach OpenGL.
-void drawComputePanel(Workspace& workspace, Viewport& viewport);
+Request drawComputePanel(Workspace& workspace, Viewport& viewport);
+/// Its part on the graph. `whyNot` is empty if the optimiser is on a GPU.
+Request drawGraphSection(Workspace& workspace, const std::string& whyNot);
 
 /// The camera, overlays and quality.
 void drawViewPanel(Workspace& workspace, Viewport& viewport, const FrameClock& clock);

@@ -10,11 +10,24 @@ using Json = nlohmann::json;
 
 Json indexOf(const SharedIteration& iteration) { return iteration ? Json(iteration->index) : Json(); }
 
-Json describe(const std::array<TimingSummary, 2>& times) {
-  const auto one = [](const TimingSummary& t) {
-    return Json{{"count", t.count}, {"ms", t.median}, {"spread_ms", t.spread}, {"launch_ms", t.launchMedian}};
-  };
-  return {{"off", one(times[0])}, {"on", one(times[1])}};
+Json describe(const PerLaunchMode<TimingSummary>& times) {
+  Json json;
+  for (const LaunchMode mode : kLaunchModes) {
+    const TimingSummary& t = times[mode];
+    json[launchModeName(mode)] = {
+        {"count", t.count}, {"ms", t.median}, {"spread_ms", t.spread}, {"launch_ms", t.launchMedian}};
+  }
+  return json;
+}
+
+Json describe(const GraphComparison& comparison) {
+  Json json = describe(comparison.times);
+  for (const LaunchMode mode : kLaunchModes) {
+    Json& one = json[launchModeName(mode)];
+    one["identical"] = comparison.identical[mode];
+    for (const Stage stage : kStages) one["stages"][stageName(stage)] = comparison.stageMs[mode][stage];
+  }
+  return json;
 }
 
 Json describe(const SessionStatus& status) {
@@ -22,14 +35,13 @@ Json describe(const SessionStatus& status) {
             {"finished", status.finished},
             {"failed", status.failed},
             {"device", DeviceInfo{status.execution.device}.flag()},
-            {"graph", status.lastRun.graph},
+            {"graph", launchModeName(status.lastRun.mode)},
+            {"checked", status.execution.pipeline.checked},
             {"graph_nodes", status.pipeline.graphNodes},
             {"capture_ms", status.pipeline.captureMs},
             {"times", describe(status.times)},
-            {"comparison", nullptr},
+            {"comparison", status.comparison ? describe(*status.comparison) : Json()},
             {"plans_per_second", status.plansPerSecond}};
-  if (const auto& result = status.comparison)
-    json["comparison"] = {{"identical", result->identical}, {"times", describe(result->times)}};
   for (const Stage stage : kStages) {
     const StageStatus& sizes = status.pipeline.stages[stage];
     json["blocks"][stageName(stage)] = {{"size", sizes.blockSize},

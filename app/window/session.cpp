@@ -99,13 +99,26 @@ class Session::Worker {
       log_.note("Moved to " + DeviceInfo{execution.device}.flag() + ".");
       status_.sweep.reset();
     }
-    if (execution.device != before.device || execution.pipeline.blockSize != before.pipeline.blockSize)
+    if (execution.pipeline.mode != before.pipeline.mode) status_.sweep.reset();
+    if (execution.device != before.device || execution.pipeline.blockSize != before.pipeline.blockSize ||
+        execution.pipeline.checked != before.pipeline.checked) {
       forgetTimes();
+    }
     start();
   }
 
-  void compareGraphModes() { beginTrial<GraphTrial>("Comparing graph on and off", status_.comparison); }
-  void sweepBlockSizes() { beginTrial<BlockTrial>("Timing every block size", status_.sweep); }
+  void compareGraphModes() {
+    const auto trial = std::make_shared<GraphTrial>(optimization().task(), status_.execution);
+    status_.comparison.reset();
+    status_.trial = "Comparing graph on and off";
+    trial_ = [this, trial] { return (status_.comparison = trial->step()).has_value(); };
+  }
+
+  void sweepBlockSizes() {
+    status_.sweep.reset();
+    status_.trial = "Timing every block size";
+    trial_ = [this] { return (status_.sweep = optimization().sweepBlockSizes()).has_value(); };
+  }
 
   void restart() {
     if (optimization_) wishes_.live ? optimization_->resetLiveRobot() : optimization_->restart();
@@ -125,7 +138,7 @@ class Session::Worker {
     status_.ready = optimization_ != nullptr;
     status_.iterating = busy();
     if (!trial_) status_.trial.clear();
-    status_.times = {summarize(timings_[0]), summarize(timings_[1])};
+    for (const LaunchMode mode : kLaunchModes) status_.times[mode] = summarize(timings_[mode]);
     if (optimization_) {
       status_.finished = optimization_->finished();
       status_.completion = optimization_->completion();
@@ -137,14 +150,6 @@ class Session::Worker {
   int generation = 0;
 
  private:
-  template <class Trial, class Result>
-  void beginTrial(const char* name, std::optional<Result>& result) {
-    const auto trial = std::make_shared<Trial>(optimization().task(), status_.execution);
-    result.reset();
-    status_.trial = name;
-    trial_ = [trial, &result] { return (result = trial->step()).has_value(); };
-  }
-
   /// A problem that this device cannot take waits for another device, or for a smaller task.
   void start() {
     if (!waiting_) return;
@@ -188,11 +193,13 @@ class Session::Worker {
   void review(const Iteration& iteration) {
     status_.failed = false;
     status_.lastRun = iteration.timing;
-    std::deque<RunTiming>& timings = timings_[iteration.timing.graph ? 1 : 0];
+    std::deque<RunTiming>& timings = timings_[iteration.timing.mode];
     timings.push_back(iteration.timing);
     if (timings.size() > kTimedIterations) timings.pop_front();
     const int index = wishes_.live ? -1 : iteration.index;
-    for (const std::string& message : iteration.messages) log_.add({Severity::Warning, message, {}, index});
+    for (const Message& message : iteration.messages) {
+      log_.add({Severity::Warning, message.text, message.remedy, message.topic, index, message.time});
+    }
     if (candidatePace_.due() || halted_) fetchCandidates();
     if (unsavedSeconds_ > kAutosaveSeconds && autosavePace_.due()) autosavePace_.run([&] { autosave(); });
   }
@@ -213,9 +220,10 @@ class Session::Worker {
 
   void recover(const DeviceError& error) {
     if (error.sticky()) return abandonGpu(error);
-    if (status_.execution.device == kCpu || !status_.execution.pipeline.graph) return fail(error);
+    if (status_.execution.device == kCpu || status_.execution.pipeline.mode == LaunchMode::Eager)
+      return fail(error);
     log_.error(error, "Going on with the graph off; it can be switched on again.");
-    attempt([&] { execute([](Execution& execution) { execution.pipeline.graph = false; }); });
+    attempt([&] { execute([](Execution& execution) { execution.pipeline.mode = LaunchMode::Eager; }); });
   }
 
   void abandonGpu(const DeviceError& error) {
@@ -250,7 +258,7 @@ class Session::Worker {
   bool halted_ = false;  // until the window has seen it and wishes anew
   int iterations_ = 0;
   double seconds_ = 0, unsavedSeconds_ = 0;
-  std::array<std::deque<RunTiming>, 2> timings_;
+  PerLaunchMode<std::deque<RunTiming>> timings_;
   Stopwatch sinceDrive_;
   Pacer candidatePace_{kChoreShare, 1.0 / 30}, autosavePace_{kChoreShare, kAutosaveSeconds};
   std::filesystem::path autosaveFile_;
@@ -336,8 +344,15 @@ void Session::setDevice(int number) {
   post([=](Worker& worker) { worker.execute([&](Execution& execution) { execution.device = number; }); });
 }
 
-void Session::setGraph(bool on) {
-  post([=](Worker& worker) { worker.execute([&](Execution& execution) { execution.pipeline.graph = on; }); });
+void Session::setLaunchMode(LaunchMode mode) {
+  post(
+      [=](Worker& worker) { worker.execute([&](Execution& execution) { execution.pipeline.mode = mode; }); });
+}
+
+void Session::setChecked(bool on) {
+  post([=](Worker& worker) {
+    worker.execute([&](Execution& execution) { execution.pipeline.checked = on; });
+  });
 }
 
 void Session::setBlockSize(Stage stage, int size) {

@@ -42,8 +42,8 @@ struct SessionStatus {
   PipelineStatus pipeline;
   bool gpuLost = false;
   RunTiming lastRun;
-  std::array<TimingSummary, 2> times;  // of recent iterations, graph off and on
-  std::string trial;                   // what is being measured, if anything
+  PerLaunchMode<TimingSummary> times{};  // of recent iterations
+  std::string trial;                     // what is being measured, if anything
   std::optional<GraphComparison> comparison;
   std::optional<BlockSweep> sweep;
 
@@ -64,7 +64,8 @@ class Session {
   void wish(const Wishes& wishes);
 
   void setDevice(int number);
-  void setGraph(bool on);
+  void setLaunchMode(LaunchMode mode);
+  void setChecked(bool on);
   void setBlockSize(Stage stage, int size);
   void compareGraphModes();
   void sweepBlockSizes();

@@ -15,7 +15,7 @@ using ui::px;
 constexpr int kMostPoints = 600, kMostPointsInAll = 6000;  // of a curve, and of a plot
 
 enum IterationPlot { kLoss, kTerms };
-enum TimePlot { kControls, kJoints, kContacts };
+enum TimePlot { kControls, kJoints, kContacts, kGradient };
 
 /// 0, stride, 2 stride and so on, then count - 1.
 std::vector<int> sampled(int count, size_t curves) {
@@ -102,6 +102,17 @@ std::vector<Curve> jointCurves(const Workspace& workspace) {
                        joint.qposAddress, joint.body});
   }
   return curvesOf(workspace, columns, workspace.moment.iteration->qpos, model.nq);
+}
+
+std::vector<Curve> gradientCurves(const GradientNorms& norms, double timestep) {
+  std::vector<Curve> curves{{"by state", theme::series(0)}, {"by control", theme::series(1)}};
+  for (const int step : sampled(static_cast<int>(norms.byState.size()), curves.size())) {
+    for (const auto& [curve, length] :
+         {std::pair{&curves[0], norms.byState[step]}, {&curves[1], norms.byControl[step]}}) {
+      if (length > 0 && isFinite(length)) curve->x.push_back(step * timestep), curve->y.push_back(length);
+    }
+  }
+  return curves;
 }
 
 /// A figure and, if that leaves `spare` of the line, some words about it.
@@ -196,15 +207,16 @@ void IterationPanel::drawPlot(Workspace& workspace) const {
 }
 
 void TimePanel::draw(Workspace& workspace) {
-  if (documentNumber_ != workspace.documentNumber()) contacts_.reset(), footfalls_ = {};
+  if (documentNumber_ != workspace.documentNumber()) contacts_.reset(), footfalls_ = {}, norms_ = {};
   documentNumber_ = workspace.documentNumber();
+  updateGradientNorms(workspace);
   Playback& playback = workspace.playback;
   const Moment& moment = workspace.moment;
   const ui::Disabled idle(!moment.iteration);
   choosePlot(
-      "Time plot", std::array{"Controls", "Joints", "Contacts"}, plot_, px(102),
+      "Time plot", std::array{"Controls", "Joints", "Contacts", "Gradient"}, plot_, px(102),
       "Controls run from -1 to 1, their limits; joints are in radians or metres; contacts show when each "
-      "body touches something");
+      "body touches something; the gradient's length shows how much the cost hangs on each step");
   ImGui::SameLine();
   {
     const ui::Disabled live(workspace.wishes.live);
@@ -229,13 +241,17 @@ void TimePanel::drawPlot(Workspace& workspace) {
   std::optional<Scrubber::Range> range;
   if (ready && plot_ == kControls) curves = controlCurves(workspace), range = {-1.08, 1.08};
   if (ready && plot_ == kJoints) curves = jointCurves(workspace), range = rangeOf(curves, false);
+  const bool logarithmic = ready && plot_ == kGradient && !norms_.byState.empty();
+  if (logarithmic)
+    curves = gradientCurves(norms_, task->model->options.timestep), range = rangeOf(curves, true);
   if (ready && plot_ == kContacts && moment.iteration != footfalls_.iteration &&
       (footfallPace_.due() || !workspace.status.iterating)) {
     footfallPace_.run([&] { findFootfalls(workspace); });
   }
 
   const double length = std::max(moment.end, task != nullptr && !live ? task->seconds : 0.0);
-  const Scrubber scrubber("time", {0, length > 0 ? length : 1}, live ? "+{:.4g} s" : "{:.4g} s", range);
+  const Scrubber scrubber("time", {0, length > 0 ? length : 1}, live ? "+{:.4g} s" : "{:.4g} s", range,
+                          logarithmic);
   workspace.playback.scrubbing = scrubber.dragged() && !live;
   if (workspace.playback.scrubbing) workspace.playback.time = std::min(*scrubber.dragged(), moment.end);
   if (!scrubber.visible() || !ready) return;
@@ -247,6 +263,22 @@ void TimePanel::drawPlot(Workspace& workspace) {
   scrubber.cursor(live ? moment.time : std::min(workspace.playback.time, moment.end));
 }
 
+void TimePanel::updateGradientNorms(Workspace& workspace) {
+  if (pendingNorms_.valid()) {
+    if (pendingNorms_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+    try {
+      norms_ = pendingNorms_.get();
+    } catch (const std::exception& error) {
+      workspace.log.error(error, "The gradient cannot be plotted.");
+    }
+  }
+  const std::pair wanted{workspace.moment.iteration, workspace.document.edits.current()};
+  if (plot_ != kGradient || !wanted.first || !wanted.second || wanted == differentiated_) return;
+  differentiated_ = wanted;
+  pendingNorms_ =
+      std::async(std::launch::async, [wanted] { return gradientNorms(*wanted.second, *wanted.first); });
+}
+
 void TimePanel::findFootfalls(const Workspace& workspace) {
   constexpr int kMostSamples = 300;
   const SharedIteration& iteration = workspace.moment.iteration;
@@ -256,7 +288,7 @@ void TimePanel::findFootfalls(const Workspace& workspace) {
   const int stride = iteration->steps / kMostSamples + 1;
   for (int step = 0; step < iteration->steps; step += stride) {
     const double from = step * model.options.timestep, until = (step + stride) * model.options.timestep;
-    for (const Touch& touch : contacts_->find(Motion(*iteration, model).row(step))) {
+    for (const Touch& touch : contacts_->find(*iteration, step)) {
       for (const int body : touch.bodies) {
         if (body == 0) continue;
         auto& spans = footfalls_.spans[body];

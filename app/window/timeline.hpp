@@ -4,6 +4,7 @@
 #include "app/window/contact_finder.hpp"
 #include "app/window/pacer.hpp"
 #include "app/window/workspace.hpp"
+#include "sim/optim/analysis.hpp"
 
 namespace kinegraph {
 
@@ -22,6 +23,8 @@ class IterationPanel {
 class TimePanel {
  public:
   void draw(Workspace& workspace);
+  /// Whether a plot is still being worked out.
+  bool animating() const { return pendingNorms_.valid(); }
 
  private:
   /// When each body touches something.
@@ -31,6 +34,7 @@ class TimePanel {
   };
 
   void drawPlot(Workspace& workspace);
+  void updateGradientNorms(Workspace& workspace);
   void findFootfalls(const Workspace& workspace);
   void plotFootfalls(const Workspace& workspace) const;
 
@@ -38,6 +42,10 @@ class TimePanel {
   std::optional<ContactFinder> contacts_;
   Footfalls footfalls_;
   Pacer footfallPace_{0.1, 0};
+  GradientNorms norms_;
+  std::future<GradientNorms> pendingNorms_;
+  std::pair<SharedIteration, std::shared_ptr<const Task>>
+      differentiated_;  // what the latest norms were asked for
 };
 
 }  // namespace kinegraph

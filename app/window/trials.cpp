@@ -16,11 +16,6 @@ std::vector<double> sorted(const std::deque<RunTiming>& timings, double RunTimin
   return values;
 }
 
-Execution withGraph(Execution execution, bool graph) {
-  execution.pipeline.graph = graph;
-  return execution;
-}
-
 }  // namespace
 
 TimingSummary summarize(const std::deque<RunTiming>& timings) {
@@ -33,45 +28,38 @@ TimingSummary summarize(const std::deque<RunTiming>& timings) {
           .launchMedian = sorted(timings, &RunTiming::launchMs)[count / 2]};
 }
 
-GraphTrial::GraphTrial(const Task& task, const Execution& execution)
-    : eager_({task}, withGraph(execution, false)), replayed_({task}, withGraph(execution, true)) {}
+GraphTrial::GraphTrial(const Task& task, Execution execution) {
+  execution.pipeline.checked = false;
+  for (const LaunchMode mode : kLaunchModes) {
+    if (mode == LaunchMode::Fused && !entrants_.front().optimization->pipelineStatus().fusible) break;
+    execution.pipeline.mode = mode;
+    entrants_.push_back({mode, std::make_unique<Optimization>(Problem{task}, execution)});
+  }
+}
 
 std::optional<GraphComparison> GraphTrial::step() {
   constexpr size_t kFewestRounds = 5, kMostRounds = 40;
   constexpr double kEnoughMs = 3000;
-  const std::array pair{eager_.iterate(), replayed_.iterate()};
-  identical_ &= pair[0]->loss == pair[1]->loss && pair[0]->qpos == pair[1]->qpos;
-  if (!std::exchange(warm_, true)) return std::nullopt;
-
-  for (const auto& iteration : pair) {
-    timings_[iteration->timing.graph ? 1 : 0].push_back(iteration->timing);
-    elapsedMs_ += iteration->timing.totalMs;
+  std::shared_ptr<const Iteration> eager;
+  for (Entrant& entrant : entrants_) {
+    const std::shared_ptr<const Iteration> iteration = entrant.optimization->iterate();
+    if (!eager) eager = iteration;
+    entrant.identical &= iteration->loss == eager->loss && iteration->qpos == eager->qpos;
+    if (warm_) entrant.timings.push_back(iteration->timing), elapsedMs_ += iteration->timing.totalMs;
   }
-  const size_t rounds = timings_[0].size();
+  warm_ = true;
+  const size_t rounds = entrants_.front().timings.size();
   if (rounds < kFewestRounds || (rounds < kMostRounds && elapsedMs_ < kEnoughMs)) return std::nullopt;
-  return GraphComparison{{summarize(timings_[0]), summarize(timings_[1])}, identical_};
-}
 
-int BlockSweep::fastest(Stage stage) const {
-  if (times[stage].empty()) return kAutoBlockSize;
-  return kWarpSize * static_cast<int>(std::ranges::min_element(times[stage]) - times[stage].begin() + 1);
-}
-
-std::optional<BlockSweep> BlockTrial::step() {
-  if (size_ == 0) optimization_.iterate();  // so that the sizes are judged on a real plan
-  size_ += kWarpSize;
-  Execution execution = optimization_.execution();
-  std::vector<Stage> able;
-  for (const Stage stage : kStages) {
-    if (size_ > optimization_.pipelineStatus().stages[stage].largestBlockSize) continue;
-    execution.pipeline.blockSize[stage] = size_;
-    able.push_back(stage);
+  GraphComparison comparison;
+  for (const Entrant& entrant : entrants_) {
+    if (entrant.mode == LaunchMode::Graph)
+      comparison.captureMs = entrant.optimization->pipelineStatus().captureMs;
+    comparison.times[entrant.mode] = summarize(entrant.timings);
+    comparison.stageMs[entrant.mode] = entrant.optimization->timeStages();
+    comparison.identical[entrant.mode] = entrant.identical;
   }
-  if (able.empty()) return sweep_;
-  optimization_.setExecution(execution);
-  const PerStage<double> first = optimization_.timeStages(), second = optimization_.timeStages();
-  for (const Stage stage : able) sweep_.times[stage].push_back(std::min(first[stage], second[stage]));
-  return std::nullopt;
+  return comparison;
 }
 
 void provoke(Fault fault, int device) {
@@ -81,7 +69,7 @@ void provoke(Fault fault, int device) {
   } else if (victim->info().isGpu()) {
     LaunchList list;
     list.add(StrayWrite{nullptr}, {});
-    victim->prepare(std::move(list), {.graph = false})->run();
+    victim->prepare(list, {.mode = LaunchMode::Eager})->run();
   }
 }
 

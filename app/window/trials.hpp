@@ -17,45 +17,31 @@ struct TimingSummary {
 TimingSummary summarize(const std::deque<RunTiming>& timings);
 
 struct GraphComparison {
-  std::array<TimingSummary, 2> times;  // graph off, on
-  bool identical = true;               // every loss and state, to the bit
+  PerLaunchMode<TimingSummary> times{};  // with a count of 0 for a mode that cannot run
+  PerLaunchMode<PerStage<double>> stageMs{};
+  PerLaunchMode<bool> identical{};  // to the results with the graph off: every loss and state, to the bit
+  double captureMs = 0;             // of the unfused graph
 };
 
-/// Runs the same iterations with the graph off and on, in turns.
+/// Runs the same iterations in each launch mode, in turns.
 class GraphTrial {
  public:
-  GraphTrial(const Task& task, const Execution& execution);
+  GraphTrial(const Task& task, Execution execution);
 
   /// One iteration in each mode. Returns the result after the last.
   std::optional<GraphComparison> step();
 
  private:
-  Optimization eager_, replayed_;
-  std::array<std::deque<RunTiming>, 2> timings_;
-  bool warm_ = false, identical_ = true;
+  struct Entrant {
+    LaunchMode mode;
+    std::unique_ptr<Optimization> optimization;
+    std::deque<RunTiming> timings;
+    bool identical = true;
+  };
+
+  std::vector<Entrant> entrants_;
+  bool warm_ = false;
   double elapsedMs_ = 0;
-};
-
-/// Each stage's milliseconds at block sizes 32, 64 and so on, as far as it can launch.
-struct BlockSweep {
-  PerStage<std::vector<double>> times;
-
-  /// kAutoBlockSize for a stage that launches nothing.
-  int fastest(Stage stage) const;
-};
-
-/// Times one and the same iteration at every block size.
-class BlockTrial {
- public:
-  BlockTrial(const Task& task, const Execution& execution) : optimization_({task}, execution) {}
-
-  /// One size. Returns the result after the last.
-  std::optional<BlockSweep> step();
-
- private:
-  Optimization optimization_;
-  int size_ = 0;
-  BlockSweep sweep_;
 };
 
 enum class Fault { OutOfMemory, IllegalAddress };

@@ -8,6 +8,7 @@
 #include "app/window/log.hpp"
 #include "sim/base/error.hpp"
 #include "sim/base/text_file.hpp"
+#include "sim/base/user_folder.hpp"
 #include "sim/base/write_file.hpp"
 
 namespace kinegraph {
@@ -23,12 +24,6 @@ namespace {
 namespace fs = std::filesystem;
 constexpr int kSettingsVersion = 1;
 constexpr size_t kLargestSettingsFile = 1 << 20, kRecentFiles = 8, kAutosaves = 10;
-
-fs::path userFolder(const char* variable, const char* underHome) {
-  const char *folder = std::getenv(variable), *home = std::getenv("HOME");
-  if (folder != nullptr && folder[0] == '/') return fs::path(folder) / "kinegraph";
-  return fs::path(home != nullptr ? home : ".") / underHome / "kinegraph";
-}
 
 fs::path settingsFile() { return userFolder("XDG_CONFIG_HOME", ".config") / "window.json"; }
 fs::path autosaveFolder() { return userFolder("XDG_STATE_HOME", ".local/state") / "autosaves"; }

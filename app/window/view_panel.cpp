@@ -38,7 +38,7 @@ void drawOverlays(Settings& settings, Visibility& visibility) {
       {"Path", &overlays.path, "Where one point goes; click a body to choose it"},
       {"Earlier paths", &overlays.pastPaths, "The same in earlier iterations, fainter the older they are"},
       {"Plan ahead", &overlays.plan, "The receding window's plan, as ghosts"},
-      {"Contact points", &overlays.contacts, "With their normals (C)"},
+      {"Contacts", &overlays.contacts, "Points and forces; four times the force is twice the arrow (C)"},
       {"Joint axes", &overlays.joints, "Hinges and slides as arrows, ball and free joints as dots (J)"},
       {"Centre of mass", &overlays.centreOfMass, "And the point of the ground beneath it (M)"},
       {"Tendons", &overlays.tendons, "Spatial tendons, straight from site to site"},

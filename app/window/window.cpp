@@ -93,8 +93,8 @@ bool Window::animating() const {
   constexpr double kTipSeconds = 0.7;  // for a tip to appear under a mouse at rest
   const bool playing = workspace_.playback.playing && workspace_.moment.iteration && !workspace_.wishes.live;
   return framesOwed_ > 0 || playing || workspace_.status.iterating || viewport_.animating() ||
-         dialog_.animating() || !workspace_.loading().empty() || sinceInput_.seconds() < kTipSeconds ||
-         ImGui::IsAnyMouseDown();
+         dialog_.animating() || timePanel_.animating() || !workspace_.loading().empty() ||
+         sinceInput_.seconds() < kTipSeconds || ImGui::IsAnyMouseDown();
 }
 
 void Window::waitUntilThereIsSomethingToDraw() {
@@ -180,8 +180,8 @@ void Window::drawFrame() {
     clock_.record(lastFrameSeconds_, workspace_.settings.quality < 0 && !dialog_.isOpen());
   if (script_.report.empty()) return;
   writeReport(script_.report, workspace_, viewport_,
-              {frame_, shownQuality, framesOwed_ == 0, dialog_.isOpen(), recording_.has_value(), clock_,
-               logPanel_.entries(), landmarks_});
+              {frame_, shownQuality, framesOwed_ == 0 && !timePanel_.animating(), dialog_.isOpen(),
+               recording_.has_value(), clock_, logPanel_.entries(), landmarks_});
 }
 
 void Window::layOut(double seconds) {
@@ -244,7 +244,7 @@ void Window::drawSidebar(const Box& box) {
   ImGui::PushID(tab_);  // each keeps its own scrolling
   inBox("panel", {{box.low.x, tabsEnd}, {box.high.x - px(3), logTop}}, {11, 8}, true, [&] {
     ui::landmark("panel", {{box.low.x, tabsEnd}, {box.high.x, logTop}});
-    if (tab_ == kComputeTab) drawComputePanel(workspace_, viewport_);
+    if (tab_ == kComputeTab) carryOut(drawComputePanel(workspace_, viewport_));
     if (tab_ == kTaskTab) taskPanel_.draw(workspace_);
     if (tab_ == kViewTab) drawViewPanel(workspace_, viewport_, clock_);
   });
@@ -273,6 +273,10 @@ void Window::carryOut(Request request) {
   if (request == Request::SaveTask) {
     dialog_.askToSave("Save the task", stem + ".toml",
                       [this](const std::string& file) { workspace_.saveTask(file); });
+  }
+  if (request == Request::SaveGraph) {
+    dialog_.askToSave("Save the graph", stem + ".dot",
+                      [this](const std::string& file) { workspace_.saveGraph(file); });
   }
   if (request == Request::SavePicture) {
     dialog_.askToSave("Save a picture", stem + ".png", [this](const std::string& file) { picture_ = file; });

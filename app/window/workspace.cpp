@@ -1,5 +1,6 @@
 #include "app/window/workspace.hpp"
 
+#include "sim/base/write_file.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/task_file.hpp"
 
@@ -145,6 +146,15 @@ void Workspace::saveTask(const std::filesystem::path& file) {
     kinegraph::saveTask(*document.task(), file);
     document.watch.changed();  // our own writing is no reason to reload
     settings.remember(std::filesystem::absolute(file));
+    log.note("Saved " + file.string());
+  } catch (const std::exception& error) {
+    log.error(error);
+  }
+}
+
+void Workspace::saveGraph(const std::filesystem::path& file) {
+  try {
+    writeFile(file, formatDot(status.pipeline));
     log.note("Saved " + file.string());
   } catch (const std::exception& error) {
     log.error(error);

@@ -62,6 +62,7 @@ class Workspace {
   /// Takes the optimiser back to the iteration that is held.
   void continueFromHeld();
   void saveTask(const std::filesystem::path& file);
+  void saveGraph(const std::filesystem::path& file);
 
   Log log;
   Settings settings;

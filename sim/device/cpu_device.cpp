@@ -33,8 +33,9 @@ std::string processorName() {
 
 class CpuPipeline final : public Pipeline {
  public:
-  CpuPipeline(ThreadPool& pool, LaunchList list) : pool_(pool), list_(std::move(list)) {
-    const std::span<const Launch> launches = list_.launches();
+  CpuPipeline(ThreadPool& pool, const LaunchList& list, bool checked) : pool_(pool), checked_(checked) {
+    status_.launches = std::make_shared<const std::vector<Launch>>(list.launches());
+    const std::span<const Launch> launches = *status_.launches;
     int workspaceBytes = 0;
     for (size_t i = 0; i < launches.size(); ++i) {
       const LaunchShape& shape = launches[i].shape;
@@ -49,9 +50,16 @@ class CpuPipeline final : public Pipeline {
 
   RunTiming run() override {
     const Stopwatch clock;
-    runChains([](const Launch& launch, int item, std::byte* workspace, int /*thread*/) {
+    const auto call = [](const Launch& launch, int item, std::byte* workspace, int /*thread*/) {
       launch.cpuFunction(launch.kernel.get(), item, workspace);
-    });
+    };
+    if (checked_) {
+      status_.finding =
+          runChecked(*status_.launches, [&](const Launch& launch) { runChain({&launch, 1}, call); });
+    } else {
+      status_.finding.reset();
+      runChains(call);
+    }
     return {.totalMs = clock.milliseconds()};
   }
 
@@ -79,7 +87,8 @@ class CpuPipeline final : public Pipeline {
     return times;
   }
 
-  void configure(const PipelineSettings& /*settings*/) override {}
+  BlockSweep sweep() override { return {}; }
+  void configure(const PipelineSettings& settings) override { checked_ = settings.checked; }
   const PipelineStatus& status() const override { return status_; }
 
  private:
@@ -88,17 +97,20 @@ class CpuPipeline final : public Pipeline {
   };
 
   template <class Run>
+  void runChain(std::span<const Launch> chain, const Run& run) {
+    pool_.forEach(chain.front().shape.items, [&](int item, int thread) {
+      auto* workspace = reinterpret_cast<std::byte*>(workspaces_[thread].data());
+      for (const Launch& launch : chain) run(launch, item, workspace, thread);
+    });
+  }
+
+  template <class Run>
   void runChains(const Run& run) {
-    for (const std::span<const Launch>& chain : chains_) {
-      pool_.forEach(chain.front().shape.items, [&](int item, int thread) {
-        auto* workspace = reinterpret_cast<std::byte*>(workspaces_[thread].data());
-        for (const Launch& launch : chain) run(launch, item, workspace, thread);
-      });
-    }
+    for (const std::span<const Launch>& chain : chains_) runChain(chain, run);
   }
 
   ThreadPool& pool_;
-  LaunchList list_;
+  bool checked_;
   std::vector<std::span<const Launch>> chains_;
   std::vector<std::vector<CacheLine>> workspaces_;  // one a thread
   PipelineStatus status_;
@@ -136,8 +148,8 @@ class CpuDevice final : public Device {
     }
   }
 
-  std::unique_ptr<Pipeline> prepare(LaunchList launches, const PipelineSettings& /*settings*/) override {
-    return std::make_unique<CpuPipeline>(pool_, std::move(launches));
+  std::unique_ptr<Pipeline> prepare(const LaunchList& launches, const PipelineSettings& settings) override {
+    return std::make_unique<CpuPipeline>(pool_, launches, settings.checked);
   }
 
  private:

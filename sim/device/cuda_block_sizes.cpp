@@ -1,13 +1,15 @@
 #include "sim/device/cuda_block_sizes.hpp"
 
 #include <cuda_runtime.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
+#include <fstream>
 #include <tuple>
 
 #include "sim/base/error.hpp"
+#include "sim/base/user_folder.hpp"
+#include "sim/base/write_file.hpp"
 #include "sim/device/cuda_error.hpp"
 #include "sim/device/team.hpp"
 
@@ -24,21 +26,33 @@ cudaFuncAttributes attributesOf(const Launch& launch) {
   return attributes;
 }
 
+auto identityOf(const Launch& launch) {
+  return std::tuple(launch.cudaFunction, launch.shape.items, launch.shape.lanes, launch.shape.workspaceBytes);
+}
+
 }  // namespace
 
-BlockSizes::BlockSizes(const CudaDevice& device, const LaunchList& list) : device_(device) {
+BlockSizes::BlockSizes(const CudaDevice& device, const std::vector<Launch>& launches) : device_(device) {
   device.activate();
-  std::map<std::tuple<const void*, int, int>, int> counts;
-  PerStage<std::pair<int, int>> most{};  // launches, then workspace
-  for (const Launch& launch : list.launches()) {
-    const int count = ++counts[{launch.cudaFunction, launch.shape.lanes, launch.shape.workspaceBytes}];
-    if (count == 1) admit(launch);
+  for (const Launch& launch : launches) {
     ++limits_[launch.stage].launches;
-    if (const std::pair weight{count, launch.shape.workspaceBytes}; weight > most[launch.stage]) {
-      most[launch.stage] = weight;
-      typical_[launch.stage] = &launch;
+    const auto group = std::ranges::find(groups_, identityOf(launch),
+                                         [](const Group& known) { return identityOf(*known.last); });
+    if (group == groups_.end()) {
+      groups_.push_back({&launch, 1});
+    } else {
+      *group = {&launch, group->count + 1};
     }
   }
+  PerStage<std::pair<int, int>> most{};  // launches, then workspace
+  for (const auto& [launch, count] : groups_) {
+    admit(*launch);
+    if (const std::pair weight{count, launch->shape.workspaceBytes}; weight > most[launch->stage]) {
+      most[launch->stage] = weight;
+      typical_[launch->stage] = launch;
+    }
+  }
+  recall();
   for (const Stage stage : kStages) {
     if (typical_[stage] == nullptr) continue;
     const Launch& launch = *typical_[stage];
@@ -90,9 +104,9 @@ int BlockSizes::residentThreads(const Launch& launch, int blockSize) const {
   return blocks * blockSize;
 }
 
-/// The smallest block that keeps most of the threads resident that the launch could. Worlds differ in their
-/// work and a block lasts as long as its slowest, so small blocks beat the occupancy API's large ones.
-int BlockSizes::automatic(const Launch& launch, int largest) const {
+/// Until there is a sweep: the smallest block that keeps most of the threads resident that the launch could.
+/// Worlds differ in their work and a block lasts as long as its slowest, so small blocks do well.
+int BlockSizes::estimate(const Launch& launch, int largest) const {
   const int64_t threads = static_cast<int64_t>(launch.shape.items) * launch.shape.lanes;
   const int64_t wanted = threads / device_.attribute(cudaDevAttrMultiProcessorCount);
   std::vector<int64_t> resident;
@@ -104,6 +118,41 @@ int BlockSizes::automatic(const Launch& launch, int largest) const {
   return kWarpSize * static_cast<int>(first - resident.begin() + 1);
 }
 
+/// One for each card and each set of kernels and shapes, which the model and the number of worlds decide.
+std::filesystem::path BlockSizes::cacheFile() const {
+  std::string facts = fmt::format("{} {}", device_.info().name, device_.sharedBytesPerBlock());
+  for (const auto& [launch, count] : groups_) {
+    facts += fmt::format(" {} {} {} {} {}", launch->name, attributesOf(*launch).numRegs, launch->shape.items,
+                         launch->shape.workspaceBytes, count);
+  }
+  return userFolder("XDG_CACHE_HOME", ".cache") / "block-sizes" /
+         fmt::format("{:016x}", std::hash<std::string>{}(facts));
+}
+
+void BlockSizes::recall() {
+  std::ifstream file(cacheFile());
+  PerStage<int> sizes{};
+  for (const Stage stage : kStages) {
+    int& size = sizes[stage];
+    const int least = typical_[stage] == nullptr ? 0 : kWarpSize;
+    if (!(file >> size) || size < least || size > largest(stage) || size % kWarpSize != 0) return;
+  }
+  fastest_ = sizes;
+}
+
+void BlockSizes::remember(const BlockSweep& sweep) {
+  PerStage<int>& sizes = fastest_.emplace();
+  for (const Stage stage : kStages) sizes[stage] = sweep.fastest(stage);
+  try {
+    const std::filesystem::path file = cacheFile();
+    std::filesystem::create_directories(file.parent_path());
+    writeFile(file, fmt::format("{}\n", fmt::join(sizes.begin(), sizes.end(), " ")));
+  } catch (const std::runtime_error& error) {
+    fmt::print(stderr, "warning: the block sizes will have to be measured again next time: {}\n",
+               error.what());
+  }
+}
+
 PerStage<StageStatus> BlockSizes::choose(const PerStage<int>& asked) const {
   device_.activate();
   PerStage<StageStatus> stages = limits_;
@@ -111,8 +160,9 @@ PerStage<StageStatus> BlockSizes::choose(const PerStage<int>& asked) const {
     if (typical_[stage] == nullptr) continue;
     const Launch& launch = *typical_[stage];
     StageStatus& status = stages[stage];
-    const int size =
-        asked[stage] == kAutoBlockSize ? automatic(launch, status.largestBlockSize) : asked[stage];
+    const int size = asked[stage] != kAutoBlockSize ? asked[stage]
+                     : fastest_                     ? (*fastest_)[stage]
+                                                    : estimate(launch, status.largestBlockSize);
     if (size < kWarpSize || size % kWarpSize != 0 || size > status.largestBlockSize) {
       throw InputError(
           fmt::format("The {} stage cannot launch blocks of {}; it takes multiples of 32 up to {}. {}",

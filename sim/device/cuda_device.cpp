@@ -106,8 +106,8 @@ void CudaDevice::copy(void* to, size_t toPitch, const void* from, size_t fromPit
   KG_CUDA("copy", cudaStreamSynchronize, stream);
 }
 
-std::unique_ptr<Pipeline> CudaDevice::prepare(LaunchList launches, const PipelineSettings& settings) {
-  return std::make_unique<CudaPipeline>(*this, std::move(launches), settings);
+std::unique_ptr<Pipeline> CudaDevice::prepare(const LaunchList& launches, const PipelineSettings& settings) {
+  return prepareOnGpu(*this, launches, settings);
 }
 
 }  // namespace kinegraph

@@ -28,7 +28,7 @@ class CudaDevice final : public Device {
   void release(void* memory, std::size_t bytes) noexcept override;
   void copy(void* to, std::size_t toPitch, const void* from, std::size_t fromPitch, std::size_t bytes,
             std::size_t rows) override;
-  std::unique_ptr<Pipeline> prepare(LaunchList launches, const PipelineSettings& settings) override;
+  std::unique_ptr<Pipeline> prepare(const LaunchList& launches, const PipelineSettings& settings) override;
 
   /// Makes this GPU the calling thread's, and returns the stream.
   cudaStream_t activate() const;

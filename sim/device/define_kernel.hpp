@@ -2,7 +2,7 @@
 // the CPU under the C++ compiler, the GPU under nvcc.
 #pragma once
 
-#include "sim/device/pipeline.hpp"
+#include "sim/device/launch.hpp"
 #include "sim/device/team.hpp"
 
 namespace kinegraph {

@@ -73,7 +73,7 @@ class Device {
   void copy(void* to, const void* from, std::size_t bytes) { copy(to, bytes, from, bytes, bytes, 1); }
 
   /// Loads the kernels and allocates all that they need; runs nothing. The device must outlive the result.
-  virtual std::unique_ptr<Pipeline> prepare(LaunchList launches, const PipelineSettings& settings) = 0;
+  virtual std::unique_ptr<Pipeline> prepare(const LaunchList& launches, const PipelineSettings& settings) = 0;
 };
 
 /// `threads` is for the CPU; 0 takes every core. Throws InputError if there is no such device.

@@ -9,10 +9,15 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 namespace kinegraph {
+
+constexpr int kWarpSize = 32;
 
 /// The unit in which time is reported and block sizes are chosen.
 enum class Stage { Collide, Integrate, Cost, Backward, Update };
@@ -23,11 +28,15 @@ constexpr const char* stageName(Stage stage) {
   return names[static_cast<int>(stage)];
 }
 
-template <class T>
-struct PerStage : std::array<T, kStages.size()> {
-  T& operator[](Stage stage) { return this->data()[static_cast<int>(stage)]; }
-  const T& operator[](Stage stage) const { return this->data()[static_cast<int>(stage)]; }
+/// An array with one entry for each value of an enumeration.
+template <class T, class Choice, std::size_t N>
+struct PerChoice : std::array<T, N> {
+  T& operator[](Choice choice) { return this->data()[static_cast<int>(choice)]; }
+  const T& operator[](Choice choice) const { return this->data()[static_cast<int>(choice)]; }
 };
+
+template <class T>
+using PerStage = PerChoice<T, Stage, kStages.size()>;
 
 struct LaunchShape {
   int items = 1;           // one team each
@@ -44,6 +53,18 @@ void runOnCpu(const void* kernel, int item, std::byte* workspace);
 template <class Kernel>
 const void* cudaEntry();
 
+/// What is wrong with the results of a launch.
+struct Flaw {
+  int step, world;
+  std::string cause, remedy;
+};
+
+/// What a checked run knows of a launch.
+struct Watch {
+  int step = -1;                                 // of physics, if the launch belongs to one
+  std::function<std::optional<Flaw>()> inspect;  // reads the launch's results; may be empty
+};
+
 struct Launch {
   const char* name;
   Stage stage;
@@ -51,24 +72,46 @@ struct Launch {
   std::shared_ptr<const void> kernel;
   void (*cpuFunction)(const void* kernel, int item, std::byte* workspace);
   const void* cudaFunction;
+  Watch watch;
 };
 
 class LaunchList {
  public:
   template <class Kernel>
-  void add(const Kernel& kernel, const LaunchShape& shape) {
-    static_assert(std::is_trivially_copyable_v<Kernel>);
+  void add(const Kernel& kernel, const LaunchShape& shape, Watch watch = {}) {
     if (shape.items == 0) return;
-    const void* cudaFunction = nullptr;
-    if constexpr (KINEGRAPH_CUDA) cudaFunction = cudaEntry<Kernel>();
-    launches_.push_back({Kernel::kName, Kernel::kStage, shape, std::make_shared<const Kernel>(kernel),
-                         &runOnCpu<Kernel>, cudaFunction});
+    launches_.push_back(describe(kernel, shape, std::move(watch)));
+    launches_.back().cpuFunction = &runOnCpu<Kernel>;
+  }
+
+  /// Offers a GPU one kernel in place of the launches from `first` to the end.
+  template <class Kernel>
+  void offerFusion(std::size_t first, const Kernel& kernel, const LaunchShape& shape) {
+    fusions_.push_back({first, launches_.size(), describe(kernel, shape, {launches_[first].watch.step})});
   }
 
   const std::vector<Launch>& launches() const { return launches_; }
+  bool fusible() const { return !fusions_.empty(); }
+  /// The launches, with every fusion in place of its parts.
+  std::vector<Launch> fused() const;
 
  private:
+  struct Fusion {
+    std::size_t begin, end;
+    Launch launch;
+  };
+
+  template <class Kernel>
+  static Launch describe(const Kernel& kernel, const LaunchShape& shape, Watch watch) {
+    static_assert(std::is_trivially_copyable_v<Kernel>);
+    const void* cudaFunction = nullptr;
+    if constexpr (KINEGRAPH_CUDA) cudaFunction = cudaEntry<Kernel>();
+    return {Kernel::kName, Kernel::kStage, shape,           std::make_shared<const Kernel>(kernel),
+            nullptr,       cudaFunction,   std::move(watch)};
+  }
+
   std::vector<Launch> launches_;
+  std::vector<Fusion> fusions_;
 };
 
 /// What a GPU entry point takes after the kernel itself.

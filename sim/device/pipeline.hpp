@@ -8,19 +8,35 @@
 
 namespace kinegraph {
 
-constexpr int kWarpSize = 32;
 constexpr int kLargestBlock = 1024;
 constexpr int kAutoBlockSize = 0;
 
+/// How launches reach a GPU: one by one, as a graph, or as a graph in which steps are fused.
+enum class LaunchMode { Eager, Graph, Fused };
+constexpr std::array kLaunchModes{LaunchMode::Eager, LaunchMode::Graph, LaunchMode::Fused};
+
+/// As `--graph` spells it.
+constexpr const char* launchModeName(LaunchMode mode) {
+  constexpr std::array names{"off", "on", "fused"};
+  return names[static_cast<int>(mode)];
+}
+
+template <class T>
+using PerLaunchMode = PerChoice<T, LaunchMode, kLaunchModes.size()>;
+
+constexpr const char* kWhyNotFusible =
+    "The graph runs unfused: steps are fused only in f32, for models of round shapes and plain joints.";
+
 struct PipelineSettings {
-  bool graph = true;          // ignored on the CPU
-  PerStage<int> blockSize{};  // threads, or kAutoBlockSize; ignored on the CPU
+  LaunchMode mode = LaunchMode::Graph;  // ignored on the CPU
+  PerStage<int> blockSize{};            // threads, or kAutoBlockSize; ignored on the CPU
+  bool checked = false;                 // whatever the mode, wait for each launch and inspect its results
 };
 
 struct RunTiming {
-  double totalMs = 0;   // on the host's clock, until the device is done
-  double launchMs = 0;  // the part of it spent handing the work over
-  bool graph = false;   // what really ran
+  double totalMs = 0;                   // on the host's clock, until the device is done
+  double launchMs = 0;                  // the part of it spent handing the work over
+  LaunchMode mode = LaunchMode::Eager;  // what really ran
 };
 
 /// The kernels of one stage on a GPU. Figures are those of the kernel that the stage launches most.
@@ -35,10 +51,29 @@ struct StageStatus {
   std::string limit;           // what forbids a larger one, as a sentence
 };
 
+/// The first flaw that a checked run met.
+struct Finding : Flaw {
+  std::string kernel;
+};
+
+/// Of the launch mode in use.
 struct PipelineStatus {
   PerStage<StageStatus> stages{};  // on the CPU only `launches` is set
+  /// In order. Only their descriptions stay valid after the pipeline has gone.
+  std::shared_ptr<const std::vector<Launch>> launches;
   int graphNodes = 0;              // 0 until captured
   double captureMs = 0;            // of the latest capture, with instantiation
+  bool fusible = false;            // else LaunchMode::Fused runs as LaunchMode::Graph
+  bool swept = false;              // `auto` block sizes were measured, now or by an earlier program
+  std::optional<Finding> finding;  // of the latest run
+};
+
+/// Each stage's milliseconds at block sizes 32, 64 and so on, as far as it can launch.
+struct BlockSweep {
+  PerStage<std::vector<double>> times;
+
+  /// kAutoBlockSize for a stage that launches nothing.
+  int fastest(Stage stage) const;
 };
 
 class Pipeline {
@@ -53,10 +88,24 @@ class Pipeline {
   /// The same work as `run`, with a clock read around each stage, which adds to the total. Milliseconds.
   virtual PerStage<double> runTimingStages() = 0;
 
+  /// Times each kernel at every block size, on the data of the latest run, whose results it spoils. From then
+  /// on `auto` takes the fastest, in later programs too. On the CPU it does nothing.
+  virtual BlockSweep sweep() = 0;
+
   /// Throws InputError, and changes nothing, for a block size that cannot launch.
   virtual void configure(const PipelineSettings& settings) = 0;
 
   virtual const PipelineStatus& status() const = 0;
 };
+
+/// Calls `runAndWait` for each launch, and inspects them until one has a flaw.
+std::optional<Finding> runChecked(const std::vector<Launch>& launches,
+                                  const std::function<void(const Launch&)>& runAndWait);
+
+/// "kernel 'collide' at step 3".
+std::string describeLaunch(const Launch& launch);
+
+/// The launches in Graphviz's language, as the chain that a capture makes of them.
+std::string formatDot(const PipelineStatus& status);
 
 }  // namespace kinegraph

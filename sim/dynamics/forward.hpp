@@ -9,10 +9,10 @@ namespace kinegraph {
 
 /// All that does not depend on qacc.
 template <class Team, class T, Variant V>
-KG_HD void prepareEvaluation(const Team& team, const Evaluation<T, V>& e) {
+KG_HD void prepareEvaluation(const Team& team, const Evaluation<T, V>& e, Links links = Links::Unplaced) {
   const ModelView<T>& m = e.m;
   for (const int i : team.share(m.paddedDofs())) e.qvel[i] = i < m.nv ? e.in.qvel[i] : 0;
-  forwardKinematics(team, m, e.in.qpos, e.k);
+  forwardKinematics(team, m, e.in.qpos, e.k, links);
   computeVelocities(team, m, e.k, e.qvel, m.gravity, e.velocities, e.accelerations);
   computeMassAndBias(team, e);
   placeCoordinates(team, e);
@@ -34,8 +34,8 @@ struct ForwardPass {
       : e(arena, m, contactCapacity, inputs), solver(arena, m), implicit{e.mass, {arena, denseSize(m)}} {}
 
   template <class Team>
-  KG_HD Outcome run(const Team& team, const StepRows<T>& rows, int evaluation) const {
-    prepareEvaluation(team, e);
+  KG_HD Outcome run(const Team& team, const StepRows<T>& rows, int evaluation, Links links) const {
+    prepareEvaluation(team, e, links);
     const bool converged = solveAcceleration(team, e, solver, rows[evaluation].warmStart);
     const T* acceleration = e.qacc;
     if (e.m.implicitForm != ImplicitForm::None) {
@@ -46,6 +46,12 @@ struct ForwardPass {
       acceleration = solver.step;
     }
     return {converged, advanceState(team, e, rows, evaluation, acceleration)};
+  }
+
+  /// After `run`: on the contact's second geom, in the world.
+  KG_HD Vec3<T> contactForce(int index) const {
+    const auto& c = e.contacts[index];
+    return c.toWorld(e.contactForce(c, c.z.moved(c.dz, 1))).linear;
   }
 };
 

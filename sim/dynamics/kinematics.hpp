@@ -96,9 +96,13 @@ KG_HD Spatial<T> worldAxis(const ModelView<T>& m, int i, const Kinematics<T>& k)
   return {axis, cross(axis, k.links[dof.root].pos - parent * k.axes[i].linear)};
 }
 
+/// Whether `placeLinks` has run on a state already, as it has after the search for its contacts.
+enum class Links { Unplaced, Placed };
+
 template <class Team, class T>
-KG_HD void forwardKinematics(const Team& team, const ModelView<T>& m, const T* qpos, const Kinematics<T>& k) {
-  placeLinks(team, m, qpos, k);
+KG_HD void forwardKinematics(const Team& team, const ModelView<T>& m, const T* qpos, const Kinematics<T>& k,
+                             Links links = Links::Unplaced) {
+  if (links == Links::Unplaced) placeLinks(team, m, qpos, k);
   for (const int i : team.share(m.nv)) k.axes[i] = worldAxis(m, i, k);
   team.sync();
 }

@@ -41,7 +41,8 @@ void checkBody(const BodyDraft& body, bool inWorld, bool parentMoves) {
     body.node->fail("a body with a joint needs mass and inertia; give it a geom or an <inertial>");
   }
   const auto slides = [](const Joint& joint) { return joint.type == JointType::Slide; };
-  if (body.node->text("simple") == "false" && !body.joints.empty() && std::ranges::all_of(body.joints, slides)) {
+  if (body.node->text("simple") == "false" && !body.joints.empty() &&
+      std::ranges::all_of(body.joints, slides)) {
     body.node->failAt("simple", "simple='false' is not supported on a body that only slides");
   }
   const bool moves = parentMoves || !body.joints.empty();

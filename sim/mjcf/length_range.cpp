@@ -47,7 +47,8 @@ class Puller {
     for (double time = 0; time < search_.duration;) {
       for (int i = 0; i < m_.nv; ++i) rows[0].qvel[i] *= decay;
       const double length = aim(direction);
-      if (!pass_.run(SerialTeam{}, rows, 0).sane) return {-kInfinity<double>, kInfinity<double>};
+      if (!pass_.run(SerialTeam{}, rows, 0, Links::Unplaced).sane)
+        return {-kInfinity<double>, kInfinity<double>};
       std::copy_n(rows[1].qpos, m_.stateSize(), rows[0].qpos);
       time += search_.timestep;
       if (time > search_.duration - search_.finalInterval) {

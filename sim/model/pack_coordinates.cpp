@@ -343,7 +343,8 @@ Compliance<T> packCompliance(const Options& options, const Softness& softness, d
   const auto fraction = [](double x) { return std::clamp(x, 1e-4, 0.9999); };
   double low = fraction(softness.solimp[0]), high = fraction(softness.solimp[1]);
   auto [timeConstant, dampingRatio] = softness.solref;
-  if ((timeConstant > 0) != (dampingRatio > 0)) return packCompliance<T>(options, {.solimp = softness.solimp}, invWeight);
+  if ((timeConstant > 0) != (dampingRatio > 0))
+    return packCompliance<T>(options, {.solimp = softness.solimp}, invWeight);
   if (options.flags.refSafe && timeConstant > 0) timeConstant = std::max(timeConstant, 2 * options.timestep);
 
   // Values that are not positive give the stiffness and damping directly.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "sim/optim/batch.hpp"
 #include "sim/task/anatomy.hpp"
@@ -13,8 +14,8 @@ namespace {
 constexpr int kMostProbes = 64;
 constexpr double kDifferenceStep = 1e-6, kProbeTolerance = 1e-4, kShareToPass = 0.9;
 
-void run(Device& device, LaunchList list, const PipelineSettings& settings = {}) {
-  device.prepare(std::move(list), settings)->run();
+void run(Device& device, const LaunchList& list, const PipelineSettings& settings = {}) {
+  device.prepare(list, settings)->run();
 }
 
 double length(std::span<const double> values) {
@@ -129,7 +130,7 @@ Rows residualsOf(const Task& task, const Plan& motion) {
       model.view(), cost.view(), 1, motion.intervals, strided(states.view(), motion.hold), actions.view()};
   LaunchList list;
   enqueueCost(list, EvaluateCost<double>{inputs, costs.view(), rows.view()}, 1);
-  run(*cpu, std::move(list));
+  run(*cpu, list);
   return {cost.view().rowCount, rows.download()};
 }
 
@@ -148,13 +149,57 @@ Rows trackingGains(const Task& task, const Plan& motion) {
     LaunchList list;
     policies.enqueueAdopt(list, policies.plans(), itself.data());
     policies.enqueueBackward(list);
-    run(*cpu, std::move(list));
+    run(*cpu, list);
 
     const int contacts =
         std::ranges::max(policies.linearization().status().download(), {}, &WorldStatus::mostContacts)
             .mostContacts;
     if (contacts <= simulator.contactCapacity()) return controlGains(tracking, policies.download(0).gains);
     capacity = grownCapacity(contacts);
+  }
+}
+
+GradientNorms gradientNorms(const Task& task, const Iteration& iteration) {
+  const Model& model = *task.model;
+  const int steps = iteration.steps, intervals = steps / task.stepsPerInterval();
+  if (steps % task.stepsPerInterval() != 0 ||
+      std::ssize(iteration.actions) != int64_t{intervals + 1} * task.actionSpace.size()) {
+    return {};
+  }
+  const std::unique_ptr<Device> cpu = openDevice(kCpu, 1);
+  for (int capacity = 0;;) {
+    const Simulator<double> simulator(*cpu, model, capacity);
+    Setting<double> setting(simulator, task, intervals);
+    setting.cost().update(task, static_cast<int>(std::lround(iteration.startTime / task.intervalSeconds())));
+    const Batch<double> batch(setting, 1, Tape::On);
+    const ActionGradient<double> gradient(setting, batch);
+    const PlansView<double> plans = batch.plans();
+    plans.actions.upload(*cpu, 0, iteration.actions);
+    plans.controls.upload(*cpu, 0, converted<double>(iteration.ctrl));
+    for (size_t step = 0; std::cmp_less_equal(step, steps); ++step) {
+      double* row = plans.states(static_cast<int>(step), 0);
+      row = std::copy_n(iteration.qpos.data() + step * model.nq, model.nq, row);
+      row = std::copy_n(iteration.qvel.data() + step * model.nv, model.nv, row);
+      std::copy_n(iteration.act.data() + step * model.na, model.na, row);
+    }
+    // Last step first, so that each starts from its stored state: simulated afresh, a chaotic motion would
+    // stray.
+    LaunchList list;
+    for (int step = steps - 1; step >= 0; --step) batch.rollout().enqueueSteps(list, step, 1);
+    gradient.enqueueBackward(list);
+    run(*cpu, list);
+
+    const int* counts = batch.rollout().contacts().counts.data;
+    const int contacts = *std::max_element(counts, counts + steps * simulator.model().evaluations());
+    capacity = grownCapacity(contacts);
+    if (contacts > simulator.contactCapacity()) continue;
+    const Rows rows{gradient.byStep().width, gradient.byStep().download(*cpu, 0, steps)};
+    GradientNorms norms;
+    for (int step = 0; step < steps; ++step) {
+      norms.byState.push_back(length(rows[step].first(setting.columns().tangent)));
+      norms.byControl.push_back(length(rows[step].subspan(setting.columns().tangent)));
+    }
+    return norms;
   }
 }
 
@@ -189,7 +234,7 @@ GradientCheck checkGradient(const Task& task, const Plan& plan, const Execution&
     taped.enqueueRollout(list, start.guides(1, 0));
     gradient.enqueueBackward(list);
     moved.enqueueRollout(list, start.guides(moved.worlds(), 0));
-    run(*device, std::move(list), execution.pipeline);
+    run(*device, list, execution.pipeline);
     capacity = grownCapacity(moved.tally().mostContacts);
     if (moved.tally().mostContacts > simulator.contactCapacity()) continue;
 

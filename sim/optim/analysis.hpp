@@ -1,7 +1,7 @@
 // What can be worked out about a given motion: its residuals, feedback that tracks it, and its gradient.
 #pragma once
 
-#include "sim/device/device.hpp"
+#include "sim/optim/optimization.hpp"
 #include "sim/optim/plan.hpp"
 
 namespace kinegraph {
@@ -11,6 +11,14 @@ Rows residualsOf(const Task& task, const Plan& motion);
 
 /// [steps][nu by (2 nv + na)]: the LQR gains that hold a robot to the motion, one for each physics step.
 Rows trackingGains(const Task& task, const Plan& motion);
+
+/// The length of a cost's gradient at each physics step.
+struct GradientNorms {
+  std::vector<double> byState, byControl;
+};
+
+/// Along an iteration's motion, in f64 on the calling thread. Empty if it was made for other actions.
+GradientNorms gradientNorms(const Task& task, const Iteration& iteration);
 
 struct GradientCheck {
   /// The cost's slope along a random change of one interval's action.

@@ -4,6 +4,7 @@
 
 #include "sim/optim/ilqg_kernels.hpp"
 #include "sim/optim/search_kernels.hpp"
+#include "sim/rollout/inspections.hpp"
 
 namespace kinegraph {
 namespace {
@@ -115,11 +116,12 @@ void Batch<T>::enqueueRollout(LaunchList& list, const Guides<T>& guides, bool fi
   for (int k = 0; k < stretch.intervals; ++k) {
     list.add(Act<T>{setting_->model(), stretch, plans(), guides, k},
              {worlds(), setting_->lanes(), actBytes, k > 0});
-    for (int step = 0; step < stretch.hold; ++step) rollout_.enqueueStep(list, k * stretch.hold + step);
+    rollout_.enqueueSteps(list, k * stretch.hold, stretch.hold);
   }
   enqueueCost(list, EvaluateCost<T>{setting_->costInputs(plans()), termCosts_.view(), {}}, setting_->lanes());
   list.add(SumCost<T>{plans(), stretch.intervals, rollout_.status().data(), tallies_.data(), firstRollout},
-           {worlds(), kWarpSize});
+           {worlds(), kWarpSize},
+           rollout_.inspected(kNone).costs(termCosts_.view(), stretch.intervals + 1, stretch.hold));
 }
 
 template <class T>
@@ -164,7 +166,7 @@ LocalPolicies<T>::LocalPolicies(const Setting<T>& setting, int starts, double in
       termCosts_(setting.device(), setting.intervals() + 1, starts, setting.termCount()),
       costs_(setting.device(), starts),
       dampings_(setting.device(), starts),
-      linearization_(setting.simulator(), setting.stretch().steps() * starts),
+      linearization_(setting.simulator(), setting.stretch().steps() * starts, starts),
       transitions_(setting.device(), setting.intervals(), starts,
                    Matrix<T>::size(setting.columns().states(), setting.columns().count())),
       costGradients_(setting.device(), setting.intervals() + 1, starts, setting.columns().count()),

@@ -11,6 +11,14 @@ namespace {
 
 constexpr size_t kMostPlanners = 3;  // a window's, the whole horizon's and one more
 
+Message describe(const Finding& finding, const PlanRequest& request) {
+  const int step = request.firstInterval * request.task.stepsPerInterval() + finding.step;
+  const double time = step * request.task.model->options.timestep;
+  return {fmt::format("Kernel '{}', step {} ({:.3f} s), world {}: {}.", finding.kernel, step, time,
+                      finding.world, finding.cause),
+          finding.remedy, fmt::format("kernel '{}': {}", finding.kernel, finding.cause), time};
+}
+
 }  // namespace
 
 Engine::Engine(const Execution& execution, std::shared_ptr<const Model> model, int contactCapacity)
@@ -48,16 +56,17 @@ void Engine::configure(const PipelineSettings& settings) {
   execution_.pipeline = settings;
 }
 
-PlanResult Engine::improve(const Budget& budget, const PlanRequest& request,
-                           std::vector<std::string>& messages) {
+PlanResult Engine::improve(const Budget& budget, const PlanRequest& request, std::vector<Message>& messages) {
   for (;;) {
     PlanResult result = select(request.task, budget).improve(request);
+    if (const auto& finding = current()->pipeline().status().finding)
+      messages.push_back(describe(*finding, request));
     if (result.mostContacts <= contactCapacity_) return result;
     const int before = contactCapacity_;
     buildSimulator(grownCapacity(result.mostContacts));
     messages.push_back(
-        fmt::format("A world had {} contacts and room for {}; the iteration was repeated with room for {}.",
-                    result.mostContacts, before, contactCapacity_));
+        {fmt::format("A world had {} contacts and room for {}; the iteration was repeated with room for {}.",
+                     result.mostContacts, before, contactCapacity_)});
   }
 }
 

@@ -16,7 +16,8 @@ class Engine {
   int contactCapacity() const { return contactCapacity_; }
 
   /// One iteration. If contacts overflow, it grows their buffers, says so in `messages` and repeats.
-  PlanResult improve(const Budget& budget, const PlanRequest& request, std::vector<std::string>& messages);
+  /// What a checked run finds goes there too.
+  PlanResult improve(const Budget& budget, const PlanRequest& request, std::vector<Message>& messages);
 
   /// Makes the planner ready, and the one that `current` gives.
   Planner& select(const Task& task, const Budget& budget);

@@ -20,7 +20,10 @@ constexpr size_t kMostHistoryEntries = 400;
 void showMotion(const Task& task, const Plan& motion, Iteration& iteration) {
   iteration.loss = std::accumulate(iteration.termLosses.begin(), iteration.termLosses.end(), 0.0);
   iteration.steps = motion.steps();
-  iteration.qpos = converted<float>(motion.states.columns(0, task.model->nq).values);
+  const Model& model = *task.model;
+  iteration.qpos = converted<float>(motion.states.columns(0, model.nq).values);
+  iteration.qvel = converted<float>(motion.states.columns(model.nq, model.nv).values);
+  iteration.act = converted<float>(motion.states.columns(model.nq + model.nv, model.na).values);
   iteration.actions = motion.actions.values;
   iteration.ctrl = converted<float>(motion.controls.values);
 }
@@ -75,10 +78,12 @@ struct Optimization::Impl {
     candidatesFrom.reset();
     PlanResult result = engine->improve(budget, request, iteration.messages);
     if (!result.finite) {
+      std::string findings;
+      for (const Message& message : iteration.messages) findings += "\n" + message.text;
       throw std::runtime_error(
           fmt::format("every world diverged after {:.3g} s. The model may need a smaller timestep, or "
-                      "--integrator implicitfast",
-                      request.firstInterval * task.intervalSeconds()));
+                      "--integrator implicitfast{}",
+                      request.firstInterval * task.intervalSeconds(), findings));
     }
     candidatesFrom = request.firstInterval;
     iteration.timing = result.timing;
@@ -134,7 +139,9 @@ std::shared_ptr<const Iteration> Optimization::iterate() {
   showMotion(task, progress.motion(task), *iteration);
   iteration->committedSteps = progress.best.intervals > 0 ? iteration->steps : progress.committed.steps();
   progress.losses.push_back(iteration->loss);
-  remember(impl_->history, iteration, sizeof(float) * task.steps() * (task.model->nq + task.model->nu()));
+  remember(
+      impl_->history, iteration,
+      sizeof(float) * task.steps() * (task.model->nq + task.model->nv + task.model->na + task.model->nu()));
   return iteration;
 }
 
@@ -292,6 +299,12 @@ PerStage<double> Optimization::timeStages() {
       {impl_->task, progress.plan, progress.memory, progress.committed.intervals, impl_->key(kDraws), &times},
       unused);
   return times;
+}
+
+BlockSweep Optimization::sweepBlockSizes() {
+  timeStages();  // for real data in every buffer
+  impl_->candidatesFrom.reset();
+  return impl_->engine->current()->pipeline().sweep();
 }
 
 const PipelineStatus& Optimization::pipelineStatus() const {

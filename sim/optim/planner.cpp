@@ -13,6 +13,8 @@ namespace kinegraph {
 namespace {
 
 constexpr int kStepSizes = 8;
+/// A planner that has run so often is worth the time that measuring its block sizes takes.
+constexpr int kRunsBeforeSweep = 10;
 
 template <class T>
 int cheapest(const std::vector<T>& costs) {
@@ -35,10 +37,11 @@ class DrawingPlanner : public Planner {
   void prepare(const PipelineSettings& settings) {
     LaunchList list;
     enqueueIteration(list);
-    pipeline_ = setting_.device().prepare(std::move(list), settings);
+    pipeline_ = setting_.device().prepare(list, settings);
   }
 
   PlanResult improve(const PlanRequest& request) final {
+    if (runs_++ == kRunsBeforeSweep && !pipeline_->status().swept) pipeline_->sweep();
     const OptimizerSettings& settings = request.task.optimizer;
     const Knobs<T> knobs{request.key, static_cast<T>(settings.noise), static_cast<T>(settings.rate),
                          request.memory.age};
@@ -115,6 +118,7 @@ class DrawingPlanner : public Planner {
 
  private:
   std::unique_ptr<Pipeline> pipeline_;
+  std::int64_t runs_ = 0;
 };
 
 /// Sampling and Adam move a centre, which may get worse on its way; the best world is what they report.

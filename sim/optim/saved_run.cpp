@@ -122,7 +122,7 @@ Progress getProgress(const NpzFile& npz, const Task& task) {
 void putHistory(const Problem& problem, NpyArrays& arrays) {
   const Task& task = problem.task;
   std::vector<double> entries, termLosses, actions;
-  std::vector<float> qpos, ctrl;
+  std::vector<float> qpos, qvel, act, ctrl;
   for (const auto& past : problem.history) {
     entries.insert(entries.end(), {1.0 * past->index, 1.0 * past->steps, 1.0 * past->committedSteps,
                                    past->loss, past->timing.totalMs});
@@ -130,6 +130,8 @@ void putHistory(const Problem& problem, NpyArrays& arrays) {
     for (size_t term = 0; term < task.terms.size(); ++term)
       termLosses.push_back(sameTerms ? past->termLosses[term] : 0);
     qpos.insert(qpos.end(), past->qpos.begin(), past->qpos.end());
+    qvel.insert(qvel.end(), past->qvel.begin(), past->qvel.end());
+    act.insert(act.end(), past->act.begin(), past->act.end());
     ctrl.insert(ctrl.end(), past->ctrl.begin(), past->ctrl.end());
     actions.insert(actions.end(), past->actions.begin(), past->actions.end());
   }
@@ -139,6 +141,8 @@ void putHistory(const Problem& problem, NpyArrays& arrays) {
   arrays["history"] = byRows(entries, 5);
   arrays["history_term_loss"] = byRows(termLosses, task.terms.size());
   arrays["history_qpos"] = byRows(qpos, task.model->nq);
+  arrays["history_qvel"] = byRows(qvel, task.model->nv);
+  arrays["history_act"] = table(act, qpos.size() / task.model->nq, task.model->na);
   arrays["history_ctrl"] = byRows(ctrl, task.model->nu());
   arrays["history_actions"] = byRows(actions, task.actionSpace.size());
 }
@@ -169,7 +173,8 @@ class Cursor {
 std::vector<std::shared_ptr<const Iteration>> getHistory(const NpzFile& npz, const Task& task,
                                                          size_t iterations) {
   Cursor entries(npz, "history"), termLosses(npz, "history_term_loss"), qpos(npz, "history_qpos"),
-      ctrl(npz, "history_ctrl"), actions(npz, "history_actions");
+      qvel(npz, "history_qvel"), act(npz, "history_act"), ctrl(npz, "history_ctrl"),
+      actions(npz, "history_actions");
   std::vector<std::shared_ptr<const Iteration>> history;
   while (!entries.done()) {
     const std::vector<double> entry = entries.take(5);
@@ -187,6 +192,8 @@ std::vector<std::shared_ptr<const Iteration>> getHistory(const NpzFile& npz, con
                   .steps = static_cast<int>(steps),
                   .committedSteps = static_cast<int>(entry[2]),
                   .qpos = qpos.take<float>((steps + 1) * task.model->nq),
+                  .qvel = qvel.take<float>((steps + 1) * task.model->nv),
+                  .act = act.take<float>((steps + 1) * task.model->na),
                   .ctrl = ctrl.take<float>(steps * task.model->nu()),
                   .actions = actions.take((steps / task.stepsPerInterval() + 1) * task.actionSpace.size()),
                   .activity = "saved"}));

@@ -1,2 +1,5 @@
-kinegraph_host_code(kinegraph_rollout batch.cpp benchmark.cpp simulator.cpp)
+kinegraph_host_code(kinegraph_rollout batch.cpp benchmark.cpp inspections.cpp simulator.cpp)
 kinegraph_kernels(kinegraph_sim backward_kernels.cpp collide_kernels.cpp integrate_kernel.cpp)
+if(KINEGRAPH_CUDA)
+  target_sources(kinegraph_sim PRIVATE fused_kernel.cu)
+endif()

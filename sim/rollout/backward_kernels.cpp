@@ -7,6 +7,7 @@ namespace kinegraph {
 template <class T, Variant V>
 template <class Team>
 KG_HD void BackwardKernel<T, V>::operator()(const Team& team, int item, std::byte* workspace) const {
+  const Slot<T> slot = slots[0];
   const int world = item / seeds.teams;
   Arena arena(workspace);
   BackwardPass<T, V> pass(arena, slot.m, slot.capacity(), slot.inputs(world));
@@ -24,8 +25,8 @@ KG_HD void BackwardKernel<T, V>::operator()(const Team& team, int item, std::byt
 template <class T>
 template <class Team>
 KG_HD void PositionRowsKernel<T>::operator()(const Team& team, int world, std::byte* /*workspace*/) const {
-  const ModelView<T>& m = slot.m;
-  const StepRows<T> rows(m, slot.states, slot.index, world);
+  const ModelView<T>& m = slots.m;
+  const StepRows<T> rows(m, slots.states, slots.index, world);
   const int width = m.gradientSize();
   T* jacobian = seeds.own(0, world);
   for (int i = 0; i < m.nv; ++i) {

@@ -45,7 +45,7 @@ class TrialBatch {
     }
     LaunchList list;
     rollout_.enqueueForward(list);
-    device_.prepare(std::move(list), settings_)->run();
+    device_.prepare(list, settings_)->run();
     return std::ranges::max(rollout_.status().download(), {}, &WorldStatus::mostContacts).mostContacts;
   }
 
@@ -88,7 +88,7 @@ class TrialBatch {
     }
     LaunchList list;
     gradient.enqueueBackward(list);
-    if (steps_ > 0) device_.prepare(std::move(list), settings_)->run();
+    if (steps_ > 0) device_.prepare(list, settings_)->run();
     for (int world = 0; world < rollout_.worlds(); ++world) {
       const std::vector<T> rows = gradient.rows().download(device_, world, steps_ + 1);
       TrialResult& result = results[world];

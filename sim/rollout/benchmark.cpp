@@ -45,7 +45,7 @@ std::vector<T> settle(Device& device, const Model& model, int worlds, std::uint6
     device.copy(rollout.states().data, states.data(), states.size() * sizeof(T));
     LaunchList list;
     rollout.enqueueForward(list);
-    device.prepare(std::move(list), {.graph = false})->run();
+    device.prepare(list, {.mode = LaunchMode::Eager})->run();
     capacity = grownCapacity(mostContacts(rollout));
     if (mostContacts(rollout) > simulator.contactCapacity()) continue;
     device.copy(states.data(), rollout.states()(steps, 0), states.size() * sizeof(T));
@@ -58,17 +58,17 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-RunTiming measure(Pipeline& pipeline, PipelineSettings settings, bool graph) {
-  settings.graph = graph;
+RunTiming measure(Pipeline& pipeline, const PipelineSettings& settings) {
   pipeline.configure(settings);
   pipeline.run();
+  if (!pipeline.status().swept) pipeline.sweep(), pipeline.run();
   std::vector<double> totals, launches;
   for (const Stopwatch clock; totals.size() < kLeastRepeats || clock.milliseconds() < kMeasuredMs;) {
     const RunTiming timing = pipeline.run();
     totals.push_back(timing.totalMs);
     launches.push_back(timing.launchMs);
   }
-  return {median(totals), median(launches), graph};
+  return {median(totals), median(launches)};
 }
 
 template <class T>
@@ -93,26 +93,31 @@ class Benchmark {
                              workload.horizon},
              {.items = workload.worlds, .lanes = kWarpSize, .chained = true});
     gradient_.enqueueBackward(list);
-    whole_ = device.prepare(std::move(list), settings);
+    whole_ = device.prepare(list, settings);
   }
 
   /// The contact capacity that the workload needs, if it is more than it has; else 0.
   int firstRun() {
-    whole_->run();
+    mode_ = whole_->run().mode;
     const int most = mostContacts(rollout_);
     return most > simulator_.contactCapacity() ? grownCapacity(most) : 0;
   }
 
-  BenchmarkResult run(double firstResultSeconds) {
+  BenchmarkResult run(double firstResultSeconds, bool sweep) {
     Device& device = simulator_.device();
     BenchmarkResult result{.device = device.info(),
-                           .eager = time(false),
-                           .graph = device.info().isGpu() ? time(true) : ModeTimes{},
-                           .stageMs = whole_->runTimingStages(),
-                           .pipeline = whole_->status(),
+                           .mode = mode_,
                            .firstResultSeconds = firstResultSeconds,
                            .memoryBytes = device.allocatedBytes(),
                            .contactCapacity = simulator_.contactCapacity()};
+    if (sweep && device.info().isGpu()) result.sweep = whole_->sweep();
+    for (const LaunchMode mode : kLaunchModes) {
+      if (mode != LaunchMode::Eager && !device.info().isGpu()) break;
+      if (mode == LaunchMode::Fused && !whole_->status().fusible) break;
+      result.modes[mode] = time(mode);
+    }
+    whole_->configure(settings_);
+    result.pipeline = whole_->status();
     for (const WorldStatus& status : rollout_.status().download()) {
       result.divergedWorlds += status.divergedAt != kNone;
       result.unconvergedSteps += status.unconvergedSteps;
@@ -125,12 +130,14 @@ class Benchmark {
   }
 
  private:
-  ModeTimes time(bool graph) {
-    const RunTiming whole = measure(*whole_, settings_, graph);
-    return {measure(*forward_, settings_, graph).totalMs, whole.totalMs, whole.launchMs};
+  ModeTimes time(LaunchMode mode) {
+    const PipelineSettings settings{mode, settings_.blockSize};
+    const RunTiming forward = measure(*forward_, settings), whole = measure(*whole_, settings);
+    return {forward.totalMs, whole.totalMs, whole.launchMs, whole_->runTimingStages()};
   }
 
   PipelineSettings settings_;
+  LaunchMode mode_ = LaunchMode::Eager;
   Simulator<T> simulator_;
   Rollout<T> rollout_;
   Gradient<T> gradient_;
@@ -148,7 +155,7 @@ BenchmarkResult runBenchmark(const Model& model, const Workload& workload, const
     for (int capacity = 0;;) {
       Benchmark<T> benchmark(*device, model, workload, starts, capacity, execution.pipeline);
       capacity = benchmark.firstRun();
-      if (capacity == 0) return benchmark.run(sinceStart.milliseconds() / 1000);
+      if (capacity == 0) return benchmark.run(sinceStart.milliseconds() / 1000, workload.sweep);
     }
   });
 }

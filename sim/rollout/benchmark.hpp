@@ -12,20 +12,23 @@ namespace kinegraph {
 struct Workload {
   int worlds = 0, horizon = 0;
   std::uint64_t seed = 0;
+  bool sweep = false;  // of block sizes, even if an earlier one is remembered
 };
 
 /// Medians, in milliseconds, of one launch mode.
 struct ModeTimes {
   double forwardMs = 0;
-  double gradientMs = 0;  // a rollout and its backward pass
-  double launchMs = 0;    // the host's part of gradientMs
+  double gradientMs = 0;       // a rollout and its backward pass
+  double launchMs = 0;         // the host's part of gradientMs
+  PerStage<double> stageMs{};  // of one gradient, with a clock read around each launch
 };
 
 struct BenchmarkResult {
   DeviceInfo device;
-  ModeTimes eager, graph;  // the CPU has `eager` only
-  PerStage<double> stageMs{};
-  PipelineStatus pipeline;  // of the gradient
+  PerLaunchMode<std::optional<ModeTimes>> modes{};  // those that can run; Eager alone on the CPU
+  LaunchMode mode = LaunchMode::Eager;              // the one that was asked for, or that runs in its place
+  PipelineStatus pipeline;                          // of the gradient, in that mode
+  std::optional<BlockSweep> sweep;
   double firstResultSeconds = 0;
   std::size_t memoryBytes = 0;
   int contactCapacity = 0;

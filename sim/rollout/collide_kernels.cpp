@@ -1,22 +1,18 @@
-#include "sim/collide/collide_world.hpp"
 #include "sim/device/define_kernel.hpp"
-#include "sim/rollout/kernels.hpp"
+#include "sim/rollout/step.hpp"
 
 namespace kinegraph {
 
 template <class T, Variant V>
 template <class Team>
 KG_HD void CollideKernel<T, V>::operator()(const Team& team, int world, std::byte* workspace) const {
-  Arena arena(workspace);
-  const WorldCollider<T, V> collider(arena, slot.m, assets);
-  collider.place(team, slot.states(slot.index, world));
-  const int count = collider.findContacts(team, slot.tape.contacts(slot.index, world), slot.capacity());
-  if (team.lane == 0) *slot.tape.counts(slot.index, world) = count;
+  collideSlot<V>(team, slots[0], assets, world, workspace);
 }
 
 template <class T, Variant V>
 template <class Team>
 KG_HD void ContactSlopesKernel<T, V>::operator()(const Team& team, int world, std::byte* workspace) const {
+  const Slot<T> slot = slots[0];
   const Inputs<T> in = slot.inputs(world);
   if (in.contactCount == 0) return;
   Arena arena(workspace);

@@ -10,9 +10,9 @@ namespace kinegraph {
 /// A rollout's tape at one slot.
 template <class T>
 struct Slot {
-  ModelView<T> m;
-  Series<T> states, controls;
-  ContactTape<T> tape;
+  const ModelView<T>& m;
+  const Series<T>&states, &controls;
+  const ContactTape<T>& tape;
   int index;
 
   KG_HD int evaluation() const { return index & (m.evaluations() - 1); }
@@ -31,6 +31,17 @@ struct Slot {
   }
 };
 
+/// A slot as a kernel's argument.
+template <class T>
+struct SlotAddress {
+  ModelView<T> m;
+  Series<T> states, controls;
+  ContactTape<T> tape;
+  int index;
+
+  KG_HD Slot<T> operator[](int ahead) const { return {m, states, controls, tape, index + ahead}; }
+};
+
 template <class T, Variant V>
 struct CollideKernel {
   static constexpr const char* kName = "collide";
@@ -38,7 +49,7 @@ struct CollideKernel {
   static constexpr bool kSharedOnly = V == Variant::Lean, kTuned = kSharedOnly && sizeof(T) == 4;
   static constexpr int kMaxBlockSize = kTuned ? 1024 : 512;
 
-  Slot<T> slot;
+  SlotAddress<T> slots;
   ShapeAssets<T> assets;
 
   template <class Team>
@@ -52,7 +63,24 @@ struct IntegrateKernel {
   static constexpr bool kSharedOnly = V == Variant::Lean, kTuned = kSharedOnly && sizeof(T) == 4;
   static constexpr int kMaxBlockSize = kTuned ? 640 : 256;
 
-  Slot<T> slot;
+  SlotAddress<T> slots;
+  WorldStatus* status;
+  Vec3<T>* forces;  // [worlds][capacity], or null; only the General build writes them
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int world, std::byte* workspace) const;
+};
+
+/// The Lean builds of collide and integrate in turns, over several slots. For GPUs only.
+struct FusedKernel {
+  static constexpr const char* kName = "collide and integrate";
+  static constexpr Stage kStage = Stage::Integrate;
+  static constexpr bool kSharedOnly = true, kTuned = true;
+  static constexpr int kMaxBlockSize = IntegrateKernel<float, Variant::Lean>::kMaxBlockSize;
+
+  SlotAddress<float> slots;
+  int count;
+  ShapeAssets<float> assets;
   WorldStatus* status;
 
   template <class Team>
@@ -65,7 +93,7 @@ struct ContactSlopesKernel {
   static constexpr Stage kStage = Stage::Backward;
   static constexpr bool kSharedOnly = V == Variant::Lean, kTuned = kSharedOnly && sizeof(T) == 4;
 
-  Slot<T> slot;
+  SlotAddress<T> slots;
   ShapeAssets<T> assets;
   ContactSlopes<T>* slopes;  // [worlds][capacity]
 
@@ -89,7 +117,7 @@ struct BackwardKernel {
   static constexpr bool kSharedOnly = V == Variant::Lean, kTuned = kSharedOnly && sizeof(T) == 4;
   static constexpr int kMaxBlockSize = kTuned ? 512 : 256;
 
-  Slot<T> slot;
+  SlotAddress<T> slots;
   const ContactSlopes<T>* slopes;
   Seeds<T> seeds;
 
@@ -116,7 +144,7 @@ struct PositionRowsKernel {
   static constexpr const char* kName = "position rows";
   static constexpr Stage kStage = Stage::Backward;
 
-  Slot<T> slot;
+  SlotAddress<T> slots;
   Seeds<T> seeds;
 
   template <class Team>

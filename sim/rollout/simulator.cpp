@@ -4,6 +4,7 @@
 
 #include "sim/collide/collide_world.hpp"
 #include "sim/dynamics/backward.hpp"
+#include "sim/rollout/inspections.hpp"
 #include "sim/rollout/kernels.hpp"
 
 namespace kinegraph {
@@ -18,23 +19,26 @@ int estimateCapacity(const ModelView<T>& m) {
 }
 
 template <class T>
-Slot<T> slotOf(const Rollout<T>& rollout, int index) {
+SlotAddress<T> slotOf(const Rollout<T>& rollout, int index) {
   return {rollout.simulator().model(), rollout.slotStates(), rollout.controls(), rollout.contacts(), index};
 }
 
-/// Adds the Lean build of a kernel where the model allows it and its workspace fits in shared memory.
+/// Adds the Lean build of a kernel where the model allows it and its workspace fits in shared memory, and
+/// returns whether it did.
 template <template <class, Variant> class Kernel, template <class, Variant> class Workspace, class T,
           class Sizing, class... Fields>
-void addKernel(LaunchList& list, const Simulator<T>& simulator, bool general, const Sizing& sizing,
-               LaunchShape shape, const Fields&... fields) {
+bool addKernel(LaunchList& list, const Simulator<T>& simulator, bool general, const Sizing& sizing,
+               LaunchShape shape, const Watch& watch, const Fields&... fields) {
   shape.lanes = simulator.lanes();
   shape.workspaceBytes = workspaceBytes<Workspace<T, Variant::Lean>>(simulator.model(), sizing);
   if (!general &&
       shape.workspaceBytes <= simulator.device().sharedBytesPerBlock() / (kWarpSize / shape.lanes)) {
-    return list.add(Kernel<T, Variant::Lean>{fields...}, shape);
+    list.add(Kernel<T, Variant::Lean>{fields...}, shape, watch);
+    return true;
   }
   shape.workspaceBytes = workspaceBytes<Workspace<T, Variant::General>>(simulator.model(), sizing);
-  list.add(Kernel<T, Variant::General>{fields...}, shape);
+  list.add(Kernel<T, Variant::General>{fields...}, shape, watch);
+  return false;
 }
 
 /// Takes the seeds back through one step.
@@ -43,17 +47,18 @@ void enqueueStepBackward(LaunchList& list, const Rollout<T>& rollout, int step, 
                          const Seeds<T>& seeds, bool chained) {
   const Simulator<T>& simulator = rollout.simulator();
   const ModelView<T>& m = simulator.model();
+  const Watch watch = rollout.inspected(step).gradients(seeds.own.data, seeds.own.width);
   for (int evaluation = m.evaluations() - 1; evaluation >= 0; --evaluation) {
-    const Slot<T> slot = slotOf(rollout, step * m.evaluations() + evaluation);
+    const SlotAddress<T> slot = slotOf(rollout, step * m.evaluations() + evaluation);
     if (m.candidateCount > 0) {
       addKernel<ContactSlopesKernel, WorldCollider>(list, simulator, m.generalShapes, simulator.shapeAssets(),
-                                                    {.items = rollout.worlds(), .chained = chained}, slot,
-                                                    simulator.shapeAssets(), slopes);
+                                                    {.items = rollout.worlds(), .chained = chained},
+                                                    {watch.step}, slot, simulator.shapeAssets(), slopes);
       chained = seeds.teams == 1;
     }
     addKernel<BackwardKernel, BackwardPass>(list, simulator, m.generalDynamics, simulator.contactCapacity(),
                                             {.items = rollout.worlds() * seeds.teams, .chained = chained},
-                                            slot, slopes, seeds);
+                                            watch, slot, slopes, seeds);
     chained = seeds.teams == 1;
   }
 }
@@ -84,10 +89,11 @@ Simulator<T>::Simulator(Device& device, const Model& model, int contactCapacity)
                               : kWarpSize) {}
 
 template <class T>
-Rollout<T>::Rollout(const Simulator<T>& simulator, int worlds, int steps, Tape tape)
+Rollout<T>::Rollout(const Simulator<T>& simulator, int worlds, int steps, Tape tape, int worldsPerStep)
     : simulator_(&simulator),
       worlds_(worlds),
       steps_(steps),
+      worldsPerStep_(worldsPerStep),
       tape_(tape),
       states_(simulator.device(), steps * simulator.model().evaluations() + 1, worlds,
               simulator.model().stateSize()),
@@ -116,25 +122,45 @@ ContactTape<T> Rollout<T>::contacts() const {
 }
 
 template <class T>
-void Rollout<T>::enqueueStep(LaunchList& list, int step) const {
-  const ModelView<T>& m = simulator_->model();
-  for (int index = step * m.evaluations(); index < (step + 1) * m.evaluations(); ++index) {
-    const Slot<T> slot = slotOf(*this, index);
-    const bool collides = m.candidateCount > 0;
-    if (collides) {
-      addKernel<CollideKernel, WorldCollider>(list, *simulator_, m.generalShapes, simulator_->shapeAssets(),
-                                              {.items = worlds_, .chained = index > 0}, slot,
-                                              simulator_->shapeAssets());
-    }
-    addKernel<IntegrateKernel, ForwardPass>(
-        list, *simulator_, m.generalDynamics, simulator_->contactCapacity(),
-        {.items = worlds_, .chained = collides || index > 0}, slot, status_.data());
-  }
+Inspected Rollout<T>::inspected(int step) const {
+  return {&simulator_->device(), step, worlds_, worldsPerStep_};
 }
 
 template <class T>
-void Rollout<T>::enqueueForward(LaunchList& list) const {
-  for (int step = 0; step < steps_; ++step) enqueueStep(list, step);
+bool Rollout<T>::enqueueSlot(LaunchList& list, int index, Vec3<T>* forces) const {
+  const ModelView<T>& m = simulator_->model();
+  const SlotAddress<T> slot = slotOf(*this, index);
+  const Inspected worlds = inspected(slot[0].step());
+  const int capacity = simulator_->contactCapacity();
+  const bool collides = m.candidateCount > 0;
+  const bool leanShapes = !collides || addKernel<CollideKernel, WorldCollider>(
+                                           list, *simulator_, m.generalShapes, simulator_->shapeAssets(),
+                                           {.items = worlds_, .chained = index > 0},
+                                           worlds.contacts(slot.tape.counts(index, 0), capacity), slot,
+                                           simulator_->shapeAssets());
+  const bool leanDynamics =
+      addKernel<IntegrateKernel, ForwardPass>(list, *simulator_, m.generalDynamics || forces != nullptr,
+                                              capacity, {.items = worlds_, .chained = collides || index > 0},
+                                              worlds.states(status_.data()), slot, status_.data(), forces);
+  return leanShapes && leanDynamics;
+}
+
+template <class T>
+void Rollout<T>::enqueueSteps(LaunchList& list, int first, int count) const {
+  const ModelView<T>& m = simulator_->model();
+  const int begin = first * m.evaluations(), end = (first + count) * m.evaluations();
+  [[maybe_unused]] const size_t firstLaunch = list.launches().size();
+  [[maybe_unused]] bool lean = count > 0;
+  for (int index = begin; index < end; ++index) lean &= enqueueSlot(list, index);
+  if constexpr (std::is_same_v<T, float>) {
+    if (!lean || !simulator_->device().info().isGpu()) return;
+    LaunchShape shape = list.launches().back().shape;
+    const ShapeAssets<T> assets = simulator_->shapeAssets();
+    shape.workspaceBytes =
+        std::max(shape.workspaceBytes, workspaceBytes<WorldCollider<T, Variant::Lean>>(m, assets));
+    list.offerFusion(firstLaunch, FusedKernel{slotOf(*this, begin), end - begin, assets, status_.data()},
+                     shape);
+  }
 }
 
 template <class T>
@@ -156,8 +182,8 @@ void Gradient<T>::enqueueBackward(LaunchList& list) const {
 }
 
 template <class T>
-Linearization<T>::Linearization(const Simulator<T>& simulator, int points)
-    : rollout_(simulator, points, 1, Tape::On),
+Linearization<T>::Linearization(const Simulator<T>& simulator, int points, int worldsPerStep)
+    : rollout_(simulator, points, 1, Tape::On, worldsPerStep),
       jacobians_(simulator.device(), 1, points,
                  simulator.model().tangentSize() * simulator.model().gradientSize()),
       stageRows_(simulator.device(), simulator.model().evaluations() - 1, points, jacobians().width),

@@ -46,6 +46,8 @@ class Simulator {
   int contactCapacity_, lanes_;
 };
 
+struct Inspected;
+
 /// Whether a rollout keeps each step's contacts, which its gradient needs.
 enum class Tape { Off, On };
 
@@ -53,7 +55,8 @@ enum class Tape { Off, On };
 template <class T>
 class Rollout {
  public:
-  Rollout(const Simulator<T>& simulator, int worlds, int steps, Tape tape);
+  /// `worldsPerStep` is for a Linearization, and only changes how a checked run names a world.
+  Rollout(const Simulator<T>& simulator, int worlds, int steps, Tape tape, int worldsPerStep = 0);
 
   const Simulator<T>& simulator() const { return *simulator_; }
   int worlds() const { return worlds_; }
@@ -63,9 +66,13 @@ class Rollout {
   Series<T> controls() const { return controls_.view(); }  // [steps][worlds][nu]
   const Buffer<WorldStatus>& status() const { return status_; }
 
-  /// Collide and integrate, from state `step` to the next. Chained by world, but for step 0.
-  void enqueueStep(LaunchList& list, int step) const;
-  void enqueueForward(LaunchList& list) const;
+  /// Collide and integrate, from state `first` on. Chained by world, but for step 0.
+  void enqueueSteps(LaunchList& list, int first, int count) const;
+  void enqueueForward(LaunchList& list) const { enqueueSteps(list, 0, steps_); }
+  /// Only the first evaluation of step 0, which also writes `forces`, [worlds][contactCapacity]: those of the
+  /// contacts on their second geoms, in the world.
+  void enqueueContactForces(LaunchList& list, Vec3<T>* forces) const { enqueueSlot(list, 0, forces); }
+  Inspected inspected(int step) const;
 
   /// The tape, by slot: a step has one slot for each evaluation of the dynamics, so four under RK4.
   Series<T> slotStates() const { return states_.view(); }
@@ -73,9 +80,11 @@ class Rollout {
 
  private:
   int contactSlots() const;
+  /// Returns whether it took Lean builds only.
+  bool enqueueSlot(LaunchList& list, int index, Vec3<T>* forces = nullptr) const;
 
   const Simulator<T>* simulator_;
-  int worlds_, steps_;
+  int worlds_, steps_, worldsPerStep_;
   Tape tape_;
   SeriesBuffer<T> states_, controls_;
   SeriesBuffer<Contact<T>> contacts_;
@@ -107,7 +116,8 @@ class Gradient {
 template <class T>
 class Linearization {
  public:
-  Linearization(const Simulator<T>& simulator, int points);
+  /// Where the points are the steps of several worlds, those of one step lie side by side.
+  Linearization(const Simulator<T>& simulator, int points, int worldsPerStep = 0);
 
   Series<T> states() const { return rollout_.states(); }
   Series<T> controls() const { return rollout_.controls(); }

@@ -88,7 +88,8 @@ std::vector<std::pair<FrameId, Vec3d>> limbEnds(const HostRobot& robot, const An
     const Geom& own = model.geoms[geom];
     const bool outermost = std::ranges::none_of(anatomy.geoms, [&](int index) {
       const Geom& other = model.geoms[index];
-      return other.body == own.body ? norm(other.pose.pos) > norm(own.pose.pos) : isBelow(model, other.body, own.body);
+      return other.body == own.body ? norm(other.pose.pos) > norm(own.pose.pos)
+                                    : isBelow(model, other.body, own.body);
     });
     if (outermost) ends.emplace_back(FrameId{FrameKind::Geom, geom}, robot.pose({FrameKind::Geom, geom}).pos);
   }

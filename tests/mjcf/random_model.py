@@ -476,8 +476,12 @@ class Builder:
                 0.3, ctrlrange=dice.span(1), forcerange=dice.span(3), group=dice.randint(0, 2)
             )
             settings |= self.transmission() | self.force_law(tag)
-            limited = self.root.find(f".//*[@name='{settings.get('tendon')}'][@actuatorfrclimited]") is not None
-            if limited and section.find("*[@tendon]") is not None:  # Kinegraph refuses a limit over several gears
+            limited = (
+                self.root.find(f".//*[@name='{settings.get('tendon')}'][@actuatorfrclimited]") is not None
+            )
+            if (
+                limited and section.find("*[@tendon]") is not None
+            ):  # Kinegraph refuses a limit over several gears
                 continue
             if "joint" in settings:
                 settings |= dice.some(0.1, armature=dice.uniform(0, 0.05), damping=dice.random())

@@ -1,5 +1,6 @@
 // Whole optimisations: that they make progress, repeat to the bit, and survive changes in mid-run.
 #include "sim/base/text_file.hpp"
+#include "sim/optim/analysis.hpp"
 #include "sim/optim/engine.hpp"
 #include "sim/optim/progress.hpp"
 #include "tests/optim/fixtures.hpp"
@@ -111,12 +112,46 @@ TEST(Optimization, RepeatsAnIterationWhoseContactsOverflow) {
   const Budget budget = Schedule(task, false).window;
   const Plan plan = extended(task, startOf(task), budget.intervals, {});
   Engine tight(kOneThread, task.model, 1), roomy(kOneThread, task.model, 64);
-  std::vector<std::string> messages, none;
+  std::vector<Message> messages, none;
   EXPECT_TRUE(tight.improve(budget, {task, plan, {}, 0, {}}, messages).plan ==
               roomy.improve(budget, {task, plan, {}, 0, {}}, none).plan);
   ASSERT_FALSE(messages.empty());
-  EXPECT_THAT(messages[0], HasSubstr("room for 1;"));
+  EXPECT_THAT(messages[0].text, HasSubstr("room for 1;"));
   EXPECT_TRUE(none.empty());
+}
+
+TEST(CheckedMode, ChangesNoResultAndNamesTheFirstOverflow) {
+  const Task task = briefTask("quadruped");
+  const Execution checked{.threads = 1, .pipeline = {.checked = true}};
+  expectNoEffect(task, kOneThread, 2,
+                 [&](Optimization& optimization, int) { optimization.setExecution(checked); });
+
+  const Budget budget = Schedule(task, false).window;
+  const Plan plan = extended(task, startOf(task), budget.intervals, {});
+  std::vector<Message> messages;
+  Engine(checked, task.model, 1).improve(budget, {task, plan, {}, 0, {}}, messages);
+  ASSERT_GE(messages.size(), 2);
+  EXPECT_THAT(messages[0].text,
+              testing::ContainsRegex("Kernel 'collide', step [0-9]+ .*, world [0-9]+: .*buffer's 1"));
+}
+
+TEST(CheckedMode, NamesACostThatOverflows) {
+  Task task = briefTask("cartpole");
+  task.terms[0].weight = 1e60;
+  Optimization optimization({task}, {.threads = 1, .pipeline = {.checked = true}});
+  EXPECT_THAT([&] { optimization.iterate(); },
+              testing::ThrowsMessage<std::runtime_error>(HasSubstr("a cost term overflowed")));
+}
+
+TEST(GradientNorms, AlongAStoredMotionAreThoseOfItsRollout) {
+  const Task task = briefTask("cartpole");
+  Optimization optimization({task}, kOneThread);
+  const GradientNorms norms = gradientNorms(task, *finish(optimization));
+  const GradientCheck check = checkGradient(task, optimization.motion(), kOneThread);
+  ASSERT_EQ(std::ssize(norms.byState), task.steps());
+  for (int k = 0; k < task.intervals(); ++k) {
+    EXPECT_NEAR(norms.byState[k * task.stepsPerInterval()] / check.byState[k], 1, 0.01) << k;
+  }
 }
 
 TEST(Optimization, TakesNewTargetsTermsAndMethodsInMidRun) {
@@ -213,12 +248,12 @@ INSTANTIATE_TEST_SUITE_P(, GpuOptimization, testing::ValuesIn(kMethods), nameOf)
 
 TEST_P(GpuOptimization, GivesTheSameBitsAcross200TogglesOfTheGraph) {
   expectNoEffect(task_, gpu_, 201, [&](Optimization& optimization, int i) {
-    gpu_.pipeline.graph = i % 2 == 1;
+    gpu_.pipeline.mode = i % 2 == 1 ? LaunchMode::Graph : LaunchMode::Eager;
     optimization.setExecution(gpu_);
   });
-  for (const bool graph : {false, true}) {
-    gpu_.pipeline.graph = graph;
-    EXPECT_EQ(Optimization({task_}, gpu_).iterate()->timing.graph, graph);
+  for (const LaunchMode mode : kLaunchModes) {
+    gpu_.pipeline.mode = mode;
+    EXPECT_EQ(Optimization({task_}, gpu_).iterate()->timing.mode, mode);
   }
 }
 
@@ -230,6 +265,20 @@ TEST_P(GpuOptimization, GivesTheSameBitsAtEveryBlockSize) {
     }
     optimization.setExecution(gpu_);
   });
+}
+
+TEST_P(GpuOptimization, GivesTheSameBitsAfterASweepOrWhenChecked) {
+  expectNoEffect(task_, gpu_, 4, [&](Optimization& optimization, int i) {
+    const BlockSweep sweep = optimization.sweepBlockSizes();
+    for (const Stage stage : kStages) {
+      const StageStatus& status = optimization.pipelineStatus().stages[stage];
+      EXPECT_EQ(std::ssize(sweep.times[stage]), status.largestBlockSize / kWarpSize);
+      EXPECT_EQ(status.blockSize, sweep.fastest(stage));
+    }
+    gpu_.pipeline.checked = i % 2 == 1;
+    optimization.setExecution(gpu_);
+  });
+  EXPECT_TRUE(Optimization({task_}, {.device = gpu_.device}).pipelineStatus().swept);
 }
 
 TEST_P(GpuOptimization, AgreesWithTheCpu) {

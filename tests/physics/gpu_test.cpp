@@ -51,6 +51,17 @@ TEST_P(GpuPhysics, FollowsTheCpuInSinglePrecision) {
   EXPECT_LT(relativeError(wholeGradient(gpu), wholeGradient(cpu)), 1e-2);
 }
 
+TEST_P(GpuPhysics, FollowsItsStagesWhenTheyAreFused) {
+  const std::vector<Trial> trials = randomTrials(model_, 11, kShortRollout);
+  const auto staged = runTrials(model_, trials, kShortRollout, Gradients::On, onGpu(Precision::F32));
+  const auto fused = runTrials(model_, trials, kShortRollout, Gradients::On,
+                               onGpu(Precision::F32, {.mode = LaunchMode::Fused}));
+  for (size_t i = 0; i < trials.size(); ++i) {
+    EXPECT_LT(relativeError(fused[i].qvel, staged[i].qvel), 1e-3);
+    EXPECT_LT(relativeError(wholeGradient(fused[i]), wholeGradient(staged[i])), 1e-2);
+  }
+}
+
 TEST_P(GpuPhysics, GivesTheSameJacobiansAsTheCpu) {
   const Trial trial = randomTrials(model_, 1, 1).front();
   const auto jacobianOn = [&](int number) {
@@ -81,7 +92,7 @@ TEST_P(GpuPhysics, GivesTheSameBitsWithAndWithoutTheGraphAtEveryBlockSize) {
     }
     return bits;
   };
-  const auto expected = bitsWith({.graph = false});
+  const auto expected = bitsWith({.mode = LaunchMode::Eager});
   for (const Stage stage : {Stage::Collide, Stage::Integrate, Stage::Backward}) {
     PipelineSettings settings;
     try {

@@ -63,7 +63,7 @@ def pixels_of_hue(picture, hue):
 
 
 def environment(folder):
-    homes = {"XDG_CONFIG_HOME": f"{folder}/config", "XDG_STATE_HOME": f"{folder}/state"}
+    homes = {f"XDG_{kind.upper()}_HOME": f"{folder}/{kind}" for kind in ("config", "state", "cache")}
     return {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY")} | homes
 
 

@@ -1,9 +1,11 @@
 // The parts of the window that need no display.
 #include <gtest/gtest.h>
 
+#include "app/window/contact_finder.hpp"
 #include "app/window/document.hpp"
 #include "app/window/playback.hpp"
 #include "sim/mjcf/load.hpp"
+#include "sim/rollout/batch.hpp"
 
 namespace kinegraph {
 namespace {
@@ -61,6 +63,21 @@ TEST(TaskEdits, OneGestureIsOneUndo) {
   EXPECT_FALSE(edits.canUndo());
   edits.edit({.seconds = 5});
   EXPECT_FALSE(edits.canRedo());
+}
+
+TEST(ContactFinder, ForcesCarryTheWeightAndThePushOfABodyAtRest) {
+  const auto model = std::make_shared<const Model>(loadModel(R"(<mujoco><worldbody>
+      <geom type="plane" size="1 1 1"/>
+      <body pos="0 0 .1"><joint name="lift" type="slide"/><geom type="box" size=".1 .1 .1" mass="2"/></body>
+    </worldbody><actuator><motor joint="lift"/></actuator></mujoco>)",
+                                                             "box.xml"));
+  const Trial pressed{.qpos = {0}, .qvel = {0}, .ctrl = std::vector<double>(500, -5)};
+  const auto rest =
+      static_cast<float>(runTrials(*model, {pressed}, 500, Gradients::Off, {}).front().qpos.back());
+  glm::vec3 sum{};
+  const Iteration resting{.steps = 1, .qpos = {rest, rest}, .qvel = {0, 0}, .ctrl = {-5}};
+  for (const Touch& touch : ContactFinder(*model).find(resting, 0)) sum += touch.force;
+  EXPECT_NEAR(glm::distance(sum, {0, 0, 2 * 9.81F + 5}), 0, 0.05);
 }
 
 /// Positive only if the triangles face outward.

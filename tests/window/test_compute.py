@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import unittest
 
-from driver import WindowTest, changed_pixels
+from driver import WindowTest, changed_pixels, pixels_of_hue
+from robots import RUNAWAY
 
 
 def optimiser(window, condition, what="the optimiser's state"):
@@ -24,15 +26,15 @@ class Compute(WindowTest):
                 "KINEGRAPH_TEST_DISPLAY", os.environ, "a display was given for a GPU, but there is none"
             )
             self.skipTest("there is no GPU")
-        optimiser(window, lambda o: o["device"] == "cuda:0" and o["graph"] and o["graph_nodes"] > 0)
+        optimiser(window, lambda o: o["device"] == "cuda:0" and o["graph"] == "on" and o["graph_nodes"] > 0)
         return window
 
     def test_on_the_cpu_gpu_controls_stay_in_view_and_errors_are_survived(self):
         window = self.open("cartpole", "--device", "cpu", "--threads", 1)
-        for control in ("##graph", "Compare", "block size collide", "block size backward"):
+        for control in ("On", "Fused", "Compare", "block size collide", "block size backward"):
             self.assertFalse(window.enabled(control), control)
-        window.click("##graph")
-        self.assertFalse(optimiser(window, lambda o: o["times"]["off"]["ms"] > 0)["graph"])
+        window.click("On")
+        self.assertEqual(optimiser(window, lambda o: o["times"]["off"]["ms"] > 0)["graph"], "off")
         self.assertTrue(window.state["interop"]["reason"])
 
         for _ in range(2):
@@ -45,17 +47,46 @@ class Compute(WindowTest):
         window.box("key sheet")
         window.keep_picture("cpu")
 
+    def test_the_graph_is_drawn_and_saved(self):
+        window = self.open("runner", "--iterations", 1)
+        window.until(lambda s: s["latest"] == 0)
+        self.assertGreater(pixels_of_hue(window.screen.pixels(window.box("graph drawing")), "b").sum(), 500)
+        window.click("DOT")
+        window.enter("launches")
+        window.logged("Saved")
+        dot = (self.folder / "launches.dot").read_text()
+        self.assertIn("kernel 'collide' at step 1\\n", dot)
+        self.assertEqual(dot.count("->"), dot.count("label=") - 1)
+
+    def test_checked_mode_names_the_first_divergence_and_leads_to_it(self):
+        self.write("runaway.xml", RUNAWAY)
+        window = self.open("runaway.xml", "--goal", "pose", "--qpos", 0, "--optimizer", "sampling")
+        window.click("Checked")
+        window.until(lambda s: any("not a number" in e["text"] and e["count"] > 1 for e in s["log"]))
+        window.key("Return")
+        optimiser(window, lambda o: not o["iterating"])
+        found = re.match(
+            r"Kernel 'integrate', step \d+ \(([\d.]+) s\), world \d+", window.logged("not a number")["text"]
+        )
+        window.click("log entry")
+        state = window.until(lambda s: not s["playing"] and not s["following"])
+        self.assertAlmostEqual(state["time"], float(found[1]), 3)
+        window.keep_picture("checked")
+
     def test_graph_block_sizes_and_devices_change_in_mid_run(self):
         window = self.open_on_gpu("runner", size=(1440, 1000))
-        window.click("##graph")
-        times = optimiser(window, lambda o: not o["graph"] and o["times"]["off"]["count"] > 2)["times"]
+        window.click("Fused")
+        optimiser(window, lambda o: o["graph"] == "fused")
+        window.click("Off")
+        times = optimiser(window, lambda o: o["graph"] == "off" and o["times"]["off"]["count"] > 2)["times"]
         self.assertGreater(times["off"]["launch_ms"], 0)
         window.key("g")
-        self.assertGreater(optimiser(window, lambda o: o["graph"])["capture_ms"], 0)
+        self.assertGreater(optimiser(window, lambda o: o["graph"] == "on")["capture_ms"], 0)
         window.click("Compare")
         comparison = optimiser(window, lambda o: o["comparison"])["comparison"]
         print(json.dumps(comparison))
-        self.assertTrue(comparison["identical"])
+        self.assertTrue(comparison["on"]["identical"])
+        self.assertTrue(all(mode["stages"]["integrate"] > 0 for mode in comparison.values()))
         window.keep_picture("gpu")
 
         for stage in ("collide", "integrate"):
@@ -65,19 +96,25 @@ class Compute(WindowTest):
             window.choose(f"block size {stage}", str(wanted))
             optimiser(window, lambda o, stage=stage, wanted=wanted: o["blocks"][stage]["size"] == wanted)
 
+        window.key("Return")
+        optimiser(window, lambda o: not o["iterating"])
         window.click("Sweep")
         blocks = optimiser(window, lambda o: "sweep_ms" in o["blocks"]["integrate"])["blocks"]
         print(json.dumps(blocks))
         times = blocks["integrate"]["sweep_ms"]
+        window.scroll_panel(down=True)
         window.click("Use the fastest")
         optimiser(window, lambda o: o["blocks"]["integrate"]["size"] == 32 * (times.index(min(times)) + 1))
         window.keep_picture("sweep")
+        window.scroll_panel(down=False)
+        window.key("Return")
 
         for device in ("cpu", "cuda:0"):
             before = window.state
             window.click(device)
             optimiser(
-                window, lambda o, device=device: o["device"] == device and o["graph"] == (device != "cpu")
+                window,
+                lambda o, device=device: o["device"] == device and (o["graph"] == "off") == (device == "cpu"),
             )
             self.assertGreaterEqual(goes_on(window)["end"], before["end"], "progress was lost")
         self.assertFalse([entry for entry in window.state["log"] if entry["error"]])
@@ -94,6 +131,7 @@ class Compute(WindowTest):
         late = window.scene()
         self.assertGreater(changed_pixels(early, late), 1000)
         if state["interop"]["on"]:
+            window.scroll_panel(down=True)
             window.click("##interop")
             window.until(lambda s: not s["interop"]["on"])
             self.assertLess(changed_pixels(window.scene(), late), 30)

@@ -1,0 +1,214 @@
+#include "sim/device/cuda_sequence.hpp"
+
+#include <nvtx3/nvToolsExt.h>
+
+#include <algorithm>
+
+#include "sim/base/stopwatch.hpp"
+#include "sim/device/cuda_error.hpp"
+#include "sim/device/team.hpp"
+
+namespace kinegraph {
+namespace {
+constexpr const char* kCapture = "capture";
+constexpr const char* kIteration = "iteration";
+
+/// Marks its lifetime on Nsight's timeline.
+struct ProfilerRange {
+  explicit ProfilerRange(const char* name) { nvtxRangePushA(name); }
+  ProfilerRange(const ProfilerRange&) = delete;
+  ~ProfilerRange() { nvtxRangePop(); }
+};
+
+void checkLaunch(cudaError_t result, const char* call, const Launch& launch) {
+  if (result == cudaSuccess) return;
+  checkCuda(result, stageName(launch.stage), (call + describeLaunch(launch)).c_str());
+}
+}  // namespace
+
+/// Instants on the GPU's own clock.
+class CudaSequence::Marks {
+ public:
+  Marks(cudaStream_t stream, size_t count, bool inGraph) : stream_(stream), inGraph_(inGraph) {
+    while (events_.size() < count) {
+      cudaEvent_t event = nullptr;
+      KG_CUDA(kIteration, cudaEventCreate, &event);
+      events_.emplace_back(event, cudaEventDestroy);
+    }
+  }
+
+  void add() {
+    KG_CUDA(kIteration, cudaEventRecordWithFlags, events_.at(used_++).get(), stream_,
+            inGraph_ ? cudaEventRecordExternal : cudaEventRecordDefault);
+  }
+
+  /// From mark `first` to the next, once the stream has passed both.
+  double milliseconds(size_t first) const {
+    float ms = 0;
+    KG_CUDA(kIteration, cudaEventElapsedTime, &ms, events_[first].get(), events_[first + 1].get());
+    return ms;
+  }
+
+ private:
+  cudaStream_t stream_;
+  bool inGraph_;
+  std::vector<Owned<cudaEvent_t>> events_;
+  size_t used_ = 0;
+};
+
+CudaSequence::CudaSequence(CudaDevice& device, std::vector<Launch> launches)
+    : status{.launches = std::make_shared<const std::vector<Launch>>(std::move(launches))},
+      device_(device),
+      stream_(device.activate()),
+      blockSizes_(device, *status.launches) {
+  size_t spillBytes = 0;
+  for (const auto& [launch, count] : blockSizes_.groups()) {
+    const LaunchShape& shape = launch->shape;
+    if (blockSizes_.spills(shape))
+      spillBytes = std::max(spillBytes, size_t{1} * shape.items * shape.workspaceBytes);
+  }
+  spill_ = Buffer<std::byte>(device, spillBytes);
+}
+
+void CudaSequence::setBlockSizes(const PerStage<int>& asked) {
+  const PerStage<StageStatus> stages = blockSizes_.choose(asked);
+  graphStale_ |=
+      !std::ranges::equal(stages, status.stages, {}, &StageStatus::blockSize, &StageStatus::blockSize);
+  status.stages = stages;
+  status.swept = blockSizes_.swept();
+  asked_ = asked;
+}
+
+void CudaSequence::enqueue(const Launch& launch, int blockSize) const {
+  const ProfilerRange range(stageName(launch.stage));
+  const LaunchShape& shape = launch.shape;
+  const int teamsInBlock = blockSize / shape.lanes;
+  TeamGrid grid{shape.items, shape.lanes, roundUp(shape.workspaceBytes, Arena::kAlignment),
+                blockSizes_.spills(shape) ? spill_.data() : nullptr};
+  void* arguments[] = {const_cast<void*>(launch.kernel.get()), &grid};
+  checkLaunch(
+      cudaLaunchKernel(launch.cudaFunction, dim3((shape.items + teamsInBlock - 1) / teamsInBlock),
+                       dim3(blockSize), arguments, blockSizes_.sharedBytes(shape, blockSize), stream_),
+      "cudaLaunchKernel of ", launch);
+}
+
+void CudaSequence::enqueueAll(Marks* marks) const {
+  for (const Launch& launch : *status.launches) {
+    if (marks != nullptr) marks->add();
+    enqueue(launch, status.stages[launch.stage].blockSize);
+  }
+  if (marks != nullptr) marks->add();
+}
+
+CudaSequence::Owned<cudaGraph_t> CudaSequence::record(Marks* marks) const {
+  // Thread-local, so that the render thread may go on allocating and mapping meanwhile.
+  KG_CUDA(kCapture, cudaStreamBeginCapture, stream_, cudaStreamCaptureModeThreadLocal);
+  cudaGraph_t graph = nullptr;
+  try {
+    enqueueAll(marks);
+  } catch (...) {
+    // The stream is unusable until its capture has ended, even a spoilt one.
+    if (cudaStreamEndCapture(stream_, &graph) == cudaSuccess) cudaGraphDestroy(graph);
+    cudaGetLastError();
+    throw;
+  }
+  KG_CUDA(kCapture, cudaStreamEndCapture, stream_, &graph);
+  return {graph, cudaGraphDestroy};
+}
+
+CudaSequence::Owned<cudaGraphExec_t> CudaSequence::instantiate(cudaGraph_t graph) {
+  cudaGraphExec_t instance = nullptr;
+  KG_CUDA(kCapture, cudaGraphInstantiate, &instance, graph, 0);
+  return {instance, cudaGraphExecDestroy};
+}
+
+void CudaSequence::capture() {
+  const ProfilerRange range(kCapture);
+  const Stopwatch clock;
+  const Owned<cudaGraph_t> graph = record();
+  // New block sizes leave the topology alone, so the instance can usually be patched.
+  cudaGraphExecUpdateResultInfo refusal{};
+  if (!graph_ || cudaGraphExecUpdate(graph_.get(), graph.get(), &refusal) != cudaSuccess) {
+    cudaGetLastError();
+    graph_ = instantiate(graph.get());
+  }
+  KG_CUDA(kCapture, cudaGraphUpload, graph_.get(), stream_);
+  KG_CUDA(kCapture, cudaStreamSynchronize, stream_);
+  size_t nodes = 0;
+  KG_CUDA(kCapture, cudaGraphGetNodes, graph.get(), nullptr, &nodes);
+  status.graphNodes = static_cast<int>(nodes);
+  status.captureMs = clock.milliseconds();
+  graphStale_ = false;
+}
+
+RunTiming CudaSequence::run(bool asGraph) {
+  device_.activate();
+  status.finding.reset();
+  if (asGraph && graphStale_) capture();
+  const ProfilerRange range(kIteration);
+  const Stopwatch clock;
+  if (asGraph) {
+    KG_CUDA(kIteration, cudaGraphLaunch, graph_.get(), stream_);
+  } else {
+    enqueueAll();
+  }
+  const double launchMs = clock.milliseconds();
+  KG_CUDA(kIteration, cudaStreamSynchronize, stream_);
+  return {clock.milliseconds(), launchMs, asGraph ? LaunchMode::Graph : LaunchMode::Eager};
+}
+
+RunTiming CudaSequence::runChecked() {
+  device_.activate();
+  const Stopwatch clock;
+  status.finding = kinegraph::runChecked(*status.launches, [&](const Launch& launch) {
+    enqueue(launch, status.stages[launch.stage].blockSize);
+    checkLaunch(cudaStreamSynchronize(stream_), "", launch);
+  });
+  return {.totalMs = clock.milliseconds()};
+}
+
+PerStage<double> CudaSequence::runTimingStages(bool asGraph) {
+  device_.activate();
+  const std::vector<Launch>& launches = *status.launches;
+  Marks marks(stream_, launches.size() + 1, asGraph);
+  if (asGraph) {
+    const Owned<cudaGraphExec_t> timed = instantiate(record(&marks).get());
+    KG_CUDA(kIteration, cudaGraphUpload, timed.get(), stream_);
+    KG_CUDA(kIteration, cudaGraphLaunch, timed.get(), stream_);
+  } else {
+    enqueueAll(&marks);
+  }
+  KG_CUDA(kIteration, cudaStreamSynchronize, stream_);
+  PerStage<double> times{};
+  for (size_t i = 0; i < launches.size(); ++i) times[launches[i].stage] += marks.milliseconds(i);
+  return times;
+}
+
+/// A group's last launch stands for all of it, since only that one's inputs are still whole.
+BlockSweep CudaSequence::sweep() {
+  constexpr size_t kRepeats = 3;
+  device_.activate();
+  BlockSweep sweep;
+  for (const auto& [launch, count] : blockSizes_.groups()) {
+    std::vector<double>& times = sweep.times[launch->stage];
+    times.resize(blockSizes_.largest(launch->stage) / kWarpSize);
+    Marks marks(stream_, kRepeats * times.size() + 1, false);
+    for (size_t i = 0; i < kRepeats * times.size(); ++i) {
+      marks.add();
+      enqueue(*launch, kWarpSize * static_cast<int>(i % times.size() + 1));
+    }
+    marks.add();
+    checkLaunch(cudaStreamSynchronize(stream_), "sweeping ", *launch);
+    for (size_t size = 0; size < times.size(); ++size) {
+      double least = kInfinity<double>;
+      for (size_t i = 0; i < kRepeats; ++i)
+        least = std::min(least, marks.milliseconds(i * times.size() + size));
+      times[size] += count * least;
+    }
+  }
+  blockSizes_.remember(sweep);
+  setBlockSizes(asked_);
+  return sweep;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <type_traits>
+
+#include "sim/device/buffer.hpp"
+#include "sim/device/cuda_block_sizes.hpp"
+#include "sim/device/cuda_device.hpp"
+
+namespace kinegraph {
+
+/// One sequence of launches on a GPU, with its block sizes and its captured graph.
+class CudaSequence {
+ public:
+  CudaSequence(CudaDevice& device, std::vector<Launch> launches);
+
+  /// Throws InputError, and changes nothing, for a size that cannot launch.
+  void setBlockSizes(const PerStage<int>& asked);
+
+  /// The result's mode is Eager or Graph.
+  RunTiming run(bool asGraph);
+  RunTiming runChecked();
+  PerStage<double> runTimingStages(bool asGraph);
+  BlockSweep sweep();
+
+  PipelineStatus status;
+
+ private:
+  template <class Handle>
+  using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
+  class Marks;
+
+  void enqueue(const Launch& launch, int blockSize) const;
+  /// The one function that enqueues an iteration, eagerly or under capture.
+  void enqueueAll(Marks* marks = nullptr) const;
+  Owned<cudaGraph_t> record(Marks* marks = nullptr) const;
+  static Owned<cudaGraphExec_t> instantiate(cudaGraph_t graph);
+  void capture();
+
+  CudaDevice& device_;
+  cudaStream_t stream_;
+  BlockSizes blockSizes_;
+  PerStage<int> asked_{};
+  Buffer<std::byte> spill_;  // for workspaces too large for shared memory
+  bool graphStale_ = true;
+  Owned<cudaGraphExec_t> graph_{nullptr, cudaGraphExecDestroy};  // last, to go before the memory that it uses
+};
+
+}  // namespace kinegraph

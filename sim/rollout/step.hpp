@@ -1,0 +1,41 @@
+// The two halves of one world's step, which run as kernels of their own or as one.
+#pragma once
+
+#include "sim/collide/collide_world.hpp"
+#include "sim/dynamics/forward.hpp"
+#include "sim/rollout/kernels.hpp"
+
+namespace kinegraph {
+
+/// Leaves the placed links at the start of the workspace, where a ForwardPass keeps them too.
+template <Variant V, class Team, class T>
+KG_HD void collideSlot(const Team& team, const Slot<T>& slot, const ShapeAssets<T>& assets, int world,
+                       std::byte* workspace) {
+  Arena arena(workspace);
+  const WorldCollider<T, V> collider(arena, slot.m, assets);
+  collider.place(team, slot.states(slot.index, world));
+  const int count = collider.findContacts(team, slot.tape.contacts(slot.index, world), slot.capacity());
+  if (team.lane == 0) *slot.tape.counts(slot.index, world) = count;
+}
+
+/// `status` and `forces` are this world's.
+template <Variant V, class Team, class T>
+KG_HD void integrateSlot(const Team& team, const Slot<T>& slot, int world, std::byte* workspace, Links links,
+                         WorldStatus& status, Vec3<T>* forces = nullptr) {
+  Arena arena(workspace);
+  const ForwardPass<T, V> pass(arena, slot.m, slot.capacity(), slot.inputs(world));
+  const auto outcome =
+      pass.run(team, StepRows<T>(slot.m, slot.states, slot.index, world), slot.evaluation(), links);
+  if constexpr (V == Variant::General) {
+    for (const int i : team.share(forces == nullptr ? 0 : pass.e.in.contactCount))
+      forces[i] = pass.contactForce(i);
+  }
+  if (team.lane != 0) return;
+  WorldStatus sum = slot.index == 0 ? WorldStatus{0, kNone, 0} : status;
+  sum.mostContacts = greater(sum.mostContacts, slot.contactsFound(world));
+  if (!outcome.sane && sum.divergedAt == kNone) sum.divergedAt = slot.step();
+  sum.unconvergedSteps += !outcome.converged;
+  status = sum;
+}
+
+}  // namespace kinegraph
