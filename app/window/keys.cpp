@@ -115,7 +115,7 @@ std::vector<Line> sceneLines() {
        {{ImGuiKey_F, toggleFollowing},
         {ImGuiKey_R, [](Target& t) { t.viewport.camera.reset(t.workspace); }}}},
       {"C, J",
-       "Contact points, joint axes",
+       "Contact forces, joint axes",
        {{ImGuiKey_C, [](Target& t) { flip(t.workspace.settings.overlays.contacts); }},
         {ImGuiKey_J, [](Target& t) { flip(t.workspace.settings.overlays.joints); }}}},
       {"M, H",
@@ -146,13 +146,15 @@ const std::array<std::vector<Line>, 2>& sheet() {
 
 Request handleKeys(Workspace& workspace, Viewport& viewport) {
   Target target{workspace, viewport};
+  // In a slow frame a chord may have begun to be let go.
+  const bool ctrlHeld = ImGui::GetIO().KeyCtrl || ImGui::IsKeyReleased(ImGuiKey_LeftCtrl) ||
+                        ImGui::IsKeyReleased(ImGuiKey_RightCtrl);
   for (const std::vector<Line>& column : sheet()) {
     for (const Line& line : column) {
       for (const Binding& binding : line.bindings) {
         const bool ctrl = (binding.chord & ImGuiMod_Ctrl) != 0;
         const auto key = static_cast<ImGuiKey>(binding.chord & ~ImGuiMod_Mask_);
-        if (ctrl == ImGui::GetIO().KeyCtrl && ImGui::IsKeyPressed(key, binding.repeats))
-          binding.action(target);
+        if (ctrl == ctrlHeld && ImGui::IsKeyPressed(key, binding.repeats)) binding.action(target);
       }
     }
   }
@@ -184,8 +186,7 @@ void drawKeySheet(bool appear) {
     ui::landmark("key sheet");
     ImGui::SameLine(0, px(40));
   }
-  if (!appear && (ImGui::IsKeyPressed(ImGuiKey_Escape) || ImGui::IsKeyPressed(ImGuiKey_F1, false)))
-    ImGui::CloseCurrentPopup();
+  if (!appear && ImGui::IsKeyPressed(ImGuiKey_F1, false)) ImGui::CloseCurrentPopup();
   ImGui::EndPopup();
 }
 

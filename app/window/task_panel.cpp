@@ -280,7 +280,8 @@ void TaskPanel::drawGoal(Workspace& workspace) {
     goal = {.kind = static_cast<GoalKind>(kind),
             .seconds = goal.seconds,
             .startQpos = goal.startQpos,
-            .startKeyframe = goal.startKeyframe};
+            .startKeyframe = goal.startKeyframe,
+            .improvise = true};
     const std::optional<FrameId> frame = selectedFrame(workspace);
     if (goal.kind == GoalKind::Reach && frame) {
       goal.frame = elementOf(model, *frame).name;

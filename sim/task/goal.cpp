@@ -98,6 +98,9 @@ class GoalBuilder {
          .frame = root});
 
     if (!stance.feet.empty()) {
+      // A tall robot falls slowly, and must look far enough ahead to see it.
+      const double stride = std::round(22 * std::sqrt(size(stance) / kGravity)) / 10;
+      task_.optimizer.window = std::max(task_.optimizer.window, stride);
       // A short window would gladly buy speed with a stumble.
       add({.name = "no_falling",
            .residual = Residual::Height,
@@ -211,8 +214,8 @@ class GoalBuilder {
     std::erase_if(task_.terms, [](const Term& term) { return term.name == "no_falling"; });
   }
 
-  /// With no goal at all: the last body, to where a bend of every joint takes it.
-  std::pair<FrameId, Vec3d> someReach() {
+  /// Where a bend of every joint takes the frame.
+  Vec3d someTarget(const FrameId& frame) {
     std::vector<double> bent = holdablePose(task_.start.qpos);
     for (const int index : anatomy_.postureJoints) {
       const Joint& joint = model_.joints[index];
@@ -221,18 +224,19 @@ class GoalBuilder {
       position = joint.range.limited ? std::lerp(position, joint.range.high, 0.25) : position + 0.5;
     }
     robot_.place(bent);
-    const FrameId frame{FrameKind::Body, model_.joints[anatomy_.postureJoints.back()].body};
-    return {frame, robot_.pose(frame).pos};
+    return robot_.pose(frame).pos;
   }
 
   void reach() {
     const bool unasked = !goal_.kind && goal_.frame.empty() && goal_.target.empty();
-    if (!unasked && (goal_.frame.empty() || goal_.target.size() != 3)) {
+    if (!unasked && !goal_.improvise && (goal_.frame.empty() || goal_.target.size() != 3)) {
       throw InputError("--goal reach needs --frame NAME and --target X Y Z");
     }
-    const auto [frame, target] =
-        unasked ? someReach()
-                : std::pair{findFrame(model_, goal_.frame, {model_.path}), Vec3d::load(goal_.target.data())};
+    const Joint& last =
+        anatomy_.postureJoints.empty() ? model_.joints.back() : model_.joints[anatomy_.postureJoints.back()];
+    const FrameId frame = goal_.frame.empty() ? FrameId{FrameKind::Body, last.body}
+                                              : findFrame(model_, goal_.frame, {model_.path});
+    const Vec3d target = goal_.target.size() == 3 ? Vec3d::load(goal_.target.data()) : someTarget(frame);
     const std::string name = frameName(model_, frame);
     if (!robot_.moves(frame)) throw InputError({model_.path}, fmt::format("no joint moves '{}'", name));
     task_.title = fmt::format("{} reaches with {}", model_.name, name);

@@ -21,6 +21,7 @@ struct Goal {
   std::string keyframe;         // pose
   std::vector<double> startQpos;
   std::string startKeyframe;
+  bool improvise = false;  // reach: choose a frame or a target that is left out
 };
 
 /// Builds a task by looking at the model. With no kind, a robot that can travel goes forward and any other

@@ -36,9 +36,9 @@ STILL_LIFE = """<mujoco model="Still life">
 </mujoco>
 """
 
-# Its actuator's gain grows with speed, so most worlds that use it blow up.
+# Its actuator's gain grows with speed, so the worlds that push hardest blow up.
 RUNAWAY = """<mujoco><option timestep="0.01"/><worldbody><body pos="0 0 1">
-  <joint name="slide" type="slide" axis="1 0 0"/><geom size="0.1" mass="1"/>
+  <joint name="slide" type="slide" axis="1 0 0" damping="200"/><geom size="0.1" mass="1"/>
 </body></worldbody><actuator>
   <general joint="slide" ctrlrange="-1 1" gaintype="affine" gainprm="1 0 2000"/>
 </actuator></mujoco>"""
