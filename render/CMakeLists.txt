@@ -14,7 +14,7 @@ if(KINEGRAPH_CUDA)
   target_sources(kinegraph_render PRIVATE interop.cpp)
 endif()
 kinegraph_embed(kinegraph_render shaderFiles ${PROJECT_SOURCE_DIR}/shaders
-  backdrop.frag backdrop.vert common.glsl depth.frag ghost.frag shape.frag shape.vert)
+  backdrop.frag backdrop.vert common.glsl depth.frag ghost.frag layer.frag shape.frag shape.vert)
 target_link_libraries(kinegraph_render
   PUBLIC kinegraph_sim glm::glm-header-only ${KINEGRAPH_EPOXY}
   PRIVATE PNG::PNG)

@@ -9,14 +9,14 @@ namespace kinegraph {
 namespace {
 
 struct Effort {
-  float resolution;  // a share of the shot's size
+  float resolution, crowdResolution;  // shares of the shot's size
   int samples, shadowSide, shadowTaps;
   double ghostTriangles;  // beyond this many, ghosts are made of colliders if those are simpler
 };
 
 const Effort& effortFor(Quality quality) {
   static constexpr std::array<Effort, 3> kEfforts{
-      {{0.6F, 1, 512, 1, 1e5}, {1, 1, 1024, 1, 3e5}, {1, 8, 2048, 16, 2e7}}};
+      {{0.6F, 0.25F, 1, 512, 1, 1e5}, {1, 0.34F, 1, 1024, 1, 3e5}, {1, 0.5F, 4, 2048, 16, 2e7}}};
   return kEfforts[static_cast<int>(quality)];
 }
 
@@ -24,6 +24,15 @@ enum TextureUnit { kImageUnit, kShadowUnit, kSkyUnit };
 
 const glm::vec3 kToSun = glm::normalize(glm::vec3(-0.3F, -0.45F, 0.84F));
 const glm::vec3 kSelectionGlow{0.15F, 0.45F, 1};
+
+/// So many ghosts cover each pixel many times over and blur together, so they are drawn at a lower
+/// resolution.
+bool isCrowd(const Ghosts& ghosts) { return ghosts.count > 16; }
+
+void fit(std::optional<ColorTarget>& target, glm::ivec2 size, float resolution, int samples) {
+  size = glm::max(glm::ivec2(glm::vec2(size) * resolution), 1);
+  if (!target || !target->matches(size, samples)) target.emplace(size, samples);
+}
 
 /// The power of ten, in metres, that suits a robot of this radius.
 float gridStepFor(float radius) { return std::pow(10.0F, std::round(std::log10(2 * radius))); }
@@ -48,8 +57,7 @@ GLuint Renderer::draw(const Shot& shot) {
   shot_ = shot;
 
   const Effort& effort = effortFor(shot.quality);
-  const glm::ivec2 size = glm::max(glm::ivec2(glm::vec2(shot.size) * effort.resolution), 1);
-  if (!color_ || !color_->matches(size, effort.samples)) color_.emplace(size, effort.samples);
+  fit(color_, shot.size, effort.resolution, effort.samples);
   if (!shadow_ || shadow_->side() != effort.shadowSide) shadow_.emplace(effort.shadowSide);
   aimSun();
 
@@ -65,10 +73,14 @@ GLuint Renderer::draw(const Shot& shot) {
   glEnable(GL_CULL_FACE);
   glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
   drawRobot();
-  drawGhosts();
+  drawGhosts(Throng::Few);
+  const GLuint crowds = std::ranges::any_of(shot.ghosts, isCrowd) ? drawCrowds() : 0;
   for (const GLenum feature : {GL_CLIP_DISTANCE0, GL_CULL_FACE, GL_BLEND, GL_DEPTH_TEST}) glDisable(feature);
   glDepthMask(GL_TRUE);
-  return picture_ = color_->resolve();
+  picture_ = color_->resolve();
+  if (crowds != 0) overlay(crowds);
+  glBindFramebuffer(GL_FRAMEBUFFER, 0);
+  return picture_;
 }
 
 GlTexture Renderer::takePicture() {
@@ -117,6 +129,12 @@ std::vector<const Drawable*> Renderer::shown() const {
   return drawables;
 }
 
+void Renderer::drawSolids(const Program& program, bool coarse) const {
+  for (const Drawable* drawable : shown()) {
+    if (drawable->color.a >= 0.5F && !drawable->site) buffers_->draw(program, *drawable, coarse, 0, 1);
+  }
+}
+
 void Renderer::drawShadows() {
   shadow_->begin();
   const Program& program = use("shape.vert", "depth.frag", "");
@@ -124,10 +142,7 @@ void Renderer::drawShadows() {
   glEnable(GL_DEPTH_TEST);
   glEnable(GL_POLYGON_OFFSET_FILL);
   glPolygonOffset(1.5F, 2);
-  for (const Drawable* drawable : shown()) {
-    if (drawable->color.a < 0.5F || drawable->site) continue;
-    buffers_->draw(program, *drawable, shot_.quality != Quality::High, 0, 1);
-  }
+  drawSolids(program, shot_.quality != Quality::High);
   glDisable(GL_POLYGON_OFFSET_FILL);
   glActiveTexture(GL_TEXTURE0 + kShadowUnit);
   glBindTexture(GL_TEXTURE_2D, shadow_->texture());
@@ -188,7 +203,32 @@ void Renderer::drawRobot() {
   }
 }
 
-void Renderer::drawGhosts() {
+GLuint Renderer::drawCrowds() {
+  fit(crowds_, shot_.size, effortFor(shot_.quality).crowdResolution, 1);
+  glDepthMask(GL_TRUE);
+  crowds_->begin();
+  glClearColor(0, 0, 0, 0);
+  glClear(GL_COLOR_BUFFER_BIT);
+  // The robot hides what is behind it.
+  glColorMask(GL_FALSE, GL_FALSE, GL_FALSE, GL_FALSE);
+  drawSolids(use("shape.vert", "depth.frag", ""), true);
+  glColorMask(GL_TRUE, GL_TRUE, GL_TRUE, GL_TRUE);
+  glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
+  drawGhosts(Throng::Crowd);
+  return crowds_->resolve();
+}
+
+void Renderer::overlay(GLuint layer) {
+  use("backdrop.vert", "layer.frag", "");
+  glBindTexture(GL_TEXTURE_2D, layer);
+  glEnable(GL_BLEND);
+  glBlendFuncSeparate(GL_ONE, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
+  glBindVertexArray(noVertices_);
+  glDrawArrays(GL_TRIANGLES, 0, 3);
+  glDisable(GL_BLEND);
+}
+
+void Renderer::drawGhosts(Throng throng) {
   if (shot_.ghosts.empty()) return;
   const Scene& scene = buffers_->scene();
   std::vector<const Drawable*> parts = shown(), colliders;
@@ -206,14 +246,15 @@ void Renderer::drawGhosts() {
   const Program& program = use("shape.vert", "ghost.frag", "");
   glEnable(GL_BLEND);
   glDepthMask(GL_FALSE);
-  int first = 1;
+  int end = 1;
   for (const Ghosts& ghosts : shot_.ghosts) {
+    const int first = std::exchange(end, end + ghosts.count);
+    if (isCrowd(ghosts) != (throng == Throng::Crowd)) continue;
     const bool heavy = simpler && triangles * ghosts.count > effortFor(shot_.quality).ghostTriangles;
     const bool coarse = ghosts.count > 1 || shot_.quality != Quality::High;
     program.set("color", ghosts.color);
     for (const Drawable* part : heavy ? colliders : parts)
       buffers_->draw(program, *part, coarse, first, ghosts.count);
-    first += ghosts.count;
   }
 }
 

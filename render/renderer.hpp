@@ -50,13 +50,19 @@ class Renderer {
   const Program& use(const std::string& vertexFile, const std::string& fragmentFile,
                      const std::string& defines);
   std::vector<const Drawable*> shown() const;
+  void drawSolids(const Program& program, bool coarse) const;
   void drawShadows();
   void drawBackdrop();
   void drawRobot();
-  void drawGhosts();
+  enum class Throng { Few, Crowd };
+  /// Draws the runs of ghosts that are of that size.
+  void drawGhosts(Throng throng);
+  /// Returns the picture, with premultiplied alpha.
+  GLuint drawCrowds();
+  void overlay(GLuint layer);
 
   std::optional<SceneBuffers> buffers_;
-  std::optional<ColorTarget> color_;
+  std::optional<ColorTarget> color_, crowds_;
   std::optional<ShadowTarget> shadow_;
   std::map<std::string, Program> programs_;
   GlVertexArray noVertices_;

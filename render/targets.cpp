@@ -54,7 +54,8 @@ GLuint ColorTarget::resolve() const {
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, resolved_);
     glBlitFramebuffer(0, 0, size_.x, size_.y, 0, 0, size_.x, size_.y, GL_COLOR_BUFFER_BIT, GL_NEAREST);
   }
-  glBindFramebuffer(GL_FRAMEBUFFER, 0);
+  glBindFramebuffer(GL_FRAMEBUFFER, resolved_);
+  glViewport(0, 0, size_.x, size_.y);
   return picture_;
 }
 

@@ -12,7 +12,7 @@ class ColorTarget {
 
   bool matches(glm::ivec2 size, int samples) const { return size == size_ && samples == samples_; }
   void begin() const;
-  /// The finished picture, with its first row at the bottom.
+  /// The finished picture, with its first row at the bottom. It is left as the target of further drawing.
   GLuint resolve() const;
   /// Gives the picture away, after which the target is of no use.
   GlTexture release() { return std::move(picture_); }

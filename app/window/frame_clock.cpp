@@ -6,14 +6,16 @@ namespace kinegraph {
 
 void FrameClock::record(double seconds, bool automatic) {
   constexpr size_t kRecentFrames = 600;
-  constexpr int kPatience = 12;
+  constexpr int kPatience = 24, kSlowWeight = 3;
+  constexpr double kSlowOnAGpu = 1.05 / 60;  // a swap may wait for a 60 Hz display
   milliseconds_.push_back(1e3 * seconds);
   if (milliseconds_.size() > kRecentFrames) milliseconds_.pop_front();
 
-  const bool slow = automatic && seconds > (software_ ? 0.1 : 0.04);
-  slowness_ = std::max(0, slowness_ + (slow ? 1 : -1));
-  if (slowness_ < kPatience) return;
+  const bool slow = automatic && seconds > (software_ ? 0.1 : kSlowOnAGpu);
+  slowness_ = std::max(0, slowness_ + (slow ? kSlowWeight : -1));
+  if (slowness_ < kPatience || quality_ == Quality::Low) return;
   slowness_ = 0;
+  milliseconds_.clear();
   quality_ = quality_ == Quality::High ? Quality::Medium : Quality::Low;
 }
 

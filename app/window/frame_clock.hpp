@@ -19,7 +19,7 @@ class FrameClock {
 
   bool software() const { return software_; }
   Quality automaticQuality() const { return quality_; }
-  /// Of the recent frames, in milliseconds.
+  /// Of the recent frames at the present quality, in milliseconds.
   double percentile(double share) const;
 
  private:

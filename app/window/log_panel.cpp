@@ -23,10 +23,11 @@ std::string wholeOf(const LogEntry& entry) {
   return lineOf(entry) + (entry.remedy.empty() ? "" : "\n" + entry.remedy);
 }
 
-void drawMenu(Workspace& workspace, const std::deque<LogEntry>& entries) {
+Request drawMenu(Workspace& workspace, const std::deque<LogEntry>& entries) {
   if (ui::iconButton("Log menu", ui::Icon::Collapse, "Copy or clear the log, or try a fault", true))
     ImGui::OpenPopup("log");
-  if (!ImGui::BeginPopup("log")) return;
+  if (!ImGui::BeginPopup("log")) return Request::None;
+  Request request = Request::None;
   if (ui::menuItem("Copy all")) {
     std::string all;
     for (const LogEntry& entry : entries) all += wholeOf(entry) + "\n";
@@ -39,11 +40,12 @@ void drawMenu(Workspace& workspace, const std::deque<LogEntry>& entries) {
   ui::tip("Asks the device for far more than it has. The run goes on as it was.");
   {
     const ui::Disabled onCpu(workspace.status.execution.device == kCpu);
-    if (ui::menuItem("Write to an illegal address")) workspace.session.provoke(Fault::IllegalAddress);
+    if (ui::menuItem("Write to an illegal address")) request = Request::WriteToIllegalAddress;
     ui::tip(
         "Needs a GPU. After it CUDA is lost until Kinegraph starts again, and the run goes on on the CPU.");
   }
   ImGui::EndPopup();
+  return request;
 }
 
 void drawEntry(Workspace& workspace, const LogEntry& entry) {
@@ -66,7 +68,7 @@ void drawEntry(Workspace& workspace, const LogEntry& entry) {
 
 }  // namespace
 
-void LogPanel::draw(Workspace& workspace) {
+Request LogPanel::draw(Workspace& workspace) {
   const int revision = workspace.log.revision();
   if (std::exchange(revision_, revision) != revision) entries_ = workspace.log.entries();
 
@@ -84,7 +86,7 @@ void LogPanel::draw(Workspace& workspace) {
     workspace.session.setChecked(!checked);
   }
   ImGui::SameLine(0, px(6));
-  drawMenu(workspace, entries_);
+  const Request request = drawMenu(workspace, entries_);
 
   ImGui::BeginChild("entries");
   ImGui::PushStyleVarY(ImGuiStyleVar_ItemSpacing, px(4));
@@ -92,6 +94,7 @@ void LogPanel::draw(Workspace& workspace) {
   ImGui::PopStyleVar();
   if (ImGui::GetScrollY() >= ImGui::GetScrollMaxY()) ImGui::SetScrollHereY(1);
   ImGui::EndChild();
+  return request;
 }
 
 bool LogPanel::drawToast(const Workspace& workspace, const ui::Box& box) {

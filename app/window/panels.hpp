@@ -30,7 +30,7 @@ class TaskPanel {
 
 class LogPanel {
  public:
-  void draw(Workspace& workspace);
+  Request draw(Workspace& workspace);
   /// The latest error, for a while, at the foot of `box`. Returns whether one is shown.
   bool drawToast(const Workspace& workspace, const ui::Box& box);
 

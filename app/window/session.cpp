@@ -233,6 +233,10 @@ class Session::Worker {
     status_.gpuLost = true;
     try {
       execute([](Execution& execution) { execution.device = kCpu; });
+      // At once, since a fault on the GPU that draws can freeze the window.
+      if (optimization_) autosave();
+      if (!autosaveFile_.empty())
+        log_.add({Severity::Warning, "The run so far is in " + autosaveFile_.string()});
     } catch (const std::exception& next) {
       fail(next);
     }

@@ -148,6 +148,7 @@ void Window::drawFrame() {
   ++frame_;
   framesOwed_ = std::max(framesOwed_ - 1, 0);
   workspace_.update(elapsed);
+  if (workspace_.status.gpuLost) viewport_.interop = false;
   if (documentNumber_ != workspace_.documentNumber()) {
     documentNumber_ = workspace_.documentNumber();
     clock_.reset();
@@ -251,7 +252,7 @@ void Window::drawSidebar(const Box& box) {
   ImGui::PopID();
   const Box log = splitter("log edge", {{box.low.x - px(5), logTop}, box.high}, 1, logHeight);
   inBox("log", {{box.low.x, log.low.y}, {box.high.x - px(3), log.high.y - px(6)}}, {11, 0}, false,
-        [&] { logPanel_.draw(workspace_); });
+        [&] { carryOut(logPanel_.draw(workspace_)); });
 }
 
 void Window::carryOut(Request request) {
@@ -263,6 +264,12 @@ void Window::carryOut(Request request) {
     });
   };
   if (request == Request::Quit) closing_ = true;
+  if (request == Request::WriteToIllegalAddress) {
+    // OpenGL must not be left waiting for a CUDA context that is about to be lost.
+    viewport_.interop = false;
+    glFinish();
+    workspace_.session.provoke(Fault::IllegalAddress);
+  }
   if (request == Request::Open) dialog_.askToOpen([this](const std::string& file) { workspace_.open(file); });
   if (request == Request::SaveRun) {
     dialog_.askToSave("Save the run", stem + ".npz", [this](const std::string& file) {

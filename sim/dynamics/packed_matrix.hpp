@@ -20,6 +20,16 @@ struct alignas(16) Quad {
   }
 };
 
+/// A Quad as a CPU's loops take it: compilers seldom find the vector form by themselves.
+template <class T>
+struct CpuQuad {
+  using Type = Quad<T>;
+};
+template <>
+struct CpuQuad<float> {
+  using Type [[gnu::vector_size(16), gnu::may_alias]] = float;
+};
+
 template <class T>
 KG_HD Quad<T>* quadsOf(T* padded) {
   return reinterpret_cast<Quad<T>*>(padded);
@@ -114,13 +124,29 @@ struct InverseBlock {
   }
 };
 
-/// Replaces a positive definite matrix by its Cholesky factor, with the diagonal blocks inverted.
+/// rows[i] = keep * rows[i] + sign * block * from[i] for i in [begin, end), as a CPU likes it: the block
+/// stays in vector registers by columns.
+template <int Keep, int Sign, class T>
+void transformRows(Quad<T>* rows, const Quad<T>* from, int begin, int end, const Quad<T>* block) {
+  using Register = typename CpuQuad<T>::Type;
+  const Quad<T> a = block[0], b = block[1], c = block[2], d = block[3];
+  const Register x = Register{a.x, b.x, c.x, d.x} * T(Sign), y = Register{a.y, b.y, c.y, d.y} * T(Sign),
+                 z = Register{a.z, b.z, c.z, d.z} * T(Sign), w = Register{a.w, b.w, c.w, d.w} * T(Sign);
+  for (int i = begin; i < end; ++i) {
+    Register& row = reinterpret_cast<Register&>(rows[i]);
+    row = (Keep ? row + x * from[i].x : x * from[i].x) + y * from[i].y + z * from[i].z + w * from[i].w;
+  }
+}
+
+/// Takes from panel `p`, from its diagonal block down, what the factored panels before it account for.
 template <class Team, class T>
-KG_HD void factorCholesky(const Team& team, const PackedMatrix<T>& matrix) {
-  for (int p = 0; p < matrix.panels(); ++p) {
-    Quad<T>* panel = matrix.panel(p);
-    const int top = 4 * p;
-    team.sync();
+KG_HD void eliminateEarlierPanels(const Team& team, const PackedMatrix<T>& matrix, int p) {
+  Quad<T>* panel = matrix.panel(p);
+  const int top = 4 * p;
+  if constexpr (Team::kSerial) {
+    for (int k = 0; k < p; ++k)
+      transformRows<1, -1>(panel, matrix.panel(k), top, matrix.size, matrix.panel(k) + top);
+  } else {
     for (const int i : team.share(top, matrix.size)) {
       Quad<T> sum = panel[i];
       const Quad<T>* done = matrix.quads;
@@ -132,12 +158,27 @@ KG_HD void factorCholesky(const Team& team, const PackedMatrix<T>& matrix) {
       }
       panel[i] = sum;
     }
+  }
+}
+
+/// Replaces a positive definite matrix by its Cholesky factor, with the diagonal blocks inverted.
+template <class Team, class T>
+KG_HD void factorCholesky(const Team& team, const PackedMatrix<T>& matrix) {
+  for (int p = 0; p < matrix.panels(); ++p) {
+    Quad<T>* panel = matrix.panel(p);
+    const int top = 4 * p;
+    team.sync();
+    eliminateEarlierPanels(team, matrix, p);
     team.sync();
     const InverseBlock<T> block = InverseBlock<T>::factor(panel + top);
     team.sync();
     if (team.lane == 0)
       panel[top] = block.a, panel[top + 1] = block.b, panel[top + 2] = block.c, panel[top + 3] = block.d;
-    for (const int i : team.share(top + 4, matrix.size)) panel[i] = block.times(panel[i]);
+    if constexpr (Team::kSerial) {
+      transformRows<0, 1>(panel, panel, top + 4, matrix.size, panel + top);
+    } else {
+      for (const int i : team.share(top + 4, matrix.size)) panel[i] = block.times(panel[i]);
+    }
   }
   team.sync();
 }

@@ -53,8 +53,7 @@ class BoxQp {
       team.sync();
       if (atMinimum && !changed) return;
       if (changed) factorCholesky(team, size_, entry, damping, factor);
-      if (team.lane == 0) solveCholesky(factor, size_, direction_);
-      team.sync();
+      solveCholeskyTogether(team, factor, size_, direction_);
       if (!searchLine(team, rowTimes, gradient, value, atMinimum)) return;
     }
   }

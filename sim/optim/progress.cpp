@@ -10,6 +10,8 @@ constexpr double kWorthwhileGain = 0.002;
 constexpr double kLiveWindowSeconds = 1;    // for a task that has no window
 constexpr double kAffordableWork = 60'000;  // evaluations of the dynamics times nv squared
 constexpr int kCpuDrawsPerStart = 32;       // of the hybrid
+/// In an iteration. A GPU's many starts make up for a step in each window.
+constexpr int kIlqgSteps = 4, kWideIlqgSteps = 3;
 
 struct MethodDefaults {
   int cpuWorlds, gpuWorlds;  // 0 where they follow from the starts
@@ -44,7 +46,8 @@ Budget budgetOf(const Task& task, int intervals, bool onGpu) {
                 .intervals = intervals,
                 .worlds = onGpu ? defaults.gpuWorlds : defaults.cpuWorlds,
                 .starts = onGpu ? defaults.gpuStarts : std::min(defaults.cpuStarts, affordableStarts(task)),
-                .ilqgSteps = settings.ilqgSteps,
+                .ilqgSteps = settings.ilqgSteps.value_or(onGpu && task.optimizer.window > 0 ? kWideIlqgSteps
+                                                                                            : kIlqgSteps),
                 .knotSpacing = std::max(1.0, settings.knotSpacing / task.intervalSeconds())};
   budget.starts = settings.starts.value_or(budget.starts);
   if (settings.method == Method::Hybrid && !onGpu) budget.worlds = kCpuDrawsPerStart * (budget.starts - 1);
@@ -87,7 +90,7 @@ Schedule::Schedule(const Task& task, bool onGpu) : receding(task.optimizer.windo
   whole = budgetOf(task, task.intervals(), onGpu);
   const bool usesIlqg = settings.method == Method::Hybrid || settings.method == Method::Ilqg;
   // No random change to a finished motion comes near it, so iLQG refines that one alone.
-  if (receding && usesIlqg) whole = {Method::Ilqg, task.intervals(), 1, 1, settings.ilqgSteps};
+  if (receding && usesIlqg) whole = {Method::Ilqg, task.intervals(), 1, 1, whole.ilqgSteps};
 
   // Under live control a fresh plan is worth more than a thorough one.
   live = window;

@@ -160,9 +160,10 @@ class GoalBuilder {
     const double speed = goal_.speed.value_or(std::round(5 * pace) / 10);
     const FrameId root = anatomy_.rootFrame();
     task_.title = fmt::format("{} goes forward at {:g} m/s", model_.name, speed);
+    // At a slow pace the error is small in m/s, and would lose to the other terms.
     task_.terms.insert(task_.terms.begin(), {.name = "speed",
                                              .residual = Residual::CentreOfMassVelocity,
-                                             .weight = 1.5,
+                                             .weight = std::clamp(4 / square(speed), 1.5, 4.0),
                                              .target = constant({speed, 0, 0}),
                                              .scale = {1, 1, 0},
                                              .frame = root});

@@ -82,20 +82,38 @@ KG_HD void multiply(const Team& team, const ProductShape& shape, const Left& lef
 template <class Team, class T, class Entry>
 KG_HD void factorCholesky(const Team& team, int size, const Entry& entry, T floor, const Matrix<T>& lower) {
   for (int j = 0; j < size; ++j) {
-    T pivot = entry(j, j);
-    for (int k = 0; k < j; ++k) pivot -= square(lower(j, k));
-    const T inverse = 1 / sqrt(greater(pivot, floor));
-    for (const int i : team.share(j + 1, size)) {
+    for (const int i : team.share(j, size)) {
       T sum = entry(i, j);
       for (int k = 0; k < j; ++k) sum -= lower(i, k) * lower(j, k);
-      lower(i, j) = sum * inverse;
+      lower(i, j) = sum;
     }
-    if (team.lane == 0) lower(j, j) = inverse;
+    team.sync();
+    const T inverse = inverseSqrt(greater(lower(j, j), floor));
+    team.sync();
+    for (const int i : team.share(j, size)) lower(i, j) = i == j ? inverse : lower(i, j) * inverse;
     team.sync();
   }
 }
 
-/// Solves L L' x = b in place, on one lane. The entries of x lie `stride` apart.
+/// Solves L L' x = b in place, with the lanes sharing each column of L.
+template <class Team, class T>
+KG_HD void solveCholeskyTogether(const Team& team, const Matrix<T>& lower, int size, T* x) {
+  // Each x[j] is left short of its last factor, so that no lane writes what another is reading.
+  for (int j = 0; j < size; ++j) {
+    for (const int i : team.share(j + 1, size)) x[i] -= lower(i, j) * lower(j, j) * x[j];
+    team.sync();
+  }
+  for (const int i : team.share(size)) x[i] *= lower(i, i);
+  team.sync();
+  for (int j = size - 1; j > 0; --j) {
+    for (const int i : team.share(j)) x[i] -= lower(j, i) * lower(j, j) * x[j];
+    team.sync();
+  }
+  for (const int i : team.share(size)) x[i] *= lower(i, i);
+  team.sync();
+}
+
+/// The same on one lane, for lanes that each have a system. The entries of x lie `stride` apart.
 template <class T>
 KG_HD void solveCholesky(const Matrix<T>& lower, int size, T* x, int stride = 1) {
   for (int i = 0; i < size; ++i) {

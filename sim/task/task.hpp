@@ -90,7 +90,7 @@ struct OptimizerSettings {
   std::optional<int> refinements;  // iterations on the whole horizon
   std::optional<int> worlds;       // perturbed plans in an iteration
   std::optional<int> starts;       // plans that iLQG improves side by side
-  int ilqgSteps = 4;               // in an iteration
+  std::optional<int> ilqgSteps;    // in an iteration
   double knotSpacing = 0.1;        // seconds, of the splines that perturb and update plans
   double noise = 0.3;              // in actions
   double rate = 0.1;               // Adam's, in actions

@@ -293,7 +293,7 @@ OptimizerSettings readOptimizer(const Section& section) {
   settings.refinements = section.integer("refinements", 1, kMostIterations);
   settings.worlds = section.integer("worlds", 1, kMostWorlds);
   settings.starts = section.integer("starts", 1, 1024);
-  settings.ilqgSteps = static_cast<int>(section.integer("ilqg_steps", 1, 64).value_or(settings.ilqgSteps));
+  settings.ilqgSteps = section.integer("ilqg_steps", 1, 64);
   section.read("knot_spacing", kPositive, settings.knotSpacing);
   section.read("noise", kNotNegative, settings.noise);
   section.read("rate", kPositive, settings.rate);

@@ -97,7 +97,7 @@ class Writer {
     if (settings.refinements) set("refinements", *settings.refinements);
     if (settings.worlds) set("worlds", *settings.worlds);
     if (settings.starts) set("starts", *settings.starts);
-    set("ilqg_steps", settings.ilqgSteps);
+    if (settings.ilqgSteps) set("ilqg_steps", *settings.ilqgSteps);
     set("knot_spacing", settings.knotSpacing);
     set("noise", settings.noise);
     set("rate", settings.rate);

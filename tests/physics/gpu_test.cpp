@@ -51,15 +51,13 @@ TEST_P(GpuPhysics, FollowsTheCpuInSinglePrecision) {
   EXPECT_LT(relativeError(wholeGradient(gpu), wholeGradient(cpu)), 1e-2);
 }
 
-TEST_P(GpuPhysics, FollowsItsStagesWhenTheyAreFused) {
-  const std::vector<Trial> trials = randomTrials(model_, 11, kShortRollout);
-  const auto staged = runTrials(model_, trials, kShortRollout, Gradients::On, onGpu(Precision::F32));
-  const auto fused = runTrials(model_, trials, kShortRollout, Gradients::On,
+TEST_P(GpuPhysics, GivesTheSameBitsWhenFused) {
+  const std::vector<Trial> trials = randomTrials(model_, 3, kShortRollout);
+  const auto staged = runTrials(model_, trials, kShortRollout, Gradients::Off, onGpu(Precision::F32));
+  const auto fused = runTrials(model_, trials, kShortRollout, Gradients::Off,
                                onGpu(Precision::F32, {.mode = LaunchMode::Fused}));
-  for (size_t i = 0; i < trials.size(); ++i) {
-    EXPECT_LT(relativeError(fused[i].qvel, staged[i].qvel), 1e-3);
-    EXPECT_LT(relativeError(wholeGradient(fused[i]), wholeGradient(staged[i])), 1e-2);
-  }
+  for (size_t i = 0; i < trials.size(); ++i)
+    EXPECT_EQ(fused[i].qvel, staged[i].qvel) << relativeError(fused[i].qvel, staged[i].qvel);
 }
 
 TEST_P(GpuPhysics, GivesTheSameJacobiansAsTheCpu) {

@@ -143,14 +143,20 @@ class Compute(WindowTest):
         self.assertIn("cudaMalloc", window.logged("cudaErrorMemoryAllocation")["text"])
         self.assertEqual(goes_on(window)["optimiser"]["device"], "cuda:0")
 
+    def test_the_run_outlives_an_illegal_address(self):
+        window = self.open_on_gpu("runner")
         window.choose("Log menu", "Write to an illegal address")
         window.logged("cudaErrorIllegalAddress")
+        self.assertTrue(os.path.exists(window.logged("The run so far")["text"].split(" in ")[1]))
         window.until(lambda s: s["optimiser"]["device"] == "cpu" and not s["interop"]["on"])
         goes_on(window)
         self.assertFalse(window.enabled("cuda:0"))
         window.key("Return", "space")
+        window.click("time", x=0.01)
+        early = window.scene()
+        window.click("time", x=0.99)
         window.keep_picture("fault")
-        self.assertGreater((window.scene().min(axis=2) > 150).sum(), 300, "the robot is still drawn")
+        self.assertGreater(changed_pixels(window.scene(), early), 1000, "the window still draws")
         window.xdotool("key", "ctrl+q")
         self.assertEqual(window.process.wait(60), 0)
 
