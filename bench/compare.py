@@ -1,28 +1,22 @@
-"""Prints the tables of docs/performance.md: Kinegraph beside MuJoCo C, on this machine.
+"""Prints the tables of docs/performance.md: Kinegraph beside MuJoCo C and MJX, on this machine.
 
-    .env/bin/python bench/compare.py build/kinegraph humanoid=PATH.xml cheetah=PATH.xml ...
+    python bench/compare.py build/kinegraph humanoid=PATH.xml cheetah=PATH.xml ... --mjx humanoid cheetah
 
-Both run the workload of `kinegraph bench`. The GPU's table is left out where there is no GPU.
+All run the workload of `kinegraph bench`. The GPU's tables are left out where there is no GPU.
 """
 
 import argparse
 import json
 import os
-import statistics
 import subprocess
-import time
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import mujoco
 import mujoco.rollout
 import numpy as np
-
-HORIZON = 32
-STARTS = 64
-SETTLE_SECONDS = 1.5
-MEASURED_SECONDS = 0.5
+from workload import HORIZON, STARTS, STATE, Workload, median_seconds
 
 
 @dataclass
@@ -33,39 +27,17 @@ class MujocoTimes:
     jacobian: float
 
 
-def median_seconds(work: Callable[[], object]) -> float:
-    work()
-    times: list[float] = []
-    while len(times) < 3 or sum(times) < MEASURED_SECONDS:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
-
-
-def time_mujoco(path: str) -> MujocoTimes:
-    model = mujoco.MjModel.from_xml_path(path)
-    if model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4:
-        model.opt.integrator = mujoco.mjtIntegrator.mjINT_EULER
-    data, random = mujoco.MjData(model), np.random.default_rng(0)
-    kind = mujoco.mjtState.mjSTATE_FULLPHYSICS
-    rest = np.empty(mujoco.mj_stateSize(model, kind))
-    mujoco.mj_getState(model, data, rest, kind)
-
-    def controls(steps: int) -> Any:
-        return random.uniform(*model.actuator_ctrlrange.T, (STARTS, steps, model.nu))
-
-    settling = controls(round(SETTLE_SECONDS / model.opt.timestep))
-    starts = mujoco.rollout.rollout(model, data, rest, settling)[0][:, -1].copy()
-    timed = controls(HORIZON)
-    rollouts = median_seconds(lambda: mujoco.rollout.rollout(model, data, starts, timed))
+def time_mujoco(workload: Workload) -> MujocoTimes:
+    model, data = workload.model, mujoco.MjData(workload.model)
+    controls = workload.controls(STARTS, HORIZON)
+    rollouts = median_seconds(lambda: mujoco.rollout.rollout(model, data, workload.starts, controls))
 
     size = 2 * model.nv + model.na
     by_state, by_control = np.empty((size, size)), np.empty((size, model.nu))
 
     def jacobians() -> None:
-        for start, control in zip(starts, timed[:, 0], strict=True):
-            mujoco.mj_setState(model, data, start, kind)
+        for start, control in zip(workload.starts, controls[:, 0], strict=True):
+            mujoco.mj_setState(model, data, start, STATE)
             data.ctrl = control
             mujoco.mjd_transitionFD(model, data, 1e-6, False, by_state, by_control, None, None)
 
@@ -87,15 +59,32 @@ def step_us(result: dict[str, Any], key: str) -> float:
 
 def gpu_column(program: str, path: str, peer: MujocoTimes) -> dict[str, str]:
     one, few, many, most = (bench(program, path, worlds) for worlds in (1, 64, 4096, 8192))
+
+    def by_mode(result: dict[str, Any], key: str, scale: float) -> str:
+        modes = (result.get(f"graph_{mode}") for mode in ("off", "on", "fused"))
+        return " / ".join(f"{scale * times[key]:.3g}" if times else "-" for times in modes)
+
     return {
         "Forward, 8192 worlds, M steps/s": f"{1 / step_us(most, 'forward_ms'):.1f}",
         "The same, in threads of MuJoCo C": f"{peer.step / step_us(most, 'forward_ms'):.0f}",
         "With gradient, 4096 worlds, M steps/s": f"{1 / step_us(many, 'gradient_ms'):.1f}",
         "Its memory, MB": f"{many['memory_mb']:.0f}",
         "Start to its first gradient, s": f"{many['first_result_s']:.2f}",
-        "With gradient, 64 worlds, ms": f"{few['gradient_ms']:.2f}",
-        "The same, graph off": f"{few['graph_off']['gradient_ms']:.2f}",
-        "One world, a forward step, µs": f"{step_us(one, 'forward_ms'):.0f}",
+        "With gradient, 64 worlds, ms: graph off / on / fused": by_mode(few, "gradient_ms", 1),
+        "One world, a forward step, µs: off / on / fused": by_mode(one, "forward_ms", 1000 / HORIZON),
+    }
+
+
+def mjx_columns(workloads: dict[str, Workload]) -> dict[str, dict[str, str]]:
+    import mjx_peer  # JAX takes most of the GPU's memory, so it comes last
+
+    cases = {"Forward, 8192 worlds, M steps/s": (8192, False), "With gradient, 4096 worlds, M steps/s": (4096, True)}
+    runs = {(name, row): mjx_peer.prepare(workload, *case) for name, workload in workloads.items() for row, case in cases.items()}
+    with ThreadPoolExecutor() as pool:  # each takes up to a minute to compile
+        list(pool.map(lambda run: run(), runs.values()))
+    return {
+        name: {row: f"{worlds * HORIZON / 1e6 / median_seconds(runs[name, row]):.2f}" for row, (worlds, _) in cases.items()}
+        for name in workloads
     }
 
 
@@ -126,19 +115,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("kinegraph")
     parser.add_argument("models", nargs="+", metavar="NAME=PATH")
+    parser.add_argument("--mjx", nargs="+", default=[], metavar="NAME", help="time MJX on these models too")
     arguments = parser.parse_args()
     if not all("=" in model for model in arguments.models):
         parser.error("give each model as NAME=PATH")
     paths = dict(model.split("=", 1) for model in arguments.models)
+    if not set(arguments.mjx) <= set(paths):
+        parser.error("--mjx takes the names of models")
     program, first = arguments.kinegraph, next(iter(paths.values()))
 
-    peers = {name: time_mujoco(path) for name, path in paths.items()}
+    workloads = {name: Workload(path) for name, path in paths.items()}
+    peers = {name: time_mujoco(workload) for name, workload in workloads.items()}
     default, cpu = bench(program, first, 1), bench(program, first, 1, "--device", "cpu")
     if default["device"] != "cpu":
         columns = {name: gpu_column(program, path, peers[name]) for name, path in paths.items()}
         print_table(default["device_name"], columns)
     columns = {name: cpu_column(program, path, peers[name]) for name, path in paths.items()}
     print_table(f"{cpu['device_name']}, one thread", columns)
+    if arguments.mjx:
+        print_table("MJX", mjx_columns({name: workloads[name] for name in arguments.mjx}))
 
 
 if __name__ == "__main__":
