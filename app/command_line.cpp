@@ -99,7 +99,7 @@ void addTaskFlags(CLI::App& app, Arguments& arguments) {
   app.add_option("--speed", goal.speed, "forward: metres a second along +x")->check(finite());
   app.add_option("--frame", goal.frame, "reach: the site or body");
   app.add_option("--target", goal.target, "reach: the point, in metres")->expected(3)->check(finite());
-  app.add_option("--qpos", goal.qpos, "pose: the joint positions")->check(finite());
+  app.add_option("--qpos", goal.qpos, "pose: the joint positions, in radians and metres")->check(finite());
   app.add_option("--keyframe", goal.keyframe, "pose: a keyframe, in place of --qpos")->excludes("--qpos");
   app.add_option("--seconds", goal.seconds, "Length of the motion")->check(positive());
   app.add_option("--start-qpos", goal.startQpos, "The first joint positions")->check(finite());
@@ -153,13 +153,14 @@ void addCommands(CLI::App& app, Arguments& arguments) {
 
   CLI::App& rollout = addCommand(app, arguments, Command::Rollout, "rollout",
                                  "Simulate given controls; print states and gradients as JSON", model);
-  rollout.add_option("--input", arguments.input, "JSON file of first states, controls and weights")
+  rollout.add_option("--input", arguments.input, "JSON file of first states, controls and weights (docs/formats.md)")
       ->required();
   addExecutionFlags(rollout, arguments);
 
   const std::string task = "A task, a saved run, a bundled task's name, or a model with --goal";
   CLI::App& optimize =
       addCommand(app, arguments, Command::Optimize, "optimize", "Optimise a motion without a window", task);
+  optimize.alias("optimise");
   optimize.add_option("--out", arguments.out, "The .npz file to write");
   optimize.add_option("--csv", arguments.csv, "Write the motion as a table too");
   optimize.add_option("--save-task", arguments.saveTask,

@@ -78,12 +78,22 @@ def gpu_column(program: str, path: str, peer: MujocoTimes) -> dict[str, str]:
 def mjx_columns(workloads: dict[str, Workload]) -> dict[str, dict[str, str]]:
     import mjx_peer  # JAX takes most of the GPU's memory, so it comes last
 
-    cases = {"Forward, 8192 worlds, M steps/s": (8192, False), "With gradient, 4096 worlds, M steps/s": (4096, True)}
-    runs = {(name, row): mjx_peer.prepare(workload, *case) for name, workload in workloads.items() for row, case in cases.items()}
+    cases = {
+        "Forward, 8192 worlds, M steps/s": (8192, False),
+        "With gradient, 4096 worlds, M steps/s": (4096, True),
+    }
+    runs = {
+        (name, row): mjx_peer.prepare(workload, *case)
+        for name, workload in workloads.items()
+        for row, case in cases.items()
+    }
     with ThreadPoolExecutor() as pool:  # each takes up to a minute to compile
         list(pool.map(lambda run: run(), runs.values()))
     return {
-        name: {row: f"{worlds * HORIZON / 1e6 / median_seconds(runs[name, row]):.2f}" for row, (worlds, _) in cases.items()}
+        name: {
+            row: f"{worlds * HORIZON / 1e6 / median_seconds(runs[name, row]):.2f}"
+            for row, (worlds, _) in cases.items()
+        }
         for name in workloads
     }
 

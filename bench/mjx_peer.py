@@ -1,7 +1,7 @@
-"""Times MJX on the workload of `kinegraph bench`. compare.py runs it; it needs the packages mujoco-mjx and jax.
+"""Times MJX on the workload of `kinegraph bench`, for compare.py. It needs the packages mujoco-mjx and jax.
 
-MJX cannot differentiate its solver's loop, so for gradients that loop is given a fixed length, in which
-converged worlds idle. Steps are recomputed in the backward pass, without which large batches run out of memory.
+MJX cannot differentiate its solver's loop, so for gradients that loop gets a fixed length, in which converged
+worlds idle. Steps are recomputed in the backward pass, without which large batches run out of memory.
 """
 
 import contextlib

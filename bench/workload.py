@@ -30,7 +30,8 @@ class Workload:
         self.starts = mujoco.rollout.rollout(model, data, rest, settling)[0][:, -1].copy()
 
     def controls(self, worlds: int, steps: int) -> Any:
-        return self.random.uniform(*self.model.actuator_ctrlrange.T, (worlds, steps, self.model.nu))
+        low, high = self.model.actuator_ctrlrange.T
+        return self.random.uniform(low, high, (worlds, steps, self.model.nu))
 
 
 def median_seconds(work: Callable[[], object]) -> float:

@@ -11,6 +11,7 @@
 #include "sim/optim/analysis.hpp"
 #include "sim/optim/progress.hpp"
 #include "sim/optim/report.hpp"
+#include "sim/task/anatomy.hpp"
 #include "sim/task/task_file.hpp"
 
 namespace kinegraph {
@@ -116,7 +117,7 @@ void printEffort(const Optimization& optimization, const Effort& effort) {
              effort.iterations == 1 ? "" : "s",
              kMethodNames[static_cast<int>(optimization.task().optimizer.method)], effort.seconds,
              DeviceInfo{.number = execution.device}.flag(), precisionName(execution.precision));
-  if (!losses.empty()) fmt::print("; the loss went from {:.4g} to {:.4g}", losses.front(), losses.back());
+  if (!losses.empty()) fmt::print("; the loss is {:.4g}", losses.back());
   fmt::print(".\n");
   if (effort.divergedWorlds > 0)
     fmt::print("{} rollouts diverged and were dropped.\n", effort.divergedWorlds);
@@ -128,10 +129,23 @@ void printEffort(const Optimization& optimization, const Effort& effort) {
   }
 }
 
+/// The extension is how a file is known again, and it keeps a slip from overwriting the model.
+void checkOutput(const std::filesystem::path& file, const char* flag, const char* extension) {
+  if (file.empty()) return;
+  checkWritable(file);
+  std::error_code ignored;
+  if (file.extension() == extension || std::filesystem::is_other(file, ignored) || file == "/dev/stdout") return;
+  throw InputError({file}, fmt::format("{} takes a name that ends in {}", flag, extension));
+}
+
 Problem openWithGoal(const Arguments& arguments) {
   Problem problem = openProblem(arguments.file, problemOptions(arguments));
   for (const std::string& warning : problem.task.model->warnings)
     fmt::print(stderr, "warning: {}\n", warning);
+  if (const std::string gap = missingGround(*problem.task.model); !gap.empty()) fmt::print(stderr, "warning: {}\n", gap);
+  if (!isModelFile(arguments.file) && arguments.goal.named()) {
+    fmt::print(stderr, "The goal's flags replace the task's terms and outcomes; --set changes one key.\n");
+  }
   if (isModelFile(arguments.file) && !arguments.goal.kind) {
     fmt::print(stderr, "No --goal was given, so: {}.\n", problem.task.title);
   }
@@ -146,9 +160,9 @@ void runOptimize(const Arguments& arguments) {
       arguments.saveTask.empty()) {
     throw InputError("Say where the result goes: --out RUN.npz, --csv FILE or --save-task FILE.");
   }
-  for (const std::string& file : {arguments.out, arguments.csv, arguments.saveTask}) {
-    if (!file.empty()) checkWritable(file);
-  }
+  checkOutput(arguments.out, "--out", ".npz");
+  checkOutput(arguments.csv, "--csv", ".csv");
+  checkOutput(arguments.saveTask, "--save-task", ".toml");
   Problem problem = openWithGoal(arguments);
   if (!arguments.saveTask.empty()) {
     saveTask(problem.task, arguments.saveTask);

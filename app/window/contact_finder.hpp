@@ -11,7 +11,7 @@ namespace kinegraph {
 
 struct Touch {
   glm::vec3 point;
-  glm::vec3 force;  // on the second body, in newtons
+  glm::vec3 force;  // in newtons, on the second body unless that is fixed
   std::array<int, 2> bodies;
 };
 

@@ -138,7 +138,7 @@ float Desktop::scale() const {
 double Desktop::refreshSeconds() const {
   GLFWmonitor* monitor = glfwGetPrimaryMonitor();
   const GLFWvidmode* mode = monitor != nullptr ? glfwGetVideoMode(monitor) : nullptr;
-  return 1.0 / std::max(60, mode != nullptr ? mode->refreshRate : 0);
+  return 1.0 / (mode != nullptr && mode->refreshRate > 0 ? mode->refreshRate : 60);
 }
 
 bool Desktop::minimized() const { return glfwGetWindowAttrib(window_, GLFW_ICONIFIED) != 0; }

@@ -4,14 +4,14 @@
 
 namespace kinegraph {
 
-void FrameClock::record(double seconds, bool automatic) {
+void FrameClock::record(double seconds, bool automatic, double refreshSeconds) {
   constexpr size_t kRecentFrames = 600;
   constexpr int kPatience = 24, kSlowWeight = 3;
-  constexpr double kSlowOnAGpu = 1.05 / 60;  // a swap may wait for a 60 Hz display
+  const double slowOnAGpu = 1.05 * std::max(refreshSeconds, 1.0 / 60);  // a swap may wait for the display
   milliseconds_.push_back(1e3 * seconds);
   if (milliseconds_.size() > kRecentFrames) milliseconds_.pop_front();
 
-  const bool slow = automatic && seconds > (software_ ? 0.1 : kSlowOnAGpu);
+  const bool slow = automatic && seconds > (software_ ? 0.1 : slowOnAGpu);
   slowness_ = std::max(0, slowness_ + (slow ? kSlowWeight : -1));
   if (slowness_ < kPatience || quality_ == Quality::Low) return;
   slowness_ = 0;

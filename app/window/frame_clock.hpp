@@ -13,7 +13,7 @@ class FrameClock {
       : software_(software), quality_(software ? Quality::Medium : Quality::High) {}
 
   /// `seconds` is the work of one frame, up to and with its swap. Only `automatic` ones move the quality.
-  void record(double seconds, bool automatic);
+  void record(double seconds, bool automatic, double refreshSeconds);
   /// Gives a new scene a fresh chance.
   void reset() { *this = FrameClock(software_); }
 

@@ -50,7 +50,7 @@ void drawTimeCard(const char* title, const TimingSummary& times, double longest,
 }
 
 void drawTimeCards(const SessionStatus& status, bool onGpu) {
-  const PerLaunchMode<TimingSummary>& times = status.comparison ? status.comparison->times : status.times;
+  const PerLaunchMode<TimingSummary>& times = status.times;
   const float width = (ImGui::GetContentRegionAvail().x - px(12)) / 3;
   const double longest = std::ranges::max(times, {}, &TimingSummary::median).median;
   for (const LaunchMode mode : kLaunchModes) {
@@ -95,32 +95,36 @@ void drawChain(const std::vector<Launch>& launches) {
                       launch.shape.lanes));
 }
 
+bool allIdentical(const GraphComparison& comparison) {
+  return std::ranges::all_of(kLaunchModes, [&](LaunchMode mode) { return comparison.times[mode].count == 0 || comparison.identical[mode]; });
+}
+
 std::string verdictOf(const GraphComparison& comparison) {
   const TimingSummary &off = comparison.times[LaunchMode::Eager], &on = comparison.times[LaunchMode::Graph];
   const double saved = off.median - on.median;
-  std::string verdict = fmt::format(
+  return fmt::format(
       "{} in {} runs each; {}.",
-      comparison.identical[LaunchMode::Graph] ? "Identical to the bit" : "The results DIFFER", off.count,
+      allIdentical(comparison) ? "Identical to the bit" : "The results DIFFER", off.count,
       saved > off.spread + on.spread
           ? fmt::format("the capture pays off in {:.0f} iterations", std::ceil(comparison.captureMs / saved))
           : "the graph saves no more than the spread");
-  if (comparison.times[LaunchMode::Fused].count > 0 && !comparison.identical[LaunchMode::Fused]) {
-    verdict += " Fused steps round differently.";
-  }
-  return verdict;
 }
 
 void drawComparison(const GraphComparison& comparison) {
-  ui::remark(verdictOf(comparison), comparison.identical[LaunchMode::Graph] ? theme::kTarget : theme::kError);
+  ui::remark(verdictOf(comparison), allIdentical(comparison) ? theme::kTarget : theme::kError);
   ImGui::PushFont(nullptr, theme::kSmallSize);
   if (ImGui::BeginTable("stage times", 1 + kLaunchModes.size())) {
     ImGui::TableNextColumn();
-    ui::text("By stage", theme::kMuted);
-    ui::tip("Of one iteration, with the GPU's clock read around each launch, which adds to the time.");
     for (const char* title : kModeTitles) ImGui::TableNextColumn(), ui::text(title, theme::kMuted);
+    for (const auto& [title, field] : {std::pair{"median", &TimingSummary::median}, {"spread", &TimingSummary::spread}, {"CPU", &TimingSummary::launchMedian}}) {
+      ImGui::TableNextColumn();
+      ui::text(title, theme::kMuted);
+      for (const TimingSummary& times : comparison.times) ImGui::TableNextColumn(), ui::text(times.count > 0 ? ui::milliseconds(times.*field) : "–");
+    }
     for (const Stage stage : kStages) {
       ImGui::TableNextColumn();
       ui::text(stageName(stage), stageColor(stage));
+      ui::tip("Of one iteration, with the GPU's clock read around each launch, which adds to the time.");
       for (const PerStage<double>& ms : comparison.stageMs) {
         ImGui::TableNextColumn();
         ui::text(ms[stage] > 0 ? ui::milliseconds(ms[stage]) : "–");

@@ -14,7 +14,8 @@ void Log::add(LogEntry entry) {
       return entry.topic.empty() ? known.text == entry.text : known.topic == entry.topic;
     });
     if (twin != entries_.end()) {
-      entry.count += twin->count;
+      entry = *twin;
+      ++entry.count;
       entries_.erase(twin);
     } else if (entry.severity != Severity::Note) {
       std::fprintf(stderr, "%s: %s\n%s%s", entry.severity == Severity::Error ? "error" : "warning",
@@ -26,6 +27,12 @@ void Log::add(LogEntry entry) {
     ++revision_;
   }
   changed_();
+}
+
+void Log::forgetPlaces() {
+  const std::lock_guard lock(mutex_);
+  for (LogEntry& entry : entries_) entry.iteration = -1, entry.topic.clear();
+  ++revision_;
 }
 
 void Log::clear() {

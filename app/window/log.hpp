@@ -19,7 +19,7 @@ struct LogEntry {
   std::string text;
   std::string remedy;  // may be empty
   std::string topic;   // what repeats have in common, if not the text
-  int iteration = -1;  // at which it last happened, if it belongs to one
+  int iteration = -1;  // at which it first happened, if it belongs to one
   std::optional<double> taskTime;
   int count = 1;
   double seconds = 0;  // since the log began
@@ -37,6 +37,8 @@ class Log {
   void error(const std::exception& error, std::string remedy = {}) {
     add({Severity::Error, error.what(), std::move(remedy)});
   }
+  /// For when the iterations that entries point to are gone.
+  void forgetPlaces();
   void clear();
 
   /// Rises with each change.

@@ -182,9 +182,8 @@ void OverlayPainter::paintContacts(const Workspace& workspace, const Canvas& can
        moment.iteration
            ? contacts_->find(*moment.iteration, Motion(*moment.iteration, model).stepAt(moment.time))
            : contacts_->find(moment.qpos)) {
-    const glm::vec3 force = touch.bodies[1] == 0 ? -touch.force : touch.force;
-    if (const float newtons = glm::length(force); newtons > 0) {
-      canvas.arrow(touch.point, touch.point + force * (lengthOfWeight / std::sqrt(newtons * weight)),
+    if (const float newtons = glm::length(touch.force); newtons > 0) {
+      canvas.arrow(touch.point, touch.point + touch.force * (lengthOfWeight / std::sqrt(newtons * weight)),
                    theme::kError, 2);
     }
     canvas.dot(touch.point, theme::kError, 3.5F);

@@ -28,9 +28,9 @@ class Session::Worker {
     try {
       action();
     } catch (const DeviceError& error) {
-      error.sticky() ? abandonGpu(error) : log_.error(error);
+      error.sticky() ? abandonGpu(error) : log_.error(error, "The optimiser stays as it was.");
     } catch (const std::exception& error) {
-      log_.error(error);
+      log_.error(error, "The optimiser stays as it was.");
     }
   }
 
@@ -64,6 +64,7 @@ class Session::Worker {
       status_.refusedTask = wishes.task;
       optimization_->setTask(*wishes.task);
       status_.refusedTask.reset();
+      status_.comparison.reset();
     }
     if (wishes.candidates != before.candidates && iterations_ > 0) fetchCandidates();
   }
@@ -92,6 +93,7 @@ class Session::Worker {
   void execute(const std::function<void(Execution&)>& change) {
     Execution execution = status_.execution;
     change(execution);
+    if (execution.device != status_.execution.device) execution.pipeline.blockSize.fill(kAutoBlockSize);
     trial_ = nullptr;
     if (optimization_) optimization_->setExecution(execution);
     const Execution before = std::exchange(status_.execution, execution);
@@ -157,6 +159,10 @@ class Session::Worker {
       optimization_ = std::make_unique<Optimization>(*waiting_, status_.execution);
       waiting_.reset();
       status_.failed = false;
+    } catch (const BlockSizeError& error) {
+      log_.error(error, "Every block size is now auto.");
+      status_.execution.pipeline.blockSize.fill(kAutoBlockSize);
+      start();
     } catch (...) {
       status_.failed = true;
       throw;
@@ -193,6 +199,12 @@ class Session::Worker {
   void review(const Iteration& iteration) {
     status_.failed = false;
     status_.lastRun = iteration.timing;
+    status_.execution = optimization_->execution();
+    // Times are comparable only for the same launches.
+    auto& timed = timedLaunches_[iteration.timing.mode == LaunchMode::Fused ? 1 : 0];
+    const auto& launches = optimization_->pipelineStatus().launches;
+    if (timed && timed != launches) timings_ = {}, timedLaunches_ = {}, status_.sweep.reset();
+    timed = launches;
     std::deque<RunTiming>& timings = timings_[iteration.timing.mode];
     timings.push_back(iteration.timing);
     if (timings.size() > kTimedIterations) timings.pop_front();
@@ -249,7 +261,7 @@ class Session::Worker {
   }
 
   void halt() { halted_ = true, ++status_.halts; }
-  void forgetTimes() { timings_ = {}, status_.comparison.reset(); }
+  void forgetTimes() { timings_ = {}, timedLaunches_ = {}, status_.comparison.reset(); }
 
   Log& log_;
   Precision precision_;  // but for a saved run, which goes on in its own
@@ -263,6 +275,7 @@ class Session::Worker {
   int iterations_ = 0;
   double seconds_ = 0, unsavedSeconds_ = 0;
   PerLaunchMode<std::deque<RunTiming>> timings_;
+  std::array<std::shared_ptr<const std::vector<Launch>>, 2> timedLaunches_;  // by stage, and fused
   Stopwatch sinceDrive_;
   Pacer candidatePace_{kChoreShare, 1.0 / 30}, autosavePace_{kChoreShare, kAutosaveSeconds};
   std::filesystem::path autosaveFile_;

@@ -259,6 +259,9 @@ void TimePanel::drawPlot(Workspace& workspace) {
   const Motion motion(*moment.iteration, workspace.document.model());
   if (motion.hasPlan()) scrubber.band({motion.committedSeconds(), motion.seconds()}, theme::kPlan);
   if (plot_ == kContacts) plotFootfalls(workspace);
+  if (plot_ == kGradient && !logarithmic) {
+    ImPlot::PlotText(animating() ? "Differentiating…" : "This iteration was made for other actions", length / 2, 0.5);
+  }
   scrubber.curves(curves, curves.size() > 4 ? 1 : 1.5F);
   scrubber.cursor(live ? moment.time : std::min(workspace.playback.time, moment.end));
 }
@@ -266,8 +269,10 @@ void TimePanel::drawPlot(Workspace& workspace) {
 void TimePanel::updateGradientNorms(Workspace& workspace) {
   if (pendingNorms_.valid()) {
     if (pendingNorms_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+    norms_ = {};
     try {
-      norms_ = pendingNorms_.get();
+      GradientNorms found = pendingNorms_.get();
+ if (differentiated_.second->model == workspace.document.scene->sharedModel()) norms_ = std::move(found);
     } catch (const std::exception& error) {
       workspace.log.error(error, "The gradient cannot be plotted.");
     }

@@ -34,6 +34,10 @@ GraphTrial::GraphTrial(const Task& task, Execution execution) {
     if (mode == LaunchMode::Fused && !entrants_.front().optimization->pipelineStatus().fusible) break;
     execution.pipeline.mode = mode;
     entrants_.push_back({mode, std::make_unique<Optimization>(Problem{task}, execution)});
+    if (mode != LaunchMode::Eager) continue;
+    // The others find these sizes remembered, so that no mode measures its own.
+    Optimization& first = *entrants_.front().optimization;
+    if (!first.pipelineStatus().swept) first.sweepBlockSizes();
   }
 }
 

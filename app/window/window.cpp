@@ -178,7 +178,7 @@ void Window::drawFrame() {
 
   lastFrameSeconds_ = sinceFrame_.seconds();
   if (!capturing && !polishing_)
-    clock_.record(lastFrameSeconds_, workspace_.settings.quality < 0 && !dialog_.isOpen());
+    clock_.record(lastFrameSeconds_, workspace_.settings.quality < 0 && !dialog_.isOpen(), desktop_.refreshSeconds());
   if (script_.report.empty()) return;
   writeReport(script_.report, workspace_, viewport_,
               {frame_, shownQuality, framesOwed_ == 0 && !timePanel_.animating(), dialog_.isOpen(),

@@ -2,6 +2,7 @@
 
 #include "sim/base/write_file.hpp"
 #include "sim/task/bundled.hpp"
+#include "sim/task/anatomy.hpp"
 #include "sim/task/task_file.hpp"
 
 namespace kinegraph {
@@ -41,12 +42,16 @@ void Workspace::finishLoading() {
 
 void Workspace::adopt(Document loaded, const RunLimits& limits) {
   reloaded_ = documentNumber_++ > 0 && loaded.file == document.file;
+  const std::shared_ptr<const Task> edited = reloaded_ && document.edits.canUndo() ? document.edits.current() : nullptr;
   document = std::move(loaded);
+  log.forgetPlaces();
+  if (edited) keepEdits(*edited);
   if (std::filesystem::is_regular_file(document.file))
     settings.remember(std::filesystem::absolute(document.file));
   log.note((reloaded_ ? "Reloaded " : "Opened ") +
            (document.file.empty() ? kDefaultTask : std::filesystem::path(document.file).filename().string()));
   for (const std::string& warning : document.model().warnings) log.add({Severity::Warning, warning});
+  if (const std::string gap = missingGround(document.model()); !gap.empty()) log.add({Severity::Warning, gap});
   if (!document.whyNoTask.empty()) log.add({Severity::Warning, document.whyNoTask});
 
   selection.reset();
@@ -58,6 +63,24 @@ void Workspace::adopt(Document loaded, const RunLimits& limits) {
   if (document.problem) wishes.task = document.edits.current();
   session.open(std::exchange(document.problem, {}), limits, wishes);
   locateMoment();
+}
+
+/// They go on top of a reloaded model. A task file has the last word, and Redo brings them back.
+void Workspace::keepEdits(const Task& edited) {
+  if (!document.problem) return;
+  try {
+    Task& loaded = document.problem->task;
+    document.edits.edit(parseTask(formatTask(edited), {}, loaded));
+    document.edits.endGesture();
+    if (document.source == Source::Model) {
+      loaded = *document.task();
+    } else {
+      document.edits.undo();
+      log.note("Redo brings back the edits that were not saved.");
+    }
+  } catch (const InputError& error) {
+    log.error(error, "The edits to the task do not fit the changed model, and are gone.");
+  }
 }
 
 void Workspace::update(double seconds) {

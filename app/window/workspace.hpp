@@ -75,6 +75,7 @@ class Workspace {
 
  private:
   void adopt(Document loaded, const RunLimits& limits);
+  void keepEdits(const Task& edited);
   void finishLoading();
 
   std::function<void()> wake_;

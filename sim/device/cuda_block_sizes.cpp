@@ -164,7 +164,7 @@ PerStage<StageStatus> BlockSizes::choose(const PerStage<int>& asked) const {
                      : fastest_                     ? (*fastest_)[stage]
                                                     : estimate(launch, status.largestBlockSize);
     if (size < kWarpSize || size % kWarpSize != 0 || size > status.largestBlockSize) {
-      throw InputError(
+      throw BlockSizeError(
           fmt::format("The {} stage cannot launch blocks of {}; it takes multiples of 32 up to {}. {}",
                       stageName(stage), size, status.largestBlockSize, status.limit));
     }

@@ -128,7 +128,8 @@ void CudaSequence::capture() {
   const Owned<cudaGraph_t> graph = record();
   // New block sizes leave the topology alone, so the instance can usually be patched.
   cudaGraphExecUpdateResultInfo refusal{};
-  if (!graph_ || cudaGraphExecUpdate(graph_.get(), graph.get(), &refusal) != cudaSuccess) {
+  const bool patched = graph_ && cudaGraphExecUpdate(graph_.get(), graph.get(), &refusal) == cudaSuccess;
+  if (!patched) {
     cudaGetLastError();
     graph_ = instantiate(graph.get());
   }
@@ -137,7 +138,7 @@ void CudaSequence::capture() {
   size_t nodes = 0;
   KG_CUDA(kCapture, cudaGraphGetNodes, graph.get(), nullptr, &nodes);
   status.graphNodes = static_cast<int>(nodes);
-  status.captureMs = clock.milliseconds();
+  if (!patched) status.captureMs = clock.milliseconds();
   graphStale_ = false;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 
+#include "sim/base/error.hpp"
 #include "sim/device/launch.hpp"
 
 namespace kinegraph {
@@ -62,7 +63,7 @@ struct PipelineStatus {
   /// In order. Only their descriptions stay valid after the pipeline has gone.
   std::shared_ptr<const std::vector<Launch>> launches;
   int graphNodes = 0;              // 0 until captured
-  double captureMs = 0;            // of the latest capture, with instantiation
+  double captureMs = 0;            // with instantiation; patching a graph does not count
   bool fusible = false;            // else LaunchMode::Fused runs as LaunchMode::Graph
   bool swept = false;              // `auto` block sizes were measured, now or by an earlier program
   std::optional<Finding> finding;  // of the latest run
@@ -74,6 +75,11 @@ struct BlockSweep {
 
   /// kAutoBlockSize for a stage that launches nothing.
   int fastest(Stage stage) const;
+};
+
+/// A block size cannot launch.
+class BlockSizeError : public InputError {
+  using InputError::InputError;
 };
 
 class Pipeline {
@@ -92,7 +98,7 @@ class Pipeline {
   /// on `auto` takes the fastest, in later programs too. On the CPU it does nothing.
   virtual BlockSweep sweep() = 0;
 
-  /// Throws InputError, and changes nothing, for a block size that cannot launch.
+  /// Throws BlockSizeError, and changes nothing, for a block size that cannot launch.
   virtual void configure(const PipelineSettings& settings) = 0;
 
   virtual const PipelineStatus& status() const = 0;

@@ -51,6 +51,10 @@ Planner& Engine::select(const Task& task, const Budget& budget) {
   return *current();
 }
 
+void Engine::restorePrevious() {
+  if (planners_.size() > 1) planners_.splice(planners_.begin(), planners_, std::next(planners_.begin()));
+}
+
 void Engine::configure(const PipelineSettings& settings) {
   if (Planner* planner = current()) planner->pipeline().configure(settings);
   execution_.pipeline = settings;
@@ -58,7 +62,14 @@ void Engine::configure(const PipelineSettings& settings) {
 
 PlanResult Engine::improve(const Budget& budget, const PlanRequest& request, std::vector<Message>& messages) {
   for (;;) {
-    PlanResult result = select(request.task, budget).improve(request);
+    try {
+      select(request.task, budget);
+    } catch (const BlockSizeError& error) {
+      execution_.pipeline.blockSize.fill(kAutoBlockSize);
+      messages.push_back({error.what(), "Every block size is now auto."});
+      continue;
+    }
+    PlanResult result = current()->improve(request);
     if (const auto& finding = current()->pipeline().status().finding)
       messages.push_back(describe(*finding, request));
     if (result.mostContacts <= contactCapacity_) return result;

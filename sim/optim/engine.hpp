@@ -16,13 +16,15 @@ class Engine {
   int contactCapacity() const { return contactCapacity_; }
 
   /// One iteration. If contacts overflow, it grows their buffers, says so in `messages` and repeats.
-  /// What a checked run finds goes there too.
+  /// What a checked run finds goes there too, as do block sizes that these kernels cannot take.
   PlanResult improve(const Budget& budget, const PlanRequest& request, std::vector<Message>& messages);
 
   /// Makes the planner ready, and the one that `current` gives.
   Planner& select(const Task& task, const Budget& budget);
   /// Null before the first `select`.
   Planner* current() const { return planners_.empty() ? nullptr : planners_.front().planner.get(); }
+  /// Makes the planner before the current one current again, if it is still there.
+  void restorePrevious();
   /// For a task of another shape.
   void dropPlanners() { planners_.clear(); }
 

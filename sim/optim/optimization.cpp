@@ -97,7 +97,7 @@ struct Optimization::Impl {
     Iteration unused;
     Plan simulated = improve({.intervals = task.intervals()}, {task, guess, {}, 0, {}}, unused).plan;
     candidatesFrom.reset();
-    engine->select(task, nextBudget());
+    engine->restorePrevious();
     return simulated;
   }
 
@@ -302,7 +302,7 @@ PerStage<double> Optimization::timeStages() {
 }
 
 BlockSweep Optimization::sweepBlockSizes() {
-  timeStages();  // for real data in every buffer
+  if (!impl_->candidatesFrom) timeStages();  // for real data in every buffer
   impl_->candidatesFrom.reset();
   return impl_->engine->current()->pipeline().sweep();
 }

@@ -122,7 +122,7 @@ class Optimization {
   const PipelineStatus& pipelineStatus() const;
   /// Milliseconds by stage of an iteration like the next, whose result is dropped.
   PerStage<double> timeStages();
-  /// Times the kernels of such an iteration at every block size; `auto` then takes the fastest.
+  /// Times the kernels of the latest iteration at every block size; `auto` then takes the fastest.
   BlockSweep sweepBlockSizes();
 
  private:

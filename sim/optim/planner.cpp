@@ -41,6 +41,7 @@ class DrawingPlanner : public Planner {
   }
 
   PlanResult improve(const PlanRequest& request) final {
+    if (runsOfList_ != pipeline_->status().launches) runsOfList_ = pipeline_->status().launches, runs_ = 0;
     if (runs_++ == kRunsBeforeSweep && !pipeline_->status().swept) pipeline_->sweep();
     const OptimizerSettings& settings = request.task.optimizer;
     const Knobs<T> knobs{request.key, static_cast<T>(settings.noise), static_cast<T>(settings.rate),
@@ -118,6 +119,7 @@ class DrawingPlanner : public Planner {
 
  private:
   std::unique_ptr<Pipeline> pipeline_;
+  std::shared_ptr<const std::vector<Launch>> runsOfList_;  // fused steps have block sizes of their own
   std::int64_t runs_ = 0;
 };
 

@@ -38,16 +38,18 @@ Problem readProblem(const std::string& file) {
   return bare;
 }
 
-bool namesGoal(const Goal& goal) {
-  return goal.kind || goal.speed || !goal.frame.empty() || !goal.target.empty() || !goal.qpos.empty() ||
-         !goal.keyframe.empty();
-}
-
 Task changed(Task task, const ProblemOptions& options) {
   if (options.integrator) setIntegrator(task, *options.integrator);
-  if (task.terms.empty() || namesGoal(options.goal)) {
+  if (task.terms.empty() || options.goal.named()) {
     const auto files = task.modelFiles;
-    task = taskForGoal(task.model, options.goal);
+    Goal goal = options.goal;
+    const bool replaces = !task.terms.empty(), keepsStart = replaces && !requestedStart(*task.model, goal);
+    if (replaces) goal.seconds = goal.seconds.value_or(task.seconds);
+    if (keepsStart) goal.startQpos = task.start.qpos;
+    Task built = taskForGoal(task.model, goal);
+    if (keepsStart) built.start = task.start, built.interval = task.interval;
+    if (keepsStart && built.actionSpace.size() == task.actionSpace.size()) built.actionSpace = task.actionSpace;
+    task = std::move(built);
     task.modelFiles = files;
   } else {
     task.seconds = options.goal.seconds.value_or(task.seconds);

@@ -58,10 +58,10 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-RunTiming measure(Pipeline& pipeline, const PipelineSettings& settings) {
+RunTiming measure(Pipeline& pipeline, const PipelineSettings& settings, bool sweep) {
   pipeline.configure(settings);
   pipeline.run();
-  if (!pipeline.status().swept) pipeline.sweep(), pipeline.run();
+  if (sweep || !pipeline.status().swept) pipeline.sweep(), pipeline.run();
   std::vector<double> totals, launches;
   for (const Stopwatch clock; totals.size() < kLeastRepeats || clock.milliseconds() < kMeasuredMs;) {
     const RunTiming timing = pipeline.run();
@@ -110,13 +110,13 @@ class Benchmark {
                            .firstResultSeconds = firstResultSeconds,
                            .memoryBytes = device.allocatedBytes(),
                            .contactCapacity = simulator_.contactCapacity()};
-    if (sweep && device.info().isGpu()) result.sweep = whole_->sweep();
     for (const LaunchMode mode : kLaunchModes) {
       if (mode != LaunchMode::Eager && !device.info().isGpu()) break;
       if (mode == LaunchMode::Fused && !whole_->status().fusible) break;
-      result.modes[mode] = time(mode);
+      result.modes[mode] = time(mode, sweep);
     }
     whole_->configure(settings_);
+    if (sweep && device.info().isGpu()) result.sweep = whole_->sweep();
     result.pipeline = whole_->status();
     for (const WorldStatus& status : rollout_.status().download()) {
       result.divergedWorlds += status.divergedAt != kNone;
@@ -130,9 +130,10 @@ class Benchmark {
   }
 
  private:
-  ModeTimes time(LaunchMode mode) {
+  ModeTimes time(LaunchMode mode, bool sweep) {
     const PipelineSettings settings{mode, settings_.blockSize};
-    const RunTiming forward = measure(*forward_, settings), whole = measure(*whole_, settings);
+    sweep &= mode != LaunchMode::Graph;  // it shares its block sizes with Eager
+    const RunTiming forward = measure(*forward_, settings, sweep), whole = measure(*whole_, settings, sweep);
     return {forward.totalMs, whole.totalMs, whole.launchMs, whole_->runTimingStages()};
   }
 

@@ -29,6 +29,12 @@ struct Stance {
   std::vector<Vec3d> footPlaces;  // x and y from the middle of the feet, z in the world
 };
 
+/// A sentence if the robot has nothing to stand on and no thrust, as in a file that is meant to be included.
+std::string missingGround(const Model& model);
+
+/// Whether a joint is an endless hinge through the middle of one of the feet.
+bool isWheel(const Model& model, const Stance& stance, int joint);
+
 /// `qpos`, with each joint that lies outside its range put in the middle of it.
 std::vector<double> withinLimits(const Model& model, std::vector<double> qpos);
 

@@ -126,17 +126,23 @@ class GoalBuilder {
            .frame = root,
            .axis = toRoot * Vec3d{0, 0, 1}});
     }
+    std::vector<int> limbs = anatomy_.postureJoints;
+    rolls_ = std::erase_if(limbs, [&](int joint) { return isWheel(model_, stance, joint); }) > 0;
+    if (!limbs.empty()) keepPosture(limbs, qpos);
+    add({.name = "effort", .residual = Residual::Effort, .weight = 0.1});
+    return stance;
+  }
+
+  void keepPosture(const std::vector<int>& limbs, const std::vector<double>& qpos) {
     add({.name = "posture",
          .residual = Residual::JointPosition,
          .weight = 0.3,
-         .target = constant(positionsOf(model_, anatomy_.postureJoints, qpos)),
-         .joints = anatomy_.postureJoints});
+         .target = constant(positionsOf(model_, limbs, qpos)),
+         .joints = limbs});
     add({.name = "joint_speed",
          .residual = Residual::JointSpeed,
          .weight = 0.001,
-         .joints = anatomy_.postureJoints});
-    add({.name = "effort", .residual = Residual::Effort, .weight = 0.1});
-    return stance;
+         .joints = limbs});
   }
 
   /// The length by which paces and errors are judged.
@@ -153,7 +159,7 @@ class GoalBuilder {
     if (!slides) {
       throw InputError({model_.path},
                        "--goal forward needs a robot whose root has a free or a slide joint; "
-                       "for one that is fixed, try --goal reach or --goal pose");
+                       "one that is fixed can reach, or take a pose");
     }
     const Stance stance = keepStanding(holdablePose(task_.start.qpos));
     const double pace = std::sqrt(kGravity * size(stance));
@@ -174,7 +180,7 @@ class GoalBuilder {
          .frame = root,
          .axis = robot_.pose(root).quat.inverse() * Vec3d{1, 0, 0}});
     // Beyond its natural pace a robot must bound or gallop, and is better left to find out how.
-    if (stance.feet.size() >= 2 && speed != 0 && std::abs(speed) < pace) alternateFeet(stance);
+    if (!rolls_ && stance.feet.size() >= 2 && speed != 0 && std::abs(speed) < pace) alternateFeet(stance);
   }
 
   /// Feet take turns from front to back and from side to side: a walk on two, a trot on four, a tripod on
@@ -215,6 +221,17 @@ class GoalBuilder {
     std::erase_if(task_.terms, [](const Term& term) { return term.name == "no_falling"; });
   }
 
+  /// The last site beyond the last joint, since sites mark tool tips; else that joint's body.
+  FrameId farEnd() const {
+    const int body = (anatomy_.postureJoints.empty() ? model_.joints.back() : model_.joints[anatomy_.postureJoints.back()]).body;
+    for (int site = static_cast<int>(model_.sites.size()) - 1; site >= 0; --site) {
+      int carrier = model_.sites[site].body;
+      while (carrier > body) carrier = model_.bodies[carrier].parent;
+      if (carrier == body) return {FrameKind::Site, site};
+    }
+    return {FrameKind::Body, body};
+  }
+
   /// Where a bend of every joint takes the frame.
   Vec3d someTarget(const FrameId& frame) {
     std::vector<double> bent = holdablePose(task_.start.qpos);
@@ -233,9 +250,8 @@ class GoalBuilder {
     if (!unasked && !goal_.improvise && (goal_.frame.empty() || goal_.target.size() != 3)) {
       throw InputError("--goal reach needs --frame NAME and --target X Y Z");
     }
-    const Joint& last =
-        anatomy_.postureJoints.empty() ? model_.joints.back() : model_.joints[anatomy_.postureJoints.back()];
-    const FrameId frame = goal_.frame.empty() ? FrameId{FrameKind::Body, last.body}
+    
+    const FrameId frame = goal_.frame.empty() ? farEnd()
                                               : findFrame(model_, goal_.frame, {model_.path});
     const Vec3d target = goal_.target.size() == 3 ? Vec3d::load(goal_.target.data()) : someTarget(frame);
     const std::string name = frameName(model_, frame);
@@ -287,6 +303,12 @@ class GoalBuilder {
     const std::vector<double> qpos =
         goal_.keyframe.empty() ? goal_.qpos : findKeyframe(model_, goal_.keyframe, {model_.path}).qpos;
     checkPositions(model_, qpos, "--qpos");
+    for (const Joint& joint : model_.joints) {
+      const double value = qpos[joint.qposAddress];
+      const bool checked = goal_.keyframe.empty() && qpos != model_.qpos0 && joint.range.limited && dofCount(joint.type) == 1;
+      if (!checked || (value > joint.range.low - 1e-3 && value < joint.range.high + 1e-3)) continue;
+      throw InputError(fmt::format("--qpos: {:g} is outside the range of joint '{}', {:.4g} to {:.4g}; angles are in radians", value, joint.name, joint.range.low, joint.range.high));
+    }
     task_.title = model_.name + " takes a pose";
     holdPose(qpos);
   }
@@ -322,6 +344,7 @@ class GoalBuilder {
   HostRobot robot_;
   Anatomy anatomy_;
   Task task_;
+  bool rolls_ = false;  // on wheels
 };
 
 }  // namespace

@@ -373,6 +373,15 @@ toml::table& ownerOf(toml::table& top, const Task& task, std::string& key) {
   return *(head == "term" ? top[head][findName(termNames(task), name, "term", {})] : top[head]).as_table();
 }
 
+/// Numbers as a command line takes them and TOML does not: ".5", or "1,2,3". Empty if the text is more than that.
+toml::array looseNumbers(std::string text) {
+  std::ranges::replace_if(text, [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
+  std::istringstream words(text);
+  toml::array numbers;
+  for (double number = 0; words >> number;) numbers.push_back(number);
+  return words.eof() ? numbers : toml::array{};
+}
+
 Task assign(const Task& task, const std::string& assignment) {
   const size_t equals = assignment.find('=');
   if (equals == std::string::npos) throw InputError("expected KEY=VALUE");
@@ -384,7 +393,10 @@ Task assign(const Task& task, const std::string& assignment) {
   try {
     value = toml::parse("value = " + text);
   } catch (const toml::parse_error&) {
-    value.insert("value", text);  // a word needs no quotes
+    const toml::array numbers = looseNumbers(text);
+    if (numbers.empty()) value.insert("value", text);  // a word needs no quotes
+    if (numbers.size() == 1) value.insert("value", numbers[0]);
+    if (numbers.size() > 1) value.insert("value", numbers);
   }
   // The task was written out in numbers, which would override a keyframe.
   if (key == "keyframe" || key == "reference") {

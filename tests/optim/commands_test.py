@@ -99,6 +99,14 @@ class Commands(unittest.TestCase):
         self.call("optimize", "run.npz", "--iterations", 2, "--out", "more.npz")
         np.testing.assert_array_equal(self.load("more.npz")["loss"][:-2], self.load()["loss"])
 
+    def test_a_run_goes_on_under_a_new_goal_and_loosely_written_numbers(self):
+        self.call("optimize", "reach", "--seconds", 0.2, "--iterations", 1, "--out", "run.npz")
+        goal = ["--goal", "reach", "--frame", "tip", "--target", 0.3, 0.2, 0.5]
+        keys = ["--set", "term.reach.weight=.5", "--set", "term.reach.target=.3,0,.4"]
+        self.call("optimize", "run.npz", *goal, *keys, "--iterations", 1, "--out", "run.npz")
+        task = self.load()["task"].item().decode()
+        self.assertTrue("weight = 0.5" in task and "target = [0.3, 0, 0.4]" in task, task)
+
     def test_a_missed_outcome_fails_but_is_saved(self):
         text = self.call(
             "optimize", "reach", "--set", "term.reach.target=[3, 0, 0]", "--out", "run.npz", status=1
@@ -108,6 +116,9 @@ class Commands(unittest.TestCase):
 
     def test_bad_input_is_refused_before_the_run(self):
         self.assertIn("cannot write", self.call("optimize", "runner", "--out", "no/run.npz", status=2))
+        self.assertIn("ends in .npz", self.call("optimize", "runner", "--out", "robot.xml", status=2))
+        degrees = ["--goal", "pose", "--qpos", 90, 0, "--out", "run.npz"]
+        self.assertIn("radians", self.call("optimize", "cartpole", *degrees, status=2))
         np.savez(self.folder / "new.npz", format_version=99)
         self.assertIn("newer", self.call("optimize", "new.npz", "--out", "run.npz", status=2))
 

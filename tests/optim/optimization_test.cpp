@@ -237,18 +237,20 @@ class GpuOptimization : public testing::TestWithParam<Method> {
   void SetUp() override {
     if (availableDevices().devices.size() < 2) GTEST_SKIP() << availableDevices().whyNoGpu;
     gpu_.device = availableDevices().devices[1].number;
+    setenv("XDG_CACHE_HOME", (cache_ / "").c_str(), 1);
     task_.optimizer.worlds = 37;
     task_.optimizer.starts = 3;
   }
 
   Task task_ = briefTask("quadruped", GetParam());
   Execution gpu_;
+  ScratchFolder cache_;
 };
 INSTANTIATE_TEST_SUITE_P(, GpuOptimization, testing::ValuesIn(kMethods), nameOf);
 
 TEST_P(GpuOptimization, GivesTheSameBitsAcross200TogglesOfTheGraph) {
   expectNoEffect(task_, gpu_, 201, [&](Optimization& optimization, int i) {
-    gpu_.pipeline.mode = i % 2 == 1 ? LaunchMode::Graph : LaunchMode::Eager;
+    gpu_.pipeline.mode = kLaunchModes[i % kLaunchModes.size()];
     optimization.setExecution(gpu_);
   });
   for (const LaunchMode mode : kLaunchModes) {
@@ -268,6 +270,7 @@ TEST_P(GpuOptimization, GivesTheSameBitsAtEveryBlockSize) {
 }
 
 TEST_P(GpuOptimization, GivesTheSameBitsAfterASweepOrWhenChecked) {
+  EXPECT_FALSE(Optimization({task_}, gpu_).pipelineStatus().swept);
   expectNoEffect(task_, gpu_, 4, [&](Optimization& optimization, int i) {
     const BlockSweep sweep = optimization.sweepBlockSizes();
     for (const Stage stage : kStages) {

@@ -1,6 +1,7 @@
 // Task files, goals and reference motions.
 #include <fmt/format.h>
 
+#include "sim/task/anatomy.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/npz.hpp"
 #include "sim/task/reference.hpp"
@@ -150,6 +151,22 @@ TEST(Goal, StandingHeightComesFromTheLegsNotFromWhereTheRobotIsDropped) {
   const Task task = taskForGoal(model, {GoalKind::Stand});
   EXPECT_NEAR(termOf(task, "height").target.values[0], 0, 0.05);
   EXPECT_NEAR(task.actionSpace.rest[0], kPi<double> / 2, 1e-9);
+}
+
+TEST(Goal, WheelsTurnFreelyAndAMissingFloorIsNamed) {
+  const auto car = [](const std::string& floor) {
+    return std::make_shared<const Model>(loadModel("<mujoco><worldbody>" + floor + R"(
+      <body pos="0 0 .1"><freejoint/><geom type="box" size=".2 .05 .02"/>
+        <body pos="0 .1 0"><joint name="left" axis="0 1 0"/><geom size=".1"/></body>
+        <body pos="0 -.1 0"><joint name="right" axis="0 1 0"/><geom size=".1"/></body>
+      </body></worldbody><actuator><motor joint="left"/><motor joint="right"/></actuator></mujoco>)", "car.xml"));
+  };
+  const auto grounded = car(R"(<geom type="plane" size="1 1 1"/>)");
+  for (const Term& term : taskForGoal(grounded, {.kind = GoalKind::Forward}).terms) {
+    EXPECT_TRUE(term.joints.empty() && term.residual != Residual::Gait) << term.name;
+  }
+  EXPECT_EQ(missingGround(*grounded), "");
+  EXPECT_THAT(missingGround(*car("")), HasSubstr("nothing to stand on"));
 }
 
 TEST(Goal, WhatDoesNotSuitTheModelIsRefused) {

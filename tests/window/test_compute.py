@@ -85,7 +85,7 @@ class Compute(WindowTest):
         window.click("Compare")
         comparison = optimiser(window, lambda o: o["comparison"])["comparison"]
         print(json.dumps(comparison))
-        self.assertTrue(comparison["on"]["identical"])
+        self.assertTrue(comparison["on"]["identical"] and comparison["fused"]["identical"])
         self.assertTrue(all(mode["stages"]["integrate"] > 0 for mode in comparison.values()))
         window.keep_picture("gpu")
 

@@ -40,6 +40,9 @@ class Tasks(WindowTest):
         ]
         self.assertEqual(len(edited["terms"]), len(before["task"]["terms"]) + 1)
         window.keep_picture("task")
+        self.write("arm.xml", ARM + "\n")
+        self.assertEqual(window.until(lambda s: s["document"] == 2)["task"], edited, "a reload keeps the edits")
+        window.click("Pause")
 
         window.click("Resume")
         window.until(lambda s: s["latest"] > 5)
@@ -57,7 +60,7 @@ class Tasks(WindowTest):
         window.key("ctrl+z")
         window.until(lambda s: s["task"] != edited)
         window.drop(self.folder / "edited.toml")
-        self.assertEqual(window.until(lambda s: s["document"] == 2)["task"], edited)
+        self.assertEqual(window.until(lambda s: s["document"] == 3)["task"], edited)
         window.scroll_panel(down=False)
         window.click("Pose")
         window.until(lambda s: s["task"]["actions"] == 2 and "target reach" not in s["widgets"])
