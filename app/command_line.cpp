@@ -153,7 +153,9 @@ void addCommands(CLI::App& app, Arguments& arguments) {
 
   CLI::App& rollout = addCommand(app, arguments, Command::Rollout, "rollout",
                                  "Simulate given controls; print states and gradients as JSON", model);
-  rollout.add_option("--input", arguments.input, "JSON file of first states, controls and weights (docs/formats.md)")
+  rollout
+      .add_option("--input", arguments.input,
+                  "JSON file of first states, controls and weights (docs/formats.md)")
       ->required();
   addExecutionFlags(rollout, arguments);
 

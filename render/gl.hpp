@@ -64,6 +64,7 @@ void setFloatAttribute(GLuint location, int floats, int strideBytes, std::size_t
 /// The name of whatever draws: "NVIDIA GeForce RTX 4090/PCIe/SSE2", "llvmpipe (LLVM 15.0.6, 256 bits)".
 std::string glRendererName();
 bool glIsSoftware();
+bool glIsNvidia();
 int glLimit(GLenum which);
 
 }  // namespace kinegraph

@@ -12,8 +12,7 @@ constexpr GLuint kPositionAttribute = 3, kRotationAttribute = 4;  // as in shape
 /// Empty if it is worth trying.
 std::string whyNoInterop() {
   if (availableDevices().devices.size() == 1) return "CUDA has no GPU here.";
-  const std::string vendor = reinterpret_cast<const char*>(glGetString(GL_VENDOR));
-  if (vendor.starts_with("NVIDIA")) return "";
+  if (glIsNvidia()) return "";
   return "OpenGL draws with " + glRendererName() +
          ", which CUDA cannot reach. On a laptop with two GPUs, start with __NV_PRIME_RENDER_OFFLOAD=1 "
          "__GLX_VENDOR_LIBRARY_NAME=nvidia.";

@@ -68,11 +68,8 @@ class CudaInterop final : public Interop {
     KG_CUDA(kStage, cudaGraphicsMapResources, 1, &resource, stream);
     try {
       launch(states);
-      // An unmap makes OpenGL wait for the stream, for ever if a fault ends it first. So little must be
-      // pending.
-      KG_CUDA(kStage, cudaStreamSynchronize, stream);
-    } catch (const DeviceError& error) {
-      if (!error.sticky()) cudaGraphicsUnmapResources(1, &resource, stream);
+    } catch (const DeviceError&) {
+      cudaGraphicsUnmapResources(1, &resource, stream);
       throw;
     }
     KG_CUDA(kStage, cudaGraphicsUnmapResources, 1, &resource, stream);

@@ -134,7 +134,8 @@ void checkOutput(const std::filesystem::path& file, const char* flag, const char
   if (file.empty()) return;
   checkWritable(file);
   std::error_code ignored;
-  if (file.extension() == extension || std::filesystem::is_other(file, ignored) || file == "/dev/stdout") return;
+  if (file.extension() == extension || std::filesystem::is_other(file, ignored) || file == "/dev/stdout")
+    return;
   throw InputError({file}, fmt::format("{} takes a name that ends in {}", flag, extension));
 }
 
@@ -142,7 +143,8 @@ Problem openWithGoal(const Arguments& arguments) {
   Problem problem = openProblem(arguments.file, problemOptions(arguments));
   for (const std::string& warning : problem.task.model->warnings)
     fmt::print(stderr, "warning: {}\n", warning);
-  if (const std::string gap = missingGround(*problem.task.model); !gap.empty()) fmt::print(stderr, "warning: {}\n", gap);
+  if (const std::string gap = missingGround(*problem.task.model); !gap.empty())
+    fmt::print(stderr, "warning: {}\n", gap);
   if (!isModelFile(arguments.file) && arguments.goal.named()) {
     fmt::print(stderr, "The goal's flags replace the task's terms and outcomes; --set changes one key.\n");
   }

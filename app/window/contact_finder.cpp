@@ -57,9 +57,10 @@ std::vector<Touch> ContactFinder::simulate() {
     const Contact<float>& contact = tape.contacts(0, 0)[i];
     const Candidate<float>& pair = model.candidates[contact.candidate];
     if (contact.dist > model.pairLaws[contact.candidate].margin) continue;
-    touches.push_back({toGlm(contact.pos),
-                       toGlm(parts_->forces.data()[i]) * (model.pairLaws[contact.candidate].link2 == 0 ? -1.0F : 1.0F),
-                       {model.colliders[pair.first].body, model.colliders[pair.second].body}});
+    touches.push_back(
+        {toGlm(contact.pos),
+         toGlm(parts_->forces.data()[i]) * (model.pairLaws[contact.candidate].link2 == 0 ? -1.0F : 1.0F),
+         {model.colliders[pair.first].body, model.colliders[pair.second].body}});
   }
   return touches;
 }

@@ -96,18 +96,19 @@ void drawChain(const std::vector<Launch>& launches) {
 }
 
 bool allIdentical(const GraphComparison& comparison) {
-  return std::ranges::all_of(kLaunchModes, [&](LaunchMode mode) { return comparison.times[mode].count == 0 || comparison.identical[mode]; });
+  return std::ranges::all_of(kLaunchModes, [&](LaunchMode mode) {
+    return comparison.times[mode].count == 0 || comparison.identical[mode];
+  });
 }
 
 std::string verdictOf(const GraphComparison& comparison) {
   const TimingSummary &off = comparison.times[LaunchMode::Eager], &on = comparison.times[LaunchMode::Graph];
   const double saved = off.median - on.median;
-  return fmt::format(
-      "{} in {} runs each; {}.",
-      allIdentical(comparison) ? "Identical to the bit" : "The results DIFFER", off.count,
-      saved > off.spread + on.spread
-          ? fmt::format("the capture pays off in {:.0f} iterations", std::ceil(comparison.captureMs / saved))
-          : "the graph saves no more than the spread");
+  return fmt::format("{} in {} runs each; {}.",
+                     allIdentical(comparison) ? "Identical to the bit" : "The results DIFFER", off.count,
+                     saved > off.spread + on.spread ? fmt::format("the capture pays off in {:.0f} iterations",
+                                                                  std::ceil(comparison.captureMs / saved))
+                                                    : "the graph saves no more than the spread");
 }
 
 void drawComparison(const GraphComparison& comparison) {
@@ -116,10 +117,13 @@ void drawComparison(const GraphComparison& comparison) {
   if (ImGui::BeginTable("stage times", 1 + kLaunchModes.size())) {
     ImGui::TableNextColumn();
     for (const char* title : kModeTitles) ImGui::TableNextColumn(), ui::text(title, theme::kMuted);
-    for (const auto& [title, field] : {std::pair{"median", &TimingSummary::median}, {"spread", &TimingSummary::spread}, {"CPU", &TimingSummary::launchMedian}}) {
+    for (const auto& [title, field] : {std::pair{"median", &TimingSummary::median},
+                                       {"spread", &TimingSummary::spread},
+                                       {"CPU", &TimingSummary::launchMedian}}) {
       ImGui::TableNextColumn();
       ui::text(title, theme::kMuted);
-      for (const TimingSummary& times : comparison.times) ImGui::TableNextColumn(), ui::text(times.count > 0 ? ui::milliseconds(times.*field) : "–");
+      for (const TimingSummary& times : comparison.times)
+        ImGui::TableNextColumn(), ui::text(times.count > 0 ? ui::milliseconds(times.*field) : "–");
     }
     for (const Stage stage : kStages) {
       ImGui::TableNextColumn();

@@ -23,11 +23,10 @@ std::string wholeOf(const LogEntry& entry) {
   return lineOf(entry) + (entry.remedy.empty() ? "" : "\n" + entry.remedy);
 }
 
-Request drawMenu(Workspace& workspace, const std::deque<LogEntry>& entries) {
+void drawMenu(Workspace& workspace, const std::deque<LogEntry>& entries) {
   if (ui::iconButton("Log menu", ui::Icon::Collapse, "Copy or clear the log, or try a fault", true))
     ImGui::OpenPopup("log");
-  if (!ImGui::BeginPopup("log")) return Request::None;
-  Request request = Request::None;
+  if (!ImGui::BeginPopup("log")) return;
   if (ui::menuItem("Copy all")) {
     std::string all;
     for (const LogEntry& entry : entries) all += wholeOf(entry) + "\n";
@@ -39,13 +38,12 @@ Request drawMenu(Workspace& workspace, const std::deque<LogEntry>& entries) {
   if (ui::menuItem("Run out of memory")) workspace.session.provoke(Fault::OutOfMemory);
   ui::tip("Asks the device for far more than it has. The run goes on as it was.");
   {
-    const ui::Disabled onCpu(workspace.status.execution.device == kCpu);
-    if (ui::menuItem("Write to an illegal address")) request = Request::WriteToIllegalAddress;
+    const ui::Disabled impossible(workspace.status.execution.device == kCpu || glIsNvidia());
+    if (ui::menuItem("Write to an illegal address")) workspace.session.provoke(Fault::IllegalAddress);
     ui::tip(
-        "Needs a GPU. After it CUDA is lost until Kinegraph starts again, and the run goes on on the CPU.");
+        "Needs a GPU that does not draw this window, which the fault would freeze. After it CUDA is lost until Kinegraph starts again, and the run goes on on the CPU.");
   }
   ImGui::EndPopup();
-  return request;
 }
 
 void drawEntry(Workspace& workspace, const LogEntry& entry) {
@@ -68,7 +66,7 @@ void drawEntry(Workspace& workspace, const LogEntry& entry) {
 
 }  // namespace
 
-Request LogPanel::draw(Workspace& workspace) {
+void LogPanel::draw(Workspace& workspace) {
   const int revision = workspace.log.revision();
   if (std::exchange(revision_, revision) != revision) entries_ = workspace.log.entries();
 
@@ -81,12 +79,12 @@ Request LogPanel::draw(Workspace& workspace) {
   const bool checked = workspace.status.execution.pipeline.checked;
   if (ui::button("Checked",
                  "Wait for each kernel and inspect its results, to name the kernel, step and world of the "
-                 "first CUDA error, NaN or overflow. It is much slower.",
+                 "first NaN or overflow, and the kernel of a CUDA error. It is much slower.",
                  checked)) {
     workspace.session.setChecked(!checked);
   }
   ImGui::SameLine(0, px(6));
-  const Request request = drawMenu(workspace, entries_);
+  drawMenu(workspace, entries_);
 
   ImGui::BeginChild("entries");
   ImGui::PushStyleVarY(ImGuiStyleVar_ItemSpacing, px(4));
@@ -94,7 +92,6 @@ Request LogPanel::draw(Workspace& workspace) {
   ImGui::PopStyleVar();
   if (ImGui::GetScrollY() >= ImGui::GetScrollMaxY()) ImGui::SetScrollHereY(1);
   ImGui::EndChild();
-  return request;
 }
 
 bool LogPanel::drawToast(const Workspace& workspace, const ui::Box& box) {

@@ -30,7 +30,7 @@ class TaskPanel {
 
 class LogPanel {
  public:
-  Request draw(Workspace& workspace);
+  void draw(Workspace& workspace);
   /// The latest error, for a while, at the foot of `box`. Returns whether one is shown.
   bool drawToast(const Workspace& workspace, const ui::Box& box);
 

@@ -64,7 +64,7 @@ Scrubber::Scrubber(const char* name, Range x, const char* xFormat, std::optional
   ImDrawList& list = *ImGui::GetWindowDrawList();
   list.AddRectFilled({plot_.low.x, trackY_ - px(2)}, {plot_.high.x, trackY_ + px(2)}, theme::kHover, px(2));
   const bool whole = std::string_view(xFormat) == "{:.0f}";
-  for (const double tick : ticksIn(x, static_cast<int>(plot_.size().x / px(56)), whole ? 1 : 0)) {
+  for (const double tick : ticksIn(x, static_cast<int>(plot_.size().x / px(56)), whole ? 1.0 : 0.0)) {
     const std::string label = fmt::format(fmt::runtime(xFormat), tick);
     const float width = ImGui::CalcTextSize(label.c_str()).x;
     list.AddText(

@@ -260,7 +260,8 @@ void TimePanel::drawPlot(Workspace& workspace) {
   if (motion.hasPlan()) scrubber.band({motion.committedSeconds(), motion.seconds()}, theme::kPlan);
   if (plot_ == kContacts) plotFootfalls(workspace);
   if (plot_ == kGradient && !logarithmic) {
-    ImPlot::PlotText(animating() ? "Differentiating…" : "This iteration was made for other actions", length / 2, 0.5);
+    ImPlot::PlotText(animating() ? "Differentiating…" : "This iteration was made for other actions",
+                     length / 2, 0.5);
   }
   scrubber.curves(curves, curves.size() > 4 ? 1 : 1.5F);
   scrubber.cursor(live ? moment.time : std::min(workspace.playback.time, moment.end));
@@ -272,7 +273,7 @@ void TimePanel::updateGradientNorms(Workspace& workspace) {
     norms_ = {};
     try {
       GradientNorms found = pendingNorms_.get();
- if (differentiated_.second->model == workspace.document.scene->sharedModel()) norms_ = std::move(found);
+      if (differentiated_.second->model == workspace.document.scene->sharedModel()) norms_ = std::move(found);
     } catch (const std::exception& error) {
       workspace.log.error(error, "The gradient cannot be plotted.");
     }

@@ -16,7 +16,6 @@ enum class Request {
   RecordMotion,
   RecordLearning,
   ShowKeys,
-  WriteToIllegalAddress,
   Quit
 };
 

@@ -226,6 +226,7 @@ void Viewport::paintTargets(const Workspace& workspace) const {
     if ((term.residual != Residual::Position && term.residual != Residual::CentreOfMass) || term.relativeTo)
       continue;
     std::vector<glm::vec3> waypoints;
+    waypoints.reserve(term.target.times.size());
     for (size_t k = 0; k < term.target.times.size(); ++k)
       waypoints.push_back(toGlm(Vec3d::load(&term.target.values[3 * k])));
     canvas_.path(waypoints, theme::faded(theme::kTarget, 0.5F), 1);

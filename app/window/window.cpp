@@ -178,7 +178,8 @@ void Window::drawFrame() {
 
   lastFrameSeconds_ = sinceFrame_.seconds();
   if (!capturing && !polishing_)
-    clock_.record(lastFrameSeconds_, workspace_.settings.quality < 0 && !dialog_.isOpen(), desktop_.refreshSeconds());
+    clock_.record(lastFrameSeconds_, workspace_.settings.quality < 0 && !dialog_.isOpen(),
+                  desktop_.refreshSeconds());
   if (script_.report.empty()) return;
   writeReport(script_.report, workspace_, viewport_,
               {frame_, shownQuality, framesOwed_ == 0 && !timePanel_.animating(), dialog_.isOpen(),
@@ -252,7 +253,7 @@ void Window::drawSidebar(const Box& box) {
   ImGui::PopID();
   const Box log = splitter("log edge", {{box.low.x - px(5), logTop}, box.high}, 1, logHeight);
   inBox("log", {{box.low.x, log.low.y}, {box.high.x - px(3), log.high.y - px(6)}}, {11, 0}, false,
-        [&] { carryOut(logPanel_.draw(workspace_)); });
+        [&] { logPanel_.draw(workspace_); });
 }
 
 void Window::carryOut(Request request) {
@@ -264,12 +265,6 @@ void Window::carryOut(Request request) {
     });
   };
   if (request == Request::Quit) closing_ = true;
-  if (request == Request::WriteToIllegalAddress) {
-    // OpenGL must not be left waiting for a CUDA context that is about to be lost.
-    viewport_.interop = false;
-    glFinish();
-    workspace_.session.provoke(Fault::IllegalAddress);
-  }
   if (request == Request::Open) dialog_.askToOpen([this](const std::string& file) { workspace_.open(file); });
   if (request == Request::SaveRun) {
     dialog_.askToSave("Save the run", stem + ".npz", [this](const std::string& file) {

@@ -1,8 +1,8 @@
 #include "app/window/workspace.hpp"
 
 #include "sim/base/write_file.hpp"
-#include "sim/task/bundled.hpp"
 #include "sim/task/anatomy.hpp"
+#include "sim/task/bundled.hpp"
 #include "sim/task/task_file.hpp"
 
 namespace kinegraph {
@@ -42,7 +42,8 @@ void Workspace::finishLoading() {
 
 void Workspace::adopt(Document loaded, const RunLimits& limits) {
   reloaded_ = documentNumber_++ > 0 && loaded.file == document.file;
-  const std::shared_ptr<const Task> edited = reloaded_ && document.edits.canUndo() ? document.edits.current() : nullptr;
+  const std::shared_ptr<const Task> edited =
+      reloaded_ && document.edits.canUndo() ? document.edits.current() : nullptr;
   document = std::move(loaded);
   log.forgetPlaces();
   if (edited) keepEdits(*edited);
@@ -51,7 +52,8 @@ void Workspace::adopt(Document loaded, const RunLimits& limits) {
   log.note((reloaded_ ? "Reloaded " : "Opened ") +
            (document.file.empty() ? kDefaultTask : std::filesystem::path(document.file).filename().string()));
   for (const std::string& warning : document.model().warnings) log.add({Severity::Warning, warning});
-  if (const std::string gap = missingGround(document.model()); !gap.empty()) log.add({Severity::Warning, gap});
+  if (const std::string gap = missingGround(document.model()); !gap.empty())
+    log.add({Severity::Warning, gap});
   if (!document.whyNoTask.empty()) log.add({Severity::Warning, document.whyNoTask});
 
   selection.reset();

@@ -30,7 +30,7 @@ KG_HD_CALL T rarePower(T base, T exponent) {
 template <class T>
 KG_HD Impedance<T> impedanceAt(const Compliance<T>& c, T size) {
   const T x = size * c.inverseWidth;
-  if (x >= 1 || x <= 0) return {x <= 0 ? c.low : c.high, 0};
+  if (x >= T(1) || x <= T(0)) return {x <= 0 ? c.low : c.high, 0};
   const bool early = x <= c.midpoint;
   const T fromEnd = early ? x : 1 - x, fraction = fromEnd / (early ? c.midpoint : 1 - c.midpoint);
   const T bend = c.power == 2 ? fraction : rarePower(fraction, c.power - 1), span = c.high - c.low;

@@ -20,7 +20,7 @@ using Point = Vec3<float>;
 template <class T>
 std::vector<T> take(std::string_view& bytes, size_t count) {
   std::vector<T> values(count);
-  if (count > 0) std::memcpy(values.data(), bytes.data(), count * sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(values.data()), count * sizeof(T));
   bytes.remove_prefix(count * sizeof(T));
   return values;
 }

@@ -101,7 +101,7 @@ class CandidatePacker {
     const int linkA = packed_.bodies[a.body].link, linkB = packed_.bodies[b.body].link;
     if (linkA == linkB) return false;
     const bool adjacent = packed_.links[linkA].parent == linkB || packed_.links[linkB].parent == linkA;
-    return !(model_.options.flags.filterParent && adjacent && linkA != 0 && linkB != 0);
+    return !model_.options.flags.filterParent || !adjacent || linkA == 0 || linkB == 0;
   }
 
   short colliderOf(int index) {

@@ -48,7 +48,8 @@ Task changed(Task task, const ProblemOptions& options) {
     if (keepsStart) goal.startQpos = task.start.qpos;
     Task built = taskForGoal(task.model, goal);
     if (keepsStart) built.start = task.start, built.interval = task.interval;
-    if (keepsStart && built.actionSpace.size() == task.actionSpace.size()) built.actionSpace = task.actionSpace;
+    if (keepsStart && built.actionSpace.size() == task.actionSpace.size())
+      built.actionSpace = task.actionSpace;
     task = std::move(built);
     task.modelFiles = files;
   } else {

@@ -10,7 +10,7 @@ namespace {
 /// Reads `values`, [rows][items][width], and reports the first that is bad. Rows are `stride` steps apart.
 template <class T, class IsBad>
 Watch watchValues(const Inspected& where, const T* values, int rows, int stride, int width, IsBad isBad,
-                  std::string cause, std::string remedy) {
+                  const std::string& cause, const std::string& remedy) {
   const auto inspect = [=]() -> std::optional<Flaw> {
     std::vector<T> copy(static_cast<size_t>(rows) * where.items * width);
     where.device->copy(copy.data(), values, copy.size() * sizeof(T));

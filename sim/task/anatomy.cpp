@@ -134,19 +134,24 @@ Anatomy::Anatomy(const Model& model) : root(findRoot(model)) {
 std::string missingGround(const Model& model) {
   const Anatomy anatomy(model);
   const bool thrusts = std::ranges::count(model.actuators, Transmission::Site, &Actuator::transmission) > 0;
-  if (!anatomy.floating || anatomy.geoms.empty() || thrusts || model.options.gravity.z >= 0 || model.options.density > 0) return "";
+  if (!anatomy.floating || anatomy.geoms.empty() || thrusts || model.options.gravity.z >= 0 ||
+      model.options.density > 0)
+    return "";
   for (int geom = 0; geom < std::ssize(model.geoms); ++geom) {
     if (canCollide(model, geom) && !isBelow(model, model.geoms[geom].body, anatomy.root)) return "";
   }
-  return model.path + ": the robot has nothing to stand on. Open the scene that includes this file, or add a plane.";
+  return model.path +
+         ": the robot has nothing to stand on. Open the scene that includes this file, or add a plane.";
 }
 
 bool isWheel(const Model& model, const Stance& stance, int joint) {
   const Joint& hinge = model.joints[joint];
-  return hinge.type == JointType::Hinge && !hinge.range.limited && std::ranges::any_of(stance.feet, [&](const FrameId& foot) {
-    const Geom& geom = model.geoms[foot.id];
-    return geom.body == hinge.body && norm(cross(geom.pose.pos - hinge.pos, hinge.axis)) < 0.1 * geom.size.x;
-  });
+  return hinge.type == JointType::Hinge && !hinge.range.limited &&
+         std::ranges::any_of(stance.feet, [&](const FrameId& foot) {
+           const Geom& geom = model.geoms[foot.id];
+           return geom.body == hinge.body &&
+                  norm(cross(geom.pose.pos - hinge.pos, hinge.axis)) < 0.1 * geom.size.x;
+         });
 }
 
 Stance::Stance(HostRobot& robot, const Anatomy& anatomy, std::span<const double> qpos) {

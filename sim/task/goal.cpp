@@ -139,10 +139,7 @@ class GoalBuilder {
          .weight = 0.3,
          .target = constant(positionsOf(model_, limbs, qpos)),
          .joints = limbs});
-    add({.name = "joint_speed",
-         .residual = Residual::JointSpeed,
-         .weight = 0.001,
-         .joints = limbs});
+    add({.name = "joint_speed", .residual = Residual::JointSpeed, .weight = 0.001, .joints = limbs});
   }
 
   /// The length by which paces and errors are judged.
@@ -223,7 +220,9 @@ class GoalBuilder {
 
   /// The last site beyond the last joint, since sites mark tool tips; else that joint's body.
   FrameId farEnd() const {
-    const int body = (anatomy_.postureJoints.empty() ? model_.joints.back() : model_.joints[anatomy_.postureJoints.back()]).body;
+    const int body =
+        (anatomy_.postureJoints.empty() ? model_.joints.back() : model_.joints[anatomy_.postureJoints.back()])
+            .body;
     for (int site = static_cast<int>(model_.sites.size()) - 1; site >= 0; --site) {
       int carrier = model_.sites[site].body;
       while (carrier > body) carrier = model_.bodies[carrier].parent;
@@ -250,9 +249,8 @@ class GoalBuilder {
     if (!unasked && !goal_.improvise && (goal_.frame.empty() || goal_.target.size() != 3)) {
       throw InputError("--goal reach needs --frame NAME and --target X Y Z");
     }
-    
-    const FrameId frame = goal_.frame.empty() ? farEnd()
-                                              : findFrame(model_, goal_.frame, {model_.path});
+
+    const FrameId frame = goal_.frame.empty() ? farEnd() : findFrame(model_, goal_.frame, {model_.path});
     const Vec3d target = goal_.target.size() == 3 ? Vec3d::load(goal_.target.data()) : someTarget(frame);
     const std::string name = frameName(model_, frame);
     if (!robot_.moves(frame)) throw InputError({model_.path}, fmt::format("no joint moves '{}'", name));
@@ -305,9 +303,12 @@ class GoalBuilder {
     checkPositions(model_, qpos, "--qpos");
     for (const Joint& joint : model_.joints) {
       const double value = qpos[joint.qposAddress];
-      const bool checked = goal_.keyframe.empty() && qpos != model_.qpos0 && joint.range.limited && dofCount(joint.type) == 1;
+      const bool checked =
+          goal_.keyframe.empty() && qpos != model_.qpos0 && joint.range.limited && dofCount(joint.type) == 1;
       if (!checked || (value > joint.range.low - 1e-3 && value < joint.range.high + 1e-3)) continue;
-      throw InputError(fmt::format("--qpos: {:g} is outside the range of joint '{}', {:.4g} to {:.4g}; angles are in radians", value, joint.name, joint.range.low, joint.range.high));
+      throw InputError(fmt::format(
+          "--qpos: {:g} is outside the range of joint '{}', {:.4g} to {:.4g}; angles are in radians", value,
+          joint.name, joint.range.low, joint.range.high));
     }
     task_.title = model_.name + " takes a pose";
     holdPose(qpos);

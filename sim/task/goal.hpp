@@ -24,7 +24,9 @@ struct Goal {
   bool improvise = false;  // reach: choose a frame or a target that is left out
 
   /// Whether it says what to do, and not only from where and for how long.
-  bool named() const { return kind || speed || !frame.empty() || !target.empty() || !qpos.empty() || !keyframe.empty(); }
+  bool named() const {
+    return kind || speed || !frame.empty() || !target.empty() || !qpos.empty() || !keyframe.empty();
+  }
 };
 
 /// Builds a task by looking at the model. With no kind, a robot that can travel goes forward and any other

@@ -96,7 +96,9 @@ Track readCsvTrack(const std::filesystem::path& file) {
     const auto numbers =
         std::ranges::count_if(cells, [](const auto& cell) { return numberIn(cell).has_value(); });
     // A spreadsheet's error, such as #REF!, is no comment.
-    if (cells[0].starts_with('#') && (numbers == 0 || !(cells[0].ends_with('!') || cells[0].ends_with('?') || cells[0] == "#N/A"))) continue;
+    if (cells[0].starts_with('#') &&
+        (numbers == 0 || !(cells[0].ends_with('!') || cells[0].ends_with('?') || cells[0] == "#N/A")))
+      continue;
     const bool title =
         track.times.empty() && !numberIn(cells[0]) && numbers < std::max<long>(1, std::ssize(cells) - 1);
     if (!title) appendRow(cells, where, track);

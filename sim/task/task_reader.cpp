@@ -1,5 +1,6 @@
 // toml++ is slow to compile, so all that reads TOML stays in this file.
 #include <cmath>
+#include <sstream>
 
 #include "sim/task/anatomy.hpp"
 #include "sim/task/bundled.hpp"
@@ -373,7 +374,8 @@ toml::table& ownerOf(toml::table& top, const Task& task, std::string& key) {
   return *(head == "term" ? top[head][findName(termNames(task), name, "term", {})] : top[head]).as_table();
 }
 
-/// Numbers as a command line takes them and TOML does not: ".5", or "1,2,3". Empty if the text is more than that.
+/// Numbers as a command line takes them and TOML does not: ".5", or "1,2,3". Empty if the text is more than
+/// that.
 toml::array looseNumbers(std::string text) {
   std::ranges::replace_if(text, [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
   std::istringstream words(text);

@@ -129,7 +129,7 @@ class Section {
 
   double numberIn(const toml::node& item, const std::string& key, const Allowed& allowed) const {
     const std::optional<double> value = item.is_number() ? item.value<double>() : std::nullopt;
-    if (!value || !(*value >= allowed.low && *value <= allowed.high))
+    if (!value || std::isnan(*value) || *value < allowed.low || *value > allowed.high)
       fail(key, fmt::format("takes {}", allowed.words));
     return *value;
   }

@@ -159,7 +159,8 @@ TEST(Goal, WheelsTurnFreelyAndAMissingFloorIsNamed) {
       <body pos="0 0 .1"><freejoint/><geom type="box" size=".2 .05 .02"/>
         <body pos="0 .1 0"><joint name="left" axis="0 1 0"/><geom size=".1"/></body>
         <body pos="0 -.1 0"><joint name="right" axis="0 1 0"/><geom size=".1"/></body>
-      </body></worldbody><actuator><motor joint="left"/><motor joint="right"/></actuator></mujoco>)", "car.xml"));
+      </body></worldbody><actuator><motor joint="left"/><motor joint="right"/></actuator></mujoco>)",
+                                                   "car.xml"));
   };
   const auto grounded = car(R"(<geom type="plane" size="1 1 1"/>)");
   for (const Term& term : taskForGoal(grounded, {.kind = GoalKind::Forward}).terms) {
@@ -170,7 +171,7 @@ TEST(Goal, WheelsTurnFreelyAndAMissingFloorIsNamed) {
 }
 
 TEST(Goal, WhatDoesNotSuitTheModelIsRefused) {
-  EXPECT_THAT(refusal([] { goalOn("arm", {GoalKind::Forward}); }), HasSubstr("--goal reach"));
+  EXPECT_THAT(refusal([] { goalOn("arm", {GoalKind::Forward}); }), HasSubstr("can reach"));
   EXPECT_THAT(refusal([] { goalOn("arm", {GoalKind::Reach}); }), HasSubstr("--frame"));
   EXPECT_THAT(refusal([] { goalOn("arm", {.frame = "tipp", .target = {0, 0, 1}}); }),
               HasSubstr("did you mean 'tip'"));

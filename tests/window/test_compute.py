@@ -145,7 +145,11 @@ class Compute(WindowTest):
 
     def test_the_run_outlives_an_illegal_address(self):
         window = self.open_on_gpu("runner")
-        window.choose("Log menu", "Write to an illegal address")
+        window.click("Log menu")
+        if window.state["interop"]["on"]:
+            self.assertFalse(window.enabled("Write to an illegal address"))
+            self.skipTest("the fault would freeze a window that the same GPU draws")
+        window.click("Write to an illegal address")
         window.logged("cudaErrorIllegalAddress")
         self.assertTrue(os.path.exists(window.logged("The run so far")["text"].split(" in ")[1]))
         window.until(lambda s: s["optimiser"]["device"] == "cpu" and not s["interop"]["on"])

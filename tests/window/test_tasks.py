@@ -41,7 +41,9 @@ class Tasks(WindowTest):
         self.assertEqual(len(edited["terms"]), len(before["task"]["terms"]) + 1)
         window.keep_picture("task")
         self.write("arm.xml", ARM + "\n")
-        self.assertEqual(window.until(lambda s: s["document"] == 2)["task"], edited, "a reload keeps the edits")
+        self.assertEqual(
+            window.until(lambda s: s["document"] == 2)["task"], edited, "a reload keeps the edits"
+        )
         window.click("Pause")
 
         window.click("Resume")
