@@ -10,6 +10,7 @@ dependencies:
   - cuda-nvcc
   - cuda-cudart-dev
   - cuda-nvtx-dev
+  - cutlass>=3.5  # earlier ones race in a multistage kernel's epilogue
   - cmake>=3.28
   - ninja
   - ccache

@@ -33,7 +33,8 @@ Execution chooseExecution(const Arguments& arguments) {
   return {.device = chooseDevice(arguments.device),
           .threads = arguments.threads,
           .precision = arguments.precision.value_or(Precision::F32),
-          .pipeline = arguments.pipeline};
+          .pipeline = arguments.pipeline,
+          .products = arguments.products};
 }
 
 ProblemOptions problemOptions(const Arguments& arguments) {

@@ -22,6 +22,7 @@ struct Arguments {
   std::optional<Precision> precision;
   int threads = 0;
   PipelineSettings pipeline;
+  ProductForm products = ProductForm::Auto;
   std::optional<Integrator> integrator;
   std::optional<std::uint64_t> seed;
 

@@ -115,6 +115,10 @@ void addOptimizerFlags(CLI::App& app, Arguments& arguments) {
   Choices<Method> methods;
   for (const char* name : kMethodNames) methods.emplace_back(name, static_cast<Method>(methods.size()));
   addChoice(app, "--optimizer", arguments.method, methods, "The method (hybrid)");
+  Choices<ProductForm> forms;
+  for (const ProductFormInfo& form : kProductForms)
+    forms.emplace_back(form.name, static_cast<ProductForm>(forms.size()));
+  addChoice(app, "--products", arguments.products, forms, "How a policy's matrices are multiplied (auto)");
   app.add_option("--worlds", arguments.worlds, "Worlds simulated side by side")->check(countUpTo(1 << 20));
   app.add_option("--iterations", arguments.iterations, "Run this many, finished or not")
       ->check(countUpTo(1 << 30));
@@ -145,6 +149,16 @@ CLI::App& addCommand(CLI::App& app, Arguments& arguments, Command command, const
   return sub;
 }
 
+void addHeadlessFlags(CLI::App& app, Arguments& arguments) {
+  app.add_option("--out", arguments.out, "The .npz file to write");
+  app.add_option("--csv", arguments.csv, "Write the motion as a table too");
+  app.add_option("--save-task", arguments.saveTask,
+                 "Write the task, to edit; by itself it optimises nothing");
+  app.add_flag("--keep-going", arguments.keepGoing, "Go on past the end, until Ctrl-C or --time-limit");
+  addOptimizerFlags(app, arguments);
+  addExecutionFlags(app, arguments);
+}
+
 void addCommands(CLI::App& app, Arguments& arguments) {
   const std::string model = "An MJCF model";
   CLI::App& inspect =
@@ -163,14 +177,13 @@ void addCommands(CLI::App& app, Arguments& arguments) {
   CLI::App& optimize =
       addCommand(app, arguments, Command::Optimize, "optimize", "Optimise a motion without a window", task);
   optimize.alias("optimise");
-  optimize.add_option("--out", arguments.out, "The .npz file to write");
-  optimize.add_option("--csv", arguments.csv, "Write the motion as a table too");
-  optimize.add_option("--save-task", arguments.saveTask,
-                      "Write the task, to edit; by itself it optimises nothing");
-  optimize.add_flag("--keep-going", arguments.keepGoing,
-                    "Improve a finished motion until Ctrl-C or --time-limit");
-  addOptimizerFlags(optimize, arguments);
-  addExecutionFlags(optimize, arguments);
+  addHeadlessFlags(optimize, arguments);
+
+  CLI::App& train = addCommand(app, arguments, Command::Optimize, "train",
+                               "Train a feedback policy without a window", task);
+  addHeadlessFlags(train, arguments);
+  train.remove_option(train.get_option("--optimizer"));
+  train.preparse_callback([&arguments](size_t) { arguments.method = Method::Policy; });
 
   CLI::App& check = addCommand(app, arguments, Command::Check, "check",
                                "Hold a task's gradient against differences, in f64", task);
@@ -190,6 +203,7 @@ constexpr const char* kExamples = R"(Examples:
   kinegraph
   kinegraph robot.xml --goal forward --speed 2
   kinegraph optimize robot.xml --goal pose --keyframe up --seconds 3 --out run.npz
+  kinegraph train robot.xml --goal forward --speed 2 --out policy.npz
   kinegraph bench robot.xml --worlds 4096 --horizon 32)";
 
 }  // namespace

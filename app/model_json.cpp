@@ -45,7 +45,8 @@ class JsonObject {
   /// A function that adds the array PREFIX+NAME, with one field of each object in `list`.
   template <class Object>
   auto columnsOf(const std::string& prefix, const std::vector<Object>& list) {
-    return [this, prefix, &list](const std::string& name, auto field) { this->add(prefix + name, list, field); };
+    return
+        [this, prefix, &list](const std::string& name, auto field) { this->add(prefix + name, list, field); };
   }
 
   std::string finish() const { return text_ + "\n}"; }

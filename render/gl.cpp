@@ -86,7 +86,9 @@ bool glIsSoftware() {
                              [&](const char* word) { return name.find(word) != std::string::npos; });
 }
 
-bool glIsNvidia() { return std::string_view(reinterpret_cast<const char*>(glGetString(GL_VENDOR))).starts_with("NVIDIA"); }
+bool glIsNvidia() {
+  return std::string_view(reinterpret_cast<const char*>(glGetString(GL_VENDOR))).starts_with("NVIDIA");
+}
 
 int glLimit(GLenum which) {
   GLint value = 0;

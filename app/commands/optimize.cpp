@@ -11,6 +11,7 @@
 #include "sim/optim/analysis.hpp"
 #include "sim/optim/progress.hpp"
 #include "sim/optim/report.hpp"
+#include "sim/policy/products.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/task_file.hpp"
 
@@ -117,6 +118,8 @@ void printEffort(const Optimization& optimization, const Effort& effort) {
              effort.iterations == 1 ? "" : "s",
              kMethodNames[static_cast<int>(optimization.task().optimizer.method)], effort.seconds,
              DeviceInfo{.number = execution.device}.flag(), precisionName(execution.precision));
+  if (optimization.task().optimizer.method == Method::Policy)
+    fmt::print(" ({})", describeProductForm(optimization.products()));
   if (!losses.empty()) fmt::print("; the loss is {:.4g}", losses.back());
   fmt::print(".\n");
   if (effort.divergedWorlds > 0)

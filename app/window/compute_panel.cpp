@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "app/window/panels.hpp"
+#include "sim/policy/products.hpp"
 
 namespace kinegraph {
 namespace {
@@ -15,6 +16,21 @@ std::string whyNotOnGpu(const SessionStatus& status) {
   if (status.execution.device != kCpu) return "";
   if (status.gpuLost) return "CUDA was lost to an error; the log has it.";
   return availableDevices().devices.size() > 1 ? "The optimiser is on the CPU." : availableDevices().whyNoGpu;
+}
+
+void drawProducts(Workspace& workspace) {
+  const SessionStatus& status = workspace.status;
+  ui::field("Products");
+  if (ui::beginDropdown("Products", infoOf(status.execution.products).name,
+                        "How the policy's matrices are multiplied")) {
+    for (int i = 0; i < std::ssize(kProductForms); ++i) {
+      const auto form = static_cast<ProductForm>(i);
+      if (ui::menuItem(infoOf(form).name, infoOf(form).instruction, form == status.execution.products))
+        workspace.session.setProducts(form);
+    }
+    ImGui::EndCombo();
+  }
+  ui::remark("In use: " + describeProductForm(status.products) + ".");
 }
 
 void drawDevices(Workspace& workspace) {
@@ -174,6 +190,9 @@ void drawInterop(Viewport& viewport) {
 
 Request drawComputePanel(Workspace& workspace, Viewport& viewport) {
   drawDevices(workspace);
+  if (const Task* task = workspace.document.task();
+      task != nullptr && task->optimizer.method == Method::Policy)
+    drawProducts(workspace);
   const Request request = drawGraphSection(workspace, whyNotOnGpu(workspace.status));
   drawBlockSizes(workspace);
   drawInterop(viewport);

@@ -41,7 +41,8 @@ void drawMenu(Workspace& workspace, const std::deque<LogEntry>& entries) {
     const ui::Disabled impossible(workspace.status.execution.device == kCpu || glIsNvidia());
     if (ui::menuItem("Write to an illegal address")) workspace.session.provoke(Fault::IllegalAddress);
     ui::tip(
-        "Needs a GPU that does not draw this window, which the fault would freeze. After it CUDA is lost until Kinegraph starts again, and the run goes on on the CPU.");
+        "Needs a GPU that does not draw this window, which the fault would freeze. After it CUDA is lost "
+        "until Kinegraph starts again, and the run goes on on the CPU.");
   }
   ImGui::EndPopup();
 }

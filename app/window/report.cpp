@@ -36,6 +36,7 @@ Json describe(const SessionStatus& status) {
             {"failed", status.failed},
             {"device", DeviceInfo{status.execution.device}.flag()},
             {"graph", launchModeName(status.lastRun.mode)},
+            {"products", infoOf(status.products).name},
             {"checked", status.execution.pipeline.checked},
             {"graph_nodes", status.pipeline.graphNodes},
             {"capture_ms", status.pipeline.captureMs},

@@ -93,7 +93,10 @@ class Session::Worker {
   void execute(const std::function<void(Execution&)>& change) {
     Execution execution = status_.execution;
     change(execution);
-    if (execution.device != status_.execution.device) execution.pipeline.blockSize.fill(kAutoBlockSize);
+    if (execution.device != status_.execution.device) {
+      execution.pipeline.blockSize.fill(kAutoBlockSize);
+      execution.products = ProductForm::Auto;
+    }
     trial_ = nullptr;
     if (optimization_) optimization_->setExecution(execution);
     const Execution before = std::exchange(status_.execution, execution);
@@ -145,6 +148,7 @@ class Session::Worker {
       status_.finished = optimization_->finished();
       status_.completion = optimization_->completion();
       status_.pipeline = optimization_->pipelineStatus();
+      status_.products = optimization_->products();
     }
     return status_;
   }
@@ -370,6 +374,10 @@ void Session::setChecked(bool on) {
   post([=](Worker& worker) {
     worker.execute([&](Execution& execution) { execution.pipeline.checked = on; });
   });
+}
+
+void Session::setProducts(ProductForm form) {
+  post([=](Worker& worker) { worker.execute([&](Execution& execution) { execution.products = form; }); });
 }
 
 void Session::setBlockSize(Stage stage, int size) {

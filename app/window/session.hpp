@@ -40,6 +40,7 @@ struct SessionStatus {
 
   Execution execution;
   PipelineStatus pipeline;
+  ProductForm products = ProductForm::Plain;  // in use
   bool gpuLost = false;
   RunTiming lastRun;
   PerLaunchMode<TimingSummary> times{};  // of recent iterations
@@ -66,6 +67,7 @@ class Session {
   void setDevice(int number);
   void setLaunchMode(LaunchMode mode);
   void setChecked(bool on);
+  void setProducts(ProductForm form);
   void setBlockSize(Stage stage, int size);
   void compareGraphModes();
   void sweepBlockSizes();

@@ -179,15 +179,20 @@ bool drawOptimizer(Task& task) {
   OptimizerSettings& settings = task.optimizer;
   ui::heading("Optimiser");
   int method = static_cast<int>(settings.method);
-  bool changed =
-      ui::segments(std::array{"Hybrid", "iLQG", "Sampling", "Adam"}, method, ImGui::GetContentRegionAvail().x,
-                   "The motion so far is kept. The hybrid is iLQG started from the best of many samples.");
+  bool changed = ui::segments(std::array{"Hybrid", "iLQG", "Sampling", "Adam", "Policy"}, method,
+                              ImGui::GetContentRegionAvail().x,
+                              "The motion so far is kept. The hybrid is iLQG started from the best of many "
+                              "samples. Policy trains a network that works from any state.");
   settings.method = static_cast<Method>(method);
 
   ui::field("Window");
   changed |=
-      ui::number("Window", settings.window, settings.window > 0 ? "%.3g s" : "%.0f: the whole motion", 0, 600,
-                 "Seconds planned at a time, moving along the motion; 0 plans all of it at once");
+      settings.method == Method::Policy
+          ? ui::number("Window", task.policy.window, "%.3g s", task.interval, 60,
+                       "Seconds that a gradient passes through; the critic stands for the rest")
+          : ui::number("Window", settings.window, settings.window > 0 ? "%.3g s" : "%.0f: the whole motion",
+                       0, 600,
+                       "Seconds planned at a time, moving along the motion; 0 plans all of it at once");
   ui::field("Length");
   changed |= ui::number("Length", task.seconds, "%.4g s", task.interval, 600,
                         "Of the motion. A change starts it afresh.");

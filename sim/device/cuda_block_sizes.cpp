@@ -36,6 +36,10 @@ BlockSizes::BlockSizes(const CudaDevice& device, const std::vector<Launch>& laun
   device.activate();
   for (const Launch& launch : launches) {
     ++limits_[launch.stage].launches;
+    if (launch.ownGrid) {
+      attributesOf(launch);
+      continue;
+    }
     const auto group = std::ranges::find(groups_, identityOf(launch),
                                          [](const Group& known) { return identityOf(*known.last); });
     if (group == groups_.end()) {

@@ -86,10 +86,13 @@ void CudaSequence::enqueue(const Launch& launch, int blockSize) const {
   TeamGrid grid{shape.items, shape.lanes, roundUp(shape.workspaceBytes, Arena::kAlignment),
                 blockSizes_.spills(shape) ? spill_.data() : nullptr};
   void* arguments[] = {const_cast<void*>(launch.kernel.get()), &grid};
-  checkLaunch(
-      cudaLaunchKernel(launch.cudaFunction, dim3((shape.items + teamsInBlock - 1) / teamsInBlock),
-                       dim3(blockSize), arguments, blockSizes_.sharedBytes(shape, blockSize), stream_),
-      "cudaLaunchKernel of ", launch);
+  const auto start = [&](dim3 blocks, int threads, int sharedBytes) {
+    checkLaunch(cudaLaunchKernel(launch.cudaFunction, blocks, dim3(threads), arguments, sharedBytes, stream_),
+                "cudaLaunchKernel of ", launch);
+  };
+  if (const auto& own = launch.ownGrid) return start(dim3((*own)[0], (*own)[1], (*own)[2]), shape.lanes, 0);
+  start(dim3((shape.items + teamsInBlock - 1) / teamsInBlock), blockSize,
+        blockSizes_.sharedBytes(shape, blockSize));
 }
 
 void CudaSequence::enqueueAll(Marks* marks) const {

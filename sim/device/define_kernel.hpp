@@ -82,4 +82,9 @@ void runOnCpu(const void* kernel, int item, std::byte* workspace) {
 
 #endif
 
+/// In f32 and f64.
+#define KG_DEFINE_BOTH(Kernel)     \
+  KG_DEFINE_KERNEL(Kernel<float>); \
+  KG_DEFINE_KERNEL(Kernel<double>)
+
 }  // namespace kinegraph

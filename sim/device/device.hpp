@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/device/pipeline.hpp"
+#include "sim/device/product_form.hpp"
 
 namespace kinegraph {
 
@@ -79,12 +80,14 @@ class Device {
 /// `threads` is for the CPU; 0 takes every core. Throws InputError if there is no such device.
 std::unique_ptr<Device> openDevice(int number, int threads = 0);
 
-/// The user's choices of where and how to compute. Only the device and the precision change results.
+/// The user's choices of where and how to compute. Only the device, the precision and the products
+/// change results.
 struct Execution {
   int device = kCpu;
   int threads = 0;
   Precision precision = Precision::F32;
   PipelineSettings pipeline;
+  ProductForm products = ProductForm::Auto;
 };
 
 }  // namespace kinegraph

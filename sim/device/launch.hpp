@@ -20,11 +20,12 @@ namespace kinegraph {
 constexpr int kWarpSize = 32;
 
 /// The unit in which time is reported and block sizes are chosen.
-enum class Stage { Collide, Integrate, Cost, Backward, Update };
-constexpr std::array kStages{Stage::Collide, Stage::Integrate, Stage::Cost, Stage::Backward, Stage::Update};
+enum class Stage { Collide, Integrate, Cost, Backward, Update, Policy };
+constexpr std::array kStages{Stage::Collide,  Stage::Integrate, Stage::Cost,
+                             Stage::Backward, Stage::Update,    Stage::Policy};
 
 constexpr const char* stageName(Stage stage) {
-  constexpr std::array names{"collide", "integrate", "cost", "backward", "update"};
+  constexpr std::array names{"collide", "integrate", "cost", "backward", "update", "policy"};
   return names[static_cast<int>(stage)];
 }
 
@@ -73,6 +74,8 @@ struct Launch {
   void (*cpuFunction)(const void* kernel, int item, std::byte* workspace);
   const void* cudaFunction;
   Watch watch;
+  /// For a library's kernel, which takes `kernel` alone and has blocks of `shape.lanes` threads.
+  std::optional<std::array<int, 3>> ownGrid;
 };
 
 class LaunchList {
@@ -83,6 +86,8 @@ class LaunchList {
     launches_.push_back(describe(kernel, shape, std::move(watch)));
     launches_.back().cpuFunction = &runOnCpu<Kernel>;
   }
+
+  void add(Launch launch) { launches_.push_back(std::move(launch)); }
 
   /// Offers a GPU one kernel in place of the launches from `first` to the end.
   template <class Kernel>

@@ -28,11 +28,11 @@ std::string describeLaunch(const Launch& launch) {
 }
 
 std::string formatDot(const PipelineStatus& status) {
-  constexpr PerStage<const char*> kColors{{"#9ecbff", "#ffcf91", "#a5e3b1", "#f9b4cd", "#d3c0fa"}};
+  constexpr PerStage<const char*> kColors{{"#9ecbff", "#ffcf91", "#a5e3b1", "#f9b4cd", "#d3c0fa", "#9fe6ec"}};
   std::string dot = "digraph iteration {\n  node [shape=box, style=\"rounded,filled\"];\n";
   for (size_t i = 0; status.launches && i < status.launches->size(); ++i) {
     const Launch& launch = (*status.launches)[i];
-    const int blockSize = status.stages[launch.stage].blockSize;
+    const int blockSize = launch.ownGrid ? 0 : status.stages[launch.stage].blockSize;
     dot += fmt::format("  n{} [class=\"{}\", fillcolor=\"{}\", label=\"{}\\n{} teams of {}{}\"];\n", i,
                        stageName(launch.stage), kColors[launch.stage], describeLaunch(launch),
                        launch.shape.items, launch.shape.lanes,

@@ -88,7 +88,8 @@ class DefaultClasses {
 
   const DefaultClass& chosen(const Node& node, const std::string& attribute,
                              const DefaultClass& fallback) const {
-    if (!node.has(attribute)) return fallback;  // NOLINT(bugprone-return-const-ref-from-parameter): classes outlive the call
+    if (!node.has(attribute))
+      return fallback;  // NOLINT(bugprone-return-const-ref-from-parameter): classes outlive the call
     const std::string& name = node.text(attribute);
     if (const auto found = classes_.find(name); found != classes_.end()) return found->second;
     node.failAt(attribute,

@@ -118,10 +118,37 @@ void Batch<T>::enqueueRollout(LaunchList& list, const Guides<T>& guides, bool fi
              {worlds(), setting_->lanes(), actBytes, k > 0});
     rollout_.enqueueSteps(list, k * stretch.hold, stretch.hold);
   }
+  enqueueTotals(list, firstRollout);
+}
+
+template <class T>
+void Batch<T>::enqueueTotals(LaunchList& list, bool firstRollout) const {
+  const Stretch<T>& stretch = setting_->stretch();
   enqueueCost(list, EvaluateCost<T>{setting_->costInputs(plans()), termCosts_.view(), {}}, setting_->lanes());
   list.add(SumCost<T>{plans(), stretch.intervals, rollout_.status().data(), tallies_.data(), firstRollout},
            {worlds(), kWarpSize},
            rollout_.inspected(kNone).costs(termCosts_.view(), stretch.intervals + 1, stretch.hold));
+}
+
+template <class T>
+Candidates Batch<T>::candidates(int most) const {
+  const int nq = setting_->model().nq, width = setting_->model().stateSize();
+  Candidates shown{.rows = setting_->intervals() + 1};
+  const Series<T> states = strided(plans().states, setting_->stretch().hold);
+  // One copy brings all the worlds, since those of an instant lie side by side.
+  const int worlds = std::min(most, this->worlds());
+  const std::vector<T> rows =
+      Series<T>{states.data, worlds * width, states.stepStride}.download(setting_->device(), 0, shown.rows);
+  const std::vector<T> costs = costs_.download();
+  for (int world = 0; world < worlds; ++world) {
+    if (!isFinite(costs[world])) continue;
+    ++shown.worlds;
+    for (int row = 0; row < shown.rows; ++row) {
+      const T* state = rows.data() + (static_cast<size_t>(row) * worlds + world) * width;
+      shown.qpos.insert(shown.qpos.end(), state, state + nq);
+    }
+  }
+  return shown;
 }
 
 template <class T>

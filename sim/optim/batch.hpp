@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/optim/batch_kernels.hpp"
+#include "sim/optim/optimization.hpp"
 #include "sim/optim/plan.hpp"
 #include "sim/task/cost.hpp"
 
@@ -75,6 +76,8 @@ class Batch {
   /// For each interval act, then collide and integrate its steps; then the cost. The first rollout of a
   /// launch list clears the tally.
   void enqueueRollout(LaunchList& list, const Guides<T>& guides, bool firstRollout = true) const;
+  /// Its last part, for a caller that has enqueued the steps itself.
+  void enqueueTotals(LaunchList& list, bool firstRollout = true) const;
 
   PlansView<T> plans() const;
   int worlds() const { return rollout_.worlds(); }
@@ -82,6 +85,8 @@ class Batch {
   std::vector<T> costs() const { return costs_.download(); }
   /// The most contacts of any world, and the number of rollouts that diverged.
   Tally tally() const;
+  /// Up to `most` of the worlds that did not diverge. Sets all but the times.
+  Candidates candidates(int most) const;
 
  private:
   const Setting<T>* setting_;

@@ -54,6 +54,21 @@ struct Guides {
   int trackingWorlds;     // those after get no feedback
 };
 
+/// The controls of interval `k`, from its action and the one before.
+template <class Team, class T>
+KG_HD void writeControls(const Team& team, const Stretch<T>& stretch, const PlansView<T>& plans, int k,
+                         int world) {
+  const T *before = plans.actions(k, world), *action = plans.actions(k + 1, world);
+  for (const int u : team.share(plans.controls.width)) {
+    const auto [i, rest, scale] = stretch.actuators[u];
+    for (int step = 0; step < stretch.hold; ++step) {
+      const T blend = stretch.blend(step);
+      const T value = i == kNone ? 0 : blend * action[i] + (1 - blend) * before[i];
+      plans.controls(k * stretch.hold + step, world)[u] = rest + scale * value;
+    }
+  }
+}
+
 /// Sets one interval's action and controls in each world.
 template <class T>
 struct Act {
@@ -96,7 +111,7 @@ struct Act {
       action[i] = stretch.actions[i].bounds.clamp(value);
     }
     team.sync();
-    writeControls(team, world);
+    writeControls(team, stretch, plans, k, world);
   }
 
   template <class Team>
@@ -119,19 +134,6 @@ struct Act {
     bool same = model.dofs[j].kind == DofKind::Turn;
     for (int i = 0; same && i < 4; ++i) same = from[address + i] == to[address + i];
     return same ? 0 : positionDifference(model, j, from, to);
-  }
-
-  template <class Team>
-  KG_HD void writeControls(const Team& team, int world) const {
-    const T *before = plans.actions(k, world), *action = plans.actions(k + 1, world);
-    for (const int u : team.share(model.nu)) {
-      const auto [i, rest, scale] = stretch.actuators[u];
-      for (int step = 0; step < stretch.hold; ++step) {
-        const T blend = stretch.blend(step);
-        const T value = i == kNone ? 0 : blend * action[i] + (1 - blend) * before[i];
-        plans.controls(k * stretch.hold + step, world)[u] = rest + scale * value;
-      }
-    }
   }
 };
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "sim/policy/policy_planner.hpp"
+#include "sim/policy/products.hpp"
 #include "sim/rollout/simulator.hpp"
 
 namespace kinegraph {
@@ -24,7 +26,8 @@ Message describe(const Finding& finding, const PlanRequest& request) {
 Engine::Engine(const Execution& execution, std::shared_ptr<const Model> model, int contactCapacity)
     : execution_(execution),
       model_(std::move(model)),
-      device_(openDevice(execution.device, execution.threads)) {
+      device_(openDevice(execution.device, execution.threads)),
+      products_(chooseProductForm(device_->info(), execution.precision, execution.products)) {
   buildSimulator(contactCapacity);
 }
 
@@ -33,7 +36,9 @@ void Engine::buildSimulator(int contactCapacity) {
   withPrecision(execution_.precision, [&]<class T>(T) {
     const auto simulator = std::make_shared<const Simulator<T>>(*device_, *model_, contactCapacity);
     contactCapacity_ = simulator->contactCapacity();
-    makePlanner_ = [simulator](const Task& task, const Budget& budget, const PipelineSettings& settings) {
+    makePlanner_ = [simulator, form = products_](const Task& task, const Budget& budget,
+                                                 const PipelineSettings& settings) {
+      if (budget.method == Method::Policy) return makePolicyPlanner(*simulator, task, budget, settings, form);
       return makePlanner(*simulator, task, budget, settings);
     };
   });

@@ -13,6 +13,7 @@ class Engine {
   Engine(const Execution& execution, std::shared_ptr<const Model> model, int contactCapacity = 0);
 
   const Execution& execution() const { return execution_; }
+  ProductForm products() const { return products_; }
   int contactCapacity() const { return contactCapacity_; }
 
   /// One iteration. If contacts overflow, it grows their buffers, says so in `messages` and repeats.
@@ -42,6 +43,7 @@ class Engine {
   Execution execution_;
   std::shared_ptr<const Model> model_;
   std::unique_ptr<Device> device_;
+  ProductForm products_;
   int contactCapacity_ = 0;
   /// Owns the simulator, of either precision.
   std::function<std::unique_ptr<Planner>(const Task&, const Budget&, const PipelineSettings&)> makePlanner_;

@@ -4,10 +4,6 @@
 
 namespace kinegraph {
 
-#define KG_DEFINE_BOTH(Kernel)     \
-  KG_DEFINE_KERNEL(Kernel<float>); \
-  KG_DEFINE_KERNEL(Kernel<double>)
-
 KG_DEFINE_BOTH(Act);
 KG_DEFINE_BOTH(SumCost);
 KG_DEFINE_BOTH(Draw);

@@ -9,6 +9,7 @@
 #include "sim/optim/engine.hpp"
 #include "sim/optim/progress.hpp"
 #include "sim/optim/saved_run.hpp"
+#include "sim/policy/training.hpp"
 #include "sim/task/host_robot.hpp"
 
 namespace kinegraph {
@@ -29,6 +30,7 @@ void showMotion(const Task& task, const Plan& motion, Iteration& iteration) {
 }
 
 std::string activityOf(const Task& task, const Progress& progress) {
+  if (task.optimizer.method == Method::Policy) return "training a policy";
   if (!progress.sweeping) return task.optimizer.window > 0 ? "refining" : "planning the whole motion";
   return fmt::format(
       "{} {:.1f} of {:.3g} s", progress.best.intervals > 0 ? "planning another try," : "planning",
@@ -74,8 +76,10 @@ struct Optimization::Impl {
   RandomKey key(RandomStream stream) const { return key(progress.losses.size(), stream); }
   Budget nextBudget() const { return progress.sweeping ? schedule().window : schedule().whole; }
 
-  PlanResult improve(const Budget& budget, const PlanRequest& request, Iteration& iteration) {
+  PlanResult improve(const Budget& budget, PlanRequest request, Iteration& iteration) {
     candidatesFrom.reset();
+    request.training = progress.training.get();
+    request.plannedIterations = schedule().refinements;
     PlanResult result = engine->improve(budget, request, iteration.messages);
     if (!result.finite) {
       std::string findings;
@@ -167,6 +171,7 @@ const Task& Optimization::task() const { return impl_->task; }
 
 void Optimization::setTask(Task task) {
   checkTask(task);
+  if (task.optimizer.method == Method::Policy) stationary(task);
   const bool keepsMotion = sameMotionShape(task, impl_->task);
   if (task.model != impl_->task.model) impl_->engine = std::make_unique<Engine>(execution(), task.model);
   if (!keepsMotion || !sameCostShape(task, impl_->task)) {
@@ -194,6 +199,8 @@ void Optimization::restart() {
 
 void Optimization::continueFrom(const Iteration& past) {
   const Task& task = impl_->task;
+  if (task.optimizer.method == Method::Policy)
+    throw InputError("Only the latest policy is kept, so training cannot branch.");
   const int hold = task.stepsPerInterval(), intervals = past.steps / hold;
   Plan guess = extended(task, startOf(task), std::min(intervals, task.intervals()), {});
   if (past.startTime != 0 || past.actions.size() != guess.actions.values.size()) {
@@ -206,7 +213,8 @@ void Optimization::continueFrom(const Iteration& past) {
   const int committed = past.committedSteps / hold;
   Progress& progress = impl_->progress;
   progress = {.losses = std::move(progress.losses),
-              .sweeping = schedule.receding && committed < task.intervals()};
+              .sweeping = schedule.receding && committed < task.intervals(),
+              .training = progress.training};
   const int first = progress.sweeping ? committed : 0;
   progress.committed = motion.slice(0, first);
   progress.plan = refitted(task, motion.slice(first, intervals - first), impl_->nextBudget().intervals,
@@ -278,7 +286,7 @@ void Optimization::save(const std::filesystem::path& file) {
 void Optimization::setExecution(const Execution& execution) {
   const Execution& now = impl_->engine->execution();
   if (execution.device == now.device && execution.precision == now.precision &&
-      execution.threads == now.threads) {
+      execution.threads == now.threads && execution.products == now.products) {
     return impl_->engine->configure(execution.pipeline);
   }
   auto moved = std::make_unique<Engine>(execution, impl_->task.model, impl_->engine->contactCapacity());
@@ -289,6 +297,8 @@ void Optimization::setExecution(const Execution& execution) {
 }
 
 const Execution& Optimization::execution() const { return impl_->engine->execution(); }
+
+ProductForm Optimization::products() const { return impl_->engine->products(); }
 
 PerStage<double> Optimization::timeStages() {
   const Progress& progress = impl_->progress;

@@ -119,6 +119,8 @@ class Optimization {
   /// It works after a sticky error too, from a copy on the host.
   void setExecution(const Execution& execution);
   const Execution& execution() const;
+  /// What Auto has come to on this device.
+  ProductForm products() const;
   const PipelineStatus& pipelineStatus() const;
   /// Milliseconds by stage of an iteration like the next, whose result is dropped.
   PerStage<double> timeStages();

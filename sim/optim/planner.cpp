@@ -64,25 +64,7 @@ class DrawingPlanner : public Planner {
 
   Pipeline& pipeline() final { return *pipeline_; }
 
-  Candidates candidates(int most) const final {
-    const int nq = setting_.model().nq, width = setting_.model().stateSize();
-    Candidates shown{.rows = setting_.intervals() + 1};
-    const Series<T> states = strided(drawn_.plans().states, setting_.stretch().hold);
-    // One copy brings all the worlds, since those of an instant lie side by side.
-    const int worlds = std::min(most, drawn_.worlds());
-    const std::vector<T> rows =
-        Series<T>{states.data, worlds * width, states.stepStride}.download(setting_.device(), 0, shown.rows);
-    const std::vector<T> costs = drawn_.costs();
-    for (int world = 0; world < worlds; ++world) {
-      if (!isFinite(costs[world])) continue;
-      ++shown.worlds;
-      for (int row = 0; row < shown.rows; ++row) {
-        const T* state = rows.data() + (static_cast<size_t>(row) * worlds + world) * width;
-        shown.qpos.insert(shown.qpos.end(), state, state + nq);
-      }
-    }
-    return shown;
-  }
+  Candidates candidates(int most) const final { return drawn_.candidates(most); }
 
  protected:
   /// The whole iteration, which runs eagerly or as a graph.

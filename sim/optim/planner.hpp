@@ -10,6 +10,7 @@ namespace kinegraph {
 
 template <class T>
 class Simulator;
+struct Training;
 
 /// All that fixes a planner's launches, besides the shape of its task.
 struct Budget {
@@ -18,6 +19,7 @@ struct Budget {
   int worlds = 1;  // with only one, sampling just simulates the plan that it is given
   int starts = 1, ilqgSteps = 1;
   double knotSpacing = 1;  // in intervals
+  PolicySettings policy;   // for Method::Policy
 
   bool operator==(const Budget&) const = default;
 };
@@ -29,6 +31,8 @@ struct PlanRequest {
   int firstInterval;  // of the plan, in the task's time
   RandomKey key;
   PerStage<double>* stageTimes = nullptr;  // if given, the stages are timed
+  const Training* training = nullptr;      // of a policy, so far
+  int plannedIterations = 1;
 };
 
 struct PlanResult {
@@ -37,6 +41,7 @@ struct PlanResult {
   bool finite = false;  // else every world diverged
   int divergedWorlds = 0, mostContacts = 0;
   RunTiming timing;
+  std::shared_ptr<const Training> training;  // from Method::Policy, whose plan may be costlier
 };
 
 class Planner {

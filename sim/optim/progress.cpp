@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "sim/policy/policy_planner.hpp"
+#include "sim/policy/training.hpp"
+
 namespace kinegraph {
 namespace {
 
@@ -21,10 +24,9 @@ struct MethodDefaults {
 
 /// In the order of Method.
 constexpr std::array kDefaults{
-    MethodDefaults{0, 1024, 3, 24, 2, 4, 30},
-    MethodDefaults{0, 0, 2, 24, 2, 4, 60},
-    MethodDefaults{96, 2048, 1, 1, 8, 4, 300},
-    MethodDefaults{16, 256, 1, 1, 16, 4, 400},
+    MethodDefaults{0, 1024, 3, 24, 2, 4, 30},    MethodDefaults{0, 0, 2, 24, 2, 4, 60},
+    MethodDefaults{96, 2048, 1, 1, 8, 4, 300},   MethodDefaults{16, 256, 1, 1, 16, 4, 400},
+    MethodDefaults{32, 1024, 1, 1, 1, 100, 100},
 };
 
 const MethodDefaults& defaultsOf(Method method) { return kDefaults[static_cast<int>(method)]; }
@@ -49,6 +51,7 @@ Budget budgetOf(const Task& task, int intervals, bool onGpu) {
                 .ilqgSteps = settings.ilqgSteps.value_or(onGpu && task.optimizer.window > 0 ? kWideIlqgSteps
                                                                                             : kIlqgSteps),
                 .knotSpacing = std::max(1.0, settings.knotSpacing / task.intervalSeconds())};
+  if (settings.method == Method::Policy) budget.policy = task.policy;
   budget.starts = settings.starts.value_or(budget.starts);
   if (settings.method == Method::Hybrid && !onGpu) budget.worlds = kCpuDrawsPerStart * (budget.starts - 1);
   budget.worlds = std::max(2, settings.worlds.value_or(budget.worlds));
@@ -78,7 +81,8 @@ void moveWindow(const Task& task, const Schedule& schedule, RandomKey key, Progr
 
 }  // namespace
 
-Schedule::Schedule(const Task& task, bool onGpu) : receding(task.optimizer.window > 0) {
+Schedule::Schedule(const Task& task, bool onGpu)
+    : receding(task.optimizer.window > 0 && task.optimizer.method != Method::Policy) {
   const OptimizerSettings& settings = task.optimizer;
   const MethodDefaults& defaults = defaultsOf(settings.method);
   window = budgetOf(task, task.intervalsIn(receding ? settings.window : kLiveWindowSeconds), onGpu);
@@ -96,6 +100,7 @@ Schedule::Schedule(const Task& task, bool onGpu) : receding(task.optimizer.windo
   live = window;
   live.ilqgSteps = std::min(live.ilqgSteps, 2);
   if (usesIlqg && !onGpu && !settings.worlds && !settings.starts) live.worlds = live.starts = 1;
+  if (settings.method == Method::Policy) live.worlds = 0;
 }
 
 Plan Progress::motion(const Task& task) const {
@@ -129,6 +134,11 @@ void advance(const Task& task, const Schedule& schedule, RandomKey key, PlanResu
   const double before = progress.plan.cost(), after = result.plan.cost();
   progress.plan = std::move(result.plan);
   progress.memory = std::move(result.memory);
+  if (result.training) {
+    progress.training = std::move(result.training);
+    progress.best = progress.plan;  // the motion is that of the policy that will be saved
+    progress.memory.age = progress.training->steps / kTrainingStepsInRound;
+  }
   if (progress.sweeping) return;
   if (progress.best.intervals == 0 || after < progress.best.cost()) progress.best = progress.plan;
   if (progress.memory.age < schedule.refinements) return;
@@ -145,6 +155,7 @@ void moveWindowIfDue(const Task& task, const Schedule& schedule, RandomKey key, 
 
 void adapt(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
   progress.finished = false;
+  if (progress.training && progress.training->shape != policyShapeOf(task)) progress.training.reset();
   if (progress.best.intervals > 0 || !progress.sweeping || !schedule.receding) {
     beginRefinement(task, refitted(task, progress.motion(task), task.intervals(), key), progress);
     progress.best = {};

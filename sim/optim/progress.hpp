@@ -15,7 +15,8 @@ struct Progress {
   Plan committed;  // of this sweep; only the first state while refining
   Plan plan;       // being improved; it starts where `committed` ends
   SearchMemory memory;
-  Plan best;  // the best whole motion; no intervals until there is one
+  Plan best;                                 // the best whole motion; no intervals until there is one
+  std::shared_ptr<const Training> training;  // of a policy, if there is one; it outlives a change of method
 
   /// The loss by term of the motion so far, in which the time not yet planned costs as much as its start.
   std::vector<double> termLosses(const Task& task) const;

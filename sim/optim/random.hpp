@@ -18,6 +18,9 @@ struct RandomKey {
     return {x ^ (x >> 31)};
   }
 
+  /// From 0 to 1.
+  KG_HD float uniform() const { return static_cast<float>(bits >> 40) / (1 << 24); }
+
   /// A standard normal number, by the Box-Muller transform.
   KG_HD float normal() const {
     constexpr float kStep = 1.0F / (1 << 24);

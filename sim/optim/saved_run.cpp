@@ -6,6 +6,7 @@
 
 #include "sim/mjcf/load.hpp"
 #include "sim/optim/analysis.hpp"
+#include "sim/policy/saved_policy.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/npz.hpp"
 #include "sim/task/task_file.hpp"
@@ -116,6 +117,7 @@ Progress getProgress(const NpzFile& npz, const Task& task) {
   progress.plan = getPlan(npz, task, "plan", planned);
   if (npz.count("resume_best_intervals", task.intervals()) > 0)
     progress.best = getPlan(npz, task, "best", task.intervals());
+  progress.training = getTraining(npz, task);
   return progress;
 }
 
@@ -211,6 +213,7 @@ void writeRun(const std::filesystem::path& file, const Problem& problem, const P
   putMotion(problem.task, motion, arrays);
   putModel(problem.task, arrays);
   putProgress(*problem.progress, arrays);
+  if (problem.progress->training) putTraining(problem.task, *problem.progress->training, arrays);
   putHistory(problem, arrays);
   writeNpz(file, arrays);
 }

@@ -42,11 +42,8 @@ KG_HD void PositionRowsKernel<T>::operator()(const Team& team, int world, std::b
 }
 
 KG_DEFINE_VARIANTS(BackwardKernel);
-KG_DEFINE_KERNEL(ClearRowsKernel<float>);
-KG_DEFINE_KERNEL(ClearRowsKernel<double>);
-KG_DEFINE_KERNEL(EffortKernel<float>);
-KG_DEFINE_KERNEL(EffortKernel<double>);
-KG_DEFINE_KERNEL(PositionRowsKernel<float>);
-KG_DEFINE_KERNEL(PositionRowsKernel<double>);
+KG_DEFINE_BOTH(ClearRowsKernel);
+KG_DEFINE_BOTH(EffortKernel);
+KG_DEFINE_BOTH(PositionRowsKernel);
 
 }  // namespace kinegraph

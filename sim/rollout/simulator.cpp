@@ -174,10 +174,10 @@ Gradient<T>::Gradient(const Rollout<T>& rollout)
               static_cast<size_t>(rollout.worlds()) * rollout.simulator().contactCapacity()) {}
 
 template <class T>
-void Gradient<T>::enqueueBackward(LaunchList& list) const {
-  for (int step = rollout_->steps() - 1; step >= 0; --step) {
+void Gradient<T>::enqueueSteps(LaunchList& list, int first, int count) const {
+  for (int step = first + count - 1; step >= first; --step) {
     const Seeds<T> seeds{fromStep(rows(), step), fromStep(rows(), step + 1), stageRows_.view(), {0, 1}, 1};
-    enqueueStepBackward(list, *rollout_, step, slopes_.data(), seeds, step + 1 < rollout_->steps());
+    enqueueStepBackward(list, *rollout_, step, slopes_.data(), seeds, step + 1 < first + count);
   }
 }
 

@@ -102,8 +102,9 @@ class Gradient {
   /// derivatives of its cost by that step's state and control. The pass turns them into total derivatives.
   Series<T> rows() const { return rows_.view(); }
 
-  /// Chained by world, but for its first launch.
-  void enqueueBackward(LaunchList& list) const;
+  /// Back through some steps, the last first. Chained by world, but for its first launch.
+  void enqueueSteps(LaunchList& list, int first, int count) const;
+  void enqueueBackward(LaunchList& list) const { enqueueSteps(list, 0, rollout_->steps()); }
 
  private:
   const Rollout<T>* rollout_;

@@ -80,6 +80,7 @@ void Cost<T>::update(const Task& task, int first) {
     terms.push_back({.residual = term.residual,
                      .norm = term.norm,
                      .softness = static_cast<T>(term.softness),
+                     .limit = static_cast<T>(term.limit),
                      .rows = {firstRow, firstRow + rows},
                      .target = target,
                      .frame = term.frame,

@@ -24,8 +24,13 @@ struct CostInputs {
   CostView<T> cost;
   int worlds, intervals;
   Series<T> states, actions;
+  int commandedTerm = kNone;    // whose target each world has for itself
+  const T* commands = nullptr;  // [worlds][3]
 
   KG_HD int items() const { return (intervals + 1) * worlds; }
+  KG_HD const T* target(int term, int k, int world) const {
+    return term == commandedTerm ? commands + 3 * world : cost.schedule(k, 0) + cost.terms[term].target;
+  }
 };
 
 template <class T>
@@ -57,7 +62,7 @@ struct CostWorkspace {
     for (const int i : team.share(in.cost.termCount)) {
       const TermView<T>& term = in.cost.terms[i];
       const int first = term.rows.begin;
-      Residuals<T>{robot, term, schedule + term.target, {in.cost.scales + first, rows + first, 1}}.run();
+      Residuals<T>{robot, term, in.target(i, k, world), {in.cost.scales + first, rows + first, 1}}.run();
       store(i, schedule[i] * applyNorm(term, rows, curvatures));
       for (int row = first; row < term.rows.end; ++row) curvatures[row] *= schedule[i];
     }
@@ -122,7 +127,7 @@ struct ExpandCost {
         const int first = term.rows.begin;
         const RowWriter<Dual<T>> writer(in.cost.scales + first, &work.jacobian(first, column),
                                         work.jacobian.stride);
-        Residuals<Dual<T>>{robot, term, in.cost.schedule(k, 0) + term.target, writer}.run();
+        Residuals<Dual<T>>{robot, term, in.target(i, k, world), writer}.run();
       }
       T sum = 0;
       for (int row = 0; row < rows; ++row) sum += weighted(column, row) * work.rows[row];

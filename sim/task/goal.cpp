@@ -159,6 +159,10 @@ class GoalBuilder {
                        "one that is fixed can reach, or take a pose");
     }
     const Stance stance = keepStanding(holdablePose(task_.start.qpos));
+    for (Term& term : task_.terms) {
+      if (term.name == "upright") term.limit = 1;
+      if (term.name == "no_falling") term.limit = 0.25 * size(stance);
+    }
     const double pace = std::sqrt(kGravity * size(stance));
     const double speed = goal_.speed.value_or(std::round(5 * pace) / 10);
     const FrameId root = anatomy_.rootFrame();

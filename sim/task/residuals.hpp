@@ -16,7 +16,7 @@ template <class T>
 struct TermView {
   Residual residual;
   Norm norm;
-  T softness;
+  T softness, limit;
   IndexRange rows;
   int target;           // where its target starts in a row of the schedule
   FrameId frame, base;  // `base` is the world unless the term is relative

@@ -45,7 +45,8 @@ struct Term {
   Residual residual = Residual::Position;
   Norm norm = Norm::Quadratic;
   double weight = 1;
-  double softness = 0.01;  // smooth L1 and L2 are quadratic within about this size
+  double softness = 0.01;            // smooth L1 and L2 are quadratic within about this size
+  double limit = kInfinity<double>;  // in training, a longer scaled residual ends an episode
   Span span;
   Track target;
   std::vector<double> scale;  // by row; empty for ones
@@ -78,8 +79,8 @@ struct ActionSpace {
   bool operator==(const ActionSpace&) const = default;
 };
 
-enum class Method { Hybrid, Ilqg, Sampling, Adam };
-constexpr std::array kMethodNames{"hybrid", "ilqg", "sampling", "adam"};
+enum class Method { Hybrid, Ilqg, Sampling, Adam, Policy };
+constexpr std::array kMethodNames{"hybrid", "ilqg", "sampling", "adam", "policy"};
 
 /// What is left out suits the method and the device.
 struct OptimizerSettings {
@@ -97,6 +98,23 @@ struct OptimizerSettings {
   std::uint64_t seed = 0;
 
   bool operator==(const OptimizerSettings&) const = default;
+};
+
+/// For Method::Policy, which also reads the optimiser's worlds, refinements and seed.
+struct PolicySettings {
+  std::vector<int> actor{128, 64, 32}, critic{64, 64};  // the widths of hidden layers
+  double window = 0.64;                                 // seconds that a gradient passes through
+  double episode = 5;                                   // seconds, on average
+  double discount = 0.99;                               // for each interval
+  double rate = 2e-3;
+  double noise = 0.3;          // on the network's outputs
+  double clip = 3;             // the longest gradient by a state, in usual ones
+  double spread = 0.1;         // of first states, in radians or metres
+  double push = 0.2;           // m/s
+  std::vector<double> speeds;  // the least and the greatest that are commanded; or empty
+  std::optional<bool> observesPlace;
+
+  bool operator==(const PolicySettings&) const = default;
 };
 
 /// What a finished motion must achieve: the length of a term's scaled residual stays within a bound.
@@ -123,6 +141,7 @@ struct Task {
   double finalSeconds = 0.2;  // the last state of a plan counts for this much longer
   ActionSpace actionSpace;
   OptimizerSettings optimizer;
+  PolicySettings policy;
   std::vector<Term> terms;
   std::vector<Outcome> outcomes;
 

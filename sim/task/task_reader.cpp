@@ -53,9 +53,11 @@ class TermReader {
     Term term;
     term.residual = section.choice("residual", residuals, term.residual);
     std::vector<std::string> keys = keysOf(term.residual);
-    keys.insert(keys.end(), {"name", "residual", "norm", "softness", "weight", "scale", "from", "until"});
+    keys.insert(keys.end(),
+                {"name", "residual", "norm", "softness", "weight", "scale", "from", "until", "limit"});
     section.allow(keys, section.has("residual") ? section.text("residual") + " term's" : "term");
     term.name = section.text("residual");
+    section.read("limit", kPositive, term.limit);
     if (section.has("name")) term.name = section.text("name");
 
     term.norm = section.choice("norm", kNormNames, term.norm);
@@ -302,6 +304,34 @@ OptimizerSettings readOptimizer(const Section& section) {
   return settings;
 }
 
+void readWidths(const Section& section, const std::string& key, std::vector<int>& widths) {
+  if (!section.has(key)) return;
+  const std::vector<double> numbers = section.numbers(key, kNone, {16, 1024, "widths from 16 to 1024"});
+  widths.assign(numbers.begin(), numbers.end());
+  if (widths.size() > 6 || !std::ranges::equal(widths, numbers))
+    section.fail(key, "takes up to six whole numbers");
+}
+
+PolicySettings readPolicy(const Section& section) {
+  section.allow({"actor", "critic", "window", "episode", "discount", "rate", "noise", "clip", "spread",
+                 "push", "speeds", "observes_place"},
+                "[policy]");
+  PolicySettings settings;
+  readWidths(section, "actor", settings.actor);
+  readWidths(section, "critic", settings.critic);
+  section.read("window", {1e-6, 60, "up to 60 seconds"}, settings.window);
+  section.read("episode", {1e-6, 3600, "up to 3600 seconds"}, settings.episode);
+  section.read("discount", {0.5, 0.9999, "a number from 0.5 to 0.9999"}, settings.discount);
+  section.read("rate", kPositive, settings.rate);
+  section.read("noise", kNotNegative, settings.noise);
+  section.read("clip", kPositive, settings.clip);
+  section.read("spread", kNotNegative, settings.spread);
+  section.read("push", kNotNegative, settings.push);
+  if (section.has("speeds")) settings.speeds = section.numbers("speeds", 2);
+  if (section.has("observes_place")) settings.observesPlace = section.flag("observes_place");
+  return settings;
+}
+
 std::vector<std::string> termNames(const Task& task) { return namesOf(task.terms); }
 
 Outcome readOutcome(const Section& section, const Task& task) {
@@ -328,7 +358,7 @@ Task readTask(const toml::table& table, const fs::path& file, const Task& base) 
                                    kTaskFormatVersion));
   }
   top.allow({"format", "title", "model", "integrator", "seconds", "interval", "final_seconds", "start",
-             "actions", "optimizer", "term", "outcome"},
+             "actions", "optimizer", "policy", "term", "outcome"},
             "");
   Task task{.title = top.has("title") ? top.text("title") : file.stem().string(),
             .model = base.model,
@@ -341,6 +371,7 @@ Task readTask(const toml::table& table, const fs::path& file, const Task& base) 
   task.actionSpace = readActions(top.section("actions"), *task.model,
                                  defaultActionSpace(*task.model, task.start.qpos, ctrl));
   task.optimizer = readOptimizer(top.section("optimizer"));
+  task.policy = readPolicy(top.section("policy"));
 
   TermReader reader(task, file.parent_path());
   for (const Section& section : top.sections("term")) {
@@ -369,7 +400,8 @@ toml::table& ownerOf(toml::table& top, const Task& task, std::string& key) {
   if (first == std::string::npos) return top;
   const std::string head = key.substr(0, first), name = key.substr(first + 1, last - first - 1);
   key.erase(0, last + 1);
-  findName({"start", "actions", "optimizer", "term"}, head, "table", {});
+  findName({"start", "actions", "optimizer", "policy", "term"}, head, "table", {});
+  top.insert(head, toml::table{});  // unless it is there
   if ((head == "term") == (first == last)) throw InputError("expected KEY, TABLE.KEY or term.NAME.KEY");
   return *(head == "term" ? top[head][findName(termNames(task), name, "term", {})] : top[head]).as_table();
 }

@@ -47,6 +47,7 @@ class Writer {
     writeStart();
     writeActions();
     writeOptimizer();
+    if (task_.optimizer.method == Method::Policy || task_.policy != PolicySettings{}) writePolicy();
     for (const Term& term : task_.terms) writeTerm(term);
     for (const Outcome& outcome : task_.outcomes) writeOutcome(outcome);
     return text_;
@@ -104,6 +105,23 @@ class Writer {
     set("seed", static_cast<int64_t>(settings.seed));  // TOML's integers have a sign
   }
 
+  void writePolicy() {
+    const PolicySettings& settings = task_.policy;
+    text_ += "\n[policy]\n";
+    set("actor", fmt::format("[{}]", fmt::join(settings.actor, ", ")));
+    set("critic", fmt::format("[{}]", fmt::join(settings.critic, ", ")));
+    set("window", settings.window);
+    set("episode", settings.episode);
+    set("discount", settings.discount);
+    set("rate", settings.rate);
+    set("noise", settings.noise);
+    set("clip", settings.clip);
+    set("spread", settings.spread);
+    set("push", settings.push);
+    if (!settings.speeds.empty()) set("speeds", listOf(settings.speeds));
+    if (settings.observesPlace) set("observes_place", *settings.observesPlace);
+  }
+
   void writeSpan(const Span& span) {
     if (span.from != 0) set("from", span.from);
     if (isFinite(span.until)) set("until", span.until);
@@ -119,6 +137,7 @@ class Writer {
     if (term.norm != Norm::Quadratic) set("norm", inQuotes(kNormNames[static_cast<int>(term.norm)]));
     if (term.norm == Norm::SmoothL1 || term.norm == Norm::L2) set("softness", term.softness);
     set("weight", term.weight);
+    if (isFinite(term.limit)) set("limit", term.limit);
     writeSpan(term.span);
   }
 

@@ -1,0 +1,77 @@
+"""Drives stock MuJoCo with a policy from `kinegraph train`. It needs only NumPy and MuJoCo.
+
+policy = Policy("run.npz")
+while True:
+    data.ctrl[:] = policy(model, data)
+    mujoco.mj_step(model, data)
+"""
+
+import math
+from typing import Any
+
+import mujoco
+import numpy as np
+
+STATE, SINE, COSINE, AXIS, PREVIOUS_ACTION, GAIT_SINE, GAIT_COSINE, COMMAND = range(8)
+
+
+class Policy:
+    def __init__(self, file: str) -> None:
+        with np.load(file) as run:
+            if "policy_weights" not in run:
+                raise ValueError(f"{file} holds no policy; `kinegraph train` makes one")
+            if run["format_version"] > 1:
+                raise ValueError(f"{file} is of a newer format than this script")
+            widths, weights = run["policy_widths"].astype(int), run["policy_weights"]
+            self.features = run["policy_features"].astype(int)
+            self.mean, variance = run["policy_statistics"].reshape(-1, 2).T
+            actuators, self.action_scale, self.middle, self.half = run["policy_actions"].T
+            self.rest = run["policy_rest"]
+            self.interval, self.gait_period = run["policy_timing"]
+            self.speed = float(run["policy_speed"][0])  # yours to change, for a policy trained with `speeds`
+        self.actuators = actuators.astype(int)
+        self.feature_scale = 1 / np.sqrt(variance + 1e-3)
+        ends = np.cumsum(widths[1:] * widths[:-1])
+        self.layers = [
+            part.reshape(rows, -1)
+            for part, rows in zip(np.split(weights, ends[:-1]), widths[1:], strict=True)
+        ]
+        self.action = np.zeros(len(self.actuators))
+        self.decided_at = -math.inf
+
+    def __call__(self, model: Any, data: Any) -> Any:
+        """The controls for the next mj_step. It decides once an interval, and when time goes back."""
+        if data.time <= self.decided_at:
+            self.action, self.decided_at = np.zeros_like(self.action), -math.inf
+        if data.time - self.decided_at > self.interval - model.opt.timestep / 2:
+            self.action, self.decided_at = self.decide(data), data.time
+        ctrl = self.rest.copy()
+        ctrl[self.actuators] += self.action_scale * self.action
+        return ctrl
+
+    def decide(self, data: Any) -> Any:
+        state = np.concatenate([data.qpos, data.qvel, data.act])
+        seen = np.array([self.feature(state, data.time, *feature) for feature in self.features])
+        values = np.zeros(self.layers[0].shape[1])
+        values[: len(seen)] = np.clip((seen - self.mean) * self.feature_scale, -10, 10)
+        values[-1] = 1
+        for layer in self.layers[:-1]:
+            values = layer @ values
+            values /= 1 - np.minimum(values, 0)
+        return self.middle + self.half * np.tanh(self.layers[-1] @ values)[: len(self.half)]
+
+    def feature(self, state: Any, time: float, kind: int, address: int, part: int) -> float:
+        if kind == AXIS:
+            matrix, quat = np.empty(9), state[address : address + 4]
+            mujoco.mju_quat2Mat(matrix, quat / np.linalg.norm(quat))
+            return float(matrix.reshape(3, 3)[part % 3, 0 if part < 3 else 2])
+        if kind == PREVIOUS_ACTION:
+            return float(self.action[address])
+        if kind == COMMAND:
+            return self.speed
+        value = (
+            2 * math.pi * time / self.gait_period
+            if kind in (GAIT_SINE, GAIT_COSINE)
+            else float(state[address])
+        )
+        return value if kind == STATE else math.sin(value) if kind in (SINE, GAIT_SINE) else math.cos(value)

@@ -1,0 +1,20 @@
+#include "sim/device/define_kernel.hpp"
+#include "sim/policy/network_kernels.hpp"
+#include "sim/policy/trainer_kernels.hpp"
+
+namespace kinegraph {
+
+KG_DEFINE_BOTH(PlainProduct);
+KG_DEFINE_BOTH(BlendWeights);
+KG_DEFINE_BOTH(LearnWeights);
+KG_DEFINE_BOTH(Observe);
+KG_DEFINE_BOTH(Decide);
+KG_DEFINE_BOTH(BeginWindow);
+KG_DEFINE_BOTH(EndWindow);
+KG_DEFINE_BOTH(SeedWindow);
+KG_DEFINE_BOTH(PullObservation);
+KG_DEFINE_BOTH(PullAction);
+KG_DEFINE_BOTH(CriticError);
+KG_DEFINE_BOTH(FollowFeature);
+
+}  // namespace kinegraph

@@ -1,0 +1,62 @@
+#include "sim/policy/saved_policy.hpp"
+
+#include <fmt/format.h>
+
+namespace kinegraph {
+namespace {
+
+/// Those whose size the task fixes, by their names in the file.
+constexpr std::array<std::pair<const char*, std::vector<double> Training::*>, 6> kTrainingArrays{{
+    {"policy_weights", &Training::actor},
+    {"policy_statistics", &Training::statistics},
+    {"resume_critic", &Training::critic},
+    {"resume_slow_critic", &Training::slowCritic},
+    {"resume_actor_moments", &Training::actorMoments},
+    {"resume_critic_moments", &Training::criticMoments},
+}};
+
+}  // namespace
+
+void putTraining(const Task& task, const Training& training, NpyArrays& arrays) {
+  for (const auto& [name, member] : kTrainingArrays) arrays[name] = NpyArray::of(training.*member);
+  arrays["resume_worlds"] = NpyArray::of(training.worlds);
+  arrays["resume_usual"] = NpyArray::of(std::vector{training.usualCost, training.usualAdjoint});
+  arrays["policy_steps"] = NpyArray::ofInteger(training.steps);
+
+  std::vector<double> features, actions;
+  for (const Feature& f : training.shape.features) {
+    features.insert(features.end(), {1.0 * static_cast<int>(f.kind), 1.0 * f.address, 1.0 * f.part});
+  }
+  const std::vector<ActionReach> reaches = actionReaches(task);
+  for (size_t i = 0; i < reaches.size(); ++i) {
+    const Action& action = task.actionSpace.actions[i];
+    actions.insert(actions.end(), {1.0 * action.actuator, action.scale, reaches[i].middle, reaches[i].half});
+  }
+  arrays["policy_widths"] =
+      NpyArray::of(std::vector<double>(training.shape.actor.begin(), training.shape.actor.end()));
+  arrays["policy_features"] = NpyArray::of(features, {features.size() / 3, 3});
+  arrays["policy_actions"] = NpyArray::of(actions, {reaches.size(), 4});
+  arrays["policy_rest"] = NpyArray::of(task.actionSpace.rest);
+  arrays["policy_timing"] = NpyArray::of(std::vector{task.intervalSeconds(), gaitPeriod(task)});
+  arrays["policy_speed"] = NpyArray::of(std::vector{defaultCommand(task)});
+}
+
+std::shared_ptr<const Training> getTraining(const NpzFile& npz, const Task& task) {
+  if (!npz.has("policy_weights")) return nullptr;
+  Training training = newTraining(task);
+  for (const auto& [name, member] : kTrainingArrays) {
+    std::vector<double> values = npz.numbers(name);
+    if (values.size() != (training.*member).size())
+      npz.fail(fmt::format("'{}' does not fit the run's task", name));
+    training.*member = std::move(values);
+  }
+  training.worlds = npz.numbers("resume_worlds");
+  training.steps = npz.count("policy_steps", 1 << 30);
+  const std::vector<double> usual = npz.numbers("resume_usual");
+  if (usual.size() != 2 || usual[0] <= 0 || usual[1] <= 0)
+    npz.fail("'resume_usual' must hold two positive numbers");
+  training.usualCost = usual[0], training.usualAdjoint = usual[1];
+  return std::make_shared<const Training>(std::move(training));
+}
+
+}  // namespace kinegraph

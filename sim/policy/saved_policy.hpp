@@ -1,0 +1,14 @@
+// A policy's part of a saved run (docs/formats.md).
+#pragma once
+
+#include "sim/policy/training.hpp"
+#include "sim/task/npz.hpp"
+
+namespace kinegraph {
+
+void putTraining(const Task& task, const Training& training, NpyArrays& arrays);
+
+/// Null if the run holds no policy. Throws InputError for one that does not fit the task.
+std::shared_ptr<const Training> getTraining(const NpzFile& npz, const Task& task);
+
+}  // namespace kinegraph
