@@ -27,7 +27,7 @@ class Policy:
             self.mean, variance = run["policy_statistics"].reshape(-1, 2).T
             actuators, self.action_scale, self.middle, self.half = run["policy_actions"].T
             self.rest = run["policy_rest"]
-            self.interval, self.gait_period = run["policy_timing"]
+            self.interval, self.gait_period, self.spline = run["policy_timing"]
             self.speed = float(run["policy_speed"][0])  # yours to change, for a policy trained with `speeds`
         self.actuators = actuators.astype(int)
         self.feature_scale = 1 / np.sqrt(variance + 1e-3)
@@ -36,17 +36,18 @@ class Policy:
             part.reshape(rows, -1)
             for part, rows in zip(np.split(weights, ends[:-1]), widths[1:], strict=True)
         ]
-        self.action = np.zeros(len(self.actuators))
+        self.action = self.action_before = np.zeros(len(self.actuators))
         self.decided_at = -math.inf
 
     def __call__(self, model: Any, data: Any) -> Any:
         """The controls for the next mj_step. It decides once an interval, and when time goes back."""
-        if data.time <= self.decided_at:
+        if data.time < self.decided_at:
             self.action, self.decided_at = np.zeros_like(self.action), -math.inf
         if data.time - self.decided_at > self.interval - model.opt.timestep / 2:
-            self.action, self.decided_at = self.decide(data), data.time
+            self.action_before, self.action, self.decided_at = self.action, self.decide(data), data.time
+        blend = (data.time + model.opt.timestep - self.decided_at) / self.interval if self.spline else 1
         ctrl = self.rest.copy()
-        ctrl[self.actuators] += self.action_scale * self.action
+        ctrl[self.actuators] += self.action_scale * (blend * self.action + (1 - blend) * self.action_before)
         return ctrl
 
     def decide(self, data: Any) -> Any:

@@ -185,7 +185,9 @@ void runOptimize(const Arguments& arguments) {
   const Report report = describeMotion(optimization.task(), motion);
   printEffort(optimization, effort);
   fmt::print("{}", report.text);
-  if (report.missedOutcomes > 0 && optimization.finished()) {
+  // Outcomes are set in time, which a policy does not know.
+  if (report.missedOutcomes > 0 && optimization.finished() &&
+      optimization.task().optimizer.method != Method::Policy) {
     std::fflush(stdout);
     throw std::runtime_error(
         "the motion misses an outcome of its task; --keep-going or another --seed may reach it");

@@ -24,9 +24,9 @@ struct MethodDefaults {
 
 /// In the order of Method.
 constexpr std::array kDefaults{
-    MethodDefaults{0, 1024, 3, 24, 2, 4, 30},    MethodDefaults{0, 0, 2, 24, 2, 4, 60},
-    MethodDefaults{96, 2048, 1, 1, 8, 4, 300},   MethodDefaults{16, 256, 1, 1, 16, 4, 400},
-    MethodDefaults{32, 1024, 1, 1, 1, 100, 100},
+    MethodDefaults{0, 1024, 3, 24, 2, 4, 30},  MethodDefaults{0, 0, 2, 24, 2, 4, 60},
+    MethodDefaults{96, 2048, 1, 1, 8, 4, 300}, MethodDefaults{16, 256, 1, 1, 16, 4, 400},
+    MethodDefaults{32, 1024, 1, 1, 1, 60, 60},
 };
 
 const MethodDefaults& defaultsOf(Method method) { return kDefaults[static_cast<int>(method)]; }

@@ -37,7 +37,8 @@ void putTraining(const Task& task, const Training& training, NpyArrays& arrays) 
   arrays["policy_features"] = NpyArray::of(features, {features.size() / 3, 3});
   arrays["policy_actions"] = NpyArray::of(actions, {reaches.size(), 4});
   arrays["policy_rest"] = NpyArray::of(task.actionSpace.rest);
-  arrays["policy_timing"] = NpyArray::of(std::vector{task.intervalSeconds(), gaitPeriod(task)});
+  arrays["policy_timing"] = NpyArray::of(
+      std::vector{task.intervalSeconds(), gaitPeriod(task), task.actionSpace.spline ? 1.0 : 0.0});
   arrays["policy_speed"] = NpyArray::of(std::vector{defaultCommand(task)});
 }
 

@@ -55,6 +55,17 @@ struct TrainerView {
     const T weight = *weights(k, world);
     return weight == 0 ? 0 : weight * costGradients(k, world)[column];
   }
+  /// The gradient by an action through the controls of interval `k`: by its own, or by the one before.
+  KG_HD T byControls(int k, int world, int i, bool before) const {
+    const Stretch<T>& stretch = actor.stretch;
+    T sum = 0;
+    for (const int step : each(k < intervals() ? stretch.hold : 0)) {
+      const T slope =
+          adjoints(k * stretch.hold + step, world)[stretch.columns.tangent + stretch.actions[i].actuator];
+      sum += (before ? 1 - stretch.blend(step) : stretch.blend(step)) * slope;
+    }
+    return stretch.actions[i].scale * sum;
+  }
 };
 
 /// Sets each world's first state: where it was, now and then with a push, or a new random start.
@@ -234,7 +245,9 @@ struct PullObservation {
     };
     T squared = 0;
     for (const int column : team.share(columns.states())) {
-      T sum = column < columns.tangent ? entry(column) : trainer.weightedCostSlope(k, world, column);
+      T sum = column < columns.tangent ? entry(column)
+                                       : trainer.weightedCostSlope(k, world, column) +
+                                             trainer.byControls(k, world, column - columns.tangent, true);
       for (int i = 0; i < actor.featureCount; ++i)
         sum += byFeature[i] * senses.slope(actor.features[i], column);
       entry(column) = sum;
@@ -267,12 +280,9 @@ struct PullAction {
     const Columns& columns = actor.stretch.columns;
     const T longest = trainer.knobs->longestAdjoint;
     for (const int i : team.share(columns.actions)) {
-      const ActionMap<T>& action = actor.stretch.actions[i];
       T sum = trainer.weightedCostSlope(k, world, columns.states() + i);
       if (columns.remembered > 0) sum += trainer.byLastAction(0, world)[i];
-      for (const int step : each(k * actor.stretch.hold, (k + 1) * actor.stretch.hold)) {
-        sum += action.scale * trainer.adjoints(step, world)[columns.tangent + action.actuator];
-      }
+      sum += trainer.byControls(k, world, i, false);
       const T half = actor.reaches[2 * i + 1],
               tanh = (actor.plans.actions(k + 1, world)[i] - actor.reaches[2 * i]) / half;
       sum = isFinite(sum) ? clamp(sum * half * (1 - tanh * tanh), -longest, longest) : 0;

@@ -61,8 +61,6 @@ Training newTraining(const Task& task) {
 }
 
 Task stationary(Task task) {
-  if (task.actionSpace.spline)
-    throw InputError("A policy holds each action for an interval; set the actions' shape to \"held\".");
   if (!task.policy.speeds.empty() && commandedTerm(task) == kNone) {
     throw InputError("The policy's 'speeds' need a term on velocity or com_velocity to command.");
   }

@@ -1,0 +1,2 @@
+add_executable(time_products time_products.cpp)
+target_link_libraries(time_products PRIVATE kinegraph_sim)
