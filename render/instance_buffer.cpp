@@ -43,13 +43,16 @@ void InstanceBuffer::fill(std::span<const float> qpos, int states, bool wantInte
   states_ = states;
   if (path_.possible && !wantInterop) path_ = {.possible = true, .reason = "Interop is switched off."};
 #if KINEGRAPH_CUDA
-  if (path_.possible && wantInterop) {
+  if (path_.possible && (wantInterop || interop_)) {
     try {
       if (!interop_) interop_ = openInterop(scene_.model(), buffer_, kMostStates);
-      interop_->placeFrames(qpos, states);
-      path_.interop = true;
-      path_.reason = "A kernel on " + interop_->device() + " writes the transforms into OpenGL's buffer.";
-      return;
+      if (wantInterop) {
+        interop_->placeFrames(qpos, states);
+        path_.interop = true;
+        path_.reason = "A kernel on " + interop_->device() + " writes the transforms into OpenGL's buffer.";
+        return;
+      }
+      interop_->releaseBuffer();
     } catch (const std::exception& error) {
       abandonInterop(error);
     }
@@ -58,6 +61,14 @@ void InstanceBuffer::fill(std::span<const float> qpos, int states, bool wantInte
   const std::vector<Pose<float>> poses = scene_.placeFrames(qpos, states);
   glBindBuffer(GL_ARRAY_BUFFER, buffer_);
   glBufferSubData(GL_ARRAY_BUFFER, 0, poses.size() * sizeof(Pose<float>), poses.data());
+}
+
+void InstanceBuffer::finishDrawing() {
+  try {
+    if (path_.interop) interop_->claimBuffer();
+  } catch (const std::exception& error) {
+    abandonInterop(error);
+  }
 }
 
 void InstanceBuffer::attach(int frame, int firstState) const {

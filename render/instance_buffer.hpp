@@ -23,6 +23,9 @@ class InstanceBuffer {
 
   /// `qpos` is [states][nq]. If interop fails, the host takes over and `path` says why.
   void fill(std::span<const float> qpos, int states, bool wantInterop);
+  /// After the last draw, until the next `fill`. OpenGL and CUDA take turns of milliseconds on a busy GPU, so
+  /// handing the buffer back now saves the next frame a turn.
+  void finishDrawing();
 
   /// Makes a frame's poses, from `firstState` on, the instance attributes of the bound vertex array.
   void attach(int frame, int firstState) const;

@@ -5,6 +5,8 @@
 
 #include <cuda_gl_interop.h>
 
+#include <utility>
+
 #include "render/place_frames.hpp"
 #include "sim/device/cuda_error.hpp"
 #include "sim/model/device_model.hpp"
@@ -51,28 +53,38 @@ class CudaInterop final : public Interop {
     resource_.reset(resource);
   }
 
-  // Fails only after a sticky error, which has been reported.
-  ~CudaInterop() override { cudaStreamSynchronize(stream_.get()); }
+  // These fail only after a sticky error, which has been reported.
+  ~CudaInterop() override {
+    cudaGraphicsResource_t resource = resource_.get();
+    if (mapped_) cudaGraphicsUnmapResources(1, &resource, stream_.get());
+    cudaStreamSynchronize(stream_.get());
+  }
 
   std::string device() const override { return device_->info().flag(); }
 
   void placeFrames(std::span<const float> qpos, int states) override {
     cudaStream_t stream = stream_.get();
-    cudaGraphicsResource_t resource = resource_.get();
     KG_CUDA(kStage, cudaSetDevice, device_->info().number);
     // From pageable memory, the call returns once the caller's copy is no longer needed.
     if (!qpos.empty()) {
       KG_CUDA(kStage, cudaMemcpyAsync, qpos_.data(), qpos.data(), qpos.size_bytes(), cudaMemcpyHostToDevice,
               stream);
     }
-    KG_CUDA(kStage, cudaGraphicsMapResources, 1, &resource, stream);
-    try {
-      launch(states);
-    } catch (const DeviceError&) {
-      cudaGraphicsUnmapResources(1, &resource, stream);
-      throw;
-    }
-    KG_CUDA(kStage, cudaGraphicsUnmapResources, 1, &resource, stream);
+    claimBuffer();
+    launch(states);
+    releaseBuffer();
+  }
+
+  void claimBuffer() override {
+    cudaGraphicsResource_t resource = resource_.get();
+    if (!mapped_) KG_CUDA(kStage, cudaGraphicsMapResources, 1, &resource, stream_.get());
+    mapped_ = true;
+  }
+
+  void releaseBuffer() override {
+    cudaGraphicsResource_t resource = resource_.get();
+    if (std::exchange(mapped_, false))
+      KG_CUDA(kStage, cudaGraphicsUnmapResources, 1, &resource, stream_.get());
   }
 
  private:
@@ -92,6 +104,7 @@ class CudaInterop final : public Interop {
   DeviceModel<float> model_;
   Buffer<float> qpos_;
   int workspaceBytes_;
+  bool mapped_ = false;
   Owned<cudaStream_t> stream_{nullptr, cudaStreamDestroy};
   Owned<cudaGraphicsResource_t> resource_{nullptr, cudaGraphicsUnregisterResource};
 };

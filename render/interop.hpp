@@ -19,6 +19,10 @@ class Interop {
 
   /// Fills the buffer from `qpos`, [states][nq]. It does not wait; OpenGL's later commands do.
   virtual void placeFrames(std::span<const float> qpos, int states) = 0;
+  /// Maps the buffer ahead of the next `placeFrames`. OpenGL may not use it until then, or until
+  /// `releaseBuffer`.
+  virtual void claimBuffer() = 0;
+  virtual void releaseBuffer() = 0;
 };
 
 /// `buffer` must outlive the result, keep its storage, and hold the frames of `mostStates` states.

@@ -29,6 +29,8 @@ const glm::vec3 kSelectionGlow{0.15F, 0.45F, 1};
 /// resolution.
 bool isCrowd(const Ghosts& ghosts) { return ghosts.count > 16; }
 
+Detail coarseIf(bool coarse) { return coarse ? Detail::Coarse : Detail::Fine; }
+
 void fit(std::optional<ColorTarget>& target, glm::ivec2 size, float resolution, int samples) {
   size = glm::max(glm::ivec2(glm::vec2(size) * resolution), 1);
   if (!target || !target->matches(size, samples)) target.emplace(size, samples);
@@ -48,12 +50,9 @@ GLuint Renderer::draw(const Shot& shot) {
   Shot acceptable = shot;
   if (shot.finerWillDo) acceptable.quality = std::max(shot.quality, shot_.quality);
   if (picture_ != 0 && acceptable == shot_) return picture_;
-  if (picture_ == 0 || shot.qpos != shot_.qpos || shot.ghosts != shot_.ghosts ||
-      shot.interop != shot_.interop) {
-    int states = 1;
-    for (const Ghosts& ghosts : shot.ghosts) states += ghosts.count;
-    buffers_->instances().fill(shot.qpos, states, shot.interop);
-  }
+  int states = 1;
+  for (const Ghosts& ghosts : shot.ghosts) states += ghosts.count;
+  buffers_->instances().fill(shot.qpos, states, shot.interop);
   shot_ = shot;
 
   const Effort& effort = effortFor(shot.quality);
@@ -80,6 +79,7 @@ GLuint Renderer::draw(const Shot& shot) {
   picture_ = color_->resolve();
   if (crowds != 0) overlay(crowds);
   glBindFramebuffer(GL_FRAMEBUFFER, 0);
+  buffers_->instances().finishDrawing();
   return picture_;
 }
 
@@ -129,9 +129,9 @@ std::vector<const Drawable*> Renderer::shown() const {
   return drawables;
 }
 
-void Renderer::drawSolids(const Program& program, bool coarse) const {
+void Renderer::drawSolids(const Program& program, Detail detail) const {
   for (const Drawable* drawable : shown()) {
-    if (drawable->color.a >= 0.5F && !drawable->site) buffers_->draw(program, *drawable, coarse, 0, 1);
+    if (drawable->color.a >= 0.5F && !drawable->site) buffers_->draw(program, *drawable, detail, 0, 1);
   }
 }
 
@@ -142,7 +142,7 @@ void Renderer::drawShadows() {
   glEnable(GL_DEPTH_TEST);
   glEnable(GL_POLYGON_OFFSET_FILL);
   glPolygonOffset(1.5F, 2);
-  drawSolids(program, shot_.quality != Quality::High);
+  drawSolids(program, coarseIf(shot_.quality != Quality::High));
   glDisable(GL_POLYGON_OFFSET_FILL);
   glActiveTexture(GL_TEXTURE0 + kShadowUnit);
   glBindTexture(GL_TEXTURE_2D, shadow_->texture());
@@ -199,7 +199,7 @@ void Renderer::drawRobot() {
     program->set("finish", drawable->finish);
     program->set("textureScale", drawable->textureScale);
     program->set("highlight", drawable->body == shot_.selectedBody ? kSelectionGlow : glm::vec3(0));
-    buffers_->draw(*program, *drawable, shot_.quality == Quality::Low || drawable->site, 0, 1);
+    buffers_->draw(*program, *drawable, coarseIf(shot_.quality == Quality::Low || drawable->site), 0, 1);
   }
 }
 
@@ -211,7 +211,7 @@ GLuint Renderer::drawCrowds() {
   glClear(GL_COLOR_BUFFER_BIT);
   // The robot hides what is behind it.
   glColorMask(GL_FALSE, GL_FALSE, GL_FALSE, GL_FALSE);
-  drawSolids(use("shape.vert", "depth.frag", ""), true);
+  drawSolids(use("shape.vert", "depth.frag", ""), Detail::Coarse);
   glColorMask(GL_TRUE, GL_TRUE, GL_TRUE, GL_TRUE);
   glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
   drawGhosts(Throng::Crowd);
@@ -251,10 +251,11 @@ void Renderer::drawGhosts(Throng throng) {
     const int first = std::exchange(end, end + ghosts.count);
     if (isCrowd(ghosts) != (throng == Throng::Crowd)) continue;
     const bool heavy = simpler && triangles * ghosts.count > effortFor(shot_.quality).ghostTriangles;
-    const bool coarse = ghosts.count > 1 || shot_.quality != Quality::High;
+    const Detail detail =
+        isCrowd(ghosts) ? Detail::Crowd : coarseIf(ghosts.count > 1 || shot_.quality != Quality::High);
     program.set("color", ghosts.color);
     for (const Drawable* part : heavy ? colliders : parts)
-      buffers_->draw(program, *part, coarse, first, ghosts.count);
+      buffers_->draw(program, *part, detail, first, ghosts.count);
   }
 }
 

@@ -50,7 +50,7 @@ class Renderer {
   const Program& use(const std::string& vertexFile, const std::string& fragmentFile,
                      const std::string& defines);
   std::vector<const Drawable*> shown() const;
-  void drawSolids(const Program& program, bool coarse) const;
+  void drawSolids(const Program& program, Detail detail) const;
   void drawShadows();
   void drawBackdrop();
   void drawRobot();

@@ -12,7 +12,7 @@
 namespace kinegraph {
 namespace {
 
-constexpr int kFineSides = 40, kCoarseSides = 12;
+constexpr int kFineSides = 40, kCoarseSides = 12, kCrowdSides = 6;
 constexpr float kEndlessPlane = 100;  // metres drawn each way of a plane that has no size
 
 glm::vec4 rgbaOf(const Color& c) { return {c[0], c[1], c[2], c[3]}; }
@@ -26,14 +26,18 @@ class GeometryShelf {
   void assign(Drawable& drawable, GeomType type, int asset, bool hull) {
     if (type == GeomType::Mesh) {
       const Mesh& mesh = model_.meshes[asset];
-      drawable.geometry = drawable.coarseGeometry =
+      drawable.geometry = drawable.coarseGeometry = drawable.crowdGeometry =
           find({type, asset, hull}, [&] { return hull ? hullGeometry(mesh.hull) : meshGeometry(mesh); });
     } else if (type == GeomType::HeightField) {
-      drawable.geometry = drawable.coarseGeometry =
+      drawable.geometry = drawable.coarseGeometry = drawable.crowdGeometry =
           find({type, asset, false}, [&] { return terrainGeometry(model_.heightFields[asset]); });
     } else {
-      drawable.geometry = find({type, 0, false}, [&] { return unitGeometry(type, kFineSides); });
-      drawable.coarseGeometry = find({type, 0, true}, [&] { return unitGeometry(type, kCoarseSides); });
+      const auto withSides = [&](int sides) {
+        return find({type, sides, false}, [&] { return unitGeometry(type, sides); });
+      };
+      drawable.geometry = withSides(kFineSides);
+      drawable.coarseGeometry = withSides(kCoarseSides);
+      drawable.crowdGeometry = withSides(kCrowdSides);
     }
   }
 

@@ -19,7 +19,7 @@ class Device;
 struct Drawable {
   int frame = 0, body = 0, group = 0;
   bool site = false, moves = false;
-  int geometry = 0, coarseGeometry = 0;  // into Scene::geometries
+  int geometry = 0, coarseGeometry = 0, crowdGeometry = 0;  // into Scene::geometries
   glm::vec3 scale{1};
   float inflation = 0;  // along the normals, after scaling
   float radius = 0;     // of a ball around it

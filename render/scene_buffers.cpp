@@ -61,9 +61,10 @@ void SceneBuffers::bindTexture(int texture, int unit) const {
   glActiveTexture(GL_TEXTURE0);
 }
 
-void SceneBuffers::draw(const Program& program, const Drawable& drawable, bool coarse, int firstState,
+void SceneBuffers::draw(const Program& program, const Drawable& drawable, Detail detail, int firstState,
                         int states) const {
-  const int geometry = coarse ? drawable.coarseGeometry : drawable.geometry;
+  const int geometry = std::array{drawable.geometry, drawable.coarseGeometry,
+                                  drawable.crowdGeometry}[static_cast<int>(detail)];
   program.set("scale", drawable.scale);
   program.set("inflation", drawable.inflation);
   glBindVertexArray(triangles_[geometry].array);

@@ -4,6 +4,8 @@
 
 namespace kinegraph {
 
+enum class Detail { Fine, Coarse, Crowd };
+
 /// A scene's triangles, textures and instances in OpenGL's memory.
 class SceneBuffers {
  public:
@@ -15,7 +17,8 @@ class SceneBuffers {
 
   void bindTexture(int texture, int unit) const;
   /// One instance for each of `states` states, with the program in use.
-  void draw(const Program& program, const Drawable& drawable, bool coarse, int firstState, int states) const;
+  void draw(const Program& program, const Drawable& drawable, Detail detail, int firstState,
+            int states) const;
 
  private:
   struct Triangles {

@@ -51,6 +51,7 @@ void ColorTarget::begin() const {
 
 GLuint ColorTarget::resolve() const {
   if (samples_ > 1) {
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, drawn_);
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, resolved_);
     glBlitFramebuffer(0, 0, size_.x, size_.y, 0, 0, size_.x, size_.y, GL_COLOR_BUFFER_BIT, GL_NEAREST);
   }

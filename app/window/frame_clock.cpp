@@ -1,17 +1,20 @@
 #include "app/window/frame_clock.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace kinegraph {
 
 void FrameClock::record(double seconds, bool automatic, double refreshSeconds) {
   constexpr size_t kRecentFrames = 600;
   constexpr int kPatience = 24, kSlowWeight = 3;
-  const double slowOnAGpu = 1.05 * std::max(refreshSeconds, 1.0 / 60);  // a swap may wait for the display
   milliseconds_.push_back(1e3 * seconds);
   if (milliseconds_.size() > kRecentFrames) milliseconds_.pop_front();
 
-  const bool slow = automatic && seconds > (software_ ? 0.1 : slowOnAGpu);
+  // Near the limit of 60 frames a second is slow too; but a frame of just one refresh has only waited for it.
+  const bool waited = std::abs(seconds / refreshSeconds - 1) < 0.04;
+  const double limit = software_ ? 0.1 : 0.85 * std::max(refreshSeconds, 1.0 / 60);
+  const bool slow = automatic && seconds > limit && !waited;
   slowness_ = std::max(0, slowness_ + (slow ? kSlowWeight : -1));
   if (slowness_ < kPatience || quality_ == Quality::Low) return;
   slowness_ = 0;

@@ -3,6 +3,7 @@
 
 #include "app/window/contact_finder.hpp"
 #include "app/window/document.hpp"
+#include "app/window/frame_clock.hpp"
 #include "app/window/playback.hpp"
 #include "sim/mjcf/load.hpp"
 #include "sim/rollout/batch.hpp"
@@ -49,6 +50,17 @@ TEST(Playback, LoopsOrStopsAtTheEnd) {
   playback.loop = false;
   playback.advance(9, 2);
   EXPECT_FALSE(playback.playing);
+}
+
+TEST(FrameClock, LowersTheQualityForSlowFramesAndNotForWaitingOnTheDisplay) {
+  const auto qualityAfter = [](double seconds, double refreshSeconds) {
+    FrameClock clock(false);
+    for (int i = 0; i < 100; ++i) clock.record(seconds, true, refreshSeconds);
+    return clock.automaticQuality();
+  };
+  EXPECT_EQ(qualityAfter(0.005, 1.0 / 60), Quality::High);
+  EXPECT_EQ(qualityAfter(1.0 / 30, 1.0 / 30), Quality::High);
+  EXPECT_EQ(qualityAfter(0.02, 1.0 / 60), Quality::Low);
 }
 
 TEST(TaskEdits, OneGestureIsOneUndo) {

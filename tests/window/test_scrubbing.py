@@ -58,6 +58,19 @@ class Scrubbing(WindowTest):
         window.key("Return", "Home", *["Up"] * (before["latest"] + 1))
         self.assertLess(window.until(lambda s: s["watched"] == before["latest"] + 1)["end"], latest["end"])
 
+    def test_a_crowd_of_ghosts_leaves_the_rest_of_the_picture_alone(self):
+        self.settings.write_text('{"version": 1, "quality": 2}')
+        window = self.open("runner", "--threads", 1, "--worlds", 40, "--iterations", 1, size=(900, 600))
+        window.until(lambda s: s["latest"] == 0)
+        window.key("space")
+        window.click("time", x=0.15)
+        alone = window.scene()
+        window.click("View")
+        window.click("64##ghosts")
+        window.until(lambda s: s["ghosts"] >= 40)
+        share = changed_pixels(window.scene(), alone) / alone[..., 0].size
+        self.assertTrue(0.02 < share < 0.4, share)
+
     def test_camera_picking_and_rest(self):
         window = self.open(self.write("arm.xml", ARM), *REACH, "--threads", 1, "--iterations", 2)
         window.until(lambda s: s["latest"] == 1)
