@@ -28,7 +28,7 @@ class Policy:
             actuators, self.action_scale, self.middle, self.half = run["policy_actions"].T
             self.rest = run["policy_rest"]
             self.interval, self.gait_period, self.spline = run["policy_timing"]
-            self.speed = float(run["policy_speed"][0])  # yours to change, for a policy trained with `speeds`
+            self._speed = float(run["policy_speed"][0])
         self.actuators = actuators.astype(int)
         self.feature_scale = 1 / np.sqrt(variance + 1e-3)
         ends = np.cumsum(widths[1:] * widths[:-1])
@@ -38,6 +38,17 @@ class Policy:
         ]
         self.action = self.action_before = np.zeros(len(self.actuators))
         self.decided_at = -math.inf
+
+    @property
+    def speed(self) -> float:
+        """The commanded speed, in m/s."""
+        return self._speed
+
+    @speed.setter
+    def speed(self, value: float) -> None:
+        if COMMAND not in self.features[:, 0]:
+            raise ValueError("this policy follows no command; train it with the key policy.speeds")
+        self._speed = value
 
     def __call__(self, model: Any, data: Any) -> Any:
         """The controls for the next mj_step. It decides once an interval, and when time goes back."""

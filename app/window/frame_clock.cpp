@@ -13,7 +13,7 @@ void FrameClock::record(double seconds, bool automatic, double refreshSeconds) {
 
   // Near the limit of 60 frames a second is slow too; but a frame of just one refresh has only waited for it.
   const bool waited = std::abs(seconds / refreshSeconds - 1) < 0.04;
-  const double limit = software_ ? 0.1 : 0.85 * std::max(refreshSeconds, 1.0 / 60);
+  const double limit = software_ ? 0.07 : 0.85 * std::max(refreshSeconds, 1.0 / 60);
   const bool slow = automatic && seconds > limit && !waited;
   slowness_ = std::max(0, slowness_ + (slow ? kSlowWeight : -1));
   if (slowness_ < kPatience || quality_ == Quality::Low) return;

@@ -15,9 +15,10 @@ namespace {
 
 std::vector<std::string> encoderArguments(const std::filesystem::path& file, int width, int height) {
   // A GIF gets a palette of its own. Most players want the other formats in 4:2:0, and so of even size.
-  const char* filter = file.extension() == ".gif" ? "scale='min(iw,800)':-1:flags=lanczos,split[a][b];[a]"
-                                                    "palettegen=96[p];[b][p]paletteuse=dither=none"
-                                                  : "crop=trunc(iw/2)*2:trunc(ih/2)*2,format=yuv420p";
+  const char* filter = file.extension() == ".gif"
+                           ? "fps=15,scale='min(iw,800)':-1:flags=lanczos,split[a][b];[a]"
+                             "palettegen=64[p];[b][p]paletteuse=dither=none"
+                           : "crop=trunc(iw/2)*2:trunc(ih/2)*2,format=yuv420p";
   // "file:" keeps a name from being read as an option or an address.
   return {"ffmpeg",
           "-loglevel",

@@ -101,7 +101,7 @@ void Window::waitUntilThereIsSomethingToDraw() {
   // Software rendering takes its time from the optimiser, so it rests while the user does.
   const bool sparing = clock_.software() && sinceInput_.seconds() > 1;
   const double period =
-      sparing ? std::clamp(2 * lastFrameSeconds_, 0.04, 0.1) : desktop_.refreshSeconds() - 1e-3;
+      sparing ? std::clamp(2 * lastFrameSeconds_, 0.04, 0.08) : desktop_.refreshSeconds() - 1e-3;
   for (double wait = 0; !desktop_.closing();) {
     desktop_.waitForEvents(wait);
     if (desktop_.takeInput()) sinceInput_ = {}, framesOwed_ = kSettlingFrames;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "sim/optim/batch.hpp"
 #include "sim/optim/engine.hpp"
@@ -67,6 +68,7 @@ struct Optimization::Impl {
   std::vector<std::shared_ptr<const Iteration>> history;
   std::unique_ptr<Engine> engine;
   std::optional<LiveRobot> robot;
+  std::vector<Message> messages;      // for the next iteration
   std::optional<int> candidatesFrom;  // the first interval of what the current planner last tried
 
   Schedule schedule() const { return {task, engine->execution().device != kCpu}; }
@@ -131,6 +133,7 @@ std::shared_ptr<const Iteration> Optimization::iterate() {
   const Schedule schedule = impl_->schedule();
   auto iteration = std::make_shared<Iteration>();
   iteration->index = static_cast<int>(progress.losses.size());
+  iteration->messages = std::exchange(impl_->messages, {});
 
   moveWindowIfDue(task, schedule, impl_->key(kGuess), progress);
   iteration->activity = activityOf(task, progress);
@@ -174,7 +177,12 @@ void Optimization::setTask(Task task) {
   if (task.optimizer.method == Method::Policy) stationary(task);
   const bool keepsMotion = sameMotionShape(task, impl_->task);
   if (task.model != impl_->task.model) impl_->engine = std::make_unique<Engine>(execution(), task.model);
-  if (!keepsMotion || !sameCostShape(task, impl_->task)) {
+  const bool keepsPolicy = keepsMotion && samePolicyShape(task, impl_->task);
+  if (impl_->progress.training && !keepsPolicy) {
+    impl_->messages.push_back({"The policy does not fit the changed task, so training starts afresh."});
+  }
+  if (!keepsPolicy || !sameCostShape(task, impl_->task) ||
+      commandedTerm(task) != commandedTerm(impl_->task)) {
     impl_->engine->dropPlanners();
     impl_->candidatesFrom.reset();
   }

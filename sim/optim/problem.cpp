@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "sim/optim/saved_run.hpp"
+#include "sim/policy/training.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/names.hpp"
 #include "sim/task/task_file.hpp"
@@ -50,6 +51,8 @@ Task changed(Task task, const ProblemOptions& options) {
     if (keepsStart) built.start = task.start, built.interval = task.interval;
     if (keepsStart && built.actionSpace.size() == task.actionSpace.size())
       built.actionSpace = task.actionSpace;
+    built.policy = task.policy;
+    if (task.optimizer.method == Method::Policy) built.optimizer = task.optimizer;
     task = std::move(built);
     task.modelFiles = files;
   } else {
@@ -78,6 +81,11 @@ Problem openProblem(const std::string& file, const ProblemOptions& options) {
     throw InputError({file},
                      "a run cannot go on with another integrator, start, length or action space; "
                      "write its task with --save-task and optimise that");
+  }
+  if (problem.progress->training && !samePolicyShape(before, problem.task)) {
+    throw InputError({file},
+                     "the run's policy would be lost, since it has other layers or observations; "
+                     "write the run's task with --save-task and train that");
   }
   if (formatTask(before) != formatTask(problem.task)) {
     Progress progress = *problem.progress;

@@ -137,7 +137,7 @@ void advance(const Task& task, const Schedule& schedule, RandomKey key, PlanResu
   if (result.training) {
     progress.training = std::move(result.training);
     progress.best = progress.plan;  // the motion is that of the policy that will be saved
-    progress.memory.age = progress.training->steps / kTrainingStepsInRound;
+    progress.memory.age = (progress.training->steps - progress.training->firstStep) / kTrainingStepsInRound;
   }
   if (progress.sweeping) return;
   if (progress.best.intervals == 0 || after < progress.best.cost()) progress.best = progress.plan;
@@ -156,6 +156,11 @@ void moveWindowIfDue(const Task& task, const Schedule& schedule, RandomKey key, 
 void adapt(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
   progress.finished = false;
   if (progress.training && progress.training->shape != policyShapeOf(task)) progress.training.reset();
+  if (progress.training) {
+    Training again = *progress.training;
+    again.firstStep = again.steps;
+    progress.training = std::make_shared<const Training>(std::move(again));
+  }
   if (progress.best.intervals > 0 || !progress.sweeping || !schedule.receding) {
     beginRefinement(task, refitted(task, progress.motion(task), task.intervals(), key), progress);
     progress.best = {};

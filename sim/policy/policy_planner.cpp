@@ -72,6 +72,7 @@ class PolicyPlanner final : public Planner {
   /// The result's timing is that of one step.
   void train(const PlanRequest& request, Training& training, PlanResult& result) {
     const Task task = stationary(request.task);
+    training.gaitPeriod = gaitPeriod(task), training.speed = defaultCommand(task);
     if (rounds_++ == 1 && !pipeline_->status().swept) pipeline_->sweep();
     for (int i = 0; i < kTrainingStepsInRound; ++i) {
       trainer_->upload(task, training, request.plannedIterations * kTrainingStepsInRound);

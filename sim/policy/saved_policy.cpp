@@ -22,6 +22,7 @@ void putTraining(const Task& task, const Training& training, NpyArrays& arrays) 
   arrays["resume_worlds"] = NpyArray::of(training.worlds);
   arrays["resume_usual"] = NpyArray::of(std::vector{training.usualCost, training.usualAdjoint});
   arrays["policy_steps"] = NpyArray::ofInteger(training.steps);
+  arrays["resume_first_step"] = NpyArray::ofInteger(training.firstStep);
 
   std::vector<double> features, actions;
   for (const Feature& f : training.shape.features) {
@@ -38,8 +39,8 @@ void putTraining(const Task& task, const Training& training, NpyArrays& arrays) 
   arrays["policy_actions"] = NpyArray::of(actions, {reaches.size(), 4});
   arrays["policy_rest"] = NpyArray::of(task.actionSpace.rest);
   arrays["policy_timing"] = NpyArray::of(
-      std::vector{task.intervalSeconds(), gaitPeriod(task), task.actionSpace.spline ? 1.0 : 0.0});
-  arrays["policy_speed"] = NpyArray::of(std::vector{defaultCommand(task)});
+      std::vector{task.intervalSeconds(), training.gaitPeriod, task.actionSpace.spline ? 1.0 : 0.0});
+  arrays["policy_speed"] = NpyArray::of(std::vector{training.speed});
 }
 
 std::shared_ptr<const Training> getTraining(const NpzFile& npz, const Task& task) {
@@ -53,6 +54,11 @@ std::shared_ptr<const Training> getTraining(const NpzFile& npz, const Task& task
   }
   training.worlds = npz.numbers("resume_worlds");
   training.steps = npz.count("policy_steps", 1 << 30);
+  training.firstStep = npz.count("resume_first_step", training.steps);
+  const std::vector<double> timing = npz.numbers("policy_timing"), speed = npz.numbers("policy_speed");
+  if (timing.size() != 3 || speed.size() != 1)
+    npz.fail("'policy_timing' must hold three numbers, and 'policy_speed' one");
+  training.gaitPeriod = timing[1], training.speed = speed[0];
   const std::vector<double> usual = npz.numbers("resume_usual");
   if (usual.size() != 2 || usual[0] <= 0 || usual[1] <= 0)
     npz.fail("'resume_usual' must hold two positive numbers");

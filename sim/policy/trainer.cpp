@@ -127,7 +127,8 @@ void Trainer<T>::upload(const Task& task, const Training& training, int plannedS
   const PolicySettings& settings = task.policy;
   const RandomKey key = RandomKey{task.optimizer.seed}[training.steps];
   // The first step only measures the features and the cost.
-  const double pace = std::max(kLastPace, 1 - static_cast<double>(training.steps) / plannedSteps);
+  const double pace =
+      std::max(kLastPace, 1 - static_cast<double>(training.steps - training.firstStep) / plannedSteps);
   const T rate = T(training.steps == 0 ? 0 : pace * settings.rate);
   const TrainerKnobs<T> knobs{
       .key = key[0],
@@ -164,6 +165,11 @@ TrainingStep Trainer<T>::download(Training& training) {
     step = {step.loss + result.loss, step.divergedWorlds + result.diverged,
             std::max(step.mostContacts, result.mostContacts)};
     intervals += result.intervals, cost += result.cost, logAdjoints += result.logAdjoints;
+  }
+  if (intervals == 0 && training.steps > 0) {
+    // Every episode ended at once, as can happen with few worlds. They start afresh in the next step.
+    training.worlds.clear(), ++training.steps;
+    return step;
   }
   if (intervals == 0 || !isFinite(cost)) {
     throw std::runtime_error(

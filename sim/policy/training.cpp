@@ -42,6 +42,8 @@ PolicyShape policyShapeOf(const Task& task) {
           padded(count, task.policy.critic, 1)};
 }
 
+bool samePolicyShape(const Task& a, const Task& b) { return policyShapeOf(a) == policyShapeOf(b); }
+
 size_t weightCount(const std::vector<int>& widths) {
   size_t count = 0;
   for (size_t i = 1; i < widths.size(); ++i) count += static_cast<size_t>(widths[i - 1]) * widths[i];

@@ -21,6 +21,8 @@ std::size_t weightCount(const std::vector<int>& widths);
 struct Training {
   PolicyShape shape;
   int steps = 0;
+  int firstStep = 0;                 // under the present task, from which the pace slows
+  double gaitPeriod = 0, speed = 0;  // of the task that it last learnt
   std::vector<double> actor, critic, slowCritic;
   std::vector<double> actorMoments, criticMoments;
   std::vector<double> statistics;  // [features][the mean, the variance]
@@ -28,6 +30,9 @@ struct Training {
   double usualCost = 1;            // of an interval, in the first step: the unit of costs
   double usualAdjoint = 1;         // the length of a gradient by the state, in recent steps
 };
+
+/// Whether the networks of a policy for one task serve the other.
+bool samePolicyShape(const Task& a, const Task& b);
 
 /// With random weights.
 Training newTraining(const Task& task);

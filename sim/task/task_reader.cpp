@@ -328,6 +328,7 @@ PolicySettings readPolicy(const Section& section) {
   section.read("spread", kNotNegative, settings.spread);
   section.read("push", kNotNegative, settings.push);
   if (section.has("speeds")) settings.speeds = section.numbers("speeds", 2);
+  if (!std::ranges::is_sorted(settings.speeds)) section.fail("speeds", "takes the slowest first");
   if (section.has("observes_place")) settings.observesPlace = section.flag("observes_place");
   return settings;
 }

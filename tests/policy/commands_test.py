@@ -67,6 +67,23 @@ class Train(unittest.TestCase):
                 self.drive("quadruped.xml", run["qpos"][0], 0.3)[1], run["ctrl"], atol=1e-5
             )
 
+    def test_a_run_keeps_its_policy_under_a_new_task_or_refuses_the_change(self):
+        small = [
+            "--worlds",
+            2,
+            "--set",
+            "policy.window=0.1",
+            "--set",
+            "optimizer.refinements=2",
+            "--seconds",
+            0.2,
+        ]
+        self.train(ROOT / "assets/robots/runner.xml", "--goal", "forward", *small)
+        self.assertIn("would be lost", self.train(self.run_file, "--set", "policy.critic=32", status=2))
+        self.assertIn("2 iterations", self.train(self.run_file, "--goal", "forward", "--speed", 1))
+        with np.load(self.run_file) as run:
+            self.assertEqual((run["policy_steps"], run["policy_speed"][0]), (80, 1))
+
     def test_what_cannot_be_done_is_refused(self):
         self.assertIn("no tensor cores", self.train("runner", "--products", "sm80", status=2))
         self.assertIn("did you mean 'actor'", self.train("runner", "--set", "policy.acter=32", status=2))

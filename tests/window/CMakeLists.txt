@@ -1,4 +1,4 @@
-kinegraph_test(window_tests SOURCES state_test.cpp LIBRARIES kinegraph_window)
+kinegraph_test(window_tests SOURCES state_test.cpp stress_test.cpp LIBRARIES kinegraph_window)
 
 # These click through the real window, each under an Xvfb of its own.
 foreach(topic compute files scrubbing tasks)
