@@ -22,6 +22,7 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${KINEGRAPH_WARNINGS_AS_ERRORS})
 add_subdirectory(sim)
 add_subdirectory(render)
 add_subdirectory(app)
+include(cmake/Install.cmake)
 
 if(KINEGRAPH_TESTS)
   enable_testing()

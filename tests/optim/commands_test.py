@@ -130,6 +130,11 @@ class Commands(unittest.TestCase):
                 "2 iterations", self.call("optimize", sample, "--iterations", 2, "--out", "run.npz")
             )
 
+    def test_the_sample_of_each_task_format_is_read_whole(self):
+        sample = ROOT / "tests/optim/formats/task-1.toml"
+        self.call("optimize", sample, "--save-task", "again.toml")
+        self.assertEqual((self.folder / "again.toml").read_text(), sample.read_text())
+
     def test_every_bundled_task_has_an_exact_gradient(self):
         for task in sorted((ROOT / "assets/tasks").glob("*.toml")):
             self.assertLess(
