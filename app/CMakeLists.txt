@@ -10,6 +10,7 @@ add_executable(kinegraph
   model_json.cpp
   trial_json.cpp
   commands/bench.cpp
+  commands/doctor.cpp
   commands/inspect.cpp
   commands/optimize.cpp
   commands/rollout.cpp

@@ -8,23 +8,10 @@ namespace kinegraph {
 namespace {
 
 int chooseDevice(const std::string& flag) {
-  const DeviceList& list = availableDevices();
-  if (flag == "cpu") return kCpu;
-  const bool hasGpu = list.devices.size() > 1;
-  if (flag == "auto" && !hasGpu) {
-    fmt::print(stderr, "Running on the CPU. {}\n", list.whyNoGpu);
-    return kCpu;
-  }
-  if (flag == "auto" || (flag == "cuda" && hasGpu)) return list.devices[1].number;
-
-  std::string choices = "auto";
-  for (const DeviceInfo& device : list.devices) {
-    if (device.flag() == flag) return device.number;
-    choices += ", " + device.flag();
-  }
-  const std::string reason = flag.starts_with("cuda") && !hasGpu ? " " + list.whyNoGpu : "";
-  throw InputError(
-      fmt::format("--device {}: no such device; the choices here are {}.{}", flag, choices, reason));
+  const int number = findDevice(flag);
+  if (flag == "auto" && number == kCpu)
+    fmt::print(stderr, "Running on the CPU. {}\n", availableDevices().whyNoGpu);
+  return number;
 }
 
 }  // namespace

@@ -4,13 +4,13 @@
 #include <optional>
 #include <string>
 
-#include "sim/device/device.hpp"
+#include "sim/device/fault.hpp"
 #include "sim/model/model.hpp"
 #include "sim/optim/optimization.hpp"
 
 namespace kinegraph {
 
-enum class Command { Window, Inspect, Rollout, Optimize, Check, Bench };
+enum class Command { Window, Inspect, Rollout, Optimize, Check, Bench, Doctor };
 
 /// The command line, parsed. Each command reads the fields that it has flags for.
 struct Arguments {
@@ -32,6 +32,7 @@ struct Arguments {
   std::optional<int> iterations;
   std::optional<double> timeLimit;  // seconds
   bool keepGoing = false;
+  std::optional<Fault> fault;
   std::optional<int> worlds;
   int horizon = 32;  // bench: steps
   bool sweep = false;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "app/arguments.hpp"
+#include "sim/base/limits.hpp"
 
 namespace kinegraph {
 namespace {
@@ -78,7 +79,7 @@ void addExecutionFlags(CLI::App& app, Arguments& arguments) {
       ->type_name("auto|N|STAGE=N")
       ->take_all()
       ->each([&](const std::string& text) { setBlockSize(text, arguments.pipeline.blockSize); });
-  app.add_option("--threads", arguments.threads, "CPU threads (one a core)")->check(countUpTo(1024));
+  app.add_option("--threads", arguments.threads, "CPU threads (one a core)")->check(countUpTo(kMostThreads));
   app.add_option("--seed", arguments.seed, "Seed of all random numbers (0)");
   addChoice(app, "--integrator", arguments.integrator,
             Choices<Integrator>{{"euler", Integrator::Euler},
@@ -119,11 +120,16 @@ void addOptimizerFlags(CLI::App& app, Arguments& arguments) {
   for (const ProductFormInfo& form : kProductForms)
     forms.emplace_back(form.name, static_cast<ProductForm>(forms.size()));
   addChoice(app, "--products", arguments.products, forms, "How a policy's matrices are multiplied (auto)");
-  app.add_option("--worlds", arguments.worlds, "Worlds simulated side by side")->check(countUpTo(1 << 20));
+  app.add_option("--worlds", arguments.worlds, "Worlds simulated side by side")
+      ->check(countUpTo(kMostWorlds));
   app.add_option("--iterations", arguments.iterations, "Run this many, finished or not")
       ->check(countUpTo(1 << 30));
   app.add_flag("--checked", arguments.pipeline.checked,
                "Wait for each kernel, and name the first that goes wrong");
+  Choices<Fault> faults;
+  for (const FaultInfo& info : kFaults) faults.emplace_back(info.name, info.fault);
+  addChoice(app, "--fault", arguments.fault, faults,
+            "Commit a real fault after the first iteration, and recover");
   app.add_option("--time-limit", arguments.timeLimit, "Stop after this many seconds")->check(positive());
 }
 
@@ -138,6 +144,7 @@ void addWindowFlags(CLI::App& app, Arguments& arguments) {
       ->check(between(320, 16384, "a size from 320 to 16384"));
   app.add_option("--ghosts", arguments.ghosts, "Candidate worlds to show")
       ->check(between(0, 256, "0 to 256"));
+  app.add_flag("--keep-going", arguments.keepGoing, "Resume a saved run at once");
   app.add_option("--report", arguments.report, "Keep the window's state in this JSON file, for scripts");
 }
 
@@ -191,12 +198,16 @@ void addCommands(CLI::App& app, Arguments& arguments) {
   addExecutionFlags(check, arguments);
 
   CLI::App& bench = addCommand(app, arguments, Command::Bench, "bench", "Time the simulator", model);
-  bench.add_option("--worlds", arguments.worlds, "Worlds simulated side by side")->check(countUpTo(1 << 20));
+  bench.add_option("--worlds", arguments.worlds, "Worlds simulated side by side")
+      ->check(countUpTo(kMostWorlds));
   bench.add_option("--horizon", arguments.horizon, "Steps in a rollout (32)")->check(countUpTo(1 << 16));
   bench.add_flag("--sweep", arguments.sweep, "Time each stage at every block size, and plot the result");
   bench.add_option("--dot", arguments.dot, "Write the graph of launches to this Graphviz file");
   bench.add_flag("--json", arguments.json, "Print the figures as JSON");
   addExecutionFlags(bench, arguments);
+
+  app.add_subcommand("doctor", "Report on the driver, the GPUs, OpenGL and interop, and test each device")
+      ->callback([&arguments] { arguments.command = Command::Doctor; });
 }
 
 constexpr const char* kExamples = R"(Examples:
@@ -204,7 +215,8 @@ constexpr const char* kExamples = R"(Examples:
   kinegraph robot.xml --goal forward --speed 2
   kinegraph optimize robot.xml --goal pose --keyframe up --seconds 3 --out run.npz
   kinegraph train robot.xml --goal forward --speed 2 --out policy.npz
-  kinegraph bench robot.xml --worlds 4096 --horizon 32)";
+  kinegraph bench robot.xml --worlds 4096 --horizon 32
+  kinegraph doctor)";
 
 }  // namespace
 

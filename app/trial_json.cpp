@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "sim/base/limits.hpp"
 #include "sim/base/spelling.hpp"
 #include "sim/base/text_file.hpp"
 
@@ -82,6 +83,8 @@ class TrialReader {
     expectObject(root, "", {"worlds"});
     if (!root.contains("worlds") || !root["worlds"].is_array())
       json_.fail("worlds", "expected a list of worlds");
+    if (std::ssize(root["worlds"]) > kMostWorlds)
+      json_.fail("worlds", fmt::format("has more than {} worlds", kMostWorlds));
     TrialFile file;
     for (const Json& world : root["worlds"]) {
       const std::string path = fmt::format("worlds[{}]", file.trials.size());
@@ -89,6 +92,7 @@ class TrialReader {
       if (!world.contains("ctrl") || !world["ctrl"].is_array())
         json_.fail(path, "needs ctrl, a list with a row for each step");
       const int steps = static_cast<int>(world["ctrl"].size());
+      if (steps > kMostSteps) json_.fail(path + ".ctrl", fmt::format("has more than {} steps", kMostSteps));
       if (!file.trials.empty() && steps != file.steps) {
         json_.fail(path + ".ctrl",
                    fmt::format("has {} steps, but the first world has {}", steps, file.steps));
@@ -117,9 +121,8 @@ class TrialReader {
                  fmt::format("{}expected a list of {} numbers, not {}", subject, count,
                              list.is_array() ? fmt::format("one of {}", list.size()) : list.type_name()));
     }
-    constexpr double kLargest = 1e10;
     for (const Json& item : list) {
-      if (!item.is_number() || std::abs(item.get<double>()) > kLargest) {
+      if (!item.is_number() || std::abs(item.get<double>()) > kLargestInput) {
         json_.fail(path,
                    fmt::format("{}expected numbers within 1e10, not {}", subject, item.dump().substr(0, 40)));
       }

@@ -32,7 +32,8 @@ void InstanceBuffer::allocate() {
 }
 
 void InstanceBuffer::abandonInterop(const std::exception& error) {
-  path_ = {.failed = true, .reason = error.what()};
+  path_ = {
+      .possible = path_.possible, .failed = true, .failures = path_.failures + 1, .reason = error.what()};
   interop_.reset();
   buffer_ = GlBuffer();  // the old one may be left mapped by a context that is lost
   allocate();
@@ -41,14 +42,15 @@ void InstanceBuffer::abandonInterop(const std::exception& error) {
 void InstanceBuffer::fill(std::span<const float> qpos, int states, bool wantInterop) {
   assert(states >= 1 && states <= kMostStates);
   states_ = states;
-  if (path_.possible && !wantInterop) path_ = {.possible = true, .reason = "Interop is switched off."};
+  if (path_.possible && !wantInterop && !path_.failed)
+    path_.interop = false, path_.reason = "Interop is switched off.";
 #if KINEGRAPH_CUDA
   if (path_.possible && (wantInterop || interop_)) {
     try {
       if (!interop_) interop_ = openInterop(scene_.model(), buffer_, kMostStates);
       if (wantInterop) {
         interop_->placeFrames(qpos, states);
-        path_.interop = true;
+        path_.interop = true, path_.failed = false;
         path_.reason = "A kernel on " + interop_->device() + " writes the transforms into OpenGL's buffer.";
         return;
       }
@@ -69,6 +71,16 @@ void InstanceBuffer::finishDrawing() {
   } catch (const std::exception& error) {
     abandonInterop(error);
   }
+}
+
+void InstanceBuffer::spoilInterop() {
+#if KINEGRAPH_CUDA
+  try {
+    openInterop(scene_.model(), GlBuffer(), kMostStates);
+  } catch (const std::exception& error) {
+    abandonInterop(error);
+  }
+#endif
 }
 
 void InstanceBuffer::attach(int frame, int firstState) const {

@@ -11,6 +11,7 @@ struct TransformPath {
   bool interop = false;   // a CUDA kernel writes them in place; else the host computes and copies them
   bool possible = false;  // nothing is known to stand in interop's way
   bool failed = false;    // `reason` is a CUDA error
+  int failures = 0;       // so far
   std::string reason;     // a sentence
 };
 
@@ -21,11 +22,14 @@ class InstanceBuffer {
 
   explicit InstanceBuffer(const Scene& scene);
 
-  /// `qpos` is [states][nq]. If interop fails, the host takes over and `path` says why.
+  /// `qpos` is [states][nq]. If interop fails, the host takes over for this call, and `path` says why.
   void fill(std::span<const float> qpos, int states, bool wantInterop);
   /// After the last draw, until the next `fill`. OpenGL and CUDA take turns of milliseconds on a busy GPU, so
   /// handing the buffer back now saves the next frame a turn.
   void finishDrawing();
+
+  /// Has CUDA register a buffer that has no storage, which fails as any other registration would.
+  void spoilInterop();
 
   /// Makes a frame's poses, from `firstState` on, the instance attributes of the bound vertex array.
   void attach(int frame, int firstState) const;

@@ -44,6 +44,7 @@ class Renderer {
   GlTexture takePicture();
 
   const TransformPath& transformPath() const { return buffers_->instances().path(); }
+  void spoilInterop() { buffers_->instances().spoilInterop(); }
 
  private:
   void aimSun();

@@ -19,6 +19,6 @@ function(kinegraph_host_code name)
   target_sources(kinegraph_sim PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
-foreach(folder base model mjcf collide dynamics device rollout task optim policy)
+foreach(folder base model mjcf collide dynamics device rollout task optim policy library)
   add_subdirectory(${folder})
 endforeach()

@@ -80,6 +80,36 @@ struct Effort {
   double seconds = 0;
 };
 
+void saveOnTheWay(Optimization& optimization, const std::string& file, const ProgressBar& bar) {
+  if (file.empty()) return;
+  try {
+    optimization.save(file);
+  } catch (const std::exception& error) {
+    bar.say(fmt::format("Saving on the way failed: {}", error.what()));
+  }
+}
+
+void showFault(Optimization& optimization, Fault fault, const ProgressBar& bar) {
+  try {
+    optimization.provoke(fault);
+  } catch (const DeviceError& error) {
+    bar.say(fmt::format("error: {}\n{}\n{}", error.what(), infoOf(fault).lesson,
+                        optimization.recover(error).value_or("The run goes on as it was.")));
+  }
+}
+
+std::shared_ptr<const Iteration> iterateOnce(Optimization& optimization, const ProgressBar& bar) {
+  for (;;) {
+    try {
+      return optimization.iterate();
+    } catch (const DeviceError& error) {
+      const std::optional<std::string> remedy = optimization.recover(error);
+      if (!remedy) throw;
+      bar.say(fmt::format("error: {}\n{}", error.what(), *remedy));
+    }
+  }
+}
+
 Effort iterate(Optimization& optimization, const Arguments& arguments, const Stopwatch& clock) {
   const auto wanted = [&](const Effort& done) {
     if (interrupted || (arguments.timeLimit && done.iterations > 0 && done.seconds >= *arguments.timeLimit))
@@ -90,7 +120,13 @@ Effort iterate(Optimization& optimization, const Arguments& arguments, const Sto
   ProgressBar bar;
   Effort effort;
   for (double savedAt = 0; wanted(effort); ++effort.iterations) {
-    const std::shared_ptr<const Iteration> iteration = optimization.iterate();
+    std::shared_ptr<const Iteration> iteration;
+    try {
+      iteration = iterateOnce(optimization, bar);
+    } catch (const std::exception&) {
+      if (effort.iterations > 0) saveOnTheWay(optimization, arguments.out, bar);
+      throw;
+    }
     effort.divergedWorlds += iteration->divergedWorlds;
     effort.seconds = clock.seconds();
     const double done =
@@ -100,12 +136,9 @@ Effort iterate(Optimization& optimization, const Arguments& arguments, const Sto
         !optimization.pipelineStatus().fusible)
       bar.say(kWhyNotFusible);
     bar.show(*iteration, done, effort.seconds);
-    if (arguments.out.empty() || effort.seconds < savedAt + kAutosaveSeconds) continue;
-    try {
-      optimization.save(arguments.out);
-    } catch (const std::exception& error) {
-      bar.say(fmt::format("Saving on the way failed, and will be tried again: {}", error.what()));
-    }
+    if (effort.iterations == 0 && arguments.fault) showFault(optimization, *arguments.fault, bar);
+    if (effort.seconds < savedAt + kAutosaveSeconds) continue;
+    saveOnTheWay(optimization, arguments.out, bar);
     savedAt = clock.seconds();
   }
   return effort;
@@ -175,6 +208,8 @@ void runOptimize(const Arguments& arguments) {
   }
   Execution execution = chooseExecution(arguments);
   if (!arguments.precision) execution.precision = problem.savedPrecision.value_or(execution.precision);
+  if (arguments.fault == Fault::Interop) throw InputError("--fault interop needs the window.");
+  if (arguments.fault) checkFaultSuits(*arguments.fault, execution.device);
   Optimization optimization(std::move(problem), execution);
 
   catchInterrupts();

@@ -4,7 +4,8 @@ find_path(KINEGRAPH_FONTS Inter-Regular.ttf PATH_SUFFIXES fonts share/fonts PATH
 
 set(state document.cpp history.cpp log.cpp playback.cpp recording.cpp session.cpp trials.cpp video.cpp workspace.cpp)
 set(scene camera_rig.cpp contact_finder.cpp gallery.cpp overlays.cpp scrubber.cpp timeline.cpp viewport.cpp)
-set(panels compute_panel.cpp graph_section.cpp keys.cpp log_panel.cpp task_panel.cpp toolbar.cpp view_panel.cpp)
+set(panels compute_panel.cpp diagnostics_menu.cpp graph_section.cpp keys.cpp log_panel.cpp task_panel.cpp
+  toolbar.cpp view_panel.cpp)
 set(shell desktop.cpp file_dialog.cpp frame_clock.cpp theme.cpp widgets.cpp window.cpp)
 add_library(kinegraph_window STATIC ${state} ${scene} ${panels} ${shell} report.cpp user_folders.cpp)
 # These files are short and their headers long, so each group is compiled as one.
@@ -12,7 +13,6 @@ set_target_properties(kinegraph_window PROPERTIES UNITY_BUILD ON UNITY_BUILD_MOD
 foreach(group state scene panels shell)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
-kinegraph_kernels(kinegraph_window stray_write.cpp)
 kinegraph_embed(kinegraph_window fontFiles ${KINEGRAPH_FONTS} Inter-Regular.ttf Inter-SemiBold.ttf)
 # A frame's time goes to ImGui and OpenGL, so these gain nothing from a slower build.
 target_compile_options(kinegraph_window PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)

@@ -14,7 +14,7 @@ using ui::px;
 /// Empty if the optimiser is on a GPU.
 std::string whyNotOnGpu(const SessionStatus& status) {
   if (status.execution.device != kCpu) return "";
-  if (status.gpuLost) return "CUDA was lost to an error; the log has it.";
+  if (status.lostGpu) return "CUDA was lost to an error; the log has it.";
   return availableDevices().devices.size() > 1 ? "The optimiser is on the CPU." : availableDevices().whyNoGpu;
 }
 
@@ -33,13 +33,13 @@ void drawProducts(Workspace& workspace) {
   ui::remark("In use: " + describeProductForm(status.products) + ".");
 }
 
-void drawDevices(Workspace& workspace) {
+Request drawDevices(Workspace& workspace) {
   const SessionStatus& status = workspace.status;
   ui::heading("Device");
   ui::alignRight(ImGui::CalcTextSize("f32").x);
   ui::text(precisionName(status.execution.precision), theme::kMuted);
   for (const DeviceInfo& device : availableDevices().devices) {
-    const ui::Disabled lost(device.isGpu() && status.gpuLost);
+    const ui::Disabled lost(device.isGpu() && status.lostGpu);
     const int threads = device.isGpu() ? 0 : status.execution.threads;
     const std::string facts = fmt::format(
         "{} · {:.0f} GB",
@@ -60,9 +60,13 @@ void drawDevices(Workspace& workspace) {
     ui::alignRight(factsWidth);
     ui::text(facts, theme::kMuted);
   }
-  if (status.execution.device == kCpu && (status.gpuLost || availableDevices().devices.size() == 1)) {
+  if (status.execution.device == kCpu && (status.lostGpu || availableDevices().devices.size() == 1)) {
     ui::remark(whyNotOnGpu(status), theme::kWarning);
   }
+  const bool restart =
+      status.lostGpu &&
+      ui::button("Restart on the GPU", "Saves the run, and goes on with it in a new process", true);
+  return restart ? Request::StartAgain : Request::None;
 }
 
 void drawBlockSizeMenu(Workspace& workspace, Stage stage, const std::string& reason) {
@@ -189,14 +193,14 @@ void drawInterop(Viewport& viewport) {
 }  // namespace
 
 Request drawComputePanel(Workspace& workspace, Viewport& viewport) {
-  drawDevices(workspace);
+  const Request restart = drawDevices(workspace);
   if (const Task* task = workspace.document.task();
       task != nullptr && task->optimizer.method == Method::Policy)
     drawProducts(workspace);
   const Request request = drawGraphSection(workspace, whyNotOnGpu(workspace.status));
   drawBlockSizes(workspace);
   drawInterop(viewport);
-  return request;
+  return restart != Request::None ? restart : request;
 }
 
 }  // namespace kinegraph

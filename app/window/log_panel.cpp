@@ -24,8 +24,7 @@ std::string wholeOf(const LogEntry& entry) {
 }
 
 void drawMenu(Workspace& workspace, const std::deque<LogEntry>& entries) {
-  if (ui::iconButton("Log menu", ui::Icon::Collapse, "Copy or clear the log, or try a fault", true))
-    ImGui::OpenPopup("log");
+  if (ui::iconButton("Log menu", ui::Icon::Collapse, "Copy or clear the log", true)) ImGui::OpenPopup("log");
   if (!ImGui::BeginPopup("log")) return;
   if (ui::menuItem("Copy all")) {
     std::string all;
@@ -33,17 +32,6 @@ void drawMenu(Workspace& workspace, const std::deque<LogEntry>& entries) {
     ImGui::SetClipboardText(all.c_str());
   }
   if (ui::menuItem("Clear")) workspace.log.clear();
-  ImGui::Separator();
-  ui::text("See what a real fault looks like", theme::kMuted);
-  if (ui::menuItem("Run out of memory")) workspace.session.provoke(Fault::OutOfMemory);
-  ui::tip("Asks the device for far more than it has. The run goes on as it was.");
-  {
-    const ui::Disabled impossible(workspace.status.execution.device == kCpu || glIsNvidia());
-    if (ui::menuItem("Write to an illegal address")) workspace.session.provoke(Fault::IllegalAddress);
-    ui::tip(
-        "Needs a GPU that does not draw this window, which the fault would freeze. After it CUDA is lost "
-        "until Kinegraph starts again, and the run goes on on the CPU.");
-  }
   ImGui::EndPopup();
 }
 
@@ -67,7 +55,7 @@ void drawEntry(Workspace& workspace, const LogEntry& entry) {
 
 }  // namespace
 
-void LogPanel::draw(Workspace& workspace) {
+Request LogPanel::draw(Workspace& workspace, Viewport& viewport) {
   const int revision = workspace.log.revision();
   if (std::exchange(revision_, revision) != revision) entries_ = workspace.log.entries();
 
@@ -76,7 +64,10 @@ void LogPanel::draw(Workspace& workspace) {
     ImGui::SameLine();
     ui::text(fmt::format("{} error{}", errors, errors == 1 ? "" : "s"), theme::kError);
   }
-  ui::alignRight(ImGui::GetFrameHeight() + ui::buttonWidth("Checked") + px(6));
+  ui::alignRight(ImGui::GetFrameHeight() + ui::buttonWidth("Diagnostics") + ui::buttonWidth("Checked") +
+                 px(12));
+  const Request request = drawDiagnosticsMenu(workspace, viewport);
+  ImGui::SameLine(0, px(6));
   const bool checked = workspace.status.execution.pipeline.checked;
   if (ui::button("Checked",
                  "Wait for each kernel and inspect its results, to name the kernel, step and world of the "
@@ -93,6 +84,7 @@ void LogPanel::draw(Workspace& workspace) {
   ImGui::PopStyleVar();
   if (ImGui::GetScrollY() >= ImGui::GetScrollMaxY()) ImGui::SetScrollHereY(1);
   ImGui::EndChild();
+  return request;
 }
 
 bool LogPanel::drawToast(const Workspace& workspace, const ui::Box& box) {

@@ -11,6 +11,11 @@ Request drawComputePanel(Workspace& workspace, Viewport& viewport);
 /// Its part on the graph. `whyNot` is empty if the optimiser is on a GPU.
 Request drawGraphSection(Workspace& workspace, const std::string& whyNot);
 
+/// The button, and its menu of faults to try.
+Request drawDiagnosticsMenu(Workspace& workspace, Viewport& viewport);
+/// Hands the fault to the optimiser's thread, or to the renderer.
+void provoke(Fault fault, Workspace& workspace, Viewport& viewport);
+
 /// The camera, overlays and quality.
 void drawViewPanel(Workspace& workspace, Viewport& viewport, const FrameClock& clock);
 
@@ -30,7 +35,7 @@ class TaskPanel {
 
 class LogPanel {
  public:
-  void draw(Workspace& workspace);
+  Request draw(Workspace& workspace, Viewport& viewport);
   /// The latest error, for a while, at the foot of `box`. Returns whether one is shown.
   bool drawToast(const Workspace& workspace, const ui::Box& box);
 

@@ -28,7 +28,7 @@ class Session::Worker {
     try {
       action();
     } catch (const DeviceError& error) {
-      error.sticky() ? abandonGpu(error) : log_.error(error, "The optimiser stays as it was.");
+      if (!error.sticky() || !recover(error)) log_.error(error, "The optimiser stays as it was.");
     } catch (const std::exception& error) {
       log_.error(error, "The optimiser stays as it was.");
     }
@@ -36,7 +36,7 @@ class Session::Worker {
 
   void open(std::optional<Problem> problem, const RunLimits& limits, const Wishes& wishes) {
     close();
-    status_ = {.execution = status_.execution, .gpuLost = status_.gpuLost};
+    status_ = {.execution = status_.execution, .lostGpu = status_.lostGpu};
     wishes_ = wishes, limits_ = limits, halted_ = false;
     iterations_ = 0, seconds_ = unsavedSeconds_ = 0, autosaveFile_.clear();
     forgetTimes();
@@ -82,7 +82,7 @@ class Session::Worker {
     try {
       iteration = wishes_.live ? drive() : iterate();
     } catch (const DeviceError& error) {
-      recover(error);
+      if (!recover(error)) fail(error);
     } catch (const std::exception& error) {
       fail(error);
     }
@@ -93,23 +93,19 @@ class Session::Worker {
   void execute(const std::function<void(Execution&)>& change) {
     Execution execution = status_.execution;
     change(execution);
-    if (execution.device != status_.execution.device) {
-      execution.pipeline.blockSize.fill(kAutoBlockSize);
-      execution.products = ProductForm::Auto;
-    }
     trial_ = nullptr;
     if (optimization_) optimization_->setExecution(execution);
-    const Execution before = std::exchange(status_.execution, execution);
-    if (execution.device != before.device) {
-      log_.note("Moved to " + DeviceInfo{execution.device}.flag() + ".");
-      status_.sweep.reset();
-    }
-    if (execution.pipeline.mode != before.pipeline.mode) status_.sweep.reset();
-    if (execution.device != before.device || execution.pipeline.blockSize != before.pipeline.blockSize ||
-        execution.pipeline.checked != before.pipeline.checked) {
-      forgetTimes();
-    }
+    noticeChange(std::exchange(status_.execution, execution));
     start();
+  }
+
+  void provoke(Fault fault) {
+    try {
+      optimization().provoke(fault);
+    } catch (const DeviceError& error) {
+      const std::string lesson = std::string(infoOf(fault).lesson) + "\n";
+      if (!recover(error, lesson)) log_.error(error, lesson + "The run goes on as it was.");
+    }
   }
 
   void compareGraphModes() {
@@ -136,6 +132,7 @@ class Session::Worker {
 
   void save(const std::filesystem::path& file) {
     optimization().save(file);
+    status_.lastSaved = file;
     log_.note("Saved " + file.string());
   }
 
@@ -229,32 +226,59 @@ class Session::Worker {
   }
 
   void autosave() {
-    if (std::exchange(unsavedSeconds_, 0) == 0) return;
+    if (unsavedSeconds_ == 0) return;
     if (autosaveFile_.empty()) autosaveFile_ = newAutosaveFile(optimization_->task().title);
     optimization_->save(autosaveFile_);
+    unsavedSeconds_ = 0;
   }
 
-  void recover(const DeviceError& error) {
-    if (error.sticky()) return abandonGpu(error);
-    if (status_.execution.device == kCpu || status_.execution.pipeline.mode == LaunchMode::Eager)
-      return fail(error);
-    log_.error(error, "Going on with the graph off; it can be switched on again.");
-    attempt([&] { execute([](Execution& execution) { execution.pipeline.mode = LaunchMode::Eager; }); });
-  }
-
-  void abandonGpu(const DeviceError& error) {
-    log_.error(error,
-               "CUDA is lost to this process, so the run goes on on the CPU. To use the GPU again, save "
-               "the run and open it in a new Kinegraph.");
-    status_.gpuLost = true;
+  /// Returns whether there was a way round the error. If so, the log has both, with `lesson` between them.
+  bool recover(const DeviceError& error, const std::string& lesson = {}) {
+    const Execution before = status_.execution;
+    std::optional<std::string> remedy;
+    if (error.sticky()) {
+      trial_ = nullptr;
+      // On the CPU, it was the move to a GPU that failed.
+      if (!status_.lostGpu)
+        status_.lostGpu = before.device != kCpu ? before.device : availableDevices().devices.back().number;
+      status_.execution = movedTo(kCpu, before);
+    }
     try {
-      execute([](Execution& execution) { execution.device = kCpu; });
-      // At once, since a fault on the GPU that draws can freeze the window.
-      if (optimization_) autosave();
-      if (!autosaveFile_.empty())
-        log_.add({Severity::Warning, "The run so far is in " + autosaveFile_.string()});
+      if (optimization_) {
+        remedy = optimization_->recover(error);
+        status_.execution = optimization_->execution();
+      }
+      noticeChange(before);
+      if (remedy) {
+        log_.error(error, lesson + *remedy +
+                              (error.sticky() ? " The Compute tab offers a restart on the GPU."
+                                              : " It can be switched on again."));
+      }
+      if (error.sticky()) saveAtOnce();
     } catch (const std::exception& next) {
       fail(next);
+    }
+    return remedy.has_value();
+  }
+
+  /// A fault on the GPU that draws can freeze the window, so the user may get no other chance.
+  void saveAtOnce() {
+    if (optimization_) autosave();
+    if (!autosaveFile_.empty())
+      log_.add({Severity::Warning, "The run so far is in " + autosaveFile_.string()});
+    start();
+  }
+
+  void noticeChange(const Execution& before) {
+    const Execution& execution = status_.execution;
+    if (execution.device != before.device) {
+      log_.note("Moved to " + DeviceInfo{execution.device}.flag() + ".");
+      status_.sweep.reset();
+    }
+    if (execution.pipeline.mode != before.pipeline.mode) status_.sweep.reset();
+    if (execution.device != before.device || execution.pipeline.blockSize != before.pipeline.blockSize ||
+        execution.pipeline.checked != before.pipeline.checked) {
+      forgetTimes();
     }
   }
 
@@ -347,7 +371,7 @@ void Session::open(std::optional<Problem> problem, const RunLimits& limits, cons
         worker.open(problem, limits, wishes);
       });
   wishes_ = wishes;
-  status_ = {.execution = status_.execution, .gpuLost = status_.gpuLost};
+  status_ = {.execution = status_.execution, .lostGpu = status_.lostGpu};
   fresh_.clear();
   news_ = true;
   requested_.notify_one();
@@ -362,7 +386,9 @@ void Session::wish(const Wishes& wishes) {
 }
 
 void Session::setDevice(int number) {
-  post([=](Worker& worker) { worker.execute([&](Execution& execution) { execution.device = number; }); });
+  post([=](Worker& worker) {
+    worker.execute([&](Execution& execution) { execution = movedTo(number, execution); });
+  });
 }
 
 void Session::setLaunchMode(LaunchMode mode) {
@@ -395,7 +421,7 @@ void Session::continueFrom(SharedIteration past) {
 }
 
 void Session::provoke(Fault fault) {
-  post([=](Worker& worker) { kinegraph::provoke(fault, worker.status().execution.device); });
+  post([=](Worker& worker) { worker.provoke(fault); });
 }
 
 void Session::shove(int body, const Vec3d& point, const Vec3d& impulse) {

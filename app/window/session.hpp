@@ -8,6 +8,7 @@
 #include "app/window/history.hpp"
 #include "app/window/log.hpp"
 #include "app/window/trials.hpp"
+#include "sim/device/fault.hpp"
 
 namespace kinegraph {
 
@@ -26,6 +27,7 @@ struct RunLimits {
   std::optional<int> iterations;
   std::optional<double> seconds;
   bool whenFinished = false;
+  bool resume = false;  // a saved run goes on at once, as it does under a limit
 };
 
 /// What is really happening.
@@ -35,13 +37,14 @@ struct SessionStatus {
   int halts = 0;  // times that it has paused by itself: at a limit, or after an error
   bool failed = false;
   std::shared_ptr<const Task> refusedTask;  // the latest wish that could not be met
+  std::filesystem::path lastSaved;          // on request
   bool finished = false;
   double completion = 0;
 
   Execution execution;
   PipelineStatus pipeline;
   ProductForm products = ProductForm::Plain;  // in use
-  bool gpuLost = false;
+  std::optional<int> lostGpu;                 // to a sticky error, which takes all of CUDA with it
   RunTiming lastRun;
   PerLaunchMode<TimingSummary> times{};  // of recent iterations
   std::string trial;                     // what is being measured, if anything

@@ -16,6 +16,7 @@ enum class Request {
   RecordMotion,
   RecordLearning,
   ShowKeys,
+  StartAgain,
   Quit
 };
 

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "app/window/stray_write.hpp"
-#include "sim/device/buffer.hpp"
-
 namespace kinegraph {
 namespace {
 
@@ -64,17 +61,6 @@ std::optional<GraphComparison> GraphTrial::step() {
     comparison.identical[entrant.mode] = entrant.identical;
   }
   return comparison;
-}
-
-void provoke(Fault fault, int device) {
-  const std::unique_ptr<Device> victim = openDevice(device, 1);
-  if (fault == Fault::OutOfMemory) {
-    const Buffer<std::byte> tooLarge(*victim, 1024 * victim->info().memoryBytes);
-  } else if (victim->info().isGpu()) {
-    LaunchList list;
-    list.add(StrayWrite{nullptr}, {});
-    victim->prepare(list, {.mode = LaunchMode::Eager})->run();
-  }
 }
 
 }  // namespace kinegraph

@@ -1,5 +1,4 @@
-// Measurements and faults that the user asks for. They use optimisations of their own and leave the user's
-// alone.
+// Measurements that the user asks for. They use optimisations of their own and leave the user's alone.
 #pragma once
 
 #include <deque>
@@ -43,10 +42,5 @@ class GraphTrial {
   bool warm_ = false;
   double elapsedMs_ = 0;
 };
-
-enum class Fault { OutOfMemory, IllegalAddress };
-
-/// Really commits the fault, and so throws DeviceError. An illegal address needs a GPU.
-void provoke(Fault fault, int device);
 
 }  // namespace kinegraph

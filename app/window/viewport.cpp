@@ -68,11 +68,7 @@ void Viewport::draw(Workspace& workspace, Quality quality, double seconds) {
   for (const Ghosts& ghosts : shot.ghosts) ghostCount_ += ghosts.count;
   ImGui::GetWindowDrawList()->AddImage(ImTextureID{renderer_.draw(shot)}, toImGui(corner),
                                        toImGui(corner + size), {0, 1}, {1, 0});
-  if (renderer_.transformPath().failed && !path_.failed) {
-    workspace.log.add(
-        {Severity::Error, renderer_.transformPath().reason, "Transforms are copied from the host instead."});
-  }
-  path_ = renderer_.transformPath();
+  noticeInterop(workspace, {});
 
   ImGui::PushFont(nullptr, theme::kSmallSize);
   overlays_->paint(workspace, canvas_);
@@ -82,7 +78,20 @@ void Viewport::draw(Workspace& workspace, Quality quality, double seconds) {
   ImGui::PopFont();
 }
 
+void Viewport::spoilInterop(Workspace& workspace, const std::string& lesson) {
+  renderer_.spoilInterop();
+  noticeInterop(workspace, lesson + "\n");
+}
+
+void Viewport::noticeInterop(Workspace& workspace, const std::string& lesson) {
+  const int failures = std::exchange(path_, renderer_.transformPath()).failures;
+  if (path_.failures == failures) return;
+  interop = false;
+  workspace.log.add({Severity::Error, path_.reason, lesson + "Transforms are copied from the host instead."});
+}
+
 void Viewport::adoptDocument(const Workspace& workspace) {
+  path_ = {};
   documentNumber_ = workspace.documentNumber();
   renderer_.setScene(workspace.document.scene);
   overlays_.emplace();

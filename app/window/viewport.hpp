@@ -12,6 +12,9 @@ class Viewport {
   /// Fills ImGui's current window. `seconds` is the time since the last frame.
   void draw(Workspace& workspace, Quality quality, double seconds);
 
+  /// After the first `draw`: makes a registration fail, and logs that with the lesson.
+  void spoilInterop(Workspace& workspace, const std::string& lesson);
+
   /// Whether the next frame would differ even if nothing else happened.
   bool animating() const { return cameraMoving_; }
   const TransformPath& transformPath() const { return path_; }
@@ -25,6 +28,8 @@ class Viewport {
  private:
   enum class Drag { None, Orbit, Pan, Target, Shove };
 
+  /// A failure switches interop off, until the user tries it again.
+  void noticeInterop(Workspace& workspace, const std::string& lesson);
   void adoptDocument(const Workspace& workspace);
   Shot composeShot(const Workspace& workspace, Quality quality) const;
   void handleMouse(Workspace& workspace);

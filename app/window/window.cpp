@@ -76,17 +76,18 @@ Window::Window(Desktop& desktop, Document first, const Execution& execution, Run
   desktop_.show(script_.size.value_or(glm::ivec2(settings.width, settings.height)), !script_.size);
 }
 
-void Window::run() {
+std::optional<Handover> Window::run() {
   while (!closing_ && !desktop_.closing()) {
     waitUntilThereIsSomethingToDraw();
     for (const std::string& file : desktop_.takeDroppedFiles()) workspace_.open(file);
     drawFrame();
   }
   desktop_.hide();  // the optimiser has yet to end its iteration and save
-  if (closesByItself(script_)) return;
+  if (closesByItself(script_)) return handover_;
   if (!script_.size)
     workspace_.settings.width = desktop_.size().x, workspace_.settings.height = desktop_.size().y;
   saveSettings(workspace_.settings, workspace_.log);
+  return handover_;
 }
 
 bool Window::animating() const {
@@ -124,7 +125,17 @@ void Window::waitUntilThereIsSomethingToDraw() {
   }
 }
 
+void Window::closeIfHandedOver() {
+  const SessionStatus& status = workspace_.status;
+  if (handedOver_.empty() || status.lastSaved != handedOver_) return;
+  handover_ = {handedOver_, status.execution};
+  handover_->execution.device = status.lostGpu.value_or(status.execution.device);
+  closing_ = true;
+}
+
 void Window::followScript() {
+  if (script_.fault && frame_ > 1 && !workspace_.document.history.empty())
+    provoke(*std::exchange(script_.fault, {}), workspace_, viewport_);
   if (!closesByItself(script_) || recording_) return;
   const bool stopped = !workspace_.wishes.running || workspace_.document.task() == nullptr;
   if (workspace_.status.failed) throw std::runtime_error("the optimiser stopped at the error above");
@@ -148,7 +159,7 @@ void Window::drawFrame() {
   ++frame_;
   framesOwed_ = std::max(framesOwed_ - 1, 0);
   workspace_.update(elapsed);
-  if (workspace_.status.gpuLost) viewport_.interop = false;
+  if (workspace_.status.lostGpu) viewport_.interop = false;
   if (documentNumber_ != workspace_.documentNumber()) {
     documentNumber_ = workspace_.documentNumber();
     clock_.reset();
@@ -159,6 +170,7 @@ void Window::drawFrame() {
       tab_ = kTaskTab;
   }
   followScript();
+  closeIfHandedOver();
   if (recording_) recording_->direct(workspace_.playback), workspace_.locateMoment();
   desktop_.setTitle(workspace_.document.title() + " – Kinegraph");
 
@@ -253,7 +265,7 @@ void Window::drawSidebar(const Box& box) {
   ImGui::PopID();
   const Box log = splitter("log edge", {{box.low.x - px(5), logTop}, box.high}, 1, logHeight);
   inBox("log", {{box.low.x, log.low.y}, {box.high.x - px(3), log.high.y - px(6)}}, {11, 0}, false,
-        [&] { logPanel_.draw(workspace_); });
+        [&] { carryOut(logPanel_.draw(workspace_, viewport_)); });
 }
 
 void Window::carryOut(Request request) {
@@ -265,6 +277,14 @@ void Window::carryOut(Request request) {
     });
   };
   if (request == Request::Quit) closing_ = true;
+  if (request == Request::StartAgain) {
+    try {
+      handedOver_ = newAutosaveFile(workspace_.document.title());
+      workspace_.session.save(handedOver_);
+    } catch (const std::exception& error) {
+      workspace_.log.error(error, "The run could not be saved, so this window stays.");
+    }
+  }
   if (request == Request::Open) dialog_.askToOpen([this](const std::string& file) { workspace_.open(file); });
   if (request == Request::SaveRun) {
     dialog_.askToSave("Save the run", stem + ".npz", [this](const std::string& file) {

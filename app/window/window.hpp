@@ -18,19 +18,27 @@ struct WindowScript {
   std::string screenshot, video, report;
   Film film = Film::Motion;
   std::optional<int> ghosts;
+  std::optional<Fault> fault;  // to commit after the first iteration
+};
+
+/// What a new process needs to go on where a window left off.
+struct Handover {
+  std::filesystem::path run;
+  Execution execution;
 };
 
 class Window {
  public:
   Window(Desktop& desktop, Document first, const Execution& execution, RunLimits limits, WindowScript script);
 
-  /// Until the window is closed or the script is done.
-  void run();
+  /// Until the window is closed or the script is done. Returns a handover if the user asked to start again.
+  std::optional<Handover> run();
 
  private:
   void waitUntilThereIsSomethingToDraw();
   bool animating() const;
   void followScript();
+  void closeIfHandedOver();
   void drawFrame();
   Quality quality() const;
   void layOut(double seconds);
@@ -57,6 +65,9 @@ class Window {
   int framesOwed_ = 0;  // ImGui needs a few to settle after any change
   bool toast_ = false, closing_ = false;
   bool polishing_ = false;  // the last frame before a rest is drawn at the highest quality
+
+  std::filesystem::path handedOver_;  // once the run is saved there, the window closes
+  std::optional<Handover> handover_;
 
   std::string picture_;  // to be saved from the next frame with no dialog in it
   std::optional<Recording> recording_;

@@ -59,9 +59,9 @@ void Workspace::adopt(Document loaded, const RunLimits& limits) {
   selection.reset();
   playback = {.loop = playback.loop, .speed = playback.speed};
   // A saved run is opened to be looked at; Resume goes on with it.
-  const bool limited = limits.iterations || limits.seconds;
-  wishes = {.running = document.source != Source::Run || limited, .candidates = settings.ghosts};
-  status = {.execution = status.execution, .gpuLost = status.gpuLost};
+  const bool resume = limits.resume || limits.iterations || limits.seconds;
+  wishes = {.running = document.source != Source::Run || resume, .candidates = settings.ghosts};
+  status = {.execution = status.execution, .lostGpu = status.lostGpu};
   if (document.problem) wishes.task = document.edits.current();
   session.open(std::exchange(document.problem, {}), limits, wishes);
   locateMoment();

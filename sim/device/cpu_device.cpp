@@ -88,6 +88,7 @@ class CpuPipeline final : public Pipeline {
   }
 
   BlockSweep sweep() override { return {}; }
+  void spoilCapture(Fault /*fault*/) override {}
   void configure(const PipelineSettings& settings) override { checked_ = settings.checked; }
   const PipelineStatus& status() const override { return status_; }
 

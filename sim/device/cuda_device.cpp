@@ -1,7 +1,5 @@
 #include "sim/device/cuda_device.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -13,44 +11,7 @@ namespace {
 
 constexpr const char* kSetUp = "set-up";
 
-DeviceInfo describeUsableGpu(int number) {
-  cudaDeviceProp properties{};
-  KG_CUDA(kSetUp, cudaGetDeviceProperties, &properties, number);
-  KG_CUDA(kSetUp, cudaSetDevice, number);
-  // The default spins a core for as long as the GPU works.
-  KG_CUDA(kSetUp, cudaSetDeviceFlags, cudaDeviceScheduleBlockingSync);
-  cudaFuncAttributes attributes{};
-  KG_CUDA(kSetUp, cudaFuncGetAttributes, &attributes, probeKernel());
-  return {.number = number,
-          .name = properties.name,
-          .architecture = fmt::format("sm_{}{}", properties.major, properties.minor),
-          .memoryBytes = properties.totalGlobalMem};
-}
-
 }  // namespace
-
-DeviceList findGpus() {
-  int driver = 0;
-  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
-    cudaGetLastError();
-    return {.whyNoGpu = "No NVIDIA driver is installed."};
-  }
-  int count = 0;
-  if (const cudaError_t error = cudaGetDeviceCount(&count); error != cudaSuccess) {
-    cudaGetLastError();
-    return {.whyNoGpu = "CUDA found no GPU: " + describeCudaError(error) + "."};
-  }
-  DeviceList list{.whyNoGpu = "CUDA found no GPU."};
-  for (int number = 0; number < count; ++number) {
-    try {
-      list.devices.push_back(describeUsableGpu(number));
-    } catch (const DeviceError& error) {
-      list.whyNoGpu = fmt::format("This build cannot use GPU {}: {}.", number, error.what());
-    }
-  }
-  if (!list.devices.empty()) list.whyNoGpu.clear();
-  return list;
-}
 
 std::unique_ptr<Device> openGpu(const DeviceInfo& info) { return std::make_unique<CudaDevice>(info); }
 

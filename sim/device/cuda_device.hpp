@@ -6,12 +6,7 @@
 
 namespace kinegraph {
 
-/// The GPUs that this build has code for.
-DeviceList findGpus();
 std::unique_ptr<Device> openGpu(const DeviceInfo& info);
-
-/// A kernel that loads only where this build's code can run.
-const void* probeKernel();
 
 /// A GPU and a stream on it.
 class CudaDevice final : public Device {

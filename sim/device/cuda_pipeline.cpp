@@ -32,6 +32,7 @@ class CudaPipeline final : public Pipeline {
 
   PerStage<double> runTimingStages() override { return current_->runTimingStages(asGraph()); }
   BlockSweep sweep() override { return current_->sweep(); }
+  void spoilCapture(Fault fault) override { current_->spoilCapture(fault); }
   const PipelineStatus& status() const override { return current_->status; }
 
  private:

@@ -1,4 +1,4 @@
-#include "sim/device/cuda_device.hpp"
+#include "sim/device/cuda_gpus.hpp"
 
 namespace kinegraph {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "sim/base/stopwatch.hpp"
 #include "sim/device/cuda_error.hpp"
+#include "sim/device/fault.hpp"
 #include "sim/device/team.hpp"
 
 namespace kinegraph {
@@ -103,12 +104,12 @@ void CudaSequence::enqueueAll(Marks* marks) const {
   if (marks != nullptr) marks->add();
 }
 
-CudaSequence::Owned<cudaGraph_t> CudaSequence::record(Marks* marks) const {
+CudaSequence::Owned<cudaGraph_t> CudaSequence::record(const std::function<void()>& enqueueWork) const {
   // Thread-local, so that the render thread may go on allocating and mapping meanwhile.
   KG_CUDA(kCapture, cudaStreamBeginCapture, stream_, cudaStreamCaptureModeThreadLocal);
   cudaGraph_t graph = nullptr;
   try {
-    enqueueAll(marks);
+    enqueueWork();
   } catch (...) {
     // The stream is unusable until its capture has ended, even a spoilt one.
     if (cudaStreamEndCapture(stream_, &graph) == cudaSuccess) cudaGraphDestroy(graph);
@@ -128,7 +129,7 @@ CudaSequence::Owned<cudaGraphExec_t> CudaSequence::instantiate(cudaGraph_t graph
 void CudaSequence::capture() {
   const ProfilerRange range(kCapture);
   const Stopwatch clock;
-  const Owned<cudaGraph_t> graph = record();
+  const Owned<cudaGraph_t> graph = record([&] { enqueueAll(); });
   // New block sizes leave the topology alone, so the instance can usually be patched.
   cudaGraphExecUpdateResultInfo refusal{};
   const bool patched = graph_ && cudaGraphExecUpdate(graph_.get(), graph.get(), &refusal) == cudaSuccess;
@@ -143,6 +144,24 @@ void CudaSequence::capture() {
   status.graphNodes = static_cast<int>(nodes);
   if (!patched) status.captureMs = clock.milliseconds();
   graphStale_ = false;
+}
+
+void CudaSequence::spoilCapture(Fault fault) {
+  device_.activate();
+  const std::vector<Launch>& launches = *status.launches;
+  record([&] {
+    enqueueAll();
+    if (fault == Fault::AllocationInCapture) {
+      void* late = nullptr;
+      KG_CUDA(kCapture, cudaMalloc, &late, 1);
+      cudaFree(late);
+    }
+    if (fault == Fault::WaitInCapture) KG_CUDA(kCapture, cudaStreamSynchronize, stream_);
+    const auto resizable =
+        std::ranges::find_if(launches, [](const Launch& launch) { return !launch.ownGrid; });
+    if (fault == Fault::BlockSize && resizable != launches.end())
+      enqueue(*resizable, kLargestBlock + kWarpSize);
+  });
 }
 
 RunTiming CudaSequence::run(bool asGraph) {
@@ -176,7 +195,7 @@ PerStage<double> CudaSequence::runTimingStages(bool asGraph) {
   const std::vector<Launch>& launches = *status.launches;
   Marks marks(stream_, launches.size() + 1, asGraph);
   if (asGraph) {
-    const Owned<cudaGraphExec_t> timed = instantiate(record(&marks).get());
+    const Owned<cudaGraphExec_t> timed = instantiate(record([&] { enqueueAll(&marks); }).get());
     KG_CUDA(kIteration, cudaGraphUpload, timed.get(), stream_);
     KG_CUDA(kIteration, cudaGraphLaunch, timed.get(), stream_);
   } else {

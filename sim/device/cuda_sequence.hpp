@@ -22,6 +22,7 @@ class CudaSequence {
   RunTiming runChecked();
   PerStage<double> runTimingStages(bool asGraph);
   BlockSweep sweep();
+  void spoilCapture(Fault fault);
 
   PipelineStatus status;
 
@@ -33,7 +34,7 @@ class CudaSequence {
   void enqueue(const Launch& launch, int blockSize) const;
   /// The one function that enqueues an iteration, eagerly or under capture.
   void enqueueAll(Marks* marks = nullptr) const;
-  Owned<cudaGraph_t> record(Marks* marks = nullptr) const;
+  Owned<cudaGraph_t> record(const std::function<void()>& enqueueWork) const;
   static Owned<cudaGraphExec_t> instantiate(cudaGraph_t graph);
   void capture();
 

@@ -29,6 +29,7 @@ struct DeviceInfo {
   std::string name;             // "NVIDIA H100 80GB HBM3"
   std::string architecture;     // "sm_90", or "2 threads"
   std::size_t memoryBytes = 0;  // in all
+  bool watchdog = false;        // the driver ends kernels that run for seconds
 
   bool isGpu() const { return number != kCpu; }
   /// As `--device` spells it: "cpu" or "cuda:0".
@@ -36,12 +37,18 @@ struct DeviceInfo {
 };
 
 struct DeviceList {
-  std::vector<DeviceInfo> devices;  // the CPU first, then each GPU that this build can use
-  std::string whyNoGpu;             // a sentence, if there is none
+  std::vector<DeviceInfo> devices;    // the CPU first, then each GPU that this build can use
+  std::string whyNoGpu;               // a sentence, if there is none
+  std::string remedy;                 // for that, or for `unusable`
+  std::vector<std::string> unusable;  // a sentence on each GPU that is left out
+  std::string driver;                 // the newest CUDA that the driver runs, as "12.8"; empty without one
 };
 
 /// Looks once; any thread may call it.
 const DeviceList& availableDevices();
+
+/// The number of "cpu", "cuda" or "cuda:N", or of "auto": the first GPU, else the CPU. Throws InputError.
+int findDevice(const std::string& name);
 
 /// A call to the device failed. `what()` names the stage, the call and the error.
 class DeviceError : public std::runtime_error {

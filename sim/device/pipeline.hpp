@@ -82,6 +82,8 @@ class BlockSizeError : public InputError {
   using InputError::InputError;
 };
 
+enum class Fault;
+
 class Pipeline {
  public:
   virtual ~Pipeline() = default;
@@ -100,6 +102,10 @@ class Pipeline {
 
   /// Throws BlockSizeError, and changes nothing, for a block size that cannot launch.
   virtual void configure(const PipelineSettings& settings) = 0;
+
+  /// Spoils a capture of the launches with one of fault.hpp's faults in capture, and so throws DeviceError.
+  /// On the CPU it does nothing.
+  virtual void spoilCapture(Fault fault) = 0;
 
   virtual const PipelineStatus& status() const = 0;
 };

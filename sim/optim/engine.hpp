@@ -32,6 +32,8 @@ class Engine {
   /// Throws InputError, and changes nothing, for a block size that cannot launch.
   void configure(const PipelineSettings& settings);
 
+  Device& device() const { return *device_; }
+
  private:
   struct Entry {
     Budget budget;

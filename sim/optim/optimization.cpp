@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "sim/device/fault.hpp"
 #include "sim/optim/batch.hpp"
 #include "sim/optim/engine.hpp"
 #include "sim/optim/progress.hpp"
@@ -305,6 +306,31 @@ void Optimization::setExecution(const Execution& execution) {
 }
 
 const Execution& Optimization::execution() const { return impl_->engine->execution(); }
+
+std::optional<std::string> Optimization::recover(const DeviceError& error) {
+  Execution next = execution();
+  if (next.device == kCpu) return std::nullopt;
+  if (error.sticky()) {
+    setExecution(movedTo(kCpu, next));
+    return "CUDA is lost to this process, so the run goes on on the CPU.";
+  }
+  if (std::exchange(next.pipeline.mode, LaunchMode::Eager) == LaunchMode::Eager) return std::nullopt;
+  setExecution(next);
+  return "The run goes on with the graph off, which gives the same results.";
+}
+
+void Optimization::provoke(Fault fault) {
+  Engine& engine = *impl_->engine;
+  if (engine.current() == nullptr) engine.select(impl_->task, impl_->nextBudget());
+  commitFault(fault, engine.device(), engine.current()->pipeline());
+}
+
+Execution movedTo(int device, Execution execution) {
+  if (std::exchange(execution.device, device) == device) return execution;
+  execution.pipeline.blockSize.fill(kAutoBlockSize);
+  execution.products = ProductForm::Auto;
+  return execution;
+}
 
 ProductForm Optimization::products() const { return impl_->engine->products(); }
 

@@ -73,6 +73,9 @@ Problem openProblem(const std::string& file, const ProblemOptions& options = {})
 /// Whether `openProblem` takes the file for a bare model.
 bool isModelFile(const std::string& file);
 
+/// The same choices on another device, but for those that belong to one card.
+Execution movedTo(int device, Execution execution);
+
 /// One thread at a time may use it. Whatever throws leaves it able to go on from its last iteration.
 class Optimization {
  public:
@@ -119,6 +122,12 @@ class Optimization {
   /// It works after a sticky error too, from a copy on the host.
   void setExecution(const Execution& execution);
   const Execution& execution() const;
+  /// Gets round an error of `iterate`, `drive` or `provoke`: after a sticky one it moves to the CPU, and
+  /// after another it switches the graph off. Returns what it did, as a sentence, or nothing if neither is
+  /// left.
+  std::optional<std::string> recover(const DeviceError& error);
+  /// Commits a real fault (fault.hpp) on the optimisation's own device, and so throws DeviceError.
+  [[noreturn]] void provoke(Fault fault);
   /// What Auto has come to on this device.
   ProductForm products() const;
   const PipelineStatus& pipelineStatus() const;

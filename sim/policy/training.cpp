@@ -67,7 +67,7 @@ Task stationary(Task task) {
     throw InputError("The policy's 'speeds' need a term on velocity or com_velocity to command.");
   }
   for (Term& term : task.terms) {
-    if (!term.span.contains(task.seconds) || term.target.times.size() > 1) {
+    if (term.span.until < task.seconds - 1e-9 || term.target.times.size() > 1) {
       throw InputError(fmt::format(
           "A policy has no clock, so term '{}' can have no waypoints and cannot end early.", term.name));
     }

@@ -37,7 +37,7 @@ bool samePolicyShape(const Task& a, const Task& b);
 /// With random weights.
 Training newTraining(const Task& task);
 
-/// A policy has no clock, so it takes each term as that stands at the task's end. Throws InputError for a
+/// A policy has no clock, so each term counts all the time. Throws InputError for a
 /// task that needs one.
 Task stationary(Task task);
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/base/limits.hpp"
+
 namespace kinegraph {
 namespace {
-
-constexpr int kMostSteps = 200'000;
 
 constexpr std::array kCatalogue{
     ResidualInfo{"position", "m", Subject::FramePair, 3, 3},

@@ -5,7 +5,7 @@
 
 namespace kinegraph {
 
-/// A kernel that writes wherever it is told to, for showing what an illegal address does.
+/// A kernel that writes wherever it is told to, for showing what a wrong address does.
 struct StrayWrite {
   static constexpr const char* kName = "stray write";
   static constexpr Stage kStage = Stage::Update;
@@ -13,8 +13,8 @@ struct StrayWrite {
   int* address;
 
   template <class Team>
-  KG_HD void operator()(const Team& /*team*/, int item, std::byte* /*workspace*/) const {
-    *address = item;
+  KG_HD void operator()(const Team& /*team*/, int /*item*/, std::byte* /*workspace*/) const {
+    *address = 1;
   }
 };
 

@@ -1,4 +1,4 @@
-#include "app/window/stray_write.hpp"
+#include "sim/device/stray_write.hpp"
 
 #include "sim/device/define_kernel.hpp"
 
