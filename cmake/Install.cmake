@@ -1,9 +1,23 @@
-# `cmake --install` and CPack: the program with the libraries of its environment, relocatable as a whole.
+# `cmake --install` and CPack: the program and the simulator's library, with the libraries of their
+# environment, relocatable as a whole.
+include(CMakePackageConfigHelpers)
 set(libraries lib/kinegraph)
-set_target_properties(kinegraph PROPERTIES INSTALL_RPATH "$ORIGIN/../${libraries}")
+set(staged [[$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}]])  # expanded while installing
+
+add_dependencies(kinegraph kinegraph_library)  # so that whatever ./run has built can be installed
 install(TARGETS kinegraph RUNTIME_DEPENDENCY_SET needed DESTINATION bin)
-# conda's compiler adds its own environment to the search path.
-install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/bin/kinegraph\" NEW_RPATH [[$ORIGIN/../${libraries}]])")
+install(TARGETS kinegraph_library EXPORT KinegraphTargets RUNTIME_DEPENDENCY_SET needed
+  LIBRARY DESTINATION lib FILE_SET HEADERS DESTINATION include)
+# conda's compiler adds its own environment to the search path, so that is replaced whole.
+set_target_properties(kinegraph kinegraph_library PROPERTIES INSTALL_RPATH "$ORIGIN/../${libraries}")
+foreach(binary bin/kinegraph lib/$<TARGET_FILE_NAME:kinegraph_library>)
+  install(CODE "file(RPATH_SET FILE \"${staged}/${binary}\" NEW_RPATH [[$ORIGIN/../${libraries}]])")
+endforeach()
+
+write_basic_package_version_file(KinegraphConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(EXPORT KinegraphTargets NAMESPACE Kinegraph:: DESTINATION lib/cmake/Kinegraph)
+install(FILES cmake/KinegraphConfig.cmake ${PROJECT_BINARY_DIR}/KinegraphConfigVersion.cmake
+  DESTINATION lib/cmake/Kinegraph)
 
 # Dear ImGui links an SDL2 that opens SDL3 at start, which no list of dependencies shows.
 find_library(KINEGRAPH_SDL3 libSDL3.so.0)
@@ -20,6 +34,11 @@ install(RUNTIME_DEPENDENCY_SET needed
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|util)\\.so"
   DIRECTORIES ${CMAKE_PREFIX_PATH}/lib
   LIBRARY DESTINATION ${libraries})
+if(EXISTS ${CMAKE_PREFIX_PATH}/conda-meta)
+  install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND
+    [[${CMAKE_PREFIX_PATH}/bin/python3]] [[${PROJECT_SOURCE_DIR}/cmake/collect_licences.py]] [[${CMAKE_PREFIX_PATH}]]
+    \"${staged}/${libraries}\" \"${staged}/share/doc/kinegraph/licences\")")
+endif()
 
 install(DIRECTORY assets/robots assets/tasks examples DESTINATION share/kinegraph PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/kinegraph)

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "sim/base/limits.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/goal.hpp"
@@ -15,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kMostWorlds = 1 << 20, kMostIterations = 1 << 30;
+constexpr int kMostIterations = 1 << 30;
 
 /// A path as the task file at `folder` means it; Windows' backslashes work too.
 std::string pathFrom(const fs::path& folder, std::string path) {

@@ -38,7 +38,7 @@ class Compute(WindowTest):
         self.assertTrue(window.state["interop"]["reason"])
 
         for _ in range(2):
-            window.choose("Log menu", "Run out of memory")
+            window.choose("Diagnostics", "Run out of memory")
         window.until(
             lambda s: any(e["error"] and e["count"] == 2 and "memory" in e["text"] for e in s["log"])
         )
@@ -46,6 +46,33 @@ class Compute(WindowTest):
         window.click("Keys")
         window.box("key sheet")
         window.keep_picture("cpu")
+
+    def test_the_scene_outlives_a_failed_registration(self):
+        window = self.open("runner", "--iterations", 2)
+        window.until(lambda s: s["latest"] == 1)
+        window.key("space")
+        before = window.scene()
+        window.click("Diagnostics")
+        window.keep_picture("diagnostics")
+        if not window.enabled("Fail to register an OpenGL buffer"):
+            self.skipTest("this build has no CUDA code")
+        window.click("Fail to register an OpenGL buffer")
+        self.assertTrue(window.logged("cudaError")["error"])
+        self.assertFalse(window.state["interop"]["on"])
+        above_the_toast = slice(len(before) * 2 // 3)
+        self.assertLess(changed_pixels(window.scene()[above_the_toast], before[above_the_toast]), 30)
+
+    def test_a_new_process_takes_the_run_over(self):
+        window = self.open(
+            "runner", "--device", "cpu", "--threads", 1, "--iterations", 3, "--fault", "replaced-buffer"
+        )
+        window.logged("went to the old one")
+        window.until(lambda s: s["latest"] == 2 and not s["optimiser"]["iterating"])
+        window.click("Diagnostics")
+        window.xdotool("mousemove", *window.point("Save and start again"), "click", 1)
+        state = window.until(lambda s: not any(entry["error"] for entry in s["log"]), "a new log")
+        self.assertGreaterEqual(state["latest"], 2)
+        goes_on(window)
 
     def test_the_graph_is_drawn_and_saved(self):
         window = self.open("runner", "--iterations", 1)
@@ -139,13 +166,22 @@ class Compute(WindowTest):
             window.until(lambda s: s["interop"]["on"])
 
         window.key("space", "Return")
-        window.choose("Log menu", "Run out of memory")
-        self.assertIn("cudaMalloc", window.logged("cudaErrorMemoryAllocation")["text"])
+        window.choose("Diagnostics", "Allocate during a capture")
+        self.assertIn("cudaMalloc", window.logged("cudaErrorStreamCapture")["text"])
+        optimiser(window, lambda o: o["graph"] == "off")
+        window.key("g")
+        optimiser(window, lambda o: o["graph"] == "on")
         self.assertEqual(goes_on(window)["optimiser"]["device"], "cuda:0")
+
+        if state["interop"]["on"]:
+            window.choose("Diagnostics", "Fail to register an OpenGL buffer")
+            window.until(lambda s: not s["interop"]["on"])
+            window.click("##interop")
+            window.until(lambda s: s["interop"]["on"])
 
     def test_the_run_outlives_an_illegal_address(self):
         window = self.open_on_gpu("runner")
-        window.click("Log menu")
+        window.click("Diagnostics")
         if window.state["interop"]["on"]:
             self.assertFalse(window.enabled("Write to an illegal address"))
             self.skipTest("the fault would freeze a window that the same GPU draws")
@@ -161,6 +197,10 @@ class Compute(WindowTest):
         window.click("time", x=0.99)
         window.keep_picture("fault")
         self.assertGreater(changed_pixels(window.scene(), early), 1000, "the window still draws")
+        latest = window.state["latest"]
+        window.xdotool("mousemove", *window.point("Restart on the GPU"), "click", 1)
+        optimiser(window, lambda o: o["device"] == "cuda:0" and o["iterating"])
+        self.assertGreater(goes_on(window)["latest"], latest)
         window.xdotool("key", "ctrl+q")
         self.assertEqual(window.process.wait(60), 0)
 
