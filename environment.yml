@@ -33,5 +33,5 @@ dependencies:
   - libzip
   - cli11
   - nlohmann_json
-  - tomlplusplus
+  - tomlplusplus=3.3  # sim/task/toml_parser.hpp guards this release's flaws
   - fmt

@@ -388,14 +388,6 @@ Task readTask(const toml::table& table, const fs::path& file, const Task& base) 
   return task;
 }
 
-toml::table parseToml(std::string_view text, const fs::path& file) {
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    throw InputError({file, static_cast<int>(error.source().begin.line)}, std::string(error.description()));
-  }
-}
-
 /// The table that holds the last key of a dotted path, which is left in `key`.
 toml::table& ownerOf(toml::table& top, const Task& task, std::string& key) {
   const size_t first = key.find('.'), last = key.rfind('.');
@@ -427,8 +419,8 @@ Task assign(const Task& task, const std::string& assignment) {
   toml::table& owner = ownerOf(top, task, key);
   if (key == "model") throw InputError("the model cannot be changed here; edit the task file");
   try {
-    value = toml::parse("value = " + text);
-  } catch (const toml::parse_error&) {
+    value = parseToml("value = " + text, {});
+  } catch (const InputError&) {
     const toml::array numbers = looseNumbers(text);
     if (numbers.empty()) value.insert("value", text);  // a word needs no quotes
     if (numbers.size() == 1) value.insert("value", numbers[0]);

@@ -1,10 +1,8 @@
 // One table of a task file. Each mistake is an InputError at the line of the key at fault.
 #pragma once
 
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
-
 #include "sim/task/names.hpp"
+#include "sim/task/toml_parser.hpp"
 
 namespace kinegraph {
 

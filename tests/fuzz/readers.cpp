@@ -71,7 +71,7 @@ void resumeChangedRun(const std::string& input) {
   const size_t end = input.find('\n');
   const fs::path name = input.substr(0, end), samples = test::sourceDir() / "tests/optim/formats";
   const fs::path sample = samples / name.parent_path().filename();
-  if (std::error_code ignored; sample.extension() != ".npz" || !fs::exists(sample, ignored)) return;
+  if (std::error_code ignored; sample.extension() != ".npz" || !fs::is_regular_file(sample, ignored)) return;
   const std::string file = scratchFile("npz", ""), bytes = input.substr(end + 1), array = name.filename();
   fs::copy_file(sample, file, fs::copy_options::overwrite_existing);
   zip_t* archive = zip_open(file.c_str(), 0, nullptr);

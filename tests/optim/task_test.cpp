@@ -35,11 +35,16 @@ TEST(TaskFile, MistakesAreNamedWithTheirLine) {
     std::string words;
   };
   const std::string term = "[[term]]\nresidual = 'position'\n";
+  std::string endlessKey = "a";
+  for (int part = 0; part < 200'000; ++part) endlessKey += ".','";
   for (const Case& mistake :
        std::vector<Case>{{"secnds = 3", 2, "did you mean 'seconds'"},
                          {"seconds = nan", 2, "above 0"},
                          {"seconds = '3'", 2, "above 0"},
                          {"seconds = 3,5", 2, ""},
+                         {"[[.term]]", 2, "key"},
+                         {"größe = 1", 2, "ö"},
+                         {"title = \"#\\\"\"\n" + endlessKey + " = 1", 3, "more than 100 parts"},
                          {"format = 2", 2, "newer"},
                          {"[term]\nresidual = 'effort'", 2, "[[term]]"},
                          {"[[term]]\nweight = 1", 2, "'residual' is missing"},

@@ -46,7 +46,7 @@ class Train(unittest.TestCase):
         return data, np.array(controls)
 
     def test_a_pole_swings_up_from_starts_that_the_task_does_not_have(self):
-        self.train("cartpole")
+        self.train("cartpole", "--worlds", 96, "--set", "policy.noise=0.1")
         for qpos in ([0.3, 2.5], [-0.2, -1.5], [0, 0.5]):
             data, _ = self.drive("cartpole.xml", qpos, 8)
             self.assertGreater(np.cos(data.qpos[1]), 0.999, qpos)
