@@ -91,6 +91,7 @@ void addExecutionFlags(CLI::App& app, Arguments& arguments) {
 
 void addTaskFlags(CLI::App& app, Arguments& arguments) {
   Goal& goal = arguments.goal;
+  app.validate_optional_arguments();  // so that a list of numbers ends at the file's name
   addChoice(app, "--goal", goal.kind,
             Choices<GoalKind>{{"forward", GoalKind::Forward},
                               {"stand", GoalKind::Stand},

@@ -85,9 +85,20 @@ void appendRow(const Cells& cells, const SourceLocation& where, Track& track) {
 
 }  // namespace
 
-Track readCsvTrack(const std::filesystem::path& file) {
+void CsvTrack::checkOrder(const std::vector<std::string>& names) const {
+  for (size_t column = 0; column < std::min(headings.size(), names.size()); ++column) {
+    std::string name = headings[column];
+    if (name.starts_with("qpos.") || name.starts_with("qvel.")) name.erase(0, 5);
+    if (name.empty() || name == names[column] || std::ranges::count(names, name) == 0) continue;
+    throw InputError(headingsAt,
+                     fmt::format("column {} is headed '{}', but would be read as '{}'; reorder the columns",
+                                 column + 2, headings[column], names[column]));
+  }
+}
+
+CsvTrack readCsvTrack(const std::filesystem::path& file) {
   std::istringstream text(readTextFile(file));
-  Track track{.times = {}};
+  CsvTrack track{{.times = {}}};
   SourceLocation where{file};
   for (std::string line; std::getline(text, line);) {
     ++where.line;
@@ -101,7 +112,12 @@ Track readCsvTrack(const std::filesystem::path& file) {
       continue;
     const bool title =
         track.times.empty() && !numberIn(cells[0]) && numbers < std::max<long>(1, std::ssize(cells) - 1);
-    if (!title) appendRow(cells, where, track);
+    if (!title) {
+      appendRow(cells, where, track);
+    } else if (cells.size() > 1 &&
+               cells.size() > track.headings.size() + 1) {  // not a row of units below them
+      track.headings.assign(cells.begin() + 1, cells.end()), track.headingsAt = where;
+    }
   }
   if (track.times.empty())
     throw InputError({file}, "there is no row of numbers; each must be a time, then values");

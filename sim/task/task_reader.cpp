@@ -170,6 +170,19 @@ class TermReader {
     return values;
   }
 
+  /// What each column of a reference stands for.
+  std::vector<std::string> columnNames(const Term& term, bool allJoints, bool positions) const {
+    if (infoOf(term.residual).subject != Subject::Joints)
+      return targetWidth(task_, term) == 3 ? std::vector<std::string>{"x", "y", "z"}
+                                           : std::vector<std::string>{};
+    std::vector<std::string> names;
+    for (size_t i = 0; i < (allJoints ? model_.joints.size() : term.joints.size()); ++i) {
+      const Joint& joint = model_.joints[allJoints ? i : term.joints[i]];
+      names.insert(names.end(), positions ? positionCount(joint.type) : dofCount(joint.type), joint.name);
+    }
+    return names;
+  }
+
   Track readReference(const Section& section, const Term& term) const {
     const bool positions = term.residual == Residual::JointPosition,
                speeds = term.residual == Residual::JointSpeed;
@@ -180,11 +193,13 @@ class TermReader {
                               : positions          ? "qpos"
                               : speeds             ? "qvel"
                                                    : "target";
-    Track whole = file.extension() == ".npz" ? readNpzTrack(file, array) : readCsvTrack(file);
+    const CsvTrack whole =
+        file.extension() == ".npz" ? CsvTrack{readNpzTrack(file, array)} : readCsvTrack(file);
     const int width = targetWidth(task_, term);
     const bool runTable = whole.width() == model_.nq + model_.nv + model_.na + model_.nu();
     const bool allJoints =
         (positions || speeds) && (runTable || whole.width() == (positions ? model_.nq : model_.nv));
+    whole.checkOrder(columnNames(term, allJoints, positions || runTable));
     if (!allJoints && whole.width() == width) return whole;
     if (!allJoints) {
       section.fail("reference", fmt::format("has {} values in a row besides time, and this term needs {}",

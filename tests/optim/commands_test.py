@@ -1,5 +1,7 @@
 """`optimize` and `check` as a user runs them, with stock MuJoCo as the judge. Argument: the program."""
 
+import csv
+import json
 import signal
 import subprocess
 import sys
@@ -106,6 +108,29 @@ class Commands(unittest.TestCase):
         self.call("optimize", "run.npz", *goal, *keys, "--iterations", 1, "--out", "run.npz")
         task = self.load()["task"].item().decode()
         self.assertTrue("weight = 0.5" in task and "target = [0.3, 0, 0.4]" in task, task)
+
+    def test_a_list_of_numbers_ends_at_the_file(self):
+        self.call("optimize", "--goal", "pose", "--qpos", 0.25, -1, "cartpole", "--save-task", "task.toml")
+        self.assertIn("[0.25, -1]", (self.folder / "task.toml").read_text())
+
+    def test_names_from_a_model_stay_text(self):
+        name = 'é, "b";\\ {} %s ## $(c)]'
+        written = name.replace('"', "&quot;")
+        (self.folder / "robot.xml").write_text(
+            f"""<mujoco model="{written}"><worldbody><body><joint name="{written}"/><geom size="1"/></body>
+            </worldbody><actuator><motor name="{written}" joint="{written}"/></actuator></mujoco>"""
+        )
+        flags = ["--iterations", 1, "--out", "run.npz", "--csv", "run.csv"]
+        self.call("optimize", "robot.xml", "--goal", "pose", "--qpos", 1, "--seconds", 0.1, *flags)
+        self.call("optimize", "run.npz", *flags)
+        with open(self.folder / "run.csv", newline="") as table:
+            self.assertEqual(
+                next(csv.reader(table)), ["time", *(f"{part}.{name}" for part in ("qpos", "qvel", "ctrl"))]
+            )
+        described = json.loads(
+            subprocess.check_output([PROGRAM, "inspect", self.folder / "robot.xml", "--json"])
+        )
+        self.assertIn(json.dumps(name), json.dumps(described))
 
     def test_a_missed_outcome_fails_but_is_saved(self):
         text = self.call(

@@ -137,6 +137,20 @@ TEST(Reference, JointsArePickedFromWholeStates) {
   }
 }
 
+TEST(Reference, ColumnsOutOfOrderAreRefusedByTheirHeadings) {
+  const ScratchFolder folder;
+  const auto refusalOf = [&](const std::string& residual, const std::string& csv) {
+    folder.write("a.csv", csv);
+    return refusal([&] {
+      loadTask(folder.write("t.toml", kHead + "[[term]]\nreference = 'a.csv'\nresidual = " + residual));
+    });
+  };
+  EXPECT_EQ(refusalOf("'joint_position'", "t,slide,hinge\n0,1,2"), "nothing was refused");
+  EXPECT_THAT(refusalOf("'joint_position'", "Trial 7\nt,qpos.hinge,qpos.slide\ns,rad,m\n0,1,2"),
+              HasSubstr("a.csv:2: column 2 is headed 'qpos.hinge', but would be read as 'slide'"));
+  EXPECT_THAT(refusalOf("'position'", "t,x,z,y\n0,1,2,3"), HasSubstr("a.csv:1: column 3 is headed 'z'"));
+}
+
 TEST(Goal, AQuadrupedTrotsOnDiagonalFeet) {
   const Task task = goalOn("quadruped", {.kind = GoalKind::Forward, .speed = 0.8});
   const Term gait = termOf(task, "gait");
