@@ -97,7 +97,10 @@ void CsvTrack::checkOrder(const std::vector<std::string>& names) const {
 }
 
 CsvTrack readCsvTrack(const std::filesystem::path& file) {
-  std::istringstream text(readTextFile(file));
+  const std::string whole = readTextFile(file);
+  const size_t lastLine = whole.rfind('\n', whole.find_last_not_of(" \t\n")) + 1;
+  const bool spaced = delimiterOf(whole.substr(lastLine)) == ' ';
+  std::istringstream text(whole);
   CsvTrack track{{.times = {}}};
   SourceLocation where{file};
   for (std::string line; std::getline(text, line);) {
@@ -110,12 +113,13 @@ CsvTrack readCsvTrack(const std::filesystem::path& file) {
     if (cells[0].starts_with('#') &&
         (numbers == 0 || !(cells[0].ends_with('!') || cells[0].ends_with('?') || cells[0] == "#N/A")))
       continue;
-    const bool title =
-        track.times.empty() && !numberIn(cells[0]) && numbers < std::max<long>(1, std::ssize(cells) - 1);
+    const bool prose = !spaced && delimiterOf(line) == ' ';  // such as "Trial 7"
+    const bool title = track.times.empty() && !numberIn(cells[0]) &&
+                       (prose || numbers < std::max<long>(1, std::ssize(cells) - 1));
     if (!title) {
       appendRow(cells, where, track);
-    } else if (cells.size() > 1 &&
-               cells.size() > track.headings.size() + 1) {  // not a row of units below them
+    } else if (!prose && cells.size() > track.headings.size() + 1) {
+      // Of equally long rows the first counts, since a second holds units.
       track.headings.assign(cells.begin() + 1, cells.end()), track.headingsAt = where;
     }
   }
