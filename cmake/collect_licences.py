@@ -19,7 +19,7 @@ BUILT_IN = {
 }
 HEADING = """# Other people's work in this installation
 
-Each is conda-forge's unchanged build, whose recipe names its source. The folders here hold the licences' texts.
+Each is conda-forge's unchanged build, whose recipe names its source. The folders hold the licences.
 
 | Package | Version | Licence |
 |---|---|---|

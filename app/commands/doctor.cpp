@@ -52,7 +52,7 @@ std::string selfTest(const Task& task, const DeviceInfo& device, std::optional<d
   const Plan plan = refitted(task, startOf(task), task.intervals(), {});
   const GradientCheck check = checkGradient(task, plan, {.device = device.number});
   if (!check.passes()) throw std::runtime_error("the gradient and its differences disagree");
-  const std::string seen = fmt::format("the gradient matches differences to {:.0e}", check.medianError());
+  std::string seen = fmt::format("the gradient matches differences to {:.0e}", check.medianError());
   if (!device.isGpu()) {
     cpuCost = check.cost;
     return seen;

@@ -27,7 +27,7 @@ void addJoint(const Model& model, const Joint& joint, bool placeless, std::vecto
                     {{FeatureKind::Sine, address, 0, dof}, {FeatureKind::Cosine, address, 0, dof}});
   } else if (dofCount(joint.type) == 1) {
     const bool level = std::abs((model.bodies[joint.body].pose.quat * joint.axis).z) < 1e-6;
-    if (!(placeless && joint.type == JointType::Slide && level))
+    if (!placeless || joint.type != JointType::Slide || !level)
       features.push_back({FeatureKind::State, address, 0, dof});
   } else {
     const int slides = joint.type == JointType::Free ? 3 : 0;

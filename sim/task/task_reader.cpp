@@ -193,8 +193,7 @@ class TermReader {
                               : positions          ? "qpos"
                               : speeds             ? "qvel"
                                                    : "target";
-    const CsvTrack whole =
-        file.extension() == ".npz" ? CsvTrack{readNpzTrack(file, array)} : readCsvTrack(file);
+    CsvTrack whole = file.extension() == ".npz" ? CsvTrack{readNpzTrack(file, array)} : readCsvTrack(file);
     const int width = targetWidth(task_, term);
     const bool runTable = whole.width() == model_.nq + model_.nv + model_.na + model_.nu();
     const bool allJoints =
