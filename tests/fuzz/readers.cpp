@@ -8,6 +8,7 @@
 #include <map>
 
 #include "app/trial_json.hpp"
+#include "sim/base/text_file.hpp"
 #include "sim/mjcf/compilation.hpp"
 #include "sim/optim/optimization.hpp"
 #include "sim/task/bundled.hpp"
@@ -23,6 +24,7 @@ namespace fs = std::filesystem;
 /// In the working folder, which ./run makes.
 std::string scratchFile(const std::string& extension, const std::string& bytes) {
   const std::string file = "input-" + std::to_string(getpid()) + "." + extension;
+  fs::remove(file);  // overwriting would wait for the disk
   std::ofstream(file, std::ios::binary) << bytes;
   return file;
 }
@@ -72,8 +74,8 @@ void resumeChangedRun(const std::string& input) {
   const fs::path name = input.substr(0, end), samples = test::sourceDir() / "tests/optim/formats";
   const fs::path sample = samples / name.parent_path().filename();
   if (std::error_code ignored; sample.extension() != ".npz" || !fs::is_regular_file(sample, ignored)) return;
-  const std::string file = scratchFile("npz", ""), bytes = input.substr(end + 1), array = name.filename();
-  fs::copy_file(sample, file, fs::copy_options::overwrite_existing);
+  const std::string file = scratchFile("npz", readBinaryFile(sample, kLargestTextFile));
+  const std::string bytes = input.substr(end + 1), array = name.filename();
   zip_t* archive = zip_open(file.c_str(), 0, nullptr);
   zip_source_t* source = zip_source_buffer(archive, bytes.data(), bytes.size(), 0);
   if (zip_file_add(archive, array.c_str(), source, ZIP_FL_OVERWRITE) < 0) zip_source_free(source);
