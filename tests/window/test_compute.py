@@ -166,6 +166,11 @@ class Compute(WindowTest):
             window.until(lambda s: s["interop"]["on"])
 
         window.key("space", "Return")
+        window.choose("Diagnostics", "Run out of memory")
+        self.assertIn("cudaMalloc", window.logged("cudaErrorMemoryAllocation")["text"])
+        optimiser(window, lambda o: o["graph"] == "off")
+        window.key("g")
+        optimiser(window, lambda o: o["graph"] == "on")
         window.choose("Diagnostics", "Allocate during a capture")
         self.assertIn("cudaMalloc", window.logged("cudaErrorStreamCapture")["text"])
         optimiser(window, lambda o: o["graph"] == "off")

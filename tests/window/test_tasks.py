@@ -100,7 +100,9 @@ class Tasks(WindowTest):
         window.click("time", x=0.99)
         early = window.until(lambda s: s["watched"] == 1 and s["time"] > 0.9 * s["end"])
         window.key("End")
-        self.assertNotEqual(window.until(lambda s: s["following"])["qpos"], early["qpos"])
+        late = window.until(lambda s: s["following"])
+        self.assertNotEqual(late["qpos"], early["qpos"])
+        self.assertLess(late["loss"], early["loss"])
         window.keep_picture("policy")
 
         window.click("Live control")
