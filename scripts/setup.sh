@@ -27,6 +27,14 @@ in_environment() {
   (cd "$root" && unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS && PATH=$prefix/bin:$PATH "$@")
 }
 
+# find_gcc: exports GCC_DIR and GCC_SYSROOT, which show Clang the C++ library of the environment's GCC.
+find_gcc() {
+  local gcc=$prefix/bin/x86_64-conda-linux-gnu-g++
+  GCC_DIR=$(dirname "$("$gcc" -print-libgcc-file-name)")
+  GCC_SYSROOT=$("$gcc" -print-sysroot)
+  export GCC_DIR GCC_SYSROOT
+}
+
 # configure [CMAKE_ARG...]: configures build/ if it is new, or if the arguments or the GPUs changed.
 configure() {
   local stamp=$root/build/configured-for wanted

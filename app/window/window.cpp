@@ -83,11 +83,11 @@ std::optional<Handover> Window::run() {
     drawFrame();
   }
   desktop_.hide();  // the optimiser has yet to end its iteration and save
-  if (closesByItself(script_)) return handover_;
+  if (closesByItself(script_)) return handover();
   if (!script_.size)
     workspace_.settings.width = desktop_.size().x, workspace_.settings.height = desktop_.size().y;
   saveSettings(workspace_.settings, workspace_.log);
-  return handover_;
+  return handover();
 }
 
 bool Window::animating() const {
@@ -125,12 +125,12 @@ void Window::waitUntilThereIsSomethingToDraw() {
   }
 }
 
-void Window::closeIfHandedOver() {
+std::optional<Handover> Window::handover() const {
   const SessionStatus& status = workspace_.status;
-  if (handedOver_.empty() || status.lastSaved != handedOver_) return;
-  handover_ = {handedOver_, status.execution};
-  handover_->execution.device = status.lostGpu.value_or(status.execution.device);
-  closing_ = true;
+  if (handedOver_.empty() || status.lastSaved != handedOver_) return std::nullopt;
+  Handover next{handedOver_, status.execution};
+  next.execution.device = status.lostGpu.value_or(status.execution.device);
+  return next;
 }
 
 void Window::followScript() {
@@ -170,7 +170,7 @@ void Window::drawFrame() {
       tab_ = kTaskTab;
   }
   followScript();
-  closeIfHandedOver();
+  if (handover()) closing_ = true;
   if (recording_) recording_->direct(workspace_.playback), workspace_.locateMoment();
   desktop_.setTitle(workspace_.document.title() + " – Kinegraph");
 

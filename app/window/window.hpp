@@ -38,7 +38,7 @@ class Window {
   void waitUntilThereIsSomethingToDraw();
   bool animating() const;
   void followScript();
-  void closeIfHandedOver();
+  std::optional<Handover> handover() const;
   void drawFrame();
   Quality quality() const;
   void layOut(double seconds);
@@ -67,7 +67,6 @@ class Window {
   bool polishing_ = false;  // the last frame before a rest is drawn at the highest quality
 
   std::filesystem::path handedOver_;  // once the run is saved there, the window closes
-  std::optional<Handover> handover_;
 
   std::string picture_;  // to be saved from the next frame with no dialog in it
   std::optional<Recording> recording_;

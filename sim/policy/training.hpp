@@ -37,8 +37,7 @@ bool samePolicyShape(const Task& a, const Task& b);
 /// With random weights.
 Training newTraining(const Task& task);
 
-/// A policy has no clock, so each term counts all the time. Throws InputError for a
-/// task that needs one.
+/// A policy has no clock, so each term counts all the time. Throws InputError for a task that needs one.
 Task stationary(Task task);
 
 /// Of the first gait term, in seconds; 0 if there is none.

@@ -8,6 +8,7 @@
 
 #include "sim/device/device.hpp"
 #include "tests/support/paths.hpp"
+#include "tests/support/run_in_mujoco.hpp"
 
 namespace kinegraph {
 namespace {
@@ -51,20 +52,7 @@ class Library : public testing::TestWithParam<const char*> {
   }
 
   Trajectory inMujoco(const World& world) const {
-    const mjModel* m = model_.get();
-    const std::unique_ptr<mjData, decltype(&mj_deleteData)> d(mj_makeData(m), mj_deleteData);
-    std::ranges::copy(world.qpos, d->qpos);
-    std::ranges::copy(world.qvel, d->qvel);
-    std::ranges::copy(world.act, d->act);
-    Trajectory motion{world.qpos, world.qvel, world.act};
-    for (int step = 0; step < kSteps; ++step) {
-      std::copy_n(&world.ctrl[step * m->nu], m->nu, d->ctrl);
-      mj_step(m, d.get());
-      motion.qpos.insert(motion.qpos.end(), d->qpos, d->qpos + m->nq);
-      motion.qvel.insert(motion.qvel.end(), d->qvel, d->qvel + m->nv);
-      motion.act.insert(motion.act.end(), d->act, d->act + m->na);
-    }
-    return motion;
+    return test::runInMujoco<Trajectory>(model_.get(), world, kSteps);
   }
 
   const std::unique_ptr<mjModel, decltype(&mj_deleteModel)> model_{

@@ -2,27 +2,12 @@
 #include <mujoco/mujoco.h>
 
 #include "tests/physics/scenes.hpp"
+#include "tests/support/run_in_mujoco.hpp"
 
 namespace kinegraph::test {
 namespace {
 
 class AgainstMujoco : public testing::TestWithParam<Scene> {};
-
-TrialResult runInMujoco(const mjModel* model, const Trial& trial, int steps) {
-  const std::unique_ptr<mjData, decltype(&mj_deleteData)> data(mj_makeData(model), mj_deleteData);
-  std::ranges::copy(trial.qpos, data->qpos);
-  std::ranges::copy(trial.qvel, data->qvel);
-  std::ranges::copy(trial.act, data->act);
-  TrialResult result{trial.qpos, trial.qvel, trial.act};
-  for (int step = 0; step < steps; ++step) {
-    std::copy_n(trial.ctrl.begin() + step * model->nu, model->nu, data->ctrl);
-    mj_step(model, data.get());
-    result.qpos.insert(result.qpos.end(), data->qpos, data->qpos + model->nq);
-    result.qvel.insert(result.qvel.end(), data->qvel, data->qvel + model->nv);
-    result.act.insert(result.act.end(), data->act, data->act + model->na);
-  }
-  return result;
-}
 
 TEST_P(AgainstMujoco, RolloutsAgree) {
   constexpr int kSteps = 10;
@@ -38,7 +23,7 @@ TEST_P(AgainstMujoco, RolloutsAgree) {
   const std::vector<Trial> trials = randomTrials(model, 4, kSteps);
   const std::vector<TrialResult> results = runTrials(model, trials, kSteps, Gradients::Off, kExact);
   for (size_t i = 0; i < trials.size(); ++i) {
-    const TrialResult expected = runInMujoco(reference.get(), trials[i], kSteps);
+    const auto expected = runInMujoco<TrialResult>(reference.get(), trials[i], kSteps);
     EXPECT_LT(relativeError(results[i].qpos, expected.qpos), 1e-6);
     EXPECT_LT(relativeError(results[i].qvel, expected.qvel), 1e-5);
     EXPECT_LT(relativeError(results[i].act, expected.act), 1e-9);
