@@ -107,10 +107,10 @@ bool CameraRig::update(const Workspace& workspace, double seconds) {
   const float size = workspace.document.scene->size();
   const glm::vec3 goal = followed_->in(workspace.moment.bodies);
   if (!isFinite(glm::length(goal))) return false;
+  // Whatever the frame's length, so that a camera at rest stays so.
+  if (glm::length(rates * (anchor_ - goal)) < 0.01F * size) return false;
   glm::vec3 lag = (anchor_ - goal) * glm::exp(-rates * static_cast<float>(seconds));
   lag = glm::clamp(lag, -0.35F * size, 0.35F * size);
-  const bool moving = glm::distance(goal + lag, anchor_) > 0.01F * size * static_cast<float>(seconds);
-  if (!moving) return false;
   orbit.focus += goal + lag - anchor_;
   anchor_ = goal + lag;
   return true;
