@@ -246,6 +246,8 @@ void Renderer::drawGhosts(Throng throng) {
   const Program& program = use("shape.vert", "ghost.frag", "");
   glEnable(GL_BLEND);
   glDepthMask(GL_FALSE);
+  glEnable(GL_POLYGON_OFFSET_FILL);  // else a ghost that lies on the robot streaks it
+  glPolygonOffset(1, 8);
   int end = 1;
   for (const Ghosts& ghosts : shot_.ghosts) {
     const int first = std::exchange(end, end + ghosts.count);
@@ -257,6 +259,7 @@ void Renderer::drawGhosts(Throng throng) {
     for (const Drawable* part : heavy ? colliders : parts)
       buffers_->draw(program, *part, detail, first, ghosts.count);
   }
+  glDisable(GL_POLYGON_OFFSET_FILL);
 }
 
 }  // namespace kinegraph
