@@ -46,7 +46,10 @@ void landmark(const std::string& name, const Box& box) {
 }
 
 void landmark(const std::string& name) {
-  if (ImGui::IsItemVisible()) landmark(name, lastBox());
+  if (!ImGui::IsItemVisible()) return;
+  const Box whole = lastBox();
+  const ImRect& shown = ImGui::GetCurrentWindowRead()->ClipRect;
+  landmark(name, {glm::max(whole.low, fromImGui(shown.Min)), glm::min(whole.high, fromImGui(shown.Max))});
 }
 
 std::string plain(std::string name) {

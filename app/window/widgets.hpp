@@ -30,7 +30,8 @@ struct Landmark {
   bool enabled = true;
 };
 using Landmarks = std::map<std::string, Landmark>;
-/// Names the last widget, or a box, in the Landmarks that ImGui's user data points to, if it does.
+/// Names what shows of the last widget, or a box, in the Landmarks that ImGui's user data points to, if it
+/// does.
 void landmark(const std::string& name);
 void landmark(const std::string& name, const Box& box);
 
