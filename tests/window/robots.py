@@ -20,6 +20,17 @@ ARM = """<mujoco model="Test arm">
 """
 REACH = ("--goal", "reach", "--frame", "hand", "--target", 0.3, 0, 1.1, "--seconds", 1)
 
+# Only the damper and a shove act along the rail, so an impulse J moves the carriage by J / RAIL_DAMPING for
+# good, whatever the motors do.
+RAIL_DAMPING = 10  # N s/m
+ARM_ON_A_RAIL = ARM.replace(
+    '<body name="upper" pos="0 0 0.8">',
+    f"""<body name="carriage" pos="0 0 0.8">
+      <joint type="slide" axis="1 0 0" range="-1 1" damping="{RAIL_DAMPING}"/>
+      <geom size="0.1" mass="1"/>
+      <body name="upper">""",
+).replace("</worldbody>", "</body></worldbody>")
+
 # Nothing drives it, so it has no task. Each asset has a hue of its own.
 STILL_LIFE = """<mujoco model="Still life">
   <asset>

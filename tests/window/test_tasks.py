@@ -1,10 +1,11 @@
 """Editing the task, and live control."""
 
+import re
 import unittest
 
 import numpy as np
 from driver import WindowTest
-from robots import ARM, REACH
+from robots import ARM, ARM_ON_A_RAIL, RAIL_DAMPING, REACH
 
 
 def point_term(state):
@@ -12,14 +13,33 @@ def point_term(state):
 
 
 def hand_error(state):
-    shoulder, elbow = state["qpos"]
-    x = 0.35 * np.cos(shoulder) - 0.3 * np.sin(shoulder + elbow)
+    rail, shoulder, elbow = state["qpos"]
+    x = rail + 0.35 * np.cos(shoulder) - 0.3 * np.sin(shoulder + elbow)
     z = 0.8 - 0.35 * np.sin(shoulder) - 0.3 * np.cos(shoulder + elbow)
     target = point_term(state)["target"]
     return np.hypot(x - target[0], z - target[2])
 
 
 class Tasks(WindowTest):
+    def assert_recovers_from_a_shove(self, window, within):
+        """Goes by where the carriage comes to rest, since a jolt can pass between two frames."""
+        x, y = window.point("robot")
+        window.act("mousemove", x, y, "mousedown", 1)
+        window.act("mousemove", x - 70, y)
+        window.keep_picture(f"shove-{window.state['task']['method']}")
+        window.act("mouseup", 1)
+        impulse = float(re.search(r"with ([\d.]+) N s", window.logged("Shoved carriage")["text"])[1])
+        shoved = window.state
+        leftwards = np.sin(shoved["camera"]["azimuth"])  # the world's x of the picture's left
+        rest = impulse * leftwards / RAIL_DAMPING
+        self.assertGreater(abs(rest), 1.25 * within, "an arm that did nothing would pass")
+        window.until(
+            lambda s: (
+                s["time"] > shoved["time"] + 1 and abs(s["qpos"][0] - rest) < 0.003 and hand_error(s) < within
+            ),
+            f"the carriage at {rest:.3f} m with the hand on its target",
+        )
+
     def test_edits_reach_the_optimiser_and_can_be_undone_and_saved(self):
         window = self.open(self.write("arm.xml", ARM), *REACH, "--threads", 1, "--iterations", 3)
         before = window.until(lambda s: s["latest"] == 2)
@@ -87,7 +107,7 @@ class Tasks(WindowTest):
             "--iterations",
             1,
         ]
-        window = self.open(self.write("arm.xml", ARM), *REACH, "--threads", 1, *small)
+        window = self.open(self.write("arm.xml", ARM_ON_A_RAIL), *REACH, "--threads", 1, *small)
         window.until(lambda s: s["latest"] == 0)
         window.click("Task")
         window.scroll_panel(down=True)
@@ -107,13 +127,10 @@ class Tasks(WindowTest):
 
         window.click("Live control")
         window.until(lambda s: s["live"] and s["time"] > 1 and hand_error(s) < 0.1)
-        window.drag(window.point("robot"), (-250, 200))
-        window.logged("Shoved")
-        shoved = window.state["time"]
-        window.until(lambda s: s["time"] > shoved + 1 and hand_error(s) < 0.1)
+        self.assert_recovers_from_a_shove(window, within=0.1)
 
     def test_live_robot_follows_a_dragged_target_and_recovers_from_a_shove(self):
-        window = self.open(self.write("arm.xml", ARM), *REACH, "--threads", 1)
+        window = self.open(self.write("arm.xml", ARM_ON_A_RAIL), *REACH, "--threads", 1)
         window.click("Live control")
         state = window.until(lambda s: s["live"] and s["time"] > 1 and hand_error(s) < 0.03)
         self.assertGreater(state["optimiser"]["plans_per_second"], 0)
@@ -122,15 +139,7 @@ class Tasks(WindowTest):
         window.drag(window.point(f"target {term['name']}"), (10, 90))
         window.until(lambda s: point_term(s)["target"][2] < term["target"][2] - 0.15)
         settled = window.until(lambda s: hand_error(s) < 0.03)
-
-        start = window.point("robot")
-        window.act("mousemove", *start, "mousedown", 1)
-        window.act("mousemove", start[0] - 250, start[1] + 200)
-        window.keep_picture("live")
-        window.xdotool("mouseup", 1)
-        window.until(lambda s: abs(s["qpos"][0] - settled["qpos"][0]) > 0.02, "the shove")
-        window.logged("Shoved upper")
-        window.until(lambda s: hand_error(s) < 0.03)
+        self.assert_recovers_from_a_shove(window, within=0.03)
 
         window.click("Optimise")
         window.until(lambda s: not s["live"] and s["latest"] > settled["latest"])
