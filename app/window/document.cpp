@@ -1,8 +1,9 @@
 #include "app/window/document.hpp"
 
 #include <algorithm>
+#include <ranges>
 
-#include "sim/mjcf/load.hpp"
+#include "sim/task/bundled.hpp"
 
 namespace kinegraph {
 namespace {
@@ -17,15 +18,6 @@ fs::file_time_type stampOf(const std::string& file) {
 Source sourceOf(const std::string& file) {
   if (isModelFile(file)) return Source::Model;
   return fs::path(file).extension() == ".npz" ? Source::Run : Source::Task;
-}
-
-void watchModel(const Model& model, FileWatch& watch) {
-  const auto watchAll = [&](const auto& elements) {
-    for (const Element& element : elements) watch.add(element.source.file);
-  };
-  watch.add(model.path);
-  watch.add(model.options.source.file);
-  watchAll(model.bodies), watchAll(model.geoms), watchAll(model.actuators), watchAll(model.keyframes);
 }
 
 }  // namespace
@@ -60,19 +52,21 @@ std::string Document::title() const {
 Document loadDocument(const std::string& file, const ProblemOptions& options) {
   Document document{.file = file, .options = options, .source = sourceOf(file)};
   if (document.source != Source::Run) document.watch.add(file);
-  std::shared_ptr<const Model> model;
+  Task loaded;  // only its model, where there is no task
   try {
     document.problem = openProblem(file, options);
-    model = document.problem->task.model;
-    document.edits = TaskEdits(std::make_shared<const Task>(document.problem->task));
+    loaded = document.problem->task;
+    document.edits = TaskEdits(std::make_shared<const Task>(loaded));
     for (const SharedIteration& iteration : document.problem->history) document.history.add(iteration);
   } catch (const InputError& error) {
     if (document.source != Source::Model || options.goal.kind || !options.assignments.empty()) throw;
-    model = std::make_shared<const Model>(loadModel(file));
+    loadTaskModel(file, loaded);
     document.whyNoTask = error.what();
   }
-  if (document.source != Source::Run) watchModel(*model, document.watch);
-  document.scene = std::make_shared<const Scene>(model);
+  if (document.source != Source::Run && loaded.modelFiles) {
+    for (const std::string& part : std::views::keys(*loaded.modelFiles)) document.watch.add(part);
+  }
+  document.scene = std::make_shared<const Scene>(loaded.model);
   return document;
 }
 

@@ -1,6 +1,7 @@
 """Opening, reloading and saving; and the window's flags."""
 
 import json
+import re
 import shutil
 import signal
 import unittest
@@ -50,6 +51,28 @@ class Files(WindowTest):
         settings = json.loads(self.settings.read_text())
         self.assertEqual(settings["recentFiles"], [str(arm)])
         self.assertTrue(settings["overlays"]["contacts"])
+
+    def test_a_change_to_any_file_of_the_model_reloads_it(self):
+        looks = '<mujoco><asset><mesh file="tip.obj"/><material name="paint" rgba="{} 1"/></asset></mujoco>'
+        tip = "v 0 0 0\nv {0} 0 0\nv 0 {0} 0\nv 0 0 {0}\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+        geom = '<geom type="mesh" mesh="tip" material="paint" pos="-0.3 0 0.5" contype="0" conaffinity="0"/>'
+        driven = ARM.replace("<worldbody>", f'<include file="looks.xml"/><worldbody>{geom}')
+        with_no_task = re.sub("<actuator>.*</actuator>", "", driven)
+        for model in (driven, with_no_task):
+            self.write("looks.xml", looks.format("0 0 1"))
+            self.write("tip.obj", tip.format(0.15))
+            window = self.open(self.write("arm.xml", model), *QUICK)
+            self.assertLess(pixels_of_hue(window.scene(), "g").sum(), 200)
+
+            self.write("looks.xml", looks.format("0 1 0"))
+            window.until(lambda s: s["document"] == 2, "a reload for the included file")
+            small = pixels_of_hue(window.scene(), "g").sum()
+            self.assertGreater(small, 400)
+            self.write("tip.obj", tip.format(0.3))
+            window.until(lambda s: s["document"] == 3, "a reload for the mesh")
+            self.assertGreater(pixels_of_hue(window.scene(), "g").sum(), 2 * small)
+            window.xdotool("key", "ctrl+q")
+            self.assertEqual(window.process.wait(60), 0)
 
     def test_a_saved_run_reopens_for_scrubbing_and_resumes(self):
         precious = self.write("run.npz", "precious")
