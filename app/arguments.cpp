@@ -34,9 +34,8 @@ ProblemOptions problemOptions(const Arguments& arguments) {
 }
 
 Model openModel(const Arguments& arguments) {
-  if (!isModelFile(arguments.file) && arguments.file.find('.') != std::string::npos)
-    throw InputError({arguments.file}, "this command takes an MJCF model, not a task or a run");
-  Model model = loadModel(arguments.file);
+  Model model =
+      isModelFile(arguments.file) ? loadModel(arguments.file) : *openProblem(arguments.file).task.model;
   for (const std::string& warning : model.warnings) fmt::print(stderr, "warning: {}\n", warning);
   if (arguments.integrator) model.options.integrator = *arguments.integrator;
   return model;

@@ -158,7 +158,7 @@ CLI::App& addCommand(CLI::App& app, Arguments& arguments, Command command, const
 }
 
 void addHeadlessFlags(CLI::App& app, Arguments& arguments) {
-  app.add_option("--out", arguments.out, "The .npz file to write");
+  app.add_option("--out", arguments.out, "The .npz file to write; this, --csv or --save-task is needed");
   app.add_option("--csv", arguments.csv, "Write the motion as a table too");
   app.add_option("--save-task", arguments.saveTask,
                  "Write the task, to edit; by itself it optimises nothing");
@@ -168,7 +168,7 @@ void addHeadlessFlags(CLI::App& app, Arguments& arguments) {
 }
 
 void addCommands(CLI::App& app, Arguments& arguments) {
-  const std::string model = "An MJCF model";
+  const std::string model = "An MJCF model, or a task, a saved run or a bundled task's name for its model";
   CLI::App& inspect =
       addCommand(app, arguments, Command::Inspect, "inspect", "Describe a compiled model", model);
   inspect.add_flag("--json", arguments.json, "Print mjModel's fields as JSON");
@@ -181,7 +181,7 @@ void addCommands(CLI::App& app, Arguments& arguments) {
       ->required();
   addExecutionFlags(rollout, arguments);
 
-  const std::string task = "A task, a saved run, a bundled task's name, or a model with --goal";
+  const std::string task = "An MJCF model, a task, a saved run or a bundled task's name";
   CLI::App& optimize =
       addCommand(app, arguments, Command::Optimize, "optimize", "Optimise a motion without a window", task);
   optimize.alias("optimise");
@@ -194,7 +194,7 @@ void addCommands(CLI::App& app, Arguments& arguments) {
   train.preparse_callback([&arguments](size_t) { arguments.method = Method::Policy; });
 
   CLI::App& check = addCommand(app, arguments, Command::Check, "check",
-                               "Hold a task's gradient against differences, in f64", task);
+                               "Compare a task's gradient with finite differences, in f64", task);
   addTaskFlags(check, arguments);
   addExecutionFlags(check, arguments);
 
