@@ -177,10 +177,8 @@ void checkOutput(const std::filesystem::path& file, const char* flag, const char
 
 Problem openWithGoal(const Arguments& arguments) {
   Problem problem = openProblem(arguments.file, problemOptions(arguments));
-  for (const std::string& warning : problem.task.model->warnings)
+  for (const std::string& warning : warningsAbout(*problem.task.model, problem.task.start.qpos))
     fmt::print(stderr, "warning: {}\n", warning);
-  if (const std::string gap = missingGround(*problem.task.model); !gap.empty())
-    fmt::print(stderr, "warning: {}\n", gap);
   if (!isModelFile(arguments.file) && arguments.goal.named()) {
     fmt::print(stderr, "The goal's flags replace the task's terms and outcomes; --set changes one key.\n");
   }

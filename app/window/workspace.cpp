@@ -51,9 +51,8 @@ void Workspace::adopt(Document loaded, const RunLimits& limits) {
     settings.remember(std::filesystem::absolute(document.file));
   log.note((reloaded_ ? "Reloaded " : "Opened ") +
            (document.file.empty() ? kDefaultTask : std::filesystem::path(document.file).filename().string()));
-  for (const std::string& warning : document.model().warnings) log.add({Severity::Warning, warning});
-  if (const std::string gap = missingGround(document.model()); !gap.empty())
-    log.add({Severity::Warning, gap});
+  for (const std::string& warning : warningsAbout(document.model(), firstQpos()))
+    log.add({Severity::Warning, warning});
   if (!document.whyNoTask.empty()) log.add({Severity::Warning, document.whyNoTask});
 
   selection.reset();
@@ -99,6 +98,10 @@ void Workspace::update(double seconds) {
   if (moment.iteration && !wishes.live) playback.advance(seconds, moment.end);
 }
 
+const std::vector<double>& Workspace::firstQpos() const {
+  return document.task() != nullptr ? document.task()->start.qpos : document.model().qpos0;
+}
+
 void Workspace::locateMoment() {
   const Model& model = document.model();
   const bool live = wishes.live && status.live;
@@ -110,8 +113,7 @@ void Workspace::locateMoment() {
     moment.time = live ? std::min(liveTime_, motion.committedSeconds()) : std::min(playback.time, moment.end);
     moment.qpos = motion.qposAt(moment.time);
   } else {
-    const std::vector<double>& start = document.task() != nullptr ? document.task()->start.qpos : model.qpos0;
-    moment.qpos.assign(start.begin(), start.end());
+    moment.qpos.assign(firstQpos().begin(), firstQpos().end());
   }
   moment.bodies = document.scene->placeBodies(moment.qpos);
 }

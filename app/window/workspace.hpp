@@ -77,6 +77,7 @@ class Workspace {
   void adopt(Document loaded, const RunLimits& limits);
   void keepEdits(const Task& edited);
   void finishLoading();
+  const std::vector<double>& firstQpos() const;
 
   std::function<void()> wake_;
   std::string loadingFile_;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "sim/task/host_robot.hpp"
+#include "sim/task/names.hpp"
 
 namespace kinegraph {
 namespace {
@@ -131,6 +132,9 @@ Anatomy::Anatomy(const Model& model) : root(findRoot(model)) {
   }
 }
 
+namespace {
+
+/// A sentence if the robot has nothing to stand on and no thrust, as in a file that is meant to be included.
 std::string missingGround(const Model& model) {
   const Anatomy anatomy(model);
   const bool thrusts = std::ranges::count(model.actuators, Transmission::Site, &Actuator::transmission) > 0;
@@ -142,6 +146,32 @@ std::string missingGround(const Model& model) {
   }
   return model.path +
          ": the robot has nothing to stand on. Open the scene that includes this file, or add a plane.";
+}
+
+/// A sentence if a joint is well outside its range, as the knees of many quadrupeds are at qpos0.
+std::string brokenLimit(const Model& model, const std::vector<double>& qpos) {
+  constexpr double kSlack = 0.1;  // of the range, since limits are soft
+  for (int id = 0; id < std::ssize(model.joints); ++id) {
+    const Joint& joint = model.joints[id];
+    const Range& range = joint.range;
+    if (!range.limited || joint.type == JointType::Ball) continue;
+    const double value = qpos[joint.qposAddress], slack = kSlack * (range.high - range.low);
+    if (value >= range.low - slack && value <= range.high + slack) continue;
+    return fmt::format(
+        "{}: joint '{}' starts at {:.3g}, outside its range of {:.3g} to {:.3g}, so the robot will jolt. "
+        "--start-keyframe or --start-qpos gives another start.",
+        model.path, namesOf(model.joints)[id], value, range.low, range.high);
+  }
+  return "";
+}
+
+}  // namespace
+
+std::vector<std::string> warningsAbout(const Model& model, const std::vector<double>& qpos) {
+  std::vector<std::string> warnings = model.warnings;
+  warnings.insert(warnings.end(), {missingGround(model), brokenLimit(model, qpos)});
+  std::erase(warnings, "");
+  return warnings;
 }
 
 bool isWheel(const Model& model, const Stance& stance, int joint) {

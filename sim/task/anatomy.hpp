@@ -29,8 +29,8 @@ struct Stance {
   std::vector<Vec3d> footPlaces;  // x and y from the middle of the feet, z in the world
 };
 
-/// A sentence if the robot has nothing to stand on and no thrust, as in a file that is meant to be included.
-std::string missingGround(const Model& model);
+/// The model's own warnings, and what bodes ill for a motion that begins at `qpos`.
+std::vector<std::string> warningsAbout(const Model& model, const std::vector<double>& qpos);
 
 /// Whether a joint is an endless hinge through the middle of one of the feet.
 bool isWheel(const Model& model, const Stance& stance, int joint);

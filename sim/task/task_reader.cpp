@@ -56,7 +56,7 @@ class TermReader {
     std::vector<std::string> keys = keysOf(term.residual);
     keys.insert(keys.end(),
                 {"name", "residual", "norm", "softness", "weight", "scale", "from", "until", "limit"});
-    section.allow(keys, section.has("residual") ? section.text("residual") + " term's" : "term");
+    section.allow(keys, section.has("residual") ? section.text("residual") + " term" : "term");
     term.name = section.text("residual");
     section.read("limit", kPositive, term.limit);
     if (section.has("name")) term.name = section.text("name");

@@ -52,7 +52,7 @@ TEST(TaskFile, MistakesAreNamedWithTheirLine) {
                          {term + "frame = 'tpi'", 4, "'tip'"},
                          {term + "weight = -1", 4, "0 or more"},
                          {term + "target = [1, 2]", 4, "needs 3 numbers"},
-                         {term + "joints = ['slide']", 4, "position term's key 'joints'"},
+                         {term + "joints = ['slide']", 4, "position term key 'joints'"},
                          {term + "times = [1, 1]\ntarget = [0, 0]", 4, "must rise"},
                          {term + "from = 2\nuntil = 1", 5, "before"},
                          {term + "reference = 'gone.csv'", 4, "names no file"},
@@ -185,8 +185,18 @@ TEST(Goal, WheelsTurnFreelyAndAMissingFloorIsNamed) {
   for (const Term& term : taskForGoal(grounded, {.kind = GoalKind::Forward}).terms) {
     EXPECT_TRUE(term.joints.empty() && term.residual != Residual::Gait) << term.name;
   }
-  EXPECT_EQ(missingGround(*grounded), "");
-  EXPECT_THAT(missingGround(*car("")), HasSubstr("nothing to stand on"));
+  EXPECT_THAT(warningsAbout(*grounded, grounded->qpos0), testing::IsEmpty());
+  EXPECT_THAT(warningsAbout(*car(""), grounded->qpos0),
+              testing::ElementsAre(HasSubstr("nothing to stand on")));
+}
+
+TEST(Goal, AStartOutsideAJointsRangeIsNamed) {
+  const Model model = loadModel(R"(<mujoco><compiler angle="radian"/><worldbody><body>
+      <joint name="knee" range="1 2"/><geom size=".1"/></body></worldbody></mujoco>)",
+                                "leg.xml");
+  EXPECT_THAT(warningsAbout(model, {0}),
+              testing::ElementsAre(HasSubstr("'knee' starts at 0, outside its range of 1 to 2")));
+  EXPECT_THAT(warningsAbout(model, {0.99}), testing::IsEmpty());
 }
 
 TEST(Goal, WhatDoesNotSuitTheModelIsRefused) {
