@@ -6,6 +6,7 @@
 #include <map>
 
 #include "app/commands/commands.hpp"
+#include "app/window/user_folders.hpp"
 #include "sim/base/stopwatch.hpp"
 #include "sim/base/write_file.hpp"
 #include "sim/optim/analysis.hpp"
@@ -188,9 +189,22 @@ Problem openWithGoal(const Arguments& arguments) {
   return problem;
 }
 
+/// For a window's run that found no display, since no flag says where it goes. Empty if there is no place.
+std::string autosaveFileFor(const Task& task) {
+  try {
+    std::string file = newAutosaveFile(task.title);
+    checkWritable(file);
+    fmt::print(stderr, "The run goes into {}\n", file);
+    return file;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "warning: the run will not be saved: {}\n", error.what());
+    return {};
+  }
+}
+
 }  // namespace
 
-void runOptimize(const Arguments& arguments) {
+void runOptimize(Arguments arguments) {
   const Stopwatch clock;
   if (arguments.command == Command::Optimize && arguments.out.empty() && arguments.csv.empty() &&
       arguments.saveTask.empty()) {
@@ -209,6 +223,7 @@ void runOptimize(const Arguments& arguments) {
   if (arguments.fault == Fault::Interop) throw InputError("--fault interop needs the window.");
   if (arguments.fault) checkFaultSuits(*arguments.fault, execution.device);
   Optimization optimization(std::move(problem), execution);
+  if (arguments.command == Command::Window) arguments.out = autosaveFileFor(optimization.task());
 
   catchInterrupts();
   const Effort effort = iterate(optimization, arguments, clock);

@@ -133,6 +133,12 @@ class Files(WindowTest):
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertIn("no display", result.stderr)
         self.assertIn("loss", result.stdout.lower())
+        (saved,) = self.folder.glob("state/kinegraph/autosaves/*.npz")
+        self.assertIn(str(saved), result.stderr)
+        homeless = self.run_program("--iterations", 1, XDG_STATE_HOME=str(saved))
+        self.assertEqual((homeless.returncode, "will not be saved" in homeless.stderr), (0, True))
+        for source in (saved, "runner"):
+            self.assertIn("Actuators", self.run_program("inspect", source).stdout)
         self.assertEqual(self.run_program("--screenshot", "shot.png").returncode, 1)
 
 
