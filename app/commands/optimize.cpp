@@ -84,7 +84,7 @@ struct Effort {
 void saveOnTheWay(Optimization& optimization, const std::string& file, const ProgressBar& bar) {
   if (file.empty()) return;
   try {
-    optimization.save(file);
+    if (const auto warning = optimization.save(file)) bar.say(*warning);
   } catch (const std::exception& error) {
     bar.say(fmt::format("Saving on the way failed: {}", error.what()));
   }
@@ -157,7 +157,7 @@ void printEffort(const Optimization& optimization, const Effort& effort) {
   if (!losses.empty()) fmt::print("; the loss is {:.4g}", losses.back());
   fmt::print(".\n");
   if (effort.divergedWorlds > 0)
-    fmt::print("{} rollouts diverged and were dropped.\n", effort.divergedWorlds);
+    fmt::print("Rollouts that diverged and were dropped: {}.\n", effort.divergedWorlds);
   if (effort.iterations == 0 && optimization.finished())
     fmt::print("The run was finished; --keep-going improves it further.\n");
   if (!optimization.finished()) {

@@ -10,8 +10,6 @@ std::string whyNotOffered(const FaultInfo& info, const SessionStatus& status) {
   if (info.fault == Fault::Interop) return KINEGRAPH_CUDA ? "" : kWhyNoInteropFault;
   if (!status.ready) return "There is no optimisation.";
   if (info.needsGpu && status.execution.device == kCpu) return "The optimiser has to be on a GPU.";
-  if (info.fault == Fault::IllegalAddress && glIsNvidia())
-    return "It can freeze a window that the same GPU draws; try it with --fault.";
   return "";
 }
 

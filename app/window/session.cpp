@@ -17,7 +17,8 @@ constexpr double kChoreShare = 0.04;  // of the optimiser's time, at most, for e
 /// All that the optimiser's thread owns.
 class Session::Worker {
  public:
-  Worker(const Execution& execution, Log& log) : log_(log), precision_(execution.precision) {
+  Worker(const Execution& execution, Log& log, const SessionHooks& hooks)
+      : log_(log), hooks_(hooks), precision_(execution.precision) {
     status_.execution = execution;
   }
 
@@ -47,7 +48,7 @@ class Session::Worker {
 
   void close() {
     trial_ = nullptr;
-    if (optimization_ && seconds_ > kWorthSavingSeconds) attempt([&] { autosave(); });
+    if (optimization_ && seconds_ > kWorthSavingSeconds && unsavedSeconds_ > 0) attempt([&] { autosave(); });
     optimization_.reset();
   }
 
@@ -131,7 +132,7 @@ class Session::Worker {
   }
 
   void save(const std::filesystem::path& file) {
-    optimization().save(file);
+    write(file);
     status_.lastSaved = file;
     log_.note("Saved " + file.string());
   }
@@ -225,10 +226,13 @@ class Session::Worker {
     });
   }
 
+  void write(const std::filesystem::path& file) {
+    if (const auto warning = optimization().save(file)) log_.add({Severity::Warning, *warning});
+  }
+
   void autosave() {
-    if (unsavedSeconds_ == 0) return;
     if (autosaveFile_.empty()) autosaveFile_ = newAutosaveFile(optimization_->task().title);
-    optimization_->save(autosaveFile_);
+    write(autosaveFile_);
     unsavedSeconds_ = 0;
   }
 
@@ -250,11 +254,11 @@ class Session::Worker {
       }
       noticeChange(before);
       if (remedy) {
-        log_.error(error, lesson + *remedy +
-                              (error.sticky() ? " The Compute tab offers a restart on the GPU."
-                                              : " It can be switched on again."));
+        report(error, lesson + *remedy +
+                          (error.sticky() ? " The Compute tab offers a restart on the GPU."
+                                          : " It can be switched on again."));
       }
-      if (error.sticky()) saveAtOnce();
+      if (error.sticky()) saveAtOnce(error);
     } catch (const std::exception& next) {
       fail(next);
     }
@@ -262,11 +266,12 @@ class Session::Worker {
   }
 
   /// A fault on the GPU that draws can freeze the window, so the user may get no other chance.
-  void saveAtOnce() {
-    if (optimization_) autosave();
-    if (!autosaveFile_.empty())
-      log_.add({Severity::Warning, "The run so far is in " + autosaveFile_.string()});
+  void saveAtOnce(const DeviceError& error) {
     start();
+    if (!optimization_) return;
+    autosave();
+    log_.add({Severity::Warning, "The run so far is in " + autosaveFile_.string()});
+    hooks_.cudaLost(error, autosaveFile_, status_.execution);
   }
 
   void noticeChange(const Execution& before) {
@@ -282,8 +287,19 @@ class Session::Worker {
     }
   }
 
+  /// The entry leads to the error's step in the latest motion, since the failed iteration left none.
+  void report(const std::exception& error, std::string remedy) {
+    LogEntry entry{Severity::Error, error.what(), std::move(remedy)};
+    const auto* placed = dynamic_cast<const RunError*>(&error);
+    if (placed != nullptr && optimization_ && !wishes_.live) {
+      entry.iteration = static_cast<int>(optimization_->losses().size()) - 1;
+      entry.taskTime = optimization_->timeOf(*placed);
+    }
+    log_.add(std::move(entry));
+  }
+
   void fail(const std::exception& error) {
-    log_.error(error, "The optimiser is paused; Resume tries again.");
+    report(error, "The optimiser is paused; Resume tries again.");
     status_.failed = true;
     halt();
   }
@@ -292,6 +308,7 @@ class Session::Worker {
   void forgetTimes() { timings_ = {}, timedLaunches_ = {}, status_.comparison.reset(); }
 
   Log& log_;
+  const SessionHooks& hooks_;
   Precision precision_;  // but for a saved run, which goes on in its own
   std::optional<Problem> waiting_;
   std::unique_ptr<Optimization> optimization_;
@@ -309,8 +326,8 @@ class Session::Worker {
   std::filesystem::path autosaveFile_;
 };
 
-Session::Session(const Execution& execution, Log& log, std::function<void()> published)
-    : published_(std::move(published)),
+Session::Session(const Execution& execution, Log& log, SessionHooks hooks)
+    : hooks_(std::move(hooks)),
       status_{.execution = execution},
       thread_([this, execution, &log] { work(execution, log); }) {}
 
@@ -324,7 +341,7 @@ Session::~Session() {
 }
 
 void Session::work(const Execution& execution, Log& log) {
-  Worker worker(execution, log);
+  Worker worker(execution, log, hooks_);
   const auto publish = [&](SharedIteration iteration) {
     const SessionStatus& status = worker.status();
     {
@@ -333,7 +350,7 @@ void Session::work(const Execution& execution, Log& log) {
       status_ = status;
       if (iteration) fresh_.push_back(std::move(iteration));
     }
-    published_();
+    hooks_.published();
   };
   for (bool closing = false; !closing;) {
     std::unique_lock lock(mutex_);

@@ -56,10 +56,17 @@ struct SessionStatus {
   double plansPerSecond = 0, clockRate = 0;  // under live control; the rate is simulated over real time
 };
 
+/// Both are called on the optimiser's thread.
+struct SessionHooks {
+  std::function<void()> published = [] {};
+  /// After a sticky error, once the run is on the CPU and saved.
+  std::function<void(const DeviceError& error, const std::filesystem::path& run, const Execution& execution)>
+      cudaLost = [](auto&&...) {};
+};
+
 class Session {
  public:
-  /// `published` is called on the optimiser's thread.
-  Session(const Execution& execution, Log& log, std::function<void()> published);
+  Session(const Execution& execution, Log& log, SessionHooks hooks);
   /// Waits for the iteration under way.
   ~Session();
 
@@ -88,7 +95,7 @@ class Session {
   void post(std::function<void(Worker&)> request);
   void work(const Execution& execution, Log& log);
 
-  std::function<void()> published_;
+  SessionHooks hooks_;
   std::mutex mutex_;  // over all that follows
   std::condition_variable requested_;
   std::deque<std::function<void(Worker&)>> requests_;

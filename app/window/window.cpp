@@ -69,8 +69,18 @@ Window::Window(Desktop& desktop, Document first, const Execution& execution, Run
                WindowScript script)
     : desktop_(desktop),
       script_(std::move(script)),
-      workspace_(std::move(first), execution, limitsFor(limits, script_), [&desktop] { desktop.wake(); }),
+      workspace_(std::move(first), execution, limitsFor(limits, script_),
+                 {[&desktop] { desktop.wake(); },
+                  [this](const DeviceError& error, const std::filesystem::path& run, const Execution& onCpu) {
+                    escapeIfFrozen({run, onCpu, script_.size, script_.report, error.what()});
+                  }}),
       clock_(glIsSoftware()) {
+  if (!script_.inheritedError.empty()) {
+    workspace_.log.add(
+        {Severity::Error, script_.inheritedError,
+         "It froze the window, which the same GPU drew. This one draws in software, and the run goes on on "
+         "the CPU. Choose the GPU in the Compute tab to take the run back there."});
+  }
   Settings& settings = workspace_.settings;
   settings.ghosts = script_.ghosts.value_or(settings.ghosts);
   desktop_.show(script_.size.value_or(glm::ivec2(settings.width, settings.height)), !script_.size);
@@ -82,6 +92,7 @@ std::optional<Handover> Window::run() {
     for (const std::string& file : desktop_.takeDroppedFiles()) workspace_.open(file);
     drawFrame();
   }
+  pulse_.retire();
   desktop_.hide();  // the optimiser has yet to end its iteration and save
   if (closesByItself(script_)) return handover();
   if (!script_.size)
@@ -128,9 +139,18 @@ void Window::waitUntilThereIsSomethingToDraw() {
 std::optional<Handover> Window::handover() const {
   const SessionStatus& status = workspace_.status;
   if (handedOver_.empty() || status.lastSaved != handedOver_) return std::nullopt;
-  Handover next{handedOver_, status.execution};
+  Handover next{handedOver_, status.execution, script_.size, script_.report};
   next.execution.device = status.lostGpu.value_or(status.execution.device);
   return next;
+}
+
+/// On the optimiser's thread.
+void Window::escapeIfFrozen(const Handover& handover) const {
+  constexpr double kPatienceSeconds = 5;
+  if (!drawnByNvidia_ || pulse_.goesOn(kPatienceSeconds, [this] { desktop_.wake(); })) return;
+  if (!closesByItself(script_)) startAgain(handover);
+  std::fputs("The run failed: the error above froze the window.\n", stderr);
+  std::_Exit(1);
 }
 
 void Window::followScript() {
@@ -187,6 +207,7 @@ void Window::drawFrame() {
   if (desktop_.inputPending()) framesOwed_ = kSettlingFrames;
   if (capturing) capture();
   desktop_.present();
+  pulse_.beat();
 
   lastFrameSeconds_ = sinceFrame_.seconds();
   if (!capturing && !polishing_)

@@ -3,7 +3,9 @@
 
 #include "app/window/desktop.hpp"
 #include "app/window/file_dialog.hpp"
+#include "app/window/handover.hpp"
 #include "app/window/panels.hpp"
+#include "app/window/pulse.hpp"
 #include "app/window/recording.hpp"
 #include "app/window/timeline.hpp"
 #include "app/window/toolbar.hpp"
@@ -19,12 +21,7 @@ struct WindowScript {
   Film film = Film::Motion;
   std::optional<int> ghosts;
   std::optional<Fault> fault;  // to commit after the first iteration
-};
-
-/// What a new process needs to go on where a window left off.
-struct Handover {
-  std::filesystem::path run;
-  Execution execution;
+  std::string inheritedError;  // that froze the window before this one
 };
 
 class Window {
@@ -39,6 +36,7 @@ class Window {
   bool animating() const;
   void followScript();
   std::optional<Handover> handover() const;
+  void escapeIfFrozen(const Handover& handover) const;
   void drawFrame();
   Quality quality() const;
   void layOut(double seconds);
@@ -49,6 +47,8 @@ class Window {
 
   Desktop& desktop_;
   WindowScript script_;
+  const bool drawnByNvidia_ = glIsNvidia();
+  Pulse pulse_;
   Workspace workspace_;
   Viewport viewport_;
   IterationPanel iterationPanel_;

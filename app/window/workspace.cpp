@@ -8,8 +8,11 @@
 namespace kinegraph {
 
 Workspace::Workspace(Document first, const Execution& execution, const RunLimits& limits,
-                     std::function<void()> wake)
-    : log(wake), settings(loadSettings(log)), wake_(std::move(wake)), session(execution, log, wake_) {
+                     const SessionHooks& hooks)
+    : log(hooks.published),
+      settings(loadSettings(log)),
+      wake_(hooks.published),
+      session(execution, log, hooks) {
   status.execution = execution;
   adopt(std::move(first), limits);
 }

@@ -35,8 +35,8 @@ struct Moment {
 
 class Workspace {
  public:
-  /// `wake` may be called on any thread, when there is something new to draw.
-  Workspace(Document first, const Execution& execution, const RunLimits& limits, std::function<void()> wake);
+  /// `hooks.published` is called on other threads too, whenever there is something new to draw.
+  Workspace(Document first, const Execution& execution, const RunLimits& limits, const SessionHooks& hooks);
 
   /// Loads in the background. If that fails, the log says why and the present document stays.
   void open(const std::string& file, const ProblemOptions& options = {});

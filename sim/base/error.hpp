@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -24,6 +25,18 @@ class InputError : public std::runtime_error {
 
  private:
   SourceLocation where_;
+};
+
+/// A simulation failed on its way.
+class RunError : public std::runtime_error {
+ public:
+  RunError(const std::string& message, std::optional<int> step) : std::runtime_error(message), step_(step) {}
+
+  /// Of physics, from the first that the failed launches take; none if it is not known.
+  std::optional<int> step() const { return step_; }
+
+ private:
+  std::optional<int> step_;
 };
 
 }  // namespace kinegraph

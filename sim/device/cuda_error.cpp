@@ -24,12 +24,12 @@ std::string describeCudaError(cudaError_t error) {
   return std::string(cudaGetErrorName(error)) + " (" + cudaGetErrorString(error) + ")";
 }
 
-void checkCuda(cudaError_t result, const char* stage, const char* call) {
+void checkCuda(cudaError_t result, const char* stage, const char* call, std::optional<int> step) {
   if (result == cudaSuccess) return;
   cudaGetLastError();
   const char* remedy =
       result == cudaErrorMemoryAllocation ? "; lower the number of worlds or the horizon" : "";
-  throw DeviceError(stage, call, describeCudaError(result) + remedy, isSticky(result));
+  throw DeviceError(stage, call, describeCudaError(result) + remedy, isSticky(result), step);
 }
 
 }  // namespace kinegraph

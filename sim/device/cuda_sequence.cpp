@@ -23,7 +23,9 @@ struct ProfilerRange {
 
 void checkLaunch(cudaError_t result, const char* call, const Launch& launch) {
   if (result == cudaSuccess) return;
-  checkCuda(result, stageName(launch.stage), (call + describeLaunch(launch)).c_str());
+  const int step = launch.watch.step;
+  checkCuda(result, stageName(launch.stage), (call + describeLaunch(launch)).c_str(),
+            step < 0 ? std::nullopt : std::optional(step));
 }
 }  // namespace
 

@@ -51,10 +51,11 @@ const DeviceList& availableDevices();
 int findDevice(const std::string& name);
 
 /// A call to the device failed. `what()` names the stage, the call and the error.
-class DeviceError : public std::runtime_error {
+class DeviceError : public RunError {
  public:
-  DeviceError(const std::string& stage, const std::string& call, const std::string& error, bool sticky)
-      : std::runtime_error(stage + ": " + call + ": " + error), sticky_(sticky) {}
+  DeviceError(const std::string& stage, const std::string& call, const std::string& error, bool sticky,
+              std::optional<int> step = {})
+      : RunError(stage + ": " + call + ": " + error, step), sticky_(sticky) {}
 
   /// CUDA is lost to this process; only the CPU can go on.
   bool sticky() const { return sticky_; }

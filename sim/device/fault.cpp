@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "sim/device/buffer.hpp"
@@ -10,16 +11,25 @@
 namespace kinegraph {
 namespace {
 
-std::unique_ptr<Pipeline> prepareWrite(Device& device, int* address, LaunchMode mode) {
+/// The stray kernel comes half way through the pipeline's steps, so that only a checked run can name it.
+void writeAstray(Device& device, const Pipeline& pipeline, bool checked) {
+  const std::vector<Launch>& launches = *pipeline.status().launches;
+  int lastStep = -1;
+  for (const Launch& launch : launches) lastStep = std::max(lastStep, launch.watch.step);
+  const int step = lastStep / 2;
   LaunchList list;
-  list.add(StrayWrite{address}, {});
-  return device.prepare(list, {.mode = mode});
+  for (auto launch = launches.begin(); launch != launches.end() && launch->watch.step < step; ++launch)
+    list.add(*launch);
+  list.add(StrayWrite{nullptr}, {}, {step});
+  device.prepare(list, {.mode = LaunchMode::Eager, .checked = checked})->run();
 }
 
 /// The old buffer is kept, since a write to freed memory could be an illegal address, or hit the run.
 void replaceBuffer(Device& device) {
   Buffer<int> result(device, 1);
-  const std::unique_ptr<Pipeline> graph = prepareWrite(device, result.data(), LaunchMode::Graph);
+  LaunchList list;
+  list.add(StrayWrite{result.data()}, {});
+  const std::unique_ptr<Pipeline> graph = device.prepare(list, {.mode = LaunchMode::Graph});
   graph->run();
   const Buffer<int> old = std::exchange(result, Buffer<int>(device, 1));
   graph->run();
@@ -36,7 +46,7 @@ void checkFaultSuits(Fault fault, int device) {
         fmt::format("The fault '{}' needs a GPU, and the run is on the CPU.", infoOf(fault).name));
 }
 
-void commitFault(Fault fault, Device& device, Pipeline& pipeline) {
+void commitFault(Fault fault, Device& device, Pipeline& pipeline, bool checked) {
   checkFaultSuits(fault, device.info().number);
   switch (fault) {
     case Fault::AllocationInCapture:
@@ -51,7 +61,7 @@ void commitFault(Fault fault, Device& device, Pipeline& pipeline) {
       std::ignore = Buffer<std::byte>(device, 1024 * device.info().memoryBytes);
       break;
     case Fault::IllegalAddress:
-      prepareWrite(device, nullptr, LaunchMode::Eager)->run();
+      writeAstray(device, pipeline, checked);
       break;
     case Fault::Interop:
       throw InputError("The fault 'interop' needs the window.");

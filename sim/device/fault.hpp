@@ -56,6 +56,6 @@ void checkFaultSuits(Fault fault, int device);
 
 /// Throws the DeviceError that the fault leads to. `pipeline` belongs to the device, and stays whole unless
 /// the error is sticky. Fault::Interop is the renderer's to commit, and is refused here.
-[[noreturn]] void commitFault(Fault fault, Device& device, Pipeline& pipeline);
+[[noreturn]] void commitFault(Fault fault, Device& device, Pipeline& pipeline, bool checked);
 
 }  // namespace kinegraph

@@ -10,6 +10,7 @@
 #include "sim/optim/batch.hpp"
 #include "sim/optim/engine.hpp"
 #include "sim/optim/progress.hpp"
+#include "sim/optim/report.hpp"
 #include "sim/optim/saved_run.hpp"
 #include "sim/policy/training.hpp"
 #include "sim/task/host_robot.hpp"
@@ -19,6 +20,8 @@ namespace {
 
 constexpr size_t kMostHistoryBytes = size_t{32} << 20;
 constexpr size_t kMostHistoryEntries = 400;
+constexpr const char* kDivergenceRemedy =
+    "The model may need a smaller timestep, or --integrator implicitfast";
 
 void showMotion(const Task& task, const Plan& motion, Iteration& iteration) {
   iteration.loss = std::accumulate(iteration.termLosses.begin(), iteration.termLosses.end(), 0.0);
@@ -79,18 +82,22 @@ struct Optimization::Impl {
   RandomKey key(RandomStream stream) const { return key(progress.losses.size(), stream); }
   Budget nextBudget() const { return progress.sweeping ? schedule().window : schedule().whole; }
 
-  PlanResult improve(const Budget& budget, PlanRequest request, Iteration& iteration) {
+  PlanResult runEngine(const Budget& budget, PlanRequest request, std::vector<Message>& findings) {
     candidatesFrom.reset();
     request.training = progress.training.get();
     request.plannedIterations = schedule().refinements;
-    PlanResult result = engine->improve(budget, request, iteration.messages);
+    return engine->improve(budget, request, findings);
+  }
+
+  PlanResult improve(const Budget& budget, const PlanRequest& request, Iteration& iteration) {
+    PlanResult result = runEngine(budget, request, iteration.messages);
     if (!result.finite) {
       std::string findings;
       for (const Message& message : iteration.messages) findings += "\n" + message.text;
-      throw std::runtime_error(
-          fmt::format("every world diverged after {:.3g} s. The model may need a smaller timestep, or "
-                      "--integrator implicitfast{}",
-                      request.firstInterval * task.intervalSeconds(), findings));
+      const std::optional<Finding>& first = engine->current()->pipeline().status().finding;
+      throw RunError(fmt::format("every world diverged after {:.3g} s. {}{}",
+                                 request.firstInterval * task.intervalSeconds(), kDivergenceRemedy, findings),
+                     first ? first->step : 0);
     }
     candidatesFrom = request.firstInterval;
     iteration.timing = result.timing;
@@ -98,14 +105,14 @@ struct Optimization::Impl {
     return result;
   }
 
-  /// The whole motion that begins with a plan's actions.
-  Plan simulate(const Plan& beginning) {
-    const Plan guess = extended(task, beginning, task.intervals(), key(kGuess));
-    Iteration unused;
-    Plan simulated = improve({.intervals = task.intervals()}, {task, guess, {}, 0, {}}, unused).plan;
-    candidatesFrom.reset();
+  /// The motion of that length that begins with a plan's actions; nothing if it diverges.
+  std::optional<Plan> simulate(const Plan& beginning, int intervals) {
+    const Plan guess =
+        extended(task, beginning.slice(0, std::min(beginning.intervals, intervals)), intervals, key(kGuess));
+    std::vector<Message> unused;
+    PlanResult result = runEngine({.intervals = intervals}, {task, guess, {}, 0, {}}, unused);
     engine->restorePrevious();
-    return simulated;
+    return result.finite ? std::optional(std::move(result.plan)) : std::nullopt;
   }
 
   LiveRobot& liveRobot() {
@@ -216,7 +223,9 @@ void Optimization::continueFrom(const Iteration& past) {
     throw InputError("That iteration belongs to a motion of another shape.");
   }
   guess.actions.values = past.actions;
-  const Plan motion = impl_->simulate(guess);
+  const std::optional<Plan> motion = impl_->simulate(guess, task.intervals());
+  if (!motion)
+    throw InputError("That iteration's motion diverges before the task's end, so it cannot branch.");
 
   const Schedule schedule = impl_->schedule();
   const int committed = past.committedSteps / hold;
@@ -225,8 +234,8 @@ void Optimization::continueFrom(const Iteration& past) {
               .sweeping = schedule.receding && committed < task.intervals(),
               .training = progress.training};
   const int first = progress.sweeping ? committed : 0;
-  progress.committed = motion.slice(0, first);
-  progress.plan = refitted(task, motion.slice(first, intervals - first), impl_->nextBudget().intervals,
+  progress.committed = motion->slice(0, first);
+  progress.plan = refitted(task, motion->slice(first, intervals - first), impl_->nextBudget().intervals,
                            impl_->key(kGuess));
 }
 
@@ -283,13 +292,20 @@ void Optimization::resetLiveRobot() { impl_->robot.reset(); }
 
 Plan Optimization::motion() {
   const Progress& progress = impl_->progress;
-  return progress.best.intervals > 0 ? progress.best : impl_->simulate(progress.motion(impl_->task));
+  if (progress.best.intervals > 0) return progress.best;
+  const Plan planned = progress.motion(impl_->task);
+  for (const int intervals : {impl_->task.intervals(), planned.intervals, progress.committed.intervals}) {
+    if (intervals == 0) break;
+    if (std::optional<Plan> simulated = impl_->simulate(planned, intervals)) return std::move(*simulated);
+  }
+  throw std::runtime_error(fmt::format("the motion diverges in its first window. {}", kDivergenceRemedy));
 }
 
-void Optimization::save(const std::filesystem::path& file) {
+std::optional<std::string> Optimization::save(const std::filesystem::path& file) {
   const Plan best = motion();
   const Problem problem{impl_->task, std::make_shared<const Progress>(impl_->progress), impl_->history};
   writeRun(file, problem, best, execution());
+  return whyCutShort(impl_->task, best);
 }
 
 void Optimization::setExecution(const Execution& execution) {
@@ -322,7 +338,13 @@ std::optional<std::string> Optimization::recover(const DeviceError& error) {
 void Optimization::provoke(Fault fault) {
   Engine& engine = *impl_->engine;
   if (engine.current() == nullptr) engine.select(impl_->task, impl_->nextBudget());
-  commitFault(fault, engine.device(), engine.current()->pipeline());
+  commitFault(fault, engine.device(), engine.current()->pipeline(), execution().pipeline.checked);
+}
+
+std::optional<double> Optimization::timeOf(const RunError& error) const {
+  const std::optional<int> step = error.step();
+  if (!step) return std::nullopt;
+  return (impl_->progress.committed.steps() + *step) * impl_->task.model->options.timestep;
 }
 
 Execution movedTo(int device, Execution execution) {

@@ -113,10 +113,12 @@ class Optimization {
   /// Puts the live robot back at the task's start.
   void resetLiveRobot();
 
-  /// The best motion (plan.hpp). Whatever is not yet planned is simulated with actuators at rest.
+  /// The best motion (plan.hpp). Whatever is not yet planned is simulated with actuators at rest, or
+  /// left out if it diverges.
   Plan motion();
-  /// Writes the saved run of docs/formats.md; after a failure the file is as it was.
-  void save(const std::filesystem::path& file);
+  /// Writes the saved run of docs/formats.md; after a failure the file is as it was. Returns a warning if
+  /// its motion is cut short.
+  std::optional<std::string> save(const std::filesystem::path& file);
 
   /// Changes the graph mode and block sizes in place, or moves to another device with all progress.
   /// It works after a sticky error too, from a copy on the host.
@@ -128,6 +130,8 @@ class Optimization {
   std::optional<std::string> recover(const DeviceError& error);
   /// Commits a real fault (fault.hpp) on the optimisation's own device, and so throws DeviceError.
   [[noreturn]] void provoke(Fault fault);
+  /// Where in the motion an error of `iterate` or `provoke` arose, in seconds, if it has a step.
+  std::optional<double> timeOf(const RunError& error) const;
   /// What Auto has come to on this device.
   ProductForm products() const;
   const PipelineStatus& pipelineStatus() const;

@@ -134,8 +134,15 @@ Report describeMotion(const Task& task, const Plan& motion) {
   const Rows residuals = residualsOf(task, motion);
   Report report{describeTravel(task, motion) + describeControls(task, motion) +
                 describeTerms(task, motion, residuals)};
+  if (const auto warning = whyCutShort(task, motion)) return {report.text + *warning + "\n"};
   for (const Outcome& outcome : task.outcomes) judge(task, residuals, outcome, report);
   return report;
+}
+
+std::optional<std::string> whyCutShort(const Task& task, const Plan& motion) {
+  if (motion.intervals == task.intervals()) return std::nullopt;
+  return fmt::format("The motion is kept up to {:.3g} s of {:.3g} s, since the rest diverges.",
+                     motion.intervals * task.intervalSeconds(), task.intervals() * task.intervalSeconds());
 }
 
 std::string formatCsv(const Task& task, const Plan& motion) {

@@ -120,6 +120,36 @@ TEST(Optimization, RepeatsAnIterationWhoseContactsOverflow) {
   EXPECT_TRUE(none.empty());
 }
 
+/// A spring pushes outwards, harder than any control.
+Task doomedTask() {
+  Task task =
+      taskOn(R"(<mujoco><option timestep="0.01"/><worldbody><body><joint name="j" type="slide" axis="1 0 0"/>
+      <geom size="0.1" mass="1"/></body></worldbody><actuator>
+      <general joint="j" ctrlrange="-1 1" biastype="affine" biasprm="5 150 0"/></actuator></mujoco>)",
+             "[[term]]\nresidual = 'effort'");
+  task.optimizer = {.window = 0.3, .worlds = 4, .starts = 1};
+  return task;
+}
+
+TEST(CheckedMode, PlacesTheStepAtWhichEveryWorldDiverged) {
+  Optimization optimization({doomedTask()}, {.threads = 1, .pipeline = {.checked = true}});
+  try {
+    finish(optimization);
+    FAIL() << "nothing diverged";
+  } catch (const RunError& error) {
+    const double time = optimization.timeOf(error).value_or(0);
+    EXPECT_GT(time, 1) << "the window had moved on";
+    EXPECT_THAT(error.what(), HasSubstr("step " + std::to_string(std::lround(time / 0.01)) + " ("));
+  }
+}
+
+TEST(SavedRun, SavingAMotionWhoseRestDivergesChangesNoResult) {
+  const ScratchFolder folder;
+  expectNoEffect(doomedTask(), kOneThread, 3, [&](Optimization& optimization, int /*iteration*/) {
+    EXPECT_THAT(optimization.save(folder / "run.npz"), testing::Optional(HasSubstr("the rest diverges")));
+  });
+}
+
 TEST(CheckedMode, ChangesNoResultAndNamesTheFirstOverflow) {
   const Task task = briefTask("quadruped");
   const Execution checked{.threads = 1, .pipeline = {.checked = true}};

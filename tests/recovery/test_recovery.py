@@ -97,6 +97,26 @@ class OnTheCpu(ProgramTest):
                 np.testing.assert_array_equal(cut["loss"], whole["loss"])
                 np.testing.assert_array_equal(cut["qpos"], whole["qpos"])
 
+    def test_a_run_that_diverges_keeps_what_it_had_planned(self):
+        (self.folder / "doomed.xml").write_text(
+            """<mujoco><option timestep="0.01"/><worldbody><body><joint name="j" type="slide" axis="1 0 0"/>
+            <geom size="0.1" mass="1"/></body></worldbody><actuator>
+            <general joint="j" ctrlrange="-1 1" biastype="affine" biasprm="5 150 0"/></actuator></mujoco>"""
+        )
+        task = ["doomed.xml", "--goal", "pose", "--qpos", 0, "--seconds", 3, "--set", "optimizer.window=0.3"]
+        flags = ["--device", "cpu", "--threads", 1, "--out"]
+        text = self.call("optimize", *task, "--iterations", 1, "--csv", "early.csv", *flags, "early.npz")
+        self.assertIn("kept up to 0.3 s of 3 s", text)
+        self.assertEqual(len((self.folder / "early.csv").read_text().splitlines()), 1 + 31)
+
+        self.assertIn("the rest diverges", self.call("optimize", *task, *flags, "whole.npz", status=1))
+        self.call("optimize", "early.npz", *flags, "resumed.npz", status=1)
+        with np.load(self.folder / "whole.npz") as whole, np.load(self.folder / "resumed.npz") as resumed:
+            self.assertTrue(1 < whole["time"][-1] < 3 and np.isfinite(whole["qpos"]).all())
+            for array in ("loss", "qpos", "ctrl"):
+                np.testing.assert_array_equal(resumed[array], whole[array])
+        self.assertNotIn("diverges", self.optimise("cpu")[0])
+
     def test_doctor_says_what_is_missing_and_tests_the_cpu(self):
         text = self.call("doctor", variables={"CUDA_VISIBLE_DEVICES": ""})
         self.assertRegex(text, r"GPU +(No NVIDIA|CUDA found no GPU).*\n +\w")
@@ -139,6 +159,11 @@ class OnTheGpu(ProgramTest):
         self.assertIn("cudaErrorIllegalAddress", text)
         self.assertEqual(run["device"].item(), b"cpu")
         self.assertEqual((len(run["loss"]), run["loss"][0]), (4, clean["loss"][0]))
+        self.assertNotIn("stray write", text)
+
+    def test_a_checked_run_names_the_kernel_and_step_of_an_illegal_address(self):
+        text, _ = self.optimise("cuda", "--fault", "illegal-address", "--checked")
+        self.assertRegex(text, r"kernel 'stray write' at step [1-9].*cudaErrorIllegalAddress")
 
 
 if __name__ == "__main__":

@@ -174,6 +174,15 @@ class Window:
             write_png(f"{folder}/{name}.png", self.screen.pixels((0, 0, *self.size)))
 
 
+def optimiser(window, condition, what="the optimiser's state"):
+    return window.until(lambda s: condition(s["optimiser"]), what)["optimiser"]
+
+
+def goes_on(window):
+    latest = window.until(lambda s: s["latest"] is not None)["latest"]
+    return window.until(lambda s: s["latest"] > latest + 1, "more iterations")
+
+
 class WindowTest(unittest.TestCase):
     def setUp(self):
         temporary = tempfile.TemporaryDirectory()
@@ -189,6 +198,16 @@ class WindowTest(unittest.TestCase):
         self.addCleanup(window.close)
         window.until(lambda _: True, "the first frame")
         window.leave_mouse()
+        return window
+
+    def open_on_gpu(self, *arguments, **options):
+        window = self.open(*arguments, **options)
+        if "cuda:0" not in window.state["widgets"]:
+            self.assertNotIn(
+                "KINEGRAPH_TEST_DISPLAY", os.environ, "a display was given for a GPU, but there is none"
+            )
+            self.skipTest("there is no GPU")
+        optimiser(window, lambda o: o["device"] == "cuda:0" and o["graph"] == "on" and o["graph_nodes"] > 0)
         return window
 
     def run_program(self, *arguments, **variables):

@@ -5,6 +5,7 @@
 #include "app/window/document.hpp"
 #include "app/window/frame_clock.hpp"
 #include "app/window/playback.hpp"
+#include "app/window/pulse.hpp"
 #include "sim/mjcf/load.hpp"
 #include "sim/rollout/batch.hpp"
 
@@ -139,6 +140,16 @@ TEST(Scene, ARayThroughAProjectedPointPicksItsBody) {
   EXPECT_EQ(hit->body, 1);
   EXPECT_NEAR(glm::distance(hit->point, view.eye), glm::distance(centre, view.eye) - 0.2, 0.002);
   EXPECT_FALSE(scene.pick(view.rayThrough(*view.project({0, 0, 1})), qpos, {}));
+}
+
+TEST(Pulse, TellsAFrozenWindowFromOneThatDrawsOrHasClosed) {
+  Pulse pulse;
+  EXPECT_TRUE(pulse.goesOn(1000, [&] { pulse.beat(); }));
+  int queued = 2;
+  EXPECT_FALSE(pulse.goesOn(0.2, [&] {
+    if (queued-- > 0) pulse.beat();
+  }));
+  EXPECT_TRUE(pulse.goesOn(1000, [&] { pulse.retire(); }));
 }
 
 }  // namespace

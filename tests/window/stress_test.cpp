@@ -12,7 +12,7 @@ namespace {
 
 class Meddler {
  public:
-  Meddler() : workspace_(loadDocument("runner", small_), {.threads = 2}, {}, [] {}) {}
+  Meddler() : workspace_(loadDocument("runner", small_), {.threads = 2}, {}, {}) {}
 
   /// One change, and one frame.
   void meddle() {

@@ -5,30 +5,11 @@ import os
 import re
 import unittest
 
-from driver import WindowTest, changed_pixels, pixels_of_hue
-from robots import RUNAWAY
-
-
-def optimiser(window, condition, what="the optimiser's state"):
-    return window.until(lambda s: condition(s["optimiser"]), what)["optimiser"]
-
-
-def goes_on(window):
-    latest = window.until(lambda s: s["latest"] is not None)["latest"]
-    return window.until(lambda s: s["latest"] > latest + 1, "more iterations")
+from driver import WindowTest, changed_pixels, goes_on, optimiser, pixels_of_hue
+from robots import DOOMED, RUNAWAY
 
 
 class Compute(WindowTest):
-    def open_on_gpu(self, *arguments, **options):
-        window = self.open(*arguments, **options)
-        if "cuda:0" not in window.state["widgets"]:
-            self.assertNotIn(
-                "KINEGRAPH_TEST_DISPLAY", os.environ, "a display was given for a GPU, but there is none"
-            )
-            self.skipTest("there is no GPU")
-        optimiser(window, lambda o: o["device"] == "cuda:0" and o["graph"] == "on" and o["graph_nodes"] > 0)
-        return window
-
     def test_on_the_cpu_gpu_controls_stay_in_view_and_errors_are_survived(self):
         window = self.open("cartpole", "--device", "cpu", "--threads", 1)
         for control in ("On", "Fused", "Compare", "block size collide", "block size backward"):
@@ -99,6 +80,32 @@ class Compute(WindowTest):
         state = window.until(lambda s: not s["playing"] and not s["following"])
         self.assertAlmostEqual(state["time"], float(found[1]), 3)
         window.keep_picture("checked")
+
+    def test_an_error_that_stops_the_run_leads_to_its_step(self):
+        self.write("doomed.xml", DOOMED)
+        window = self.open(
+            "doomed.xml",
+            "--goal",
+            "pose",
+            "--qpos",
+            0,
+            "--seconds",
+            3,
+            "--checked",
+            "--threads",
+            1,
+            "--set",
+            "optimizer.window=0.3",
+        )
+        found = re.search(r"after ([\d.]+) s.*\(([\d.]+) s\)", window.logged("every world")["text"], re.S)
+        self.assertGreater(float(found[1]), 1, "the window had moved on")
+        window.click("log entry")
+        state = window.until(lambda s: not s["playing"] and not s["following"])
+        self.assertAlmostEqual(state["time"], min(float(found[2]), state["end"]), 3)
+        window.key("ctrl+s")
+        window.enter("doomed")
+        window.logged("the rest diverges")
+        window.logged("Saved")
 
     def test_graph_block_sizes_and_devices_change_in_mid_run(self):
         window = self.open_on_gpu("runner", size=(1440, 1000))
@@ -183,31 +190,6 @@ class Compute(WindowTest):
             window.until(lambda s: not s["interop"]["on"])
             window.click("##interop")
             window.until(lambda s: s["interop"]["on"])
-
-    def test_the_run_outlives_an_illegal_address(self):
-        window = self.open_on_gpu("runner")
-        window.click("Diagnostics")
-        if window.state["interop"]["on"]:
-            self.assertFalse(window.enabled("Write to an illegal address"))
-            self.skipTest("the fault would freeze a window that the same GPU draws")
-        window.click("Write to an illegal address")
-        window.logged("cudaErrorIllegalAddress")
-        self.assertTrue(os.path.exists(window.logged("The run so far")["text"].split(" in ")[1]))
-        window.until(lambda s: s["optimiser"]["device"] == "cpu" and not s["interop"]["on"])
-        goes_on(window)
-        self.assertFalse(window.enabled("cuda:0"))
-        window.key("Return", "space")
-        window.click("time", x=0.01)
-        early = window.scene()
-        window.click("time", x=0.99)
-        window.keep_picture("fault")
-        self.assertGreater(changed_pixels(window.scene(), early), 1000, "the window still draws")
-        latest = window.state["latest"]
-        window.xdotool("mousemove", *window.point("Restart on the GPU"), "click", 1)
-        optimiser(window, lambda o: o["device"] == "cuda:0" and o["iterating"])
-        self.assertGreater(goes_on(window)["latest"], latest)
-        window.xdotool("key", "ctrl+q")
-        self.assertEqual(window.process.wait(60), 0)
 
 
 if __name__ == "__main__":
