@@ -66,7 +66,7 @@ def gpu_column(program: str, path: str, peer: MujocoTimes) -> dict[str, str]:
 
     return {
         "Forward, 8192 worlds, M steps/s": f"{1 / step_us(most, 'forward_ms'):.1f}",
-        "The same, in threads of MuJoCo C": f"{peer.step / step_us(most, 'forward_ms'):.0f}",
+        "The same, over one thread of MuJoCo C": f"{peer.step / step_us(most, 'forward_ms'):.0f}",
         "With gradient, 4096 worlds, M steps/s": f"{1 / step_us(many, 'gradient_ms'):.1f}",
         "Its memory, MB": f"{many['memory_mb']:.0f}",
         "Start to its first gradient, s": f"{many['first_result_s']:.2f}",
