@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <sstream>
@@ -83,6 +85,21 @@ void appendRow(const Cells& cells, const SourceLocation& where, Track& track) {
   track.values.insert(track.values.end(), row.begin() + 1, row.end());
 }
 
+/// Refuses a heading such as "Time (ms)" or "knee_deg", or "mm/s" in a row of units.
+void checkUnit(const std::string& heading, const SourceLocation& where) {
+  constexpr auto kOtherUnits = std::to_array<std::string_view>(
+      {"ms", "msec", "millis", "milliseconds", "us", "\u00b5s", "\u03bcs", "usec", "microseconds", "ns",
+       "nanoseconds", "mm", "cm", "deg", "degree", "degrees", "\u00b0", "rpm"});
+  // A saved run's table has headings such as "qpos.tail_cm", which end in the model's own names.
+  const size_t start = heading.find_last_of(heading.find('.') == std::string::npos ? "([_ " : "([") + 1;
+  std::string unit = heading.substr(start, heading.find_first_of(")]/", start) - start);
+  for (char& c : unit) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  if (std::ranges::count(kOtherUnits, unit) == 0) return;
+  throw InputError(where, fmt::format("a column is headed '{}', but a reference is in seconds, metres and "
+                                      "radians; convert the column and change its heading",
+                                      heading));
+}
+
 }  // namespace
 
 void CsvTrack::checkOrder(const std::vector<std::string>& names) const {
@@ -103,6 +120,7 @@ CsvTrack readCsvTrack(const std::filesystem::path& file) {
   std::istringstream text(whole);
   CsvTrack track{{.times = {}}};
   SourceLocation where{file};
+  std::vector<std::pair<int, Cells>> titles;  // by line
   for (std::string line; std::getline(text, line);) {
     ++where.line;
     const Cells cells = split(line, delimiterOf(line));
@@ -118,13 +136,20 @@ CsvTrack readCsvTrack(const std::filesystem::path& file) {
                        (prose || numbers < std::max<long>(1, std::ssize(cells) - 1));
     if (!title) {
       appendRow(cells, where, track);
-    } else if (!prose && cells.size() > track.headings.size() + 1) {
-      // Of equally long rows the first counts, since a second holds units.
-      track.headings.assign(cells.begin() + 1, cells.end()), track.headingsAt = where;
+    } else if (!prose) {
+      titles.emplace_back(where.line, cells);
     }
   }
   if (track.times.empty())
     throw InputError({file}, "there is no row of numbers; each must be a time, then values");
+  for (const auto& [line, cells] : titles) {
+    where.line = line;
+    // Of equally long rows the first counts, since a second holds units.
+    if (cells.size() > track.headings.size() + 1)
+      track.headings.assign(cells.begin() + 1, cells.end()), track.headingsAt = where;
+    if (std::ssize(cells) != track.width() + 1) continue;
+    for (const std::string& cell : cells) checkUnit(cell, where);
+  }
   return track;
 }
 

@@ -17,7 +17,7 @@ struct CsvTrack : Track {
 };
 
 /// Time in the first column. Commas, semicolons, tabs or spaces separate cells; rows of text before the
-/// numbers are titles. Throws InputError with the line of a mistake.
+/// numbers are titles. Throws InputError with the line of a mistake, or of a heading in another unit.
 CsvTrack readCsvTrack(const std::filesystem::path& file);
 
 /// The arrays `time` and `name`.

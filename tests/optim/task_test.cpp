@@ -124,6 +124,23 @@ TEST(Reference, CsvIsReadAsPeopleSaveIt) {
   }
 }
 
+TEST(Reference, OtherUnitsAreRefusedByTheirHeadings) {
+  const ScratchFolder folder;
+  const auto refusalOf = [&](const std::string& titles) {
+    return refusal([&] { readCsvTrack(folder.write("a.csv", titles + "\n0,1,2\n20,3,4")); });
+  };
+  for (const char* heading : {"Time (ms)", "t_us", "time in Milliseconds"})
+    EXPECT_THAT(refusalOf(fmt::format("{},a,b", heading)),
+                HasSubstr(fmt::format("a.csv:1: a column is headed '{}'", heading)));
+  for (const char* heading : {"knee [\u00b0]", "knee_deg", "qvel.knee (deg/s)", "x (mm)"})
+    EXPECT_THAT(refusalOf(fmt::format("Trial 7\nt,a,{}", heading)),
+                HasSubstr(fmt::format("a.csv:2: a column is headed '{}'", heading)));
+  EXPECT_THAT(refusalOf("t,a,b\ns,m,deg"), HasSubstr("a.csv:2: a column is headed 'deg'"));
+  for (const char* titles :
+       {"Time (s),x (m),knee [rad/s]", "Sampled every 20 ms,,\nt,arms,bus", "time,qpos.tail_cm,qpos.deg"})
+    EXPECT_EQ(refusalOf(titles), "nothing was refused") << titles;
+}
+
 TEST(Reference, JointsArePickedFromWholeStates) {
   const ScratchFolder folder;
   writeNpz(folder / "a.npz", {{"time", NpyArray::of(std::vector{0.0, 2.0})},
