@@ -66,6 +66,7 @@ Document loadDocument(const std::string& file, const ProblemOptions& options) {
   if (document.source != Source::Run && loaded.modelFiles) {
     for (const std::string& part : std::views::keys(*loaded.modelFiles)) document.watch.add(part);
   }
+  for (const std::string& reference : loaded.referenceFiles) document.watch.add(reference);
   document.scene = std::make_shared<const Scene>(loaded.model);
   return document;
 }

@@ -135,6 +135,7 @@ struct Task {
   std::string title;
   std::shared_ptr<const Model> model;
   std::shared_ptr<const ModelFiles::Contents> modelFiles;  // for saved runs to carry; may be null
+  std::vector<std::string> referenceFiles;                 // that the terms' targets were read from
   State start;
   double seconds = 3;
   double interval = 0.02;     // between actions; rounded to whole physics steps

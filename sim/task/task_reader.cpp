@@ -48,6 +48,10 @@ class TermReader {
   TermReader(const Task& task, fs::path folder)
       : task_(task), model_(*task.model), folder_(std::move(folder)), robot_(model_), anatomy_(model_) {}
 
+  fs::path referenceFile(const Section& section) const {
+    return pathFrom(folder_, section.text("reference"));
+  }
+
   Term read(const Section& section) {
     std::vector<std::string> residuals;
     for (const ResidualInfo& info : residualCatalogue()) residuals.emplace_back(info.name);
@@ -186,7 +190,7 @@ class TermReader {
   Track readReference(const Section& section, const Term& term) const {
     const bool positions = term.residual == Residual::JointPosition,
                speeds = term.residual == Residual::JointSpeed;
-    const fs::path file = pathFrom(folder_, section.text("reference"));
+    const fs::path file = referenceFile(section);
     if (std::error_code ignored; !fs::exists(file, ignored))
       section.fail("reference", "names no file: " + file.string());
     const std::string array = section.has("array") ? section.text("array")
@@ -378,7 +382,8 @@ Task readTask(const toml::table& table, const fs::path& file, const Task& base) 
             "");
   Task task{.title = top.has("title") ? top.text("title") : file.stem().string(),
             .model = base.model,
-            .modelFiles = base.modelFiles};
+            .modelFiles = base.modelFiles,
+            .referenceFiles = base.referenceFiles};
   readModel(top, file.parent_path(), task);
   top.read("seconds", kPositive, task.seconds);
   top.read("interval", kPositive, task.interval);
@@ -396,6 +401,7 @@ Task readTask(const toml::table& table, const fs::path& file, const Task& base) 
       section.fail("name", fmt::format("must set this term apart from the other one called '{}'", term.name));
     }
     task.terms.push_back(std::move(term));
+    if (section.has("reference")) task.referenceFiles.push_back(reader.referenceFile(section));
   }
   for (const Section& section : top.sections("outcome")) task.outcomes.push_back(readOutcome(section, task));
   checkTask(task, {file});

@@ -74,6 +74,17 @@ class Files(WindowTest):
             window.xdotool("key", "ctrl+q")
             self.assertEqual(window.process.wait(60), 0)
 
+    def test_a_change_to_a_reference_motion_reloads_the_task(self):
+        self.write("arm.xml", ARM)
+        self.write("path.csv", "0,0.3,0,1.1")
+        term = '[[term]]\nresidual = "position"\nframe = "hand"\nreference = "path.csv"'
+        task = self.write("task.toml", f'model = "arm.xml"\n{term}')
+        window = self.open(task, "--set", "seconds=1", *QUICK)
+        self.assertEqual(window.state["task"]["terms"][0]["target"], [0.3, 0, 1.1])
+        self.write("path.csv", "0,0.4,0,0.9")
+        state = window.until(lambda s: s["document"] == 2, "a reload")
+        self.assertEqual(state["task"]["terms"][0]["target"], [0.4, 0, 0.9])
+
     def test_a_saved_run_reopens_for_scrubbing_and_resumes(self):
         precious = self.write("run.npz", "precious")
         window = self.open(self.write("arm.xml", ARM), *REACH, *QUICK)
