@@ -249,11 +249,19 @@ bool drawActuators(Task& task) {
   return changed;
 }
 
+/// It has a kind if a goal built the document's task, whether or not the user named one.
+Goal firstGoal(const Document& document) {
+  Goal goal = document.options.goal;
+  if (document.task() != nullptr && (document.source == Source::Model || goal.named()))
+    goal.kind = kindOfGoal(document.model(), goal);
+  return goal;
+}
+
 }  // namespace
 
 void TaskPanel::draw(Workspace& workspace) {
   Document& document = workspace.document;
-  if (documentNumber_ != workspace.documentNumber()) goal_ = document.options.goal, openTerm_ = kNone;
+  if (documentNumber_ != workspace.documentNumber()) goal_ = firstGoal(document), openTerm_ = kNone;
   documentNumber_ = workspace.documentNumber();
   drawGoal(workspace);
   if (document.task() == nullptr) return ui::remark(document.whyNoTask, theme::kWarning);

@@ -42,7 +42,7 @@ class GoalBuilder {
   }
 
   Task build() {
-    const GoalKind kind = goal_.kind.value_or(impliedKind());
+    const GoalKind kind = kindOfGoal(model_, goal_);
     checkFlags(goal_, kind);
     if (kind == GoalKind::Forward) forward();
     if (kind == GoalKind::Stand) stand();
@@ -57,12 +57,6 @@ class GoalBuilder {
   }
 
  private:
-  GoalKind impliedKind() const {
-    if (!goal_.qpos.empty() || !goal_.keyframe.empty()) return GoalKind::Pose;
-    const bool reaches = !goal_.frame.empty() || !goal_.target.empty();
-    return goal_.speed || (anatomy_.floating && !reaches) ? GoalKind::Forward : GoalKind::Reach;
-  }
-
   void add(Term term) { task_.terms.push_back(std::move(term)); }
 
   /// Servos rest at `qpos`.
@@ -368,6 +362,13 @@ std::optional<State> requestedStart(const Model& model, const Goal& goal) {
   State start = restState(model);
   start.qpos = goal.startQpos;
   return start;
+}
+
+GoalKind kindOfGoal(const Model& model, const Goal& goal) {
+  if (goal.kind) return *goal.kind;
+  if (!goal.qpos.empty() || !goal.keyframe.empty()) return GoalKind::Pose;
+  const bool reaches = !goal.frame.empty() || !goal.target.empty();
+  return goal.speed || (!reaches && Anatomy(model).floating) ? GoalKind::Forward : GoalKind::Reach;
 }
 
 Task taskForGoal(std::shared_ptr<const Model> model, const Goal& goal) {

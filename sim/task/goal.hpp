@@ -29,8 +29,11 @@ struct Goal {
   }
 };
 
-/// Builds a task by looking at the model. With no kind, a robot that can travel goes forward and any other
-/// reaches. Throws InputError for a goal that does not suit the model.
+/// Its own kind, or the one that its flags belong to. Else a robot that can travel goes forward, and any
+/// other reaches.
+GoalKind kindOfGoal(const Model& model, const Goal& goal);
+
+/// Builds a task by looking at the model. Throws InputError for a goal that does not suit the model.
 Task taskForGoal(std::shared_ptr<const Model> model, const Goal& goal);
 
 /// Still, at qpos0.

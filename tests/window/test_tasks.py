@@ -4,7 +4,7 @@ import re
 import unittest
 
 import numpy as np
-from driver import WindowTest
+from driver import WindowTest, pixels_of_hue
 from robots import ARM, ARM_ON_A_RAIL, RAIL_DAMPING, REACH
 
 
@@ -95,6 +95,21 @@ class Tasks(WindowTest):
             lambda s: s["selected"] == 1 and "target reach" in s["widgets"] and s["optimiser"]["iterating"]
         )
         self.assertFalse(any(entry["error"] for entry in window.state["log"]))
+
+    def test_the_goal_found_for_a_bare_model_is_lit(self):
+        def lit():
+            window.leave_mouse()
+            goals = ("Forward", "Stand", "Reach", "Pose")
+            pictures = {goal: window.screen.pixels([round(v) for v in window.box(goal)]) for goal in goals}
+            return [goal for goal, picture in pictures.items() if pixels_of_hue(picture, "b").mean() > 0.5]
+
+        window = self.open(self.write("arm.xml", ARM), "--threads", 1, "--iterations", 1)
+        window.click("Task")
+        self.assertEqual(lit(), ["Reach"])
+        window.keep_picture("bare")
+        window.drop(self.write("task.toml", 'model = "arm.xml"\n[[term]]\nresidual = "effort"'))
+        window.until(lambda s: s["document"] == 2)
+        self.assertEqual(lit(), [], "no goal built a task file")
 
     def test_a_policy_is_trained_scrubbed_and_shoved(self):
         small = [
