@@ -45,4 +45,9 @@ std::string didYouMean(std::string_view word, const std::vector<std::string>& kn
   return nearest != nullptr ? "; did you mean '" + *nearest + "'?" : "";
 }
 
+std::string lowerCase(std::string text) {
+  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return text;
+}
+
 }  // namespace kinegraph

@@ -179,9 +179,7 @@ AssetFile readAssetFile(const Node& node, std::string_view attribute, const fs::
 
 std::string fileFormat(const Node& node, const std::string& path) {
   const std::string name = node.has("content_type") ? node.text("content_type") : path;
-  std::string format = name.substr(name.find_last_of("./") + 1);
-  for (char& letter : format) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return format;
+  return lowerCase(name.substr(name.find_last_of("./") + 1));
 }
 
 }  // namespace kinegraph::mjcf

@@ -1,7 +1,6 @@
 // From a file and the command line's flags to a Problem.
 
-#include <cctype>
-
+#include "sim/base/spelling.hpp"
 #include "sim/optim/saved_run.hpp"
 #include "sim/policy/training.hpp"
 #include "sim/task/bundled.hpp"
@@ -13,11 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string extensionOf(const std::string& file) {
-  std::string extension = fs::path(file).extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return extension;
-}
+std::string extensionOf(const std::string& file) { return lowerCase(fs::path(file).extension()); }
 
 /// A bare word that is not a file can only mean a bundled task.
 bool isTaskName(const std::string& file) {
