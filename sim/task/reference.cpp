@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <sstream>
 
+#include "sim/base/spelling.hpp"
 #include "sim/base/text_file.hpp"
 #include "sim/task/npz.hpp"
 
@@ -85,6 +85,16 @@ void appendRow(const Cells& cells, const SourceLocation& where, Track& track) {
   track.values.insert(track.values.end(), row.begin() + 1, row.end());
 }
 
+void checkTimeIsFirst(const Cells& headings, const SourceLocation& where) {
+  const auto time = std::ranges::find_if(headings, [](const std::string& heading) {
+    const std::string word = lowerCase(heading.substr(0, heading.find_first_of(" ([")));
+    return word == "t" || word == "time" || word == "time_s" || word == "timestamp";
+  });
+  if (time == headings.begin() || time == headings.end()) return;
+  throw InputError(where,
+                   fmt::format("the column headed '{}' must be the first; reorder the columns", *time));
+}
+
 /// Refuses a heading such as "Time (ms)" or "knee_deg", or "mm/s" in a row of units.
 void checkUnit(const std::string& heading, const SourceLocation& where) {
   constexpr auto kOtherUnits = std::to_array<std::string_view>(
@@ -92,8 +102,7 @@ void checkUnit(const std::string& heading, const SourceLocation& where) {
        "nanoseconds", "mm", "cm", "deg", "degree", "degrees", "\u00b0", "rpm"});
   // A saved run's table has headings such as "qpos.tail_cm", which end in the model's own names.
   const size_t start = heading.find_last_of(heading.find('.') == std::string::npos ? "([_ " : "([") + 1;
-  std::string unit = heading.substr(start, heading.find_first_of(")]/", start) - start);
-  for (char& c : unit) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string unit = lowerCase(heading.substr(start, heading.find_first_of(")]/", start) - start));
   if (std::ranges::count(kOtherUnits, unit) == 0) return;
   throw InputError(where, fmt::format("a column is headed '{}', but a reference is in seconds, metres and "
                                       "radians; convert the column and change its heading",
@@ -148,6 +157,7 @@ CsvTrack readCsvTrack(const std::filesystem::path& file) {
     if (cells.size() > track.headings.size() + 1)
       track.headings.assign(cells.begin() + 1, cells.end()), track.headingsAt = where;
     if (std::ssize(cells) != track.width() + 1) continue;
+    checkTimeIsFirst(cells, where);
     for (const std::string& cell : cells) checkUnit(cell, where);
   }
   return track;

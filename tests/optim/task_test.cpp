@@ -166,6 +166,8 @@ TEST(Reference, ColumnsOutOfOrderAreRefusedByTheirHeadings) {
   EXPECT_THAT(refusalOf("'joint_position'", "Trial 7\nt,qpos.hinge,qpos.slide\ns,rad,m\n0,1,2"),
               HasSubstr("a.csv:2: column 2 is headed 'qpos.hinge', but would be read as 'slide'"));
   EXPECT_THAT(refusalOf("'position'", "t,x,z,y\n0,1,2,3"), HasSubstr("a.csv:1: column 3 is headed 'z'"));
+  EXPECT_THAT(refusalOf("'joint_position'", "hinge,slide,Time (s)\n0,1,2"),
+              HasSubstr("a.csv:1: the column headed 'Time (s)' must be the first"));
 }
 
 TEST(Goal, AQuadrupedTrotsOnDiagonalFeet) {
