@@ -148,15 +148,20 @@ std::string missingGround(const Model& model) {
          ": the robot has nothing to stand on. Open the scene that includes this file, or add a plane.";
 }
 
+/// Only hinges and slides are judged.
+bool isOutsideRange(const Joint& joint, double position, double slack) {
+  if (dofCount(joint.type) > 1 || !joint.range.limited) return false;
+  return position < joint.range.low - slack || position > joint.range.high + slack;
+}
+
 /// A sentence if a joint is well outside its range, as the knees of many quadrupeds are at qpos0.
 std::string brokenLimit(const Model& model, const std::vector<double>& qpos) {
   constexpr double kSlack = 0.1;  // of the range, since limits are soft
   for (int id = 0; id < std::ssize(model.joints); ++id) {
     const Joint& joint = model.joints[id];
     const Range& range = joint.range;
-    if (!range.limited || joint.type == JointType::Ball) continue;
-    const double value = qpos[joint.qposAddress], slack = kSlack * (range.high - range.low);
-    if (value >= range.low - slack && value <= range.high + slack) continue;
+    const double value = qpos[joint.qposAddress];
+    if (!isOutsideRange(joint, value, kSlack * (range.high - range.low))) continue;
     return fmt::format(
         "{}: joint '{}' starts at {:.3g}, outside its range of {:.3g} to {:.3g}, so the robot will jolt. "
         "--start-keyframe or --start-qpos gives another start.",
@@ -217,11 +222,8 @@ Stance::Stance(HostRobot& robot, const Anatomy& anatomy, std::span<const double>
 std::vector<double> withinLimits(const Model& model, std::vector<double> qpos) {
   constexpr double kSlack = 1e-3;
   for (const Joint& joint : model.joints) {
-    if (dofCount(joint.type) > 1 || !joint.range.limited) continue;
     double& position = qpos[joint.qposAddress];
-    if (position < joint.range.low - kSlack || position > joint.range.high + kSlack) {
-      position = (joint.range.low + joint.range.high) / 2;
-    }
+    if (isOutsideRange(joint, position, kSlack)) position = (joint.range.low + joint.range.high) / 2;
   }
   return qpos;
 }
