@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "sim/base/spelling.hpp"
 #include "sim/task/bundled.hpp"
 
 namespace kinegraph {
@@ -18,7 +17,7 @@ fs::file_time_type stampOf(const std::string& file) {
 
 Source sourceOf(const std::string& file) {
   if (isModelFile(file)) return Source::Model;
-  return lowerCase(fs::path(file).extension()) == ".npz" ? Source::Run : Source::Task;
+  return isRunFile(file) ? Source::Run : Source::Task;
 }
 
 }  // namespace

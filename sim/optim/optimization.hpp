@@ -72,6 +72,7 @@ Problem openProblem(const std::string& file, const ProblemOptions& options = {})
 
 /// Whether `openProblem` takes the file for a bare model.
 bool isModelFile(const std::string& file);
+bool isRunFile(const std::string& file);
 
 /// The same choices on another device, but for those that belong to one card.
 Execution movedTo(int device, Execution execution);

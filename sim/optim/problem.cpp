@@ -27,7 +27,7 @@ Problem readProblem(const std::string& file) {
     findName(bundledTaskNames(), name, "file or bundled task", {});
     return {loadTask(bundledTaskPath(name))};
   }
-  if (extensionOf(file) == ".npz") return readRun(file);
+  if (isRunFile(file)) return readRun(file);
   if (extensionOf(file) == ".toml") return {loadTask(file)};
   Problem bare;
   loadTaskModel(file, bare.task);
@@ -63,8 +63,10 @@ Task changed(Task task, const ProblemOptions& options) {
 
 }  // namespace
 
+bool isRunFile(const std::string& file) { return extensionOf(file) == ".npz"; }
+
 bool isModelFile(const std::string& file) {
-  return !isTaskName(file) && extensionOf(file) != ".npz" && extensionOf(file) != ".toml";
+  return !isTaskName(file) && !isRunFile(file) && extensionOf(file) != ".toml";
 }
 
 Problem openProblem(const std::string& file, const ProblemOptions& options) {
