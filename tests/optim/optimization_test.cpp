@@ -4,6 +4,7 @@
 #include "sim/optim/engine.hpp"
 #include "sim/optim/progress.hpp"
 #include "tests/optim/fixtures.hpp"
+#include "tests/support/paths.hpp"
 
 namespace kinegraph::test {
 namespace {
@@ -120,13 +121,8 @@ TEST(Optimization, RepeatsAnIterationWhoseContactsOverflow) {
   EXPECT_TRUE(none.empty());
 }
 
-/// A spring pushes outwards, harder than any control.
 Task doomedTask() {
-  Task task =
-      taskOn(R"(<mujoco><option timestep="0.01"/><worldbody><body><joint name="j" type="slide" axis="1 0 0"/>
-      <geom size="0.1" mass="1"/></body></worldbody><actuator>
-      <general joint="j" ctrlrange="-1 1" biastype="affine" biasprm="5 150 0"/></actuator></mujoco>)",
-             "[[term]]\nresidual = 'effort'");
+  Task task = taskOn(readTextFile(sourceDir() / "tests/support/doomed.xml"), "[[term]]\nresidual = 'effort'");
   task.optimizer = {.window = 0.3, .worlds = 4, .starts = 1};
   return task;
 }

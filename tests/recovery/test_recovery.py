@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 PROGRAM = Path(os.environ["KINEGRAPH"]).resolve()
+DOOMED = Path(__file__).resolve().parents[1] / "support/doomed.xml"
 BRIEF = ["optimize", "runner", "--seconds", 0.6, "--worlds", 8, "--iterations", 4, "--threads", 1]
 
 
@@ -98,12 +99,7 @@ class OnTheCpu(ProgramTest):
                 np.testing.assert_array_equal(cut["qpos"], whole["qpos"])
 
     def test_a_run_that_diverges_keeps_what_it_had_planned(self):
-        (self.folder / "doomed.xml").write_text(
-            """<mujoco><option timestep="0.01"/><worldbody><body><joint name="j" type="slide" axis="1 0 0"/>
-            <geom size="0.1" mass="1"/></body></worldbody><actuator>
-            <general joint="j" ctrlrange="-1 1" biastype="affine" biasprm="5 150 0"/></actuator></mujoco>"""
-        )
-        task = ["doomed.xml", "--goal", "pose", "--qpos", 0, "--seconds", 3, "--set", "optimizer.window=0.3"]
+        task = [DOOMED, "--goal", "pose", "--qpos", 0, "--seconds", 3, "--set", "optimizer.window=0.3"]
         flags = ["--device", "cpu", "--threads", 1, "--out"]
         text = self.call("optimize", *task, "--iterations", 1, "--csv", "early.csv", *flags, "early.npz")
         self.assertIn("kept up to 0.3 s of 3 s", text)

@@ -4,9 +4,12 @@ import json
 import os
 import re
 import unittest
+from pathlib import Path
 
 from driver import WindowTest, changed_pixels, goes_on, optimiser, pixels_of_hue
-from robots import DOOMED, RUNAWAY
+from robots import RUNAWAY
+
+DOOMED = Path(__file__).resolve().parents[1] / "support/doomed.xml"
 
 
 class Compute(WindowTest):
@@ -82,9 +85,8 @@ class Compute(WindowTest):
         window.keep_picture("checked")
 
     def test_an_error_that_stops_the_run_leads_to_its_step(self):
-        self.write("doomed.xml", DOOMED)
         window = self.open(
-            "doomed.xml",
+            DOOMED,
             "--goal",
             "pose",
             "--qpos",
