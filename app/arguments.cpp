@@ -1,7 +1,8 @@
 #include "app/arguments.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "sim/base/write_file.hpp"
 #include "sim/mjcf/load.hpp"
 
 namespace kinegraph {
@@ -31,6 +32,16 @@ ProblemOptions problemOptions(const Arguments& arguments) {
           .worlds = arguments.worlds,
           .method = arguments.method,
           .assignments = arguments.assignments};
+}
+
+void checkOutput(const std::filesystem::path& file, const char* flag, const Extensions& extensions) {
+  if (file.empty()) return;
+  checkWritable(file);
+  std::error_code ignored;
+  if (hasExtension(file, extensions) || std::filesystem::is_other(file, ignored) || file == "/dev/stdout")
+    return;
+  throw InputError({file},
+                   fmt::format("{} takes a name that ends in {}", flag, fmt::join(extensions, " or ")));
 }
 
 Model openModel(const Arguments& arguments) {

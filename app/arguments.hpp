@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "sim/base/extension.hpp"
 #include "sim/device/fault.hpp"
 #include "sim/model/model.hpp"
 #include "sim/optim/optimization.hpp"
@@ -52,6 +53,10 @@ Execution chooseExecution(const Arguments& arguments);
 
 /// What the flags change in a task.
 ProblemOptions problemOptions(const Arguments& arguments);
+
+/// Throws InputError unless the flag's file, if it has one, can be written and has one of the extensions.
+/// They are how a file is known again, and they keep a slip such as `--report run.npz` from overwriting it.
+void checkOutput(const std::filesystem::path& file, const char* flag, const Extensions& extensions);
 
 /// Loads the model of `arguments.file`, prints its warnings and applies --integrator.
 Model openModel(const Arguments& arguments);

@@ -133,7 +133,7 @@ void runBench(const Arguments& arguments) {
   const Stopwatch sinceStart;
   if (std::error_code ignored; std::filesystem::equivalent(arguments.dot, arguments.file, ignored))
     throw InputError({arguments.dot}, "--dot would overwrite the model");
-  if (!arguments.dot.empty()) checkWritable(arguments.dot);
+  checkOutput(arguments.dot, "--dot", {".dot", ".gv"});
   Model model = openModel(arguments);
   if (!arguments.integrator && model.options.integrator == Integrator::RK4) {
     fmt::print(stderr,

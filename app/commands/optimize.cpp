@@ -166,16 +166,6 @@ void printEffort(const Optimization& optimization, const Effort& effort) {
   }
 }
 
-/// The extension is how a file is known again, and it keeps a slip from overwriting the model.
-void checkOutput(const std::filesystem::path& file, const char* flag, const char* extension) {
-  if (file.empty()) return;
-  checkWritable(file);
-  std::error_code ignored;
-  if (file.extension() == extension || std::filesystem::is_other(file, ignored) || file == "/dev/stdout")
-    return;
-  throw InputError({file}, fmt::format("{} takes a name that ends in {}", flag, extension));
-}
-
 Problem openWithGoal(const Arguments& arguments) {
   Problem problem = openProblem(arguments.file, problemOptions(arguments));
   for (const std::string& warning : warningsAbout(*problem.task.model, problem.task.start.qpos))
@@ -210,9 +200,9 @@ void runOptimize(Arguments arguments) {
       arguments.saveTask.empty()) {
     throw InputError("Say where the result goes: --out RUN.npz, --csv FILE or --save-task FILE.");
   }
-  checkOutput(arguments.out, "--out", ".npz");
-  checkOutput(arguments.csv, "--csv", ".csv");
-  checkOutput(arguments.saveTask, "--save-task", ".toml");
+  checkOutput(arguments.out, "--out", {".npz"});
+  checkOutput(arguments.csv, "--csv", {".csv"});
+  checkOutput(arguments.saveTask, "--save-task", {".toml"});
   Problem problem = openWithGoal(arguments);
   if (!arguments.saveTask.empty()) {
     saveTask(problem.task, arguments.saveTask);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "app/commands/commands.hpp"
-#include "sim/base/write_file.hpp"
 
 namespace kinegraph {
 namespace {
@@ -18,9 +17,9 @@ WindowScript scriptOf(const Arguments& arguments) {
                       .fault = arguments.fault,
                       .inheritedError = takeInheritedError()};
   if (!arguments.windowSize.empty()) script.size = {arguments.windowSize[0], arguments.windowSize[1]};
-  for (const std::string& file : {script.screenshot, script.video, script.report}) {
-    if (!file.empty()) checkWritable(file);
-  }
+  checkOutput(script.screenshot, "--screenshot", {".png"});
+  checkOutput(script.video, "--video", VideoWriter::extensions());
+  checkOutput(script.report, "--report", {".json"});
   return script;
 }
 

@@ -34,24 +34,24 @@ bool row(const std::string& name, const std::string& note, ImU32 color = theme::
 
 /// Empty for a file that Kinegraph does not open.
 std::string kindOf(const fs::path& file) {
-  const fs::path extension = file.extension();
-  if (extension == ".xml" || extension == ".XML" || extension == ".mjcf") return "model";
-  return extension == ".toml" ? "task" : extension == ".npz" ? "run" : "";
+  if (hasExtension(file, {".xml", ".mjcf"})) return "model";
+  return hasExtension(file, {".toml"}) ? "task" : isRunFile(file) ? "run" : "";
 }
 
 }  // namespace
 
 void FileDialog::askToOpen(Chosen chosen) {
   autosaves_ = autosaveFiles();
-  begin("Open", "", "", std::move(chosen));
+  begin("Open", "", {}, std::move(chosen));
 }
 
-void FileDialog::askToSave(std::string title, const fs::path& suggestion, Chosen chosen) {
-  begin(std::move(title), suggestion.filename(), suggestion.extension(), std::move(chosen));
+void FileDialog::askToSave(std::string title, const std::string& stem, const Extensions& extensions,
+                           Chosen chosen) {
+  begin(std::move(title), stem + extensions.front(), extensions, std::move(chosen));
 }
 
-void FileDialog::begin(std::string title, std::string typed, std::string extension, Chosen chosen) {
-  title_ = std::move(title), typed_ = std::move(typed), extension_ = std::move(extension),
+void FileDialog::begin(std::string title, std::string typed, Extensions extensions, Chosen chosen) {
+  title_ = std::move(title), typed_ = std::move(typed), extensions_ = std::move(extensions),
   chosen_ = std::move(chosen);
   appearing_ = refocus_ = true;
   std::error_code gone;
@@ -65,7 +65,7 @@ void FileDialog::enter(const fs::path& folder) {
        next.increment(error)) {
     const std::string name = next->path().filename();
     const bool isFile = !next->is_directory(unreadable);
-    const bool wanted = saving() ? next->path().extension() == extension_ : !kindOf(name).empty();
+    const bool wanted = saving() ? hasExtension(name, extensions_) : !kindOf(name).empty();
     if (!name.starts_with('.') && (!isFile || wanted)) entries.push_back({isFile, name});
   }
   trouble_ = error ? folder.string() + ": " + error.message() : "";
@@ -186,7 +186,7 @@ void FileDialog::submit(const std::string& name) {
     if (name == typed_) typed_.clear();
     return enter(file);
   }
-  if (saving() && !file.has_extension()) file += extension_;
+  if (saving() && !hasExtension(file, extensions_)) file += extensions_.front();
   const bool exists = fs::exists(file, error);
   if (!saving() && !exists) {
     trouble_ = "There is no " + file.string();

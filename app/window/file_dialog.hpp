@@ -5,6 +5,7 @@
 
 #include "app/window/gallery.hpp"
 #include "app/window/workspace.hpp"
+#include "sim/base/extension.hpp"
 
 namespace kinegraph {
 
@@ -14,8 +15,8 @@ class FileDialog {
   using Chosen = std::function<void(const std::string& file)>;
 
   void askToOpen(Chosen chosen);
-  /// A name typed without an extension gets that of `suggestion`.
-  void askToSave(std::string title, const std::filesystem::path& suggestion, Chosen chosen);
+  /// A name that ends in none of the extensions, such as "trot-1.5", gets the first.
+  void askToSave(std::string title, const std::string& stem, const Extensions& extensions, Chosen chosen);
 
   void draw(const Settings& settings);
   bool isOpen() const { return static_cast<bool>(chosen_); }
@@ -29,8 +30,8 @@ class FileDialog {
     auto operator<=>(const Entry&) const = default;
   };
 
-  bool saving() const { return !extension_.empty(); }
-  void begin(std::string title, std::string typed, std::string extension, Chosen chosen);
+  bool saving() const { return !extensions_.empty(); }
+  void begin(std::string title, std::string typed, Extensions extensions, Chosen chosen);
   void enter(const std::filesystem::path& folder);
   void drawShortcuts(const Settings& settings);
   void drawFolder();
@@ -40,7 +41,8 @@ class FileDialog {
   void choose(const std::string& file);
 
   Chosen chosen_;
-  std::string title_, typed_, extension_, trouble_;
+  std::string title_, typed_, trouble_;
+  Extensions extensions_;  // none when opening
   std::filesystem::path folder_, toReplace_;
   std::vector<Entry> entries_;
   std::vector<std::filesystem::path> autosaves_;

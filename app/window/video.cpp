@@ -15,7 +15,7 @@ namespace {
 
 std::vector<std::string> encoderArguments(const std::filesystem::path& file, int width, int height) {
   // A GIF gets a palette of its own. Most players want the other formats in 4:2:0, and so of even size.
-  const char* filter = file.extension() == ".gif"
+  const char* filter = hasExtension(file, {".gif"})
                            ? "fps=15,scale='min(iw,800)':-1:flags=lanczos,split[a][b];[a]"
                              "palettegen=64[p];[b][p]paletteuse=dither=none"
                            : "crop=trunc(iw/2)*2:trunc(ih/2)*2,format=yuv420p";
@@ -39,10 +39,14 @@ std::vector<std::string> encoderArguments(const std::filesystem::path& file, int
           "file:" + file.string()};
 }
 
+std::filesystem::path frameFile(const std::filesystem::path& folder, int frame) {
+  return folder / fmt::format("{:05}.png", frame);
+}
+
 }  // namespace
 
 VideoWriter::VideoWriter(std::filesystem::path file, int width, int height) : file_(std::move(file)) {
-  if (file_.extension() != ".png") startEncoder(width, height);
+  if (!hasExtension(file_, {".png"})) startEncoder(width, height);
   if (encoder_ != 0) return;
   folder_ = std::filesystem::path(file_).replace_extension();
   std::filesystem::create_directories(folder_);
@@ -75,7 +79,7 @@ bool VideoWriter::endEncoder() {
 }
 
 void VideoWriter::add(const Image& frame) {
-  if (!folder_.empty()) savePng(frame, folder_ / fmt::format("{:05}.png", frames_));
+  if (!folder_.empty()) savePng(frame, frameFile(folder_, frames_));
   for (size_t sent = 0; encoder_ != 0 && sent < frame.rgb.size();) {
     const ssize_t count = send(socket_, frame.rgb.data() + sent, frame.rgb.size() - sent, MSG_NOSIGNAL);
     if (count < 0)
@@ -89,8 +93,10 @@ std::string VideoWriter::finish() {
   if (!endEncoder())
     throw std::runtime_error("ffmpeg could not write " + file_.string() + "; standard error says why.");
   if (folder_.empty()) return "Saved " + file_.string();
+  // The end of a longer film that was here would play on after this one.
+  for (int stale = frames_; std::filesystem::remove(frameFile(folder_, stale));) ++stale;
   return fmt::format("{}Saved {} numbered frames in {}",
-                     file_.extension() == ".png" ? "" : "There is no ffmpeg on the PATH. ", frames_,
+                     hasExtension(file_, {".png"}) ? "" : "There is no ffmpeg on the PATH. ", frames_,
                      folder_.string());
 }
 

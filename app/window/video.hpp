@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "render/image.hpp"
+#include "sim/base/extension.hpp"
 
 namespace kinegraph {
 
@@ -11,6 +12,7 @@ namespace kinegraph {
 class VideoWriter {
  public:
   static constexpr int kFramesPerSecond = 25;
+  static Extensions extensions() { return {".mp4", ".webm", ".gif", ".png"}; }
 
   VideoWriter(std::filesystem::path file, int width, int height);
   /// Ends ffmpeg, if `finish` has not.

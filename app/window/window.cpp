@@ -293,7 +293,7 @@ void Window::carryOut(Request request) {
   if (request == Request::None) return;
   const std::string stem = fileStem(workspace_.document.title());
   const auto record = [&](const char* title, const char* suffix, Film film) {
-    dialog_.askToSave(title, stem + suffix, [this, film](const std::string& file) {
+    dialog_.askToSave(title, stem + suffix, VideoWriter::extensions(), [this, film](const std::string& file) {
       if (!workspace_.document.history.empty()) recording_.emplace(workspace_, film, file);
     });
   };
@@ -308,26 +308,25 @@ void Window::carryOut(Request request) {
   }
   if (request == Request::Open) dialog_.askToOpen([this](const std::string& file) { workspace_.open(file); });
   if (request == Request::SaveRun) {
-    dialog_.askToSave("Save the run", stem + ".npz", [this](const std::string& file) {
+    dialog_.askToSave("Save the run", stem, {".npz"}, [this](const std::string& file) {
       workspace_.session.save(file);
       workspace_.settings.remember(file);
     });
   }
   if (request == Request::SaveTask) {
-    dialog_.askToSave("Save the task", stem + ".toml",
+    dialog_.askToSave("Save the task", stem, {".toml"},
                       [this](const std::string& file) { workspace_.saveTask(file); });
   }
   if (request == Request::SaveGraph) {
-    dialog_.askToSave("Save the graph", stem + ".dot",
+    dialog_.askToSave("Save the graph", stem, {".dot", ".gv"},
                       [this](const std::string& file) { workspace_.saveGraph(file); });
   }
   if (request == Request::SavePicture) {
-    dialog_.askToSave("Save a picture", stem + ".png", [this](const std::string& file) { picture_ = file; });
+    dialog_.askToSave("Save a picture", stem, {".png"}, [this](const std::string& file) { picture_ = file; });
   }
-  if (request == Request::RecordMotion)
-    record("Record the motion (.mp4, .webm or .gif)", ".mp4", Film::Motion);
+  if (request == Request::RecordMotion) record("Record the motion (.mp4, .webm or .gif)", "", Film::Motion);
   if (request == Request::RecordLearning)
-    record("Record the learning (.mp4, .webm or .gif)", "-learning.mp4", Film::Learning);
+    record("Record the learning (.mp4, .webm or .gif)", "-learning", Film::Learning);
 }
 
 /// A failure is logged for a user, and ends a script.

@@ -1,6 +1,6 @@
 // From a file and the command line's flags to a Problem.
 
-#include "sim/base/spelling.hpp"
+#include "sim/base/extension.hpp"
 #include "sim/optim/saved_run.hpp"
 #include "sim/policy/training.hpp"
 #include "sim/task/bundled.hpp"
@@ -11,8 +11,6 @@ namespace kinegraph {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string extensionOf(const std::string& file) { return lowerCase(fs::path(file).extension()); }
 
 /// A bare word that is not a file can only mean a bundled task.
 bool isTaskName(const std::string& file) {
@@ -28,7 +26,7 @@ Problem readProblem(const std::string& file) {
     return {loadTask(bundledTaskPath(name))};
   }
   if (isRunFile(file)) return readRun(file);
-  if (extensionOf(file) == ".toml") return {loadTask(file)};
+  if (hasExtension(file, {".toml"})) return {loadTask(file)};
   Problem bare;
   loadTaskModel(file, bare.task);
   return bare;
@@ -63,10 +61,10 @@ Task changed(Task task, const ProblemOptions& options) {
 
 }  // namespace
 
-bool isRunFile(const std::string& file) { return extensionOf(file) == ".npz"; }
+bool isRunFile(const std::string& file) { return hasExtension(file, {".npz"}); }
 
 bool isModelFile(const std::string& file) {
-  return !isTaskName(file) && !isRunFile(file) && extensionOf(file) != ".toml";
+  return !isTaskName(file) && !isRunFile(file) && !hasExtension(file, {".toml"});
 }
 
 Problem openProblem(const std::string& file, const ProblemOptions& options) {

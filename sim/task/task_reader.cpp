@@ -2,6 +2,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "sim/base/extension.hpp"
 #include "sim/base/limits.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/bundled.hpp"
@@ -197,7 +198,7 @@ class TermReader {
                               : positions          ? "qpos"
                               : speeds             ? "qvel"
                                                    : "target";
-    CsvTrack whole = file.extension() == ".npz" ? CsvTrack{readNpzTrack(file, array)} : readCsvTrack(file);
+    CsvTrack whole = hasExtension(file, {".npz"}) ? CsvTrack{readNpzTrack(file, array)} : readCsvTrack(file);
     const int width = targetWidth(task_, term);
     const bool runTable = whole.width() == model_.nq + model_.nv + model_.na + model_.nu();
     const bool allJoints =

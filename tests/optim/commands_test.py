@@ -142,6 +142,7 @@ class Commands(unittest.TestCase):
     def test_bad_input_is_refused_before_the_run(self):
         self.assertIn("cannot write", self.call("optimize", "runner", "--out", "no/run.npz", status=2))
         self.assertIn("ends in .npz", self.call("optimize", "runner", "--out", "robot.xml", status=2))
+        self.assertIn("ends in .dot", self.call("bench", "runner", "--dot", "robot.xml", status=2))
         degrees = ["--goal", "pose", "--qpos", 90, 0, "--out", "run.npz"]
         self.assertIn("radians", self.call("optimize", "cartpole", *degrees, status=2))
         np.savez(self.folder / "new.npz", format_version=99)

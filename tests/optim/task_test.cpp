@@ -146,7 +146,8 @@ TEST(Reference, JointsArePickedFromWholeStates) {
   writeNpz(folder / "a.npz", {{"time", NpyArray::of(std::vector{0.0, 2.0})},
                               {"qpos", NpyArray::of(std::vector{1.F, 2.F, 3.F, 6.F}, {2, 2})}});
   folder.write("a.csv", "0,1,2\n2,3,6");
-  for (const char* file : {"a.npz", "a.csv"}) {
+  std::filesystem::copy_file(folder / "a.npz", folder / "B.NPZ");
+  for (const char* file : {"a.npz", "B.NPZ", "a.csv"}) {
     const Task task = loadTask(folder.write(
         "t.toml", fmt::format("{}[[term]]\nresidual = 'joint_position'\njoints = 'hinge'\nreference = '{}'",
                               kHead, file)));

@@ -86,11 +86,11 @@ class Files(WindowTest):
         self.assertEqual(state["task"]["terms"][0]["target"], [0.4, 0, 0.9])
 
     def test_a_saved_run_reopens_for_scrubbing_and_resumes(self):
-        precious = self.write("run.npz", "precious")
+        precious = self.write("run-1.5.npz", "precious")
         window = self.open(self.write("arm.xml", ARM), *REACH, *QUICK)
         saved = window.until(lambda s: s["latest"] == 2)
         window.choose("Save", "Run…")
-        window.enter("run")
+        window.enter("run-1.5")
         window.box("Replace")
         self.assertEqual(precious.read_text(), "precious")
         window.click("Replace")
@@ -115,6 +115,11 @@ class Files(WindowTest):
         self.assertEqual(result.returncode, 0, result.stderr)
         frames = sorted((self.folder / "film").iterdir())
         self.assertGreater(len({frame.read_bytes() for frame in frames}), 10)
+        notes = self.write("film/notes.txt", "mine")
+        brief = ("cartpole", "--seconds", 0.2, *QUICK, "--size", 640, 400)
+        result = self.run_program(*brief, "--video", "film.png", DISPLAY=display())
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertEqual(sorted((self.folder / "film").iterdir()), [*frames[:6], notes])
         if shutil.which("ffmpeg"):
             self.assertEqual(
                 self.run_program(*small, "--video", "./-a:b.gif", DISPLAY=display()).returncode, 0
@@ -125,10 +130,14 @@ class Files(WindowTest):
         for arguments, words in (
             ((self.write("cut.xml", ARM[:200]),), "cut.xml:"),
             (("--screenshot", "nowhere/shot.png"), "nowhere/shot.png"),
+            (("--screenshot", "cut.xml"), "ends in .png"),
+            (("--video", "cut.xml"), "ends in .mp4 or"),
+            (("--report", "cut.xml"), "ends in .json"),
         ):
             result = self.run_program(*arguments, DISPLAY=display())
             self.assertEqual(result.returncode, 2)
             self.assertIn(words, result.stderr)
+        self.assertEqual((self.folder / "cut.xml").read_text(), ARM[:200])
 
     def test_damaged_or_newer_settings_are_reported_and_newer_ones_kept(self):
         for text, kept in (('{"version": 1, "zoom": "big', False), ('{"version": 2}', True)):
