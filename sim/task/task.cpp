@@ -76,6 +76,29 @@ int targetWidth(const Task& task, const Term& term) {
   return width;
 }
 
+std::vector<int> quaternionColumns(const Task& task, const Term& term) {
+  if (term.residual == Residual::Orientation) return {0};
+  if (term.residual != Residual::JointPosition) return {};
+  std::vector<int> columns;
+  int end = 0;
+  for (const int joint : term.joints) {
+    const int count = positionCount(task.model->joints[joint].type);
+    end += count;
+    if (count > 1) columns.push_back(end - 4);
+  }
+  return columns;
+}
+
+bool hasZeroQuaternion(const Task& task, const Term& term) {
+  for (const int column : quaternionColumns(task, term)) {
+    for (size_t row = 0; row < term.target.times.size(); ++row) {
+      const Quatd turn = Quatd::load(&term.target.values[row * term.target.width() + column]);
+      if (std::abs(turn.w) + norm(turn.v) < 1e-6) return true;
+    }
+  }
+  return false;
+}
+
 std::vector<double> targetAt(const Term& term, double time) {
   std::vector<double> target = term.target.at(time);
   if (term.residual != Residual::Gait) return target;
@@ -101,6 +124,9 @@ void checkTask(const Task& task, const SourceLocation& where) {
     const bool fits = term.target.values.size() == term.target.times.size() * targetWidth(task, term) &&
                       (term.scale.empty() || std::ssize(term.scale) == rowCount(task, term)) &&
                       (term.residual != Residual::Gait || term.gait.phases.size() == term.feet.size());
+    if (fits && hasZeroQuaternion(task, term))
+      throw InputError(where,
+                       fmt::format("the target of term '{}' holds a quaternion of length zero", term.name));
     if (fits && !term.target.times.empty() && term.weight >= 0 && isFinite(term.weight)) continue;
     throw InputError(where,
                      fmt::format("term '{}' needs a finite weight of 0 or more, and a target, scale and "

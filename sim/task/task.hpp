@@ -174,6 +174,9 @@ inline const ResidualInfo& infoOf(Residual residual) {
 
 int rowCount(const Task& task, const Term& term);
 int targetWidth(const Task& task, const Term& term);
+/// Where each quaternion begins in a row of the term's target.
+std::vector<int> quaternionColumns(const Task& task, const Term& term);
+bool hasZeroQuaternion(const Task& task, const Term& term);
 /// The term's target, with the lift of a gait's feet.
 std::vector<double> targetAt(const Term& term, double time);
 /// Whether the target is one point in the world, which a user may drag.

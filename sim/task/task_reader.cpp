@@ -73,8 +73,8 @@ class TermReader {
     readSubject(section, term);
     if (section.has("scale")) term.scale = section.numbers("scale", rowCount(task_, term));
     term.target = readTarget(section, term);
-    if (term.residual == Residual::Orientation) alignQuaternions(section, term.target, 0);
-    if (term.residual == Residual::JointPosition) alignJointQuaternions(section, term);
+    if (hasZeroQuaternion(task_, term)) section.fail("target", "holds a quaternion of length zero");
+    for (const int column : quaternionColumns(task_, term)) alignQuaternions(term.target, column);
     return term;
   }
 
@@ -223,23 +223,13 @@ class TermReader {
   }
 
   /// q and -q are one rotation, but only the nearer of them may be interpolated to.
-  static void alignQuaternions(const Section& section, Track& track, int column) {
+  static void alignQuaternions(Track& track, int column) {
     Quatd before{};
     for (size_t row = 0; row < track.times.size(); ++row) {
       double* at = &track.values[row * track.width() + column];
       Quatd turn = Quatd::load(at);
-      if (std::abs(turn.w) + norm(turn.v) < 1e-6) section.fail("target", "holds a quaternion of length zero");
       if (turn.w * before.w + dot(turn.v, before.v) < 0) turn = {-turn.w, -turn.v};
       (before = turn).store(at);
-    }
-  }
-
-  void alignJointQuaternions(const Section& section, Term& term) const {
-    int end = 0;
-    for (const int joint : term.joints) {
-      const int count = positionCount(model_.joints[joint].type);
-      end += count;
-      if (count > 1) alignQuaternions(section, term.target, end - 4);
     }
   }
 

@@ -85,6 +85,13 @@ TEST(TaskFile, WrittenTasksReadBackTheSame) {
   }
 }
 
+TEST(TaskFile, AnEditThatWouldNotReadBackIsRefused) {
+  Task task = parseTask(kHead + "[[term]]\nresidual = 'orientation'\ntarget = [1, 0, 0, 0]", "t.toml");
+  task.terms[0].target.values[0] = 0;
+  EXPECT_THAT(refusal([&] { parseTask(formatTask(task), "t.toml"); }), HasSubstr("length zero"));
+  EXPECT_THAT(refusal([&] { checkTask(task); }), HasSubstr("length zero"));
+}
+
 TEST(TaskFile, TargetsFollowWaypointsAndKeyframes) {
   const Task task = parseTask(
       kHead +
