@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "sim/base/error.hpp"
+#include "sim/base/write_file.hpp"
 
 namespace kinegraph {
 
@@ -26,9 +27,11 @@ void savePng(const Image& image, const std::string& path) {
                 .width = static_cast<png_uint_32>(image.width),
                 .height = static_cast<png_uint_32>(image.height),
                 .format = PNG_FORMAT_RGB};
-  if (png_image_write_to_file(&png, path.c_str(), 0, image.rgb.data(), 0, nullptr) == 0) {
+  const Draft draft(path);
+  if (png_image_write_to_file(&png, draft.path().c_str(), 0, image.rgb.data(), 0, nullptr) == 0) {
     throw InputError({path}, std::string("cannot be written: ") + png.message);
   }
+  draft.commit();
 }
 
 }  // namespace kinegraph

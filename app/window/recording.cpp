@@ -27,7 +27,7 @@ void Recording::direct(Playback& playback) const { std::tie(playback.held, playb
 bool Recording::add(const Image& frame) {
   if (!writer_) writer_.emplace(file_, frame.width, frame.height), size_ = {frame.width, frame.height};
   if (size_ != glm::ivec2(frame.width, frame.height))
-    throw std::runtime_error("The window changed size, which ended the video.");
+    throw std::runtime_error("The window changed size, so the video is not saved.");
   writer_->add(frame);
   return ++next_ < frames_.size();
 }

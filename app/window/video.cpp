@@ -13,7 +13,9 @@
 namespace kinegraph {
 namespace {
 
-std::vector<std::string> encoderArguments(const std::filesystem::path& file, int width, int height) {
+std::vector<std::string> encoderArguments(const std::filesystem::path& file, const Draft& draft, int width,
+                                          int height) {
+  const char* format = hasExtension(file, {".gif"}) ? "gif" : hasExtension(file, {".webm"}) ? "webm" : "mp4";
   // A GIF gets a palette of its own. Most players want the other formats in 4:2:0, and so of even size.
   const char* filter = hasExtension(file, {".gif"})
                            ? "fps=15,scale='min(iw,800)':-1:flags=lanczos,split[a][b];[a]"
@@ -36,7 +38,9 @@ std::vector<std::string> encoderArguments(const std::filesystem::path& file, int
           "pipe:0",
           "-vf",
           filter,
-          "file:" + file.string()};
+          "-f",
+          format,
+          "file:" + draft.path().string()};
 }
 
 std::filesystem::path frameFile(const std::filesystem::path& folder, int frame) {
@@ -45,7 +49,8 @@ std::filesystem::path frameFile(const std::filesystem::path& folder, int frame) 
 
 }  // namespace
 
-VideoWriter::VideoWriter(std::filesystem::path file, int width, int height) : file_(std::move(file)) {
+VideoWriter::VideoWriter(std::filesystem::path file, int width, int height)
+    : file_(std::move(file)), draft_(file_) {
   if (!hasExtension(file_, {".png"})) startEncoder(width, height);
   if (encoder_ != 0) return;
   folder_ = std::filesystem::path(file_).replace_extension();
@@ -60,7 +65,7 @@ void VideoWriter::startEncoder(int width, int height) {
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     throw std::system_error(errno, std::generic_category(), "starting ffmpeg");
   }
-  std::vector<std::string> words = encoderArguments(file_, width, height);
+  std::vector<std::string> words = encoderArguments(file_, draft_, width, height);
   std::vector<char*> argv(words.size() + 1, nullptr);
   for (size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
   posix_spawn_file_actions_t actions;
@@ -92,7 +97,10 @@ void VideoWriter::add(const Image& frame) {
 std::string VideoWriter::finish() {
   if (!endEncoder())
     throw std::runtime_error("ffmpeg could not write " + file_.string() + "; standard error says why.");
-  if (folder_.empty()) return "Saved " + file_.string();
+  if (folder_.empty()) {
+    draft_.commit();
+    return "Saved " + file_.string();
+  }
   // The end of a longer film that was here would play on after this one.
   for (int stale = frames_; std::filesystem::remove(frameFile(folder_, stale));) ++stale;
   return fmt::format("{}Saved {} numbered frames in {}",

@@ -4,6 +4,7 @@
 
 #include "render/image.hpp"
 #include "sim/base/extension.hpp"
+#include "sim/base/write_file.hpp"
 
 namespace kinegraph {
 
@@ -15,7 +16,7 @@ class VideoWriter {
   static Extensions extensions() { return {".mp4", ".webm", ".gif", ".png"}; }
 
   VideoWriter(std::filesystem::path file, int width, int height);
-  /// Ends ffmpeg, if `finish` has not.
+  /// Without `finish`, it ends ffmpeg and leaves the file as it was.
   ~VideoWriter();
   VideoWriter(const VideoWriter&) = delete;
   VideoWriter& operator=(const VideoWriter&) = delete;
@@ -29,6 +30,7 @@ class VideoWriter {
   bool endEncoder();
 
   std::filesystem::path file_, folder_;
+  Draft draft_;
   int encoder_ = 0, socket_ = -1;  // ffmpeg's process, and its standard input
   int frames_ = 0;
 };

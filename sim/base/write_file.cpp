@@ -27,7 +27,7 @@ fs::path throughLinks(const fs::path& file) {
 }
 
 /// 0, or the error's number.
-int writeAll(const fs::path& file, std::string_view bytes, bool toDisk) {
+int writeAll(const fs::path& file, std::string_view bytes) {
   const int descriptor = open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (descriptor < 0) return errno;
   int error = 0;
@@ -36,24 +36,45 @@ int writeAll(const fs::path& file, std::string_view bytes, bool toDisk) {
     if (written >= 0) bytes.remove_prefix(written);
     if (written < 0 && errno != EINTR) error = errno;
   }
-  if (error == 0 && toDisk && fsync(descriptor) != 0) error = errno;
   if (close(descriptor) != 0 && error == 0) error = errno;
   return error;
 }
 
+/// 0, or the error's number.
+int flushToDisk(const fs::path& file) {
+  const int descriptor = open(file.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor < 0) return errno;
+  const int error = fsync(descriptor) == 0 ? 0 : errno;
+  close(descriptor);
+  return error;
+}
+
+void throwIfFailed(int error, const fs::path& file) {
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot write " + file.string());
+}
+
 }  // namespace
 
+Draft::Draft(const fs::path& file) : file_(file), target_(file), path_(file) {
+  if (isStream(file)) return;
+  target_ = throughLinks(file);
+  path_ = fmt::format("{}.{}.part", target_.string(), gettid());
+}
+
+Draft::~Draft() {
+  if (path_ != target_) unlink(path_.c_str());
+}
+
+void Draft::commit() const {
+  if (path_ == target_) return;
+  throwIfFailed(flushToDisk(path_), file_);
+  if (rename(path_.c_str(), target_.c_str()) != 0) throwIfFailed(errno, file_);
+}
+
 void writeFile(const fs::path& file, std::string_view bytes) {
-  int error = 0;
-  if (isStream(file)) {
-    error = writeAll(file, bytes, false);
-  } else {
-    const fs::path target = throughLinks(file), draft = fmt::format("{}.{}.part", target.string(), gettid());
-    error = writeAll(draft, bytes, true);
-    if (error == 0 && rename(draft.c_str(), target.c_str()) != 0) error = errno;
-    if (error != 0) unlink(draft.c_str());
-  }
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot write " + file.string());
+  const Draft draft(file);
+  throwIfFailed(writeAll(draft.path(), bytes), file);
+  draft.commit();
 }
 
 void checkWritable(const fs::path& file) {
