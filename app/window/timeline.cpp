@@ -124,6 +124,13 @@ void readout(const std::string& figure, const std::string& words, float spare) {
   if (roomy) ImGui::SameLine(), ui::text(words, theme::kMuted);
 }
 
+/// Ends a panel's first line with `width` of controls, or gives them the next if the panel is too narrow for
+/// `before` and a readout too. The readout's own width changes all the time, and must not move them.
+void placeControls(float before, float width) {
+  constexpr float kReadoutWidth = 60;
+  if (ImGui::GetContentRegionAvail().x >= before + px(kReadoutWidth) + width) ui::alignRight(width);
+}
+
 void choosePlot(const char* name, std::span<const char* const> plots, int& chosen, float width,
                 const char* tip) {
   ImGui::SetNextItemWidth(width);
@@ -165,7 +172,7 @@ void IterationPanel::draw(Workspace& workspace) {
                         ui::buttonWidth("Best") + ui::buttonWidth("Latest") + px(8);
   readout(watched ? fmt::format("{:.4g}", watched->loss) : "",
           watched ? fmt::format("at iteration {}", watched->index) : "", buttons);
-  ui::alignRight(buttons);
+  placeControls(px(88), buttons);
   if (past) {
     if (ui::button("Branch", "Go on optimising from this iteration, with the task as it is now"))
       workspace.continueFromHeld();
@@ -177,8 +184,9 @@ void IterationPanel::draw(Workspace& workspace) {
   }
   ImGui::SameLine(0, px(8));
   int mode = !playback.held ? 1 : playback.held == history.best() ? 0 : -1;
-  if (ui::segments(std::array{"Best", "Latest"}, mode, 0,
-                   "Go to the lowest loss (B), or follow the optimiser (End)")) {
+  if (ui::segments(
+          std::array{"Best", "Latest"}, mode, 0,
+          "Go to the lowest loss since the last edit or restart (B), or follow the optimiser (End)")) {
     playback.held = mode == 0 ? history.best() : nullptr;
   }
   drawPlot(workspace);
@@ -227,7 +235,7 @@ void TimePanel::draw(Workspace& workspace) {
     ImGui::SameLine();
     readout(fmt::format("{:.2f} s", moment.taskTime()),
             workspace.wishes.live ? "" : fmt::format("of {:.2f}", moment.end), px(72));
-    ui::alignRight(px(72));
+    placeControls(px(102 + 8) + ImGui::GetFrameHeight(), px(72));
     drawSpeedMenu(playback);
   }
   drawPlot(workspace);

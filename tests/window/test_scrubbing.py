@@ -120,6 +120,16 @@ class Scrubbing(WindowTest):
         grey = picture.max(axis=2) - picture.min(axis=2) < 30
         self.assertGreater((grey & (bare[..., 1] > picture[..., 1] + 20)).sum(), 300)
 
+    def test_the_buttons_stay_in_a_narrow_timeline(self):
+        window = self.open("cartpole", "--threads", 1, "--iterations", 3, size=(860, 600))
+        window.until(lambda s: s["latest"] == 2)
+        window.key("Home")
+        window.keep_picture("narrow")
+        self.assertLess(window.box("Latest")[2], window.box("Time plot")[0])
+        self.assertLess(window.box("Speed")[2], window.box("sidebar edge")[0])
+        window.click("Latest")
+        window.until(lambda s: s["following"])
+
 
 if __name__ == "__main__":
     unittest.main()
