@@ -27,6 +27,10 @@ std::string bundledTaskPath(const std::string& name) { return fmt::format("{}tas
 
 bool isBundled(const std::string& path) { return path.starts_with(kRoot); }
 
+std::string fullPath(const std::string& path) {
+  return isBundled(path) ? path : std::filesystem::absolute(path).lexically_normal().string();
+}
+
 std::string readBundledOrFile(const std::string& path) {
   if (!isBundled(path)) return readTextFile(path);
   std::vector<std::string> paths;

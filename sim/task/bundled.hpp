@@ -17,6 +17,9 @@ std::string bundledTaskPath(const std::string& name);
 /// A path such as "bundled:/robots/runner.xml" names a file of assets/.
 bool isBundled(const std::string& path);
 
+/// A path that means the same from any folder.
+std::string fullPath(const std::string& path);
+
 /// The text of a bundled file, or of one on disk. Throws InputError.
 std::string readBundledOrFile(const std::string& path);
 

@@ -28,7 +28,9 @@ std::vector<std::string> keysOf(Residual residual);
 
 /// Text that reads back as the same task. The model's path is relative to `folder`, or absolute without one.
 std::string formatTask(const Task& task, const std::filesystem::path& folder = {});
-void saveTask(const Task& task, const std::filesystem::path& file);
+/// If the model is not on disk, the task's copy of it goes into a folder beside the file, and the sentence
+/// that is returned says so.
+std::optional<std::string> saveTask(const Task& task, const std::filesystem::path& file);
 
 /// The task after assignments such as "optimizer.window=1" or "term.speed.weight=2".
 Task withAssignments(const Task& task, const std::vector<std::string>& assignments);

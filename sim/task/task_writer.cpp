@@ -1,7 +1,6 @@
 // Tasks are written here rather than through toml++, which would sort their keys.
 #include <fmt/ranges.h>
 
-#include "sim/base/write_file.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/names.hpp"
 #include "sim/task/task_file.hpp"
@@ -60,8 +59,8 @@ class Writer {
   }
 
   std::string modelPath(const fs::path& folder) const {
-    if (isBundled(model_.path)) return model_.path;
-    return folder.empty() ? fs::absolute(model_.path).lexically_normal() : fs::proximate(model_.path, folder);
+    return folder.empty() || isBundled(model_.path) ? fullPath(model_.path)
+                                                    : fs::proximate(model_.path, folder).string();
   }
 
   void writeStart() {
@@ -212,9 +211,5 @@ std::vector<std::string> keysOf(Residual residual) {
 }
 
 std::string formatTask(const Task& task, const fs::path& folder) { return Writer(task).write(folder); }
-
-void saveTask(const Task& task, const fs::path& file) {
-  writeFile(file, formatTask(task, fs::absolute(file).parent_path()));
-}
 
 }  // namespace kinegraph
