@@ -12,6 +12,7 @@
 #include "sim/optim/progress.hpp"
 #include "sim/optim/report.hpp"
 #include "sim/optim/saved_run.hpp"
+#include "sim/optim/shelf.hpp"
 #include "sim/policy/training.hpp"
 #include "sim/task/host_robot.hpp"
 
@@ -31,6 +32,7 @@ void showMotion(const Task& task, const Plan& motion, Iteration& iteration) {
   iteration.qvel = converted<float>(motion.states.columns(model.nq, model.nv).values);
   iteration.act = converted<float>(motion.states.columns(model.nq + model.nv, model.na).values);
   iteration.actions = motion.actions.values;
+  iteration.actionSpace = task.actionSpace;
   iteration.ctrl = converted<float>(motion.controls.values);
 }
 
@@ -70,11 +72,12 @@ struct Optimization::Impl {
   Task task;
   Progress progress;
   std::vector<std::shared_ptr<const Iteration>> history;
+  Shelf shelf;
   std::unique_ptr<Engine> engine;
   std::optional<LiveRobot> robot;
-  std::vector<Message> messages;      // for the next iteration
   std::optional<int> candidatesFrom;  // the first interval of what the current planner last tried
 
+  Problem work() const { return {task, std::make_shared<const Progress>(progress), history}; }
   Schedule schedule() const { return {task, engine->execution().device != kCpu}; }
   RandomKey key(size_t iteration, RandomStream stream) const {
     return RandomKey{task.optimizer.seed}[iteration][stream];
@@ -141,7 +144,6 @@ std::shared_ptr<const Iteration> Optimization::iterate() {
   const Schedule schedule = impl_->schedule();
   auto iteration = std::make_shared<Iteration>();
   iteration->index = static_cast<int>(progress.losses.size());
-  iteration->messages = std::exchange(impl_->messages, {});
 
   moveWindowIfDue(task, schedule, impl_->key(kGuess), progress);
   iteration->activity = activityOf(task, progress);
@@ -180,24 +182,31 @@ Candidates Optimization::candidates(int most) const {
 
 const Task& Optimization::task() const { return impl_->task; }
 
+bool Optimization::keepsProgress(const Task& task) const {
+  return carriesOver(impl_->task, impl_->progress, task);
+}
+
 void Optimization::setTask(Task task) {
   checkTask(task);
   if (task.optimizer.method == Method::Policy) stationary(task);
   const bool keepsMotion = sameMotionShape(task, impl_->task);
   if (task.model != impl_->task.model) impl_->engine = std::make_unique<Engine>(execution(), task.model);
   const bool keepsPolicy = keepsMotion && samePolicyShape(task, impl_->task);
-  if (impl_->progress.training && !keepsPolicy) {
-    impl_->messages.push_back({"The policy does not fit the changed task, so training starts afresh."});
-  }
+  std::optional<Problem> earlier = impl_->shelf.take(task);
+  if (!keepsProgress(task)) impl_->shelf.put(impl_->work());
   if (!keepsPolicy || !sameCostShape(task, impl_->task) ||
       commandedTerm(task) != commandedTerm(impl_->task)) {
     impl_->engine->dropPlanners();
     impl_->candidatesFrom.reset();
   }
   impl_->task = std::move(task);
-  if (!keepsMotion) {
+  if (!keepsMotion) resetLiveRobot();
+  if (earlier) {
+    std::vector<double> losses = std::exchange(impl_->progress, *earlier->progress).losses;
+    impl_->progress.losses = std::move(losses);
+    impl_->history = std::move(earlier->history);
+  } else if (!keepsMotion) {
     impl_->history.clear();
-    resetLiveRobot();
     return restart();
   }
   const Schedule schedule = impl_->schedule();
@@ -219,8 +228,9 @@ void Optimization::continueFrom(const Iteration& past) {
     throw InputError("Only the latest policy is kept, so training cannot branch.");
   const int hold = task.stepsPerInterval(), intervals = past.steps / hold;
   Plan guess = extended(task, startOf(task), std::min(intervals, task.intervals()), {});
-  if (past.startTime != 0 || past.actions.size() != guess.actions.values.size()) {
-    throw InputError("That iteration belongs to a motion of another shape.");
+  if (past.startTime != 0 || past.actionSpace != task.actionSpace ||
+      past.actions.size() != guess.actions.values.size()) {
+    throw InputError("That iteration belongs to a motion with other actuators or another length.");
   }
   guess.actions.values = past.actions;
   const std::optional<Plan> motion = impl_->simulate(guess, task.intervals());
@@ -303,8 +313,7 @@ Plan Optimization::motion() {
 
 std::optional<std::string> Optimization::save(const std::filesystem::path& file) {
   const Plan best = motion();
-  const Problem problem{impl_->task, std::make_shared<const Progress>(impl_->progress), impl_->history};
-  writeRun(file, problem, best, execution());
+  writeRun(file, impl_->work(), best, execution());
   return whyCutShort(impl_->task, best);
 }
 

@@ -33,6 +33,7 @@ struct Iteration {
   std::vector<float> qvel, act;  // [steps + 1][nv], [steps + 1][na]
   std::vector<float> ctrl;       // [steps][nu]
   std::vector<double> actions;   // as in a Plan, for `continueFrom`
+  ActionSpace actionSpace;       // what those mean
   int divergedWorlds = 0;
   std::string activity;  // "planning 1.2 of 3 s", "refining"
   std::vector<Message> messages;
@@ -99,7 +100,10 @@ class Optimization {
   const Task& task() const;
   /// Takes effect at the next iteration. Weights, targets, norms and spans change with no new capture; other
   /// terms or another optimiser keep the motion; another model, start, horizon or action space restarts.
+  /// A motion or policy that is displaced comes back with the next task that it fits.
   void setTask(Task task);
+  /// Whether `setTask` would go on from the present motion and policy.
+  bool keepsProgress(const Task& task) const;
   /// Forgets the motion and plans it afresh. Iterations go on counting.
   void restart();
   /// Goes on from the motion of a past iteration of this task's shape, and forgets better ones.

@@ -52,12 +52,12 @@ void putMotion(const Task& task, const Plan& motion, NpyArrays& arrays) {
 void putModel(const Task& task, NpyArrays& arrays) {
   arrays["task"] = NpyArray::ofText(formatTask(task));
   arrays["integrator"] = NpyArray::ofText(kIntegratorNames[static_cast<int>(task.model->options.integrator)]);
-  arrays["model_path"] = NpyArray::ofText(task.model->path);
+  arrays["model_path"] = NpyArray::ofText(fullPath(task.model->path));
   arrays["model_files"] = NpyArray::ofInteger(task.modelFiles ? std::ssize(*task.modelFiles) : 0);
   if (!task.modelFiles) return;
   int index = 0;
   for (const auto& [path, bytes] : *task.modelFiles) {
-    arrays[fmt::format("model_file_{}_path", index)] = NpyArray::ofText(path);
+    arrays[fmt::format("model_file_{}_path", index)] = NpyArray::ofText(fullPath(path));
     arrays[fmt::format("model_file_{}", index++)] = {"|u1", {bytes.size()}, bytes};
   }
 }
@@ -198,6 +198,7 @@ std::vector<std::shared_ptr<const Iteration>> getHistory(const NpzFile& npz, con
                   .act = act.take<float>((steps + 1) * task.model->na),
                   .ctrl = ctrl.take<float>(steps * task.model->nu()),
                   .actions = actions.take((steps / task.stepsPerInterval() + 1) * task.actionSpace.size()),
+                  .actionSpace = task.actionSpace,
                   .activity = "saved"}));
   }
   return history;

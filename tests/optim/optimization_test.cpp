@@ -228,6 +228,35 @@ TEST(Optimization, GoesOnFromAPastIteration) {
   EXPECT_EQ(shown.qpos[4 * 11 * 6 + 1], next->qpos[6 * next->committedSteps + 1]);
 }
 
+TEST(Optimization, RefusesToGoOnFromActionsForOtherActuators) {
+  Task task = briefTask("hopper");
+  Optimization optimization({task}, kOneThread);
+  const auto past = optimization.iterate();
+  std::ranges::reverse(task.actionSpace.actions);
+  optimization.setTask(task);
+  EXPECT_THAT(refusal([&] { optimization.continueFrom(*past); }), HasSubstr("other actuators"));
+}
+
+TEST(Optimization, GetsItsMotionBackWhenEditsAreUndone) {
+  const Task task = briefTask("hopper");
+  Optimization optimization({task}, kOneThread);
+  finish(optimization);
+  const Plan before = optimization.motion();
+  for (Task longer = task; longer.seconds < 1;) {
+    longer.seconds += 0.1;
+    ASSERT_FALSE(optimization.keepsProgress(longer));
+    optimization.setTask(longer);
+    optimization.iterate();
+  }
+  const size_t iterations = optimization.losses().size();
+  optimization.setTask(task);
+  EXPECT_EQ(optimization.motion().controls.values, before.controls.values);
+  const ScratchFolder folder;
+  optimization.save(folder / "run.npz");
+  EXPECT_GT(openProblem(folder / "run.npz").history.size(), 4);
+  EXPECT_EQ(optimization.iterate()->index, iterations);
+}
+
 TEST(LiveControl, RecoversFromAShoveAndSlowsTheClockWhenLate) {
   Task task = openProblem("cartpole").task;
   task.start.qpos = {0, 0};

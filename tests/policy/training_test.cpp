@@ -114,6 +114,18 @@ TEST(PolicyTraining, RepeatsOnAnyNumberOfThreadsAndResumesToTheBit) {
   EXPECT_EQ(Optimization(openProblem(folder / "run.npz"), kOneThread).iterate()->qpos, whole.iterate()->qpos);
 }
 
+TEST(PolicyTraining, GetsItsPolicyBackWhenAnEditIsUndone) {
+  const Task task = richTask();
+  Task wider = task;
+  wider.policy.actor = {48};
+  Optimization edited({task}, kOneThread), untouched({task}, kOneThread);
+  edited.iterate(), untouched.iterate();
+  ASSERT_FALSE(edited.keepsProgress(wider));
+  edited.setTask(wider);
+  edited.setTask(task);
+  EXPECT_EQ(edited.drive(0)->ctrl, untouched.drive(0)->ctrl);
+}
+
 TEST(PolicyTraining, TakesOverFromAPlannerAndDrivesTheLiveRobot) {
   Task task = policyTask("runner");
   task.optimizer.method = Method::Sampling;
