@@ -1,11 +1,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <atomic>
-#include <csignal>
 #include <map>
 
 #include "app/commands/commands.hpp"
+#include "app/window/interrupt.hpp"
 #include "app/window/user_folders.hpp"
 #include "sim/base/stopwatch.hpp"
 #include "sim/base/write_file.hpp"
@@ -20,16 +19,6 @@ namespace kinegraph {
 namespace {
 
 constexpr double kAutosaveSeconds = 60;
-
-std::atomic<bool> interrupted = false;
-
-/// The first Ctrl-C or SIGTERM ends the run after its iteration; a second ends the program.
-void catchInterrupts() {
-  struct sigaction action{};
-  action.sa_handler = [](int /*signal*/) { interrupted = true; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-}
 
 /// One line that is redrawn on a terminal; elsewhere, a new line every few seconds.
 class ProgressBar {
@@ -62,7 +51,7 @@ class ProgressBar {
 
   void say(const std::string& message) const {
     clear();
-    fmt::print(stderr, "{}\n", message);
+    std::fprintf(stderr, "%s\n", message.c_str());  // fmt would throw once the terminal has closed
   }
 
  private:
@@ -113,7 +102,7 @@ std::shared_ptr<const Iteration> iterateOnce(Optimization& optimization, const P
 
 Effort iterate(Optimization& optimization, const Arguments& arguments, const Stopwatch& clock) {
   const auto wanted = [&](const Effort& done) {
-    if (interrupted || (arguments.timeLimit && done.iterations > 0 && done.seconds >= *arguments.timeLimit))
+    if (interrupted() || (arguments.timeLimit && done.iterations > 0 && done.seconds >= *arguments.timeLimit))
       return false;
     return arguments.iterations ? done.iterations < *arguments.iterations
                                 : arguments.keepGoing || !optimization.finished();
@@ -182,7 +171,7 @@ Problem openWithGoal(const Arguments& arguments) {
 /// For a window's run that found no display, since no flag says where it goes. Empty if there is no place.
 std::string autosaveFileFor(const Task& task) {
   try {
-    std::string file = newAutosaveFile(task.title);
+    std::string file = newAutosaveFile(task.title, ".npz");
     checkWritable(file);
     fmt::print(stderr, "The run goes into {}\n", file);
     return file;
@@ -205,7 +194,7 @@ void runOptimize(Arguments arguments) {
   checkOutput(arguments.saveTask, "--save-task", {".toml"});
   Problem problem = openWithGoal(arguments);
   if (!arguments.saveTask.empty()) {
-    saveTask(problem.task, arguments.saveTask);
+    if (const auto warning = saveTask(problem.task, arguments.saveTask)) fmt::print(stderr, "{}\n", *warning);
     if (arguments.out.empty() && arguments.csv.empty()) return;
   }
   Execution execution = chooseExecution(arguments);

@@ -6,7 +6,7 @@ set(state document.cpp history.cpp log.cpp playback.cpp recording.cpp session.cp
 set(scene camera_rig.cpp contact_finder.cpp gallery.cpp overlays.cpp scrubber.cpp timeline.cpp viewport.cpp)
 set(panels compute_panel.cpp diagnostics_menu.cpp graph_section.cpp keys.cpp log_panel.cpp task_panel.cpp
   toolbar.cpp view_panel.cpp)
-set(shell desktop.cpp file_dialog.cpp frame_clock.cpp handover.cpp theme.cpp widgets.cpp window.cpp)
+set(shell desktop.cpp file_dialog.cpp frame_clock.cpp handover.cpp interrupt.cpp theme.cpp widgets.cpp window.cpp)
 add_library(kinegraph_window STATIC ${state} ${scene} ${panels} ${shell} report.cpp user_folders.cpp)
 # These files are short and their headers long, so each group is compiled as one.
 set_target_properties(kinegraph_window PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

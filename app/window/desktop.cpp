@@ -8,23 +8,13 @@
 #include <imgui_internal.h>
 #include <implot.h>
 
-#include <csignal>
 #include <cstdlib>
 
+#include "app/window/interrupt.hpp"
 #include "app/window/theme.hpp"
 
 namespace kinegraph {
 namespace {
-
-volatile std::sig_atomic_t interrupted = 0;
-
-/// The first signal closes the window in good order; a second one ends the program.
-void closeOnSignals() {
-  struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = 1; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-}
 
 bool isSet(const char* variable) {
   const char* value = std::getenv(variable);
@@ -63,7 +53,7 @@ Desktop::Desktop() {
   // Wayland never tears, and would block a hidden window's swap for ever.
   glfwSwapInterval(glfwGetPlatform() == GLFW_PLATFORM_WAYLAND ? 0 : 1);
   listen();
-  closeOnSignals();
+  catchInterrupts();
 
   ImGui::CreateContext();
   ImPlot::CreateContext();
@@ -142,7 +132,7 @@ double Desktop::refreshSeconds() const {
 }
 
 bool Desktop::minimized() const { return glfwGetWindowAttrib(window_, GLFW_ICONIFIED) != 0; }
-bool Desktop::closing() const { return interrupted != 0 || glfwWindowShouldClose(window_) != 0; }
+bool Desktop::closing() const { return interrupted() || glfwWindowShouldClose(window_) != 0; }
 
 void Desktop::waitForEvents(double seconds) {
   seconds > 0 ? glfwWaitEventsTimeout(seconds) : glfwPollEvents();

@@ -36,10 +36,10 @@ bool FileWatch::changed() {
   return any;
 }
 
-void TaskEdits::edit(Task task) {
+void TaskEdits::edit(Task task, Goal goal) {
   constexpr size_t kMostVersions = 200;
   versions_.resize(place_ + (std::exchange(inGesture_, true) ? 0 : 1));
-  versions_.push_back(std::make_shared<const Task>(std::move(task)));
+  versions_.push_back({std::make_shared<const Task>(std::move(task)), std::move(goal)});
   if (versions_.size() > kMostVersions) versions_.erase(versions_.begin());
   place_ = versions_.size() - 1;
 }
@@ -52,11 +52,14 @@ std::string Document::title() const {
 Document loadDocument(const std::string& file, const ProblemOptions& options) {
   Document document{.file = file, .options = options, .source = sourceOf(file)};
   if (document.source != Source::Run) document.watch.add(file);
+  if (document.source != Source::Model) document.taskStamps = {stampOf(file)};
   Task loaded;  // only its model, where there is no task
   try {
     document.problem = openProblem(file, options);
     loaded = document.problem->task;
-    document.edits = TaskEdits(std::make_shared<const Task>(loaded));
+    Goal goal = options.goal;
+    if (document.source == Source::Model || goal.named()) goal.kind = kindOfGoal(*loaded.model, goal);
+    document.edits = TaskEdits(std::make_shared<const Task>(loaded), goal);
     for (const SharedIteration& iteration : document.problem->history) document.history.add(iteration);
   } catch (const InputError& error) {
     if (document.source != Source::Model || options.goal.kind || !options.assignments.empty()) throw;
@@ -66,7 +69,10 @@ Document loadDocument(const std::string& file, const ProblemOptions& options) {
   if (document.source != Source::Run && loaded.modelFiles) {
     for (const std::string& part : std::views::keys(*loaded.modelFiles)) document.watch.add(part);
   }
-  for (const std::string& reference : loaded.referenceFiles) document.watch.add(reference);
+  for (const std::string& reference : loaded.referenceFiles) {
+    document.watch.add(reference);
+    document.taskStamps.push_back(stampOf(reference));
+  }
   document.scene = std::make_shared<const Scene>(loaded.model);
   return document;
 }

@@ -23,20 +23,35 @@ class FileWatch {
 class TaskEdits {
  public:
   TaskEdits() : TaskEdits(nullptr) {}
-  explicit TaskEdits(std::shared_ptr<const Task> task) : versions_{std::move(task)} {}
+  explicit TaskEdits(std::shared_ptr<const Task> task, Goal goal = {})
+      : versions_{{std::move(task), std::move(goal)}} {}
 
   /// Null for a model that has no task.
-  const std::shared_ptr<const Task>& current() const { return versions_[place_]; }
-  bool canUndo() const { return place_ > 0 && versions_[place_ - 1] != nullptr; }
+  const std::shared_ptr<const Task>& current() const { return versions_[place_].task; }
+  /// The last one to build the current task; it has no kind if none did.
+  const Goal& goal() const { return versions_[place_].goal; }
+  bool edited() const { return place_ > 0; }
+  bool canUndo() const { return edited() && versions_[place_ - 1].task != nullptr; }
   bool canRedo() const { return place_ + 1 < versions_.size(); }
 
-  void edit(Task task);
+  /// Whether the current task is in no file.
+  bool unsaved() const { return edited() && current() != saved_; }
+  void markSaved() { saved_ = current(); }
+
+  void edit(Task task) { edit(std::move(task), goal()); }
+  void edit(Task task, Goal goal);
   void endGesture() { inGesture_ = false; }
   void undo() { place_ -= canUndo() ? 1 : 0, inGesture_ = false; }
   void redo() { place_ += canRedo() ? 1 : 0, inGesture_ = false; }
 
  private:
-  std::vector<std::shared_ptr<const Task>> versions_;
+  struct Version {
+    std::shared_ptr<const Task> task;
+    Goal goal;
+  };
+
+  std::vector<Version> versions_;
+  std::shared_ptr<const Task> saved_;
   std::size_t place_ = 0;
   bool inGesture_ = false;
 };
@@ -53,6 +68,7 @@ struct Document {
   std::string whyNoTask;
   History history;
   FileWatch watch;
+  std::vector<std::filesystem::file_time_type> taskStamps;  // of the task file and its references, when read
 
   const Model& model() const { return scene->model(); }
   const Task* task() const { return edits.current().get(); }

@@ -41,7 +41,7 @@ std::string kindOf(const fs::path& file) {
 }  // namespace
 
 void FileDialog::askToOpen(Chosen chosen) {
-  autosaves_ = autosaveFiles();
+  autosaves_ = autosaveFiles({".npz", ".toml"});
   begin("Open", "", {}, std::move(chosen));
 }
 
@@ -127,7 +127,8 @@ void FileDialog::drawShortcuts(const Settings& settings) {
   for (size_t i = 0; i < std::min(settings.recentFiles.size(), kMostRecent); ++i) {
     offer(settings.recentFiles[i], kindOf(settings.recentFiles[i]));
   }
-  for (size_t i = 0; i < std::min(autosaves_.size(), kMostAutosaves); ++i) offer(autosaves_[i], "autosave");
+  for (size_t i = 0; i < std::min(autosaves_.size(), kMostAutosaves); ++i)
+    offer(autosaves_[i], "autosaved " + kindOf(autosaves_[i]));
   ImGui::Separator();
 }
 

@@ -29,7 +29,6 @@ class TaskPanel {
   bool drawTerms(Workspace& workspace, Task& task);
 
   int documentNumber_ = 0;
-  Goal goal_;  // the last one chosen here
   int openTerm_ = kNone;
 };
 

@@ -39,7 +39,7 @@ class Session::Worker {
     close();
     status_ = {.execution = status_.execution, .lostGpu = status_.lostGpu};
     wishes_ = wishes, limits_ = limits, halted_ = false;
-    iterations_ = 0, seconds_ = unsavedSeconds_ = 0, autosaveFile_.clear();
+    iterations_ = 0, seconds_ = 0;
     forgetTimes();
     status_.execution.precision = problem ? problem->savedPrecision.value_or(precision_) : precision_;
     waiting_ = std::move(problem);
@@ -48,7 +48,7 @@ class Session::Worker {
 
   void close() {
     trial_ = nullptr;
-    if (optimization_ && seconds_ > kWorthSavingSeconds && unsavedSeconds_ > 0) attempt([&] { autosave(); });
+    endAutosave();
     optimization_.reset();
   }
 
@@ -63,6 +63,10 @@ class Session::Worker {
     if (wishes.live != before.live) status_.live.reset(), forgetTimes();
     if (wishes.task && wishes.task != before.task) {
       status_.refusedTask = wishes.task;
+      if (!optimization_->keepsProgress(*wishes.task)) {
+        endAutosave();
+        log_.note("The motion or policy so far is set aside, until the task fits it again.");
+      }
       optimization_->setTask(*wishes.task);
       status_.refusedTask.reset();
       status_.comparison.reset();
@@ -123,7 +127,15 @@ class Session::Worker {
   }
 
   void restart() {
-    if (optimization_) wishes_.live ? optimization_->resetLiveRobot() : optimization_->restart();
+    if (!optimization_) return;
+    if (wishes_.live) return optimization_->resetLiveRobot();
+    endAutosave();
+    optimization_->restart();
+  }
+
+  void continueFrom(const Iteration& past) {
+    endAutosave();
+    optimization().continueFrom(past);
   }
 
   Optimization& optimization() {
@@ -174,7 +186,7 @@ class Session::Worker {
   SharedIteration iterate() {
     const Stopwatch clock;
     SharedIteration iteration = optimization_->iterate();
-    ++iterations_, seconds_ += clock.seconds(), unsavedSeconds_ += clock.seconds();
+    ++iterations_, seconds_ += clock.seconds(), autosave_.unsavedSeconds += clock.seconds();
     if (iterations_ >= limits_.iterations.value_or(INT_MAX) ||
         seconds_ >= limits_.seconds.value_or(INFINITY) ||
         (limits_.whenFinished && optimization_->finished())) {
@@ -215,7 +227,8 @@ class Session::Worker {
       log_.add({Severity::Warning, message.text, message.remedy, message.topic, index, message.time});
     }
     if (candidatePace_.due() || halted_) fetchCandidates();
-    if (unsavedSeconds_ > kAutosaveSeconds && autosavePace_.due()) autosavePace_.run([&] { autosave(); });
+    if (autosave_.unsavedSeconds > kAutosaveSeconds && autosavePace_.due())
+      autosavePace_.run([&] { autosave(); });
   }
 
   void fetchCandidates() {
@@ -231,9 +244,17 @@ class Session::Worker {
   }
 
   void autosave() {
-    if (autosaveFile_.empty()) autosaveFile_ = newAutosaveFile(optimization_->task().title);
-    write(autosaveFile_);
-    unsavedSeconds_ = 0;
+    if (autosave_.file.empty()) autosave_.file = newAutosaveFile(optimization_->task().title, ".npz");
+    write(autosave_.file);
+    autosave_.unsavedSeconds = 0;
+  }
+
+  /// Before the motion is given up. What follows goes into another file, so this one stays.
+  void endAutosave() {
+    if (optimization_ && autosave_.unsavedSeconds > (autosave_.file.empty() ? kWorthSavingSeconds : 0))
+      attempt([&] { autosave(); });
+    if (!autosave_.file.empty()) log_.note("The run up to here is in " + autosave_.file.string());
+    autosave_ = {};
   }
 
   /// Returns whether there was a way round the error. If so, the log has both, with `lesson` between them.
@@ -270,8 +291,8 @@ class Session::Worker {
     start();
     if (!optimization_) return;
     autosave();
-    log_.add({Severity::Warning, "The run so far is in " + autosaveFile_.string()});
-    hooks_.cudaLost(error, autosaveFile_, status_.execution);
+    log_.add({Severity::Warning, "The run so far is in " + autosave_.file.string()});
+    hooks_.cudaLost(error, autosave_.file, status_.execution);
   }
 
   void noticeChange(const Execution& before) {
@@ -318,12 +339,15 @@ class Session::Worker {
   RunLimits limits_;
   bool halted_ = false;  // until the window has seen it and wishes anew
   int iterations_ = 0;
-  double seconds_ = 0, unsavedSeconds_ = 0;
+  double seconds_ = 0;
   PerLaunchMode<std::deque<RunTiming>> timings_;
   std::array<std::shared_ptr<const std::vector<Launch>>, 2> timedLaunches_;  // by stage, and fused
   Stopwatch sinceDrive_;
   Pacer candidatePace_{kChoreShare, 1.0 / 30}, autosavePace_{kChoreShare, kAutosaveSeconds};
-  std::filesystem::path autosaveFile_;
+  struct {
+    std::filesystem::path file;
+    double unsavedSeconds = 0;  // of optimising
+  } autosave_;
 };
 
 Session::Session(const Execution& execution, Log& log, SessionHooks hooks)
@@ -434,7 +458,7 @@ void Session::sweepBlockSizes() { post(&Worker::sweepBlockSizes); }
 void Session::restart() { post(&Worker::restart); }
 
 void Session::continueFrom(SharedIteration past) {
-  post([past = std::move(past)](Worker& worker) { worker.optimization().continueFrom(*past); });
+  post([past = std::move(past)](Worker& worker) { worker.continueFrom(*past); });
 }
 
 void Session::provoke(Fault fault) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "app/window/panels.hpp"
+#include "sim/task/anatomy.hpp"
 
 namespace kinegraph {
 namespace {
@@ -195,7 +196,7 @@ bool drawOptimizer(Task& task) {
                        "Seconds planned at a time, moving along the motion; 0 plans all of it at once");
   ui::field("Length");
   changed |= ui::number("Length", task.seconds, "%.4g s", task.interval, 600,
-                        "Of the motion. A change starts it afresh.");
+                        "Of the motion. A change starts it afresh; Undo brings the old one back.");
   ui::field("Worlds");
   double worlds = settings.worlds.value_or(0);
   if (ui::number("Worlds", worlds, settings.worlds ? "%.0f" : "%.0f: to suit the device", 0, 1 << 20,
@@ -209,24 +210,20 @@ bool drawOptimizer(Task& task) {
 /// Terms about the actions have a column for each, which comes and goes with it.
 void toggleActuator(Task& task, int actuator) {
   std::vector<Action>& actions = task.actionSpace.actions;
-  const auto place = std::ranges::find(actions, actuator, &Action::actuator);
+  const bool driven = std::ranges::count(actions, actuator, &Action::actuator) > 0;
+  const auto place = std::ranges::find_if(actions, [&](const Action& action) {
+    return driven ? action.actuator == actuator : action.actuator > actuator;
+  });
   const auto column = place - actions.begin(), width = std::ssize(actions);
   const auto fit = [&](std::vector<double>& rows, double fresh) {
-    for (auto row = std::ssize(rows) - width; row >= 0; row -= width) {
-      column < width ? rows.erase(rows.begin() + row + column)
-                     : rows.insert(rows.begin() + row + width, fresh);
-    }
+    for (auto row = std::ssize(rows) - width; row >= 0; row -= width)
+      driven ? rows.erase(rows.begin() + row + column) : rows.insert(rows.begin() + row + column, fresh);
   };
   for (Term& term : task.terms) {
     if (infoOf(term.residual).subject == Subject::Actions) fit(term.target.values, 0), fit(term.scale, 1);
   }
-  if (column < width) {
-    actions.erase(place);
-    return;
-  }
-  const Range& range = task.model->actuators[actuator].ctrlRange;
-  actions.push_back(range.limited ? Action{actuator, range.low, range.high, (range.high - range.low) / 2}
-                                  : Action{actuator});
+  driven ? actions.erase(place)
+         : actions.insert(place, defaultActionSpace(*task.model, task.start.qpos, {}).actions[actuator]);
 }
 
 bool drawActuators(Task& task) {
@@ -249,19 +246,11 @@ bool drawActuators(Task& task) {
   return changed;
 }
 
-/// It has a kind if a goal built the document's task, whether or not the user named one.
-Goal firstGoal(const Document& document) {
-  Goal goal = document.options.goal;
-  if (document.task() != nullptr && (document.source == Source::Model || goal.named()))
-    goal.kind = kindOfGoal(document.model(), goal);
-  return goal;
-}
-
 }  // namespace
 
 void TaskPanel::draw(Workspace& workspace) {
   Document& document = workspace.document;
-  if (documentNumber_ != workspace.documentNumber()) goal_ = firstGoal(document), openTerm_ = kNone;
+  if (documentNumber_ != workspace.documentNumber()) openTerm_ = kNone;
   documentNumber_ = workspace.documentNumber();
   drawGoal(workspace);
   if (document.task() == nullptr) return ui::remark(document.whyNoTask, theme::kWarning);
@@ -279,12 +268,11 @@ void TaskPanel::drawGoal(Workspace& workspace) {
   ui::heading("Goal");
   ui::alignRight(ui::buttonWidth("Undo") + ui::buttonWidth("Redo") + px(4));
   if (const ui::Disabled none(!edits.canUndo()); ui::button("Undo", "The last change to the task (Ctrl+Z)"))
-    edits.undo(), goal_.kind.reset();
+    edits.undo();
   ImGui::SameLine(0, px(4));
-  if (const ui::Disabled none(!edits.canRedo()); ui::button("Redo", "Ctrl+Shift+Z"))
-    edits.redo(), goal_.kind.reset();
+  if (const ui::Disabled none(!edits.canRedo()); ui::button("Redo", "Ctrl+Shift+Z")) edits.redo();
 
-  Goal goal = goal_;
+  Goal goal = edits.goal();
   int kind = goal.kind ? static_cast<int>(*goal.kind) : -1;
   bool changed =
       ui::segments(std::array{"Forward", "Stand", "Reach", "Pose"}, kind, ImGui::GetContentRegionAvail().x,
@@ -316,7 +304,7 @@ void TaskPanel::drawGoal(Workspace& workspace) {
     }
   }
   if (goal.kind == GoalKind::Reach) ui::remark("Drag the green ring in the scene to move the target.");
-  if (changed && workspace.setGoal(goal)) goal_ = goal, openTerm_ = kNone;
+  if (changed && workspace.setGoal(goal)) openTerm_ = kNone;
 }
 
 bool TaskPanel::drawTerms(Workspace& workspace, Task& task) {

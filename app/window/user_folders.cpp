@@ -1,6 +1,7 @@
 #include "app/window/user_folders.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -81,25 +82,26 @@ void saveSettings(const Settings& settings, Log& log) {
   }
 }
 
-std::vector<fs::path> autosaveFiles() {
+std::vector<fs::path> autosaveFiles(const Extensions& extensions) {
   std::vector<fs::path> files;
   std::error_code missing;
   for (const fs::directory_entry& entry : fs::directory_iterator(autosaveFolder(), missing)) {
-    if (entry.path().extension() == ".npz") files.push_back(entry.path());
+    if (hasExtension(entry.path(), extensions)) files.push_back(entry.path());
   }
   std::ranges::sort(files, std::greater{});  // their names begin with the time
   return files;
 }
 
-fs::path newAutosaveFile(const std::string& title) {
+fs::path newAutosaveFile(const std::string& title, const std::string& extension) {
   fs::create_directories(autosaveFolder());
-  const std::vector<fs::path> files = autosaveFiles();
+  const std::vector<fs::path> files = autosaveFiles({extension});
   for (size_t i = kAutosaves - 1; i < files.size(); ++i) fs::remove(files[i]);
   const std::time_t now = std::time(nullptr);
   std::tm local{};
   std::array<char, 32> stamp{};
   std::strftime(stamp.data(), stamp.size(), "%Y-%m-%d_%H.%M.%S", localtime_r(&now, &local));
-  return autosaveFolder() / fmt::format("{}_{}.npz", stamp.data(), fileStem(title));
+  // Two windows on one task can close in the same second.
+  return autosaveFolder() / fmt::format("{}_{}_{}{}", stamp.data(), fileStem(title), getpid(), extension);
 }
 
 std::string fileStem(const std::string& title) {

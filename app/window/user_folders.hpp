@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/extension.hpp"
+
 namespace kinegraph {
 
 class Log;
@@ -34,10 +36,10 @@ Settings loadSettings(Log& log);
 /// Leaves the file of a newer version alone.
 void saveSettings(const Settings& settings, Log& log);
 
-/// A name for a new automatic save. It deletes the oldest ones, to keep a few.
-std::filesystem::path newAutosaveFile(const std::string& title);
+/// A name for a new automatic save. It deletes the oldest with that extension, to keep a few.
+std::filesystem::path newAutosaveFile(const std::string& title, const std::string& extension);
 /// The latest first.
-std::vector<std::filesystem::path> autosaveFiles();
+std::vector<std::filesystem::path> autosaveFiles(const Extensions& extensions);
 
 /// A title made fit for a file's name: "Cart-pole swing up" becomes "cart-pole-swing-up".
 std::string fileStem(const std::string& title);

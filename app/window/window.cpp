@@ -94,7 +94,13 @@ std::optional<Handover> Window::run() {
   }
   pulse_.retire();
   desktop_.hide();  // the optimiser has yet to end its iteration and save
-  if (closesByItself(script_)) return handover();
+  workspace_.autosaveEdits();
+  if (closesByItself(script_)) {
+    if (!closing_ && !(script_.screenshot.empty() && script_.video.empty()))
+      throw std::runtime_error("the window was closed before the picture or video was made");
+    return handover();
+  }
+  if (recording_) workspace_.log.add({Severity::Warning, "Closing ended the video, which is not saved."});
   if (!script_.size)
     workspace_.settings.width = desktop_.size().x, workspace_.settings.height = desktop_.size().y;
   saveSettings(workspace_.settings, workspace_.log);
@@ -184,7 +190,8 @@ void Window::drawFrame() {
     documentNumber_ = workspace_.documentNumber();
     clock_.reset();
     if (recording_)
-      recording_.reset(), workspace_.log.add({Severity::Warning, "Opening a file ended the video."});
+      recording_.reset(),
+          workspace_.log.add({Severity::Warning, "Opening a file ended the video, which is not saved."});
     const Document& document = workspace_.document;
     if (document.source == Source::Model && !document.options.goal.kind && !workspace_.reloaded())
       tab_ = kTaskTab;
@@ -300,7 +307,7 @@ void Window::carryOut(Request request) {
   if (request == Request::Quit) closing_ = true;
   if (request == Request::StartAgain) {
     try {
-      handedOver_ = newAutosaveFile(workspace_.document.title());
+      handedOver_ = newAutosaveFile(workspace_.document.title(), ".npz");
       workspace_.session.save(handedOver_);
     } catch (const std::exception& error) {
       workspace_.log.error(error, "The run could not be saved, so this window stays.");

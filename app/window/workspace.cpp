@@ -22,13 +22,17 @@ void Workspace::open(const std::string& file, const ProblemOptions& options) {
     queued_ = {file, options};
     return;
   }
+  reloading_ = false;
   loadingFile_ = file.empty() ? "the default task" : file;
   loaded_ = std::async(std::launch::async, loadDocument, file, options);
 }
 
 void Workspace::reloadIfChanged() {
   if (loaded_.valid() || !document.watch.changed()) return;
-  open(document.file, document.options);
+  ProblemOptions options = document.options;
+  if (document.source == Source::Model && document.edits.edited()) options.goal = document.edits.goal();
+  open(document.file, options);
+  reloading_ = true;
   wake_();
 }
 
@@ -44,12 +48,12 @@ void Workspace::finishLoading() {
 }
 
 void Workspace::adopt(Document loaded, const RunLimits& limits) {
-  reloaded_ = documentNumber_++ > 0 && loaded.file == document.file;
-  const std::shared_ptr<const Task> edited =
-      reloaded_ && document.edits.canUndo() ? document.edits.current() : nullptr;
+  ++documentNumber_;
+  reloaded_ = reloading_;
+  const bool editsStay = reloaded_ && document.edits.edited() && carryEdits(loaded);
+  if (!editsStay) autosaveEdits();
   document = std::move(loaded);
   log.forgetPlaces();
-  if (edited) keepEdits(*edited);
   if (std::filesystem::is_regular_file(document.file))
     settings.remember(std::filesystem::absolute(document.file));
   log.note((reloaded_ ? "Reloaded " : "Opened ") +
@@ -69,21 +73,37 @@ void Workspace::adopt(Document loaded, const RunLimits& limits) {
   locateMoment();
 }
 
-/// They go on top of a reloaded model. A task file has the last word, and Redo brings them back.
-void Workspace::keepEdits(const Task& edited) {
-  if (!document.problem) return;
+/// They go on top of a reloaded model. A changed task file has the last word, and Redo brings them back.
+/// Returns whether they are in force.
+bool Workspace::carryEdits(Document& loaded) {
+  if (!loaded.problem) return false;
+  Task& task = loaded.problem->task;
   try {
-    Task& loaded = document.problem->task;
-    document.edits.edit(parseTask(formatTask(edited), {}, loaded));
-    document.edits.endGesture();
-    if (document.source == Source::Model) {
-      loaded = *document.task();
-    } else {
-      document.edits.undo();
-      log.note("Redo brings back the edits that were not saved.");
-    }
+    loaded.edits.edit(parseTask(formatTask(*document.task()), {}, task), document.edits.goal());
+    loaded.edits.endGesture();
   } catch (const InputError& error) {
-    log.error(error, "The edits to the task do not fit the changed model, and are gone.");
+    log.error(error, "The edits to the task do not fit the changed model.");
+    return false;
+  }
+  if (loaded.taskStamps != document.taskStamps) {
+    loaded.edits.undo();
+    if (document.edits.unsaved())
+      log.note("The file replaces your edits to the task. Redo brings them back.");
+    return false;
+  }
+  if (!document.edits.unsaved()) loaded.edits.markSaved();
+  task = *loaded.task();
+  return true;
+}
+
+void Workspace::autosaveEdits() {
+  if (!document.edits.unsaved()) return;
+  try {
+    const std::filesystem::path file = newAutosaveFile(document.title(), ".toml");
+    writeFile(file, formatTask(*document.task()));
+    log.add({Severity::Warning, "The edited task was not saved, so it is kept in " + file.string()});
+  } catch (const std::exception& error) {
+    log.error(error, "The edits to the task are lost.");
   }
 }
 
@@ -133,8 +153,7 @@ bool Workspace::setGoal(const Goal& goal) {
     Task task = taskForGoal(document.scene->sharedModel(), goal);
     const bool first = document.task() == nullptr;
     if (!first) task.modelFiles = document.task()->modelFiles;
-    document.edits.edit(task);
-    if (document.source == Source::Model) document.options.goal = goal;
+    document.edits.edit(task, goal);
     wishes.running = true;
     if (first) {
       status.halts = 0;
@@ -173,7 +192,9 @@ void Workspace::continueFromHeld() {
 
 void Workspace::saveTask(const std::filesystem::path& file) {
   try {
-    kinegraph::saveTask(*document.task(), file);
+    if (const auto warning = kinegraph::saveTask(*document.task(), file))
+      log.add({Severity::Warning, *warning});
+    document.edits.markSaved();
     document.watch.changed();  // our own writing is no reason to reload
     settings.remember(std::filesystem::absolute(file));
     log.note("Saved " + file.string());

@@ -44,7 +44,7 @@ class Workspace {
   const std::string& loading() const { return loadingFile_; }
   /// Counts the documents that have been opened.
   int documentNumber() const { return documentNumber_; }
-  /// Whether the present one came from reading the same file again.
+  /// Whether the present one came from a change on disk.
   bool reloaded() const { return reloaded_; }
   void reloadIfChanged();
 
@@ -62,6 +62,8 @@ class Workspace {
   /// Takes the optimiser back to the iteration that is held.
   void continueFromHeld();
   void saveTask(const std::filesystem::path& file);
+  /// Before the document goes: puts the task among the autosaves, if it has edits that are in no file.
+  void autosaveEdits();
   void saveGraph(const std::filesystem::path& file);
 
   Log log;
@@ -75,7 +77,7 @@ class Workspace {
 
  private:
   void adopt(Document loaded, const RunLimits& limits);
-  void keepEdits(const Task& edited);
+  bool carryEdits(Document& loaded);
   void finishLoading();
   const std::vector<double>& firstQpos() const;
 
@@ -84,7 +86,7 @@ class Workspace {
   std::optional<std::pair<std::string, ProblemOptions>> queued_;
   std::future<Document> loaded_;
   int documentNumber_ = 0;
-  bool reloaded_ = false;
+  bool reloading_ = false, reloaded_ = false;
   double liveTime_ = 0;  // within status.live
 
  public:

@@ -98,6 +98,25 @@ class OnTheCpu(ProgramTest):
                 np.testing.assert_array_equal(cut["loss"], whole["loss"])
                 np.testing.assert_array_equal(cut["qpos"], whole["qpos"])
 
+    def test_a_closed_terminal_saves_the_run_but_under_nohup_it_goes_on(self):
+        def iterations_after_hang_up(handler, *limit):
+            command = [PROGRAM, "optimize", "cartpole", "--device", "cpu", *limit, "--out", "run.npz"]
+            with subprocess.Popen(
+                command,
+                cwd=self.folder,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                preexec_fn=lambda: signal.signal(signal.SIGHUP, handler),
+            ) as child:
+                self.assertIn(b"iteration 1", child.stderr.readline())
+                child.send_signal(signal.SIGHUP)
+                self.assertEqual(child.wait(), 0)
+            with np.load(self.folder / "run.npz") as run:
+                return len(run["loss"])
+
+        self.assertGreater(iterations_after_hang_up(signal.SIG_DFL, "--keep-going"), 0)
+        self.assertEqual(iterations_after_hang_up(signal.SIG_IGN, "--iterations", "20"), 20)
+
     def test_a_run_that_diverges_keeps_what_it_had_planned(self):
         task = [DOOMED, "--goal", "pose", "--qpos", 0, "--seconds", 3, "--set", "optimizer.window=0.3"]
         flags = ["--device", "cpu", "--threads", 1, "--out"]
