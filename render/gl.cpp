@@ -45,6 +45,7 @@ GLuint createGlObject(GlKind kind) {
   if (kind == GlKind::Texture) glGenTextures(1, &name);
   if (kind == GlKind::Framebuffer) glGenFramebuffers(1, &name);
   if (kind == GlKind::Renderbuffer) glGenRenderbuffers(1, &name);
+  if (kind == GlKind::Query) glGenQueries(1, &name);
   if (kind == GlKind::Program) name = glCreateProgram();
   return name;
 }
@@ -55,6 +56,7 @@ void destroyGlObject(GlKind kind, GLuint name) {
   if (kind == GlKind::Texture) glDeleteTextures(1, &name);
   if (kind == GlKind::Framebuffer) glDeleteFramebuffers(1, &name);
   if (kind == GlKind::Renderbuffer) glDeleteRenderbuffers(1, &name);
+  if (kind == GlKind::Query) glDeleteQueries(1, &name);
   if (kind == GlKind::Program) glDeleteProgram(name);
 }
 
@@ -69,6 +71,23 @@ Program::Program(const std::string& vertexFile, const std::string& fragmentFile,
   glGetProgramInfoLog(program_, log.size(), nullptr, log.data());
   throw std::runtime_error("OpenGL could not link " + vertexFile + " and " + fragmentFile + ": " +
                            log.data());
+}
+
+void GlTimer::start() {
+  if (state_ == State::Idle) glBeginQuery(GL_TIME_ELAPSED, query_), state_ = State::Running;
+}
+
+void GlTimer::stop() {
+  if (state_ == State::Running) glEndQuery(GL_TIME_ELAPSED), state_ = State::Stopped;
+}
+
+std::optional<double> GlTimer::takeSeconds() {
+  GLuint64 ready = 0, nanoseconds = 0;
+  if (state_ == State::Stopped) glGetQueryObjectui64v(query_, GL_QUERY_RESULT_AVAILABLE, &ready);
+  if (ready == 0) return std::nullopt;
+  glGetQueryObjectui64v(query_, GL_QUERY_RESULT, &nanoseconds);
+  state_ = State::Idle;
+  return 1e-9 * static_cast<double>(nanoseconds);
 }
 
 void setFloatAttribute(GLuint location, int floats, int strideBytes, size_t offsetBytes, int divisor) {

@@ -5,12 +5,13 @@
 
 #include <glm/mat3x3.hpp>
 #include <glm/mat4x4.hpp>
+#include <optional>
 #include <string>
 #include <utility>
 
 namespace kinegraph {
 
-enum class GlKind { Buffer, VertexArray, Texture, Framebuffer, Renderbuffer, Program };
+enum class GlKind { Buffer, VertexArray, Texture, Framebuffer, Renderbuffer, Query, Program };
 GLuint createGlObject(GlKind kind);
 void destroyGlObject(GlKind kind, GLuint name);
 
@@ -56,6 +57,20 @@ class Program {
   GLint find(const char* name) const { return glGetUniformLocation(program_, name); }
 
   GlObject<GlKind::Program> program_;
+};
+
+/// Times a stretch of drawing by the GPU's clock, and never waits for the result.
+class GlTimer {
+ public:
+  /// Both do nothing while an earlier time has not been taken.
+  void start();
+  void stop();
+  /// Each time comes once, a frame or two after its drawing.
+  std::optional<double> takeSeconds();
+
+ private:
+  GlObject<GlKind::Query> query_;
+  enum class State { Idle, Running, Stopped } state_ = State::Idle;
 };
 
 /// Feeds an attribute of the bound vertex array from the bound buffer; `divisor` is 1 for instance data.

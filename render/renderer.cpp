@@ -60,6 +60,7 @@ GLuint Renderer::draw(const Shot& shot) {
   if (!shadow_ || shadow_->side() != effort.shadowSide) shadow_.emplace(effort.shadowSide);
   aimSun();
 
+  if (shot.quality == Quality::High) timer_.start();
   glDisable(GL_BLEND);
   glEnable(GL_TEXTURE_CUBE_MAP_SEAMLESS);
   drawShadows();
@@ -78,6 +79,7 @@ GLuint Renderer::draw(const Shot& shot) {
   glDepthMask(GL_TRUE);
   picture_ = color_->resolve();
   if (crowds != 0) overlay(crowds);
+  timer_.stop();
   glBindFramebuffer(GL_FRAMEBUFFER, 0);
   buffers_->instances().finishDrawing();
   return picture_;

@@ -42,6 +42,8 @@ class Renderer {
   GLuint draw(const Shot& shot);
   /// Hands over the texture of the last shot, to keep.
   GlTexture takePicture();
+  /// The GPU's time for a recent shot at high quality, if one has ended since the last call.
+  std::optional<double> takeHighQualitySeconds() { return timer_.takeSeconds(); }
 
   const TransformPath& transformPath() const { return buffers_->instances().path(); }
   void spoilInterop() { buffers_->instances().spoilInterop(); }
@@ -67,6 +69,7 @@ class Renderer {
   std::optional<ShadowTarget> shadow_;
   std::map<std::string, Program> programs_;
   GlVertexArray noVertices_;
+  GlTimer timer_;
 
   Shot shot_;
   GLuint picture_ = 0;  // of shot_; 0 if there is none

@@ -4,6 +4,11 @@
 #include <cmath>
 
 namespace kinegraph {
+namespace {
+
+constexpr int kCostlyPictures = 8;  // a few may only have waited for a shader or a kernel
+
+}  // namespace
 
 void FrameClock::record(double seconds, bool automatic, double refreshSeconds) {
   constexpr size_t kRecentFrames = 600;
@@ -20,6 +25,16 @@ void FrameClock::record(double seconds, bool automatic, double refreshSeconds) {
   slowness_ = 0;
   milliseconds_.clear();
   quality_ = quality_ == Quality::High ? Quality::Medium : Quality::Low;
+}
+
+void FrameClock::recordHighQuality(double gpuSeconds, double refreshSeconds) {
+  constexpr double kShareOfGpu = 0.1;
+  const bool costly = gpuSeconds > kShareOfGpu * refreshSeconds;
+  costliness_ = std::clamp(costliness_ + (costly ? 1 : -1), 0, kCostlyPictures);
+}
+
+Quality FrameClock::automaticQuality() const {
+  return gpuShared_ && costliness_ == kCostlyPictures ? std::min(quality_, Quality::Medium) : quality_;
 }
 
 double FrameClock::percentile(double share) const {

@@ -81,7 +81,7 @@ void drawPicture(Workspace& workspace, const FrameClock& clock) {
   int chosen = settings.quality + 1;
   ui::field("Quality");
   if (ui::segments(kQualities, chosen, ImGui::GetContentRegionAvail().x,
-                   "Auto lowers it while frames are slow")) {
+                   "Auto lowers it while frames are slow, or take much of the optimiser's GPU")) {
     settings.quality = chosen - 1;
   }
   const int quality = settings.quality < 0 ? static_cast<int>(clock.automaticQuality()) : settings.quality;

@@ -20,6 +20,7 @@ class Viewport {
   const TransformPath& transformPath() const { return path_; }
   const ui::Box& box() const { return canvas_.box; }
   int ghostCount() const { return ghostCount_; }
+  std::optional<double> takeHighQualitySeconds() { return renderer_.takeHighQualitySeconds(); }
 
   CameraRig camera;
   Visibility visibility;

@@ -196,6 +196,10 @@ void Window::drawFrame() {
     if (document.source == Source::Model && !document.options.goal.kind && !workspace_.reloaded())
       tab_ = kTaskTab;
   }
+  if (const auto seconds = viewport_.takeHighQualitySeconds())
+    clock_.recordHighQuality(*seconds, desktop_.refreshSeconds());
+  const SessionStatus& status = workspace_.status;
+  clock_.setGpuShared(drawnByNvidia_ && status.iterating && status.execution.device != kCpu);
   followScript();
   if (handover()) closing_ = true;
   if (recording_) recording_->direct(workspace_.playback), workspace_.locateMoment();

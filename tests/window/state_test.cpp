@@ -64,6 +64,23 @@ TEST(FrameClock, LowersTheQualityForSlowFramesAndNotForWaitingOnTheDisplay) {
   EXPECT_EQ(qualityAfter(0.02, 1.0 / 60), Quality::Low);
 }
 
+TEST(FrameClock, LeavesTheGpuToTheOptimiserOnlyWhileHighQualityIsCostly) {
+  FrameClock clock(false);
+  const auto qualityAfter = [&](int pictures, double gpuSeconds) {
+    for (int i = 0; i < pictures; ++i) clock.recordHighQuality(gpuSeconds, 1.0 / 60);
+    return clock.automaticQuality();
+  };
+  clock.setGpuShared(true);
+  EXPECT_EQ(qualityAfter(100, 0.001), Quality::High);
+  EXPECT_EQ(qualityAfter(3, 0.1), Quality::High);
+  EXPECT_EQ(qualityAfter(20, 0.003), Quality::Medium);
+  clock.setGpuShared(false);
+  EXPECT_EQ(qualityAfter(100, 0.003), Quality::High);
+  qualityAfter(20, 0.001);
+  clock.setGpuShared(true);
+  EXPECT_EQ(clock.automaticQuality(), Quality::High);
+}
+
 TEST(TaskEdits, OneGestureIsOneUndo) {
   TaskEdits edits(std::make_shared<const Task>(Task{.seconds = 1}));
   for (const double seconds : {2, 3}) edits.edit({.seconds = seconds});
