@@ -1,15 +1,7 @@
 # Chooses the GPUs to build for, and sets KINEGRAPH_CUDA if there are any.
 
-set(gpus ${KINEGRAPH_GPUS})
-if(gpus STREQUAL "present")
-  execute_process(
-    COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-    OUTPUT_VARIABLE capabilities ERROR_QUIET)
-  string(REGEX MATCHALL "[0-9]+\\.[0-9]\n" gpus "${capabilities}")
-  list(TRANSFORM gpus REPLACE "[.\n]" "")
-  list(REMOVE_DUPLICATES gpus)
-  list(TRANSFORM gpus APPEND "-real")
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/ChooseGpus.cmake)
+kinegraph_choose_gpus("${KINEGRAPH_GPUS}" gpus)
 
 if(gpus STREQUAL "" OR gpus STREQUAL "none")
   set(KINEGRAPH_CUDA OFF)

@@ -39,6 +39,7 @@ find_gcc() {
 configure() {
   local stamp=$root/build/configured-for wanted
   wanted="${CUDAARCHS:-} $(ls -d /proc/driver/nvidia/gpus/* /dev/nvidia[0-9]* /dev/dxg 2>/dev/null | xargs || true)"
+  wanted+=$(grep -hs '^Model' /proc/driver/nvidia/gpus/*/information || true)  # another card in the same slot
   [[ $# == 0 && -f $root/build/build.ninja && -f $stamp && $(<"$stamp") == "$wanted" ]] && return
   in_environment cmake --preset default --log-level NOTICE -DKINEGRAPH_GPUS="${CUDAARCHS:-present}" "$@" >&2
   printf '%s' "$wanted" >"$stamp"

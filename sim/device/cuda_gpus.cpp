@@ -24,6 +24,13 @@ void examineGpu(int number, DeviceList& list) {
   cudaDeviceProp properties{};
   KG_CUDA(kSearch, cudaGetDeviceProperties, &properties, number);
   const std::string architecture = fmt::format("{}{}", properties.major, properties.minor);
+  // Before it gets a context, which would take memory from a card that may well drive the display.
+  if (properties.major < kVolta) {
+    list.unusable.push_back(
+        fmt::format("GPU {}, {} (sm_{}), is too old: Kinegraph needs a card from Volta (sm_70) on.", number,
+                    properties.name, architecture));
+    return;
+  }
   KG_CUDA(kSearch, cudaSetDevice, number);
   // The default spins a core for as long as the GPU works.
   KG_CUDA(kSearch, cudaSetDeviceFlags, cudaDeviceScheduleBlockingSync);
@@ -32,8 +39,7 @@ void examineGpu(int number, DeviceList& list) {
     cudaGetLastError();
     list.unusable.push_back(fmt::format("This build has no code that runs on GPU {}, {} (sm_{}): {}.", number,
                                         properties.name, architecture, describeCudaError(error)));
-    list.remedy = properties.major < kVolta ? "Kinegraph needs a card from Volta (sm_70) on."
-                                            : fmt::format("Build for it: CUDAARCHS={} ./run", architecture);
+    list.remedy = fmt::format("Build for it: CUDAARCHS={} ./run", architecture);
     return;
   }
   int watchdog = 0;

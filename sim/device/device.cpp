@@ -15,8 +15,8 @@ const DeviceList& availableDevices() {
     DeviceList found = findGpus();
 #else
     DeviceList found{
-        .whyNoGpu = "No NVIDIA GPU was found when this program was built, so it has no CUDA code.",
-        .remedy = "With a card and its driver in place, ./run builds for it."};
+        .whyNoGpu = "This program was built with no NVIDIA GPU from Volta on, so it has no CUDA code.",
+        .remedy = "With such a card and its driver in place, ./run builds for it."};
 #endif
     found.devices.insert(found.devices.begin(), describeCpu(0));
     return found;

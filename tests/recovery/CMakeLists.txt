@@ -5,3 +5,6 @@ set_target_properties(old_driver PROPERTIES
 
 add_test(NAME recovery COMMAND ${KINEGRAPH_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_recovery.py -v)
 set_tests_properties(recovery PROPERTIES TIMEOUT 600 ENVIRONMENT KINEGRAPH=$<TARGET_FILE:kinegraph>)
+
+add_test(NAME choosing_gpus COMMAND ${KINEGRAPH_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_choosing_gpus.py -v)
+set_tests_properties(choosing_gpus PROPERTIES ENVIRONMENT CMAKE=${CMAKE_COMMAND})
