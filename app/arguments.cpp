@@ -2,8 +2,8 @@
 
 #include <fmt/ranges.h>
 
-#include "sim/base/write_file.hpp"
-#include "sim/mjcf/load.hpp"
+#include "app/window/inputs.hpp"
+#include "sim/task/bundled.hpp"
 
 namespace kinegraph {
 namespace {
@@ -13,6 +13,16 @@ int chooseDevice(const std::string& flag) {
   if (flag == "auto" && number == kCpu)
     fmt::print(stderr, "Running on the CPU. {}\n", availableDevices().whyNoGpu);
   return number;
+}
+
+void checkOutput(const Output& output) {
+  const auto& [flag, file, extensions, inputs] = output;
+  checkWritable(file, inputs);
+  std::error_code ignored;
+  if (hasExtension(file, extensions) || std::filesystem::is_other(file, ignored) || file == "/dev/stdout")
+    return;
+  throw InputError({file},
+                   fmt::format("{} takes a name that ends in {}", flag, fmt::join(extensions, " or ")));
 }
 
 }  // namespace
@@ -34,19 +44,26 @@ ProblemOptions problemOptions(const Arguments& arguments) {
           .assignments = arguments.assignments};
 }
 
-void checkOutput(const std::filesystem::path& file, const char* flag, const Extensions& extensions) {
-  if (file.empty()) return;
-  checkWritable(file);
-  std::error_code ignored;
-  if (hasExtension(file, extensions) || std::filesystem::is_other(file, ignored) || file == "/dev/stdout")
-    return;
-  throw InputError({file},
-                   fmt::format("{} takes a name that ends in {}", flag, fmt::join(extensions, " or ")));
+void checkOutputs(const std::vector<Output>& outputs) {
+  for (auto output = outputs.begin(); output != outputs.end(); ++output) {
+    if (output->file.empty()) continue;
+    checkOutput(*output);
+    for (auto other = outputs.begin(); other != output; ++other) {
+      if (sameFile(output->file, other->file))
+        throw InputError({output->file}, fmt::format("{} and {} name one file", other->flag, output->flag));
+    }
+  }
 }
 
-Model openModel(const Arguments& arguments) {
-  Model model =
-      isModelFile(arguments.file) ? loadModel(arguments.file) : *openProblem(arguments.file).task.model;
+Model openModel(const Arguments& arguments, Paths* inputs) {
+  Task task;
+  if (isModelFile(arguments.file)) {
+    loadTaskModel(arguments.file, task);
+  } else {
+    task = openProblem(arguments.file).task;
+  }
+  if (inputs != nullptr) *inputs = inputsOf(task, arguments.file);
+  Model model = *task.model;
   for (const std::string& warning : model.warnings) fmt::print(stderr, "warning: {}\n", warning);
   if (arguments.integrator) model.options.integrator = *arguments.integrator;
   return model;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "sim/base/extension.hpp"
+#include "sim/base/write_file.hpp"
 #include "sim/device/fault.hpp"
 #include "sim/model/model.hpp"
 #include "sim/optim/optimization.hpp"
@@ -54,11 +55,20 @@ Execution chooseExecution(const Arguments& arguments);
 /// What the flags change in a task.
 ProblemOptions problemOptions(const Arguments& arguments);
 
-/// Throws InputError unless the flag's file, if it has one, can be written and has one of the extensions.
-/// They are how a file is known again, and they keep a slip such as `--report run.npz` from overwriting it.
-void checkOutput(const std::filesystem::path& file, const char* flag, const Extensions& extensions);
+/// A flag that names a file to write. Extensions are how a file is known again, and they keep a slip such as
+/// `--report run.npz` from overwriting it.
+struct Output {
+  const char* flag;
+  std::filesystem::path file;  // empty if the flag is not given
+  Extensions extensions;
+  Paths inputs;  // that it must not replace
+};
 
-/// Loads the model of `arguments.file`, prints its warnings and applies --integrator.
-Model openModel(const Arguments& arguments);
+/// Throws InputError unless each can be written, has one of its extensions, and is a file of its own.
+void checkOutputs(const std::vector<Output>& outputs);
+
+/// Loads the model of `arguments.file`, prints its warnings and applies --integrator. `inputs`, if given,
+/// gets the files that were read.
+Model openModel(const Arguments& arguments, Paths* inputs = nullptr);
 
 }  // namespace kinegraph

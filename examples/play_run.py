@@ -5,6 +5,7 @@ python examples/play_run.py RUN.npz --headless   prints how closely MuJoCo follo
 """
 
 import argparse
+import re
 import tempfile
 import time
 from collections.abc import Iterator
@@ -16,23 +17,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 Run = dict[str, NDArray[Any]]
+# Older runs keep the model's absolute paths. They must lead to the unpacked files too.
+ABSOLUTE_PATH = re.compile(rb"""\b(file\w*|meshdir|texturedir|assetdir)\s*=\s*["'](?=/)""")
 
 
 def load_model(run: Run) -> mujoco.MjModel:
     """Unpacks the files that the run carries, laid out as they were, and loads them."""
     with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder, *["up"] * 16).resolve()
 
         def place(name: str) -> Path:
-            parts = Path(run[name].item().decode()).parts
-            path = Path(folder, *["up"] * 16, *[part for part in parts if part != "/"]).resolve()
+            path = (home / run[name].item().decode(errors="replace").lstrip("/")).resolve()
             if not path.is_relative_to(Path(folder).resolve()):
                 raise SystemExit(f"{name} leads out of the folder that it is unpacked in")
             return path
 
         for index in range(run["model_files"].item()):
-            path = place(f"model_file_{index}_path")
+            path, content = place(f"model_file_{index}_path"), run[f"model_file_{index}"].tobytes()
+            if b"<mujoco" in content:
+                content = ABSOLUTE_PATH.sub(lambda start: start[0] + bytes(home), content)
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(run[f"model_file_{index}"].tobytes())
+            path.write_bytes(content)
         model = mujoco.MjModel.from_xml_path(str(place("model_path")))
     integrator = run["integrator"].item().decode().upper()
     model.opt.integrator = getattr(mujoco.mjtIntegrator, f"mjINT_{integrator}")

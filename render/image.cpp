@@ -27,11 +27,13 @@ void savePng(const Image& image, const std::string& path) {
                 .width = static_cast<png_uint_32>(image.width),
                 .height = static_cast<png_uint_32>(image.height),
                 .format = PNG_FORMAT_RGB};
-  const Draft draft(path);
-  if (png_image_write_to_file(&png, draft.path().c_str(), 0, image.rgb.data(), 0, nullptr) == 0) {
+  // Not straight to the file, which libpng would delete after a failure.
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+  std::string bytes(size, 0);
+  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, image.rgb.data(), 0, nullptr) == 0) {
     throw InputError({path}, std::string("cannot be written: ") + png.message);
   }
-  draft.commit();
+  writeFile(path, {bytes.data(), size});
 }
 
 }  // namespace kinegraph

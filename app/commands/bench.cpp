@@ -131,10 +131,9 @@ void printText(const BenchReport& report) {
 
 void runBench(const Arguments& arguments) {
   const Stopwatch sinceStart;
-  if (std::error_code ignored; std::filesystem::equivalent(arguments.dot, arguments.file, ignored))
-    throw InputError({arguments.dot}, "--dot would overwrite the model");
-  checkOutput(arguments.dot, "--dot", {".dot", ".gv"});
-  Model model = openModel(arguments);
+  Paths inputs;
+  Model model = openModel(arguments, &inputs);
+  checkOutputs({{"--dot", arguments.dot, {".dot", ".gv"}, inputs}});
   if (!arguments.integrator && model.options.integrator == Integrator::RK4) {
     fmt::print(stderr,
                "Timing Euler in place of the model's RK4, as other simulators' figures do; --integrator rk4 "
@@ -153,8 +152,8 @@ void runBench(const Arguments& arguments) {
                report.result.divergedWorlds, report.result.unconvergedSteps);
   }
   if (gpu && report.result.mode != execution.pipeline.mode) fmt::print(stderr, "{}\n", kWhyNotFusible);
-  if (!arguments.dot.empty()) writeFile(arguments.dot, formatDot(report.result.pipeline));
   (arguments.json ? printJson : printText)(report);
+  if (!arguments.dot.empty()) writeFile(arguments.dot, formatDot(report.result.pipeline));
 }
 
 }  // namespace kinegraph

@@ -1,11 +1,13 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <functional>
 #include <map>
 
 #include "app/commands/commands.hpp"
+#include "app/window/autosaves.hpp"
+#include "app/window/inputs.hpp"
 #include "app/window/interrupt.hpp"
-#include "app/window/user_folders.hpp"
 #include "sim/base/stopwatch.hpp"
 #include "sim/base/write_file.hpp"
 #include "sim/optim/analysis.hpp"
@@ -171,7 +173,7 @@ Problem openWithGoal(const Arguments& arguments) {
 /// For a window's run that found no display, since no flag says where it goes. Empty if there is no place.
 std::string autosaveFileFor(const Task& task) {
   try {
-    std::string file = newAutosaveFile(task.title, ".npz");
+    std::string file = newAutosaveFile(task.title, Autosave::Run);
     checkWritable(file);
     fmt::print(stderr, "The run goes into {}\n", file);
     return file;
@@ -181,37 +183,88 @@ std::string autosaveFileFor(const Task& task) {
   }
 }
 
+void checkResultFiles(const Arguments& arguments, const Task& task) {
+  const Paths inputs = inputsOf(task, arguments.file);
+  // A run may be resumed onto itself.
+  checkOutputs({{"--out", arguments.out, {".npz"}, isRunFile(arguments.file) ? inputsOf(task) : inputs},
+                {"--csv", arguments.csv, {".csv"}, inputs},
+                {"--save-task", arguments.saveTask, {".toml"}, inputs}});
+}
+
+/// Lets the other outputs be written after one has failed.
+class Failures {
+ public:
+  /// Returns whether it went well.
+  bool attempt(const std::function<void()>& write) {
+    try {
+      write();
+      return true;
+    } catch (const std::exception& error) {
+      reasons_.emplace_back(error.what());
+      return false;
+    }
+  }
+
+  void throwIfAny() const {
+    std::fflush(stdout);
+    if (!reasons_.empty()) throw std::runtime_error(fmt::format("{}", fmt::join(reasons_, "; ")));
+  }
+
+ private:
+  std::vector<std::string> reasons_;
+};
+
+void writeTask(const Task& task, const std::string& file) {
+  if (const auto warning = saveTask(task, file)) fmt::print(stderr, "{}\n", *warning);
+}
+
+/// A run that cannot go where it was asked for goes among the autosaves.
+void writeRunOrRescue(Optimization& optimization, const std::string& file, Failures& failures) {
+  if (file.empty() || failures.attempt([&] { optimization.save(file); })) return;
+  failures.attempt([&] {
+    const std::filesystem::path rescued = newAutosaveFile(optimization.task().title, Autosave::Run);
+    optimization.save(rescued);
+    std::fprintf(stderr, "The run is kept in %s\n", rescued.c_str());
+  });
+}
+
+/// Whether `iterate` will add nothing to a saved run.
+bool staysAsSaved(const Optimization& optimization, const Arguments& arguments) {
+  return optimization.finished() && !arguments.iterations && !arguments.keepGoing;
+}
+
 }  // namespace
 
 void runOptimize(Arguments arguments) {
   const Stopwatch clock;
-  if (arguments.command == Command::Optimize && arguments.out.empty() && arguments.csv.empty() &&
-      arguments.saveTask.empty()) {
+  const bool wantsMotion =
+      arguments.command == Command::Window || !arguments.out.empty() || !arguments.csv.empty();
+  if (!wantsMotion && arguments.saveTask.empty())
     throw InputError("Say where the result goes: --out RUN.npz, --csv FILE or --save-task FILE.");
-  }
-  checkOutput(arguments.out, "--out", {".npz"});
-  checkOutput(arguments.csv, "--csv", {".csv"});
-  checkOutput(arguments.saveTask, "--save-task", {".toml"});
   Problem problem = openWithGoal(arguments);
-  if (!arguments.saveTask.empty()) {
-    if (const auto warning = saveTask(problem.task, arguments.saveTask)) fmt::print(stderr, "{}\n", *warning);
-    if (arguments.out.empty() && arguments.csv.empty()) return;
-  }
+  checkResultFiles(arguments, problem.task);
+  if (!wantsMotion) return writeTask(problem.task, arguments.saveTask);
+  Failures failures;
+  if (!arguments.saveTask.empty()) failures.attempt([&] { writeTask(problem.task, arguments.saveTask); });
   Execution execution = chooseExecution(arguments);
   if (!arguments.precision) execution.precision = problem.savedPrecision.value_or(execution.precision);
   if (arguments.fault == Fault::Interop) throw InputError("--fault interop needs the window.");
   if (arguments.fault) checkFaultSuits(*arguments.fault, execution.device);
   Optimization optimization(std::move(problem), execution);
-  if (arguments.command == Command::Window) arguments.out = autosaveFileFor(optimization.task());
+  const bool autosaves = arguments.command == Command::Window && !staysAsSaved(optimization, arguments);
+  if (autosaves) arguments.out = autosaveFileFor(optimization.task());
 
   catchInterrupts();
   const Effort effort = iterate(optimization, arguments, clock);
   const Plan motion = optimization.motion();
-  if (!arguments.out.empty()) optimization.save(arguments.out);
-  if (!arguments.csv.empty()) writeFile(arguments.csv, formatCsv(optimization.task(), motion));
+  writeRunOrRescue(optimization, arguments.out, failures);
+  if (autosaves) pruneAutosaves(Autosave::Run, arguments.out);
+  if (!arguments.csv.empty())
+    failures.attempt([&] { writeFile(arguments.csv, formatCsv(optimization.task(), motion)); });
   const Report report = describeMotion(optimization.task(), motion);
   printEffort(optimization, effort);
   fmt::print("{}", report.text);
+  failures.throwIfAny();
   // Outcomes are set in time, which a policy does not know.
   if (report.missedOutcomes > 0 && optimization.finished() &&
       optimization.task().optimizer.method != Method::Policy) {

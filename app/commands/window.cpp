@@ -17,10 +17,17 @@ WindowScript scriptOf(const Arguments& arguments) {
                       .fault = arguments.fault,
                       .inheritedError = takeInheritedError()};
   if (!arguments.windowSize.empty()) script.size = {arguments.windowSize[0], arguments.windowSize[1]};
-  checkOutput(script.screenshot, "--screenshot", {".png"});
-  checkOutput(script.video, "--video", VideoWriter::extensions());
-  checkOutput(script.report, "--report", {".json"});
   return script;
+}
+
+void checkScript(const WindowScript& script, const Paths& inputs) {
+  checkOutputs({{"--screenshot", script.screenshot, {".png"}, inputs},
+                {"--video", script.video, VideoWriter::extensions(), inputs},
+                {"--report", script.report, {".json"}, inputs}});
+  if (script.video.empty()) return;
+  VideoWriter::check(script.video, inputs);
+  if (VideoWriter::wouldBeFrame(script.screenshot, script.video))
+    throw InputError({script.screenshot}, "--screenshot names a frame of --video");
 }
 
 }  // namespace
@@ -36,6 +43,7 @@ void runWindow(const Arguments& arguments) {
     return runOptimize(arguments);
   }
   Document document = loadDocument(arguments.file, problemOptions(arguments));
+  checkScript(script, document.inputs());
   if (document.problem && arguments.precision) document.problem->savedPrecision.reset();
   const RunLimits limits{
       .iterations = arguments.iterations, .seconds = arguments.timeLimit, .resume = arguments.keepGoing};

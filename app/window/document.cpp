@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "app/window/inputs.hpp"
 #include "sim/task/bundled.hpp"
 
 namespace kinegraph {
@@ -49,6 +50,10 @@ std::string Document::title() const {
   return model().name.empty() ? fs::path(file).filename().string() : model().name;
 }
 
+Paths Document::inputs(std::optional<Source> saved) const {
+  return inputsOf(bare, saved == source ? "" : file);
+}
+
 Document loadDocument(const std::string& file, const ProblemOptions& options) {
   Document document{.file = file, .options = options, .source = sourceOf(file)};
   if (document.source != Source::Run) document.watch.add(file);
@@ -67,12 +72,14 @@ Document loadDocument(const std::string& file, const ProblemOptions& options) {
     document.whyNoTask = error.what();
   }
   if (document.source != Source::Run && loaded.modelFiles) {
-    for (const std::string& part : std::views::keys(*loaded.modelFiles)) document.watch.add(part);
+    for (const fs::path& part : std::views::keys(loaded.modelFiles->sources)) document.watch.add(part);
   }
   for (const std::string& reference : loaded.referenceFiles) {
     document.watch.add(reference);
     document.taskStamps.push_back(stampOf(reference));
   }
+  document.bare = {
+      .model = loaded.model, .modelFiles = loaded.modelFiles, .referenceFiles = loaded.referenceFiles};
   document.scene = std::make_shared<const Scene>(loaded.model);
   return document;
 }

@@ -5,6 +5,7 @@
 
 #include "app/window/history.hpp"
 #include "render/scene.hpp"
+#include "sim/base/write_file.hpp"
 
 namespace kinegraph {
 
@@ -40,6 +41,7 @@ class TaskEdits {
 
   void edit(Task task) { edit(std::move(task), goal()); }
   void edit(Task task, Goal goal);
+  bool inGesture() const { return inGesture_; }
   void endGesture() { inGesture_ = false; }
   void undo() { place_ -= canUndo() ? 1 : 0, inGesture_ = false; }
   void redo() { place_ += canRedo() ? 1 : 0, inGesture_ = false; }
@@ -66,6 +68,7 @@ struct Document {
   std::optional<Problem> problem;  // until the optimiser takes it
   TaskEdits edits;
   std::string whyNoTask;
+  Task bare;  // only the model and the files that were read, which a document with no task has too
   History history;
   FileWatch watch;
   std::vector<std::filesystem::file_time_type> taskStamps;  // of the task file and its references, when read
@@ -73,6 +76,8 @@ struct Document {
   const Model& model() const { return scene->model(); }
   const Task* task() const { return edits.current().get(); }
   std::string title() const;
+  /// The files that no output may replace. A run or a task may be saved onto itself, if that is `saved`.
+  Paths inputs(std::optional<Source> saved = {}) const;
 };
 
 /// Any thread may call it. A model for which no goal is asked, and none is found, opens without a task.

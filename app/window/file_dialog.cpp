@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "app/window/autosaves.hpp"
 #include "app/window/widgets.hpp"
 
 namespace kinegraph {
@@ -41,12 +42,13 @@ std::string kindOf(const fs::path& file) {
 }  // namespace
 
 void FileDialog::askToOpen(Chosen chosen) {
-  autosaves_ = autosaveFiles({".npz", ".toml"});
+  autosaves_ = latestAutosaves();
   begin("Open", "", {}, std::move(chosen));
 }
 
 void FileDialog::askToSave(std::string title, const std::string& stem, const Extensions& extensions,
-                           Chosen chosen) {
+                           Check check, Chosen chosen) {
+  check_ = std::move(check);
   begin(std::move(title), stem + extensions.front(), extensions, std::move(chosen));
 }
 
@@ -115,7 +117,7 @@ void FileDialog::draw(const Settings& settings) {
 }
 
 void FileDialog::drawShortcuts(const Settings& settings) {
-  constexpr size_t kMostRecent = 4, kMostAutosaves = 2;
+  constexpr size_t kMostRecent = 4;
   if (settings.recentFiles.empty() && autosaves_.empty()) return;
   const auto offer = [&](const fs::path& file, const std::string& note) {
     ImGui::PushID((note + file.string()).c_str());
@@ -127,8 +129,7 @@ void FileDialog::drawShortcuts(const Settings& settings) {
   for (size_t i = 0; i < std::min(settings.recentFiles.size(), kMostRecent); ++i) {
     offer(settings.recentFiles[i], kindOf(settings.recentFiles[i]));
   }
-  for (size_t i = 0; i < std::min(autosaves_.size(), kMostAutosaves); ++i)
-    offer(autosaves_[i], "autosaved " + kindOf(autosaves_[i]));
+  for (const fs::path& file : autosaves_) offer(file, "autosaved " + kindOf(file));
   ImGui::Separator();
 }
 
@@ -188,17 +189,30 @@ void FileDialog::submit(const std::string& name) {
     return enter(file);
   }
   if (saving() && !hasExtension(file, extensions_)) file += extensions_.front();
-  const bool exists = fs::exists(file, error);
-  if (!saving() && !exists) {
+  if (!saving() && !fs::exists(file, error)) {
     trouble_ = "There is no " + file.string();
-  } else if (saving() && !fs::is_directory(file.parent_path(), error)) {
+  } else if (!fs::is_directory(file.parent_path(), error)) {
     trouble_ = "There is no folder " + file.parent_path().string();
-  } else if (saving() && exists && file != toReplace_) {
-    toReplace_ = file;
-    trouble_ = file.filename().string() + " is there already.";
   } else {
-    choose(file.lexically_normal());
+    // Not by the letter, since ".." after a linked folder would then lead to another file.
+    file = fs::canonical(file.parent_path(), error) / file.filename();
+    saving() ? submitToSave(file) : choose(file);
   }
+}
+
+void FileDialog::submitToSave(const fs::path& file) {
+  try {
+    check_(file);
+  } catch (const std::runtime_error& error) {
+    // Without the folder, for which there is no room.
+    trouble_ = error.what();
+    if (const std::string folder = file.parent_path() / ""; trouble_.starts_with(folder))
+      trouble_.erase(0, folder.size());
+    return;
+  }
+  if (std::error_code ignored; !fs::exists(file, ignored) || file == toReplace_) return choose(file);
+  toReplace_ = file;
+  trouble_ = file.filename().string() + " is there already.";
 }
 
 void FileDialog::choose(const std::string& file) {

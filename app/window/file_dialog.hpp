@@ -13,10 +13,13 @@ namespace kinegraph {
 class FileDialog {
  public:
   using Chosen = std::function<void(const std::string& file)>;
+  /// Throws InputError for a name that will not do.
+  using Check = std::function<void(const std::string& file)>;
 
   void askToOpen(Chosen chosen);
   /// A name that ends in none of the extensions, such as "trot-1.5", gets the first.
-  void askToSave(std::string title, const std::string& stem, const Extensions& extensions, Chosen chosen);
+  void askToSave(std::string title, const std::string& stem, const Extensions& extensions, Check check,
+                 Chosen chosen);
 
   void draw(const Settings& settings);
   bool isOpen() const { return static_cast<bool>(chosen_); }
@@ -38,9 +41,11 @@ class FileDialog {
   void drawFooter();
   /// Enters a folder, chooses a file, or says what is wrong.
   void submit(const std::string& name);
+  void submitToSave(const std::filesystem::path& file);
   void choose(const std::string& file);
 
   Chosen chosen_;
+  Check check_;
   std::string title_, typed_, trouble_;
   Extensions extensions_;  // none when opening
   std::filesystem::path folder_, toReplace_;

@@ -1,7 +1,8 @@
 #include "app/window/report.hpp"
 
-#include <fstream>
 #include <nlohmann/json.hpp>
+
+#include "sim/base/write_file.hpp"
 
 namespace kinegraph {
 namespace {
@@ -114,12 +115,9 @@ void writeReport(const std::string& file, const Workspace& workspace, const View
                              {"enabled", mark.enabled}};
   }
 
-  // Not by writeFile, which would wait for the disk in every frame.
-  const std::string draft = file + ".part";
-  if (!(std::ofstream(draft) << json.dump(-1, ' ', false, Json::error_handler_t::replace) << std::flush)) {
-    throw InputError({file}, "cannot be written");
-  }
-  std::filesystem::rename(draft, file);
+  const Draft draft(file);
+  draft.write(json.dump(-1, ' ', false, Json::error_handler_t::replace));
+  draft.commitAtOnce();
 }
 
 }  // namespace kinegraph

@@ -2,14 +2,14 @@
 
 #include <climits>
 
+#include "app/window/autosaves.hpp"
 #include "app/window/pacer.hpp"
-#include "app/window/user_folders.hpp"
 
 namespace kinegraph {
 namespace {
 
 constexpr size_t kTimedIterations = 31;
-constexpr double kAutosaveSeconds = 60, kWorthSavingSeconds = 10;
+constexpr double kAutosaveSeconds = 60, kBriefSeconds = 10;
 constexpr double kChoreShare = 0.04;  // of the optimiser's time, at most, for each of ghosts and autosaves
 
 }  // namespace
@@ -50,6 +50,20 @@ class Session::Worker {
     trial_ = nullptr;
     endAutosave();
     optimization_.reset();
+  }
+
+  /// Whatever happens to the process next, the work so far is in a file.
+  void saveUnsaved() {
+    // Other windows may have pruned the file.
+    std::error_code ignored;
+    const bool gone = !autosave_.file.empty() && !std::filesystem::exists(autosave_.file, ignored);
+    if (optimization_ && (autosave_.unsavedSeconds > 0 || gone)) attempt([&] { autosave(); });
+  }
+
+  /// Once for each pause, so that a full disk is not tried at every click.
+  void saveIfPaused() {
+    const bool optimising = wishes_.running && !halted_ && !wishes_.live;
+    if (!optimising && std::exchange(iteratedSincePause_, false)) saveUnsaved();
   }
 
   void follow(const Wishes& wishes) {
@@ -145,6 +159,7 @@ class Session::Worker {
 
   void save(const std::filesystem::path& file) {
     write(file);
+    autosave_.unsavedSeconds = 0;
     status_.lastSaved = file;
     log_.note("Saved " + file.string());
   }
@@ -186,7 +201,10 @@ class Session::Worker {
   SharedIteration iterate() {
     const Stopwatch clock;
     SharedIteration iteration = optimization_->iterate();
-    ++iterations_, seconds_ += clock.seconds(), autosave_.unsavedSeconds += clock.seconds();
+    ++iterations_;
+    for (double* total : {&seconds_, &autosave_.seconds, &autosave_.unsavedSeconds})
+      *total += clock.seconds();
+    iteratedSincePause_ = true;
     if (iterations_ >= limits_.iterations.value_or(INT_MAX) ||
         seconds_ >= limits_.seconds.value_or(INFINITY) ||
         (limits_.whenFinished && optimization_->finished())) {
@@ -244,15 +262,21 @@ class Session::Worker {
   }
 
   void autosave() {
-    if (autosave_.file.empty()) autosave_.file = newAutosaveFile(optimization_->task().title, ".npz");
-    write(autosave_.file);
-    autosave_.unsavedSeconds = 0;
+    const Autosave kind = autosave_.seconds > kBriefSeconds ? Autosave::Run : Autosave::BriefRun;
+    const std::filesystem::path before = autosave_.file;
+    const std::filesystem::path file = before.empty() || kind != autosave_.kind
+                                           ? newAutosaveFile(optimization_->task().title, kind)
+                                           : before;
+    write(file);
+    autosave_ = {.file = file, .kind = kind, .seconds = autosave_.seconds};
+    if (std::error_code ignored; before != file) std::filesystem::remove(before, ignored);
+    pruneAutosaves(kind, file);
   }
 
   /// Before the motion is given up. What follows goes into another file, so this one stays.
   void endAutosave() {
-    if (optimization_ && autosave_.unsavedSeconds > (autosave_.file.empty() ? kWorthSavingSeconds : 0))
-      attempt([&] { autosave(); });
+    // A dragged slider gives up a motion at every step.
+    if (!autosave_.file.empty() || autosave_.seconds > kBriefSeconds) saveUnsaved();
     if (!autosave_.file.empty()) log_.note("The run up to here is in " + autosave_.file.string());
     autosave_ = {};
   }
@@ -338,6 +362,7 @@ class Session::Worker {
   Wishes wishes_;
   RunLimits limits_;
   bool halted_ = false;  // until the window has seen it and wishes anew
+  bool iteratedSincePause_ = false;
   int iterations_ = 0;
   double seconds_ = 0;
   PerLaunchMode<std::deque<RunTiming>> timings_;
@@ -346,7 +371,8 @@ class Session::Worker {
   Pacer candidatePace_{kChoreShare, 1.0 / 30}, autosavePace_{kChoreShare, kAutosaveSeconds};
   struct {
     std::filesystem::path file;
-    double unsavedSeconds = 0;  // of optimising
+    Autosave kind = Autosave::BriefRun;
+    double seconds = 0, unsavedSeconds = 0;  // of optimising
   } autosave_;
 };
 
@@ -355,7 +381,10 @@ Session::Session(const Execution& execution, Log& log, SessionHooks hooks)
       status_{.execution = execution},
       thread_([this, execution, &log] { work(execution, log); }) {}
 
-Session::~Session() {
+Session::~Session() { close(); }
+
+void Session::close() {
+  if (!thread_.joinable()) return;
   {
     const std::lock_guard lock(mutex_);
     closing_ = news_ = true;
@@ -367,6 +396,7 @@ Session::~Session() {
 void Session::work(const Execution& execution, Log& log) {
   Worker worker(execution, log, hooks_);
   const auto publish = [&](SharedIteration iteration) {
+    worker.saveIfPaused();
     const SessionStatus& status = worker.status();
     {
       const std::lock_guard lock(mutex_);
@@ -394,6 +424,7 @@ void Session::work(const Execution& execution, Log& log) {
     if (news) publish(nullptr);
     if (worker.busy() && !closing) publish(worker.advance());
   }
+  worker.saveUnsaved();
   worker.close();
 }
 

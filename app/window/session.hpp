@@ -67,8 +67,9 @@ struct SessionHooks {
 class Session {
  public:
   Session(const Execution& execution, Log& log, SessionHooks hooks);
-  /// Waits for the iteration under way.
   ~Session();
+  /// Waits for the iteration under way, and autosaves what is in no file. Later requests come to nothing.
+  void close();
 
   /// Replaces the optimisation; without a problem there is none. What the old one still publishes is dropped.
   void open(std::optional<Problem> problem, const RunLimits& limits, const Wishes& wishes);

@@ -1,8 +1,5 @@
 #include "app/window/user_folders.hpp"
 
-#include <fmt/format.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -24,10 +21,9 @@ namespace {
 
 namespace fs = std::filesystem;
 constexpr int kSettingsVersion = 1;
-constexpr size_t kLargestSettingsFile = 1 << 20, kRecentFiles = 8, kAutosaves = 10;
+constexpr size_t kLargestSettingsFile = 1 << 20, kRecentFiles = 8;
 
 fs::path settingsFile() { return userFolder("XDG_CONFIG_HOME", ".config") / "window.json"; }
-fs::path autosaveFolder() { return userFolder("XDG_STATE_HOME", ".local/state") / "autosaves"; }
 
 nlohmann::json readSettingsFile() {
   if (!fs::exists(settingsFile())) return nlohmann::json::object();
@@ -80,42 +76,6 @@ void saveSettings(const Settings& settings, Log& log) {
   } catch (const std::exception& error) {
     log.add({Severity::Warning, located({settingsFile()}, error.what()), "The settings were not saved."});
   }
-}
-
-std::vector<fs::path> autosaveFiles(const Extensions& extensions) {
-  std::vector<fs::path> files;
-  std::error_code missing;
-  for (const fs::directory_entry& entry : fs::directory_iterator(autosaveFolder(), missing)) {
-    if (hasExtension(entry.path(), extensions)) files.push_back(entry.path());
-  }
-  std::ranges::sort(files, std::greater{});  // their names begin with the time
-  return files;
-}
-
-fs::path newAutosaveFile(const std::string& title, const std::string& extension) {
-  fs::create_directories(autosaveFolder());
-  const std::vector<fs::path> files = autosaveFiles({extension});
-  for (size_t i = kAutosaves - 1; i < files.size(); ++i) fs::remove(files[i]);
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  std::array<char, 32> stamp{};
-  std::strftime(stamp.data(), stamp.size(), "%Y-%m-%d_%H.%M.%S", localtime_r(&now, &local));
-  // Two windows on one task can close in the same second.
-  return autosaveFolder() / fmt::format("{}_{}_{}{}", stamp.data(), fileStem(title), getpid(), extension);
-}
-
-std::string fileStem(const std::string& title) {
-  constexpr size_t kLongest = 40;
-  std::string stem;
-  for (const unsigned char letter : title.substr(0, kLongest)) {
-    if (std::isalnum(letter) != 0) {
-      stem += static_cast<char>(std::tolower(letter));
-    } else if (!stem.empty() && stem.back() != '-') {
-      stem += '-';
-    }
-  }
-  if (stem.ends_with('-')) stem.pop_back();
-  return stem.empty() ? "run" : stem;
 }
 
 }  // namespace kinegraph

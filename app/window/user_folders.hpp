@@ -1,11 +1,8 @@
-// What the window keeps between runs, in the XDG folders.
+// The settings that the window keeps between runs, in the XDG folders.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
-
-#include "sim/base/extension.hpp"
 
 namespace kinegraph {
 
@@ -35,13 +32,5 @@ struct Settings {
 Settings loadSettings(Log& log);
 /// Leaves the file of a newer version alone.
 void saveSettings(const Settings& settings, Log& log);
-
-/// A name for a new automatic save. It deletes the oldest with that extension, to keep a few.
-std::filesystem::path newAutosaveFile(const std::string& title, const std::string& extension);
-/// The latest first.
-std::vector<std::filesystem::path> autosaveFiles(const Extensions& extensions);
-
-/// A title made fit for a file's name: "Cart-pole swing up" becomes "cart-pole-swing-up".
-std::string fileStem(const std::string& title);
 
 }  // namespace kinegraph

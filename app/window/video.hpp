@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
+#include "app/window/frame_folder.hpp"
 #include "render/image.hpp"
 #include "sim/base/extension.hpp"
 #include "sim/base/write_file.hpp"
@@ -14,6 +16,9 @@ class VideoWriter {
  public:
   static constexpr int kFramesPerSecond = 25;
   static Extensions extensions() { return {".mp4", ".webm", ".gif", ".png"}; }
+  /// Throws InputError unless the video can be written, and replaces nothing that it should not.
+  static void check(const std::filesystem::path& file, const Paths& inputs);
+  static bool wouldBeFrame(const std::filesystem::path& picture, const std::filesystem::path& video);
 
   VideoWriter(std::filesystem::path file, int width, int height);
   /// Without `finish`, it ends ffmpeg and leaves the file as it was.
@@ -29,10 +34,10 @@ class VideoWriter {
   void startEncoder(int width, int height);
   bool endEncoder();
 
-  std::filesystem::path file_, folder_;
-  Draft draft_;
+  std::filesystem::path file_;
+  std::optional<FrameFolder> frames_;
+  std::optional<Draft> draft_;     // that ffmpeg writes, if there are no `frames_`
   int encoder_ = 0, socket_ = -1;  // ffmpeg's process, and its standard input
-  int frames_ = 0;
 };
 
 }  // namespace kinegraph

@@ -1,5 +1,6 @@
 #include "app/window/window.hpp"
 
+#include "app/window/autosaves.hpp"
 #include "app/window/report.hpp"
 
 namespace kinegraph {
@@ -94,8 +95,9 @@ std::optional<Handover> Window::run() {
   }
   pulse_.retire();
   desktop_.hide();  // the optimiser has yet to end its iteration and save
-  workspace_.autosaveEdits();
+  keepWork();
   if (closesByItself(script_)) {
+    if (outputFailed_) throw std::runtime_error("an output was not written; see the error above");
     if (!closing_ && !(script_.screenshot.empty() && script_.video.empty()))
       throw std::runtime_error("the window was closed before the picture or video was made");
     return handover();
@@ -105,6 +107,11 @@ std::optional<Handover> Window::run() {
     workspace_.settings.width = desktop_.size().x, workspace_.settings.height = desktop_.size().y;
   saveSettings(workspace_.settings, workspace_.log);
   return handover();
+}
+
+void Window::keepWork() {
+  pulse_.retire();
+  workspace_.close();
 }
 
 bool Window::animating() const {
@@ -126,6 +133,7 @@ void Window::waitUntilThereIsSomethingToDraw() {
     if (sinceWatch_.seconds() >= kWatchSeconds && !recording_) {
       sinceWatch_ = {};
       workspace_.reloadIfChanged();
+      if (!workspace_.document.edits.inGesture()) workspace_.autosaveEdits();
       if (toast_ || ImGui::GetIO().WantTextInput) framesOwed_ = std::max(framesOwed_, 1);
     }
     if (recording_) return;
@@ -225,9 +233,11 @@ void Window::drawFrame() {
     clock_.record(lastFrameSeconds_, workspace_.settings.quality < 0 && !dialog_.isOpen(),
                   desktop_.refreshSeconds());
   if (script_.report.empty()) return;
-  writeReport(script_.report, workspace_, viewport_,
-              {frame_, shownQuality, framesOwed_ == 0 && !timePanel_.animating(), dialog_.isOpen(),
-               recording_.has_value(), clock_, logPanel_.entries(), landmarks_});
+  attemptOutput([&] {
+    writeReport(script_.report, workspace_, viewport_,
+                {frame_, shownQuality, framesOwed_ == 0 && !timePanel_.animating(), dialog_.isOpen(),
+                 recording_.has_value(), clock_, logPanel_.entries(), landmarks_});
+  });
 }
 
 void Window::layOut(double seconds) {
@@ -303,15 +313,23 @@ void Window::drawSidebar(const Box& box) {
 void Window::carryOut(Request request) {
   if (request == Request::None) return;
   const std::string stem = fileStem(workspace_.document.title());
+  // The inputs are those of the document that is open once a name is chosen.
+  const auto writable = [this](std::optional<Source> saved = {}) -> FileDialog::Check {
+    return [this, saved](const std::string& file) { checkWritable(file, workspace_.document.inputs(saved)); };
+  };
+  const auto recordable = [this](const std::string& file) {
+    VideoWriter::check(file, workspace_.document.inputs());
+  };
   const auto record = [&](const char* title, const char* suffix, Film film) {
-    dialog_.askToSave(title, stem + suffix, VideoWriter::extensions(), [this, film](const std::string& file) {
-      if (!workspace_.document.history.empty()) recording_.emplace(workspace_, film, file);
-    });
+    dialog_.askToSave(title, stem + suffix, VideoWriter::extensions(), recordable,
+                      [this, film](const std::string& file) {
+                        if (!workspace_.document.history.empty()) recording_.emplace(workspace_, film, file);
+                      });
   };
   if (request == Request::Quit) closing_ = true;
   if (request == Request::StartAgain) {
     try {
-      handedOver_ = newAutosaveFile(workspace_.document.title(), ".npz");
+      handedOver_ = newAutosaveFile(workspace_.document.title(), Autosave::Run);
       workspace_.session.save(handedOver_);
     } catch (const std::exception& error) {
       workspace_.log.error(error, "The run could not be saved, so this window stays.");
@@ -319,42 +337,57 @@ void Window::carryOut(Request request) {
   }
   if (request == Request::Open) dialog_.askToOpen([this](const std::string& file) { workspace_.open(file); });
   if (request == Request::SaveRun) {
-    dialog_.askToSave("Save the run", stem, {".npz"}, [this](const std::string& file) {
+    dialog_.askToSave("Save the run", stem, {".npz"}, writable(Source::Run), [this](const std::string& file) {
       workspace_.session.save(file);
       workspace_.settings.remember(file);
     });
   }
   if (request == Request::SaveTask) {
-    dialog_.askToSave("Save the task", stem, {".toml"},
+    dialog_.askToSave("Save the task", stem, {".toml"}, writable(Source::Task),
                       [this](const std::string& file) { workspace_.saveTask(file); });
   }
   if (request == Request::SaveGraph) {
-    dialog_.askToSave("Save the graph", stem, {".dot", ".gv"},
+    dialog_.askToSave("Save the graph", stem, {".dot", ".gv"}, writable(),
                       [this](const std::string& file) { workspace_.saveGraph(file); });
   }
   if (request == Request::SavePicture) {
-    dialog_.askToSave("Save a picture", stem, {".png"}, [this](const std::string& file) { picture_ = file; });
+    dialog_.askToSave("Save a picture", stem, {".png"}, writable(),
+                      [this](const std::string& file) { picture_ = file; });
   }
   if (request == Request::RecordMotion) record("Record the motion (.mp4, .webm or .gif)", "", Film::Motion);
   if (request == Request::RecordLearning)
     record("Record the learning (.mp4, .webm or .gif)", "-learning", Film::Learning);
 }
 
-/// A failure is logged for a user, and ends a script.
-void Window::capture() {
+/// A failure is logged, and costs no other output. A script fails for it at its end.
+void Window::attemptOutput(const std::function<void()>& write) {
   try {
-    if (const std::string file = std::exchange(picture_, {}); !file.empty()) {
+    write();
+  } catch (const std::exception& error) {
+    workspace_.log.error(error);
+    outputFailed_ = true;
+  }
+}
+
+void Window::capture() {
+  if (const std::string file = std::exchange(picture_, {}); !file.empty()) {
+    attemptOutput([&] {
       savePng(photograph({{}, ui::fromImGui(ImGui::GetIO().DisplaySize)}), file);
       workspace_.log.note("Saved " + file);
-    }
-    if (!recording_) return;
+    });
+  }
+  if (recording_) attemptOutput([&] { captureVideo(); });
+}
+
+void Window::captureVideo() {
+  try {
     const Box& filmed = recording_->film() == Film::Motion ? viewport_.box() : filmedWithTimeline_;
     if (!recording_->add(photograph(filmed)) || ImGui::IsKeyDown(ImGuiKey_Escape)) endRecording();
-  } catch (const std::exception& error) {
-    if (closesByItself(script_)) throw;
-    workspace_.log.error(error);
+  } catch (const std::exception&) {
     if (recording_) recording_->restore(workspace_.playback);
     recording_.reset();
+    closing_ = closesByItself(script_);
+    throw;
   }
 }
 

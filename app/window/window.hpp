@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/window/desktop.hpp"
+#include "app/window/display_loss.hpp"
 #include "app/window/file_dialog.hpp"
 #include "app/window/handover.hpp"
 #include "app/window/panels.hpp"
@@ -27,11 +28,14 @@ struct WindowScript {
 class Window {
  public:
   Window(Desktop& desktop, Document first, const Execution& execution, RunLimits limits, WindowScript script);
+  /// Autosaves the user's work, after an exception too.
+  ~Window() { keepWork(); }
 
   /// Until the window is closed or the script is done. Returns a handover if the user asked to start again.
   std::optional<Handover> run();
 
  private:
+  void keepWork();
   void waitUntilThereIsSomethingToDraw();
   bool animating() const;
   void followScript();
@@ -42,7 +46,9 @@ class Window {
   void layOut(double seconds);
   void drawSidebar(const ui::Box& box);
   void carryOut(Request request);
+  void attemptOutput(const std::function<void()>& write);
   void capture();
+  void captureVideo();
   void endRecording();
 
   Desktop& desktop_;
@@ -71,6 +77,9 @@ class Window {
   std::string picture_;  // to be saved from the next frame with no dialog in it
   std::optional<Recording> recording_;
   ui::Box filmedWithTimeline_;
+  bool outputFailed_ = false;
+
+  DisplayLossGuard lossGuard_{[this] { keepWork(); }};
 };
 
 }  // namespace kinegraph

@@ -1,5 +1,6 @@
 #include "app/window/workspace.hpp"
 
+#include "app/window/autosaves.hpp"
 #include "sim/base/write_file.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/bundled.hpp"
@@ -51,7 +52,7 @@ void Workspace::adopt(Document loaded, const RunLimits& limits) {
   ++documentNumber_;
   reloaded_ = reloading_;
   const bool editsStay = reloaded_ && document.edits.edited() && carryEdits(loaded);
-  if (!editsStay) autosaveEdits();
+  if (!editsStay) leaveEdits();
   document = std::move(loaded);
   log.forgetPlaces();
   if (std::filesystem::is_regular_file(document.file))
@@ -97,14 +98,41 @@ bool Workspace::carryEdits(Document& loaded) {
 }
 
 void Workspace::autosaveEdits() {
-  if (!document.edits.unsaved()) return;
-  try {
-    const std::filesystem::path file = newAutosaveFile(document.title(), ".toml");
-    writeFile(file, formatTask(*document.task()));
-    log.add({Severity::Warning, "The edited task was not saved, so it is kept in " + file.string()});
-  } catch (const std::exception& error) {
-    log.error(error, "The edits to the task are lost.");
+  auto& [file, tried, saved] = editsAutosave_;
+  if (!document.edits.unsaved()) {
+    std::error_code ignored;
+    if (!file.empty()) std::filesystem::remove(file, ignored);
+    editsAutosave_ = {};
+    return;
   }
+  if (std::exchange(tried, document.edits.current()) == document.edits.current()) return;
+  try {
+    if (file.empty()) file = newAutosaveFile(document.title(), Autosave::Task);
+    autosaveTask(*tried, file);
+    saved = tried;
+  } catch (const std::exception& error) {
+    log.error(error, "The edits to the task are not autosaved.");
+  }
+}
+
+/// Before the document goes. Later edits go into another file, so this one stays.
+void Workspace::leaveEdits() {
+  auto& [file, tried, saved] = editsAutosave_;
+  // A failure gets one more try, and so does a file that other windows have pruned.
+  std::error_code ignored;
+  tried = std::filesystem::exists(file, ignored) ? saved : nullptr;
+  autosaveEdits();
+  if (saved && saved == tried) {
+    log.add({Severity::Warning, "The edited task was not saved, so it is kept in " + file.string()});
+    pruneAutosaves(Autosave::Task, file);
+  }
+  editsAutosave_ = {};
+}
+
+void Workspace::close() {
+  leaveEdits();
+  document.edits.markSaved();
+  session.close();
 }
 
 void Workspace::update(double seconds) {
@@ -152,7 +180,7 @@ bool Workspace::setGoal(const Goal& goal) {
   try {
     Task task = taskForGoal(document.scene->sharedModel(), goal);
     const bool first = document.task() == nullptr;
-    if (!first) task.modelFiles = document.task()->modelFiles;
+    task.modelFiles = document.bare.modelFiles;
     document.edits.edit(task, goal);
     wishes.running = true;
     if (first) {

@@ -62,8 +62,10 @@ class Workspace {
   /// Takes the optimiser back to the iteration that is held.
   void continueFromHeld();
   void saveTask(const std::filesystem::path& file);
-  /// Before the document goes: puts the task among the autosaves, if it has edits that are in no file.
+  /// Keeps the task among the autosaves for as long as it has edits that are in no other file.
   void autosaveEdits();
+  /// Stops the optimiser, and autosaves all work that is in no file.
+  void close();
   void saveGraph(const std::filesystem::path& file);
 
   Log log;
@@ -78,6 +80,7 @@ class Workspace {
  private:
   void adopt(Document loaded, const RunLimits& limits);
   bool carryEdits(Document& loaded);
+  void leaveEdits();
   void finishLoading();
   const std::vector<double>& firstQpos() const;
 
@@ -88,6 +91,10 @@ class Workspace {
   int documentNumber_ = 0;
   bool reloading_ = false, reloaded_ = false;
   double liveTime_ = 0;  // within status.live
+  struct {
+    std::filesystem::path file;
+    std::shared_ptr<const Task> tried, saved;
+  } editsAutosave_;
 
  public:
   Session session;  // last, so that its thread ends before the log goes

@@ -66,6 +66,7 @@ class DocumentReader {
       Place{name, extra->GetLineNum()}.fail(
           fmt::format("<{}> stands after the end of <{}>", extra->Name(), root->Name()));
     }
+    reading_.files.noteDocument(file, text);
     open_.push_back({file.lexically_normal()});
     Node node = convert(*root, name, depth);
     open_.pop_back();
@@ -156,14 +157,16 @@ fs::path portablePath(std::string text) {
   return text;
 }
 
-fs::path findFile(const Node& node, std::string_view attribute, const fs::path& folder,
-                  const ModelFiles& files) {
+fs::path findFile(const Node& node, std::string_view attribute, const fs::path& folder, ModelFiles& files) {
   fs::path given = portablePath(node.text(attribute));
   if (node.compiler && node.compiler->stripPath) given = given.filename();
   const fs::path expected = folder / given;
   const fs::path beside = fs::path(*node.placeOf(attribute).file).parent_path() / given;
   for (const fs::path& candidate : {expected, expected.lexically_normal(), beside}) {
-    if (files.exists(candidate)) return candidate;
+    if (!files.exists(candidate)) continue;
+    files.noteLink({*node.placeOf(attribute).file, node.tag, node.text(attribute),
+                    node.compiler ? node.compiler->modelFolder : folder, candidate});
+    return candidate;
   }
   node.failAt(attribute,
               fmt::format("cannot find the file {} (looked for {}){}", inQuotes(node.text(attribute)),

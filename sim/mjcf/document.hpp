@@ -29,7 +29,7 @@ std::filesystem::path portablePath(std::string text);
 /// The file that `attribute` names: under `folder`, or else beside the file in which the attribute stands.
 /// Throws InputError if there is none.
 std::filesystem::path findFile(const Node& node, std::string_view attribute,
-                               const std::filesystem::path& folder, const ModelFiles& files);
+                               const std::filesystem::path& folder, ModelFiles& files);
 
 /// The file of an asset; `path` is empty if the element holds the data itself.
 struct AssetFile {

@@ -19,6 +19,10 @@ void ModelFiles::add(const std::filesystem::path& file, std::string bytes) {
   contents_[keyOf(file)] = std::move(bytes);
 }
 
+void ModelFiles::noteDocument(const std::filesystem::path& file, const std::string& text) {
+  documents_.try_emplace(keyOf(file), text);
+}
+
 bool ModelFiles::exists(const std::filesystem::path& file) const {
   std::error_code ignored;
   return contents_.contains(keyOf(file)) || (usesDisk_ && std::filesystem::is_regular_file(file, ignored));

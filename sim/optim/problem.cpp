@@ -35,7 +35,6 @@ Problem readProblem(const std::string& file) {
 Task changed(Task task, const ProblemOptions& options) {
   if (options.integrator) setIntegrator(task, *options.integrator);
   if (task.terms.empty() || options.goal.named()) {
-    const auto files = task.modelFiles;
     Goal goal = options.goal;
     const bool replaces = !task.terms.empty(), keepsStart = replaces && !requestedStart(*task.model, goal);
     if (replaces) goal.seconds = goal.seconds.value_or(task.seconds);
@@ -46,8 +45,9 @@ Task changed(Task task, const ProblemOptions& options) {
       built.actionSpace = task.actionSpace;
     built.policy = task.policy;
     if (task.optimizer.method == Method::Policy) built.optimizer = task.optimizer;
+    built.modelFiles = task.modelFiles;
+    built.referenceFiles = task.referenceFiles;
     task = std::move(built);
-    task.modelFiles = files;
   } else {
     task.seconds = options.goal.seconds.value_or(task.seconds);
     task.start = requestedStart(*task.model, options.goal).value_or(task.start);

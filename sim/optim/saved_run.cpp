@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
+#include "sim/base/utf8.hpp"
 #include "sim/mjcf/load.hpp"
 #include "sim/optim/analysis.hpp"
 #include "sim/policy/saved_policy.hpp"
@@ -13,6 +15,8 @@
 
 namespace kinegraph {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr int kMostCount = 1 << 30;
 
@@ -52,17 +56,26 @@ void putMotion(const Task& task, const Plan& motion, NpyArrays& arrays) {
 void putModel(const Task& task, NpyArrays& arrays) {
   arrays["task"] = NpyArray::ofText(formatTask(task));
   arrays["integrator"] = NpyArray::ofText(kIntegratorNames[static_cast<int>(task.model->options.integrator)]);
-  arrays["model_path"] = NpyArray::ofText(fullPath(task.model->path));
-  arrays["model_files"] = NpyArray::ofInteger(task.modelFiles ? std::ssize(*task.modelFiles) : 0);
+  const fs::path modelPath = storedModelPath(task);
+  arrays["model_path"] = NpyArray::ofText(modelPath);
+  arrays["model_files"] = NpyArray::ofInteger(task.modelFiles ? std::ssize(task.modelFiles->files) : 0);
   if (!task.modelFiles) return;
   int index = 0;
-  for (const auto& [path, bytes] : *task.modelFiles) {
-    arrays[fmt::format("model_file_{}_path", index)] = NpyArray::ofText(fullPath(path));
+  for (const auto& [path, bytes] : task.modelFiles->files) {
+    arrays[fmt::format("model_file_{}_path", index)] = NpyArray::ofText(modelPath.parent_path() / path);
     arrays[fmt::format("model_file_{}", index++)] = {"|u1", {bytes.size()}, bytes};
   }
 }
 
-Task getTask(const NpzFile& npz, const std::filesystem::path& file) {
+/// A run does not know where its model came from, so the only place to look for it is beside the run.
+PackedModel lookedForIn(const fs::path& folder, PackedModel model) {
+  if (isBundled(model.origin)) return model;
+  model.origin = folder / model.origin;
+  for (const auto& [file, hash] : std::exchange(model.sources, {})) model.sources[folder / file] = hash;
+  return model;
+}
+
+Task getTask(const NpzFile& npz, const fs::path& file) {
   Task base;
   ModelFiles::Contents contents;
   for (int index = npz.count("model_files", kMostCount) - 1; index >= 0; --index) {
@@ -70,11 +83,14 @@ Task getTask(const NpzFile& npz, const std::filesystem::path& file) {
         npz.array(fmt::format("model_file_{}", index)).bytes;
   }
   if (!contents.empty()) {
-    base.modelFiles = std::make_shared<const ModelFiles::Contents>(contents);
     ModelFiles files(std::move(contents));
-    base.model = std::make_shared<const Model>(loadModel(npz.text("model_path"), files));
+    const std::string path = npz.text("model_path");
+    base.model = std::make_shared<const Model>(loadModel(path, files));
+    base.modelFiles =
+        std::make_shared<const PackedModel>(lookedForIn(file.parent_path(), packModel(path, files)));
   }
-  return parseTask(npz.text("task"), file.string() + "[task]", base);
+  // The task of an older run holds the model's whole path, in any encoding.
+  return parseTask(validUtf8(npz.text("task")), file.string() + "[task]", base);
 }
 
 void putProgress(const Progress& progress, NpyArrays& arrays) {

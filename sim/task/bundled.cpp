@@ -27,8 +27,9 @@ std::string bundledTaskPath(const std::string& name) { return fmt::format("{}tas
 
 bool isBundled(const std::string& path) { return path.starts_with(kRoot); }
 
-std::string fullPath(const std::string& path) {
-  return isBundled(path) ? path : std::filesystem::absolute(path).lexically_normal().string();
+std::string storedModelPath(const Task& task) {
+  if (!task.modelFiles || isBundled(task.model->path)) return task.model->path;
+  return task.modelFiles->mainFile;
 }
 
 std::string readBundledOrFile(const std::string& path) {
@@ -46,7 +47,7 @@ void loadTaskModel(const std::string& path, Task& task) {
       files.add(fmt::format("{}{}", kRoot, file.name), std::string(file.contents));
   }
   task.model = std::make_shared<const Model>(loadModel(path, files));
-  task.modelFiles = std::make_shared<const ModelFiles::Contents>(files.contents());
+  task.modelFiles = std::make_shared<const PackedModel>(packModel(path, files));
 }
 
 void setIntegrator(Task& task, Integrator integrator) {

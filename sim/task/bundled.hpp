@@ -17,8 +17,8 @@ std::string bundledTaskPath(const std::string& name);
 /// A path such as "bundled:/robots/runner.xml" names a file of assets/.
 bool isBundled(const std::string& path);
 
-/// A path that means the same from any folder.
-std::string fullPath(const std::string& path);
+/// What a saved run calls the task's model: the main file's name, or a bundled path.
+std::string storedModelPath(const Task& task);
 
 /// The text of a bundled file, or of one on disk. Throws InputError.
 std::string readBundledOrFile(const std::string& path);

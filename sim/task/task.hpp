@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/mjcf/model_files.hpp"
+#include "sim/mjcf/packed_model.hpp"
 #include "sim/model/model.hpp"
 #include "sim/task/term_kinds.hpp"
 
@@ -134,8 +134,8 @@ struct State {
 struct Task {
   std::string title;
   std::shared_ptr<const Model> model;
-  std::shared_ptr<const ModelFiles::Contents> modelFiles;  // for saved runs to carry; may be null
-  std::vector<std::string> referenceFiles;                 // that the terms' targets were read from
+  std::shared_ptr<const PackedModel> modelFiles;  // for saved runs to carry; may be null
+  std::vector<std::string> referenceFiles;        // that the terms' targets were read from
   State start;
   double seconds = 3;
   double interval = 0.02;     // between actions; rounded to whole physics steps

@@ -26,11 +26,12 @@ Task parseTask(std::string_view text, const std::filesystem::path& file, const T
 /// Besides those that every term has, the keys that a residual takes.
 std::vector<std::string> keysOf(Residual residual);
 
-/// Text that reads back as the same task. The model's path is relative to `folder`, or absolute without one.
-std::string formatTask(const Task& task, const std::filesystem::path& folder = {});
-/// If the model is not on disk, the task's copy of it goes into a folder beside the file, and the sentence
-/// that is returned says so.
-std::optional<std::string> saveTask(const Task& task, const std::filesystem::path& file);
+/// Text that reads back as the same task. It names the model `modelPath`, or else as a saved run does.
+std::string formatTask(const Task& task, const std::string& modelPath = {});
+/// The task must have its `modelFiles`. Unless the disk holds the same model, a copy goes into `modelFolder`,
+/// by default NAME-model beside the file, and the sentence that is returned says so.
+std::optional<std::string> saveTask(const Task& task, const std::filesystem::path& file,
+                                    const std::filesystem::path& modelFolder = {});
 
 /// The task after assignments such as "optimizer.window=1" or "term.speed.weight=2".
 Task withAssignments(const Task& task, const std::vector<std::string>& assignments);

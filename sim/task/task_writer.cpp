@@ -1,6 +1,7 @@
 // Tasks are written here rather than through toml++, which would sort their keys.
 #include <fmt/ranges.h>
 
+#include "sim/base/utf8.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/names.hpp"
 #include "sim/task/task_file.hpp"
@@ -8,11 +9,9 @@
 namespace kinegraph {
 namespace {
 
-namespace fs = std::filesystem;
-
 std::string inQuotes(const std::string& text) {
   std::string out = "\"";
-  for (const char c : text) {
+  for (const char c : validUtf8(text)) {
     if (c == '"' || c == '\\') out += '\\';
     out += (c >= 0 && c < ' ') || c == '\x7f' ? fmt::format("\\u{:04x}", static_cast<int>(c))
                                               : std::string(1, c);
@@ -35,10 +34,10 @@ class Writer {
  public:
   explicit Writer(const Task& task) : task_(task), model_(*task.model) {}
 
-  std::string write(const fs::path& folder) {
+  std::string write(const std::string& modelPath) {
     set("format", kTaskFormatVersion);
     set("title", inQuotes(task_.title));
-    set("model", inQuotes(modelPath(folder)));
+    set("model", inQuotes(modelPath));
     set("integrator", inQuotes(kIntegratorNames[static_cast<int>(model_.options.integrator)]));
     set("seconds", task_.seconds);
     set("interval", task_.interval);
@@ -56,11 +55,6 @@ class Writer {
   template <class Value>
   void set(std::string_view key, const Value& value) {
     text_ += fmt::format("{} = {}\n", key, value);
-  }
-
-  std::string modelPath(const fs::path& folder) const {
-    return folder.empty() || isBundled(model_.path) ? fullPath(model_.path)
-                                                    : fs::proximate(model_.path, folder).string();
   }
 
   void writeStart() {
@@ -210,6 +204,8 @@ std::vector<std::string> keysOf(Residual residual) {
   return keys;
 }
 
-std::string formatTask(const Task& task, const fs::path& folder) { return Writer(task).write(folder); }
+std::string formatTask(const Task& task, const std::string& modelPath) {
+  return Writer(task).write(modelPath.empty() ? storedModelPath(task) : modelPath);
+}
 
 }  // namespace kinegraph

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import shutil
 import signal
 import subprocess
 import sys
@@ -102,27 +101,6 @@ class Commands(unittest.TestCase):
         self.call("optimize", "run.npz", "--iterations", 2, "--out", "more.npz")
         np.testing.assert_array_equal(self.load("more.npz")["loss"][:-2], self.load()["loss"])
 
-    def test_a_task_from_a_run_finds_its_model_or_brings_it(self):
-        for folder in ("robot/xml", "robot/parts", "tasks"):
-            (self.folder / folder).mkdir(parents=True)
-        shutil.copy(ROOT / "assets/robots/arm.xml", self.folder / "robot/parts")
-        (self.folder / "robot/xml/main.xml").write_text('<mujoco><include file="../parts/arm.xml"/></mujoco>')
-        brief = ["--seconds", 0.2, "--iterations", 1, "--out", "run.npz"]
-        self.call("optimize", "robot/xml/main.xml", *brief)
-        first, self.folder = self.load(), self.folder / "tasks"
-
-        self.call("optimize", "../run.npz", "--save-task", "here.toml")
-        self.assertIn('model = "../robot/xml/main.xml"', (self.folder / "here.toml").read_text())
-        shutil.rmtree(self.folder.parent / "robot")
-        unpack = ["optimize", "../run.npz", "--save-task", "gone.toml"]
-        self.assertIn("gone-model/xml/main.xml", self.call(*unpack))
-        self.call("optimize", "gone.toml", *brief)
-        np.testing.assert_array_equal(self.load()["qpos"], first["qpos"])
-
-        (self.folder / "gone-model/parts/arm.xml").write_text("edited")
-        self.assertIn("differs", self.call(*unpack, status=2))
-        self.assertEqual((self.folder / "gone-model/parts/arm.xml").read_text(), "edited")
-
     def test_a_run_goes_on_under_a_new_goal_and_loosely_written_numbers(self):
         self.call("optimize", "reach", "--seconds", 0.2, "--iterations", 1, "--out", "run.npz")
         goal = ["--goal", "reach", "--frame", "tip", "--target", 0.3, 0.2, 0.5]
@@ -169,19 +147,6 @@ class Commands(unittest.TestCase):
         self.assertIn("radians", self.call("optimize", "cartpole", *degrees, status=2))
         np.savez(self.folder / "new.npz", format_version=99)
         self.assertIn("newer", self.call("optimize", "new.npz", "--out", "run.npz", status=2))
-
-    def test_the_sample_of_each_run_format_resumes(self):
-        samples = sorted((ROOT / "tests/optim/formats").glob("run-*.npz"))
-        self.assertTrue(samples)
-        for sample in samples:
-            self.assertIn(
-                "2 iterations", self.call("optimize", sample, "--iterations", 2, "--out", "run.npz")
-            )
-
-    def test_the_sample_of_each_task_format_is_read_whole(self):
-        sample = ROOT / "tests/optim/formats/task-1.toml"
-        self.call("optimize", sample, "--save-task", "again.toml")
-        self.assertEqual((self.folder / "again.toml").read_text(), sample.read_text())
 
     def test_every_bundled_task_has_an_exact_gradient(self):
         for task in sorted((ROOT / "assets/tasks").glob("*.toml")):

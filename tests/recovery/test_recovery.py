@@ -17,10 +17,12 @@ BRIEF = ["optimize", "runner", "--seconds", 0.6, "--worlds", 8, "--iterations", 
 
 class ProgramTest(unittest.TestCase):
     def setUp(self):
+        self.state = self.enterContext(tempfile.TemporaryDirectory())
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def call(self, *arguments, status=0, variables=None, **options):
-        environment = {k: v for k, v in os.environ.items() if not k.endswith("DISPLAY")} | (variables or {})
+        environment = {k: v for k, v in os.environ.items() if not k.endswith("DISPLAY")}
+        environment |= {"XDG_STATE_HOME": self.state} | (variables or {})
         done = subprocess.run(
             [PROGRAM, *map(str, arguments)],
             cwd=self.folder,

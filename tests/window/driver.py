@@ -24,14 +24,18 @@ PATIENCE = float(os.environ.get("KINEGRAPH_TEST_PATIENCE", "90"))  # seconds; on
 SIZE = (1100, 720)
 
 
-@functools.cache
-def display():
-    if name := os.environ.get("KINEGRAPH_TEST_DISPLAY"):
-        return name
+def start_server():
+    """A new Xvfb, and its display."""
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1920x1080x24", "-nolisten", "tcp", "-noreset"]
     server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
     atexit.register(lambda: (server.terminate(), server.wait()))
-    return ":" + server.stdout.readline().strip()
+    with server.stdout:
+        return server, ":" + server.stdout.readline().strip()
+
+
+@functools.cache
+def display():
+    return os.environ.get("KINEGRAPH_TEST_DISPLAY") or start_server()[1]
 
 
 def write_png(path, pixels):
@@ -68,11 +72,11 @@ def environment(folder):
 
 
 class Window:
-    def __init__(self, folder, *arguments, size=SIZE):
+    def __init__(self, folder, *arguments, size=SIZE, shown_on=None):
         self.folder, self.size = Path(folder), size
         self.report = self.folder / "report.json"
         self.report.unlink(missing_ok=True)
-        self.environment = environment(folder) | {"DISPLAY": display()}
+        self.environment = environment(folder) | {"DISPLAY": shown_on or display()}
         self.screen = Screen(display())
         command = [PROGRAM, *map(str, arguments), "--size", *map(str, size), "--report", self.report]
         self.output = tempfile.TemporaryFile()

@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import unittest
+from pathlib import Path
 
 import numpy as np
 from driver import WindowTest, display, pixels_of_hue, png_size
@@ -113,13 +114,13 @@ class Files(WindowTest):
 
         result = self.run_program(*small, "--video", "film.png", DISPLAY=display())
         self.assertEqual(result.returncode, 0, result.stderr)
-        frames = sorted((self.folder / "film").iterdir())
+        frames = sorted(self.folder.glob("film/*.png"))
         self.assertGreater(len({frame.read_bytes() for frame in frames}), 10)
         notes = self.write("film/notes.txt", "mine")
         brief = ("cartpole", "--seconds", 0.2, *QUICK, "--size", 640, 400)
         result = self.run_program(*brief, "--video", "film.png", DISPLAY=display())
         self.assertEqual(result.returncode, 0, result.stderr)
-        self.assertEqual(sorted((self.folder / "film").iterdir()), [*frames[:6], notes])
+        self.assertEqual(sorted(self.folder.glob("film/[!.]*")), [*frames[:6], notes])
         if shutil.which("ffmpeg"):
             self.assertEqual(
                 self.run_program(*small, "--video", "./-a:b.gif", DISPLAY=display()).returncode, 0
@@ -147,6 +148,15 @@ class Files(WindowTest):
             window.xdotool("key", "ctrl+q")
             self.assertEqual(window.process.wait(60), 0)
             self.assertEqual(self.settings.read_text() == text, kept)
+
+    def test_the_sample_of_each_settings_format_is_read_whole(self):
+        sample = (Path(__file__).parents[1] / "optim/formats/window-1.json").read_text()
+        self.settings.write_text(sample)
+        window = self.open("cartpole", *QUICK)
+        self.settings.unlink()
+        window.xdotool("key", "ctrl+q")
+        self.assertEqual(window.process.wait(60), 0)
+        self.assertEqual(json.loads(self.settings.read_text()), json.loads(sample))
 
     def test_with_no_display_it_optimises_in_the_terminal(self):
         result = self.run_program("--iterations", 2)

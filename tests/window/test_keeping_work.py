@@ -5,7 +5,7 @@ import signal
 import unittest
 
 import numpy as np
-from driver import WindowTest, display, optimiser
+from driver import Window, WindowTest, display, optimiser, start_server
 from robots import ARM, REACH
 
 QUICK = ("--threads", 1, "--iterations", 3)
@@ -66,11 +66,11 @@ class KeepingWork(WindowTest):
         for document in (2, 3):
             self.write("arm.xml", ARM + "\n" * document)
             self.assertEqual(weight(window.until(lambda s, n=document: s["document"] == n)), edited)
-        self.assertEqual(self.autosaves(".toml"), [])
 
         self.write("task.toml", TASK.replace("30", "40"))
         self.assertEqual(weight(window.until(lambda s: s["document"] == 4)), 40)
-        self.assertIn(f"weight = {edited}", self.autosaves(".toml")[0].read_text())
+        (kept,) = self.autosaves(".toml")
+        self.assertIn(f"weight = {edited}", kept.read_text())
         window.click("Redo")
         window.until(lambda s: weight(s) == edited)
 
@@ -85,6 +85,59 @@ class KeepingWork(WindowTest):
         window.click(f"file {kept.name}")
         self.assertEqual(weight(window.until(lambda s: s["document"] == 2)), edited)
         self.assertEqual(self.autosaves(".toml"), [kept], "a task with no edits is not kept")
+
+    def test_edits_are_kept_while_they_are_in_no_other_file(self):
+        window, edited = self.open_and_lighten_the_term()
+        window.until(lambda _: any(f"weight = {edited}" in f.read_text() for f in self.autosaves(".toml")))
+        window.choose("Save", "Task…")
+        window.enter("mine")
+        window.until(lambda _: not self.autosaves(".toml"), "the autosave's end")
+
+    def iterations_kept(self):
+        (file,) = self.autosaves(".npz")
+        with np.load(file) as run:
+            return len(run["loss"])
+
+    def test_a_pause_saves_the_run_and_nothing_is_saved_twice(self):
+        window = self.open("cartpole", *QUICK)
+        window.until(lambda s: s["latest"] == 2 and not s["optimiser"]["iterating"])
+        self.assertEqual(self.iterations_kept(), 3)
+        window.click("Resume")
+        window.until(lambda s: s["latest"] > 3)
+        window.click("Pause")
+        latest = window.until(lambda s: not s["optimiser"]["iterating"])["latest"]
+        self.assertEqual(self.iterations_kept(), latest + 1)
+
+        (file,) = self.autosaves(".npz")
+        written = file.stat().st_mtime_ns
+        window.drop(file)
+        window.until(lambda s: s["document"] == 2)
+        window.xdotool("key", "ctrl+q")
+        self.assertEqual(window.process.wait(60), 0)
+        self.assertEqual([(f, f.stat().st_mtime_ns) for f in self.autosaves(".npz")], [(file, written)])
+
+    def test_losing_the_display_saves_the_run(self):
+        server, name = start_server()
+        window = Window(self.folder, "cartpole", "--threads", 1, shown_on=name)
+        self.addCleanup(window.close)
+        seen = window.until(lambda s: (s["latest"] or 0) > 2)["latest"]
+        server.terminate()
+        self.assertEqual(window.process.wait(60), 1)
+        self.assertGreater(self.iterations_kept(), seen)
+
+    def test_only_new_work_of_its_own_kind_pushes_out_an_autosave(self):
+        (self.folder / "state/kinegraph/autosaves").mkdir(parents=True)
+        names = ["1-mine.npz", *(f"2020-01-01_00.00.0{second}_walk_7.npz" for second in range(10))]
+        mine, *old = (self.write(f"state/kinegraph/autosaves/{name}", "precious") for name in names)
+        self.run_program("optimize", "reach", "--seconds", 0.2, "--optimizer", "ilqg", "--out", "done.npz")
+        self.assertIn("was finished", self.run_program("done.npz").stdout)
+        self.assertEqual(self.autosaves(".npz"), [mine, *old])
+
+        self.run_program("done.npz", "--iterations", 1, "--screenshot", "a.png", DISPLAY=display())
+        *kept, brief = self.autosaves(".npz")
+        self.assertEqual(kept, [mine, *old])
+        self.run_program("done.npz", "--iterations", 1)
+        self.assertEqual([file for file in (mine, *old, brief) if not file.exists()], old[:1])
 
     def test_an_undone_goal_stays_undone_after_a_reload(self):
         window = self.open(self.write("arm.xml", ARM), *QUICK)

@@ -1,0 +1,22 @@
+// A model's files in a form that loads from any folder, and tells nothing of the machine that they came from.
+#pragma once
+
+#include "sim/mjcf/model_files.hpp"
+
+namespace kinegraph {
+
+struct PackedModel {
+  std::string mainFile;
+  ModelFiles::Contents files;  // by path from the main file's folder, which may start with ".."
+
+  // Where the files were read. This is never stored.
+  std::filesystem::path origin;                     // of the main file
+  std::map<std::filesystem::path, size_t> sources;  // of each, with the std::hash of its bytes
+};
+
+/// From the `files` through which `mainFile` has been loaded. They keep their bytes and their layout, unless
+/// the MJCF holds an absolute path. Then every path in it is rewritten, and the files from outside the main
+/// file's folder move into "external".
+PackedModel packModel(const std::filesystem::path& mainFile, const ModelFiles& files);
+
+}  // namespace kinegraph
