@@ -8,7 +8,7 @@ namespace kinegraph {
 void runWindow(const Arguments& arguments);
 void runInspect(const Arguments& arguments);
 void runRollout(const Arguments& arguments);
-void runOptimize(Arguments arguments);
+void runOptimize(const Arguments& arguments);
 void runCheck(const Arguments& arguments);
 void runBench(const Arguments& arguments);
 void runDoctor(const Arguments& arguments);

@@ -72,10 +72,25 @@ struct Effort {
   double seconds = 0;
 };
 
-void saveOnTheWay(Optimization& optimization, const std::string& file, const ProgressBar& bar) {
-  if (file.empty()) return;
+/// Where the run goes: to --out, among the autosaves, or nowhere.
+struct RunFile {
+  std::filesystem::path path;
+  bool isAutosave = false;
+
+  /// Returns a warning if the motion is cut short.
+  std::optional<std::string> save(Optimization& optimization, const Effort& effort) {
+    if (path.empty()) return std::nullopt;
+    if (!isAutosave) return optimization.save(path);
+    const std::filesystem::path before = path;
+    std::optional<std::string> warning = autosaveRun(optimization, effort.seconds, path);
+    if (path != before) std::fprintf(stderr, "\nThe run now goes into %s\n", path.c_str());
+    return warning;
+  }
+};
+
+void saveOnTheWay(Optimization& optimization, const Effort& effort, RunFile& file, const ProgressBar& bar) {
   try {
-    if (const auto warning = optimization.save(file)) bar.say(*warning);
+    if (const auto warning = file.save(optimization, effort)) bar.say(*warning);
   } catch (const std::exception& error) {
     bar.say(fmt::format("Saving on the way failed: {}", error.what()));
   }
@@ -102,7 +117,8 @@ std::shared_ptr<const Iteration> iterateOnce(Optimization& optimization, const P
   }
 }
 
-Effort iterate(Optimization& optimization, const Arguments& arguments, const Stopwatch& clock) {
+Effort iterate(Optimization& optimization, const Arguments& arguments, const Stopwatch& clock,
+               RunFile& file) {
   const auto wanted = [&](const Effort& done) {
     if (interrupted() || (arguments.timeLimit && done.iterations > 0 && done.seconds >= *arguments.timeLimit))
       return false;
@@ -116,7 +132,7 @@ Effort iterate(Optimization& optimization, const Arguments& arguments, const Sto
     try {
       iteration = iterateOnce(optimization, bar);
     } catch (const std::exception&) {
-      if (effort.iterations > 0) saveOnTheWay(optimization, arguments.out, bar);
+      if (effort.iterations > 0) saveOnTheWay(optimization, effort, file, bar);
       throw;
     }
     effort.divergedWorlds += iteration->divergedWorlds;
@@ -130,7 +146,7 @@ Effort iterate(Optimization& optimization, const Arguments& arguments, const Sto
     bar.show(*iteration, done, effort.seconds);
     if (effort.iterations == 0 && arguments.fault) showFault(optimization, *arguments.fault, bar);
     if (effort.seconds < savedAt + kAutosaveSeconds) continue;
-    saveOnTheWay(optimization, arguments.out, bar);
+    saveOnTheWay(optimization, effort, file, bar);
     savedAt = clock.seconds();
   }
   return effort;
@@ -170,13 +186,16 @@ Problem openWithGoal(const Arguments& arguments) {
   return problem;
 }
 
-/// For a window's run that found no display, since no flag says where it goes. Empty if there is no place.
-std::string autosaveFileFor(const Task& task) {
+/// A window's run that found no display has no flag to say where it goes.
+RunFile runFileFor(const Optimization& optimization, const Arguments& arguments) {
+  if (arguments.command != Command::Window) return {arguments.out};
+  const bool staysAsSaved = optimization.finished() && !arguments.iterations && !arguments.keepGoing;
+  if (staysAsSaved) return {};
   try {
-    std::string file = newAutosaveFile(task.title, Autosave::Run);
+    const std::filesystem::path file = newAutosaveFile(optimization.task().title, Autosave::BriefRun);
     checkWritable(file);
-    fmt::print(stderr, "The run goes into {}\n", file);
-    return file;
+    fmt::print(stderr, "The run goes into {}\n", file.string());
+    return {.path = file, .isAutosave = true};
   } catch (const std::exception& error) {
     fmt::print(stderr, "warning: the run will not be saved: {}\n", error.what());
     return {};
@@ -218,24 +237,16 @@ void writeTask(const Task& task, const std::string& file) {
   if (const auto warning = saveTask(task, file)) fmt::print(stderr, "{}\n", *warning);
 }
 
-/// A run that cannot go where it was asked for goes among the autosaves.
-void writeRunOrRescue(Optimization& optimization, const std::string& file, Failures& failures) {
-  if (file.empty() || failures.attempt([&] { optimization.save(file); })) return;
-  failures.attempt([&] {
-    const std::filesystem::path rescued = newAutosaveFile(optimization.task().title, Autosave::Run);
-    optimization.save(rescued);
-    std::fprintf(stderr, "The run is kept in %s\n", rescued.c_str());
-  });
-}
-
-/// Whether `iterate` will add nothing to a saved run.
-bool staysAsSaved(const Optimization& optimization, const Arguments& arguments) {
-  return optimization.finished() && !arguments.iterations && !arguments.keepGoing;
+/// For a run that cannot go where it was asked for.
+void rescue(Optimization& optimization, const Effort& effort) {
+  std::filesystem::path file;
+  autosaveRun(optimization, effort.seconds, file);
+  std::fprintf(stderr, "The run is kept in %s\n", file.c_str());
 }
 
 }  // namespace
 
-void runOptimize(Arguments arguments) {
+void runOptimize(const Arguments& arguments) {
   const Stopwatch clock;
   const bool wantsMotion =
       arguments.command == Command::Window || !arguments.out.empty() || !arguments.csv.empty();
@@ -251,14 +262,13 @@ void runOptimize(Arguments arguments) {
   if (arguments.fault == Fault::Interop) throw InputError("--fault interop needs the window.");
   if (arguments.fault) checkFaultSuits(*arguments.fault, execution.device);
   Optimization optimization(std::move(problem), execution);
-  const bool autosaves = arguments.command == Command::Window && !staysAsSaved(optimization, arguments);
-  if (autosaves) arguments.out = autosaveFileFor(optimization.task());
+  RunFile file = runFileFor(optimization, arguments);
 
   catchInterrupts();
-  const Effort effort = iterate(optimization, arguments, clock);
+  const Effort effort = iterate(optimization, arguments, clock, file);
   const Plan motion = optimization.motion();
-  writeRunOrRescue(optimization, arguments.out, failures);
-  if (autosaves) pruneAutosaves(Autosave::Run, arguments.out);
+  const bool saved = failures.attempt([&] { file.save(optimization, effort); });
+  if (!saved && !file.isAutosave) failures.attempt([&] { rescue(optimization, effort); });
   if (!arguments.csv.empty())
     failures.attempt([&] { writeFile(arguments.csv, formatCsv(optimization.task(), motion)); });
   const Report report = describeMotion(optimization.task(), motion);

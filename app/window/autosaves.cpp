@@ -67,6 +67,17 @@ Paths latestAutosaves() {
   return latest;
 }
 
+std::optional<std::string> autosaveRun(Optimization& optimization, double seconds, fs::path& file) {
+  const Autosave kind = seconds > kBriefSeconds ? Autosave::Run : Autosave::BriefRun;
+  const bool outgrown = kind == Autosave::Run && file.string().ends_with(endingOf(Autosave::BriefRun));
+  const fs::path next = file.empty() || outgrown ? newAutosaveFile(optimization.task().title, kind) : file;
+  std::optional<std::string> warning = optimization.save(next);
+  if (std::error_code ignored; outgrown) fs::remove(file, ignored);
+  file = next;
+  pruneAutosaves(kind, file);
+  return warning;
+}
+
 void autosaveTask(const Task& task, const fs::path& file) {
   std::string contents;
   for (const auto& [source, hash] : task.modelFiles->sources)

@@ -9,7 +9,7 @@ namespace kinegraph {
 namespace {
 
 constexpr size_t kTimedIterations = 31;
-constexpr double kAutosaveSeconds = 60, kBriefSeconds = 10;
+constexpr double kAutosaveSeconds = 60;
 constexpr double kChoreShare = 0.04;  // of the optimiser's time, at most, for each of ghosts and autosaves
 
 }  // namespace
@@ -158,7 +158,7 @@ class Session::Worker {
   }
 
   void save(const std::filesystem::path& file) {
-    write(file);
+    warnOf(optimization().save(file));
     autosave_.unsavedSeconds = 0;
     status_.lastSaved = file;
     log_.note("Saved " + file.string());
@@ -257,20 +257,13 @@ class Session::Worker {
     });
   }
 
-  void write(const std::filesystem::path& file) {
-    if (const auto warning = optimization().save(file)) log_.add({Severity::Warning, *warning});
+  void warnOf(const std::optional<std::string>& warning) {
+    if (warning) log_.add({Severity::Warning, *warning});
   }
 
   void autosave() {
-    const Autosave kind = autosave_.seconds > kBriefSeconds ? Autosave::Run : Autosave::BriefRun;
-    const std::filesystem::path before = autosave_.file;
-    const std::filesystem::path file = before.empty() || kind != autosave_.kind
-                                           ? newAutosaveFile(optimization_->task().title, kind)
-                                           : before;
-    write(file);
-    autosave_ = {.file = file, .kind = kind, .seconds = autosave_.seconds};
-    if (std::error_code ignored; before != file) std::filesystem::remove(before, ignored);
-    pruneAutosaves(kind, file);
+    warnOf(autosaveRun(*optimization_, autosave_.seconds, autosave_.file));
+    autosave_.unsavedSeconds = 0;
   }
 
   /// Before the motion is given up. What follows goes into another file, so this one stays.
@@ -371,7 +364,6 @@ class Session::Worker {
   Pacer candidatePace_{kChoreShare, 1.0 / 30}, autosavePace_{kChoreShare, kAutosaveSeconds};
   struct {
     std::filesystem::path file;
-    Autosave kind = Autosave::BriefRun;
     double seconds = 0, unsavedSeconds = 0;  // of optimising
   } autosave_;
 };

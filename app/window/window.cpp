@@ -114,6 +114,14 @@ void Window::keepWork() {
   workspace_.close();
 }
 
+/// The process ends after this, with no destructor run.
+void Window::loseDisplay() {
+  keepWork();
+  recording_.reset();
+  if (!closesByItself(script_)) saveSettings(workspace_.settings, workspace_.log);
+  std::fputs("The display is lost. Unsaved work is among the autosaves, which Open offers.\n", stderr);
+}
+
 bool Window::animating() const {
   constexpr double kTipSeconds = 0.7;  // for a tip to appear under a mouse at rest
   const bool playing = workspace_.playback.playing && workspace_.moment.iteration && !workspace_.wishes.live;

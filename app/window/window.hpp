@@ -36,6 +36,7 @@ class Window {
 
  private:
   void keepWork();
+  void loseDisplay();
   void waitUntilThereIsSomethingToDraw();
   bool animating() const;
   void followScript();
@@ -79,7 +80,7 @@ class Window {
   ui::Box filmedWithTimeline_;
   bool outputFailed_ = false;
 
-  DisplayLossGuard lossGuard_{[this] { keepWork(); }};
+  DisplayLossGuard lossGuard_{[this] { loseDisplay(); }};
 };
 
 }  // namespace kinegraph

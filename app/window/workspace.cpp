@@ -223,7 +223,8 @@ void Workspace::saveTask(const std::filesystem::path& file) {
     if (const auto warning = kinegraph::saveTask(*document.task(), file))
       log.add({Severity::Warning, *warning});
     document.edits.markSaved();
-    document.watch.changed();  // our own writing is no reason to reload
+    if (sameFile(file, editsAutosave_.file)) editsAutosave_ = {};  // it is the user's now
+    document.watch.changed();                                      // our own writing is no reason to reload
     settings.remember(std::filesystem::absolute(file));
     log.note("Saved " + file.string());
   } catch (const std::exception& error) {

@@ -133,11 +133,12 @@ class KeepingWork(WindowTest):
         self.assertIn("was finished", self.run_program("done.npz").stdout)
         self.assertEqual(self.autosaves(".npz"), [mine, *old])
 
-        self.run_program("done.npz", "--iterations", 1, "--screenshot", "a.png", DISPLAY=display())
-        *kept, brief = self.autosaves(".npz")
-        self.assertEqual(kept, [mine, *old])
-        self.run_program("done.npz", "--iterations", 1)
-        self.assertEqual([file for file in (mine, *old, brief) if not file.exists()], old[:1])
+        for _ in range(11):
+            self.run_program("done.npz", "--iterations", 1)
+        files = self.autosaves(".npz")
+        self.assertEqual((files[:11], len(files)), ([mine, *old], 21))
+        self.run_program("done.npz", "--keep-going", "--time-limit", 10.5, "--threads", 1)
+        self.assertEqual([file for file in files if not file.exists()], old[:1])
 
     def test_an_undone_goal_stays_undone_after_a_reload(self):
         window = self.open(self.write("arm.xml", ARM), *QUICK)
