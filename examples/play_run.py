@@ -27,7 +27,7 @@ def load_model(run: Run) -> mujoco.MjModel:
         home = Path(folder, *["up"] * 16).resolve()
 
         def place(name: str) -> Path:
-            path = (home / run[name].item().decode(errors="replace").lstrip("/")).resolve()
+            path = Path(home, run[name].item().decode(errors="replace").lstrip("/")).resolve()
             if not path.is_relative_to(Path(folder).resolve()):
                 raise SystemExit(f"{name} leads out of the folder that it is unpacked in")
             return path

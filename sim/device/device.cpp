@@ -15,7 +15,8 @@ const DeviceList& availableDevices() {
     DeviceList found = findGpus();
 #else
     DeviceList found{
-        .whyNoGpu = "This program was built with no NVIDIA GPU from Volta on, so it has no CUDA code.",
+        .whyNoGpu =
+            "No NVIDIA GPU from Volta on was found when this program was built, so it has no CUDA code.",
         .remedy = "With such a card and its driver in place, ./run builds for it."};
 #endif
     found.devices.insert(found.devices.begin(), describeCpu(0));

@@ -56,7 +56,7 @@ class Layout {
   }
 
   fs::path folder(const fs::path& source) {
-    const fs::path within = normalPath(source).lexically_relative(home_);
+    fs::path within = normalPath(source).lexically_relative(home_);
     if (*within.begin() != "..") return within;
     return external_ / std::to_string(outside_.emplace(within, outside_.size() + 1).first->second);
   }

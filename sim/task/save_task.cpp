@@ -34,7 +34,7 @@ std::optional<std::string> pathForTask(const fs::path& model, const fs::path& fo
   const fs::path whole = fs::canonical(fs::absolute(model).parent_path()) / model.filename();
   const fs::path relative = whole.lexically_relative(fs::canonical(folder));
   // The reader takes ".." by the letter, which leads elsewhere from a linked folder.
-  const std::string path = sameFile((folder / relative).lexically_normal(), whole) ? relative : whole;
+  std::string path = sameFile((folder / relative).lexically_normal(), whole) ? relative : whole;
   if (path != validUtf8(path) || path.find('\\') != std::string::npos) return std::nullopt;
   return path;
 }
