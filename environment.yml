@@ -31,6 +31,8 @@ dependencies:
   - libpng
   - zlib
   - libzip
+  - libiconv
+  - libboost-headers
   - cli11
   - nlohmann_json
   - tomlplusplus=3.3  # sim/task/toml_parser.hpp guards this release's flaws

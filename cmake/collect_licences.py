@@ -14,6 +14,7 @@ BUILT_IN = {
     "cutlass",
     "font-inter",
     "glm",
+    "libboost-headers",
     "nlohmann_json",
     "tomlplusplus",
 }

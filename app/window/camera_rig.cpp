@@ -69,6 +69,7 @@ void CameraRig::reset(const Workspace& workspace) {
     if (first.type == JointType::Slide && first.range.limited) {
       const glm::vec3 axis = toGlm(poses[first.body].quat * first.axis.as<float>());
       for (const double end : {first.range.low, first.range.high}) {
+        if (std::isinf(end)) continue;
         // A view is wider than it is high, so the ball need not hold all of the rail.
         ball = enclosing(
             ball, mount + axis * static_cast<float>(0.7 * (end - workspace.moment.qpos[first.qposAddress])));

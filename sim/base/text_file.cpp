@@ -1,59 +1,65 @@
 #include "sim/base/text_file.hpp"
 
 #include <fmt/format.h>
+#include <iconv.h>
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <cerrno>
 #include <fstream>
+#include <memory>
 
 #include "sim/base/error.hpp"
 
 namespace kinegraph {
 namespace {
 
-void appendUtf8(std::string& text, char32_t code) {
-  const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  const unsigned lead = trailing == 0 ? 0 : 0xFF80U >> trailing;
-  text += static_cast<char>(lead | code >> (6 * trailing));
-  for (int i = trailing - 1; i >= 0; --i) text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
+using namespace std::string_view_literals;
+using Converter = std::unique_ptr<void, decltype(&iconv_close)>;
+
+/// What the first bytes state, as in appendix F of the XML standard; or nothing.
+std::string markedEncoding(std::string_view bytes) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) return "UTF-8";
+  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
+  if (bytes.starts_with("\xFE\xFF") || bytes.starts_with('\0')) return "UTF-16BE";
+  if (bytes.starts_with("\xFF\xFE") || bytes.substr(0, 2).ends_with('\0')) return "UTF-16LE";
+  return "";
 }
 
-std::string fromUtf16(std::string_view bytes, bool bigEndian, const std::filesystem::path& file) {
-  if (bytes.size() % 2 != 0) throw InputError({file}, "this UTF-16 text ends in the middle of a character");
-  const auto unit = [&](size_t at) -> char32_t {
-    const unsigned char first = bytes[at], second = bytes[at + 1];
-    return bigEndian ? first << 8 | second : second << 8 | first;
-  };
-  std::string text;
-  for (size_t at = 0; at < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if ((code & 0xFC00) == 0xD800 && at + 2 < bytes.size() && (unit(at + 2) & 0xFC00) == 0xDC00) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
-    }
-    appendUtf8(text, (code & 0xFFFFF800) == 0xD800 ? 0xFFFD : code);
+Converter converterFrom(const std::string& encoding, const std::filesystem::path& file) {
+  const iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1)
+    throw InputError({file, 1},
+                     fmt::format("the encoding '{}' is unknown; save the file as UTF-8", encoding));
+  return {converter, iconv_close};
+}
+
+/// Moves `bytes` to the end of `text`, up to the first that is no character.
+void convert(const Converter& converter, std::string_view& bytes, std::string& text) {
+  std::array<char, 256> buffer{};
+  char* from = const_cast<char*>(bytes.data());
+  size_t left = bytes.size();
+  for (bool more = left > 0; more;) {
+    char* to = buffer.data();
+    size_t room = buffer.size();
+    more = iconv(converter.get(), &from, &left, &to, &room) == static_cast<size_t>(-1) && errno == E2BIG;
+    text.append(buffer.data(), to);
   }
-  return text;
+  bytes.remove_prefix(bytes.size() - left);
 }
 
-/// Keeps UTF-8 as it is, and takes any byte that is not UTF-8 for a Latin-1 letter.
-std::string fromBytes(std::string_view bytes) {
-  const auto continues = [](unsigned char byte) { return (byte & 0xC0) == 0x80; };
-  const auto isAscii = [](unsigned char byte) { return byte < 0x80; };
-  std::string text(bytes.begin(), std::ranges::find_if_not(bytes, isAscii));
-  bytes.remove_prefix(text.size());
-  while (!bytes.empty()) {
-    const unsigned char lead = bytes.front();
-    const size_t length = std::countl_one(lead);
-    const bool sequence = length >= 2 && length <= 4 && length <= bytes.size() &&
-                          std::ranges::all_of(bytes.substr(1, length - 1), continues);
-    if (sequence) {
-      text += bytes.substr(0, length);
-    } else {
-      appendUtf8(text, lead);
-    }
-    bytes.remove_prefix(sequence ? length : 1);
+int lastLineOf(std::string_view text) { return 1 + static_cast<int>(std::ranges::count(text, '\n')); }
+
+std::string toUtf8(std::string_view bytes, const std::string& encoding, const std::filesystem::path& file) {
+  const Converter stated = converterFrom(encoding, file), latin1 = converterFrom("LATIN1", file);
+  std::string text;
+  for (convert(stated, bytes, text); !bytes.empty(); convert(stated, bytes, text)) {
+    if (encoding != "UTF-8")
+      throw InputError({file, lastLineOf(text)}, fmt::format("this is not valid {} text", encoding));
+    // Latin-1 has no mark of its own.
+    std::string_view letter = bytes.substr(0, 1);
+    convert(latin1, letter, text);
+    bytes.remove_prefix(1);
   }
   return text;
 }
@@ -94,17 +100,14 @@ std::string readBinaryFile(const std::filesystem::path& file, size_t mostBytes) 
   return bytes;
 }
 
-std::string decodeText(std::string_view bytes, const std::filesystem::path& file) {
-  const bool twoBytes = bytes.size() >= 2;
-  const bool bigEndian = bytes.starts_with("\xFE\xFF") || (twoBytes && bytes[0] == 0);
-  const bool littleEndian = bytes.starts_with("\xFF\xFE") || (twoBytes && bytes[1] == 0);
-  std::string text = bigEndian || littleEndian ? fromUtf16(bytes, bigEndian, file) : fromBytes(bytes);
+std::string decodeText(std::string_view bytes, const std::filesystem::path& file,
+                       const std::string& encoding) {
+  const std::string marked = markedEncoding(bytes);
+  std::string text = toUtf8(bytes, marked.empty() ? encoding : marked, file);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   unifyLineEnds(text);
-  if (const size_t zero = text.find('\0'); zero != std::string::npos) {
-    const int line = 1 + static_cast<int>(std::ranges::count(text.substr(0, zero), '\n'));
-    throw InputError({file, line}, "this is not UTF-8 or UTF-16 text: it holds a zero byte");
-  }
+  if (const size_t zero = text.find('\0'); zero != std::string::npos)
+    throw InputError({file, lastLineOf(text.substr(0, zero))}, "this is not text: it holds a zero byte");
   return text;
 }
 

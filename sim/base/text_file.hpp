@@ -13,8 +13,10 @@ constexpr size_t kLargestTextFile = size_t{256} << 20;
 /// The bytes of a file or pipe that holds at most `mostBytes`.
 std::string readBinaryFile(const std::filesystem::path& file, size_t mostBytes);
 
-/// UTF-8 with "\n" for every line end, from UTF-8 or UTF-16 with or without a byte order mark, or Latin-1.
-std::string decodeText(std::string_view bytes, const std::filesystem::path& file);
+/// UTF-8 with "\n" for every line end. A byte order mark overrides `encoding`, which is a name of iconv's.
+/// In UTF-8, other bytes stand for Latin-1 letters.
+std::string decodeText(std::string_view bytes, const std::filesystem::path& file,
+                       const std::string& encoding = "UTF-8");
 
 /// `decodeText` of `readBinaryFile`.
 std::string readTextFile(const std::filesystem::path& file, size_t mostBytes = kLargestTextFile);

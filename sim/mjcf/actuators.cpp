@@ -55,7 +55,7 @@ void inheritRange(Node& node, const Actuator& actuator, const Passive* driven) {
   }
   const double middle = (driven->range.low + driven->range.high) / 2;
   const double half = (driven->range.high - driven->range.low) / 2 * scale;
-  node.setNumbers(name, {middle - half, middle + half});
+  if (std::isfinite(half)) node.setNumbers(name, {middle - half, middle + half});
 }
 
 /// An actuator's own armature and damping act on what it drives, through the square of the gear.

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <tinyxml2.h>
 
+#include <regex>
+
 #include "sim/base/spelling.hpp"
 #include "sim/base/text_file.hpp"
 #include "sim/mjcf/limits.hpp"
@@ -34,6 +36,20 @@ std::string describeXmlError(const tinyxml2::XMLDocument& document) {
   }
 }
 
+/// The encoding in the XML declaration, by iconv's name for it.
+std::string declaredEncoding(const std::string& bytes) {
+  static const std::regex kDeclaration(R"(^\s*<\?xml\s[^>]*encoding\s*=\s*["']([-\w]+))");
+  const std::string head = lowerCase(bytes.substr(0, 200));
+  std::smatch match;
+  if (!std::regex_search(head, match, kDeclaration)) return "UTF-8";
+  std::string name = match[1];
+  std::ranges::replace(name, '_', '-');
+  // A declaration that could be read byte by byte is not in UTF-16, whatever it says.
+  if (name.starts_with("utf") || name == "unicode" || name.ends_with("ascii")) return "UTF-8";
+  if (name == "shift-jis") return "CP932";  // as Windows writes it, with backslashes for paths
+  return name == "latin-1" ? "LATIN1" : name;
+}
+
 std::vector<std::string> fileNamesIn(const fs::path& folder) {
   std::vector<std::string> names;
   std::error_code error;
@@ -51,7 +67,8 @@ class DocumentReader {
       : folder_(mainFile.parent_path()), reading_(reading) {}
 
   Node readFile(const fs::path& file, int depth) {
-    const std::string text = decodeText(reading_.files.read(file), file);
+    const std::string& bytes = reading_.files.read(file);
+    const std::string text = decodeText(bytes, file, declaredEncoding(bytes));
     const auto name = std::make_shared<const std::string>(file);
     tinyxml2::XMLDocument document;
     if (document.Parse(text.data(), text.size()) != tinyxml2::XML_SUCCESS) {

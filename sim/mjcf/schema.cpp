@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <climits>
+#include <limits>
 #include <map>
 
 #include "sim/base/spelling.hpp"
@@ -22,7 +23,7 @@ struct Word {
 };
 
 struct AttributeRule {
-  bool required = false, refused = false, integer = false;
+  bool required = false, refused = false, integer = false, bounds = false;
   size_t fewest = 0, most = 0;  // numbers; none for text and keywords
   std::vector<Word> keywords;
   std::string refersTo;
@@ -54,6 +55,7 @@ void parseType(std::string_view type, AttributeRule& rule) {
     for (const std::string_view word : split(type, "|")) rule.keywords.push_back(parseWord(word));
   } else {
     rule.integer = takePrefix(type, 'i');
+    rule.bounds = takePrefix(type, '<');
     const auto counts = split(type.empty() ? "1" : type, "-");
     rule.fewest = type == "*" ? 0 : std::stoul(std::string(counts.front()));
     rule.most = type == "*" ? SIZE_MAX : std::stoul(std::string(counts.back()));
@@ -89,8 +91,13 @@ const Rule& ruleFor(const std::string& key) {
 
 Fault parseNumbers(Attribute& attribute, const AttributeRule& rule) {
   for (const std::string_view word : split(attribute.text)) {
-    Fault fault = parseNumber(word, attribute.numbers.emplace_back(), rule.integer);
-    if (!fault.empty()) return fault;
+    double& value = attribute.numbers.emplace_back();
+    Fault fault = parseNumber(word, value, rule.integer);
+    if (rule.bounds && std::abs(value) > kLargestNumber) {
+      value *= std::numeric_limits<double>::infinity();
+    } else if (!fault.empty()) {
+      return fault;
+    }
   }
   const size_t count = attribute.numbers.size();
   if (count == 0 || (count >= rule.fewest && count <= rule.most)) return "";
@@ -216,6 +223,7 @@ std::string parseNumber(std::string_view word, double& value, bool integer) {
   const char* last = std::to_address(digits.end());
   const auto [end, error] = std::from_chars(std::to_address(digits.begin()), last, value);
   if (end != last || error == std::errc::invalid_argument) {
+    value = 0;
     const bool comma = word.find(',') != std::string_view::npos;
     return inQuotes(word) + " is not a number" +
            (comma ? "; write a point for decimals, and spaces between numbers" : "");

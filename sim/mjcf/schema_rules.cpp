@@ -12,7 +12,7 @@ const std::string kPose = " pos:3" + kTurn;
 const std::string kSoft = " solref:1-2 solimp:1-5 ";
 const std::string kLook = " material:@material rgba:4 group:i ";
 const std::string kPassive =
-    " name class user group:i limited:? range:2 margin:1 actuatorfrclimited:? actuatorfrcrange:2 "
+    " name class user group:i limited:? range:<2 margin:1 actuatorfrclimited:? actuatorfrcrange:<2 "
     "stiffness:1-3"
     " damping:1-3 armature:1 frictionloss:1 solreflimit:1-2 solimplimit:1-5 solreffriction:1-2"
     " solimpfriction:1-5 ";
@@ -159,7 +159,7 @@ Rules constraintRules() {
 
 Rules actuatorRules() {
   const std::string any =
-      "name class user group:i ctrlrange:2 forcelimited:? forcerange:2 -delay:1 nsample:i interp ";
+      "name class user group:i ctrlrange:<2 forcelimited:? forcerange:<2 -delay:1 nsample:i interp ";
   const std::string driving =
       any +
       "gear:1-6 cranklength:1 lengthrange:2 armature:1 damping:1-3 joint:@joint jointinparent:@joint"
@@ -169,13 +169,13 @@ Rules actuatorRules() {
   return {
       {"actuator", "", kActuators + "-plugin"},
       {"general", usual +
-                      "body:@body actlimited:? actrange:2 actdim:i actearly:b dynprm:1-10 gainprm:1-10"
+                      "body:@body actlimited:? actrange:<2 actdim:i actearly:b dynprm:1-10 gainprm:1-10"
                       " biasprm:1-10 dyntype:none|integrator|filter|filterexact|muscle|-dcmotor|-pid|-user"
                       " gaintype:fixed|affine|muscle|-dcmotor|-so3|-pid|-user"
                       " biastype:none|affine|muscle|-dcmotor|-so3|-user -input -velrange:2 -ffrange:2"},
       {"motor", usual},
       {"position", servo + "timeconst:1"},
-      {"intvelocity", servo + "actlimited:? actrange:2"},
+      {"intvelocity", servo + "actlimited:? actrange:<2"},
       {"velocity", usual + "kv:1"},
       {"damper", driving + "kv:1"},
       {"cylinder", usual + "timeconst:1 area:1 diameter:1 bias:3"},

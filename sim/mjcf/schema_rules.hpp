@@ -9,6 +9,7 @@ namespace kinegraph::mjcf {
 ///
 /// An attribute is `NAME` for text, or `NAME:TYPE`:
 ///     3  1-3  *     so many real numbers      i  i2  i*   so many integers
+///     <2            two bounds, which may be infinite
 ///     b             false or true             ?           false, true or auto
 ///     x|y|z         one of these keywords     @kind       the name of an object of that kind
 /// Before its name, `!` means that it is required, and `-` that it switches on physics that Kinegraph lacks:

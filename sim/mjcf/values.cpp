@@ -130,7 +130,8 @@ Range readRange(const Node& node, const std::string& prefix, Warnings& warnings)
   if (choice == Choice::Auto && given && !node.compiler->autoLimits) {
     node.failAt(name, fmt::format("with autolimits='false', {} needs {} beside it", name, limited));
   }
-  if (low < high) return {choice != Choice::No, low, high};
+  const bool bounded = std::isfinite(low) || std::isfinite(high);
+  if (low < high) return {choice != Choice::No && bounded, low, high};
   const std::string fault = fmt::format("{} '{} {}' does not go from low to high", name, low, high);
   if (choice == Choice::Yes)
     node.failAt(name, given ? fault : fmt::format("it is limited but has no {}", name));

@@ -279,7 +279,8 @@ class CoordinatePacker {
     if (!tendon.actuatorForceRange.limited || draft.drives.empty()) return;
     const T gear = draft.drives.front().gear;
     for (const Drive<T>& drive : draft.drives) {
-      if (drive.gear != gear || (draft.drives.size() > 1 && isFinite(drive.forceRange.high))) {
+      if (drive.gear != gear ||
+          (draft.drives.size() > 1 && (isFinite(drive.forceRange.low) || isFinite(drive.forceRange.high)))) {
         throw InputError(tendon.source,
                          "actuatorfrcrange is not supported on a tendon whose several actuators "
                          "differ in gear or have a forcerange");

@@ -20,7 +20,8 @@ void drawControls(const Model& model, const Rollout<T>& rollout, std::mt19937_64
   std::vector<T> controls(static_cast<size_t>(rollout.steps()) * rollout.worlds() * model.nu());
   for (size_t i = 0; i < controls.size(); ++i) {
     const Range& range = model.actuators[i % model.nu()].ctrlRange;
-    controls[i] = T(std::lerp(range.low, range.high, share(random)));
+    const double control = std::lerp(range.low, range.high, share(random));
+    controls[i] = T(std::isfinite(control) ? control : std::clamp(0.0, range.low, range.high));
   }
   rollout.simulator().device().copy(rollout.controls().data, controls.data(), controls.size() * sizeof(T));
 }

@@ -104,9 +104,10 @@ double actionScale(const Actuator& actuator) {
   if (isPositionServo(actuator) && actuator.gear[0] != 0) {
     return std::min(half, kServoSwing * std::abs(actuator.gear[0] * actuator.biasParams[1]) / gain);
   }
-  if (range.limited) return half;
+  if (std::isfinite(half)) return half;
   if (actuator.bias != ActuatorBias::None || gain == 0) return 1;
-  if (actuator.forceRange.limited) return (actuator.forceRange.high - actuator.forceRange.low) / (2 * gain);
+  const double forces = actuator.forceRange.high - actuator.forceRange.low;
+  if (actuator.forceRange.limited && std::isfinite(forces)) return forces / (2 * gain);
   return actuator.acc0 > 0 ? kMotorAcceleration / (actuator.acc0 * gain) : 1;
 }
 
@@ -223,7 +224,9 @@ std::vector<double> withinLimits(const Model& model, std::vector<double> qpos) {
   constexpr double kSlack = 1e-3;
   for (const Joint& joint : model.joints) {
     double& position = qpos[joint.qposAddress];
-    if (isOutsideRange(joint, position, kSlack)) position = (joint.range.low + joint.range.high) / 2;
+    if (!isOutsideRange(joint, position, kSlack)) continue;
+    const double middle = (joint.range.low + joint.range.high) / 2;
+    position = std::isfinite(middle) ? middle : std::clamp(position, joint.range.low, joint.range.high);
   }
   return qpos;
 }

@@ -236,7 +236,8 @@ class GoalBuilder {
       const Joint& joint = model_.joints[index];
       if (dofCount(joint.type) > 1) continue;
       double& position = bent[joint.qposAddress];
-      position = joint.range.limited ? std::lerp(position, joint.range.high, 0.25) : position + 0.5;
+      const bool bounded = joint.range.limited && std::isfinite(joint.range.high);
+      position = bounded ? std::lerp(position, joint.range.high, 0.25) : position + 0.5;
     }
     robot_.place(bent);
     return robot_.pose(frame).pos;

@@ -71,6 +71,9 @@ std::string transposed(const std::string& byColumns, size_t rows, size_t columns
   return byRows;
 }
 
+/// Python's `str`, whose size counts UTF-32 characters.
+bool isUnicode(const NpyArray& array) { return array.type.starts_with("<U"); }
+
 template <class T>
 std::vector<double> widened(const std::string& bytes) {
   std::vector<T> values(bytes.size() / sizeof(T));
@@ -177,6 +180,7 @@ NpyArray NpzFile::array(const std::string& name) const {
                  std::string(member.substr(headerAt + header.size()))};
   const std::vector<size_t> itemBytes = parseSizes(found.type);
   double bytes = itemBytes.size() == 1 ? static_cast<double>(itemBytes[0]) : -1;
+  if (isUnicode(found)) bytes *= sizeof(char32_t);
   for (const size_t size : found.shape) bytes *= static_cast<double>(size);
   const bool byColumns = header.find("True") != std::string_view::npos && found.shape.size() > 1;
   if (itemBytes.size() != 1 || bytes != static_cast<double>(found.bytes.size()) ||
@@ -215,6 +219,13 @@ int NpzFile::count(const std::string& name, int most) const {
 
 std::string NpzFile::text(const std::string& name) const {
   const NpyArray found = array(name);
+  if (isUnicode(found)) {
+    std::string_view characters = found.bytes;
+    const std::string padding(sizeof(char32_t), 0);
+    while (characters.ends_with(padding)) characters.remove_suffix(padding.size());
+    const std::string byteOrderMark("\xFF\xFE\0\0", sizeof(char32_t));
+    return decodeText(byteOrderMark + std::string(characters), fmt::format("{}[{}]", file_.string(), name));
+  }
   if (!found.type.starts_with("|S")) fail(fmt::format("'{}' is not text", name));
   return found.bytes.substr(0, found.bytes.find('\0'));
 }

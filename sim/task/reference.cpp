@@ -3,177 +3,158 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
-#include <sstream>
 
-#include "sim/base/spelling.hpp"
-#include "sim/base/text_file.hpp"
+#include "sim/base/extension.hpp"
 #include "sim/task/npz.hpp"
+#include "sim/task/reference_columns.hpp"
 
 namespace kinegraph {
 namespace {
 
-using Cells = std::vector<std::string>;
-
-std::string trimmed(const std::string& text) {
-  const size_t first = text.find_first_not_of(" \t");
-  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t") - first + 1);
+Table tableOf(const NpzFile& npz, const std::string& file, const std::string& name) {
+  Table table{.file = fmt::format("{}[{}]", file, name), .time = {.values = npz.numbers("time")}};
+  const std::vector<double> values = npz.numbers(name);
+  const std::vector<size_t> shape = npz.array(name).shape;
+  const size_t rows = table.time.values.size();
+  if (rows == 0 || shape.empty() || shape[0] != rows)
+    npz.fail(fmt::format("'{}' must have a row for each of the {} entries of 'time'", name, rows));
+  if (std::ranges::adjacent_find(table.time.values, std::greater_equal()) != table.time.values.end())
+    npz.fail("'time' must rise");
+  const size_t width = values.size() / rows;
+  if (width > kMostTableColumns)
+    npz.fail(fmt::format("'{}' has more than {} columns", name, kMostTableColumns));
+  for (size_t i = 0; i < width; ++i) {
+    TableColumn column{.number = static_cast<int>(i) + 1, .hasNumbers = true};
+    for (size_t row = 0; row < rows; ++row) column.values.push_back(values[row * width + i]);
+    table.columns.push_back(std::move(column));
+  }
+  return table;
 }
 
-/// The first of these that stands outside quotes; a comma beside another may be a decimal one.
-char delimiterOf(const std::string& line) {
-  for (const char delimiter : {';', '\t', '|', ','}) {
-    bool quoted = false;
-    for (const char c : line) {
-      quoted ^= c == '"';
-      if (c == delimiter && !quoted) return delimiter;
+/// Refuses numbers that are surely in another unit, or of another robot.
+class PlausibilityCheck {
+ public:
+  PlausibilityCheck(const Table& table, const Task& task, const Term& term, bool savedRun)
+      : table_(table), times_(table.time.values), task_(task), term_(term), savedRun_(savedRun) {}
+
+  void checkTimes() const {
+    if (times_.size() == 1) return;
+    const double first = times_.front(), last = times_.back();
+    const auto refuse = [&](const std::string& advice) {
+      throw InputError(table_.where(0), fmt::format("time runs from {} to {}, and the task lasts {} s; {}",
+                                                    first, last, task_.seconds, advice));
+    };
+    if (first >= task_.seconds || last <= 0) refuse("count it in seconds from the start of the motion");
+    if (table_.timeHasUnit || savedRun_) return;
+    const double step = (last - first) / static_cast<double>(times_.size() - 1);
+    if (step >= 1 && last > 2 * task_.seconds)
+      refuse("these look like frame numbers or milliseconds, so " + remedy("'time (s)' or 'time (ms)'"));
+    if (times_.size() > 2 && last - first < task_.model->options.timestep)
+      refuse("that is less than a step of physics, so " + remedy("'time (s)' or 'time (h)'"));
+  }
+
+  void checkValues(const ColumnMatch& match, const std::vector<double>& values, double atStart) const {
+    // The target of a one-sided norm is a bound, which may lie anywhere.
+    if (match.coordinate.speed || term_.norm == Norm::Above || term_.norm == Norm::Below) return;
+    const Model& model = *task_.model;
+    const bool single = !term_.joints.empty() && match.coordinate.count == 1;
+    const Joint* joint = single ? &model.joints[*match.coordinate.subject] : nullptr;
+    if (joint != nullptr && joint->range.limited && model.options.flags.limit && model.options.flags.constraint) {
+      checkRange(match, values, *joint, atStart);
+    } else if (!match.unit && !match.fromRun && !savedRun_) {
+      checkReach(match, values, atStart);
     }
   }
-  return ' ';
-}
 
-/// Without quotes, padding, or empty cells at the end.
-Cells split(const std::string& line, char delimiter) {
-  Cells cells(1);
-  bool quoted = false;
-  for (const char c : line) {
-    if (c == '"') {
-      quoted = !quoted;
-    } else if (c != delimiter || quoted) {
-      cells.back() += c;
-    } else if (delimiter != ' ' || !cells.back().empty()) {
-      cells.emplace_back();
+  void checkQuaternion(const Track& track, int first, const TableColumn& column) const {
+    for (size_t row = 0; row < track.times.size(); ++row) {
+      const Quatd turn = Quatd::load(&track.values[row * track.width() + first]);
+      const double length = std::hypot(turn.w, norm(turn.v));
+      if (length >= 0.5 && length <= 2) continue;
+      throw InputError(table_.where(row), fmt::format("the quaternion of {} has length {:.3g} at {} s, not 1",
+                                                      column.name(), length, track.times[row]));
     }
   }
-  std::ranges::transform(cells, cells.begin(), trimmed);
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
-  return cells;
-}
 
-std::optional<double> numberIn(std::string cell) {
-  constexpr std::string_view kTypesetMinus = "\u2212";
-  if (cell.starts_with(kTypesetMinus)) cell.replace(0, kTypesetMinus.size(), "-");
-  if (cell.starts_with('+')) cell.erase(0, 1);
-  std::ranges::replace(cell, ',', '.');
-  double value = 0;
-  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
-  if (error != std::errc() || end != cell.data() + cell.size()) return std::nullopt;
-  return value;
-}
-
-void appendRow(const Cells& cells, const SourceLocation& where, Track& track) {
-  const size_t expected = track.times.empty() ? std::max<size_t>(cells.size(), 2) : track.width() + 1;
-  if (cells.size() != expected) {
-    throw InputError(
-        where, fmt::format("expected {} cells, time and then values, but found {}", expected, cells.size()));
+ private:
+  std::string remedy(const std::string& headings) const {
+    return table_.lines.empty() ? "save seconds, metres and radians"
+                                : "state the unit in a heading, as in " + headings;
   }
-  std::vector<double> row;
-  for (const std::string& cell : cells) {
-    const std::optional<double> value = numberIn(cell);
-    if (!value || !std::isfinite(*value)) {
-      throw InputError(where,
-                       fmt::format("cell {} is '{}', which is not a finite number", row.size() + 1, cell));
+
+  [[noreturn]] void refuse(const ColumnMatch& match, size_t row, double value,
+                           const std::string& cause) const {
+    const bool angle = match.coordinate.dimension() == Dimension::Angle;
+    const std::string headings = fmt::format("'{0} ({1})' or '{0} ({2})'", match.coordinate.name,
+                                             angle ? "deg" : "mm", angle ? "rad" : "m");
+    throw InputError(table_.where(row), fmt::format("{} gives {:.4g} {} at {} s, {}{}", match.column->name(),
+                                                    value, angle ? "rad" : "m", times_[row], cause,
+                                                    match.unit ? "" : "; " + remedy(headings)));
+  }
+
+  void checkRange(const ColumnMatch& match, const std::vector<double>& values, const Joint& joint,
+                  double atStart) const {
+    const Range& range = joint.range;
+    // Limits are soft, and many robots start outside them.
+    const double half = (range.high - range.low) / 2, rest = task_.model->qpos0[joint.qposAddress];
+    const double slack = joint.type == JointType::Hinge || std::isinf(half) ? 1 : std::max(half, 0.05);
+    const double low = std::min({range.low, atStart, rest}) - slack,
+                 high = std::max({range.high, atStart, rest}) + slack;
+    for (size_t row = 0; row < values.size(); ++row) {
+      if (values[row] >= low && values[row] <= high) continue;
+      refuse(match, row, values[row],
+             fmt::format("far outside the range of '{}', {:.4g} to {:.4g}", match.coordinate.name, range.low,
+                         range.high));
     }
-    row.push_back(*value);
   }
-  if (!track.times.empty() && row[0] <= track.times.back()) {
-    throw InputError(where, fmt::format("time must rise, but {} follows {}", row[0], track.times.back()));
+
+  /// Without a range, degrees and millimetres show as a motion that is too fast for a robot.
+  void checkReach(const ColumnMatch& match, const std::vector<double>& values, double atStart) const {
+    constexpr double kNear = 10, kFastest = 30;  // metres or radians, and those in a second
+    if (match.coordinate.dimension() == Dimension::Other) return;
+    for (size_t row = 0; row < values.size(); ++row) {
+      const double time = values.size() == 1 ? task_.seconds : std::abs(times_[row]);
+      if (std::abs(values[row] - atStart) <= kNear + kFastest * time) continue;
+      refuse(match, row, values[row], fmt::format("out of reach from {:.4g} at the start", atStart));
+    }
   }
-  track.times.push_back(row[0]);
-  track.values.insert(track.values.end(), row.begin() + 1, row.end());
-}
 
-void checkTimeIsFirst(const Cells& headings, const SourceLocation& where) {
-  const auto time = std::ranges::find_if(headings, [](const std::string& heading) {
-    const std::string word = lowerCase(heading.substr(0, heading.find_first_of(" ([")));
-    return word == "t" || word == "time" || word == "time_s" || word == "timestamp";
-  });
-  if (time == headings.begin() || time == headings.end()) return;
-  throw InputError(where,
-                   fmt::format("the column headed '{}' must be the first; reorder the columns", *time));
-}
+  const Table& table_;
+  const std::vector<double>& times_;
+  const Task& task_;
+  const Term& term_;
+  bool savedRun_;  // so its units are ours
+};
 
-/// Refuses a heading such as "Time (ms)" or "knee_deg", or "mm/s" in a row of units.
-void checkUnit(const std::string& heading, const SourceLocation& where) {
-  constexpr auto kOtherUnits = std::to_array<std::string_view>(
-      {"ms", "msec", "millis", "milliseconds", "us", "\u00b5s", "\u03bcs", "usec", "microseconds", "ns",
-       "nanoseconds", "mm", "cm", "deg", "degree", "degrees", "\u00b0", "rpm"});
-  // A saved run's table has headings such as "qpos.tail_cm", which end in the model's own names.
-  const size_t start = heading.find_last_of(heading.find('.') == std::string::npos ? "([_ " : "([") + 1;
-  const std::string unit = lowerCase(heading.substr(start, heading.find_first_of(")]/", start) - start));
-  if (std::ranges::count(kOtherUnits, unit) == 0) return;
-  throw InputError(where, fmt::format("a column is headed '{}', but a reference is in seconds, metres and "
-                                      "radians; convert the column and change its heading",
-                                      heading));
+Track trackOf(const Table& table, bool savedRun, const Task& task, const Term& term,
+              std::span<const double> atStart) {
+  const std::vector<ColumnMatch> matches = matchColumns(table, task, term);
+  const PlausibilityCheck check(table, task, term, savedRun);
+  check.checkTimes();
+  Track track{table.time.values, std::vector<double>(table.time.values.size() * matches.size())};
+  for (size_t i = 0; i < matches.size(); ++i) {
+    const std::vector<double> values = table.numbers(*matches[i].column, matches[i].unit);
+    check.checkValues(matches[i], values, atStart[i]);
+    for (size_t row = 0; row < values.size(); ++row) track.values[row * matches.size() + i] = values[row];
+  }
+  for (const int first : quaternionColumns(task, term))
+    check.checkQuaternion(track, first, *matches[first].column);
+  return track;
 }
 
 }  // namespace
 
-void CsvTrack::checkOrder(const std::vector<std::string>& names) const {
-  for (size_t column = 0; column < std::min(headings.size(), names.size()); ++column) {
-    std::string name = headings[column];
-    if (name.starts_with("qpos.") || name.starts_with("qvel.")) name.erase(0, 5);
-    if (name.empty() || name == names[column] || std::ranges::count(names, name) == 0) continue;
-    throw InputError(headingsAt,
-                     fmt::format("column {} is headed '{}', but would be read as '{}'; reorder the columns",
-                                 column + 2, headings[column], names[column]));
-  }
-}
-
-CsvTrack readCsvTrack(const std::filesystem::path& file) {
-  const std::string whole = readTextFile(file);
-  const size_t lastLine = whole.rfind('\n', whole.find_last_not_of(" \t\n")) + 1;
-  const bool spaced = delimiterOf(whole.substr(lastLine)) == ' ';
-  std::istringstream text(whole);
-  CsvTrack track{{.times = {}}};
-  SourceLocation where{file};
-  std::vector<std::pair<int, Cells>> titles;  // by line
-  for (std::string line; std::getline(text, line);) {
-    ++where.line;
-    const Cells cells = split(line, delimiterOf(line));
-    if (cells.empty()) continue;
-    const auto numbers =
-        std::ranges::count_if(cells, [](const auto& cell) { return numberIn(cell).has_value(); });
-    // A spreadsheet's error, such as #REF!, is no comment.
-    if (cells[0].starts_with('#') &&
-        (numbers == 0 || !(cells[0].ends_with('!') || cells[0].ends_with('?') || cells[0] == "#N/A")))
-      continue;
-    const bool prose = !spaced && delimiterOf(line) == ' ';  // such as "Trial 7"
-    const bool title = track.times.empty() && !numberIn(cells[0]) &&
-                       (prose || numbers < std::max<long>(1, std::ssize(cells) - 1));
-    if (!title) {
-      appendRow(cells, where, track);
-    } else if (!prose) {
-      titles.emplace_back(where.line, cells);
-    }
-  }
-  if (track.times.empty())
-    throw InputError({file}, "there is no row of numbers; each must be a time, then values");
-  for (const auto& [line, cells] : titles) {
-    where.line = line;
-    // Of equally long rows the first counts, since a second holds units.
-    if (cells.size() > track.headings.size() + 1)
-      track.headings.assign(cells.begin() + 1, cells.end()), track.headingsAt = where;
-    if (std::ssize(cells) != track.width() + 1) continue;
-    checkTimeIsFirst(cells, where);
-    for (const std::string& cell : cells) checkUnit(cell, where);
-  }
-  return track;
-}
-
-Track readNpzTrack(const std::filesystem::path& file, const std::string& name) {
+Track readReference(const std::filesystem::path& file, const std::string& array, const Task& task,
+                    const Term& term, std::span<const double> atStart) {
+  if (atStart.empty())
+    throw InputError({file}, fmt::format("the term '{}' has no target to read", term.name));
+  if (!hasExtension(file, {".npz"})) return trackOf(readTable(file), false, task, term, atStart);
+  const char* usual = term.joints.empty()                     ? "target"
+                      : term.residual == Residual::JointSpeed ? "qvel"
+                                                              : "qpos";
   const NpzFile npz(file);
-  Track track{npz.numbers("time"), npz.numbers(name)};
-  const std::vector<size_t> shape = npz.array(name).shape;
-  if (track.times.empty() || shape.empty() || shape[0] != track.times.size()) {
-    npz.fail(
-        fmt::format("'{}' must have a row for each of the {} entries of 'time'", name, track.times.size()));
-  }
-  if (std::ranges::adjacent_find(track.times, std::greater_equal()) != track.times.end())
-    npz.fail("'time' must rise");
-  return track;
+  return trackOf(tableOf(npz, file, array.empty() ? usual : array), npz.has("task"), task, term, atStart);
 }
 
 }  // namespace kinegraph

@@ -1,26 +1,17 @@
-// Reference motions: tables of time and values, from CSV or npz.
+// Reference motions: a term's target from a table or an .npz file, as docs/tables.md describes.
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 
 #include "sim/task/task.hpp"
 
 namespace kinegraph {
 
-struct CsvTrack : Track {
-  std::vector<std::string> headings;  // of the values' columns, if the file has them
-  SourceLocation headingsAt;
-
-  /// Columns go by their order, so a heading that is another column's name shows a mistake, and is refused.
-  void checkOrder(const std::vector<std::string>& names) const;
-};
-
-/// Time in the first column. Commas, semicolons, tabs or spaces separate cells; rows of text before the
-/// numbers are titles. Throws InputError with the line of a mistake, or of a heading in another unit.
-CsvTrack readCsvTrack(const std::filesystem::path& file);
-
-/// The arrays `time` and `name`.
-Track readNpzTrack(const std::filesystem::path& file, const std::string& name);
+/// `array` is the one of an .npz file, or empty for the usual; `atStart` is the target that the task's first
+/// state meets. Throws InputError for a file that is ambiguous, or that cannot be right for this task.
+Track readReference(const std::filesystem::path& file, const std::string& array, const Task& task,
+                    const Term& term, std::span<const double> atStart);
 
 }  // namespace kinegraph

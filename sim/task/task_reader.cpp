@@ -135,7 +135,7 @@ class TermReader {
         section.fail("times", "must rise");
       }
     }
-    if (section.has("reference")) return readReference(section, term);
+    if (section.has("reference")) return readReferenceOf(section, term);
     if (section.has("target")) {
       track.values = section.has("times") ? section.table("target", track.times.size(), width)
                                           : section.numbers("target", width);
@@ -175,51 +175,14 @@ class TermReader {
     return values;
   }
 
-  /// What each column of a reference stands for.
-  std::vector<std::string> columnNames(const Term& term, bool allJoints, bool positions) const {
-    if (infoOf(term.residual).subject != Subject::Joints)
-      return targetWidth(task_, term) == 3 ? std::vector<std::string>{"x", "y", "z"}
-                                           : std::vector<std::string>{};
-    std::vector<std::string> names;
-    for (size_t i = 0; i < (allJoints ? model_.joints.size() : term.joints.size()); ++i) {
-      const Joint& joint = model_.joints[allJoints ? i : term.joints[i]];
-      names.insert(names.end(), positions ? positionCount(joint.type) : dofCount(joint.type), joint.name);
-    }
-    return names;
-  }
-
-  Track readReference(const Section& section, const Term& term) const {
-    const bool positions = term.residual == Residual::JointPosition,
-               speeds = term.residual == Residual::JointSpeed;
+  Track readReferenceOf(const Section& section, const Term& term) {
     const fs::path file = referenceFile(section);
     if (std::error_code ignored; !fs::exists(file, ignored))
       section.fail("reference", "names no file: " + file.string());
-    const std::string array = section.has("array") ? section.text("array")
-                              : positions          ? "qpos"
-                              : speeds             ? "qvel"
-                                                   : "target";
-    CsvTrack whole = hasExtension(file, {".npz"}) ? CsvTrack{readNpzTrack(file, array)} : readCsvTrack(file);
-    const int width = targetWidth(task_, term);
-    const bool runTable = whole.width() == model_.nq + model_.nv + model_.na + model_.nu();
-    const bool allJoints =
-        (positions || speeds) && (runTable || whole.width() == (positions ? model_.nq : model_.nv));
-    whole.checkOrder(columnNames(term, allJoints, positions || runTable));
-    if (!allJoints && whole.width() == width) return whole;
-    if (!allJoints) {
-      section.fail("reference", fmt::format("has {} values in a row besides time, and this term needs {}",
-                                            whole.width(), width));
-    }
-    Track part{whole.times};
-    for (size_t row = 0; row < whole.times.size(); ++row) {
-      for (const int index : term.joints) {
-        const Joint& joint = model_.joints[index];
-        const int first = positions ? joint.qposAddress : joint.dofAddress + (runTable ? model_.nq : 0);
-        const double* own = &whole.values[row * whole.width() + first];
-        part.values.insert(part.values.end(), own,
-                           own + (positions ? positionCount(joint.type) : dofCount(joint.type)));
-      }
-    }
-    return part;
+    if (section.has("array") && !hasExtension(file, {".npz"}))
+      section.fail("array", "goes with an .npz file");
+    return readReference(file, section.has("array") ? section.text("array") : "", task_, term,
+                         valueIn(term, task_.start.qpos));
   }
 
   /// q and -q are one rotation, but only the nearer of them may be interpolated to.

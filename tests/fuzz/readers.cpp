@@ -1,4 +1,5 @@
 // A libFuzzer target for the readers. FUZZ_READER in the environment says what kind of file the input is.
+#include <fmt/format.h>
 #include <unistd.h>
 #include <zip.h>
 
@@ -12,7 +13,6 @@
 #include "sim/mjcf/compilation.hpp"
 #include "sim/optim/optimization.hpp"
 #include "sim/task/bundled.hpp"
-#include "sim/task/reference.hpp"
 #include "sim/task/task_file.hpp"
 #include "tests/support/paths.hpp"
 
@@ -67,6 +67,18 @@ void readTaskAndItsCopy(const std::string& text) {
   }
 }
 
+/// For terms that match columns in different ways; one's refusal must not spare the others.
+void readAsReference(const std::string& file) {
+  for (const char* residual : {"joint_position", "joint_speed", "position", "orientation"}) {
+    const std::string term = fmt::format("[[term]]\nresidual = '{}'\nreference = '{}'", residual, file);
+    try {
+      parseTask(term, "input.toml", taskNamedIn("cartpole.xml"));
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+}
+
 /// Checksums would stop nearly every change to a whole archive. So the input is "SAMPLE/ARRAY.npy", a line
 /// end, and the bytes that take that array's place in one of the samples of tests/optim/formats.
 void resumeChangedRun(const std::string& input) {
@@ -92,10 +104,8 @@ void readAs(const std::string& reader, const std::string& bytes) {
     readTaskAndItsCopy(bytes);
   } else if (reader == "run") {
     resumeChangedRun(bytes);
-  } else if (reader == "npz") {
-    readNpzTrack(scratchFile(reader, bytes), "qpos");
-  } else if (reader == "csv") {
-    readCsvTrack(scratchFile(reader, bytes));
+  } else if (reader == "npz" || reader == "csv") {
+    readAsReference(scratchFile(reader, bytes));
   } else if (reader == "json") {
     readTrials(scratchFile(reader, bytes), *taskNamedIn("cartpole.xml").model);
   } else {

@@ -70,6 +70,27 @@ TEST(Files, EveryEncodingGivesTheSameModel) {
   }
 }
 
+TEST(Files, TheDeclaredEncodingIsFollowed) {
+  const ScratchFolder folder;
+  const auto modelIn = [&](const std::string& encoding, const std::string& name) {
+    return folder.write("model.xml", "<?xml version='1.0' encoding='" + encoding +
+                                         "'?>\n<mujoco><worldbody><body name='" + name +
+                                         "'/></worldbody></mujoco>");
+  };
+  for (const auto& [encoding, bytes, name] :
+       std::vector<std::array<std::string, 3>>{{"windows-1251", "\xEF\xEB\xE5\xF7\xEE", "плечо"},
+                                               {"Shift_JIS", "\x8C\xA8\x95\x5C\\", "肩表\\"},
+                                               {"ISO-8859-1", "\xE9", "é"},
+                                               {"latin-1", "\xE9", "é"},
+                                               {"utf-8", "\xE9", "é"},
+                                               {"utf-16", "é", "é"}}) {
+    EXPECT_EQ(loadModel(modelIn(encoding, bytes)).bodies.at(1).name, name) << encoding;
+  }
+  EXPECT_THAT(refusalOf(modelIn("klingon", "a")),
+              HasSubstr("model.xml:1: the encoding 'klingon' is unknown"));
+  EXPECT_THAT(refusalOf(modelIn("EUC-JP", "\xFF")), HasSubstr("model.xml:2: this is not valid euc-jp text"));
+}
+
 TEST(Files, AModelLoadsAgainFromWhatWasRead) {
   ModelFiles files;
   std::filesystem::path file;

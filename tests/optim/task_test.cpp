@@ -1,10 +1,8 @@
-// Task files, goals and reference motions.
+// Task files and goals.
 #include <fmt/format.h>
 
 #include "sim/task/anatomy.hpp"
 #include "sim/task/bundled.hpp"
-#include "sim/task/npz.hpp"
-#include "sim/task/reference.hpp"
 #include "tests/optim/fixtures.hpp"
 
 namespace kinegraph::test {
@@ -115,67 +113,6 @@ TEST(TaskFile, AssignmentsChangeOneKey) {
               HasSubstr("did you mean 'speed'"));
   EXPECT_THAT(refusal([&] { withAssignments(task, {"term.weight=1"}); }), HasSubstr("term.NAME.KEY"));
   EXPECT_THAT(refusal([&] { withAssignments(task, {"seconds"}); }), HasSubstr("KEY=VALUE"));
-}
-
-TEST(Reference, CsvIsReadAsPeopleSaveIt) {
-  const ScratchFolder folder;
-  for (const char* text : {"0,1.5,2\n0.5,-3,4\n", "\xEF\xBB\xBFtime,a,b\r\n0,1.5,2\r\n\r\n0.5,-3,4",
-                           "Trial 7;;\ntime;a;b\n0;1,5;2\n0,5;-3;4\n;;\n", "# note\n0 1.5  2\n 5e-1 -3 +4\n",
-                           "\"0\",\"1,5\",\"2\",\n\"0,5\",\"-3\",\"4\",\n"}) {
-    const Track track = readCsvTrack(folder.write("a.csv", text));
-    EXPECT_THAT(track.times, ElementsAre(0, 0.5)) << text;
-    EXPECT_THAT(track.values, ElementsAre(1.5, 2, -3, 4)) << text;
-  }
-  for (const char* text : {"0,1\n1,2,3", "0,1\n0,2", "0,1\n1,nan", "t,a,b\n0,,1", "t,a,b\nO,1,2"}) {
-    EXPECT_THAT(refusal([&] { readCsvTrack(folder.write("a.csv", text)); }), HasSubstr("a.csv:2: ")) << text;
-  }
-}
-
-TEST(Reference, OtherUnitsAreRefusedByTheirHeadings) {
-  const ScratchFolder folder;
-  const auto refusalOf = [&](const std::string& titles) {
-    return refusal([&] { readCsvTrack(folder.write("a.csv", titles + "\n0,1,2\n20,3,4")); });
-  };
-  for (const char* heading : {"Time (ms)", "t_us", "time in Milliseconds"})
-    EXPECT_THAT(refusalOf(fmt::format("{},a,b", heading)),
-                HasSubstr(fmt::format("a.csv:1: a column is headed '{}'", heading)));
-  for (const char* heading : {"knee [\u00b0]", "knee_deg", "qvel.knee (deg/s)", "x (mm)"})
-    EXPECT_THAT(refusalOf(fmt::format("Trial 7\nt,a,{}", heading)),
-                HasSubstr(fmt::format("a.csv:2: a column is headed '{}'", heading)));
-  EXPECT_THAT(refusalOf("t,a,b\ns,m,deg"), HasSubstr("a.csv:2: a column is headed 'deg'"));
-  for (const char* titles :
-       {"Time (s),x (m),knee [rad/s]", "Sampled every 20 ms,,\nt,arms,bus", "time,qpos.tail_cm,qpos.deg"})
-    EXPECT_EQ(refusalOf(titles), "nothing was refused") << titles;
-}
-
-TEST(Reference, JointsArePickedFromWholeStates) {
-  const ScratchFolder folder;
-  writeNpz(folder / "a.npz", {{"time", NpyArray::of(std::vector{0.0, 2.0})},
-                              {"qpos", NpyArray::of(std::vector{1.F, 2.F, 3.F, 6.F}, {2, 2})}});
-  folder.write("a.csv", "0,1,2\n2,3,6");
-  std::filesystem::copy_file(folder / "a.npz", folder / "B.NPZ");
-  for (const char* file : {"a.npz", "B.NPZ", "a.csv"}) {
-    const Task task = loadTask(folder.write(
-        "t.toml", fmt::format("{}[[term]]\nresidual = 'joint_position'\njoints = 'hinge'\nreference = '{}'",
-                              kHead, file)));
-    EXPECT_THAT(targetAt(task.terms[0], 1), ElementsAre(4));
-  }
-}
-
-TEST(Reference, ColumnsOutOfOrderAreRefusedByTheirHeadings) {
-  const ScratchFolder folder;
-  const auto refusalOf = [&](const std::string& residual, const std::string& csv) {
-    folder.write("a.csv", csv);
-    return refusal([&] {
-      loadTask(folder.write("t.toml", kHead + "[[term]]\nreference = 'a.csv'\nresidual = " + residual));
-    });
-  };
-  EXPECT_EQ(refusalOf("'joint_position'", "t,slide,hinge\n0,1,2"), "nothing was refused");
-  EXPECT_THAT(refusalOf("'joint_position'", "Trial 7\nt,qpos.hinge,qpos.slide\ns,rad,m\n0,1,2"),
-              HasSubstr("a.csv:2: column 2 is headed 'qpos.hinge', but would be read as 'slide'"));
-  EXPECT_THAT(refusalOf("'position'", "t,x,z,y\n0,1,2,3"), HasSubstr("a.csv:1: column 3 is headed 'z'"));
-  EXPECT_THAT(refusalOf("'joint_position'", "hinge,slide,Time (s)\n0,1,2"),
-              HasSubstr("a.csv:1: the column headed 'Time (s)' must be the first"));
 }
 
 TEST(Goal, AQuadrupedTrotsOnDiagonalFeet) {
