@@ -60,7 +60,7 @@ Letter classOf(wchar_t c) {
   if (std::wstring_view(L"°º˚\"″′%/").find(c) != std::wstring_view::npos) return Letter::Sign;
   if (c >= '0' && c <= '9') return Letter::Digit;
   if (iswupper_l(c, unicodeLocale()) != 0) return Letter::Upper;
-  const bool gap = c == L'\u00a0' || c == L'\u202f' || iswspace_l(c, unicodeLocale()) != 0 ||
+  const bool gap = c < ' ' || c == L'\u00a0' || c == L'\u202f' || iswspace_l(c, unicodeLocale()) != 0 ||
                    iswpunct_l(c, unicodeLocale()) != 0;
   return gap ? Letter::Gap : Letter::Lower;
 }
@@ -89,6 +89,19 @@ std::pair<std::optional<Unit>, size_t> leadingUnit(std::span<const HeadingWord> 
   if (isAmong(word(next), " 2 ² / ")) return {Unit{}, next + 1};
   const Dimension speed = unit->dimension == Dimension::Length ? Dimension::Speed : Dimension::AngularSpeed;
   return {Unit{speed, unit->size / time->size}, next + (isAmong(word(next), " 1 ¹ ") ? 1 : 0)};
+}
+
+std::optional<Unit> takeFirstUnit(Words& words) {
+  for (auto at = words.begin(); at != words.end(); ++at) {
+    const auto [unit, length] = leadingUnit({at, words.end()});
+    const auto end = at + static_cast<std::ptrdiff_t>(length);
+    // Before other words, the m of "m1" and the in of "time in total" are no units.
+    const bool slight = length == 1 && isAmong(at->text, " m s h in ");
+    if (!unit || (slight && !at->bracketed && end != words.end())) continue;
+    words.erase(at != words.begin() && at[-1].text == "in" ? at - 1 : at, end);
+    return unit;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -123,16 +136,8 @@ std::optional<Unit> parseUnit(std::string_view text) {
 }
 
 std::optional<Unit> takeUnit(Words& words) {
-  for (auto at = words.begin(); at != words.end(); ++at) {
-    const auto [unit, length] = leadingUnit({at, words.end()});
-    const auto end = at + static_cast<std::ptrdiff_t>(length);
-    // Before other words, the m of "m1" and the in of "time in total" are no units.
-    const bool slight = length == 1 && isAmong(at->text, " m s h in ");
-    if (!unit || (slight && !at->bracketed && end != words.end())) continue;
-    words.erase(at, end);
-    return unit;
-  }
-  return std::nullopt;
+  const std::optional<Unit> unit = takeFirstUnit(words), again = takeFirstUnit(words);
+  return again && again != unit ? Unit{} : unit;
 }
 
 std::vector<Unit> unitsInTitle(std::string_view title) {
@@ -144,9 +149,10 @@ std::vector<Unit> unitsInTitle(std::string_view title) {
     const bool alone = words[i].bracketed && (i == 0 || !words[i - 1].bracketed);
     if (unit && (announced || alone) && (words[i].text != "in" || i + length == words.size())) {
       i += length - 1;
-      // OpenSim writes "inDegrees=no".
-      const bool denied = i + 1 < words.size() && isAmong(words[i + 1].text, " no false ");
-      units.push_back(denied ? Unit{unit->dimension, 1} : *unit);
+      const std::string next = i + 1 < words.size() ? words[i + 1].text : "";
+      // "Height (cm), 180" is about that number alone, and OpenSim writes "inDegrees=no".
+      if (!next.empty() && next[0] >= '0' && next[0] <= '9') continue;
+      units.push_back(isAmong(next, " no false ") ? Unit{unit->dimension, 1} : *unit);
     } else if (!isAmong(words[i].text, " and are ")) {
       announced = isAmong(words[i].text, " in unit units ");
     }

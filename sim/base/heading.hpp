@@ -33,7 +33,7 @@ bool isAmong(const std::string& word, std::string_view list);
 /// The unit that `text` spells, if it holds nothing else.
 std::optional<Unit> parseUnit(std::string_view text);
 
-/// Removes the first unit from `words`.
+/// Removes the unit from `words`. Two that disagree give one of Dimension::Other.
 std::optional<Unit> takeUnit(Words& words);
 
 /// The units that a title states for a whole table, as "Length Units: mm" and "angles in degrees" do.

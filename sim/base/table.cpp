@@ -127,7 +127,8 @@ std::optional<size_t> headedTime(const Table& table) {
   ranks.reserve(table.columns.size());
   for (const TableColumn& column : table.columns) {
     const int rank = timeRank(column.heading);
-    ranks.push_back(rank == 1 && !column.hasNumbers ? 0 : rank);
+    // A column of dates gives way to any of numbers.
+    ranks.push_back(column.hasNumbers ? 2 * rank : rank >= kNamedTime ? 1 : 0);
   }
   const auto best = std::ranges::max_element(ranks);
   if (*best == 0) return std::nullopt;
@@ -162,7 +163,8 @@ void takeTime(Table& table) {
     return column.number < time.number && countsRows(column) && isCounter(column, table);
   });
 
-  Words words = wordsOf(time.heading);
+  // The "mm" of "mm:ss" is no unit.
+  Words words = wordsOf(time.heading.find(":ss") == std::string::npos ? time.heading : "");
   const std::optional<Unit> unit = table.unitOf(time, takeUnit(words), Dimension::Time);
   if (!unit && std::ranges::any_of(words, &HeadingWord::bracketed))
     table.failAtHeadings(time.name() + " states no known unit of time; give it in s or ms");

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "sim/base/csv.hpp"
+#include "sim/base/spelling.hpp"
 #include "sim/base/table_cell.hpp"
 
 namespace kinegraph {
@@ -18,6 +19,7 @@ constexpr std::array kSeparators{';', '\t', '|', ','};
 
 struct Row : CsvRecord {
   std::vector<size_t> numbers;  // the cells that hold one
+  bool units = false;           // it gives the units of the headings by it
 
   bool hasNumber(size_t cell) const { return std::ranges::binary_search(numbers, cell); }
   /// Without the empty cells at its end.
@@ -63,6 +65,9 @@ bool numbersColumns(const Row& row) {
   return row.cells[0].empty();
 }
 
+/// Such as "|---|---|".
+bool isRule(const Row& row) { return row.text.find_first_not_of("-=_+:|,; \t") == std::string_view::npos; }
+
 bool holdsUnits(const Row& row) {
   const auto isUnit = [](const std::string& cell) { return cell.starts_with('[') || parseUnit(cell); };
   return std::ranges::none_of(row.cells, namesTime) &&
@@ -98,7 +103,7 @@ class LayoutFinder {
     TableLayout layout{.separator = separator_, .firstLine = rows_[first].line};
     const bool rowNames = rows_[first].text.starts_with('"') && !rows_[first].text.ends_with('"');
     rows_.resize(first);
-    std::erase_if(rows_, [&](const Row& row) { return row.comment && isComplete(row); });
+    std::erase_if(rows_, [&](const Row& row) { return (row.comment && isComplete(row)) || isRule(row); });
     for (Row& row : rows_) fitToColumns(row, rowNames);
 
     const std::vector<size_t> headings = headingRows();
@@ -106,6 +111,7 @@ class LayoutFinder {
       if (std::ranges::count(headings, row) == 0)
         layout.titles.push_back({rows_[row].line, std::string(rows_[row].text)});
     }
+    markUnits(headings);
     for (const size_t row : headings) addHeadings(rows_[row], row == lastNames(headings), layout);
     return layout;
   }
@@ -153,21 +159,30 @@ class LayoutFinder {
 
   bool spansColumns(const Row& row) const { return row.filled() > 0 && row.width() >= reach_; }
 
-  /// The row that names the time, or else the last to span the columns; and rows of groups or units by it.
-  std::vector<size_t> headingRows() const {
-    std::optional<size_t> named, spanning;
-    for (size_t row = 0; row < rows_.size(); ++row) {
-      const bool indexName = row > 0 && spansColumns(rows_[row - 1]) && rows_[row - 1].cells[0].empty();
-      const bool wide = spansColumns(rows_[row]);
-      if (headsTime(rows_[row]) &&
-          (wide || indexName || (!named && rows_[row].filled() > 1 && rows_[row].numbers.empty())))
-        named = row;
-      if (wide && (!spanning || !holdsUnits(rows_[row]))) spanning = row;
+  /// The last row that names the time, or else the last of names to span the columns.
+  std::optional<size_t> mainHeadingRow() const {
+    const auto isTime = [](const std::string& cell) { return timeRank(cell) > kNamedTime; };
+    std::optional<size_t> named, narrow, spanning;
+    for (size_t at = 0; at < rows_.size(); ++at) {
+      const Row& row = rows_[at];
+      if (spansColumns(row)) {
+        if (headsTime(row)) named = at;
+        if (!spanning || !holdsUnits(row)) spanning = at;
+      } else if (row.numbers.empty() && std::ranges::any_of(row.cells, isTime)) {
+        // Short rows occur among headings of several rows, and as titles such as "Time,noon".
+        const auto leavesFirstEmpty = [&](size_t other) {
+          return other < rows_.size() && spansColumns(rows_[other]) && rows_[other].cells[0].empty();
+        };
+        if (!named && (leavesFirstEmpty(at - 1) || leavesFirstEmpty(at + 1))) named = at;
+        if (row.filled() > 1) narrow = at;
+      }
     }
-    // "Time,noon" above the real headings is a title.
-    if (named && spanning > named && !spansColumns(rows_[*named]) && !holdsUnits(rows_[*spanning]))
-      named.reset();
-    const std::optional<size_t> main = named ? named : spanning;
+    return named ? named : spanning ? spanning : narrow;
+  }
+
+  /// The main one, and the rows of groups or units by it.
+  std::vector<size_t> headingRows() const {
+    const std::optional<size_t> main = mainHeadingRow();
     if (!main) return {};
     size_t top = *main;
     while (top > 0 && *main - top + 2 < kMostHeadingRows && groupsColumns(rows_[top - 1], rows_[top])) --top;
@@ -186,16 +201,27 @@ class LayoutFinder {
            (spansColumns(row) && (holdsUnits(row) || (!prose && row.numbers.empty())));
   }
 
+  /// Below the names, a unit of time is enough to show that the other cells are units too.
+  void markUnits(const std::vector<size_t>& headings) {
+    const auto isTimeUnit = [](const std::string& cell) {
+      return parseUnit(cell).value_or(Unit{}).dimension == Dimension::Time;
+    };
+    for (const size_t at : headings) {
+      Row& row = rows_[at];
+      row.units = holdsUnits(row) || (at > mainHeadingRow() && std::ranges::any_of(row.cells, isTimeUnit));
+      if (row.units && isAmong(lowerCase(row.cells[0]), " unit units ")) row.cells[0].clear();
+    }
+  }
+
   size_t lastNames(const std::vector<size_t>& headings) const {
-    const auto last = std::find_if(headings.rbegin(), headings.rend(), [&](size_t row) {
-      return rows_[row].filled() > 1 && !holdsUnits(rows_[row]);
-    });
+    const auto last = std::find_if(headings.rbegin(), headings.rend(),
+                                   [&](size_t row) { return rows_[row].filled() > 1 && !rows_[row].units; });
     return last == headings.rend() ? headings.back() : *last;
   }
 
   /// In all rows of names but the last, a cell also heads the empty ones after it, as a merged cell does.
   static void addHeadings(const Row& row, bool last, TableLayout& layout) {
-    const bool units = holdsUnits(row) && (!last || layout.headingLine > 0);
+    const bool units = row.units && (!last || layout.headingLine > 0);
     if (last) layout.headingLine = row.line;
     layout.headings.resize(std::max(layout.headings.size(), row.cells.size()));
     std::string cell;

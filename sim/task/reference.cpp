@@ -60,7 +60,8 @@ class PlausibilityCheck {
     const Model& model = *task_.model;
     const bool single = !term_.joints.empty() && match.coordinate.count == 1;
     const Joint* joint = single ? &model.joints[*match.coordinate.subject] : nullptr;
-    if (joint != nullptr && joint->range.limited && model.options.flags.limit && model.options.flags.constraint) {
+    if (joint != nullptr && joint->range.limited && model.options.flags.limit &&
+        model.options.flags.constraint) {
       checkRange(match, values, *joint, atStart);
     } else if (!match.unit && !match.fromRun && !savedRun_) {
       checkReach(match, values, atStart);

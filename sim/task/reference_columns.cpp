@@ -12,6 +12,9 @@ namespace {
 
 using Coordinates = std::vector<Coordinate>;
 
+constexpr std::string_view kRemarks =
+    " note notes comment comments remark remarks id index frame sample trial ";
+
 void addAxes(std::string_view axes, unsigned kind, bool speed, Coordinates& to) {
   for (const char axis : axes) {
     const char* prefix = kind == kQuaternion ? "q" : !speed ? "" : kind == kLinear ? "v" : "w";
@@ -119,6 +122,13 @@ int plainness(const Candidate& candidate, const Coordinate& wanted) {
   const bool turning = wanted.axis != 0 && wanted.kind != kLinear;
   const bool saysSo = candidate.isRotation() || candidate.place || candidate.unit();
   return (wanted.speed && candidate.isSpeed() ? 1 : 0) + (turning && saysSo ? 1 : 0);
+}
+
+/// As "handx" and "xd" have x.
+bool hasLetter(const std::string& heading, char axis) {
+  return std::ranges::any_of(wordsOf(heading), [&](const HeadingWord& word) {
+    return word.text.front() == axis || word.text.back() == axis;
+  });
 }
 
 class Matcher {
@@ -282,13 +292,17 @@ class Matcher {
     }
     if (columns == std::ssize(wanted_)) return wanted_;
     table_.failAtHeadings(
-        fmt::format("there are {} columns of numbers besides time, and this term needs {}; "
+        fmt::format("this term needs {} columns of numbers besides time, and the table has {}; "
                     "headings such as '{}' would say which to take",
-                    columns, wanted_.size(), wanted_[0].name));
+                    wanted_.size(), columns, wanted_[0].name));
   }
 
   /// Refuses a table whose headings or cells hint at another order than the one it would be read in.
   void checkOrder(const std::vector<const Candidate*>& columns, const Coordinates& order) const {
+    const bool lettered = std::ranges::all_of(columns, [](const Candidate* it) {
+      return std::ranges::any_of(std::string_view("wxyz"),
+                                 [&](char axis) { return hasLetter(it->column->heading, axis); });
+    });
     for (size_t i = 0; i < order.size(); ++i) {
       const std::string& heading = columns[i]->column->heading;
       const auto refuse = [&](const std::string& cause) {
@@ -301,6 +315,8 @@ class Matcher {
       if (i > 0 && columns[i]->label.index && columns[i]->label.index < columns[i - 1]->label.index &&
           columns[i]->owner() == columns[i - 1]->owner() && order[i].count == 1)
         refuse("is numbered before the last");
+      if (order[i].axis != 0 && lettered && !hasLetter(heading, order[i].axis))
+        refuse("looks like another axis");
       if (!order[i].subject || labels_.resembles(heading, *order[i].subject)) continue;
       for (int other = 0; other < std::ssize(labels_.names()); ++other)
         if (labels_.resembles(heading, other)) refuse(fmt::format("looks like '{}'", labels_.names()[other]));
@@ -338,7 +354,7 @@ class Matcher {
     std::vector<const Candidate*> columns;
     for (const Candidate& it : candidates_) {
       const TableColumn& column = *it.column;
-      if (isAmong(lowerCase(column.heading), " note notes comment comments remark remarks ")) continue;
+      if (isAmong(lowerCase(column.heading), kRemarks)) continue;
       // Under a heading, a column with nothing in it lacks its numbers.
       if (column.hasNumbers || (column.firstText.empty() && !column.heading.empty())) columns.push_back(&it);
     }

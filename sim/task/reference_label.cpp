@@ -69,23 +69,30 @@ std::string keyOf(std::span<const HeadingWord> words) {
   return key;
 }
 
-/// "qx" is q and x, "wx" is omega and x, and "xdot" is x and dot.
+bool isAxis(const std::string& word) { return isAmong(word, " x y z w "); }
+
+/// The words that run together in "qx", "wx", "xdot" or "xmm"; or none.
+std::vector<std::string> partsOf(const std::string& word) {
+  static const std::map<std::string, std::string> kLetters{
+      {"t", "translation"}, {"w", "omega"}, {"a", "acceleration"}, {"f", "force"}};
+  const std::string stem = word.substr(0, word.size() - 1), last = word.substr(stem.size());
+  if (isAxis(last) && kLetters.contains(stem)) return {kLetters.at(stem), last};
+  if (isAxis(last) && meaningOf(stem) != nullptr && meaningOf(stem)->axis == 0) return {stem, last};
+  const std::string first = word.substr(0, 1), rest = word.substr(1);
+  if (isAxis(first) && isAmong(rest, " pos vel dot m cm mm ")) return {first, rest};
+  return {};
+}
+
 Words withAxesApart(const Words& words) {
-  const auto isAxis = [](const std::string& letter) { return isAmong(letter, " x y z w "); };
   Words apart;
   for (size_t i = 0; i < words.size(); ++i) {
-    const auto& [text, bracketed] = words[i];
-    const std::string stem = text.substr(0, text.size() - 1), last = text.substr(stem.size());
-    if (text == "w" && i + 1 < words.size() && isAxis(words[i + 1].text)) {
+    const std::vector<std::string> parts = partsOf(words[i].text);
+    if (words[i].text == "w" && i + 1 < words.size() && isAxis(words[i + 1].text)) {
       apart.push_back({"omega"});
-    } else if (isAxis(last) && (stem == "t" || stem == "w")) {
-      apart.insert(apart.end(), {{stem == "t" ? "translation" : "omega"}, {last}});
-    } else if (isAxis(last) && meaningOf(stem) != nullptr && meaningOf(stem)->axis == 0) {
-      apart.insert(apart.end(), {{stem}, {last}});
-    } else if (isAxis(text.substr(0, 1)) && isAmong(text.substr(1), " pos vel dot ")) {
-      apart.insert(apart.end(), {{text.substr(0, 1)}, {text.substr(1)}});
-    } else {
+    } else if (parts.empty() || words[i].bracketed) {
       apart.push_back(words[i]);
+    } else {
+      for (const std::string& part : parts) apart.push_back({part});
     }
   }
   return apart;
@@ -93,13 +100,14 @@ Words withAxesApart(const Words& words) {
 
 void addMeaning(const HeadingWord& word, ColumnLabel& label) {
   const Meaning* meaning = meaningOf(word.text);
-  if (meaning != nullptr && (meaning->axis == 0 || label.axis == 0)) {
+  const bool secondAxis = meaning != nullptr && meaning->axis != 0 && label.axis != 0;
+  if (meaning != nullptr && !secondAxis) {
     label.position |= meaning->order == Order::Position;
     label.speed |= meaning->order == Order::Speed;
     label.kinds &= meaning->kinds;
     label.axisKinds &= meaning->axisKinds;
     if (meaning->axis != 0) label.axis = meaning->axis;
-  } else if (isAmong(word.text, kOtherQuantities)) {
+  } else if (secondAxis || isAmong(word.text, kOtherQuantities)) {
     label.otherQuantity = word.text;
   } else if (isDigits(word.text)) {
     label.index = std::stoi(word.text);
@@ -110,12 +118,14 @@ void addMeaning(const HeadingWord& word, ColumnLabel& label) {
 
 /// From the words before and after the name.
 ColumnLabel describe(Words before, Words after) {
+  before = withAxesApart(before);
+  after = withAxesApart(after);
   ColumnLabel label;
   label.unit = takeUnit(after);
   if (!label.unit) label.unit = takeUnit(before);
-  for (const HeadingWord& word : withAxesApart(before)) addMeaning(word, label);
+  for (const HeadingWord& word : before) addMeaning(word, label);
   const size_t leading = label.unknown.size();
-  for (const HeadingWord& word : withAxesApart(after)) addMeaning(word, label);
+  for (const HeadingWord& word : after) addMeaning(word, label);
   label.scoped = label.unknown.size() == leading;
   return label;
 }
@@ -159,9 +169,25 @@ void LabelReader::chooseSubject(const std::string& heading, const std::vector<in
       subjects.size() == 1 || label.unclear ? subjects[0] : *std::ranges::find_if(subjects, spelled);
 }
 
+/// "kneedeg" is knee and deg, if knee is a name.
+Words LabelReader::wordsAroundNames(const std::string& heading) const {
+  Words words;
+  for (const HeadingWord& word : wordsOf(heading)) {
+    words.push_back(word);
+    for (const std::string suffix : {"deg", "rad", "mm", "cm", "rpm", "pos", "vel", "angle", "x", "y", "z"}) {
+      if (!word.text.ends_with(suffix)) continue;
+      const std::string stem = word.text.substr(0, word.text.size() - suffix.size());
+      if (stem.size() < 2 || !byKey_.contains(stem)) continue;
+      words.back().text = stem;
+      words.push_back({suffix});
+    }
+  }
+  return words;
+}
+
 ColumnLabel LabelReader::read(const std::string& heading) const {
   if (const std::optional<ColumnLabel> verbatim = readVerbatim(heading)) return *verbatim;
-  const Words words = wordsOf(heading);
+  const Words words = wordsAroundNames(heading);
   // A lone "m" or "h" is more likely a variable than a unit.
   if (words.size() == 1 && isAmong(words[0].text, " m s h ") && !words[0].bracketed &&
       !byKey_.contains(words[0].text))

@@ -41,6 +41,7 @@ class LabelReader {
 
  private:
   std::optional<ColumnLabel> readVerbatim(const std::string& heading) const;
+  Words wordsAroundNames(const std::string& heading) const;
   void chooseSubject(const std::string& heading, const std::vector<int>& subjects, ColumnLabel& label) const;
 
   std::vector<std::string> names_;

@@ -74,20 +74,22 @@ class Reference : public testing::Test {
 };
 
 TEST_F(Reference, CellsAreReadAsProgramsSaveThem) {
-  expectClean(
-      {"0,0.1,0.2\n0.5,0.3,0.4\n", "\xEF\xBB\xBFtime,a,b\r\n0,0.1,0.2\r\n\r\n0.5,0.3,0.4",
-       "Trial 7;;\ntime;a;b\n0;0,1;0,2\n0,5;0,3;0,4\n;;\n", "# note\n0 .1  0.2\n 5e-1\t0.3 +0.4 # last\n",
-       "Trial 7 of 9\n0 0.1 0.2\n0.5 0.3 0.4\nEnd of data\n", "Sample rate,100\n0,0.1,0.2\n0.5,0.3,0.4\n",
-       "\"0\",\"0,1\",\"0,2\",\n\"0,5\",\"0,3\",\"0,4\",\n", "0,0,0.1,0.2,start\n0.5,0,0.3,0.4\n",
-       ",0,1,2\n0,0,0.1,0.2\n1,0.5,0.3,0.4\n",
-       "| t | elbow | shoulder |\n|---|---|---|\n| 0 | 0.2 | 0.1 |\n| 0.5 | 0.4 | 0.3 |\n",
-       "note,t,a,b\n\"a, \"\"b\"\"\n1,2,3\",0,0.1,0.2\n5\" pipe,0.5,0.3,0.4\n"});
+  expectClean({"0,0.1,0.2\n0.5,0.3,0.4\n", "\xEF\xBB\xBFtime,a,b\r\n0,0.1,0.2\r\n\r\n0.5,0.3,0.4",
+               "Trial 7;;\ntime;a;b\n0;0,1;0,2\n0,5;0,3;0,4\n;;\n",
+               "# note\n0 .1  0.2\n 5e-1\t0.3 +0.4 # last\n",
+               "Trial 7 of 9\n0 0.1 0.2\n0.5 0.3 0.4\nEnd of data\n",
+               "Time series, left arm\n0,0.1,0.2\n0.5,0.3,0.4\n", "Sample rate,100\n0,0.1,0.2\n0.5,0.3,0.4\n",
+               "\"0\",\"0,1\",\"0,2\",\n\"0,5\",\"0,3\",\"0,4\",\n", "0,0,0.1,0.2,start\n0.5,0,0.3,0.4\n",
+               "t,a,b,id\n0,0.1,0.2,0\n0.5,0.3,0.4,1", ",0,1,2\n0,0,0.1,0.2\n1,0.5,0.3,0.4\n",
+               "| t | elbow | shoulder |\n|---|---|---|\n| 0 | 0.2 | 0.1 |\n| 0.5 | 0.4 | 0.3 |\n",
+               "note,t,a,b\n\"a, \"\"b\"\"\n1,2,3\",0,0.1,0.2\n5\" pipe,0.5,0.3,0.4\n"});
 }
 
 TEST_F(Reference, JointsGoByName) {
   const std::string swapped = "\n0,0.2,0.1\n0.5,0.4,0.3\n";
   for (const char* headings :
-       {"Time,Elbow,Shoulder", "t,elbow_pos,shoulder_pos", "# time,elbow,shoulder", "# time elbow shoulder",
+       {"Time,Elbow,Shoulder", "Period (ms),10\nSlope in degrees: 5\nt,elbow,shoulder",
+        "t,elbow_pos,shoulder_pos", "# time,elbow,shoulder", "# time elbow shoulder",
         "% columns: time, elbow, shoulder", "%time,field.elbow,field.shoulder",
         "t,robot/elbow,robot/shoulder", "Zeit,ELBOW ANGLE [rad],SHOULDER ANGLE [rad]",
         "time,qpos.elbow,qpos.shoulder", ",elbow,shoulder",
@@ -106,18 +108,21 @@ TEST_F(Reference, JointsGoByName) {
 TEST_F(Reference, StatedUnitsAreConverted) {
   const std::string degrees = "\n0,5.729578,11.459156\n500,17.188734,22.918312\n";
   for (const char* headings :
-       {"time (ms),shoulder (deg),elbow (deg)", "timeMs,shoulderDeg,elbowDeg", "t_ms,shoulder°,elbow \xB0",
+       {"time (ms),shoulder (deg),elbow (deg)", "timeMs,shoulderDeg,elbowDeg", "t_ms,shoulderdeg,elbowdeg",
+        "Units,deg,deg\nt_ms,shoulder,elbow", "TIME_MS,SHOULDER_DEG,ELBOW_DEG",
+        "t_ms,shoulder_deg,elbow\nms,deg,deg", "t_ms,shoulder°,elbow \xB0",
         "time in Milliseconds,shoulder in degrees,elbow/deg", "t,a,b\nms,deg,deg", "ms,deg,deg",
         "t,shoulder,elbow\n[ms],[°],[°]", "inDegrees=yes\nendheader\nt [ms],shoulder,elbow",
         ",Angles (deg),\nt (ms),shoulder,elbow"})
     expectClean({headings + degrees});
   expectClean({"Time,shoulder,elbow\n0 sec,5.729578°,0.2\n0.5 sec,17.188734°,0.4",
+               "time (mm:ss),shoulder,elbow\n00:00,0.1,0.2\n00:00.5,0.3,0.4",
                "t,shoulder,elbow\n0 days 00:00:00,0.1,0.2\n0 days 00:00:00.500000,0.3,0.4",
                "inDegrees=no\ntime\tshoulder\telbow\n0\t0.1\t0.2\n0.5\t0.3\t0.4"});
   expectValues("t,z_ft,x (in),y [cm]\n0,1,2,3", ofTip("position"), {0.0508, 0.03, 0.3048});
   expectValues("t,x (\"),\"y (\"\")\",z_mm\n0,1,2,3", ofTip("position"), {0.0254, 0.0508, 0.003});
   expectValues("t,shoulder_rpm,elbow (deg/s)\n0,60,90", kSpeeds, {360 * kDegree, 90 * kDegree});
-  expectValues("t,vx (km/h),vy_mm_s,vz [in s^-1]\n0,3.6,1,1", ofTip("velocity"), {1, 0.001, 0.0254});
+  expectValues("t,vx (km/h),vy_mm_s,vz [inch s^-1]\n0,3.6,1,1", ofTip("velocity"), {1, 0.001, 0.0254});
 }
 
 TEST_F(Reference, AxesAndQuaternionsGoByName) {
@@ -135,7 +140,9 @@ TEST_F(Reference, AxesAndQuaternionsGoByName) {
     expectValues(table, ofTip("orientation"), {0.8, 0, 0, 0.6});
   }
   expectValues("Frame#\tTime\ttip\t\t\n\t\tX1\tZ1\tY1\n1\t0\t1\t3\t2", ofTip("position"), {1, 2, 3});
-  expectValues("t,hand_z,hand_y,hand_x\n0,3,2,1", ofTip("position"), {1, 2, 3});
+  for (const char* table : {"t,hand_z,hand_y,hand_x\n0,3,2,1", "t,pz,py,px\n0,3,2,1",
+                            "t,tipz,tipy,tipx\n0,3,2,1", "t,zcm,ycm,xcm\n0,300,200,100"})
+    expectValues(table, ofTip("position"), {1, 2, 3});
   expectValues("t,x,y,z,yaw_deg\n0,1,2,3,90", ofTip("heading"), {90 * kDegree});
   const std::string twist = "t,x,y,z,wx,wy,wz,vx,vy,vz\n0,1,2,3,4,5,6,7,8,9";
   expectValues(twist, ofTip("velocity"), {7, 8, 9});
@@ -199,6 +206,8 @@ TEST_F(Reference, WhatIsAmbiguousIsRefused) {
   expectRefusal("t,shoulder,elbow,elbow_vel\n0,1,1,1", 1, "the speed of 'shoulder'", kSpeeds);
   expectRefusal("t,roll,pitch,yaw\n0,1,1,1", 1, "quaternion", ofTip("orientation"));
   expectRefusal("t,turn,shoulder,elbow\n0,1,1,1", 1, "none for 'x'", ofTip("position"));
+  expectRefusal("t,handz,handy,handx\n0,1,1,1", 1, "another axis", ofTip("position"));
+  expectRefusal("t,x,y,z\ns,mils,mils,mils\n0,1,1,1", 1, "unknown unit 'mils'", ofTip("position"));
   expectRefusal("t,a_x,a_y,b_z\n0,1,1,1", 1, "different things", ofTip("position"));
   expectRefusal("t,name1,name2,q1,q2\n0,elbow,shoulder,1,1", 1, "holds names");
   expectRefusal("t,x_mm,y_mm,z_mm\n0,\"1,200\",0.5,0", 2, "thousands", ofTip("position"));
