@@ -46,10 +46,10 @@ bool CsvReader::next(CsvRecord& record) {
     const std::string_view line = rest_.substr(0, rest_.find('\n'));
     const size_t mark = commentMark(line);
     // A quote in a comment ends with its line.
-    std::string_view after = mark > 0 ? line.substr(mark) : rest_;
-    const auto* const start = after.data();
+    const std::string_view from = mark > 0 ? line.substr(mark) : rest_;
+    std::string_view after = from;
     record.cells = takeRecord(after, separator_);
-    record.text = {start, after.data()};
+    record.text = from.substr(0, from.size() - after.size());
     record.comment = mark > 0;
     record.line = line_;
     line_ += 1 + static_cast<int>(std::ranges::count(record.text, '\n'));
