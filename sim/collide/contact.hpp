@@ -32,6 +32,7 @@ template <class T>
 struct ContactTape {
   Series<Contact<T>> contacts;  // the width is the capacity
   Series<int> counts;
+  Series<T> softQacc;  // under noslip, the first solve's [nv]
 };
 
 }  // namespace kinegraph

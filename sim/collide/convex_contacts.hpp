@@ -27,11 +27,19 @@ KG_HD constexpr bool hasFlatParts(GeomType type) {
   return type != GeomType::Sphere && type != GeomType::Ellipsoid;
 }
 
+/// Of the touches from `first` on.
+template <class T>
+KG_HD void keepLowest(int first, Touches<T>& out) {
+  for (int i = first + 1; i < out.count; ++i) {
+    if (out.items[i].dist < out.items[first].dist) out.items[first] = out.items[i];
+  }
+  out.count = lesser(out.count, first + 1);
+}
+
 /// Adds up to kMaxPatchPoints contacts, or one unless `several`.
 template <class T>
-KG_HD_CALL void addConvexContacts(const ConvexPair<T>& pair, const Separation<T>& rough, T margin,
-                                  bool several, Touches<T>& out) {
-  const Touch<T> deepest = deepestPoint(pair, rough);
+KG_HD_CALL void addConvexContacts(const ConvexPair<T>& pair, const Touch<T>& deepest, T margin, bool several,
+                                  Touches<T>& out) {
   if (!(deepest.dist <= margin)) return;
   const int first = out.count;
   if (hasFlatParts(pair.a.type) && hasFlatParts(pair.b.type)) {
@@ -48,15 +56,15 @@ KG_HD_CALL void addConvexContacts(const ConvexPair<T>& pair, const Separation<T>
   // for between nearly parallel parts it races about.
   const bool exact = deepest.witness.normalOf == NormalOf::Features;
   const T clearly = T(0.02) * (margin - deepest.dist) + 4 * (exact ? pair.noise() : pair.searchTolerance());
-  if (deepest.dist < out.items[lowest].dist - clearly) out.items[lowest = nearest] = deepest;
-  if (!several) out.items[first] = out.items[lowest], out.count = first + 1;
+  if (deepest.dist < out.items[lowest].dist - clearly) out.items[nearest] = deepest;
+  if (!several) keepLowest(first, out);
 }
 
 template <class T>
 KG_HD void collideConvex(const ConvexPair<T>& pair, T margin, bool several, Touches<T>& out) {
   const T reach = margin + pair.rounding();
   const Separation<T> rough = separationOf(pair, normalized(pair.place.shift), reach);
-  if (rough.gap <= reach) addConvexContacts(pair, rough, margin, several, out);
+  if (rough.gap <= reach) addConvexContacts(pair, deepestPoint(pair, rough), margin, several, out);
 }
 
 }  // namespace kinegraph

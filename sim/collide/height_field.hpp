@@ -58,6 +58,13 @@ class HeightFieldWalk {
   }
 
  private:
+  static constexpr T kSameSlope = T(1e-3);  // radians
+
+  struct Triangle {
+    int row, column;
+    bool upper;
+  };
+
   KG_HD_CALL T reachOfSolid(const Vec3<T>& direction) const {
     const Convex<T>& solid = pair_.b;
     const Vec3<T> own = pair_.place.turn.transposeTimes(direction);
@@ -73,12 +80,11 @@ class HeightFieldWalk {
   /// A cell is cut along its rising diagonal. The search runs in a frame at the cell's corner, where floats
   /// are finest.
   KG_HD void touchPrism(int row, int column, bool upper, bool several, Touches<T>& out) {
-    const T* heights = pair_.a.assets->heights + grid_.firstHeight + row * grid_.columns + column;
-    const auto roofAt = [&](int right, int up) {
-      return Vec3<T>{right * cell_.x, up * cell_.y, heights[up * grid_.columns + right] + lift_};
-    };
+    const Triangle triangle{row, column, upper};
     Convex<T>& prism = pair_.a;
-    prism.roof[0] = roofAt(0, 0), prism.roof[1] = roofAt(1, upper), prism.roof[2] = roofAt(!upper, 1);
+    prism.roof[0] = vertexAt(triangle, 0, 0);
+    prism.roof[1] = vertexAt(triangle, 1, upper);
+    prism.roof[2] = vertexAt(triangle, !upper, 1);
     const T top = greater(prism.roof[0].z, greater(prism.roof[1].z, prism.roof[2].z));
     if (top < low_.z) return;
     prism.extent = norm(cell_) + greater(top, grid_.base);
@@ -91,9 +97,80 @@ class HeightFieldWalk {
     if (onInnerWall(rough.normal, row, column)) {
       liftIfBuried(upper, out);
     } else {
-      addConvexContacts(pair_, rough, T(0), several, out);
+      touchRoof(rough, triangle, several, out);
     }
-    for (int i = first; i < out.count; ++i) out.items[i].witness.onA += origin, out.items[i].pos += origin;
+    for (int i = out.count - 1; i >= first; --i) {
+      out.items[i].witness.onA += origin;
+      out.items[i].pos += origin;
+      dropIfRepeated(i, first, out);
+    }
+  }
+
+  /// A solid that has sunk a little into one triangle also meets the edge of the next, at a slant. That edge
+  /// is no ridge, so only what lies over the roof itself touches.
+  KG_HD void touchRoof(const Separation<T>& rough, const Triangle& triangle, bool several,
+                       Touches<T>& out) const {
+    const Touch<T> deepest = deepestPoint(pair_, rough);
+    if (!(deepest.dist <= 0)) return;
+    if (!isShielded(deepest, triangle)) return addConvexContacts(pair_, deepest, T(0), several, out);
+    if (!hasFlatParts(pair_.b.type)) return;
+    const int first = out.count;
+    const Vec3<T> up = pair_.a.roofNormal();
+    addFacePatch(pair_, true, pair_.a.facing(up), pair_.b.facing(-pair_.place.turn.transposeTimes(up)), T(0),
+                 kMaxPatchPoints, out);
+    if (!several) keepLowest(first, out);
+  }
+
+  /// Whether the field beside a touch on an edge or corner of the roof rises above the touch's plane.
+  KG_HD_CALL bool isShielded(const Touch<T>& touch, const Triangle& triangle) const {
+    constexpr T kOnEdge = T(1e-3);  // of a cell
+    const Vec3<T> normal = touch.witness.normal, point = touch.pos - normal * (touch.dist / 2);
+    const T x = point.x / cell_.x, y = point.y / cell_.y;
+    // The weights of the roof's corners. Corner k is at (rights[k], ups[k]) in the cell.
+    const Vec3<T> weights = triangle.upper ? Vec3<T>{1 - y, x, y - x} : Vec3<T>{1 - x, x - y, y};
+    const Vec3<int> rights{0, 1, !triangle.upper}, ups{0, triangle.upper, 1};
+    for (int up = greater(-1, -triangle.row); up <= 2 && triangle.row + up < grid_.rows; ++up) {
+      for (int right = greater(-1, -triangle.column); right <= 2 && triangle.column + right < grid_.columns;
+           ++right) {
+        bool beside = true;  // joined by an edge to every corner that bears the touch, and none of the roof's
+        for (int k = 0; k < 3; ++k) {
+          const int dx = right - rights[k], dy = up - ups[k];
+          const bool joined = abs(dx) <= 1 && abs(dy) <= 1 && dx * dy >= 0;
+          beside &= (dx != 0 || dy != 0) && (joined || weights[k] < kOnEdge);
+        }
+        if (!beside) continue;
+        const Vec3<T> offset = vertexAt(triangle, right, up) - point;
+        if (dot(offset, normal) > kSameSlope * norm(offset)) return true;
+      }
+    }
+    return false;
+  }
+
+  /// The prisms that meet at an edge or a corner each find a touch there. The deepest stands for them all.
+  KG_HD void dropIfRepeated(int index, int earlier, Touches<T>& out) const {
+    const Touch<T>& touch = out.items[index];
+    for (int i = 0; i < earlier; ++i) {
+      Touch<T>& other = out.items[i];
+      if (norm(other.pos - touch.pos) > 2 * kSameSlope * pair_.b.extent ||
+          norm(normalOf(other) - normalOf(touch)) > 2 * kSameSlope) {
+        continue;
+      }
+      if (touch.dist < other.dist - pair_.noise()) other = touch;
+      --out.count;
+      for (int later = index; later < out.count; ++later) out.items[later] = out.items[later + 1];
+      return;
+    }
+  }
+
+  KG_HD Vec3<T> normalOf(const Touch<T>& touch) const {
+    const Witness<T>& witness = touch.witness;
+    return witness.normalOf == NormalOf::FaceOfB ? pair_.place.turn * witness.normal : witness.normal;
+  }
+
+  /// Of the grid, from the corner of a triangle's cell.
+  KG_HD Vec3<T> vertexAt(const Triangle& triangle, int right, int up) const {
+    const int index = (triangle.row + up) * grid_.columns + triangle.column + right;
+    return {right * cell_.x, up * cell_.y, pair_.a.assets->heights[grid_.firstHeight + index] + lift_};
   }
 
   /// The walls between prisms are no part of the surface, and would trip a body that slides over them.

@@ -43,9 +43,13 @@ struct Adjoints {
   Motions<T> ofLag;  // from qacc - qacc'
   Motions<T> shiftedVelocities, shiftedAccelerations;
 
+  // Of noslip's first solve, from the second.
+  T* byHeldForces;       // by constraint
+  Local<T, 6>* byHeldZ;  // by contact
+
   const ContactSlopes<T>* slopes = nullptr;  // in global memory
 
-  KG_HD Adjoints(Arena& arena, const ModelView<T>& m)
+  KG_HD Adjoints(Arena& arena, const ModelView<T>& m, int contactCapacity)
       : inertias(arena.take<Inertia<T>>(m.linkCount)),
         links(arena.take<LinkAdjoint<T>>(m.linkCount)),
         ofQacc(arena, m),
@@ -61,7 +65,9 @@ struct Adjoints {
         implicitProbe(arena.take<T>(m.paddedDofs())),
         ofLag(arena, m),
         shiftedVelocities(kGeneral ? Motions<T>(arena, m) : ofLag),
-        shiftedAccelerations(kGeneral ? Motions<T>(arena, m) : ofLag) {}
+        shiftedAccelerations(kGeneral ? Motions<T>(arena, m) : ofLag),
+        byHeldForces(arena.take<T>(kGeneral && m.noSlip ? m.constraintCount : 0)),
+        byHeldZ(arena.take<Local<T, 6>>(kGeneral && m.noSlip ? contactCapacity : 0)) {}
 
   KG_HD T* byCurvedRow(const ModelView<T>& m, int row) const {
     return byCurvedJacobian + (row - m.linearRowCount) * m.paddedDofs();

@@ -4,6 +4,7 @@
 #include "sim/dynamics/coordinate_adjoints.hpp"
 #include "sim/dynamics/forward.hpp"
 #include "sim/dynamics/implicit_adjoints.hpp"
+#include "sim/dynamics/no_slip_adjoints.hpp"
 
 namespace kinegraph {
 
@@ -14,26 +15,35 @@ struct BackwardPass {
   ImplicitSystem<T, V> implicit;
 
   KG_HD BackwardPass(Arena& arena, const ModelView<T>& m, int contactCapacity, const Inputs<T>& inputs = {})
-      : e(arena, m, contactCapacity, inputs), a(arena, m), implicit{e.mass, {arena, denseSize(m)}} {}
+      : e(arena, m, contactCapacity, inputs),
+        a(arena, m, contactCapacity),
+        implicit{e.mass, {arena, denseSize(m)}} {}
 
   KG_HD bool isImplicit() const { return e.m.implicitForm != ImplicitForm::None; }
 
   /// Brings the evaluation back to its solution, which is on the tape, and factors its matrices.
   template <class Team>
-  KG_HD void prepare(const Team& team, const StepRows<T>& rows, int evaluation) const {
+  KG_HD void prepare(const Team& team, const StepRows<T>& rows, int evaluation, const T* softQacc) const {
     const ModelView<T>& m = e.m;
-    for (const int i : team.share(m.paddedDofs()))
-      e.qacc[i] = i < m.nv ? rows[evaluation + 1].warmStart[i] : 0;
     prepareEvaluation(team, e);
     for (const int link : team.share(1, m.linkCount)) a.inertias[link] = linkInertia(m, e.k, link);
-    computeMotions(team, m, e.k, e.qacc, a.ofQacc);
-    aimConstraints(team, e, e.qacc, a.ofQacc);
-    advanceConstraints(team, e, T(1));
-    factorHessian(team, e);
+    for (int solve = 0; solve < e.solves(); ++solve) {
+      const Evaluation<T, V> now = e.atSolve(solve);
+      const T* qacc = now.isHeld() ? softQacc : rows[evaluation + 1].warmStart;
+      for (const int i : team.share(m.paddedDofs())) now.qacc[i] = i < m.nv ? qacc[i] : 0;
+      team.sync();
+      if constexpr (V == Variant::General) {
+        if (now.firm) holdAllButFriction(team, e, now);
+      }
+      computeMotions(team, m, e.k, now.qacc, a.ofQacc);
+      aimConstraints(team, now, now.qacc, a.ofQacc);
+      advanceConstraints(team, now, T(1));
+      factorHessian(team, now);
+    }
     if (!isImplicit()) return;
     for (const int i : team.share(m.nv)) {
       a.nextQacc[i] = (rows[1].qvel[i] - e.qvel[i]) / m.timestep;
-      a.spare[i] = e.qacc[i] - a.nextQacc[i];
+      a.spare[i] = rows[evaluation + 1].warmStart[i] - a.nextQacc[i];
     }
     computeMotions(team, m, e.k, a.spare, a.ofLag);
     implicit.factor(team, e);
@@ -51,11 +61,18 @@ struct BackwardPass {
       a.probe[i] = a.implicitProbe[i] = later.qacc;
       if (i < m.nv) a.byQpos[i] = later.qpos, a.byQvel[i] = later.qvel;
     }
-    if (isImplicit()) pullBackImplicit(team, e, a, implicit);
-    solveCholesky(team, e.hessian, a.probe, a.spare);
-    computeMotions(team, m, e.k, a.probe, a.ofProbe);
-    pullBackLinks(team, e, a);
-    pullBackCoordinates(team, e, a, {rows, gradients, evaluation});
+    for (int solve = e.solves() - 1; solve >= 0; --solve) {
+      const Evaluation<T, V> now = e.atSolve(solve);
+      if constexpr (V == Variant::General) {
+        if (now.isHeld()) pullBackHeldForces(team, now, e.atSolve(1), a);
+        if (e.solves() > 1) computeMotions(team, m, e.k, now.qacc, a.ofQacc);
+      }
+      if (isImplicit() && !now.isHeld()) pullBackImplicit(team, now, a, implicit);
+      solveCholesky(team, now.hessian, a.probe, a.spare);
+      computeMotions(team, m, e.k, a.probe, a.ofProbe);
+      pullBackLinks(team, now, a);
+      pullBackCoordinates(team, now, a, {rows, gradients, evaluation});
+    }
     T* out = gradients.before(evaluation);
     for (const int i : team.share(m.nv)) {
       out[i] = (evaluation == 0 ? out[i] : 0) + a.byQpos[i];

@@ -57,7 +57,8 @@ KG_HD void startContact(const Evaluation<T, V>& e, int index) {
                                             contact.tangent,
                                             static_cast<short>(law.link1),
                                             static_cast<short>(law.link2),
-                                            static_cast<short>(law.condim)};
+                                            static_cast<short>(law.condim),
+                                            law.give.any};
   for (int k = 0; k + 1 < e.kContactRows; ++k) c.friction[k] = law.friction[k];
   const T violation = contact.dist - law.margin;
   const Impedance<T> impedance = impedanceAt(law.compliance, -violation);
@@ -95,10 +96,8 @@ KG_HD T advanceConstraints(const Team& team, const Evaluation<T, V>& e, T length
   for (const int i : team.share(e.in.contactCount)) {
     auto& c = e.contacts[i];
     const auto z = c.z.moved(c.dz, length), force = e.contactForce(c, z);
-    const Spatial<T> load = c.toWorld(force);
+    c.setLoad(force);
     c.z = z;
-    c.load[0] = load.linear;
-    if constexpr (V == Variant::General) c.load[1] = load.angular;
     power -= dot(force, z);
   }
   team.sync();
@@ -118,10 +117,9 @@ KG_HD T advanceConstraints(const Team& team, const Evaluation<T, V>& e, T length
   return power;
 }
 
-/// The force of all constraints on one dof.
+/// `sum` plus the force of the contacts' loads on dof `i`.
 template <class T, Variant V>
-KG_HD T reactionOn(const Evaluation<T, V>& e, int i) {
-  T sum = e.gather(i, [&](int c) { return e.coordinates[c].reaction; });
+KG_HD T addContactLoads(const Evaluation<T, V>& e, int i, T sum) {
   const Dof<T>& dof = e.m.dofs[i];
   const Spatial<T> axis = e.k.axes[i];
   const Vec3<T> origin = e.k.links[dof.root].pos;
@@ -134,6 +132,12 @@ KG_HD T reactionOn(const Evaluation<T, V>& e, int i) {
     sum += side * power;
   }
   return sum;
+}
+
+/// The force of all constraints on one dof.
+template <class T, Variant V>
+KG_HD T reactionOn(const Evaluation<T, V>& e, int i) {
+  return addContactLoads(e, i, e.gather(i, [&](int c) { return e.coordinates[c].reaction; }));
 }
 
 template <class Team, class T, Variant V>

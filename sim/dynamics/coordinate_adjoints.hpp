@@ -51,10 +51,13 @@ KG_HD void pullBackDrive(const Evaluation<T, V>& e, const Adjoints<T, V>& a, con
   if (drive.gain != ActuatorGain::Fixed && dampsEverything(m))
     power -= force.slope * pullBackDamping(e, a, drive.coordinate);
   if (drive.actAddress != kNone) {
-    const ActivationAdjoint<T> later = pullBackActivation(step.rows, step.gradients, step.evaluation, drive);
+    // A held solve comes second, and only adds to what the last one left.
+    const ActivationAdjoint<T> later =
+        e.isHeld() ? ActivationAdjoint<T>{}
+                   : pullBackActivation<V>(step.rows, step.gradients, step.evaluation, drive, ctrl.value);
     power += activationRate<V>(drive, act, ctrl) * later.rate;
     T& byAct = step.gradients.before(step.evaluation)[2 * m.nv + drive.actAddress];
-    byAct = (step.evaluation == 0 ? byAct : 0) + later.act + power.slope[2];
+    byAct = (step.evaluation == 0 || e.isHeld() ? byAct : 0) + later.act + power.slope[2];
   }
   out.position += power.slope[0];
   out.rate += power.slope[1];
@@ -94,7 +97,8 @@ KG_HD CoordinateAdjoint<T> pullBackCoordinate(const Evaluation<T, V>& e, const A
   for (int d = law.drives.begin; d < law.drives.end; ++d) {
     pullBackDrive(e, a, step, e.m.drives[d], e.along(index, a.driveProbe) * c.driveGain, out);
   }
-  for (int i = law.constraints.begin; i < law.constraints.end; ++i) pullBackConstraint(e, i, probe, out);
+  for (int i = law.constraints.begin; i < law.constraints.end; ++i)
+    pullBackConstraint(e, i, e.isHeld() ? probe + a.byHeldForces[i] : probe, out);
   return out;
 }
 

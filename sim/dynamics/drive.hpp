@@ -6,6 +6,14 @@
 
 namespace kinegraph {
 
+/// A servo on a turn in three dimensions takes, of the setpoints that are whole turns apart, that nearest
+/// `to`.
+template <Variant V, class S, class T>
+KG_HD S nearestSetpoint(const Drive<T>& drive, const S& setpoint, T to) {
+  if (V == Variant::Lean || drive.period == 0) return setpoint;
+  return setpoint - drive.period * std::round((valueOf(setpoint) - to) / drive.period);
+}
+
 template <Variant V, class S, class T>
 KG_HD S activationRate(const Drive<T>& drive, const S& act, const S& ctrl) {
   if (!drive.enabled) return 0;
@@ -15,7 +23,8 @@ KG_HD S activationRate(const Drive<T>& drive, const S& act, const S& ctrl) {
     if (drive.dynamics == ActuatorDynamics::Muscle)
       return muscleActivationRate(drive.dynamicsParams, act, input);
   }
-  return (input - act) * (1 / greater(drive.dynamicsParams[0], kTiny<T>));
+  return (nearestSetpoint<V>(drive, input, valueOf(act)) - act) *
+         (1 / greater(drive.dynamicsParams[0], kTiny<T>));
 }
 
 /// The force on the drive's coordinate, and its slope by the coordinate's rate.
@@ -29,6 +38,7 @@ KG_HD Sloped<S> driveForce(const Drive<T>& drive, const S& position, const S& ra
                            : act;
   }
   const S length = position * drive.gear, velocity = rate * drive.gear;
+  input = nearestSetpoint<V>(drive, input, valueOf(length));
   const auto affine = [&](const T* p) { return Sloped<S>{length * p[1] + velocity * p[2] + p[0], p[2]}; };
   Sloped<S> gain{drive.gainParams[0], 0}, bias{0, 0};
   if (drive.gain == ActuatorGain::Affine) gain = affine(drive.gainParams);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "sim/collide/contact.hpp"
-#include "sim/dynamics/friction_cone.hpp"
 #include "sim/dynamics/kinematics.hpp"
+#include "sim/dynamics/no_slip_cone.hpp"
 #include "sim/dynamics/packed_matrix.hpp"
 
 namespace kinegraph {
@@ -47,7 +47,8 @@ template <class T, int N>
 struct ContactState {
   Vec3<T> pos, normal, tangent;
   short link1, link2, condim;
-  T weight;  // 0 in the gap
+  bool gives;  // its PairLaw has a PyramidGive
+  T weight;    // 0 in the gap
   T friction[N - 1];
   Local<T, N> z, dz;
   Vec3<T> load[N / 3];  // on link2, in the world: force, then torque
@@ -66,6 +67,11 @@ struct ContactState {
     Spatial<T> world{{}, frame() * Vec3<T>::load(force.at)};
     if constexpr (N == 6) world.angular = frame() * Vec3<T>::load(force.at + 3);
     return world;
+  }
+  KG_HD void setLoad(const Local<T, N>& force) {
+    const Spatial<T> world = toWorld(force);
+    load[0] = world.linear;
+    if constexpr (N == 6) load[1] = world.angular;
   }
   /// 1 if the dof moves link2 alone, -1 if link1 alone, else 0.
   KG_HD int side(const Dof<T>& dof) const {
@@ -99,10 +105,13 @@ struct Evaluation {
   T* curvedJacobian;  // [rowCount - linearRowCount][paddedDofs]
   ConstraintState<T>* constraints;
   ContactState* contacts;
+  NoSlipCone<T>* noSlipCones;
   PackedMatrix<T> mass;
   int overlay;
   PackedMatrix<T> hessian;
   LinkLoad<T>* loads;  // overlays `hessian`
+  int capacity;        // of contacts
+  bool firm = false;   // this is noslip's second solve
 
   KG_HD Evaluation(Arena& arena, const ModelView<T>& model, int contactCapacity, const Inputs<T>& inputs = {})
       : m(model),
@@ -111,19 +120,38 @@ struct Evaluation {
         velocities(arena, m),
         accelerations(arena, m),
         qvel(arena.take<T>(m.paddedDofs())),
-        qacc(arena.take<T>(m.paddedDofs())),
+        qacc(arena.take<T>(solves() * m.paddedDofs())),
         force(arena.take<T>(m.paddedDofs())),
         scratch(arena.take<T>(kContactRows * m.paddedDofs())),
-        coordinates(arena.take<CoordinateState<T>>(m.coordinateCount())),
+        coordinates(arena.take<CoordinateState<T>>(solves() * m.coordinateCount())),
         curvedJacobian(arena.take<T>(kGeneral ? (m.rowCount - m.linearRowCount) * m.paddedDofs() : 0)),
-        constraints(arena.take<ConstraintState<T>>(m.constraintCount)),
-        contacts(arena.take<ContactState>(contactCapacity)),
+        constraints(arena.take<ConstraintState<T>>(solves() * m.constraintCount)),
+        contacts(arena.take<ContactState>(solves() * contactCapacity)),
+        noSlipCones(arena.take<NoSlipCone<T>>((solves() - 1) * contactCapacity)),
         mass(arena, m.paddedDofs()),
         overlay(arena.mark()),
-        hessian(arena, m.paddedDofs()) {
+        hessian(arena, m.paddedDofs()),
+        capacity(contactCapacity) {
+    arena.take<Quad<T>>((solves() - 1) * hessian.quadCount());
     arena.rewind(overlay);
     loads = arena.take<LinkLoad<T>>(m.linkCount);
     arena.skipToEnd();
+  }
+
+  /// Of the constraints: two under noslip (no_slip.hpp).
+  KG_HD int solves() const { return kGeneral && m.noSlip ? 2 : 1; }
+  /// Whether a later solve holds this one's forces.
+  KG_HD bool isHeld() const { return solves() > 1 && !firm; }
+  /// Each solve has its own qacc, coordinates, constraints, contacts and Hessian.
+  KG_HD Evaluation atSolve(int solve) const {
+    Evaluation other = *this;
+    other.qacc += solve * m.paddedDofs();
+    other.coordinates += solve * m.coordinateCount();
+    other.constraints += solve * m.constraintCount;
+    other.contacts += solve * capacity;
+    other.hessian.quads += solve * hessian.quadCount();
+    other.firm = solve > 0;
+    return other;
   }
 
   KG_HD T* curvedRow(int row) const { return curvedJacobian + (row - m.linearRowCount) * m.paddedDofs(); }
@@ -156,15 +184,25 @@ struct Evaluation {
     return c.link1 == 0 ? second : second - motionAt(motions, c.link1, c.pos);
   }
 
-  /// Calls `use` with the contact's Pyramid or EllipticCone.
+  KG_HD int indexOf(const ContactState& c) const { return static_cast<int>(&c - contacts); }
+  KG_HD bool isElliptic(const ContactState& c) const { return m.ellipticCone && c.condim > 1; }
+  KG_HD Pyramid<T, kContactRows> pyramid(const ContactState& c) const {
+    return {c.weight, c.friction, greater(c.condim - 1, 1)};
+  }
+  KG_HD PyramidEdges<T> pyramidEdges(const ContactState& c) const {
+    return {pyramid(c), m.pairLaws[in.contacts[indexOf(c)].candidate].give};
+  }
+
+  /// Calls `use` with the law of `c`, which must be one of `contacts`.
   template <class Use>
   KG_HD auto withCone(const ContactState& c, const Use& use) const {
     if constexpr (kGeneral) {
-      if (m.ellipticCone && c.condim > 1) {
+      if (firm) return use(noSlipCones[indexOf(c)]);
+      if (isElliptic(c))
         return use(EllipticCone<T, kContactRows>{c.weight, c.friction, c.friction[0] * m.coneScale});
-      }
+      if (c.gives) return use(pyramidEdges(c));
     }
-    return use(Pyramid<T, kContactRows>{c.weight, c.friction, greater(c.condim - 1, 1)});
+    return use(pyramid(c));
   }
   KG_HD Local contactForce(const ContactState& c, const Local& z) const {
     return withCone(c, [&](const auto& cone) { return cone.force(z); });

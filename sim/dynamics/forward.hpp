@@ -3,6 +3,7 @@
 
 #include "sim/dynamics/implicit.hpp"
 #include "sim/dynamics/integrator.hpp"
+#include "sim/dynamics/no_slip.hpp"
 #include "sim/dynamics/solver.hpp"
 
 namespace kinegraph {
@@ -33,25 +34,40 @@ struct ForwardPass {
   KG_HD ForwardPass(Arena& arena, const ModelView<T>& m, int contactCapacity, const Inputs<T>& inputs = {})
       : e(arena, m, contactCapacity, inputs), solver(arena, m), implicit{e.mass, {arena, denseSize(m)}} {}
 
+  /// Under noslip, the first solve's qacc goes into `softQacc`, [nv] in global memory.
   template <class Team>
-  KG_HD Outcome run(const Team& team, const StepRows<T>& rows, int evaluation, Links links) const {
+  KG_HD Outcome run(const Team& team, const StepRows<T>& rows, int evaluation, Links links,
+                    T* softQacc) const {
     prepareEvaluation(team, e, links);
-    const bool converged = solveAcceleration(team, e, solver, rows[evaluation].warmStart);
-    const T* acceleration = e.qacc;
+    bool converged = true;
+    for (int solve = 0; solve < e.solves(); ++solve) {
+      const Evaluation<T, V> now = e.atSolve(solve);
+      if constexpr (V == Variant::General) {
+        if (now.firm) {
+          for (const int i : team.share(e.m.nv)) softQacc[i] = e.qacc[i];
+          advanceConstraints(team, e, T(1));
+          holdAllButFriction(team, e, now);
+        }
+      }
+      converged &= solveAcceleration(team, now, solver, rows[evaluation].warmStart);
+    }
+    const Evaluation<T, V> last = e.atSolve(e.solves() - 1);
+    const T* acceleration = last.qacc;
     if (e.m.implicitForm != ImplicitForm::None) {
-      for (const int i : team.share(e.m.nv)) solver.step[i] = massTimes(e, i, e.qacc);
+      for (const int i : team.share(e.m.nv)) solver.step[i] = massTimes(e, i, last.qacc);
       team.sync();
       implicit.factor(team, e);
       implicit.solve(team, solver.step, solver.spare, false);
       acceleration = solver.step;
     }
-    return {converged, advanceState(team, e, rows, evaluation, acceleration)};
+    return {converged, advanceState(team, last, rows, evaluation, acceleration)};
   }
 
   /// After `run`: on the contact's second geom, in the world.
   KG_HD Vec3<T> contactForce(int index) const {
-    const auto& c = e.contacts[index];
-    return c.toWorld(e.contactForce(c, c.z.moved(c.dz, 1))).linear;
+    const Evaluation<T, V> last = e.atSolve(e.solves() - 1);
+    const auto& c = last.contacts[index];
+    return c.toWorld(last.contactForce(c, c.z.moved(c.dz, 1))).linear;
   }
 };
 

@@ -2,7 +2,7 @@
 // The force is the negative gradient of a convex cost; `stiffen` applies that cost's Hessian.
 #pragma once
 
-#include "sim/math/spatial.hpp"
+#include "sim/model/model_view.hpp"
 
 namespace kinegraph {
 
@@ -67,6 +67,98 @@ struct Pyramid {
       if (k <= directions) bits = 4 * bits + (z[0] + side < 0 ? 1 : 0) + (z[0] - side < 0 ? 2 : 0);
     }
     return weight > 0 ? bits : 0;
+  }
+};
+
+/// A Pyramid by the forces of its edges, with some give.
+///
+/// MuJoCo's weight grows as 1 / friction^2, so with little friction it swamps the mass matrix in the Hessian.
+/// A compliance in series bounds the stiffness along the normal, and leaves that of friction as it is. With
+/// x[e] = z[0] +- friction z[k] on the edges that push, n the sum of their shares and the mean weighted by
+/// those, their forces are
+///     -weight share[e] (x[e] - mean x + mean x / (1 + n give.normal)).
+template <class T>
+struct PyramidEdges {
+  using Vector = Local<T, 6>;
+
+  Pyramid<T, 6> pyramid;
+  const PyramidGive<T>& give;
+
+  KG_HD_CALL Vector force(const Vector& z) const {
+    return gather(respond(zone(z), spread(z, true)), true, -1);
+  }
+  KG_HD_CALL Vector stiffen(const Vector& z, const Vector& x) const {
+    return gather(respond(zone(z), spread(x, true)), true, 1);
+  }
+
+  /// A bit for each edge that pushes. One that would pull, were the others to push, never does.
+  KG_HD_CALL int zone(const Vector& z) const {
+    const Edges x = spread(z, true);
+    int bits = pyramid.weight > 0 ? (1 << 2 * pyramid.directions) - 1 : 0;
+    for (int before = 0; bits != before && bits != 0;) {
+      before = bits;
+      const Edges response = respond(bits, x);
+      for (int e = 0; e < kEdges; ++e) {
+        if (!(response.common + response.own[e] < 0)) bits &= ~(1 << e);
+      }
+    }
+    return bits;
+  }
+
+  /// The normal force, and the most friction that each pair of opposite edges gives while their sum is held.
+  KG_HD_CALL Vector limits(const Vector& z) const {
+    return gather(respond(zone(z), spread(z, true)), false, -1);
+  }
+  KG_HD_CALL Vector pullBackLimits(const Vector& z, const Vector& byLimits) const {
+    return gather(respond(zone(z), spread(byLimits, false)), true, -1);
+  }
+
+ private:
+  static constexpr int kEdges = 10;
+
+  /// A number for each edge in `bits`, in two parts, since one may be lost in the other's rounding.
+  struct Edges {
+    T common, own[kEdges];
+    int bits;
+  };
+
+  /// x[0] + friction x[k], with the second part negated on odd edges if they are `opposed`.
+  KG_HD Edges spread(const Vector& x, bool opposed) const {
+    Edges edges{x[0]};
+    for (int e = 0; e < kEdges; ++e)
+      edges.own[e] = (opposed && e % 2 == 1 ? -1 : 1) * pyramid.friction[e / 2] * x[1 + e / 2];
+    return edges;
+  }
+
+  /// The transpose of `spread`, times the shares and `sign`.
+  KG_HD Vector gather(const Edges& edges, bool opposed, T sign) const {
+    Vector sum{};
+    for (int e = 0; e < kEdges; ++e) {
+      if ((edges.bits >> e & 1) == 0) continue;
+      const T share = sign * give.shares[e / 2];
+      sum[0] += share * edges.common;  // the own parts of a response add up to zero
+      sum[1 + e / 2] +=
+          (opposed && e % 2 == 1 ? -share : share) * pyramid.friction[e / 2] * (edges.common + edges.own[e]);
+    }
+    return sum;
+  }
+
+  /// The negated forces over their shares, were the edges in `bits` to push.
+  KG_HD Edges respond(int bits, const Edges& x) const {
+    T count = 0, mean = 0;
+    int pivot = 0;
+    for (int e = 0; e < kEdges; ++e) {
+      if ((bits >> e & 1) == 0) continue;
+      if (count == 0 || give.shares[e / 2] > give.shares[pivot / 2]) pivot = e;
+      count += give.shares[e / 2];
+    }
+    if (count == 0) return {};
+    // Measured from one of the edges, so that an edge that pushes alone has exactly no own part.
+    for (int e = 0; e < kEdges; ++e) mean += (bits >> e & 1) * give.shares[e / 2] * (x.own[e] - x.own[pivot]);
+    mean /= count;
+    Edges y{pyramid.weight / (1 + count * give.normal) * (x.common + x.own[pivot] + mean), {}, bits};
+    for (int e = 0; e < kEdges; ++e) y.own[e] = pyramid.weight * (x.own[e] - x.own[pivot] - mean);
+    return y;
   }
 };
 

@@ -85,8 +85,11 @@ KG_HD bool advanceState(const Team& team, const Evaluation<T, V>& e, const StepR
   for (const int d : team.share(m.na > 0 ? m.nu : 0)) {
     const Drive<T>& drive = m.drives[d];
     if (drive.actAddress == kNone) continue;
-    sane &= isSane(next.act[drive.actAddress] =
-                       nextActivation<V>(rows, evaluation, drive, e.in.ctrl[drive.ctrlAddress]));
+    T act = nextActivation<V>(rows, evaluation, drive, e.in.ctrl[drive.ctrlAddress]);
+    if (rows.isLast(evaluation))
+      act = nearestSetpoint<V>(drive, act, e.coordinates[drive.coordinate].position * drive.gear);
+    next.act[drive.actAddress] = act;
+    sane &= isSane(act);
   }
   team.sync();
   if (team.any(!sane)) {

@@ -74,12 +74,13 @@ struct ActivationAdjoint {
   T act, rate;
 };
 
-template <class T>
+template <Variant V, class T>
 KG_HD ActivationAdjoint<T> pullBackActivation(const StepRows<T>& rows, const StepGradients<T>& gradients,
-                                              int evaluation, const Drive<T>& drive) {
+                                              int evaluation, const Drive<T>& drive, T ctrl) {
   ActivationAdjoint<T> sum{};
   for (const int later : each(evaluation, rows.m.evaluations())) {
-    if (rows.isLast(later) && !drive.actRange.holdsStrictly(rows[later + 1].act[drive.actAddress])) continue;
+    if (rows.isLast(later) && !drive.actRange.holdsStrictly(nextActivation<V>(rows, later, drive, ctrl)))
+      continue;
     const T byAct = gradients.after(rows, later)[2 * rows.m.nv + drive.actAddress];
     sum.rate += rows.activationStep(drive, later) * rows.weight(later, evaluation) * byAct;
     if (evaluation == 0) sum.act += byAct;

@@ -52,7 +52,14 @@ KG_HD ContactAdjoint<T> pullBackContact(const Evaluation<T, V>& e, const Adjoint
   const PairLaw<T>& law = e.m.pairLaws[e.in.contacts[index].candidate];
   const auto probe = c.toLocal(e.relativeMotion(a.ofProbe, c));
   const auto force = e.contactForce(c, c.z);
-  const auto byZ = decltype(probe){}.moved(e.stiffen(c, c.z, probe), -1);
+  auto byZ = decltype(probe){}.moved(e.stiffen(c, c.z, probe), -1);
+  T power = e.firm ? 0 : dot(force, probe);  // of the forces that are proportional to the weight
+  if constexpr (V == Variant::General) {
+    if (e.isHeld()) {
+      byZ = byZ.moved(a.byHeldZ[index], 1);
+      power += dot(a.byHeldZ[index], c.z);
+    }
+  }
   ContactAdjoint<T> out{
       .byProbe = c.toWorld(force), .byQacc = c.toWorld(byZ), .byVelocity = c.toWorld(damped(law, byZ))};
 
@@ -70,7 +77,7 @@ KG_HD ContactAdjoint<T> pullBackContact(const Evaluation<T, V>& e, const Adjoint
   const T violation = e.in.contacts[index].dist - law.margin;
   const Impedance<T> impedance = impedanceAt(law.compliance, -violation);
   const T byDist = byZ[0] * law.compliance.stiffness * impedance.value -
-                   impedance.pullBack(law.compliance, violation, byZ[0], dot(force, probe));
+                   impedance.pullBack(law.compliance, violation, byZ[0], power);
   const ContactSlopes<T>& slopes = a.slopes[index];
   const auto along = [&](int d) {
     return dot(byPos, slopes.along[d].pos) + dot(byTurn, slopes.along[d].turn) +

@@ -100,7 +100,7 @@ struct InverseBlock {
   KG_HD static InverseBlock factor(const Quad<T>* rows) {
     // A pivot lost to rounding is held positive; Newton's method then mends the step.
     const auto inverseRoot = [](T pivot, T before) {
-      return inverseSqrt(greater(pivot, kEpsilon<T> * abs(before) + kTiny<T>));
+      return inverseSqrt(greater(pivot, kEpsilon<T> * abs(before) + square(kTiny<T>)));
     };
     const auto [a, b, c, d] = load(rows);
     const T ax = inverseRoot(a.x, a.x), lbx = b.x * ax, lcx = c.x * ax, ldx = d.x * ax;

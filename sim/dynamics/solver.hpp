@@ -101,7 +101,8 @@ KG_HD bool solveAcceleration(const Team& team, const Evaluation<T, V>& e, const 
       slope += s.imbalance[i] * s.step[i];
       curvature += s.massStep[i] * s.step[i];
     }
-    const T length = iteration <= m.trustedSteps ? 1 : searchLine(team, e, slope, curvature, decrement);
+    const T length =
+        iteration <= (e.firm ? 0 : m.trustedSteps) ? 1 : searchLine(team, e, slope, curvature, decrement);
 
     scale = advanceConstraints(team, e, length);
     for (const int i : team.share(m.nv)) {

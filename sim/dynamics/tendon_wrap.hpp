@@ -22,14 +22,6 @@ KG_HD Vec3<T> nearestToCentre(const Vec3<T>& from, const Vec3<T>& to) {
   return from + span * clamp(-dot(span, from) / dot(span, span), 0, 1);
 }
 
-template <class T>
-KG_HD bool segmentsCross(const Vec3<T>& a0, const Vec3<T>& a1, const Vec3<T>& b0, const Vec3<T>& b1) {
-  const T area = cross(a1 - a0, b1 - b0).z;
-  if (abs(area) < kTiny<T>) return false;
-  const T alongA = cross(b0 - a0, b1 - b0).z / area, alongB = cross(b0 - a0, a1 - a0).z / area;
-  return alongA >= 0 && alongA <= 1 && alongB >= 0 && alongB <= 1;
-}
-
 /// Where a line from `point` grazes the circle: counter-clockwise of the point if `sense` is 1, clockwise if
 /// -1.
 template <class S>
@@ -43,20 +35,24 @@ template <class S, class T>
 KG_HD Detour<S> wrapCircle(const Vec3<S>& from, const Vec3<S>& to, T radius, const Vec3<T>* side) {
   const Vec3<T> a = valueOf(from), b = valueOf(to), nearest = nearestToCentre(a, b);
   if (lesser(norm(a), norm(b)) < radius) return {};
-  if (norm(nearest) > radius && (side == nullptr || dot(*side, nearest) >= 0)) return {};
+  const bool cuts = norm(nearest) <= radius;
+  if (!cuts && (side == nullptr || dot(*side, nearest) >= 0)) return {};
 
-  constexpr T kCrossed = -1e4;
+  // The short way has no arc at the moment of touching, where rounding decides any test on its two ends. So
+  // `cuts` alone tells that side of the moment: before it the legs cross, unless one end hides behind the
+  // other.
+  const T shortWay = cross(a, b).z < 0 ? -1 : 1, opening = atan2(abs(cross(a, b).z), dot(a, b));
+  const bool legsCross = !cuts && abs(acos(radius / norm(a)) - acos(radius / norm(b))) <= opening;
   const auto merit = [&](T sense) {
     const Vec3<T> entry = grazingPoint(a, radius, sense), exit = grazingPoint(b, radius, -sense);
-    if (segmentsCross(a, entry, b, exit)) return kCrossed;
-    return side != nullptr ? dot(normalized(entry + exit), normalized(*side))
-                           : -dot(entry - exit, entry - exit);
+    if (sense == shortWay && legsCross) return -kInfinity<T>;
+    return side != nullptr ? dot(normalized(entry + exit), normalized(*side)) : T(sense == shortWay);
   };
-  const T clockwise = merit(-1), counterClockwise = merit(1), sense = clockwise > counterClockwise ? -1 : 1;
-  if (greater(clockwise, counterClockwise) == kCrossed) return {};
+  const T sense = merit(-1) > merit(1) ? -1 : 1;
   const Vec3<S> entry = grazingPoint(from, radius, sense), exit = grazingPoint(to, radius, -sense);
   const S angle = atan2(cross(entry, exit).z * sense, dot(entry, exit));
-  return {true, entry, exit, (angle < 0 ? angle + 2 * kPi<T> : angle) * radius};
+  const bool pastHalfTurn = angle < 0 && !(cuts && sense == shortWay);
+  return {true, entry, exit, (pastHalfTurn ? angle + 2 * kPi<T> : angle) * radius};
 }
 
 /// A side site inside the geom makes it a ring, which the tendon touches at one point.

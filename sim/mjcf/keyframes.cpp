@@ -2,6 +2,7 @@
 
 #include "sim/mjcf/compilation.hpp"
 #include "sim/mjcf/values.hpp"
+#include "sim/model/mocap.hpp"
 
 namespace kinegraph::mjcf {
 namespace {
@@ -40,21 +41,9 @@ void takeAttachedValues(const Node& node, const Compilation& compilation, Keyfra
   }
 }
 
-void warnOfMocapPoses(const Node& node, Compilation& compilation) {
-  std::vector<double> positions, quats;
-  for (const Body& body : compilation.model.bodies) {
-    const auto& [pos, quat] = body.pose;
-    if (body.mocap) positions.insert(positions.end(), {pos.x, pos.y, pos.z});
-    if (body.mocap) quats.insert(quats.end(), {quat.w, quat.v.x, quat.v.y, quat.v.z});
-  }
-  const auto keeps = [&](std::string_view name, const std::vector<double>& rest) {
-    return !node.has(name) ||
-           std::ranges::equal(node.numbers(name), rest, [](double a, double b) { return abs(a - b) < 1e-6; });
-  };
-  if (keeps("mpos", positions) && keeps("mquat", quats)) return;
-  compilation.reading.warnings.add(
-      node.place,
-      "a keyframe's mpos and mquat are not followed: mocap bodies stay where the model puts them");
+std::vector<Posed> readMocapPoses(const Node& node, const Model& model) {
+  return posesFrom(overwritten(positionsOf(model.mocap0), node, "mpos"),
+                   overwritten(quatsOf(model.mocap0), node, "mquat"));
 }
 
 void normalizeQuaternions(const Model& model, std::vector<double>& qpos) {
@@ -69,6 +58,7 @@ void normalizeQuaternions(const Model& model, std::vector<double>& qpos) {
 
 void compileKeyframes(Compilation& compilation) {
   Model& model = compilation.model;
+  model.mocap0 = mocapPoses(model);
   for (const Node* node : sectionItems(compilation.root, "keyframe")) {
     Keyframe key;
     identify(*node, key);
@@ -78,7 +68,7 @@ void compileKeyframes(Compilation& compilation) {
     key.act = overwritten(std::vector<double>(model.na), *node, "act");
     key.ctrl = overwritten(std::vector<double>(model.nu()), *node, "ctrl");
     if (node->has("id")) takeAttachedValues(*node, compilation, key);
-    if (node->has("mpos") || node->has("mquat")) warnOfMocapPoses(*node, compilation);
+    key.mocap = readMocapPoses(*node, model);
     normalizeQuaternions(model, key.qpos);
     compilation.add("key", model.keyframes, std::move(key));
   }

@@ -15,6 +15,7 @@ Model bareModel(Model model, const Actuator& muscle, double timestep) {
   model.options.timestep = timestep;
   model.options.density = model.options.viscosity = 0;
   model.options.disabledActuatorGroups = 0;
+  model.options.noSlip = false;
   if (model.options.integrator == Integrator::RK4) model.options.integrator = Integrator::Euler;
   for (Joint& joint : model.joints) joint.actuatorForceRange = {};
   for (Tendon& tendon : model.tendons) tendon.actuatorForceRange = {};
@@ -47,7 +48,7 @@ class Puller {
     for (double time = 0; time < search_.duration;) {
       for (int i = 0; i < m_.nv; ++i) rows[0].qvel[i] *= decay;
       const double length = aim(direction);
-      if (!pass_.run(SerialTeam{}, rows, 0, Links::Unplaced).sane)
+      if (!pass_.run(SerialTeam{}, rows, 0, Links::Unplaced, nullptr).sane)
         return {-kInfinity<double>, kInfinity<double>};
       std::copy_n(rows[1].qpos, m_.stateSize(), rows[0].qpos);
       time += search_.timestep;

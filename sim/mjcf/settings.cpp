@@ -35,10 +35,6 @@ void warnOfSolverSettings(const Node& option, Warnings& warnings) {
   } else if (option.get("iterations", kEnoughIterations) < kEnoughIterations) {
     warnings.add(option.placeOf("iterations"), "iterations=" + inQuotes(option.text("iterations")) + instead);
   }
-  if (option.get("noslip_iterations", 0) > 0) {
-    warnings.add(option.placeOf("noslip_iterations"),
-                 "noslip_iterations is not followed: contacts creep as they do in MuJoCo without it");
-  }
   const Node flag = mergedSection(option, "flag");
   if (!flag.get("nativeccd", true)) {
     warnings.add(flag.placeOf("nativeccd"),
@@ -136,6 +132,7 @@ Options readOptions(const Node& root, Warnings& warnings) {
   node.read("wind", options.wind);
   node.read("integrator", options.integrator);
   node.read("cone", options.cone);
+  options.noSlip = node.get("noslip_iterations", 0) > 0;
   options.flags = readFlags(mergedSection(node, "flag"));
   for (const double group : node.numbers("actuatorgroupdisable")) {
     if (group < 0 || group > 30)

@@ -20,6 +20,7 @@ ModelView<T> viewOptions(const Model& model) {
           .integrator = options.integrator,
           .ellipticCone = options.cone == FrictionCone::Elliptic,
           .multiCcd = options.flags.multiCcd,
+          .noSlip = options.noSlip,
           .timestep = T(options.timestep),
           .density = T(options.density),
           .viscosity = T(options.viscosity),
@@ -61,7 +62,8 @@ DeviceModel<T>::DeviceModel(Device& device, const Model& model, Contacts contact
   view_ = packed.view;
   view_.implicitForm = chooseImplicitForm(model, packed);
   view_.trustedSteps = chooseTrustedSteps(packed);
-  view_.generalDynamics |= !packed.fluidBodies.empty() || view_.implicitForm == ImplicitForm::Unsymmetric;
+  view_.generalDynamics |=
+      view_.noSlip || !packed.fluidBodies.empty() || view_.implicitForm == ImplicitForm::Unsymmetric;
 
   const auto upload = [&]<class Item>(const std::vector<Item>& items, const Item*& array) {
     Buffer<std::byte>& buffer = arrays_.emplace_back(device, items.size() * sizeof(Item));

@@ -194,6 +194,7 @@ struct Actuator : Element {
 struct Keyframe : Element {
   double time = 0;
   std::vector<double> qpos, qvel, act, ctrl;  // always whole
+  std::vector<Posed> mocap;                   // of every mocap body
 };
 
 /// The parts of the physics that `<flag>` can switch off.
@@ -212,6 +213,7 @@ struct Options {
   Integrator integrator = Integrator::Euler;
   FrictionCone cone = FrictionCone::Pyramidal;
   Flags flags;
+  bool noSlip = false;
   unsigned disabledActuatorGroups = 0;  // a bit a group
 };
 
@@ -242,6 +244,7 @@ struct Model {
   ViewHints view;
 
   std::vector<double> qpos0, qposSpring;  // [nq]
+  std::vector<Posed> mocap0;              // where the file puts the mocap bodies; a task may move them
   std::vector<double> dofInvWeight;       // [nv], at qpos0; derived
 
   std::vector<std::string> warnings;  // "FILE:LINE: what", for faults that cannot change the physics

@@ -159,6 +159,7 @@ struct Drive {
   Bounds<T> ctrlRange, forceRange, actRange;
   T dynamicsParams[3], gainParams[9], biasParams[9];
   T lengthRange[2], acc0;
+  T period;   // of a servo's length on a ball joint or between two frames; else 0
   T actStep;  // seconds for which the activation's rate counts in a step
 };
 
@@ -176,6 +177,14 @@ struct Candidate {
   T reach;  // they cannot touch if their centres (or a plane and a centre) are further apart
 };
 
+/// What keeps a pyramid's stiffness within what the precision can factor; see PyramidEdges.
+template <class T>
+struct PyramidGive {
+  bool any;
+  T normal;     // the compliance in series, over that of an edge
+  T shares[5];  // of the weight, for the edges along each direction
+};
+
 /// The contact parameters of a candidate.
 template <class T>
 struct PairLaw {
@@ -184,6 +193,8 @@ struct PairLaw {
   T detectionMargin;  // margin + gap
   T friction[5];      // zero under condim 1
   T frictionDamping;  // in place of compliance.damping along the friction directions
+  PyramidGive<T> give;
+  T invWeights[2];  // of the two bodies, for a force and for a torque
   Compliance<T> compliance;
 };
 
@@ -220,7 +231,7 @@ struct ModelView {
   Integrator integrator;
   ImplicitForm implicitForm;
   int trustedSteps;  // that the solver takes whole before it begins to search along them
-  bool ellipticCone, multiCcd;
+  bool ellipticCone, multiCcd, noSlip;
   bool generalDynamics;  // uses something that only the General kernels have
   bool generalShapes;    // has a candidate that is not round
   T timestep, density, viscosity;

@@ -66,6 +66,25 @@ double boundingRadius(const Model& model, const Geom& geom) {
   }
 }
 
+/// No direction of a pyramid is left more than 1 / kLeastCompliance times as stiff as the bodies' mass along
+/// it.
+template <class T>
+PyramidGive<T> giveOf(const PairLaw<T>& law, bool pyramid) {
+  constexpr double kLeastCompliance = sizeof(T) == sizeof(float) ? 2.5e-5 : 1e-10;
+  const double impedance = std::max(law.compliance.low, law.compliance.high);
+  const double compliance = std::max(law.compliance.invWeight * (1 - impedance) / impedance, kTiny<double>);
+  const auto excess = [&](double invWeight) {
+    return pyramid ? std::max(kLeastCompliance * invWeight / compliance, 1.0) : 1.0;
+  };
+  PyramidGive<T> give{.normal = T(excess(law.invWeights[0]) - 1)};
+  give.any = give.normal > 0;
+  for (int k = 0; k < 5; ++k) {
+    give.shares[k] = T(1 / excess(square<double>(law.friction[k]) * law.invWeights[k < 2 ? 0 : 1]));
+    give.any |= give.shares[k] < 1;
+  }
+  return give;
+}
+
 template <class T>
 class CandidatePacker {
  public:
@@ -136,7 +155,8 @@ class CandidatePacker {
     packed_.candidates.push_back({first, second, T(reach * kRoundingAllowance)});
     packed_.pairLaws.push_back(lawOf(pair, a, b));
     packed_.view.generalShapes |= !isRound(a.type) || !isRound(b.type);
-    packed_.view.generalDynamics |= pair.condim > 3 || (pair.condim > 1 && packed_.view.ellipticCone);
+    packed_.view.generalDynamics |=
+        pair.condim > 3 || (pair.condim > 1 && packed_.view.ellipticCone) || packed_.pairLaws.back().give.any;
   }
 
   PairLaw<T> lawOf(const ContactPair& pair, const Geom& a, const Geom& b) const {
@@ -148,7 +168,13 @@ class CandidatePacker {
                    .detectionMargin = T(pair.margin + pair.gap)};
     for (int k = 0; k + 1 < pair.condim; ++k) law.friction[k] = T(std::max(pair.friction[k], kLeastFriction));
 
-    double invWeight = model_.bodies[a.body].invWeight[0] + model_.bodies[b.body].invWeight[0];
+    const std::array<double, 2>&ofA = model_.bodies[a.body].invWeight, &ofB = model_.bodies[b.body].invWeight;
+    const double ofBodies = ofA[0] + ofB[0];
+    law.invWeights[0] = T(std::max(ofBodies, kTiny<double>));
+    // Bodies that cannot turn feel no torque, so any weight will do.
+    law.invWeights[1] = ofA[1] + ofB[1] > kTiny<double> ? T(ofA[1] + ofB[1]) : law.invWeights[0];
+
+    double invWeight = ofBodies;
     const bool elliptic = options.cone == FrictionCone::Elliptic;
     if (pair.condim == 1) {
       invWeight *= 2;  // it is solved as the two coinciding edges of a pyramid without friction
@@ -157,6 +183,7 @@ class CandidatePacker {
       invWeight *= (1 + squared) * 2 * squared / options.impratio;
     }
     law.compliance = packCompliance<T>(options, pair.softness, invWeight);
+    law.give = giveOf(law, pair.condim > 1 && !elliptic);
     const bool ownDamping = elliptic && (pair.solrefFriction[0] != 0 || pair.solrefFriction[1] != 0);
     const Softness alongFriction{ownDamping ? pair.solrefFriction : pair.softness.solref,
                                  pair.softness.solimp};

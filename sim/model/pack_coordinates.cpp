@@ -244,6 +244,20 @@ class CoordinatePacker {
     }
   }
 
+  /// The length of a whole turn, for a servo whose own length jumps at half a turn; else 0.
+  double periodOf(const Actuator& actuator) const {
+    const bool servo = actuator.gain == ActuatorGain::Fixed && actuator.bias == ActuatorBias::Affine &&
+                       actuator.gainParams[0] == -actuator.biasParams[1] &&
+                       actuator.dynamics != ActuatorDynamics::Muscle;
+    if (!servo || !flags_.actuation) return 0;
+    const double first = norm(Vec3d::load(&actuator.gear[0])), last = norm(Vec3d::load(&actuator.gear[3]));
+    if (actuator.transmission == Transmission::Site)
+      return actuator.reference != kNone && first == 0 ? 2 * kPi<double> * last : 0;
+    const bool onJoint =
+        actuator.transmission == Transmission::Joint || actuator.transmission == Transmission::JointInParent;
+    return onJoint && model_.joints[actuator.target].type == JointType::Ball ? 2 * kPi<double> * first : 0;
+  }
+
   void addActuator(const Actuator& actuator, int index) {
     const auto [coordinate, gear] = transmit(actuator);
     const bool groupIsOff = actuator.group >= 0 && actuator.group <= 30 &&
@@ -261,7 +275,8 @@ class CoordinatePacker {
                    .forceRange = boundsOf<T>(actuator.forceRange),
                    .actRange = flags_.actuation ? boundsOf<T>(actuator.actRange) : kUnbounded<T>,
                    .lengthRange = {T(actuator.lengthRange[0]), T(actuator.lengthRange[1])},
-                   .acc0 = T(actuator.acc0)};
+                   .acc0 = T(actuator.acc0),
+                   .period = T(periodOf(actuator))};
     std::copy_n(actuator.dynamicsParams.begin(), std::size(drive.dynamicsParams), drive.dynamicsParams);
     std::copy_n(actuator.gainParams.begin(), std::size(drive.gainParams), drive.gainParams);
     std::copy_n(actuator.biasParams.begin(), std::size(drive.biasParams), drive.biasParams);

@@ -13,7 +13,7 @@ KG_HD void BackwardKernel<T, V>::operator()(const Team& team, int item, std::byt
   BackwardPass<T, V> pass(arena, slot.m, slot.capacity(), slot.inputs(world));
   pass.a.slopes = slopes + static_cast<size_t>(world) * slot.capacity();
   const StepRows<T> rows(slot.m, slot.states, slot.index, world);
-  pass.prepare(team, rows, slot.evaluation());
+  pass.prepare(team, rows, slot.evaluation(), slot.softQacc(world));
   for (int seed = seeds.range.begin + item % seeds.teams; seed < seeds.range.end; seed += seeds.teams) {
     const int offset = seed * slot.m.gradientSize();
     const StepGradients<T> gradients{seeds.own(0, world) + offset, seeds.inner(0, world) + offset,

@@ -19,6 +19,7 @@ struct Slot {
   KG_HD int step() const { return m.evaluations() == 1 ? index : index / 4; }
   KG_HD int capacity() const { return tape.contacts.width; }
   KG_HD int contactsFound(int world) const { return *tape.counts(index, world); }
+  KG_HD T* softQacc(int world) const { return tape.softQacc(index, world); }
 
   KG_HD Inputs<T> inputs(int world) const {
     const T* qpos = states(index, world);

@@ -100,6 +100,8 @@ Rollout<T>::Rollout(const Simulator<T>& simulator, int worlds, int steps, Tape t
       controls_(simulator.device(), steps, worlds, simulator.model().nu),
       contacts_(simulator.device(), contactSlots(), worlds, simulator.contactCapacity()),
       contactCounts_(simulator.device(), contactSlots(), worlds, 1),
+      softQacc_(simulator.device(), contactSlots(), worlds,
+                simulator.model().noSlip ? simulator.model().nv : 0),
       status_(simulator.device(), std::vector<WorldStatus>(worlds, {0, kNone, 0})) {}
 
 template <class T>
@@ -116,8 +118,8 @@ Series<T> Rollout<T>::states() const {
 
 template <class T>
 ContactTape<T> Rollout<T>::contacts() const {
-  ContactTape<T> tape{contacts_.view(), contactCounts_.view()};
-  if (tape_ == Tape::Off) tape.contacts.stepStride = tape.counts.stepStride = 0;
+  ContactTape<T> tape{contacts_.view(), contactCounts_.view(), softQacc_.view()};
+  if (tape_ == Tape::Off) tape.contacts.stepStride = tape.counts.stepStride = tape.softQacc.stepStride = 0;
   return tape;
 }
 

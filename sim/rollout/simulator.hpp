@@ -89,6 +89,7 @@ class Rollout {
   SeriesBuffer<T> states_, controls_;
   SeriesBuffer<Contact<T>> contacts_;
   SeriesBuffer<int> contactCounts_;
+  SeriesBuffer<T> softQacc_;
   Buffer<WorldStatus> status_;
 };
 

@@ -24,8 +24,8 @@ KG_HD void integrateSlot(const Team& team, const Slot<T>& slot, int world, std::
                          WorldStatus& status, Vec3<T>* forces = nullptr) {
   Arena arena(workspace);
   const ForwardPass<T, V> pass(arena, slot.m, slot.capacity(), slot.inputs(world));
-  const auto outcome =
-      pass.run(team, StepRows<T>(slot.m, slot.states, slot.index, world), slot.evaluation(), links);
+  const auto outcome = pass.run(team, StepRows<T>(slot.m, slot.states, slot.index, world), slot.evaluation(),
+                                links, slot.softQacc(world));
   if constexpr (V == Variant::General) {
     for (const int i : team.share(forces == nullptr ? 0 : pass.e.in.contactCount))
       forces[i] = pass.contactForce(i);

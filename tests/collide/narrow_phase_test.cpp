@@ -27,10 +27,10 @@ std::vector<Names> joined(std::initializer_list<std::vector<Names>> lists) {
   return pairs;
 }
 
-const std::vector<Names> kClosedForms = joined(
-    {product({"plane"}, {"sphere", "capsule", "ellipsoid", "cylinder", "box", "drum", "pebble"}),
-     product({"sphere"}, {"sphere", "capsule", "cylinder", "box"}), product({"capsule"}, {"capsule", "box"}),
-     product({"box", "floor"}, {"box"}), product({"hfield"}, {"sphere"})});
+const std::vector<Names> kClosedForms =
+    joined({product({"plane"}, {"sphere", "capsule", "ellipsoid", "cylinder", "box", "drum", "pebble"}),
+            product({"sphere"}, {"sphere", "capsule", "cylinder", "box"}),
+            product({"capsule"}, {"capsule", "box"}), product({"box", "floor"}, {"box"})});
 
 const std::vector<Names> kConvexPairs =
     joined({product({"sphere", "capsule", "ellipsoid"}, {"ellipsoid"}),
@@ -41,7 +41,7 @@ const std::vector<Names> kConvexPairs =
             product({"pebble"}, {"pebble"})});
 
 const std::vector<Names> kFieldPairs =
-    product({"hfield"}, {"capsule", "ellipsoid", "cylinder", "box", "drum"});
+    product({"hfield"}, {"sphere", "capsule", "ellipsoid", "cylinder", "box", "drum"});
 
 double least(const Contacts& contacts) {
   double dist = kInfinity<double>;
@@ -103,6 +103,30 @@ TEST_P(ClosedForm, GivesMuJoCosPoints) {
       EXPECT_TRUE(same(ours, theirs, 1e-6))
           << ours.size() << " at " << least(ours) << " against " << theirs.size() << " at " << least(theirs);
     }
+  }
+}
+
+/// MuJoCo 3.12 also has a point for each edge that a ball reaches beside its own face, and two on a ridge.
+TEST(HeightField, GivesABallMuJoCosDeepestPointAndNoneThatMuJoCoLacks) {
+  std::mt19937 random(1);
+  for (const double margin : {0.0, kMargin}) {
+    const ShapePair pair(geomNamed("hfield"), geomNamed("sphere"), margin, true);
+    int touching = 0;
+    for (int i = 0; i < 2 * kPoses; ++i) {
+      const Poses poses = pair.touching(random, Alignment::Any, kDepth + margin);
+      const Contacts ours = pair.ours<double>(poses), theirs = pair.mujoco(poses);
+      if (theirs.empty()) continue;
+      ++touching;
+      EXPECT_NEAR(least(ours), least(theirs), 1e-6);
+      for (const ContactPoint<double>& point : ours) {
+        const auto isThere = [&](const ContactPoint<double>& other) {
+          return difference(point, other) < 1e-6;
+        };
+        EXPECT_TRUE(std::ranges::any_of(theirs, isThere));
+        EXPECT_EQ(std::ranges::count_if(ours, isThere), 1);
+      }
+    }
+    EXPECT_GT(touching, kPoses);
   }
 }
 

@@ -94,9 +94,13 @@ INSTANTIATE_TEST_SUITE_P(
 TEST_P(Dropped, SettlesAsInMuJoCo) {
   constexpr int kSteps = 600;
   const auto& [drop, base] = GetParam();
-  const Scene scene(ground(base) + freeBody(drop.solid, {0.013, 0.021, drop.height + 0.015}, drop.degrees),
-                    drop.rolls ? R"(<default><geom condim="6" friction="1 0.005 0.005"/></default>)" : "");
-  const State theirs = scene.mujoco(kSteps);
+  const auto on = [&](const std::string& name) {
+    return Scene(ground(name) + freeBody(drop.solid, {0.013, 0.021, drop.height + 0.015}, drop.degrees),
+                 drop.rolls ? R"(<default><geom condim="6" friction="1 0.005 0.005"/></default>)" : "");
+  };
+  const Scene scene = on(base);
+  // On a flat height field, MuJoCo 3.12 props a solid against the edges of the cells.
+  const State theirs = on(base == "plain" ? "floor" : base).mujoco(kSteps);
   for (const Execution& execution : {kDoubles, kFloats}) {
     const State ours = scene.ours(kSteps, execution);
     EXPECT_NEAR(ours.pose().pos.z, theirs.pose().pos.z, 2e-4);

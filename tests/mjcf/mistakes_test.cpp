@@ -130,7 +130,6 @@ TEST(Mistakes, RunawayFilesMeetALimit) {
 TEST(Mistakes, ThoseThatCannotChangeThePhysicsWarnOnce) {
   const std::vector<Case> cases = {
       {"<option solver='PGS'/>", "solver='PGS' is not followed"},
-      {"<option noslip_iterations='3'/>", "noslip_iterations is not followed"},
       {inBody("<site material='gold'/><site material='gold'/>"), "there is no material 'gold' (2 times)"},
       {"<sensor><gyro site='top'/></sensor>", "did you mean 'tip'?"},
       {"<visual><map znaer='0.1'/></visual>", "did you mean 'znear'?"},
@@ -140,7 +139,6 @@ TEST(Mistakes, ThoseThatCannotChangeThePhysicsWarnOnce) {
       {inBody("<joint solreflimit='0.02 0'/>"), "gives way to '0.02 1'"},
       {inBody("<frame pos='1 0 0'><inertial pos='0 0 0' mass='1'/></frame>"), "does not move an <inertial>"},
       {inBody("<joint range='1 -1'/>"), "sets no limit"},
-      {"<worldbody><body mocap='true'/></worldbody><keyframe><key mpos='1 0 0'/></keyframe>", "mpos"},
       {inBody("<replicate count='2'><body><joint name='j'/><geom size='1'/></body></replicate>") +
            "<equality><joint joint1='j' joint2='elbow'/></equality>",
        "left out, as in MuJoCo"},

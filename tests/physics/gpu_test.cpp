@@ -133,6 +133,7 @@ std::vector<Scene> publicRobots() {
 }
 
 INSTANTIATE_TEST_SUITE_P(Features, GpuPhysics, testing::ValuesIn(featureScenes()), sceneName);
+INSTANTIATE_TEST_SUITE_P(NoSlip, GpuPhysics, testing::ValuesIn(noSlipScenes()), sceneName);
 INSTANTIATE_TEST_SUITE_P(Bundled, GpuPhysics, testing::ValuesIn(bundledRobots()), sceneName);
 INSTANTIATE_TEST_SUITE_P(Shared, GpuPublicRobots, testing::ValuesIn(publicRobots()));
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(GpuPublicRobots);

@@ -1,8 +1,8 @@
 // The backward pass against central differences of the forward pass.
 #include <numeric>
 
-#include "sim/dynamics/friction_cone.hpp"
 #include "sim/dynamics/impedance.hpp"
+#include "sim/dynamics/no_slip_cone.hpp"
 #include "sim/dynamics/tangent.hpp"
 #include "tests/physics/scenes.hpp"
 
@@ -107,6 +107,7 @@ TEST_P(AgainstDifferences, SinglePrecisionFollowsDouble) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Features, AgainstDifferences, testing::ValuesIn(featureScenes()), sceneName);
+INSTANTIATE_TEST_SUITE_P(NoSlip, AgainstDifferences, testing::ValuesIn(noSlipScenes()), sceneName);
 
 template <class Cone>
 void expectStiffnessIsSlopeOfForce(const Cone& cone, double normal) {
@@ -123,6 +124,27 @@ TEST(FrictionCone, StiffnessIsTheSlopeOfTheForceInEveryZone) {
     EXPECT_EQ(elliptic.zone({{normal, 0.4, -0.7, 3, 8, -5}}), zone);
     expectStiffnessIsSlopeOfForce(elliptic, normal);
     expectStiffnessIsSlopeOfForce(Pyramid<double, 6>{3, friction.data(), 5}, normal + 0.01);
+    const PyramidGive<double> give{true, 2, {1, 0.7, 0.1, 1, 0.3}};
+    expectStiffnessIsSlopeOfForce(PyramidEdges<double>{{3, friction.data(), 5}, give}, normal + 0.01);
+  }
+  for (const bool round : {false, true}) {
+    for (const double limit : {0.5, 3.0, 90.0}) {
+      expectStiffnessIsSlopeOfForce(
+          NoSlipCone<double>{
+              {{0, 3, 3, 0.2, 0.2, 0.2}}, {{1, limit, limit / 2, limit / 3, limit / 9, 0}}, round},
+          1);
+    }
+  }
+}
+
+TEST(FrictionCone, EdgesWithNoGiveAreThePlainPyramid) {
+  const std::array friction{0.8, 0.5, 0.05, 0.01, 0.02};
+  const Pyramid<double, 6> pyramid{3, friction.data(), 5};
+  const PyramidGive<double> none{false, 0, {1, 1, 1, 1, 1}};
+  for (const double normal : {5.0, 0.2, -0.09, -9.0}) {
+    const Local<double, 6> z{{normal, 0.4, -0.7, 3, 8, -5}};
+    for (int k = 0; k < 6; ++k)
+      EXPECT_NEAR((PyramidEdges<double>{pyramid, none}.force(z)[k]), pyramid.force(z)[k], 1e-12);
   }
 }
 

@@ -18,6 +18,17 @@ std::vector<std::string> modelsIn(const std::filesystem::path& folder) {
   return files;
 }
 
+std::vector<Scene> underEachIntegrator(const std::filesystem::path& folder) {
+  std::vector<Scene> scenes;
+  for (const std::string& file : modelsIn(folder)) {
+    for (const Integrator integrator :
+         {Integrator::Euler, Integrator::RK4, Integrator::Implicit, Integrator::ImplicitFast}) {
+      scenes.push_back({file, integrator});
+    }
+  }
+  return scenes;
+}
+
 }  // namespace
 
 Model Scene::load() const {
@@ -33,16 +44,9 @@ std::string Scene::name() const {
   return integrator ? stem + "_" + kNames[static_cast<int>(*integrator)] : stem;
 }
 
-std::vector<Scene> featureScenes() {
-  std::vector<Scene> scenes;
-  for (const std::string& file : modelsIn(sourceDir() / "tests/physics/models")) {
-    for (const Integrator integrator :
-         {Integrator::Euler, Integrator::RK4, Integrator::Implicit, Integrator::ImplicitFast}) {
-      scenes.push_back({file, integrator});
-    }
-  }
-  return scenes;
-}
+std::vector<Scene> featureScenes() { return underEachIntegrator(sourceDir() / "tests/physics/models"); }
+
+std::vector<Scene> noSlipScenes() { return underEachIntegrator(sourceDir() / "tests/physics/models/noslip"); }
 
 std::vector<Scene> bundledRobots() {
   std::vector<Scene> scenes;

@@ -23,6 +23,8 @@ struct Scene {
 /// Each model of models/ under each integrator, then the bundled robots under their own.
 std::vector<Scene> featureScenes();
 std::vector<Scene> bundledRobots();
+/// As `featureScenes`. MuJoCo's sweeps stop short of noslip's solution, so it is no judge of single steps.
+std::vector<Scene> noSlipScenes();
 
 inline std::string sceneName(const testing::TestParamInfo<Scene>& info) { return info.param.name(); }
 
