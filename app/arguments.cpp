@@ -35,13 +35,19 @@ Execution chooseExecution(const Arguments& arguments) {
           .products = arguments.products};
 }
 
+Precision announce(const PrecisionChoice& choice) {
+  if (choice.warning) fmt::print(stderr, "warning: {}\n", *choice.warning);
+  return choice.precision;
+}
+
 ProblemOptions problemOptions(const Arguments& arguments) {
   return {.goal = arguments.goal,
           .integrator = arguments.integrator,
           .seed = arguments.seed,
           .worlds = arguments.worlds,
           .method = arguments.method,
-          .assignments = arguments.assignments};
+          .assignments = arguments.assignments,
+          .beginningOnly = arguments.command == Command::Check};
 }
 
 void checkOutputs(const std::vector<Output>& outputs) {

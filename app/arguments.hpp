@@ -51,6 +51,8 @@ std::optional<Arguments> parseArguments(int argc, char** argv);
 
 /// The device and precision that the flags ask for. Says on standard error why `auto` has to take the CPU.
 Execution chooseExecution(const Arguments& arguments);
+/// Prints its warning on standard error.
+Precision announce(const PrecisionChoice& choice);
 
 /// What the flags change in a task.
 ProblemOptions problemOptions(const Arguments& arguments);

@@ -70,7 +70,8 @@ void addExecutionFlags(CLI::App& app, Arguments& arguments) {
   app.add_option("--device", arguments.device, "Where to compute; auto takes the first GPU, or the CPU")
       ->type_name("auto|cpu|cuda[:N]");
   addChoice(app, "--precision", arguments.precision,
-            Choices<Precision>{{"f32", Precision::F32}, {"f64", Precision::F64}}, "Floating point (f32)");
+            Choices<Precision>{{"f32", Precision::F32}, {"f64", Precision::F64}},
+            "Floating point (f32, unless the model needs f64)");
   Choices<LaunchMode> modes;
   for (const LaunchMode mode : kLaunchModes) modes.emplace_back(launchModeName(mode), mode);
   addChoice(app, "--graph", arguments.pipeline.mode, modes,

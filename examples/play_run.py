@@ -1,7 +1,9 @@
 """Plays a saved run in stock MuJoCo, with the run's tracking feedback.
 
 python examples/play_run.py RUN.npz              in MuJoCo's viewer
-python examples/play_run.py RUN.npz --headless   prints how closely MuJoCo followed
+python examples/play_run.py RUN.npz --headless   only judges it
+
+It prints how closely MuJoCo followed, and exits with status 1 if the replay went astray.
 """
 
 import argparse
@@ -44,32 +46,47 @@ def load_model(run: Run) -> mujoco.MjModel:
     return model
 
 
-def follow(model: mujoco.MjModel, data: mujoco.MjData, run: Run) -> Iterator[float]:
-    """Steps through the run; yields the largest error in a joint position before each step."""
+def follow(model: mujoco.MjModel, data: mujoco.MjData, run: Run) -> Iterator[NDArray[np.float64]]:
+    """Steps through the run; yields each degree of freedom's distance from it after each step."""
     mujoco.mj_resetData(model, data)
     data.qpos[:], data.qvel[:], data.act[:] = run["qpos"][0], run["qvel"][0], run["act"][0]
+    data.mocap_pos[:] = run.get("mocap_pos", data.mocap_pos)
+    data.mocap_quat[:] = run.get("mocap_quat", data.mocap_quat)
+    low, high = run.get("ctrl_low", -np.inf), run.get("ctrl_high", np.inf)
     offset = np.zeros(model.nv)
     for t, ctrl in enumerate(run["ctrl"]):
-        mujoco.mj_differentiatePos(model, offset, 1, run["qpos"][t], data.qpos)
         error = np.concatenate([offset, data.qvel - run["qvel"][t], data.act - run["act"][t]])
-        data.ctrl[:] = ctrl + run["gain"][t] @ error
+        data.ctrl[:] = np.clip(ctrl + run["gain"][t] @ error, low, high)
         mujoco.mj_step(model, data)
-        yield float(np.abs(offset).max())
+        mujoco.mj_differentiatePos(model, offset, 1, run["qpos"][t + 1], data.qpos)
+        yield np.abs(offset)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("run", type=Path)
-    parser.add_argument("--headless", action="store_true")
-    options = parser.parse_args()
-    with np.load(options.run) as file:
-        run = dict(file)
-    model = load_model(run)
-    data = mujoco.MjData(model)
-    if options.headless:
-        print(f"Largest error in a joint position: {max(follow(model, data, run)):.3g}")
-        return
+def tolerances(model: mujoco.MjModel, run: Run) -> NDArray[np.float64]:
+    """By degree of freedom: a quarter of a radian, or a centimetre and a twentieth of the longest travel."""
+    kinds = model.jnt_type[model.dof_jntid]
+    place = np.arange(model.nv) - model.jnt_dofadr[model.dof_jntid]
+    slides = (kinds == mujoco.mjtJoint.mjJNT_SLIDE) | ((kinds == mujoco.mjtJoint.mjJNT_FREE) & (place < 3))
+    positions = run["qpos"][:, (model.jnt_qposadr[model.dof_jntid] + place)[slides]]
+    return np.where(slides, 0.01 + 0.05 * np.ptp(positions, axis=0).max(initial=0), 0.25)
 
+
+def judge(model: mujoco.MjModel, data: mujoco.MjData, run: Run, slack: float) -> None:
+    """Exits with status 1 if the replay goes astray."""
+    errors, allowed = np.array(list(follow(model, data, run))), slack * tolerances(model, run)
+    print(f"Largest error in a joint position: {errors.max():.3g}")
+    # MuJoCo starts again from qpos0 when a state blows up.
+    if data.warning.number[mujoco.mjtWarning.mjWARN_BADQPOS :].any():
+        raise SystemExit("The replay went astray: MuJoCo met numbers that it cannot go on from.")
+    for t, dof in np.argwhere(~(errors <= allowed))[:1]:
+        joint = model.joint(model.dof_jntid[dof])
+        raise SystemExit(
+            f"The replay went astray at {run['time'][t + 1]:.3g} s: joint {joint.name or joint.id!r} "
+            f"strays by up to {errors[:, dof].max():.3g}, and {allowed[dof]:.3g} is allowed."
+        )
+
+
+def show(model: mujoco.MjModel, data: mujoco.MjData, run: Run) -> None:
     from mujoco import viewer
 
     with viewer.launch_passive(model, data) as window:
@@ -77,6 +94,21 @@ def main() -> None:
             for _ in follow(model, data, run):
                 window.sync()
                 time.sleep(model.opt.timestep)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("run", type=Path)
+    parser.add_argument("--headless", action="store_true")
+    parser.add_argument("--slack", type=float, default=1, help="times the usual tolerances (1)")
+    options = parser.parse_args()
+    with np.load(options.run) as file:
+        run = dict(file)
+    model = load_model(run)
+    data = mujoco.MjData(model)
+    if not options.headless:
+        show(model, data, run)
+    judge(model, data, run, options.slack)
 
 
 if __name__ == "__main__":

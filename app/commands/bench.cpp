@@ -140,7 +140,8 @@ void runBench(const Arguments& arguments) {
                "keeps it.\n");
     model.options.integrator = Integrator::Euler;
   }
-  const Execution execution = chooseExecution(arguments);
+  Execution execution = chooseExecution(arguments);
+  execution.precision = announce(choosePrecision(arguments.precision, model, {model.qpos0}));
   const bool gpu = execution.device != kCpu;
   const Workload workload{arguments.worlds.value_or(gpu ? kDefaultGpuWorlds : kDefaultCpuWorlds),
                           arguments.horizon, arguments.seed.value_or(0), arguments.sweep};

@@ -258,7 +258,8 @@ void runOptimize(const Arguments& arguments) {
   Failures failures;
   if (!arguments.saveTask.empty()) failures.attempt([&] { writeTask(problem.task, arguments.saveTask); });
   Execution execution = chooseExecution(arguments);
-  if (!arguments.precision) execution.precision = problem.savedPrecision.value_or(execution.precision);
+  if (arguments.precision) problem.precision = arguments.precision;
+  execution.precision = announce(choosePrecision(problem));
   if (arguments.fault == Fault::Interop) throw InputError("--fault interop needs the window.");
   if (arguments.fault) checkFaultSuits(*arguments.fault, execution.device);
   Optimization optimization(std::move(problem), execution);
@@ -275,13 +276,12 @@ void runOptimize(const Arguments& arguments) {
   printEffort(optimization, effort);
   fmt::print("{}", report.text);
   failures.throwIfAny();
-  // Outcomes are set in time, which a policy does not know.
-  if (report.missedOutcomes > 0 && optimization.finished() &&
-      optimization.task().optimizer.method != Method::Policy) {
-    std::fflush(stdout);
-    throw std::runtime_error(
-        "the motion misses an outcome of its task; --keep-going or another --seed may reach it");
-  }
+  const int missed = missedCount(report.verdicts);
+  if (missed == 0 || !optimization.finished()) return;
+  throw std::runtime_error(
+      fmt::format("the {} misses {} of its task's {} outcomes; --keep-going or another --seed may do better",
+                  optimization.task().optimizer.method == Method::Policy ? "policy" : "motion", missed,
+                  report.verdicts.size()));
 }
 
 void runCheck(const Arguments& arguments) {

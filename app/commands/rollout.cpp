@@ -25,8 +25,11 @@ void runRollout(const Arguments& arguments) {
   const Model model = openModel(arguments);
   const TrialFile input = readTrials(arguments.input, model);
   const Gradients gradients = std::ranges::count(input.weighted, true) > 0 ? Gradients::On : Gradients::Off;
-  const std::vector<TrialResult> results =
-      runTrials(model, input.trials, input.steps, gradients, chooseExecution(arguments));
+  std::vector<std::span<const double>> starts(input.trials.size());
+  std::ranges::transform(input.trials, starts.begin(), &Trial::qpos);
+  Execution execution = chooseExecution(arguments);
+  execution.precision = announce(choosePrecision(arguments.precision, model, starts));
+  const std::vector<TrialResult> results = runTrials(model, input.trials, input.steps, gradients, execution);
   fmt::print("{{\"worlds\": [");
   for (size_t world = 0; world < results.size(); ++world) {
     warnOfTrouble(world, results[world].status);
@@ -34,6 +37,11 @@ void runRollout(const Arguments& arguments) {
                resultJson(model, results[world], input.steps, input.weighted[world]));
   }
   fmt::print("\n]}}\n");
+  const auto diverged = std::ranges::count_if(
+      results, [](const TrialResult& result) { return result.status.divergedAt != kNone; });
+  if (diverged == 0) return;
+  std::fflush(stdout);
+  throw std::runtime_error(fmt::format("{} of {} worlds diverged", diverged, results.size()));
 }
 
 }  // namespace kinegraph

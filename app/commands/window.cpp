@@ -44,7 +44,7 @@ void runWindow(const Arguments& arguments) {
   }
   Document document = loadDocument(arguments.file, problemOptions(arguments));
   checkScript(script, document.inputs());
-  if (document.problem && arguments.precision) document.problem->savedPrecision.reset();
+  if (document.problem && arguments.precision) document.problem->precision = arguments.precision;
   const RunLimits limits{
       .iterations = arguments.iterations, .seconds = arguments.timeLimit, .resume = arguments.keepGoing};
   const Execution execution = chooseExecution(arguments);

@@ -4,7 +4,7 @@ find_path(KINEGRAPH_FONTS Inter-Regular.ttf PATH_SUFFIXES fonts share/fonts PATH
 
 set(state autosaves.cpp document.cpp frame_folder.cpp history.cpp log.cpp playback.cpp recording.cpp session.cpp
   trials.cpp video.cpp workspace.cpp)
-set(scene camera_rig.cpp contact_finder.cpp gallery.cpp overlays.cpp scrubber.cpp timeline.cpp viewport.cpp)
+set(scene camera_rig.cpp contact_finder.cpp gallery.cpp outcomes_section.cpp overlays.cpp scrubber.cpp timeline.cpp viewport.cpp)
 set(panels compute_panel.cpp diagnostics_menu.cpp graph_section.cpp keys.cpp log_panel.cpp task_panel.cpp
   toolbar.cpp view_panel.cpp)
 set(shell desktop.cpp display_loss.cpp file_dialog.cpp frame_clock.cpp handover.cpp interrupt.cpp theme.cpp

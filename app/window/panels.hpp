@@ -20,6 +20,9 @@ void provoke(Fault fault, Workspace& workspace, Viewport& viewport);
 void drawViewPanel(Workspace& workspace, Viewport& viewport, const FrameClock& clock);
 
 /// The goal, the cost terms, the optimiser and the actuators.
+/// What the task asks of a motion, and how the finished one fares.
+void drawOutcomes(const Workspace& workspace);
+
 class TaskPanel {
  public:
   void draw(Workspace& workspace);

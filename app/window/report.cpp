@@ -36,6 +36,7 @@ Json describe(const SessionStatus& status) {
             {"finished", status.finished},
             {"failed", status.failed},
             {"device", DeviceInfo{status.execution.device}.flag()},
+            {"precision", precisionName(status.execution.precision)},
             {"graph", launchModeName(status.lastRun.mode)},
             {"products", infoOf(status.products).name},
             {"checked", status.execution.pipeline.checked},
@@ -44,6 +45,10 @@ Json describe(const SessionStatus& status) {
             {"times", describe(status.times)},
             {"comparison", status.comparison ? describe(*status.comparison) : Json()},
             {"plans_per_second", status.plansPerSecond}};
+  json["verdicts"] = Json::array();
+  for (const Verdict& verdict : status.verdicts)
+    json["verdicts"].push_back(
+        {{"term", verdict.asked.term}, {"met", verdict.met()}, {"error", verdict.error}});
   for (const Stage stage : kStages) {
     const StageStatus& sizes = status.pipeline.stages[stage];
     json["blocks"][stageName(stage)] = {{"size", sizes.blockSize},

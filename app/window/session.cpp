@@ -18,7 +18,7 @@ constexpr double kChoreShare = 0.04;  // of the optimiser's time, at most, for e
 class Session::Worker {
  public:
   Worker(const Execution& execution, Log& log, const SessionHooks& hooks)
-      : log_(log), hooks_(hooks), precision_(execution.precision) {
+      : log_(log), hooks_(hooks), prefersF64_(execution.precision == Precision::F64) {
     status_.execution = execution;
   }
 
@@ -41,7 +41,7 @@ class Session::Worker {
     wishes_ = wishes, limits_ = limits, halted_ = false;
     iterations_ = 0, seconds_ = 0;
     forgetTimes();
-    status_.execution.precision = problem ? problem->savedPrecision.value_or(precision_) : precision_;
+    if (problem) choosePrecisionFor(*problem);
     waiting_ = std::move(problem);
     start();
   }
@@ -171,6 +171,7 @@ class Session::Worker {
     for (const LaunchMode mode : kLaunchModes) status_.times[mode] = summarize(timings_[mode]);
     if (optimization_) {
       status_.finished = optimization_->finished();
+      status_.verdicts = optimization_->verdicts();
       status_.completion = optimization_->completion();
       status_.pipeline = optimization_->pipelineStatus();
       status_.products = optimization_->products();
@@ -181,6 +182,13 @@ class Session::Worker {
   int generation = 0;
 
  private:
+  void choosePrecisionFor(Problem& problem) {
+    if (!problem.precision && prefersF64_) problem.precision = Precision::F64;
+    const PrecisionChoice choice = choosePrecision(problem);
+    status_.execution.precision = choice.precision;
+    warnOf(choice.warning);
+  }
+
   /// A problem that this device cannot take waits for another device, or for a smaller task.
   void start() {
     if (!waiting_) return;
@@ -347,7 +355,7 @@ class Session::Worker {
 
   Log& log_;
   const SessionHooks& hooks_;
-  Precision precision_;  // but for a saved run, which goes on in its own
+  bool prefersF64_;  // but for a saved run, which goes on in its own
   std::optional<Problem> waiting_;
   std::unique_ptr<Optimization> optimization_;
   std::function<bool()> trial_;  // takes one step of a measurement, and says whether that was the last

@@ -39,6 +39,7 @@ struct SessionStatus {
   std::shared_ptr<const Task> refusedTask;  // the latest wish that could not be met
   std::filesystem::path lastSaved;          // on request
   bool finished = false;
+  std::vector<Verdict> verdicts;  // on the best motion, once it is finished
   double completion = 0;
 
   Execution execution;

@@ -131,7 +131,9 @@ bool drawTermDetails(const Workspace& workspace, const Task& task, Term& term) {
   }
   ui::field("From, until");
   std::array span{term.span.from, std::min(term.span.until, task.seconds)};
-  if (drawNumbers("span", span, "%.4g s", 0, "The stretch of time in which the term counts")) {
+  if (drawNumbers(
+          "span", span, "%.4g s", -kLargestNumber,
+          "The stretch of time in which the term counts. A negative start counts back from the end.")) {
     term.span = {span[0], span[1] >= task.seconds ? kInfinity<double> : std::max(span[0], span[1])};
     changed = true;
   }
@@ -256,6 +258,7 @@ void TaskPanel::draw(Workspace& workspace) {
   if (document.task() == nullptr) return ui::remark(document.whyNoTask, theme::kWarning);
 
   Task task = *document.task();
+  drawOutcomes(workspace);
   bool changed = drawTerms(workspace, task);
   changed |= drawOptimizer(task);
   changed |= drawActuators(task);

@@ -32,6 +32,14 @@ struct Activity {
   std::optional<double> progress;
 };
 
+/// Of a finished motion.
+Activity summaryOf(const std::vector<Verdict>& verdicts, const std::string& doing) {
+  if (verdicts.empty()) return {"Finished; " + doing};
+  const int missed = missedCount(verdicts);
+  if (missed == 0) return {"Meets its outcomes; " + doing, theme::kTarget};
+  return {fmt::format("Misses {} of {} outcomes; {}", missed, verdicts.size(), doing), theme::kError};
+}
+
 Activity activityOf(const Workspace& workspace, std::optional<double> recording) {
   const SessionStatus& status = workspace.status;
   const History& history = workspace.document.history;
@@ -43,7 +51,11 @@ Activity activityOf(const Workspace& workspace, std::optional<double> recording)
   if (workspace.document.task() == nullptr) return {"No task"};
   if (status.failed) return {"Stopped by an error; see the log", theme::kError};
   if (!status.trial.empty()) return {status.trial, theme::kAccent};
-  if (!workspace.wishes.running) return {status.finished ? "Finished, and paused" : "Paused"};
+  if (status.finished && !workspace.wishes.live) {
+    const bool going = workspace.wishes.running && !history.empty();
+    return summaryOf(status.verdicts, going ? history.kept().back()->activity : "paused");
+  }
+  if (!workspace.wishes.running) return {"Paused"};
   if (workspace.wishes.live && status.live) {
     return {
         fmt::format("{:.0f} plans a second, at {:.2f}× real time", status.plansPerSecond, status.clockRate),
@@ -52,7 +64,6 @@ Activity activityOf(const Workspace& workspace, std::optional<double> recording)
   if (workspace.wishes.live || history.empty()) return {"Preparing…", theme::kAccent};
   std::string text = history.kept().back()->activity;
   if (!text.empty()) text[0] = static_cast<char>(std::toupper(text[0]));
-  if (status.finished) return {"Finished; " + history.kept().back()->activity, theme::kTarget};
   return {text, theme::kAccent, status.completion};
 }
 

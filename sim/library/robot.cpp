@@ -7,6 +7,7 @@
 
 #include "sim/base/limits.hpp"
 #include "sim/mjcf/load.hpp"
+#include "sim/model/precision.hpp"
 #include "sim/rollout/batch.hpp"
 
 namespace kinegraph {
@@ -46,12 +47,22 @@ std::span<const double> wholeRows(const Numbers& slopes, size_t width, size_t mo
 }  // namespace
 
 struct Robot::Impl {
-  Impl(const std::string& file, const Execution& chosen)
-      : model(loadModel(file)), device(chosen.device), runner(model, chosen) {}
+  Impl(const std::string& file, const Execution& chosen) : model(loadModel(file)), execution(chosen) {
+    if (execution.precision == Precision::F32) widenFor(whyTooStiffForF32(model));
+    if (!runner) runner.emplace(model, execution);
+  }
+
+  /// Goes on in f64, if there is a reason to.
+  void widenFor(const std::optional<std::string>& reason) {
+    if (!reason) return;
+    model.warnings.push_back(runsInF64(*reason));
+    execution.precision = Precision::F64;
+    runner.emplace(model, execution);
+  }
 
   Model model;
-  int device;
-  TrialRunner runner;
+  Execution execution;
+  std::optional<TrialRunner> runner;
   std::vector<TrialResult> latest;
 };
 
@@ -75,7 +86,7 @@ int Robot::nu() const { return impl_->model.nu(); }
 double Robot::timestep() const { return impl_->model.options.timestep; }
 const Numbers& Robot::qpos0() const { return impl_->model.qpos0; }
 const std::vector<std::string>& Robot::warnings() const { return impl_->model.warnings; }
-std::string Robot::device() const { return DeviceInfo{impl_->device}.flag(); }
+std::string Robot::device() const { return DeviceInfo{impl_->execution.device}.flag(); }
 
 std::vector<Trajectory> Robot::rollout(const std::vector<World>& worlds, int steps) {
   if (worlds.empty() || std::ssize(worlds) > kMostWorlds || steps < 0 || steps > kMostSteps) {
@@ -90,7 +101,11 @@ std::vector<Trajectory> Robot::rollout(const std::vector<World>& worlds, int ste
                       givenOr(world.ctrl, Numbers(static_cast<size_t>(steps) * nu()), i, "ctrl")});
   }
   impl_->latest.clear();  // if this rollout fails, the last one's tape is gone all the same
-  impl_->latest = impl_->runner.simulate(trials, steps);
+  for (const Trial& trial : trials) {
+    if (impl_->execution.precision == Precision::F32)
+      impl_->widenFor(whyTooFarForF32(impl_->model, trial.qpos));
+  }
+  impl_->latest = impl_->runner->simulate(trials, steps);
   std::vector<Trajectory> trajectories;
   trajectories.reserve(worlds.size());
   for (const TrialResult& result : impl_->latest)
@@ -111,7 +126,7 @@ std::vector<WorldGradient> Robot::backward(const std::vector<LossSlopes>& slopes
                        wholeRows(slope.qvel, nv(), results[i].qvel.size(), i, "qvel"),
                        wholeRows(slope.act, na(), results[i].act.size(), i, "act")});
   }
-  impl_->runner.differentiate(weights, results);
+  impl_->runner->differentiate(weights, results);
   std::vector<WorldGradient> gradients;
   gradients.reserve(results.size());
   for (TrialResult& result : results)

@@ -24,7 +24,7 @@ add_library(kinegraph_mjcf OBJECT
   meshes.cpp
   model_files.cpp
   node.cpp
-  packed_model.cpp
+  portable_model.cpp
   schema.cpp
   schema_rules.cpp
   settings.cpp

@@ -169,6 +169,10 @@ Node readDocument(const fs::path& file, Reading& reading) {
   return root;
 }
 
+std::string withEncodingUndeclared(const std::string& bytes) {
+  return declaredEncoding(bytes) == "UTF-8" ? bytes : "\xEF\xBB\xBF" + bytes;
+}
+
 fs::path portablePath(std::string text) {
   std::ranges::replace(text, '\\', '/');
   return text;

@@ -31,6 +31,9 @@ std::filesystem::path portablePath(std::string text);
 std::filesystem::path findFile(const Node& node, std::string_view attribute,
                                const std::filesystem::path& folder, ModelFiles& files);
 
+/// MJCF as the first release read it, which took no notice of a declared encoding.
+std::string withEncodingUndeclared(const std::string& bytes);
+
 /// The file of an asset; `path` is empty if the element holds the data itself.
 struct AssetFile {
   std::string path;

@@ -7,7 +7,7 @@
 
 namespace kinegraph {
 
-/// Every read of a model's files goes through here, and is kept with how it was named, for `packModel`.
+/// Every read of a model's files goes through here, and is kept with how it was named, for `portableModel`.
 class ModelFiles {
  public:
   using Contents = std::map<std::string, std::string>;  // bytes, by lexically normal path

@@ -114,26 +114,6 @@ Plan offLimits(const Task& task, Plan plan) {
 
 }  // namespace
 
-Rows residualsOf(const Task& task, const Plan& motion) {
-  const std::unique_ptr<Device> cpu = openDevice(kCpu, 1);
-  const DeviceModel<double> model(*cpu, *task.model, Contacts::Off);
-  Cost<double> cost(*cpu, task, motion.intervals);
-  cost.update(task, 0);
-  const int instants = motion.intervals + 1;
-  SeriesBuffer<double> states(*cpu, motion.steps() + 1, 1, motion.states.width);
-  SeriesBuffer<double> actions(*cpu, instants, 1, motion.actions.width);
-  const SeriesBuffer<double> costs(*cpu, instants, 1, cost.view().termCount),
-      rows(*cpu, instants, 1, cost.view().rowCount);
-  states.upload(motion.states.values);
-  actions.upload(motion.actions.values);
-  const CostInputs<double> inputs{
-      model.view(), cost.view(), 1, motion.intervals, strided(states.view(), motion.hold), actions.view()};
-  LaunchList list;
-  enqueueCost(list, EvaluateCost<double>{inputs, costs.view(), rows.view()}, 1);
-  run(*cpu, list);
-  return {cost.view().rowCount, rows.download()};
-}
-
 Rows trackingGains(const Task& task, const Plan& motion) {
   const Task tracking = trackingTask(task, motion);
   const std::unique_ptr<Device> cpu = openDevice(kCpu);

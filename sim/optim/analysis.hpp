@@ -1,13 +1,10 @@
-// What can be worked out about a given motion: its residuals, feedback that tracks it, and its gradient.
+// What can be worked out about a given motion: feedback that tracks it, and its gradient.
 #pragma once
 
 #include "sim/optim/optimization.hpp"
 #include "sim/optim/plan.hpp"
 
 namespace kinegraph {
-
-/// [intervals + 1][the rows of every term], scaled but not weighted.
-Rows residualsOf(const Task& task, const Plan& motion);
 
 /// [steps][nu by (2 nv + na)]: the LQR gains that hold a robot to the motion, one for each physics step.
 Rows trackingGains(const Task& task, const Plan& motion);

@@ -75,7 +75,8 @@ struct Optimization::Impl {
   Shelf shelf;
   std::unique_ptr<Engine> engine;
   std::optional<LiveRobot> robot;
-  std::optional<int> candidatesFrom;  // the first interval of what the current planner last tried
+  std::optional<std::vector<Verdict>> verdicts;  // on the best motion, once they are asked for
+  std::optional<int> candidatesFrom;             // the first interval of what the current planner last tried
 
   Problem work() const { return {task, std::make_shared<const Progress>(progress), history}; }
   Schedule schedule() const { return {task, engine->execution().device != kCpu}; }
@@ -145,6 +146,7 @@ std::shared_ptr<const Iteration> Optimization::iterate() {
   auto iteration = std::make_shared<Iteration>();
   iteration->index = static_cast<int>(progress.losses.size());
 
+  const double judgedCost = progress.finished ? progress.best.cost() : kInfinity<double>;
   moveWindowIfDue(task, schedule, impl_->key(kGuess), progress);
   iteration->activity = activityOf(task, progress);
   const PlanRequest request{task, progress.plan, progress.memory, progress.committed.intervals,
@@ -152,6 +154,7 @@ std::shared_ptr<const Iteration> Optimization::iterate() {
   advance(task, schedule, impl_->key(kGuess), impl_->improve(impl_->nextBudget(), request, *iteration),
           progress);
 
+  if (progress.best.cost() != judgedCost) impl_->verdicts.reset();
   iteration->termLosses = progress.termLosses(task);
   showMotion(task, progress.motion(task), *iteration);
   iteration->committedSteps = progress.best.intervals > 0 ? iteration->steps : progress.committed.steps();
@@ -163,6 +166,13 @@ std::shared_ptr<const Iteration> Optimization::iterate() {
 }
 
 bool Optimization::finished() const { return impl_->progress.finished; }
+
+const std::vector<Verdict>& Optimization::verdicts() const {
+  static const std::vector<Verdict> kNotYet;
+  if (!finished()) return kNotYet;
+  if (!impl_->verdicts) impl_->verdicts = judge(impl_->task, MotionErrors(impl_->task, impl_->progress.best));
+  return *impl_->verdicts;
+}
 
 double Optimization::completion() const {
   return kinegraph::completion(impl_->task, impl_->schedule(), impl_->progress);
@@ -188,6 +198,7 @@ bool Optimization::keepsProgress(const Task& task) const {
 
 void Optimization::setTask(Task task) {
   checkTask(task);
+  if (const auto reason = whyAnyIdle(task); reason && !whyAnyIdle(impl_->task)) throw InputError(*reason);
   if (task.optimizer.method == Method::Policy) stationary(task);
   const bool keepsMotion = sameMotionShape(task, impl_->task);
   if (task.model != impl_->task.model) impl_->engine = std::make_unique<Engine>(execution(), task.model);

@@ -7,7 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/device/device.hpp"
+#include "sim/optim/verdict.hpp"
+#include "sim/rollout/choose_precision.hpp"
 #include "sim/task/goal.hpp"
 
 namespace kinegraph {
@@ -46,7 +47,6 @@ struct Candidates {
   std::vector<float> qpos;             // [worlds][rows][nq]
 };
 
-struct Plan;
 struct Progress;
 
 /// What to optimise. A saved run brings its progress and some of its past iterations.
@@ -54,7 +54,7 @@ struct Problem {
   Task task;
   std::shared_ptr<const Progress> progress;
   std::vector<std::shared_ptr<const Iteration>> history;  // by rising index, with gaps in a long run
-  std::optional<Precision> savedPrecision;
+  std::optional<Precision> precision;                     // that it was saved in, or is asked for
 };
 
 /// What the command line changes in a file's task.
@@ -65,11 +65,14 @@ struct ProblemOptions {
   std::optional<int> worlds;
   std::optional<Method> method;
   std::vector<std::string> assignments;  // see withAssignments
+  bool beginningOnly = false;  // `goal.seconds` picks out a part of the motion, so later spans are no mistake
 };
 
 /// Opens an MJCF model, a task (.toml), a saved run (.npz) or the name of a bundled task; the default task
 /// if `file` is empty. Throws InputError. Any thread may call it.
 Problem openProblem(const std::string& file, const ProblemOptions& options = {});
+
+PrecisionChoice choosePrecision(const Problem& problem);
 
 /// Whether `openProblem` takes the file for a bare model.
 bool isModelFile(const std::string& file);
@@ -88,6 +91,8 @@ class Optimization {
 
   /// Whether the motion is whole and as good as `optimize` would leave it. Iterating further improves it.
   bool finished() const;
+  /// On the best motion, once it is finished.
+  const std::vector<Verdict>& verdicts() const;
   /// From 0 to 1, which is `finished`.
   double completion() const;
   int totalSteps() const;

@@ -51,6 +51,7 @@ Task changed(Task task, const ProblemOptions& options) {
   } else {
     task.seconds = options.goal.seconds.value_or(task.seconds);
     task.start = requestedStart(*task.model, options.goal).value_or(task.start);
+    task.model = withRequestedMocap(task.model, options.goal);
   }
   task.optimizer.seed = options.seed.value_or(task.optimizer.seed);
   task.optimizer.method = options.method.value_or(task.optimizer.method);
@@ -67,10 +68,17 @@ bool isModelFile(const std::string& file) {
   return !isTaskName(file) && !isRunFile(file) && !hasExtension(file, {".toml"});
 }
 
+PrecisionChoice choosePrecision(const Problem& problem) {
+  return choosePrecision(problem.precision, *problem.task.model, {problem.task.start.qpos});
+}
+
 Problem openProblem(const std::string& file, const ProblemOptions& options) {
   Problem problem = readProblem(file);
   const Task before = problem.task;
   problem.task = changed(before, options);
+  // A run from an earlier release may hold an idle span, and still opens.
+  const bool excused = options.beginningOnly || (problem.progress && whyAnyIdle(before));
+  if (const auto reason = whyAnyIdle(problem.task); reason && !excused) throw InputError({file}, *reason);
   if (!problem.progress) return problem;
   if (!sameMotionShape(before, problem.task)) {
     throw InputError({file},

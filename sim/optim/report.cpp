@@ -5,41 +5,12 @@
 #include <cmath>
 #include <numeric>
 
-#include "sim/optim/analysis.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/host_robot.hpp"
 #include "sim/task/names.hpp"
 
 namespace kinegraph {
 namespace {
-
-/// The length of one term's residual over a span of time.
-struct Errors {
-  int instants = 0;
-  double rms = 0, largest = 0, last = 0, ofMean = 0;
-
-  Errors(const Task& task, const Rows& residuals, const Term& term, const Span& span) {
-    int first = 0;
-    for (const Term* before = task.terms.data(); before != &term; ++before) first += rowCount(task, *before);
-    // The last instant has no action of its own.
-    const int count = residuals.count() - (infoOf(term.residual).subject == Subject::Actions);
-    std::vector<double> sums(rowCount(task, term));
-    for (int k = 0; k < count; ++k) {
-      if (!span.contains(k * task.intervalSeconds())) continue;
-      double squared = 0;
-      for (size_t i = 0; i < sums.size(); ++i) {
-        double row = residuals[k][first + i];
-        if ((term.norm == Norm::Above && row < 0) || (term.norm == Norm::Below && row > 0)) row = 0;
-        sums[i] += row, squared += row * row;
-      }
-      ++instants;
-      rms += squared, last = std::sqrt(squared), largest = std::max(largest, last);
-    }
-    rms = std::sqrt(rms / std::max(instants, 1));
-    ofMean =
-        std::sqrt(std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0)) / std::max(instants, 1);
-  }
-};
 
 std::string describeTravel(const Task& task, const Plan& motion) {
   const Anatomy anatomy(*task.model);
@@ -74,34 +45,17 @@ std::string describeControls(const Task& task, const Plan& motion) {
                      100.0 * static_cast<double>(saturated) / motion.steps() / task.actionSpace.size());
 }
 
-std::string describeTerms(const Task& task, const Plan& motion, const Rows& residuals) {
+std::string describeTerms(const Task& task, const Plan& motion, const MotionErrors& residuals) {
   std::string text = fmt::format("  {:<16}{:>10}{:>12}{:>12}\n", "term", "cost", "rms error", "last error");
   for (int i = 0; i < std::ssize(task.terms); ++i) {
     const Term& term = task.terms[i];
     const std::vector<double> costs = motion.termCosts.columns(i, 1).values;
-    const Errors errors(task, residuals, term, term.span);
+    const Errors errors = residuals.over(i, term.span);
     text += fmt::format("  {:<16}{:>10.3g}{:>12.3g}{:>12.3g}  {}\n", term.name,
                         std::reduce(costs.begin(), costs.end()), errors.rms, errors.last,
                         infoOf(term.residual).unit);
   }
   return text;
-}
-
-void judge(const Task& task, const Rows& residuals, const Outcome& outcome, Report& report) {
-  const auto term = std::ranges::find(task.terms, outcome.term, &Term::name);
-  if (term == task.terms.end()) return;
-  const Errors errors(task, residuals, *term, outcome.span);
-  if (errors.instants == 0) {
-    report.text += fmt::format("Not judged: the outcome for {} lies outside this motion.\n", term->name);
-    return;
-  }
-  const double error = outcome.average ? errors.ofMean : errors.largest;
-  const bool met = error <= outcome.within;
-  report.missedOutcomes += !met;
-  report.text += fmt::format(
-      "{}: the {} error of {} from {:g} to {:g} s is {:.3g} {}; the task allows {:g}.\n",
-      met ? "Met" : "MISSED", outcome.average ? "mean" : "largest", term->name, outcome.span.from,
-      std::min(outcome.span.until, task.seconds), error, infoOf(term->residual).unit, outcome.within);
 }
 
 /// Every heading starts with a word of ours, so no spreadsheet takes a model's name for a formula.
@@ -131,11 +85,13 @@ std::vector<std::string> headings(const Model& model) {
 }  // namespace
 
 Report describeMotion(const Task& task, const Plan& motion) {
-  const Rows residuals = residualsOf(task, motion);
+  const MotionErrors errors(task, motion);
   Report report{describeTravel(task, motion) + describeControls(task, motion) +
-                describeTerms(task, motion, residuals)};
+                describeTerms(task, motion, errors)};
   if (const auto warning = whyCutShort(task, motion)) return {report.text + *warning + "\n"};
-  for (const Outcome& outcome : task.outcomes) judge(task, residuals, outcome, report);
+  report.verdicts = judge(task, errors);
+  for (const Verdict& verdict : report.verdicts) report.text += describe(verdict) + "\n";
+  if (report.verdicts.empty()) report.text += "The task has no [[outcome]], so nothing was judged.\n";
   return report;
 }
 

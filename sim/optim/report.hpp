@@ -4,13 +4,13 @@
 #include <optional>
 #include <string>
 
-#include "sim/optim/plan.hpp"
+#include "sim/optim/verdict.hpp"
 
 namespace kinegraph {
 
 struct Report {
   std::string text;  // whole lines
-  int missedOutcomes = 0;
+  std::vector<Verdict> verdicts;
 };
 
 /// How the root travelled, each term's error in its own unit, and whether the task's outcomes hold.

@@ -6,7 +6,9 @@
 #include <utility>
 
 #include "sim/base/utf8.hpp"
+#include "sim/mjcf/document.hpp"
 #include "sim/mjcf/load.hpp"
+#include "sim/model/mocap.hpp"
 #include "sim/optim/analysis.hpp"
 #include "sim/policy/saved_policy.hpp"
 #include "sim/task/bundled.hpp"
@@ -38,6 +40,21 @@ NpyArray table(const std::vector<T>& values, size_t rows, size_t columns) {
   return NpyArray::of(values, {rows, columns});
 }
 
+/// With the bounds of the feedback. An actuator that is not driven has none to give, and stays at rest.
+void putControls(const Task& task, const Plan& motion, NpyArrays& arrays) {
+  std::vector<double> low = task.actionSpace.rest, high = low, ctrl = motion.controls.values;
+  for (const Action& action : task.actionSpace.actions) {
+    low[action.actuator] = action.low;
+    high[action.actuator] = action.high;
+  }
+  // f32 rounds a bound to either side of it.
+  for (size_t i = 0; i < ctrl.size(); ++i)
+    ctrl[i] = std::clamp(ctrl[i], low[i % low.size()], high[i % low.size()]);
+  arrays["ctrl"] = table(ctrl, motion.steps(), low.size());
+  arrays["ctrl_low"] = NpyArray::of(low);
+  arrays["ctrl_high"] = NpyArray::of(high);
+}
+
 void putMotion(const Task& task, const Plan& motion, NpyArrays& arrays) {
   const Model& model = *task.model;
   const size_t steps = motion.steps(), nu = model.nu();
@@ -48,7 +65,10 @@ void putMotion(const Task& task, const Plan& motion, NpyArrays& arrays) {
   arrays["qpos"] = table(motion.states.columns(0, model.nq).values, steps + 1, model.nq);
   arrays["qvel"] = table(motion.states.columns(model.nq, model.nv).values, steps + 1, model.nv);
   arrays["act"] = table(motion.states.columns(model.nq + model.nv, model.na).values, steps + 1, model.na);
-  arrays["ctrl"] = table(motion.controls.values, steps, nu);
+  putControls(task, motion, arrays);
+  const std::vector<Posed> mocap = mocapPoses(model);
+  arrays["mocap_pos"] = table(positionsOf(mocap), mocap.size(), 3);
+  arrays["mocap_quat"] = table(quatsOf(mocap), mocap.size(), 4);
   const Rows gains = trackingGains(task, motion);
   arrays["gain"] = NpyArray::of(gains.values, {steps, nu, gains.width / nu});
 }
@@ -68,7 +88,7 @@ void putModel(const Task& task, NpyArrays& arrays) {
 }
 
 /// A run does not know where its model came from, so the only place to look for it is beside the run.
-PackedModel lookedForIn(const fs::path& folder, PackedModel model) {
+PortableModel lookedForIn(const fs::path& folder, PortableModel model) {
   if (isBundled(model.origin)) return model;
   model.origin = folder / model.origin;
   for (const auto& [file, hash] : std::exchange(model.sources, {})) model.sources[folder / file] = hash;
@@ -79,15 +99,17 @@ Task getTask(const NpzFile& npz, const fs::path& file) {
   Task base;
   ModelFiles::Contents contents;
   for (int index = npz.count("model_files", kMostCount) - 1; index >= 0; --index) {
-    contents[npz.text(fmt::format("model_file_{}_path", index))] =
-        npz.array(fmt::format("model_file_{}", index)).bytes;
+    std::string& bytes = contents[npz.text(fmt::format("model_file_{}_path", index))];
+    bytes = npz.array(fmt::format("model_file_{}", index)).bytes;
+    // The task of a run from the first release, which had no `ctrl_low`, spells names as that read them.
+    if (!npz.has("ctrl_low")) bytes = mjcf::withEncodingUndeclared(bytes);
   }
   if (!contents.empty()) {
     ModelFiles files(std::move(contents));
     const std::string path = npz.text("model_path");
     base.model = std::make_shared<const Model>(loadModel(path, files));
     base.modelFiles =
-        std::make_shared<const PackedModel>(lookedForIn(file.parent_path(), packModel(path, files)));
+        std::make_shared<const PortableModel>(lookedForIn(file.parent_path(), portableModel(path, files)));
   }
   // The task of an older run holds the model's whole path, in any encoding.
   return parseTask(validUtf8(npz.text("task")), file.string() + "[task]", base);
@@ -133,6 +155,8 @@ Progress getProgress(const NpzFile& npz, const Task& task) {
   progress.plan = getPlan(npz, task, "plan", planned);
   if (npz.count("resume_best_intervals", task.intervals()) > 0)
     progress.best = getPlan(npz, task, "best", task.intervals());
+  if (progress.finished && progress.best.intervals == 0)
+    npz.fail("the run is marked as finished, and has no motion");
   progress.training = getTraining(npz, task);
   return progress;
 }
@@ -245,7 +269,7 @@ Problem readRun(const std::filesystem::path& file) {
   Problem problem{getTask(npz, file)};
   problem.progress = std::make_shared<const Progress>(getProgress(npz, problem.task));
   problem.history = getHistory(npz, problem.task, problem.progress->losses.size());
-  problem.savedPrecision =
+  problem.precision =
       npz.text("precision") == precisionName(Precision::F64) ? Precision::F64 : Precision::F32;
   return problem;
 }

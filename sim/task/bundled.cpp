@@ -47,7 +47,7 @@ void loadTaskModel(const std::string& path, Task& task) {
       files.add(fmt::format("{}{}", kRoot, file.name), std::string(file.contents));
   }
   task.model = std::make_shared<const Model>(loadModel(path, files));
-  task.modelFiles = std::make_shared<const PackedModel>(packModel(path, files));
+  task.modelFiles = std::make_shared<const PortableModel>(portableModel(path, files));
 }
 
 void setIntegrator(Task& task, Integrator integrator) {

@@ -30,7 +30,8 @@ std::vector<T> makeSchedule(const Task& task, int first, int intervals) {
   for (int k = 0; k <= intervals; ++k) {
     const double time = (first + k) * task.intervalSeconds();
     for (const Term& term : task.terms) {
-      const double seconds = term.span.contains(time) ? durationAt(task, term, k, intervals) : 0;
+      const double seconds =
+          term.span.within(task.horizon()).contains(time) ? durationAt(task, term, k, intervals) : 0;
       schedule.push_back(static_cast<T>(term.weight * seconds));
     }
     for (const Term& term : task.terms) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "sim/model/mocap.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/host_robot.hpp"
 #include "sim/task/names.hpp"
@@ -13,6 +14,8 @@ namespace {
 constexpr double kGravity = 9.81;  // sets a robot's natural pace, whatever its model's gravity
 
 Track constant(std::vector<double> values) { return {.values = std::move(values)}; }
+
+double roundedToTwoDigits(double value) { return std::stod(fmt::format("{:.2g}", value)); }
 
 void checkPositions(const Model& model, const std::vector<double>& qpos, const std::string& flag) {
   if (std::ssize(qpos) == model.nq) return;
@@ -52,12 +55,32 @@ class GoalBuilder {
       if (term.target.values.empty()) term.target.values.resize(targetWidth(task_, term));
     }
     std::erase_if(task_.terms, [&](const Term& term) { return rowCount(task_, term) == 0; });
+    for (Outcome& outcome : task_.outcomes) outcome.within = roundedToTwoDigits(outcome.within);
     checkTask(task_, {model_.path});
     return task_;
   }
 
  private:
   void add(Term term) { task_.terms.push_back(std::move(term)); }
+
+  /// The term must be within a bound at the end, and for long enough not to be passing through.
+  void expectAtEnd(const std::string& term, double within) {
+    task_.outcomes.push_back({term, {-std::min(task_.seconds / 8, 0.25)}, within});
+  }
+
+  /// Once the robot has got going.
+  void expectOnAverage(const std::string& term, double within, Measure measure) {
+    task_.outcomes.push_back({term, {-task_.seconds / 2}, within, measure});
+  }
+
+  /// At no time on its side or at half its height, and not crouching its way along either.
+  void expectToStayUp(const Stance& stance) {
+    for (Term& term : task_.terms) {
+      if (term.name == "upright") term.limit = 1;
+      if (term.name == "no_falling") term.limit = 0.25 * size(stance);
+    }
+    if (!stance.feet.empty()) expectOnAverage("no_falling", 0.05 * size(stance), Measure::Average);
+  }
 
   /// Servos rest at `qpos`.
   void chooseActions(const std::vector<double>& qpos) {
@@ -139,6 +162,9 @@ class GoalBuilder {
   /// The length by which paces and errors are judged.
   static double size(const Stance& stance) { return std::max(stance.height, 0.02); }
 
+  static double naturalPace(const Stance& stance) { return std::sqrt(kGravity * size(stance)); }
+  static double hoverTolerance(const Stance& stance) { return std::max(size(stance), 0.2); }
+
   bool turnsFreely() const {
     return !anatomy_.rootJoints.empty() && model_.joints[anatomy_.rootJoints[0]].type == JointType::Free;
   }
@@ -153,11 +179,7 @@ class GoalBuilder {
                        "one that is fixed can reach, or take a pose");
     }
     const Stance stance = keepStanding(holdablePose(task_.start.qpos));
-    for (Term& term : task_.terms) {
-      if (term.name == "upright") term.limit = 1;
-      if (term.name == "no_falling") term.limit = 0.25 * size(stance);
-    }
-    const double pace = std::sqrt(kGravity * size(stance));
+    const double pace = naturalPace(stance);
     const double speed = goal_.speed.value_or(std::round(5 * pace) / 10);
     const FrameId root = anatomy_.rootFrame();
     task_.title = fmt::format("{} goes forward at {:g} m/s", model_.name, speed);
@@ -168,6 +190,9 @@ class GoalBuilder {
                                              .target = constant({speed, 0, 0}),
                                              .scale = {1, 1, 0},
                                              .frame = root});
+    expectOnAverage("speed", std::max(0.25 * std::abs(speed), 0.03 * pace), Measure::SignedAverage);
+    expectToStayUp(stance);
+    if (stance.feet.empty()) expectAtEnd("height", hoverTolerance(stance));
     if (!turnsFreely()) return;
     add({.name = "heading",
          .residual = Residual::Heading,
@@ -211,7 +236,11 @@ class GoalBuilder {
   void stand() {
     task_.title = model_.name + " stands";
     if (!anatomy_.floating) return holdPose(holdablePose(model_.qpos0));
-    keepBalance(keepStanding(holdablePose(model_.qpos0)));
+    const Stance stance = keepStanding(holdablePose(model_.qpos0));
+    keepBalance(stance);
+    expectAtEnd("height", stance.feet.empty() ? hoverTolerance(stance) : 0.15 * size(stance));
+    expectAtEnd("upright", 0.4);
+    expectAtEnd("still", 0.15 * naturalPace(stance));
     // This is for a robot that has to get up too, to which that term would be all that counts.
     std::erase_if(task_.terms, [](const Term& term) { return term.name == "no_falling"; });
   }
@@ -267,6 +296,8 @@ class GoalBuilder {
          .softness = 0.02 * length,
          .target = constant({target.x, target.y, target.z}),
          .frame = frame});
+    // One that must also keep its balance gives up a little of its aim for that.
+    expectAtEnd("reach", (anatomy_.floating ? 0.05 : 0.02) * length);
     if (anatomy_.floating) return reachStanding();
     chooseActions(task_.start.qpos);
     add({.name = "joint_speed",
@@ -280,6 +311,7 @@ class GoalBuilder {
   void reachStanding() {
     const Stance stance = keepStanding(holdablePose(task_.start.qpos));
     keepBalance(stance);
+    if (!stance.feet.empty()) expectToStayUp(stance);
     if (stance.feet.empty())
       std::erase_if(task_.terms, [](const Term& term) { return term.name == "height"; });
   }
@@ -313,8 +345,30 @@ class GoalBuilder {
     holdPose(qpos);
   }
 
+  /// A twentieth of the way that there is to go, and a little for each joint that only has to stay.
+  double poseTolerance(const std::vector<double>& qpos) const {
+    double way = 0, play = 0;  // squared
+    for (const Joint& joint : model_.joints) {
+      const double *from = &task_.start.qpos[joint.qposAddress], *to = &qpos[joint.qposAddress];
+      const bool slides = joint.type == JointType::Slide;
+      if (dofCount(joint.type) == 1) {
+        way += square(slides || joint.range.limited ? *to - *from
+                                                    : std::remainder(*to - *from, 2 * kPi<double>));
+      } else {
+        const int quat = positionCount(joint.type) - 4;
+        way += square(norm(rotationVector(normalized(Quatd::load(from + quat)).inverse() *
+                                          normalized(Quatd::load(to + quat)))));
+        if (quat > 0) way += square(norm(Vec3d::load(to) - Vec3d::load(from)));
+      }
+      const double range = joint.range.limited ? joint.range.high - joint.range.low : kInfinity<double>;
+      play += dofCount(joint.type) * square(std::min(slides ? 0.005 : 0.02, 0.02 * range));
+    }
+    return std::max(0.05 * std::sqrt(way), (anatomy_.floating ? 3 : 1) * std::sqrt(play));
+  }
+
   void holdPose(const std::vector<double>& qpos) {
     chooseActions(qpos);
+    expectAtEnd("pose", poseTolerance(qpos));
     std::vector<int> joints(model_.joints.size());
     std::iota(joints.begin(), joints.end(), 0);
     Term near{.name = "pose",
@@ -334,7 +388,7 @@ class GoalBuilder {
     near.weight = 0.1;
     held.name = "hold", held.weight = 30;
     still.name = "still", still.weight = 1;
-    held.span.from = still.span.from = task_.seconds - std::min(task_.seconds / 4, 1.0);
+    held.span.from = still.span.from = -std::min(task_.seconds / 4, 1.0);
     task_.terms = {near, calm, held, still};
     spareEffort();
   }
@@ -365,6 +419,12 @@ std::optional<State> requestedStart(const Model& model, const Goal& goal) {
   return start;
 }
 
+std::shared_ptr<const Model> withRequestedMocap(std::shared_ptr<const Model> model, const Goal& goal) {
+  if (goal.startKeyframe.empty()) return model;
+  const Keyframe keyframe = findKeyframe(*model, goal.startKeyframe, {model->path});
+  return withMocapAt(std::move(model), keyframe.mocap);
+}
+
 GoalKind kindOfGoal(const Model& model, const Goal& goal) {
   if (goal.kind) return *goal.kind;
   if (!goal.qpos.empty() || !goal.keyframe.empty()) return GoalKind::Pose;
@@ -377,7 +437,7 @@ Task taskForGoal(std::shared_ptr<const Model> model, const Goal& goal) {
     throw InputError({model->path},
                      "the model has no actuator on a moving body, so there is nothing to optimise");
   }
-  return GoalBuilder(std::move(model), goal).build();
+  return GoalBuilder(withRequestedMocap(std::move(model), goal), goal).build();
 }
 
 }  // namespace kinegraph

@@ -41,5 +41,7 @@ State restState(const Model& model);
 
 /// The first state that the goal's flags ask for, if any do.
 std::optional<State> requestedStart(const Model& model, const Goal& goal);
+/// The model, with its mocap bodies where the first keyframe that the flags ask for has them.
+std::shared_ptr<const Model> withRequestedMocap(std::shared_ptr<const Model> model, const Goal& goal);
 
 }  // namespace kinegraph

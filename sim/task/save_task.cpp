@@ -40,7 +40,7 @@ std::optional<std::string> pathForTask(const fs::path& model, const fs::path& fo
 }
 
 /// Where the main file's folder lies in a copy: deep enough that no ".." leads out of the copy.
-fs::path homeInCopy(const PackedModel& model) {
+fs::path homeInCopy(const PortableModel& model) {
   std::ptrdiff_t depth = 0;
   std::set<fs::path> taken;
   for (const auto& [name, bytes] : model.files) {
@@ -55,7 +55,7 @@ fs::path homeInCopy(const PackedModel& model) {
 }
 
 /// Replaces nothing. Returns the main file.
-fs::path copyModel(const PackedModel& model, const fs::path& folder) {
+fs::path copyModel(const PortableModel& model, const fs::path& folder) {
   const fs::path home = homeInCopy(model);
   std::map<fs::path, const std::string*> missing;
   for (const auto& [name, bytes] : model.files) {
@@ -84,7 +84,7 @@ fs::path modelFolderBeside(const fs::path& file) {
 
 std::optional<std::string> saveTask(const Task& task, const fs::path& file, const fs::path& modelFolder) {
   checkWritable(file);
-  const PackedModel& model = *task.modelFiles;
+  const PortableModel& model = *task.modelFiles;
   const fs::path folder = fs::absolute(file).parent_path();
   const bool onDisk = std::ranges::all_of(model.sources, isUnchanged);
   if (const auto path = onDisk ? pathForTask(model.origin, folder) : std::nullopt) {

@@ -36,6 +36,21 @@ double footLift(const Gait& gait, int foot, double time) {
   return swing > 0 ? gait.lift * std::sin(kPi<double> * swing) : 0;
 }
 
+std::optional<std::string> whyNoInstant(const Task& task, const Span& given, double spacing,
+                                        const std::string& owner) {
+  const Span span = given.within(task.horizon());
+  const double first = std::ceil(span.from / spacing - 1e-6) * spacing;
+  if (first > task.horizon() + 1e-9) {
+    return fmt::format(
+        "{} begins at {:g} s, after the motion's end at {:g} s; lengthen the motion, or "
+        "give a negative 'from', which counts back from the end",
+        owner, span.from, task.horizon());
+  }
+  if (span.contains(first)) return std::nullopt;
+  return fmt::format("{} is taken every {:g} s, and so never from {:g} to {:g} s", owner, spacing, span.from,
+                     span.until);
+}
+
 }  // namespace
 
 std::vector<double> Track::at(double time) const {
@@ -120,6 +135,11 @@ void checkTask(const Task& task, const SourceLocation& where) {
   if (task.actionSpace.actions.empty()) throw InputError(where, "there is no actuator to drive");
   if (task.terms.empty())
     throw InputError(where, "the task has no [[term]], so there is nothing to optimise");
+  for (const Outcome& outcome : task.outcomes) {
+    if (std::ranges::count(task.terms, outcome.term, &Term::name) == 0)
+      throw InputError(where,
+                       fmt::format("an outcome is for '{}', which is no term of the task", outcome.term));
+  }
   for (const Term& term : task.terms) {
     const bool fits = term.target.values.size() == term.target.times.size() * targetWidth(task, term) &&
                       (term.scale.empty() || std::ssize(term.scale) == rowCount(task, term)) &&
@@ -133,6 +153,32 @@ void checkTask(const Task& task, const SourceLocation& where) {
                                  "phases that fit its residual",
                                  term.name));
   }
+}
+
+double judgedEvery(const Task& task, const Term& term) {
+  return infoOf(term.residual).subject == Subject::Actions ? task.intervalSeconds()
+                                                           : task.model->options.timestep;
+}
+
+std::optional<std::string> whyIdle(const Task& task, const Term& term) {
+  return whyNoInstant(task, term.span, term.weight > 0 ? task.intervalSeconds() : judgedEvery(task, term),
+                      fmt::format("term '{}'", term.name));
+}
+
+std::optional<std::string> whyIdle(const Task& task, const Outcome& outcome) {
+  const Term& term = *std::ranges::find(task.terms, outcome.term, &Term::name);
+  return whyNoInstant(task, outcome.span, judgedEvery(task, term),
+                      fmt::format("the outcome for '{}'", outcome.term));
+}
+
+std::optional<std::string> whyAnyIdle(const Task& task) {
+  for (const Term& term : task.terms) {
+    if (auto reason = whyIdle(task, term)) return reason;
+  }
+  for (const Outcome& outcome : task.outcomes) {
+    if (auto reason = whyIdle(task, outcome)) return reason;
+  }
+  return std::nullopt;
 }
 
 }  // namespace kinegraph

@@ -1,6 +1,7 @@
 // What a robot is to do, as plain data: docs/tasks.md describes each field under its key in a task file.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -9,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/mjcf/packed_model.hpp"
+#include "sim/mjcf/portable_model.hpp"
 #include "sim/model/model.hpp"
 #include "sim/task/term_kinds.hpp"
 
@@ -26,8 +27,10 @@ struct Track {
 };
 
 struct Span {
-  double from = 0, until = kInfinity<double>;  // seconds
+  double from = 0, until = kInfinity<double>;  // seconds; a negative `from` counts back from the horizon
 
+  /// With `from` counted from the start.
+  Span within(double horizon) const { return {from < 0 ? std::max(horizon + from, 0.0) : from, until}; }
   bool contains(double time) const { return time > from - 1e-9 && time < until + 1e-9; }
 };
 
@@ -46,7 +49,7 @@ struct Term {
   Norm norm = Norm::Quadratic;
   double weight = 1;
   double softness = 0.01;            // smooth L1 and L2 are quadratic within about this size
-  double limit = kInfinity<double>;  // in training, a longer scaled residual ends an episode
+  double limit = kInfinity<double>;  // a longer scaled residual fails a motion, and ends an episode
   Span span;
   Track target;
   std::vector<double> scale;  // by row; empty for ones
@@ -117,12 +120,15 @@ struct PolicySettings {
   bool operator==(const PolicySettings&) const = default;
 };
 
-/// What a finished motion must achieve: the length of a term's scaled residual stays within a bound.
+/// Of a residual over a span: its largest length, the mean of its length, or the length of its mean.
+enum class Measure { Largest, Average, SignedAverage };
+
+/// What a finished motion must achieve: a measure of a term's scaled residual is within a bound.
 struct Outcome {
   std::string term;
   Span span;
   double within = 0;
-  bool average = false;  // bounds the mean residual rather than the largest
+  Measure measure = Measure::Largest;
 };
 
 struct State {
@@ -134,8 +140,8 @@ struct State {
 struct Task {
   std::string title;
   std::shared_ptr<const Model> model;
-  std::shared_ptr<const PackedModel> modelFiles;  // for saved runs to carry; may be null
-  std::vector<std::string> referenceFiles;        // that the terms' targets were read from
+  std::shared_ptr<const PortableModel> modelFiles;  // for saved runs to carry; may be null
+  std::vector<std::string> referenceFiles;          // that the terms' targets were read from
   State start;
   double seconds = 3;
   double interval = 0.02;     // between actions; rounded to whole physics steps
@@ -152,6 +158,8 @@ struct Task {
   int intervalsIn(double duration) const;
   int intervals() const { return intervalsIn(seconds); }
   int steps() const { return intervals() * stepsPerInterval(); }
+  /// `seconds`, as it is rounded.
+  double horizon() const { return intervals() * intervalSeconds(); }
   /// Whether the cost or the controls of an interval depend on the action before it.
   bool remembersAction() const;
 };
@@ -185,5 +193,15 @@ bool hasPointTarget(const Term& term);
 /// Throws InputError for a task that the optimisers cannot take: one too long, with nothing to drive or to
 /// achieve, or with a term whose parts do not fit together.
 void checkTask(const Task& task, const SourceLocation& where = {});
+
+/// The seconds between the instants at which outcomes look at a term: a physics step, or an action's
+/// interval.
+double judgedEvery(const Task& task, const Term& term);
+
+/// A sentence if its span holds no instant of the motion, so that it can have no effect.
+std::optional<std::string> whyIdle(const Task& task, const Term& term);
+std::optional<std::string> whyIdle(const Task& task, const Outcome& outcome);
+/// Of the first such term or outcome.
+std::optional<std::string> whyAnyIdle(const Task& task);
 
 }  // namespace kinegraph

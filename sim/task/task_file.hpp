@@ -19,7 +19,8 @@ constexpr std::array kIntegratorNames{"euler", "rk4", "implicit", "implicitfast"
 /// Reads a task and the model that it names. Throws InputError with the file and line of a mistake.
 Task loadTask(const std::filesystem::path& file);
 
-/// The same for text that stands in for `file`. The model of `base`, if it has one, takes the place of
+/// The same for text that stands in for `file`, but it may hold idle spans (`whyIdle`).
+/// The model of `base`, if it has one, takes the place of
 /// the one named.
 Task parseTask(std::string_view text, const std::filesystem::path& file, const Task& base = {});
 

@@ -4,6 +4,7 @@
 
 #include "sim/base/extension.hpp"
 #include "sim/base/limits.hpp"
+#include "sim/model/mocap.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/goal.hpp"
@@ -38,7 +39,7 @@ std::vector<int> findAll(const Section& section, const std::string& key,
 
 Span readSpan(const Section& section) {
   Span span;
-  section.read("from", kNotNegative, span.from);
+  section.read("from", kFinite, span.from);
   section.read("until", kLimit, span.until);
   if (span.until < span.from) section.fail("until", "is before 'from'");
   return span;
@@ -145,22 +146,26 @@ class TermReader {
         section.fail("keyframe", "needs one name for each entry of 'times'");
       for (const std::string& name : names) {
         const Keyframe keyframe = findKeyframe(model_, name, section.where("keyframe"));
-        for (const double value : valueIn(term, keyframe.qpos)) track.values.push_back(value);
+        const std::shared_ptr<const Model> posed = withMocapAt(task_.model, keyframe.mocap);
+        std::optional<HostRobot> moved;
+        if (posed != task_.model) moved.emplace(*posed);
+        for (const double value : valueIn(term, moved ? *moved : robot_, keyframe.qpos))
+          track.values.push_back(value);
       }
     } else {
       track.values = term.relativeTo && term.residual != Residual::Orientation
                          ? std::vector<double>(width)
-                         : valueIn(term, task_.start.qpos);
+                         : valueIn(term, robot_, task_.start.qpos);
     }
     return track;
   }
 
   /// The target that a robot at rest in a pose meets.
-  std::vector<double> valueIn(const Term& term, const std::vector<double>& qpos) {
-    robot_.place(qpos);
-    const Posed pose = robot_.pose(term.frame), base = robot_.pose(term.relativeTo.value_or(FrameId{}));
+  std::vector<double> valueIn(const Term& term, HostRobot& robot, const std::vector<double>& qpos) const {
+    robot.place(qpos);
+    const Posed pose = robot.pose(term.frame), base = robot.pose(term.relativeTo.value_or(FrameId{}));
     const Vec3d place =
-        term.residual == Residual::CentreOfMass ? robot_.centreOfMass(term.frame) : pose.pos - base.pos;
+        term.residual == Residual::CentreOfMass ? robot.centreOfMass(term.frame) : pose.pos - base.pos;
     const Quatd turn = base.quat.inverse() * pose.quat;
     std::vector<double> values(targetWidth(task_, term));
     if (term.residual == Residual::Position || term.residual == Residual::CentreOfMass)
@@ -170,7 +175,7 @@ class TermReader {
     if (term.residual == Residual::Heading) values = {std::atan2((turn * term.axis).y, (turn * term.axis).x)};
     if (term.residual == Residual::JointPosition) values = positionsOf(model_, term.joints, qpos);
     for (size_t foot = 0; term.residual == Residual::Gait && foot < values.size(); ++foot) {
-      values[foot] = robot_.pose(term.feet[foot]).pos.z;
+      values[foot] = robot.pose(term.feet[foot]).pos.z;
     }
     return values;
   }
@@ -182,7 +187,7 @@ class TermReader {
     if (section.has("array") && !hasExtension(file, {".npz"}))
       section.fail("array", "goes with an .npz file");
     return readReference(file, section.has("array") ? section.text("array") : "", task_, term,
-                         valueIn(term, task_.start.qpos));
+                         valueIn(term, robot_, task_.start.qpos));
   }
 
   /// q and -q are one rotation, but only the nearer of them may be interpolated to.
@@ -206,17 +211,24 @@ class TermReader {
 /// Returns the keyframe's controls, if there is one.
 std::vector<double> readStart(const Section& section, Task& task) {
   const Model& model = *task.model;
-  section.allow({"keyframe", "qpos", "qvel", "act"}, "[start]");
+  section.allow({"keyframe", "qpos", "qvel", "act", "mocap_pos", "mocap_quat"}, "[start]");
   task.start = restState(model);
   std::vector<double> ctrl;
+  std::vector<Posed> mocap = model.mocap0;
   if (section.has("keyframe")) {
     const Keyframe keyframe = findKeyframe(model, section.text("keyframe"), section.where("keyframe"));
     task.start = {keyframe.qpos, keyframe.qvel, keyframe.act};
     ctrl = keyframe.ctrl;
+    mocap = keyframe.mocap;
   }
   if (section.has("qpos")) task.start.qpos = section.numbers("qpos", model.nq);
   if (section.has("qvel")) task.start.qvel = section.numbers("qvel", model.nv);
   if (section.has("act")) task.start.act = section.numbers("act", model.na);
+  const auto givenOr = [&](const char* key, const std::vector<double>& otherwise) {
+    return section.has(key) ? section.numbers(key, static_cast<int>(otherwise.size())) : otherwise;
+  };
+  task.model = withMocapAt(
+      task.model, posesFrom(givenOr("mocap_pos", positionsOf(mocap)), givenOr("mocap_quat", quatsOf(mocap))));
   return ctrl;
 }
 
@@ -309,10 +321,22 @@ PolicySettings readPolicy(const Section& section) {
 std::vector<std::string> termNames(const Task& task) { return namesOf(task.terms); }
 
 Outcome readOutcome(const Section& section, const Task& task) {
-  section.allow({"term", "from", "until", "within", "average"}, "[[outcome]]");
+  section.allow({"term", "from", "until", "within", "average", "signed_average"}, "[[outcome]]");
   const int term = findName(termNames(task), section.text("term"), "term", section.where("term"));
+  const bool average = section.flag("average"), signedAverage = section.flag("signed_average");
+  if (average && signedAverage)
+    throw InputError(section.where("average"), "an outcome takes only one of 'average' and 'signed_average'");
   return {task.terms[term].name, readSpan(section), section.number("within", kNotNegative),
-          section.flag("average")};
+          average         ? Measure::Average
+          : signedAverage ? Measure::SignedAverage
+                          : Measure::Largest};
+}
+
+template <class Part>
+void refuseIdle(const Task& task, const std::vector<Part>& parts, const std::vector<Section>& sections) {
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (const auto reason = whyIdle(task, parts[i])) throw InputError(sections[i].where("from"), *reason);
+  }
 }
 
 void readModel(const Section& top, const fs::path& folder, Task& task) {
@@ -402,13 +426,15 @@ Task assign(const Task& task, const std::string& assignment) {
   }
   // The task was written out in numbers, which would override a keyframe.
   if (key == "keyframe" || key == "reference") {
-    for (const char* replaced : {"target", "times", "qpos", "qvel", "act"}) owner.erase(replaced);
+    for (const char* replaced : {"target", "times", "qpos", "qvel", "act", "mocap_pos", "mocap_quat"})
+      owner.erase(replaced);
   }
   if (key == "actuators") {
     for (const char* replaced : {"low", "high", "scale"}) owner.erase(replaced);
   }
-  if (key == "term" && value["value"].is_table()) {
-    top["term"].as_array()->push_back(*value["value"].as_table());
+  if ((key == "term" || key == "outcome") && value["value"].is_table()) {
+    top.insert(key, toml::array{});  // unless it is there
+    top[key].as_array()->push_back(*value["value"].as_table());
   } else {
     owner.insert_or_assign(key, value["value"]);
   }
@@ -421,7 +447,14 @@ Task parseTask(std::string_view text, const fs::path& file, const Task& base) {
   return readTask(parseToml(text, file), file, base);
 }
 
-Task loadTask(const fs::path& file) { return parseTask(readBundledOrFile(file), file); }
+Task loadTask(const fs::path& file) {
+  const toml::table table = parseToml(readBundledOrFile(file), file);
+  Task task = readTask(table, file, {});
+  const Section top(table, file);
+  refuseIdle(task, task.terms, top.sections("term"));
+  refuseIdle(task, task.outcomes, top.sections("outcome"));
+  return task;
+}
 
 Task withAssignments(const Task& task, const std::vector<std::string>& assignments) {
   Task changed = task;

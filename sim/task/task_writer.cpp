@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "sim/base/utf8.hpp"
+#include "sim/model/mocap.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/names.hpp"
 #include "sim/task/task_file.hpp"
@@ -63,6 +64,9 @@ class Writer {
     const auto moving = [](double value) { return value != 0; };
     if (std::ranges::any_of(task_.start.qvel, moving)) set("qvel", listOf(task_.start.qvel));
     if (std::ranges::any_of(task_.start.act, moving)) set("act", listOf(task_.start.act));
+    if (hasMocapAt(model_, model_.mocap0)) return;
+    set("mocap_pos", listOf(positionsOf(mocapPoses(model_))));
+    set("mocap_quat", listOf(quatsOf(mocapPoses(model_))));
   }
 
   void writeActions() {
@@ -173,7 +177,8 @@ class Writer {
     set("term", inQuotes(outcome.term));
     writeSpan(outcome.span);
     set("within", outcome.within);
-    if (outcome.average) set("average", true);
+    if (outcome.measure == Measure::Average) set("average", true);
+    if (outcome.measure == Measure::SignedAverage) set("signed_average", true);
   }
 
   const Task& task_;

@@ -112,7 +112,7 @@ class Section {
 
   /// Each [[key]].
   std::vector<Section> sections(const std::string& key) const {
-    if (!has(key)) return {};
+    if (!has(key) || (node(key).is_array() && node(key).as_array()->empty())) return {};
     if (!node(key).is_array_of_tables()) fail(key, fmt::format("must be tables, each headed [[{}]]", key));
     std::vector<Section> found;
     for (const toml::node& item : *node(key).as_array()) found.emplace_back(*item.as_table(), file_);
@@ -128,7 +128,7 @@ class Section {
   double numberIn(const toml::node& item, const std::string& key, const Allowed& allowed) const {
     const std::optional<double> value = item.is_number() ? item.value<double>() : std::nullopt;
     if (!value || std::isnan(*value) || *value < allowed.low || *value > allowed.high)
-      fail(key, fmt::format("takes {}", allowed.words));
+      fail(key, fmt::format("takes {}{}", allowed.words, item.is_string() ? ", with no quotes" : ""));
     return *value;
   }
 

@@ -10,3 +10,5 @@ file(GLOB models models/corner-cases/*.xml ${PROJECT_SOURCE_DIR}/assets/*/*.xml
 add_test(NAME Mujoco.CompilesModelFilesAlike COMMAND ${compare} --files ${models})
 add_test(NAME Mujoco.CompilesRandomModelsAlike COMMAND ${compare} --model-only --first 1000 --count 150)
 add_test(NAME Mujoco.MovesRandomModelsAlike COMMAND ${compare} --count 100)
+add_test(NAME Precision.FollowsDoubleOnExtremeModels
+  COMMAND ${KINEGRAPH_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/compare_precisions.py $<TARGET_FILE:kinegraph>)

@@ -31,10 +31,12 @@ class Commands(unittest.TestCase):
         with np.load(self.folder / name) as file:
             return dict(file)
 
-    def error_in_mujoco(self, run):
+    def error_in_mujoco(self, run, status=0):
         np.savez(self.folder / "played.npz", **run)
         command = [sys.executable, ROOT / "examples/play_run.py", self.folder / "played.npz", "--headless"]
-        return float(subprocess.check_output(command, text=True).split()[-1])
+        done = subprocess.run(command, capture_output=True, text=True)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return float(done.stdout.split()[-1])
 
     def test_a_goal_makes_a_robot_run_as_mujoco_would(self):
         robot = ROOT / "assets/robots/runner.xml"
@@ -58,7 +60,7 @@ class Commands(unittest.TestCase):
         run = self.load()
         run["ctrl"] = run["ctrl"] * 0.97
         self.assertLess(self.error_in_mujoco(run), 0.15)
-        self.assertGreater(self.error_in_mujoco(run | {"gain": 0 * run["gain"]}), 0.5)
+        self.assertGreater(self.error_in_mujoco(run | {"gain": 0 * run["gain"]}, status=1), 0.5)
 
     def test_a_saved_goal_is_the_same_task(self):
         goal = [

@@ -78,9 +78,10 @@ class Train(unittest.TestCase):
             "--seconds",
             0.2,
         ]
-        self.train(ROOT / "assets/robots/runner.xml", "--goal", "forward", *small)
+        # So short a training misses its goal.
+        self.train(ROOT / "assets/robots/runner.xml", "--goal", "forward", *small, status=1)
         self.assertIn("would be lost", self.train(self.run_file, "--set", "policy.critic=32", status=2))
-        self.assertIn("2 iterations", self.train(self.run_file, "--goal", "forward", "--speed", 1))
+        self.assertIn("2 iterations", self.train(self.run_file, "--goal", "forward", "--speed", 1, status=1))
         with np.load(self.run_file) as run:
             self.assertEqual((run["policy_steps"], run["policy_speed"][0]), (80, 1))
 

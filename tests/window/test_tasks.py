@@ -40,6 +40,27 @@ class Tasks(WindowTest):
             f"the carriage at {rest:.3f} m with the hand on its target",
         )
 
+    def test_a_finished_motion_is_judged_and_judged_again_after_an_edit(self):
+        window = self.open("reach", "--seconds", 0.6, "--set", "term.reach.target=3,0,0", "--threads", 1)
+        window.click("Task")
+        [verdict] = window.until(lambda s: s["optimiser"]["verdicts"])["optimiser"]["verdicts"]
+        self.assertEqual((verdict["term"], verdict["met"]), ("reach", False))
+        self.assertGreater(verdict["error"], 2)
+        window.keep_picture("missed")
+        window.click("Stand")
+        window.until(
+            lambda s: [(v["term"], v["met"]) for v in s["optimiser"]["verdicts"]] == [("pose", True)]
+        )
+        window.keep_picture("met")
+
+    def test_a_model_that_f32_cannot_resolve_runs_in_f64_and_says_so(self):
+        far = ARM.replace("<worldbody>", '<worldbody><frame pos="90000 0 0">').replace(
+            "</worldbody>", "</frame></worldbody>"
+        )
+        window = self.open(self.write("arm.xml", far), "--goal", "stand", "--threads", 1, "--iterations", 1)
+        window.logged("runs in f64")
+        window.until(lambda s: s["optimiser"]["precision"] == "f64")
+
     def test_edits_reach_the_optimiser_and_can_be_undone_and_saved(self):
         window = self.open(self.write("arm.xml", ARM), *REACH, "--threads", 1, "--iterations", 3)
         before = window.until(lambda s: s["latest"] == 2)

@@ -12,7 +12,7 @@ namespace kinegraph {
 
 struct RobotOptions {
   std::string device = "auto";  // or "cpu", "cuda", "cuda:N"; "auto" is the first GPU, else the CPU
-  bool f64 = false;             // compute in double precision
+  bool f64 = false;             // compute in double precision, even where the model does not need it
   int threads = 0;              // on the CPU; 0 takes one a core
 };
 

@@ -1,4 +1,4 @@
-#include "sim/mjcf/packed_model.hpp"
+#include "sim/mjcf/portable_model.hpp"
 
 #include <tinyxml2.h>
 
@@ -94,40 +94,40 @@ std::string relinked(const fs::path& holder, const ModelFiles& files, Layout& la
   return printer.CStr();
 }
 
-void packRelinked(const fs::path& mainFile, const ModelFiles& files, PackedModel& packed) {
+void addRelinked(const fs::path& mainFile, const ModelFiles& files, PortableModel& portable) {
   Layout layout(mainFile, files);
   const auto add = [&](const std::string& name, const fs::path& file) {
-    if (packed.files.contains(name)) return;
+    if (portable.files.contains(name)) return;
     const fs::path key = file.lexically_normal();
-    packed.files[name] =
+    portable.files[name] =
         files.documents().contains(key) ? relinked(key, files, layout) : bytesOf(files, file);
   };
-  add(packed.mainFile, mainFile);
+  add(portable.mainFile, mainFile);
   for (const ModelFiles::Link& link : files.links()) add(layout.file(link.file), link.file);
 }
 
 }  // namespace
 
-PackedModel packModel(const fs::path& mainFile, const ModelFiles& files) {
-  PackedModel packed{.mainFile = validUtf8(mainFile.filename().string()), .origin = mainFile};
+PortableModel portableModel(const fs::path& mainFile, const ModelFiles& files) {
+  PortableModel portable{.mainFile = validUtf8(mainFile.filename().string()), .origin = mainFile};
   const std::string home = mainFile.parent_path() / "";
   bool keepsLayout = true;
-  packed.sources[mainFile] = std::hash<std::string>{}(bytesOf(files, mainFile));
+  portable.sources[mainFile] = std::hash<std::string>{}(bytesOf(files, mainFile));
   for (const ModelFiles::Link& link : files.links()) {
-    packed.sources[link.file] = std::hash<std::string>{}(bytesOf(files, link.file));
+    portable.sources[link.file] = std::hash<std::string>{}(bytesOf(files, link.file));
     keepsLayout &= link.file.string().starts_with(home);
   }
   for (const auto& [path, mjcf] : files.documents()) keepsLayout &= !holdsAbsolutePath(mjcf);
   if (!keepsLayout) {
-    packRelinked(mainFile, files, packed);
-    return packed;
+    addRelinked(mainFile, files, portable);
+    return portable;
   }
-  packed.files[packed.mainFile] = bytesOf(files, mainFile);
+  portable.files[portable.mainFile] = bytesOf(files, mainFile);
   // As the model spells them, since "../robot/leg.xml" is not "leg.xml" once the folder has another name.
   for (const ModelFiles::Link& link : files.links())
-    packed.files[fs::path(link.file.string().substr(home.size())).lexically_normal()] =
+    portable.files[fs::path(link.file.string().substr(home.size())).lexically_normal()] =
         bytesOf(files, link.file);
-  return packed;
+  return portable;
 }
 
 }  // namespace kinegraph

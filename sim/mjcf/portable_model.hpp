@@ -5,7 +5,7 @@
 
 namespace kinegraph {
 
-struct PackedModel {
+struct PortableModel {
   std::string mainFile;
   ModelFiles::Contents files;  // by path from the main file's folder, which may start with ".."
 
@@ -17,6 +17,6 @@ struct PackedModel {
 /// From the `files` through which `mainFile` has been loaded. They keep their bytes and their layout, unless
 /// the MJCF holds an absolute path. Then every path in it is rewritten, and the files from outside the main
 /// file's folder move into "external".
-PackedModel packModel(const std::filesystem::path& mainFile, const ModelFiles& files);
+PortableModel portableModel(const std::filesystem::path& mainFile, const ModelFiles& files);
 
 }  // namespace kinegraph
