@@ -42,7 +42,7 @@ endif()
 
 install(DIRECTORY assets/robots assets/tasks examples DESTINATION share/kinegraph PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/kinegraph)
-install(FILES README.md LICENSE DESTINATION share/doc/kinegraph)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/kinegraph)
 install(FILES assets/desktop/kinegraph.desktop DESTINATION share/applications)
 install(FILES assets/desktop/kinegraph.svg DESTINATION share/icons/hicolor/scalable/apps)
 

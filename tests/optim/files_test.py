@@ -226,7 +226,7 @@ class Samples(FilesTest):
     """Files as earlier versions wrote them."""
 
     def test_each_run_plays_and_resumes_with_its_past(self):
-        for name in ("run-1.npz", "run-1-policy.npz", "run-1-own-model.npz"):
+        for name in ("run-1.npz", "run-1-policy.npz", "run-1-own-model.npz", "run-1-cyrillic.npz"):
             with self.subTest(name):
                 self.assertIn(
                     "2 iterations",
@@ -238,6 +238,7 @@ class Samples(FilesTest):
                 if "policy_steps" in old:
                     self.assertGreater(new["policy_steps"], old["policy_steps"])
                 self.play(SAMPLES / name)
+                self.call("optimize", "run.npz", "--iterations", 1, "--out", "run.npz")
 
     def test_a_finished_run_comes_back_whole_and_without_its_paths(self):
         old = load(SAMPLES / "run-1-own-model.npz")
