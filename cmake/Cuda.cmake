@@ -23,6 +23,7 @@ endif()
 function(kinegraph_kernels target)
   foreach(file IN LISTS ARGN)
     target_sources(${target} PRIVATE ${file})
+    set_property(TARGET ${target} APPEND PROPERTY KINEGRAPH_KERNELS ${CMAKE_CURRENT_SOURCE_DIR}/${file})
     # errno and trapping would keep square roots and comparisons out of vector instructions.
     # GCC's budget for inlining runs out in these long functions before it comes to dot and cross.
     set_source_files_properties(${file} TARGET_DIRECTORY ${target}

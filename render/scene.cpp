@@ -232,7 +232,7 @@ std::vector<Pose<float>> Scene::placeFrames(std::span<const float> qpos, int sta
   std::vector<Pose<float>> poses(static_cast<size_t>(frameCount()) * states);
   const PlaceFrames kernel{skeleton_->view(), qpos.data(), states, poses.data()};
   std::vector<std::byte> workspace = workspaceFor(kernel.model);
-  for (int state = 0; state < states; ++state) runOnCpu<PlaceFrames>(&kernel, state, workspace.data());
+  for (int state = 0; state < states; ++state) runOnCpu<PlaceFrames>(&kernel, state, 1, workspace.data());
   return poses;
 }
 

@@ -16,6 +16,6 @@ function(kinegraph_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600 ${label})
 endfunction()
 
-foreach(folder mjcf collide physics optim policy window library recovery fuzz)
+foreach(folder mjcf collide physics team optim policy window library recovery fuzz)
   add_subdirectory(${folder})
 endforeach()

@@ -51,7 +51,7 @@ class CpuPipeline final : public Pipeline {
   RunTiming run() override {
     const Stopwatch clock;
     const auto call = [](const Launch& launch, int item, std::byte* workspace, int /*thread*/) {
-      launch.cpuFunction(launch.kernel.get(), item, workspace);
+      launch.cpuFunction(launch.kernel.get(), item, launch.shape.lanes, workspace);
     };
     if (checked_) {
       status_.finding =
@@ -71,7 +71,7 @@ class CpuPipeline final : public Pipeline {
     const Stopwatch whole;
     runChains([&](const Launch& launch, int item, std::byte* workspace, int thread) {
       const Stopwatch clock;
-      launch.cpuFunction(launch.kernel.get(), item, workspace);
+      launch.cpuFunction(launch.kernel.get(), item, launch.shape.lanes, workspace);
       tallies[thread].ms[launch.stage] += clock.milliseconds();
     });
     const double totalMs = whole.milliseconds();

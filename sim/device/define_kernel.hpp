@@ -66,8 +66,9 @@ template <class Kernel>
 }
 #endif
 
+/// One thread does the work of all the lanes.
 template <class Kernel>
-void runOnCpu(const void* kernel, int item, std::byte* workspace) {
+void runOnCpu(const void* kernel, int item, int /*lanes*/, std::byte* workspace) {
 #ifdef __x86_64__
   if constexpr (isTuned<Kernel>()) {
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
@@ -78,13 +79,8 @@ void runOnCpu(const void* kernel, int item, std::byte* workspace) {
   (*static_cast<const Kernel*>(kernel))(SerialTeam{}, item, workspace);
 }
 
-#define KG_DEFINE_KERNEL(...) template void runOnCpu<__VA_ARGS__>(const void*, int, std::byte*)
+#define KG_DEFINE_KERNEL(...) template void runOnCpu<__VA_ARGS__>(const void*, int, int, std::byte*)
 
 #endif
-
-/// In f32 and f64.
-#define KG_DEFINE_BOTH(Kernel)     \
-  KG_DEFINE_KERNEL(Kernel<float>); \
-  KG_DEFINE_KERNEL(Kernel<double>)
 
 }  // namespace kinegraph

@@ -50,7 +50,7 @@ struct LaunchShape {
 
 /// The two compiled forms of a kernel; both are instantiated by KG_DEFINE_KERNEL.
 template <class Kernel>
-void runOnCpu(const void* kernel, int item, std::byte* workspace);
+void runOnCpu(const void* kernel, int item, int lanes, std::byte* workspace);
 template <class Kernel>
 const void* cudaEntry();
 
@@ -71,7 +71,7 @@ struct Launch {
   Stage stage;
   LaunchShape shape;
   std::shared_ptr<const void> kernel;
-  void (*cpuFunction)(const void* kernel, int item, std::byte* workspace);
+  void (*cpuFunction)(const void* kernel, int item, int lanes, std::byte* workspace);
   const void* cudaFunction;
   Watch watch;
   /// For a library's kernel, which takes `kernel` alone and has blocks of `shape.lanes` threads.
@@ -118,6 +118,11 @@ class LaunchList {
   std::vector<Launch> launches_;
   std::vector<Fusion> fusions_;
 };
+
+/// KG_DEFINE_KERNEL in f32 and f64.
+#define KG_DEFINE_BOTH(Kernel)     \
+  KG_DEFINE_KERNEL(Kernel<float>); \
+  KG_DEFINE_KERNEL(Kernel<double>)
 
 /// What a GPU entry point takes after the kernel itself.
 struct TeamGrid {

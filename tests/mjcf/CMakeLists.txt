@@ -5,9 +5,15 @@ target_compile_options(mjcf_test PRIVATE -O0)
 
 set(compare ${KINEGRAPH_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/compare_with_mujoco.py $<TARGET_FILE:kinegraph>)
 set(shared ${PROJECT_SOURCE_DIR}/../shared/models)
-file(GLOB models models/corner-cases/*.xml ${PROJECT_SOURCE_DIR}/assets/*/*.xml
-  ${shared}/gymnasium/*.xml ${shared}/dm_control/*.xml ${shared}/mujoco/*/*.xml)
+file(GLOB models models/corner-cases/*.xml ${PROJECT_SOURCE_DIR}/assets/*/*.xml)
 add_test(NAME Mujoco.CompilesModelFilesAlike COMMAND ${compare} --files ${models})
+file(GLOB models ${shared}/gymnasium/*.xml ${shared}/dm_control/*.xml ${shared}/mujoco/*/*.xml)
+if(models)
+  add_test(NAME Mujoco.CompilesPublicModelsAlike COMMAND ${compare} --files ${models})
+else()
+  add_test(NAME Mujoco.CompilesPublicModelsAlike COMMAND ${CMAKE_COMMAND} -E echo "Skipped: no models in ${shared}")
+  set_tests_properties(Mujoco.CompilesPublicModelsAlike PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+endif()
 add_test(NAME Mujoco.CompilesRandomModelsAlike COMMAND ${compare} --model-only --first 1000 --count 150)
 add_test(NAME Mujoco.MovesRandomModelsAlike COMMAND ${compare} --count 100)
 add_test(NAME Precision.FollowsDoubleOnExtremeModels

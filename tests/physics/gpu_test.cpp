@@ -15,6 +15,15 @@ Execution onGpu(Precision precision, PipelineSettings settings = {}) {
   return {.device = availableDevices().devices[1].number, .precision = precision, .pipeline = settings};
 }
 
+template <class T>
+std::vector<T> stateRowOf(const Trial& trial, int size) {
+  std::vector<T> state;
+  for (const auto* part : {&trial.qpos, &trial.qvel, &trial.act})
+    state.insert(state.end(), part->begin(), part->end());
+  state.resize(size);
+  return state;
+}
+
 void expectAgreesWithCpu(const Model& model, const std::vector<Trial>& trials) {
   const auto cpu = runTrials(model, trials, kShortRollout, Gradients::On, kExact);
   const auto gpu = runTrials(model, trials, kShortRollout, Gradients::On, onGpu(Precision::F64));
@@ -52,12 +61,23 @@ TEST_P(GpuPhysics, FollowsTheCpuInSinglePrecision) {
 }
 
 TEST_P(GpuPhysics, GivesTheSameBitsWhenFused) {
-  const std::vector<Trial> trials = randomTrials(model_, 3, kShortRollout);
-  const auto staged = runTrials(model_, trials, kShortRollout, Gradients::Off, onGpu(Precision::F32));
-  const auto fused = runTrials(model_, trials, kShortRollout, Gradients::Off,
-                               onGpu(Precision::F32, {.mode = LaunchMode::Fused}));
-  for (size_t i = 0; i < trials.size(); ++i)
-    EXPECT_EQ(fused[i].qvel, staged[i].qvel) << relativeError(fused[i].qvel, staged[i].qvel);
+  const std::unique_ptr<Device> gpu = openDevice(onGpu(Precision::F32).device);
+  const Simulator<float> simulator(*gpu, model_);
+  if (simulator.model().generalDynamics || simulator.model().generalShapes)
+    GTEST_SKIP() << "Only the Lean kernels are fused.";
+  const Rollout<float> rollout(simulator, 1, kShortRollout, Tape::Off);
+  const Trial trial = randomTrials(model_, 1, kShortRollout).front();
+  rollout.states().upload(*gpu, 0, stateRowOf<float>(trial, simulator.model().stateSize()));
+  rollout.controls().upload(*gpu, 0, std::vector<float>(trial.ctrl.begin(), trial.ctrl.end()));
+  LaunchList list;
+  rollout.enqueueForward(list);
+  const auto statesIn = [&](LaunchMode mode) {
+    EXPECT_EQ(gpu->prepare(list, {.mode = mode})->run().mode, mode);
+    return rollout.states().download(*gpu, 0, kShortRollout + 1);
+  };
+  // Fused first, so that it cannot pass by leaving the other's states in place.
+  const std::vector<float> fused = statesIn(LaunchMode::Fused);
+  EXPECT_EQ(fused, statesIn(LaunchMode::Graph));
 }
 
 TEST_P(GpuPhysics, GivesTheSameJacobiansAsTheCpu) {
@@ -66,11 +86,7 @@ TEST_P(GpuPhysics, GivesTheSameJacobiansAsTheCpu) {
     const std::unique_ptr<Device> device = openDevice(number, 1);
     const Simulator<double> simulator(*device, model_);
     const Linearization<double> linearization(simulator, 1);
-    std::vector<double> state;
-    for (const auto* part : {&trial.qpos, &trial.qvel, &trial.act})
-      state.insert(state.end(), part->begin(), part->end());
-    state.resize(simulator.model().stateSize());
-    linearization.states().upload(*device, 0, state);
+    linearization.states().upload(*device, 0, stateRowOf<double>(trial, simulator.model().stateSize()));
     linearization.controls().upload(*device, 0, trial.ctrl);
     LaunchList list;
     linearization.enqueue(list);
@@ -130,6 +146,12 @@ std::vector<Scene> publicRobots() {
     }
   }
   return scenes;
+}
+
+TEST(PublicRobots, AreThereForTheGpuTests) {
+  if (!std::filesystem::exists(sharedModelsDir()))
+    GTEST_SKIP() << "GpuPublicRobots needs " << sharedModelsDir();
+  EXPECT_FALSE(publicRobots().empty());
 }
 
 INSTANTIATE_TEST_SUITE_P(Features, GpuPhysics, testing::ValuesIn(featureScenes()), sceneName);

@@ -1,0 +1,80 @@
+// Every kernel on a team of threads, under ThreadSanitizer, which fails the program if it sees a race.
+#include <gtest/gtest.h>
+
+#include "kinegraph/robot.hpp"
+#include "tests/optim/fixtures.hpp"
+#include "tests/physics/scenes.hpp"
+#include "tests/team/thread_team.hpp"
+
+namespace kinegraph::test {
+namespace {
+
+TEST(ThreadTeamDeathTest, AMissingBarrierIsFoundEvenBehindASum) {
+  const auto passOn = [](bool barrier) {
+    std::array<int, kMostLanes> written{}, read{};
+    runTeam(kMostLanes, [&](const ThreadTeam& team) {
+      written[team.lane] = 1;
+      team.sum(1);
+      if (barrier) team.sync();
+      read[team.lane] = written[(team.lane + 1) % team.size];
+    });
+    std::exit(read[0] == 1 ? 0 : 1);
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(passOn(true), testing::ExitedWithCode(0), "");
+  EXPECT_DEATH(passOn(false), "data race");
+}
+
+class ThreadedPhysics : public testing::TestWithParam<Scene> {};
+
+TEST_P(ThreadedPhysics, AgreesWithOneLane) {
+  constexpr int kSteps = 2;
+  const Model model = GetParam().load();
+  const std::vector<Trial> trials = randomTrials(model, 1, kSteps);
+  const TrialResult several = runTrials(model, trials, kSteps, Gradients::On, kExact).front();
+  laneLimit = 1;
+  const TrialResult one = runTrials(model, trials, kSteps, Gradients::On, kExact).front();
+  laneLimit = kMostLanes;
+  EXPECT_LT(relativeError(several.qvel, one.qvel), 1e-9);
+  EXPECT_LT(relativeError(wholeGradient(several), wholeGradient(one)), 1e-8);
+}
+
+/// The shared library keeps its own kernels, which take the serial branches.
+TEST_P(ThreadedPhysics, AgreesWithTheSerialTeam) {
+  constexpr int kSteps = 2;
+  const Model model = loadModel(GetParam().file);
+  const Trial trial = randomTrials(model, 1, kSteps).front();
+  const TrialResult threaded = runTrials(model, {trial}, kSteps, Gradients::On, kExact).front();
+  Robot robot(GetParam().file, {.device = "cpu", .f64 = true, .threads = 1});
+  const Trajectory serial = robot.rollout({{trial.qpos, trial.qvel, trial.act, trial.ctrl}}, kSteps).front();
+  EXPECT_LT(relativeError(threaded.qvel, serial.qvel), 1e-9);
+  const WorldGradient gradient = robot.backward({{trial.qposWeights, trial.qvelWeights}}).front();
+  EXPECT_LT(relativeError(threaded.byQpos, gradient.qpos), 1e-8);
+}
+
+INSTANTIATE_TEST_SUITE_P(Features, ThreadedPhysics, testing::ValuesIn(featureScenes()), sceneName);
+INSTANTIATE_TEST_SUITE_P(NoSlip, ThreadedPhysics, testing::ValuesIn(noSlipScenes()), sceneName);
+INSTANTIATE_TEST_SUITE_P(Bundled, ThreadedPhysics, testing::ValuesIn(bundledRobots()), sceneName);
+
+class ThreadedOptimizer : public testing::TestWithParam<int> {};
+
+TEST_P(ThreadedOptimizer, AgreesWithOneLane) {
+  const auto method = static_cast<Method>(GetParam());
+  Task task = openProblem("hopper").task;
+  task.seconds = 0.04;
+  task.actionSpace.spline = true;
+  task.optimizer = {.method = method, .window = 0, .worlds = 3, .starts = 2, .ilqgSteps = 1};
+  task.policy = {.actor = {16}, .critic = {16}, .window = 0.02};
+  const auto loss = [&] { return Optimization({task}, kExact).iterate()->loss; };
+  const double several = loss();
+  laneLimit = 1;
+  const double one = loss();
+  laneLimit = kMostLanes;
+  EXPECT_NEAR(several, one, 1e-7 * one);
+}
+
+INSTANTIATE_TEST_SUITE_P(, ThreadedOptimizer, testing::Range(0, static_cast<int>(kMethodNames.size())),
+                         [](const auto& test) { return kMethodNames[test.param]; });
+
+}  // namespace
+}  // namespace kinegraph::test

@@ -1,0 +1,94 @@
+// A team of several CPU threads. It takes the lane-parallel branches that a GPU takes, and lets
+// ThreadSanitizer find a missing barrier on a machine with none.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <functional>
+#include <thread>
+
+#include "sim/device/team.hpp"
+
+namespace kinegraph::test {
+
+constexpr int kMostLanes = 4;
+
+/// What the lanes of one team have in common.
+class Meeting {
+ public:
+  explicit Meeting(int lanes) : lanes_(lanes) {}
+
+  /// A barrier. Only with `Order` of acq_rel does it order memory, and so hide a race from the sanitizer.
+  template <std::memory_order Order>
+  void wait() {
+    constexpr auto kLoad = Order == std::memory_order_relaxed ? Order : std::memory_order_acquire;
+    std::atomic<long>& arrivals = arrivals_[Order == std::memory_order_relaxed];
+    const long round = arrivals.fetch_add(1, Order) / lanes_;
+    while (arrivals.load(kLoad) / lanes_ == round) std::this_thread::yield();
+  }
+
+  /// Every lane's number. Like a shuffle, it does not order memory. Relaxed atomics still keep their own
+  /// order on x86-64, once the compiler is held back.
+  std::array<double, kMostLanes> exchange(int lane, double value) {
+    std::array<double, kMostLanes> all{};
+    slots_[lane].store(value, std::memory_order_relaxed);
+    shuffleBarrier();
+    for (int i = 0; i < lanes_; ++i) all[i] = slots_[i].load(std::memory_order_relaxed);
+    shuffleBarrier();
+    return all;
+  }
+
+ private:
+  void shuffleBarrier() {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    wait<std::memory_order_relaxed>();
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+
+  int lanes_;
+  std::array<std::atomic<long>, 2> arrivals_{};
+  std::array<std::atomic<double>, kMostLanes> slots_{};
+};
+
+struct ThreadTeam {
+  static constexpr bool kSerial = false;
+  int lane, size;
+  Meeting* meeting;
+
+  Share share(int count) const { return {lane, count, size}; }
+  Share share(int begin, int end) const { return {begin + lane, end, size}; }
+  void sync() const { meeting->wait<std::memory_order_acq_rel>(); }
+
+  template <class T>
+  T sum(T x) const {
+    T total = 0;
+    for (const double part : meeting->exchange(lane, x)) total += static_cast<T>(part);
+    return total;
+  }
+  bool any(bool x) const { return sum(int{x}) > 0; }
+  Scan scan(int count) const {
+    Scan result{};
+    const std::array<double, kMostLanes> counts = meeting->exchange(lane, count);
+    for (int i = 0; i < size; ++i) {
+      if (i == lane) result.before = result.total;
+      result.total += static_cast<int>(counts[i]);
+    }
+    return result;
+  }
+  Scan scan(bool flag) const { return scan(int{flag}); }
+};
+
+/// The most lanes that a team gets. Tests change it between runs.
+inline int laneLimit = kMostLanes;
+
+/// Calls `work` on a thread for each lane, and waits.
+inline void runTeam(int lanes, const std::function<void(const ThreadTeam&)>& work) {
+  lanes = std::min(lanes, laneLimit);
+  Meeting meeting(lanes);
+  std::array<std::jthread, kMostLanes> others;
+  for (int lane = 1; lane < lanes; ++lane)
+    others[lane] = std::jthread(work, ThreadTeam{lane, lanes, &meeting});
+  work({0, lanes, &meeting});
+}
+
+}  // namespace kinegraph::test
