@@ -1,23 +1,24 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+add_subdirectory(state)
 add_subdirectory(window)
 
 add_executable(kinegraph
   main.cpp
-  arguments.cpp
   command_line.cpp
-  model_json.cpp
-  trial_json.cpp
+  commands/arguments.cpp
   commands/bench.cpp
   commands/doctor.cpp
   commands/inspect.cpp
+  commands/model_json.cpp
   commands/optimize.cpp
   commands/rollout.cpp
+  commands/rollout_json.cpp
   commands/window.cpp)
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS KINEGRAPH_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)
-set_source_files_properties(model_json.cpp trial_json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(commands/model_json.cpp commands/rollout_json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 # The files with no options of their own are compiled as one.
 set_target_properties(kinegraph PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(kinegraph PRIVATE -O1)

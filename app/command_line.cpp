@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "app/arguments.hpp"
+#include "app/commands/arguments.hpp"
 #include "sim/base/limits.hpp"
 
 namespace kinegraph {

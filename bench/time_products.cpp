@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/policy/network.hpp"
+#include "sim/policy/network/network.hpp"
 
 namespace kinegraph {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "sim/base/error.hpp"
-#include "sim/base/write_file.hpp"
+#include "sim/io/write_file.hpp"
 
 namespace kinegraph {
 

@@ -9,7 +9,7 @@
 
 #include "render/place_frames.hpp"
 #include "sim/device/cuda_error.hpp"
-#include "sim/model/device_model.hpp"
+#include "sim/packed/device_model.hpp"
 
 namespace kinegraph {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/device/launch.hpp"
-#include "sim/dynamics/kinematics.hpp"
+#include "sim/kinematics/kinematics.hpp"
 
 namespace kinegraph {
 
@@ -11,7 +11,7 @@ struct PlaceFrames {
   static constexpr const char* kName = "place frames";
   static constexpr bool kSharedOnly = true;
 
-  ModelView<float> model;
+  Structure<float> model;
   const float* qpos;  // [stateCount][nq]
   int stateCount;
   Pose<float>* poses;  // [frames][stateCount], in the world: a frame's instances lie together

@@ -27,7 +27,7 @@ const glm::vec3 kSelectionGlow{0.15F, 0.45F, 1};
 
 /// So many ghosts cover each pixel many times over and blur together, so they are drawn at a lower
 /// resolution.
-bool isCrowd(const Ghosts& ghosts) { return ghosts.count > 16; }
+bool isCrowd(const GhostGroup& ghosts) { return ghosts.count > 16; }
 
 Detail coarseIf(bool coarse) { return coarse ? Detail::Coarse : Detail::Fine; }
 
@@ -51,7 +51,7 @@ GLuint Renderer::draw(const Shot& shot) {
   if (shot.finerWillDo) acceptable.quality = std::max(shot.quality, shot_.quality);
   if (picture_ != 0 && acceptable == shot_) return picture_;
   int states = 1;
-  for (const Ghosts& ghosts : shot.ghosts) states += ghosts.count;
+  for (const GhostGroup& ghosts : shot.ghosts) states += ghosts.count;
   buffers_->instances().fill(shot.qpos, states, shot.interop);
   shot_ = shot;
 
@@ -251,7 +251,7 @@ void Renderer::drawGhosts(Throng throng) {
   glEnable(GL_POLYGON_OFFSET_FILL);  // else a ghost that lies on the robot streaks it
   glPolygonOffset(1, 8);
   int end = 1;
-  for (const Ghosts& ghosts : shot_.ghosts) {
+  for (const GhostGroup& ghosts : shot_.ghosts) {
     const int first = std::exchange(end, end + ghosts.count);
     if (isCrowd(ghosts) != (throng == Throng::Crowd)) continue;
     const bool heavy = simpler && triangles * ghosts.count > effortFor(shot_.quality).ghostTriangles;

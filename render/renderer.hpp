@@ -11,19 +11,19 @@ namespace kinegraph {
 enum class Quality { Low, Medium, High };
 
 /// A run of a shot's states, drawn see-through.
-struct Ghosts {
+struct GhostGroup {
   int count;
   glm::vec4 color;
 
-  bool operator==(const Ghosts&) const = default;
+  bool operator==(const GhostGroup&) const = default;
 };
 
 /// All that decides one picture of a scene.
 struct Shot {
   View view;
-  glm::ivec2 size{1, 1};       // pixels
-  std::vector<float> qpos;     // [states][nq]: the robot's, then the ghosts'
-  std::vector<Ghosts> ghosts;  // fewer than InstanceBuffer::kMostStates in all
+  glm::ivec2 size{1, 1};           // pixels
+  std::vector<float> qpos;         // [states][nq]: the robot's, then the ghosts'
+  std::vector<GhostGroup> ghosts;  // fewer than InstanceBuffer::kMostStates in all
   Visibility visibility;
   int selectedBody = kNone;
   bool modelBackdrop = true;  // the model's floor and sky textures, where it has them

@@ -7,7 +7,7 @@
 #include <glm/gtx/intersect.hpp>
 
 #include "render/place_frames.hpp"
-#include "sim/model/device_model.hpp"
+#include "sim/packed/device_model.hpp"
 
 namespace kinegraph {
 namespace {
@@ -156,7 +156,7 @@ float castRay(const Ray& ray, const Drawable& drawable, const Geometry& geometry
   return nearest;
 }
 
-std::vector<std::byte> workspaceFor(const ModelView<float>& model) {
+std::vector<std::byte> workspaceFor(const Structure<float>& model) {
   return std::vector<std::byte>(workspaceBytes<Kinematics<float>>(model));
 }
 
@@ -218,7 +218,7 @@ void Scene::lowerGroundBeneathModel() {
 }
 
 BodyPoses Scene::placeBodies(std::span<const float> qpos) const {
-  const ModelView<float>& view = skeleton_->view();
+  const Structure<float>& view = skeleton_->view();
   std::vector<std::byte> workspace = workspaceFor(view);
   Arena arena(workspace.data());
   const Kinematics<float> kinematics(arena, view);

@@ -19,6 +19,11 @@ function(kinegraph_host_code name)
   target_sources(kinegraph_sim PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
-foreach(folder base model mjcf collide dynamics device rollout task optim policy library)
-  add_subdirectory(${folder})
+# From the bottom up: a folder includes only those before it, as tests/test_layers.py checks.
+set(layers base io math device model packed kinematics collide dynamics rollout mjcf task cost motion search policy run
+  library)
+foreach(folder IN LISTS layers)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
 endforeach()

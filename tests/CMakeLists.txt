@@ -16,6 +16,8 @@ function(kinegraph_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600 ${label})
 endfunction()
 
+add_test(NAME layers COMMAND ${KINEGRAPH_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_layers.py)
+
 foreach(folder mjcf collide physics team optim policy window library recovery fuzz)
   add_subdirectory(${folder})
 endforeach()

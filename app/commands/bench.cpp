@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "app/commands/commands.hpp"
-#include "sim/base/write_file.hpp"
+#include "sim/io/write_file.hpp"
 #include "sim/rollout/benchmark.hpp"
 
 namespace kinegraph {

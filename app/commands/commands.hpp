@@ -1,7 +1,7 @@
 // One function a command. Each throws InputError for bad input, and any other exception if the run fails.
 #pragma once
 
-#include "app/arguments.hpp"
+#include "app/commands/arguments.hpp"
 
 namespace kinegraph {
 

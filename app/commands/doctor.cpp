@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "app/commands/commands.hpp"
-#include "app/window/desktop.hpp"
+#include "app/window/shell/desktop.hpp"
 #include "render/instance_buffer.hpp"
-#include "sim/optim/analysis.hpp"
+#include "sim/run/analysis.hpp"
 
 namespace kinegraph {
 namespace {

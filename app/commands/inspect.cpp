@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "app/commands/commands.hpp"
-#include "app/model_json.hpp"
+#include "app/commands/model_json.hpp"
 
 namespace kinegraph {
 namespace {

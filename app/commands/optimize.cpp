@@ -5,15 +5,15 @@
 #include <map>
 
 #include "app/commands/commands.hpp"
-#include "app/window/autosaves.hpp"
-#include "app/window/inputs.hpp"
-#include "app/window/interrupt.hpp"
+#include "app/state/autosaves.hpp"
+#include "app/state/inputs.hpp"
+#include "app/state/interrupt.hpp"
 #include "sim/base/stopwatch.hpp"
-#include "sim/base/write_file.hpp"
-#include "sim/optim/analysis.hpp"
-#include "sim/optim/progress.hpp"
-#include "sim/optim/report.hpp"
-#include "sim/policy/products.hpp"
+#include "sim/io/write_file.hpp"
+#include "sim/policy/network/products.hpp"
+#include "sim/run/analysis.hpp"
+#include "sim/run/progress.hpp"
+#include "sim/run/report.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/task_file.hpp"
 
@@ -159,8 +159,7 @@ void printEffort(const Optimization& optimization, const Effort& effort) {
              effort.iterations == 1 ? "" : "s",
              kMethodNames[static_cast<int>(optimization.task().optimizer.method)], effort.seconds,
              DeviceInfo{.number = execution.device}.flag(), precisionName(execution.precision));
-  if (optimization.task().optimizer.method == Method::Policy)
-    fmt::print(" ({})", describeProductForm(optimization.products()));
+  if (optimization.task().trainsPolicy()) fmt::print(" ({})", describeProductForm(optimization.products()));
   if (!losses.empty()) fmt::print("; the loss is {:.4g}", losses.back());
   fmt::print(".\n");
   if (effort.divergedWorlds > 0)
@@ -280,8 +279,7 @@ void runOptimize(const Arguments& arguments) {
   if (missed == 0 || !optimization.finished()) return;
   throw std::runtime_error(
       fmt::format("the {} misses {} of its task's {} outcomes; --keep-going or another --seed may do better",
-                  optimization.task().optimizer.method == Method::Policy ? "policy" : "motion", missed,
-                  report.verdicts.size()));
+                  optimization.task().trainsPolicy() ? "policy" : "motion", missed, report.verdicts.size()));
 }
 
 void runCheck(const Arguments& arguments) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "app/commands/commands.hpp"
-#include "app/trial_json.hpp"
+#include "app/commands/rollout_json.hpp"
 
 namespace kinegraph {
 namespace {
@@ -23,13 +23,13 @@ void warnOfTrouble(size_t world, const WorldStatus& status) {
 
 void runRollout(const Arguments& arguments) {
   const Model model = openModel(arguments);
-  const TrialFile input = readTrials(arguments.input, model);
+  const RolloutFile input = readRolloutFile(arguments.input, model);
   const Gradients gradients = std::ranges::count(input.weighted, true) > 0 ? Gradients::On : Gradients::Off;
-  std::vector<std::span<const double>> starts(input.trials.size());
-  std::ranges::transform(input.trials, starts.begin(), &Trial::qpos);
+  std::vector<std::span<const double>> starts(input.inputs.size());
+  std::ranges::transform(input.inputs, starts.begin(), &WorldInput::qpos);
   Execution execution = chooseExecution(arguments);
   execution.precision = announce(choosePrecision(arguments.precision, model, starts));
-  const std::vector<TrialResult> results = runTrials(model, input.trials, input.steps, gradients, execution);
+  const std::vector<WorldResult> results = runWorlds(model, input.inputs, input.steps, gradients, execution);
   fmt::print("{{\"worlds\": [");
   for (size_t world = 0; world < results.size(); ++world) {
     warnOfTrouble(world, results[world].status);
@@ -38,7 +38,7 @@ void runRollout(const Arguments& arguments) {
   }
   fmt::print("\n]}}\n");
   const auto diverged = std::ranges::count_if(
-      results, [](const TrialResult& result) { return result.status.divergedAt != kNone; });
+      results, [](const WorldResult& result) { return result.status.divergedAt != kNone; });
   if (diverged == 0) return;
   std::fflush(stdout);
   throw std::runtime_error(fmt::format("{} of {} worlds diverged", diverged, results.size()));

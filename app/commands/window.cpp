@@ -1,4 +1,4 @@
-#include "app/window/window.hpp"
+#include "app/window/shell/window.hpp"
 
 #include <fmt/format.h>
 

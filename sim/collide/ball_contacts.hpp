@@ -1,7 +1,7 @@
 // A sphere against a box or a cylinder, in the frame of the latter.
 #pragma once
 
-#include "sim/collide/shape.hpp"
+#include "sim/packed/shape.hpp"
 
 namespace kinegraph {
 

@@ -1,7 +1,7 @@
 // A cheap test that spares most separated pairs the narrow phase.
 #pragma once
 
-#include "sim/collide/shape_assets.hpp"
+#include "sim/packed/shape_assets.hpp"
 
 namespace kinegraph {
 

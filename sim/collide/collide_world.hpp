@@ -1,10 +1,10 @@
 // All the contacts of one world, and their derivatives.
 #pragma once
 
-#include "sim/collide/contact.hpp"
 #include "sim/collide/narrow_phase.hpp"
-#include "sim/dynamics/evaluation.hpp"
+#include "sim/kinematics/kinematics.hpp"
 #include "sim/math/dual.hpp"
+#include "sim/packed/contact.hpp"
 
 namespace kinegraph {
 
@@ -13,11 +13,11 @@ template <class S, Variant V>
 using PairManifold = Manifold<S, V == Variant::Lean ? 2 : kMaxPairContacts>;
 
 template <Variant V, class S, class T>
-KG_HD void collidePair(const ModelView<T>& m, const ShapeAssets<T>& assets, int candidate,
+KG_HD void collidePair(const Structure<T>& m, const ShapeAssets<T>& assets, int pairIndex,
                        const Pose<S>& poseA, const Pose<S>& poseB, PairManifold<S, V>& out) {
-  const Shape<T>& a = m.colliders[m.candidates[candidate].first].shape;
-  const Shape<T>& b = m.colliders[m.candidates[candidate].second].shape;
-  const T margin = m.pairLaws[candidate].detectionMargin;
+  const Shape<T>& a = m.colliders[m.pairs[pairIndex].first].shape;
+  const Shape<T>& b = m.colliders[m.pairs[pairIndex].second].shape;
+  const T margin = m.pairLaws[pairIndex].detectionMargin;
   if constexpr (V == Variant::Lean) {
     collideRound(a, poseA, b, poseB, margin, out);
   } else {
@@ -33,8 +33,8 @@ struct TangentHint {
 
   /// A capsule on a plane gives its axis, unless it stands on end; else it is the world's y or z, as in
   /// MuJoCo.
-  KG_HD TangentHint(const ModelView<Real<S>>& m, int candidate, const Pose<S>& poseB, const Vec3<S>& normal) {
-    const Candidate<Real<S>>& pair = m.candidates[candidate];
+  KG_HD TangentHint(const Structure<Real<S>>& m, int pairIndex, const Pose<S>& poseB, const Vec3<S>& normal) {
+    const GeomPair<Real<S>>& pair = m.pairs[pairIndex];
     fixedInWorld = m.colliders[pair.first].shape.type != GeomType::Plane ||
                    m.colliders[pair.second].shape.type != GeomType::Capsule;
     if (!fixedInWorld) {
@@ -55,13 +55,13 @@ template <class T, Variant V>
 struct WorldCollider {
   static constexpr int kQueueLength = 64;  // twice the largest team
 
-  const ModelView<T>& m;
+  const Structure<T>& m;
   const ShapeAssets<T>& assets;
   Kinematics<T> k;
   Pose<T>* poses;  // [colliderCount]
-  int* queue;      // candidates that passed the broad phase
+  int* queue;      // pairs that passed the broad phase
 
-  KG_HD WorldCollider(Arena& arena, const ModelView<T>& model, const ShapeAssets<T>& shapeAssets)
+  KG_HD WorldCollider(Arena& arena, const Structure<T>& model, const ShapeAssets<T>& shapeAssets)
       : m(model),
         assets(shapeAssets),
         k(arena, m),
@@ -75,90 +75,91 @@ struct WorldCollider {
     team.sync();
   }
 
-  KG_HD bool isNear(int candidate) const {
-    const Candidate<T> pair = m.candidates[candidate];
+  KG_HD bool isNear(int pairIndex) const {
+    const GeomPair<T> pair = m.pairs[pairIndex];
     const Vec3<T> offset = poses[pair.second].pos - poses[pair.first].pos;
     const Shape<T>& a = m.colliders[pair.first].shape;
     const bool near = a.type == GeomType::Plane ? dot(offset, poses[pair.first].quat.zAxis()) <= pair.reach
                                                 : dot(offset, offset) <= square(pair.reach);
     if constexpr (V == Variant::Lean) return near;
     return near && mayTouch(assets, a, poses[pair.first], m.colliders[pair.second].shape, poses[pair.second],
-                            m.pairLaws[candidate].detectionMargin);
+                            m.pairLaws[pairIndex].detectionMargin);
   }
 
-  /// Appends the contacts of each lane's candidate (or kNone) in the order of the lanes. Gives the new count.
+  /// Appends the contacts of each lane's pair (or kNone) in the order of the lanes. Gives the new count.
   template <class Team>
-  KG_HD int collideBatch(const Team& team, int candidate, Contact<T>* contacts, int capacity,
+  KG_HD int collideBatch(const Team& team, int pairIndex, Contact<T>* contacts, int capacity,
                          int count) const {
     PairManifold<T, V> manifold;
-    const Candidate<T> pair = m.candidates[greater(candidate, 0)];
-    if (candidate != kNone)
-      collidePair<V>(m, assets, candidate, poses[pair.first], poses[pair.second], manifold);
+    const GeomPair<T> pair = m.pairs[greater(pairIndex, 0)];
+    if (pairIndex != kNone)
+      collidePair<V>(m, assets, pairIndex, poses[pair.first], poses[pair.second], manifold);
     const Scan places = team.scan(manifold.count);
     for (int i = 0; i < manifold.kCapacity; ++i) {
       if (i >= manifold.count || count + places.before + i >= capacity) break;
       const ContactPoint<T>& point = manifold.points[i];
       const Vec3<T> tangent =
-          TangentHint<T>(m, candidate, poses[pair.second], point.normal).tangent(point.normal);
-      contacts[count + places.before + i] = {candidate, point.dist, point.pos, point.normal, tangent};
+          TangentHint<T>(m, pairIndex, poses[pair.second], point.normal).tangent(point.normal);
+      contacts[count + places.before + i] = {pairIndex, point.dist, point.pos, point.normal, tangent};
     }
     return count + places.total;
   }
 
-  /// Writes the contacts in the order of the candidates, and gives their number, which may pass `capacity`.
+  /// Writes the contacts in the order of the pairs, and gives their number, which may pass `capacity`.
   /// The broad phase fills a queue, so that the narrow phase has work for every lane.
   template <class Team>
   KG_HD int findContacts(const Team& team, Contact<T>* contacts, int capacity) const {
     int count = 0;
-    for (int next = 0, head = 0, tail = 0; next < m.candidateCount || head < tail;) {
-      for (; next < m.candidateCount && tail - head < team.size; next += team.size) {
-        const bool near = next + team.lane < m.candidateCount && isNear(next + team.lane);
+    for (int next = 0, head = 0, tail = 0; next < m.pairCount || head < tail;) {
+      for (; next < m.pairCount && tail - head < team.size; next += team.size) {
+        const bool near = next + team.lane < m.pairCount && isNear(next + team.lane);
         const Scan places = team.scan(near);
         if (near) queue[(tail + places.before) & (kQueueLength - 1)] = next + team.lane;
         tail += places.total;
       }
       if (head == tail) break;
       team.sync();
-      const int candidate = head + team.lane < tail ? queue[(head + team.lane) & (kQueueLength - 1)] : kNone;
+      const int pairIndex = head + team.lane < tail ? queue[(head + team.lane) & (kQueueLength - 1)] : kNone;
       head = lesser(head + team.size, tail);
       team.sync();
-      count = collideBatch(team, candidate, contacts, capacity, count);
+      count = collideBatch(team, pairIndex, contacts, capacity, count);
     }
     return count;
   }
 
-  /// Sets the directions [first, first + N) of the slopes of the contacts of one pair, which start at
+  /// Sets the directions [first, first + N) of the derivatives of the contacts of one pair, which start at
   /// `index`.
   template <int N>
   KG_HD void differentiatePair(const Contact<T>* contacts, int count, int index, int first,
-                               ContactSlopes<T>* slopes) const {
+                               ContactJacobian<T>* contactJacobians) const {
     using S = Dual<T, N>;
-    const int candidate = contacts[index].candidate;
-    const Pose<T>& second = poses[m.candidates[candidate].second];
+    const int pairIndex = contacts[index].pair;
+    const Pose<T>& second = poses[m.pairs[pairIndex].second];
     const auto moving = [&](int direction) { return S::moving(0, 1, direction - first); };
     const Quat<S> turn{1, Vec3<S>{moving(0), moving(1), moving(2)} * S(T(0.5))};
     const Pose<S> poseB{second.pos.template as<S>() + Vec3<S>{moving(3), moving(4), moving(5)},
                         turn * second.quat.template as<S>()};
     PairManifold<S, V> manifold;
-    collidePair<V>(m, assets, candidate, poses[m.candidates[candidate].first].template as<S>(), poseB,
-                   manifold);
+    collidePair<V>(m, assets, pairIndex, poses[m.pairs[pairIndex].first].template as<S>(), poseB, manifold);
 
-    for (; index < count && contacts[index].candidate == candidate; ++index) {
+    for (; index < count && contacts[index].pair == pairIndex; ++index) {
       const Contact<T>& contact = contacts[index];
       const ContactPoint<S> point = match(manifold, contact);
-      const TangentHint<S> hint(m, candidate, poseB, point.normal);
+      const TangentHint<S> hint(m, pairIndex, poseB, point.normal);
       const Vec3<S> tangent = hint.tangent(point.normal);
       for (int d = 0; d < N; ++d) {
-        const auto rate = [&](const Vec3<S>& x) { return Vec3<T>{x.x.slope[d], x.y.slope[d], x.z.slope[d]}; };
+        const auto rate = [&](const Vec3<S>& x) {
+          return Vec3<T>{x.x.derivative[d], x.y.derivative[d], x.z.derivative[d]};
+        };
         const T twist = dot(cross(contact.normal, contact.tangent), rate(tangent));
-        slopes[index].along[first + d] = {rate(point.pos),
-                                          cross(contact.normal, rate(point.normal)) + contact.normal * twist,
-                                          point.dist.slope[d]};
+        contactJacobians[index].along[first + d] = {
+            rate(point.pos), cross(contact.normal, rate(point.normal)) + contact.normal * twist,
+            point.dist.derivative[d]};
       }
       if (first != 0) continue;
       const Vec3<T> axis = valueOf(hint.direction);
-      slopes[index].pivot = second.pos;
-      slopes[index].twistLag =
+      contactJacobians[index].pivot = second.pos;
+      contactJacobians[index].twistLag =
           hint.fixedInWorld
               ? contact.tangent * (dot(contact.normal, axis) / dot(contact.tangent, axis)) - contact.normal
               : Vec3<T>{};
@@ -185,12 +186,12 @@ struct WorldCollider {
   /// One thread takes all six directions at once; lanes take one each.
   template <class Team>
   KG_HD void differentiate(const Team& team, const Contact<T>* contacts, int count,
-                           ContactSlopes<T>* slopes) const {
+                           ContactJacobian<T>* contactJacobians) const {
     constexpr int kAtOnce = Team::kSerial ? 6 : 1, kParts = 6 / kAtOnce;
     for (const int part : team.share(count * kParts)) {
       const int index = part / kParts;
-      if (index > 0 && contacts[index - 1].candidate == contacts[index].candidate) continue;
-      differentiatePair<kAtOnce>(contacts, count, index, part % kParts, slopes);
+      if (index > 0 && contacts[index - 1].pair == contacts[index].pair) continue;
+      differentiatePair<kAtOnce>(contacts, count, index, part % kParts, contactJacobians);
     }
   }
 };

@@ -2,7 +2,7 @@
 // cylinder a segment and a disc, an ellipsoid a point and itself.
 #pragma once
 
-#include "sim/collide/shape_assets.hpp"
+#include "sim/packed/shape_assets.hpp"
 
 namespace kinegraph {
 

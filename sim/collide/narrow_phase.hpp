@@ -9,9 +9,6 @@
 
 namespace kinegraph {
 
-/// Needs a <= b.
-KG_HD constexpr bool canCollide(GeomType /*a*/, GeomType b) { return b > GeomType::HeightField; }
-
 /// The most contacts that a pair can have. Needs a <= b.
 KG_HD constexpr int mostContacts(GeomType a, GeomType b) {
   if (a == GeomType::HeightField || (a == GeomType::Box && b == GeomType::Box)) return kMaxPairContacts;

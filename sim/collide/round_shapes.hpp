@@ -1,7 +1,7 @@
 // Contacts among planes, spheres and capsules. Each function adds the points that are within `margin`.
 #pragma once
 
-#include "sim/collide/shape.hpp"
+#include "sim/packed/shape.hpp"
 
 namespace kinegraph {
 
@@ -78,10 +78,6 @@ KG_HD void collideSegments(const Segment<S>& a, const Segment<S>& b, Real<S> mar
   }
   const Vec3<S> onB = b.nearestTo(a.at(alongA));
   collideBalls(a.nearestTo(onB), a.radius, a.axis, onB, b.radius, b.axis, margin, out);
-}
-
-KG_HD constexpr bool isRound(GeomType type) {
-  return type == GeomType::Plane || type == GeomType::Sphere || type == GeomType::Capsule;
 }
 
 /// Any two round shapes with a.type <= b.type, but two planes. Gives at most two points.

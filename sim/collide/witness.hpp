@@ -1,5 +1,5 @@
 // A contact as the two features that make it. The search finds them in plain numbers; resolve() then makes
-// the contact a smooth function of the poses, so that dual numbers give its exact slopes.
+// the contact a smooth function of the poses, so that dual numbers give its exact derivatives.
 #pragma once
 
 #include "sim/collide/convex.hpp"
@@ -100,7 +100,8 @@ class FeaturePair {
   }
 
   /// One step towards the normal with the widest gap, among those across the span. At the solution the step
-  /// is zero and its slope is the normal's, by the implicit function theorem, so the matrix needs no slopes.
+  /// is zero and its slope is the normal's, by the implicit function theorem, so the matrix needs no
+  /// derivatives.
   KG_HD Vec3<S> newtonStep(const Vec3<S>& start, T& turned) const {
     const bool onSpan = witness_.spanCount() == 1;
     const Vec3<S> v = onSpan ? normalized(spans_[0]) : perpendicular(witness_.normal).template as<S>();

@@ -5,35 +5,51 @@
 #include <vector>
 
 #include "sim/device/device.hpp"
-#include "sim/math/scalar.hpp"
+#include "sim/math/series.hpp"
 
 namespace kinegraph {
 
-/// An array in a device's memory, zero at first. Its address never changes, so graphs may hold it.
+/// An array in a device's memory that something else owns.
 template <class T>
-class Buffer {
+class DeviceSpan {
  public:
-  Buffer() = default;
-  Buffer(Device& device, std::size_t count)
-      : memory_(static_cast<T*>(device.allocate(count * sizeof(T))), Release{&device, count}) {}
-  Buffer(Device& device, const std::vector<T>& values) : Buffer(device, values.size()) { upload(values); }
+  DeviceSpan() = default;
+  DeviceSpan(Device& device, T* data, std::size_t count) : device_(&device), data_(data), count_(count) {}
 
   /// For kernels; not to be followed on the host.
-  T* data() const { return memory_.get(); }
-  std::size_t size() const { return memory_.get_deleter().count; }
+  T* data() const { return data_; }
+  std::size_t size() const { return count_; }
 
-  void upload(std::span<const T> values, std::size_t offset = 0) {
+  void upload(std::span<const T> values, std::size_t offset = 0) const {
     assert(offset + values.size() <= size());
-    if (!values.empty()) device().copy(data() + offset, values.data(), values.size_bytes());
+    if (!values.empty()) device_->copy(data() + offset, values.data(), values.size_bytes());
   }
 
   std::vector<T> download(std::size_t offset, std::size_t count) const {
     assert(offset + count <= size());
     std::vector<T> values(count);
-    if (count > 0) device().copy(values.data(), data() + offset, count * sizeof(T));
+    if (count > 0) device_->copy(values.data(), data() + offset, count * sizeof(T));
     return values;
   }
   std::vector<T> download() const { return download(0, size()); }
+
+ private:
+  Device* device_ = nullptr;
+  T* data_ = nullptr;
+  std::size_t count_ = 0;
+};
+
+/// An array in a device's memory, zero at first. Its address never changes, so graphs may hold it.
+template <class T>
+class Buffer : public DeviceSpan<T> {
+ public:
+  Buffer() = default;
+  Buffer(Device& device, std::size_t count)
+      : DeviceSpan<T>(device, static_cast<T*>(device.allocate(count * sizeof(T))), count),
+        memory_(this->data(), Release{&device, count}) {}
+  Buffer(Device& device, const std::vector<T>& values) : Buffer(device, values.size()) {
+    this->upload(values);
+  }
 
  private:
   struct Release {
@@ -42,35 +58,73 @@ class Buffer {
     void operator()(T* memory) const { device->release(memory, count * sizeof(T)); }
   };
 
-  Device& device() const { return *memory_.get_deleter().device; }
-
   std::unique_ptr<T, Release> memory_;
 };
 
-/// A view of rows in a device's memory, one for each step of each world: [step][world][width].
+/// A Buffer with a twin on the host, between which a GPU copies at full speed. On the CPU they are one.
 template <class T>
-struct Series {
-  T* data = nullptr;
-  int width = 0;
-  std::size_t stepStride = 0;  // in elements
+class MirroredBuffer {
+ public:
+  MirroredBuffer(Device& device, std::size_t count)
+      : device_(&device), buffer_(device, count), pinned_(device.allocatePinned(count * sizeof(T))) {}
 
-  KG_HD T* operator()(int step, int world) const {
-    return data + step * stepStride + static_cast<std::size_t>(world) * width;
+  T* onDevice() const { return buffer_.data(); }
+  T* onHost() const { return pinned_ ? static_cast<T*>(pinned_.get()) : onDevice(); }
+
+  void upload() const { copy(onDevice(), onHost()); }
+  void download() const { copy(onHost(), onDevice()); }
+
+ private:
+  void copy(T* to, const T* from) const {
+    if (to != from) device_->copy(to, from, buffer_.size() * sizeof(T));
   }
 
-  /// The rows of one world at steps [0, steps), to or from the host: [steps][width].
-  std::vector<T> download(Device& device, int world, int steps) const {
-    std::vector<T> rows(static_cast<std::size_t>(steps) * width);
-    device.copy(rows.data(), rowBytes(), (*this)(0, world), stepStride * sizeof(T), rowBytes(), steps);
-    return rows;
-  }
-  void upload(Device& device, int world, std::span<const T> rows) const {
-    if (rows.empty()) return;
-    device.copy((*this)(0, world), stepStride * sizeof(T), rows.data(), rowBytes(), rowBytes(),
-                rows.size() / width);
-  }
-  std::size_t rowBytes() const { return width * sizeof(T); }
+  Device* device_;
+  Buffer<T> buffer_;
+  std::shared_ptr<void> pinned_;
 };
+
+/// Lays arrays out in one block of a device's memory. Over a null block it only measures them.
+class BlockLayout {
+ public:
+  explicit BlockLayout(std::byte* block = nullptr) : block_(block) {}
+
+  template <class T>
+  T* take(std::size_t count) {
+    constexpr std::size_t kAlignment = 256;  // as cudaMalloc's
+    const std::size_t offset = bytes_;
+    bytes_ += (count * sizeof(T) + kAlignment - 1) / kAlignment * kAlignment;
+    return block_ == nullptr ? nullptr : reinterpret_cast<T*>(block_ + offset);
+  }
+  template <class T>
+  Series<T> series(int steps, int worlds, int width) {
+    const std::size_t stride = static_cast<std::size_t>(worlds) * width;
+    return {take<T>(steps * stride), width, stride};
+  }
+
+  std::size_t bytes() const { return bytes_; }
+
+ private:
+  std::byte* block_;
+  std::size_t bytes_ = 0;
+};
+
+/// The rows of one world at steps [0, steps), on the host: [steps][width].
+template <class T>
+std::vector<T> downloadWorld(Device& device, const Series<T>& series, int world, int steps) {
+  const std::size_t rowBytes = series.width * sizeof(T);
+  std::vector<T> rows(static_cast<std::size_t>(steps) * series.width);
+  device.copy(rows.data(), rowBytes, series(0, world), series.stepStride * sizeof(T), rowBytes, steps);
+  return rows;
+}
+
+template <class T>
+void uploadWorld(Device& device, const Series<T>& series, int world, const std::vector<T>& rows) {
+  if (rows.empty()) return;
+  const std::size_t rowBytes = series.width * sizeof(T);
+  device.copy(series(0, world), series.stepStride * sizeof(T), rows.data(), rowBytes, rowBytes,
+              rows.size() / series.width);
+}
 
 /// The memory behind a Series.
 template <class T>

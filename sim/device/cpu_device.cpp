@@ -1,7 +1,6 @@
 #include "sim/device/cpu_device.hpp"
 
 #include <fmt/format.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,12 +14,6 @@
 
 namespace kinegraph {
 namespace {
-
-int threadCount(int asked) {
-  cpu_set_t cores;
-  if (asked > 0) return asked;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 std::string processorName() {
   std::ifstream file("/proc/cpuinfo");
@@ -50,9 +43,6 @@ class CpuPipeline final : public Pipeline {
 
   RunTiming run() override {
     const Stopwatch clock;
-    const auto call = [](const Launch& launch, int item, std::byte* workspace, int /*thread*/) {
-      launch.cpuFunction(launch.kernel.get(), item, launch.shape.lanes, workspace);
-    };
     if (checked_) {
       status_.finding =
           runChecked(*status_.launches, [&](const Launch& launch) { runChain({&launch, 1}, call); });
@@ -63,6 +53,8 @@ class CpuPipeline final : public Pipeline {
     return {.totalMs = clock.milliseconds()};
   }
 
+  void enqueue(Stream /*stream*/) override { runChains(call); }
+
   PerStage<double> runTimingStages() override {
     struct alignas(CacheLine) Tally {
       PerStage<double> ms{};
@@ -71,7 +63,7 @@ class CpuPipeline final : public Pipeline {
     const Stopwatch whole;
     runChains([&](const Launch& launch, int item, std::byte* workspace, int thread) {
       const Stopwatch clock;
-      launch.cpuFunction(launch.kernel.get(), item, launch.shape.lanes, workspace);
+      call(launch, item, workspace, thread);
       tallies[thread].ms[launch.stage] += clock.milliseconds();
     });
     const double totalMs = whole.milliseconds();
@@ -96,6 +88,10 @@ class CpuPipeline final : public Pipeline {
   struct alignas(64) CacheLine {
     std::byte bytes[64];
   };
+
+  static void call(const Launch& launch, int item, std::byte* workspace, int /*thread*/) {
+    launch.cpuFunction(launch.kernel.get(), item, launch.shape.lanes, workspace);
+  }
 
   template <class Run>
   void runChain(std::span<const Launch> chain, const Run& run) {
@@ -140,6 +136,8 @@ class CpuDevice final : public Device {
     std::free(memory);
     allocated_ -= bytes;
   }
+
+  std::shared_ptr<void> allocatePinned(size_t /*bytes*/) override { return nullptr; }
 
   void copy(void* to, size_t toPitch, const void* from, size_t fromPitch, size_t bytes,
             size_t rows) override {

@@ -9,9 +9,9 @@
 
 #include "sim/base/error.hpp"
 #include "sim/base/user_folder.hpp"
-#include "sim/base/write_file.hpp"
 #include "sim/device/cuda_error.hpp"
-#include "sim/device/team.hpp"
+#include "sim/io/write_file.hpp"
+#include "sim/math/team.hpp"
 
 namespace kinegraph {
 namespace {

@@ -55,6 +55,13 @@ void CudaDevice::release(void* memory, size_t bytes) noexcept {
   allocated_ -= bytes;
 }
 
+std::shared_ptr<void> CudaDevice::allocatePinned(size_t bytes) {
+  activate();
+  void* memory = nullptr;
+  KG_CUDA(kSetUp, cudaMallocHost, &memory, std::max<size_t>(bytes, 1));
+  return {memory, cudaFreeHost};
+}
+
 void CudaDevice::copy(void* to, size_t toPitch, const void* from, size_t fromPitch, size_t bytes,
                       size_t rows) {
   if (bytes == 0 || rows == 0) return;
@@ -68,7 +75,10 @@ void CudaDevice::copy(void* to, size_t toPitch, const void* from, size_t fromPit
 }
 
 std::unique_ptr<Pipeline> CudaDevice::prepare(const LaunchList& launches, const PipelineSettings& settings) {
-  return prepareOnGpu(*this, launches, settings);
+  std::unique_ptr<Pipeline> pipeline = prepareOnGpu(*this, launches, settings);
+  // Fresh memory is zeroed on this stream, and the pipeline may go on another.
+  KG_CUDA(kSetUp, cudaStreamSynchronize, activate());
+  return pipeline;
 }
 
 }  // namespace kinegraph

@@ -21,6 +21,7 @@ class CudaDevice final : public Device {
   std::size_t allocatedBytes() const override { return allocated_; }
   void* allocate(std::size_t bytes) override;
   void release(void* memory, std::size_t bytes) noexcept override;
+  std::shared_ptr<void> allocatePinned(std::size_t bytes) override;
   void copy(void* to, std::size_t toPitch, const void* from, std::size_t fromPitch, std::size_t bytes,
             std::size_t rows) override;
   std::unique_ptr<Pipeline> prepare(const LaunchList& launches, const PipelineSettings& settings) override;

@@ -30,6 +30,8 @@ class CudaPipeline final : public Pipeline {
     return timing;
   }
 
+  void enqueue(Stream stream) override { current_->enqueue(static_cast<cudaStream_t>(stream), asGraph()); }
+
   PerStage<double> runTimingStages() override { return current_->runTimingStages(asGraph()); }
   BlockSweep sweep() override { return current_->sweep(); }
   void spoilCapture(Fault fault) override { current_->spoilCapture(fault); }

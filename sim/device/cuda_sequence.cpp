@@ -7,7 +7,7 @@
 #include "sim/base/stopwatch.hpp"
 #include "sim/device/cuda_error.hpp"
 #include "sim/device/fault.hpp"
-#include "sim/device/team.hpp"
+#include "sim/math/team.hpp"
 
 namespace kinegraph {
 namespace {
@@ -82,7 +82,7 @@ void CudaSequence::setBlockSizes(const PerStage<int>& asked) {
   asked_ = asked;
 }
 
-void CudaSequence::enqueue(const Launch& launch, int blockSize) const {
+void CudaSequence::launchKernel(cudaStream_t stream, const Launch& launch, int blockSize) const {
   const ProfilerRange range(stageName(launch.stage));
   const LaunchShape& shape = launch.shape;
   const int teamsInBlock = blockSize / shape.lanes;
@@ -90,7 +90,7 @@ void CudaSequence::enqueue(const Launch& launch, int blockSize) const {
                 blockSizes_.spills(shape) ? spill_.data() : nullptr};
   void* arguments[] = {const_cast<void*>(launch.kernel.get()), &grid};
   const auto start = [&](dim3 blocks, int threads, int sharedBytes) {
-    checkLaunch(cudaLaunchKernel(launch.cudaFunction, blocks, dim3(threads), arguments, sharedBytes, stream_),
+    checkLaunch(cudaLaunchKernel(launch.cudaFunction, blocks, dim3(threads), arguments, sharedBytes, stream),
                 "cudaLaunchKernel of ", launch);
   };
   if (const auto& own = launch.ownGrid) return start(dim3((*own)[0], (*own)[1], (*own)[2]), shape.lanes, 0);
@@ -98,10 +98,10 @@ void CudaSequence::enqueue(const Launch& launch, int blockSize) const {
         blockSizes_.sharedBytes(shape, blockSize));
 }
 
-void CudaSequence::enqueueAll(Marks* marks) const {
+void CudaSequence::enqueueAll(cudaStream_t stream, Marks* marks) const {
   for (const Launch& launch : *status.launches) {
     if (marks != nullptr) marks->add();
-    enqueue(launch, status.stages[launch.stage].blockSize);
+    launchKernel(stream, launch, status.stages[launch.stage].blockSize);
   }
   if (marks != nullptr) marks->add();
 }
@@ -131,7 +131,7 @@ CudaSequence::Owned<cudaGraphExec_t> CudaSequence::instantiate(cudaGraph_t graph
 void CudaSequence::capture() {
   const ProfilerRange range(kCapture);
   const Stopwatch clock;
-  const Owned<cudaGraph_t> graph = record([&] { enqueueAll(); });
+  const Owned<cudaGraph_t> graph = record([&] { enqueueAll(stream_); });
   // New block sizes leave the topology alone, so the instance can usually be patched.
   cudaGraphExecUpdateResultInfo refusal{};
   const bool patched = graph_ && cudaGraphExecUpdate(graph_.get(), graph.get(), &refusal) == cudaSuccess;
@@ -152,7 +152,7 @@ void CudaSequence::spoilCapture(Fault fault) {
   device_.activate();
   const std::vector<Launch>& launches = *status.launches;
   record([&] {
-    enqueueAll();
+    enqueueAll(stream_);
     if (fault == Fault::AllocationInCapture) {
       void* late = nullptr;
       KG_CUDA(kCapture, cudaMalloc, &late, 1);
@@ -162,21 +162,24 @@ void CudaSequence::spoilCapture(Fault fault) {
     const auto resizable =
         std::ranges::find_if(launches, [](const Launch& launch) { return !launch.ownGrid; });
     if (fault == Fault::BlockSize && resizable != launches.end())
-      enqueue(*resizable, kLargestBlock + kWarpSize);
+      launchKernel(stream_, *resizable, kLargestBlock + kWarpSize);
   });
+}
+
+void CudaSequence::enqueue(cudaStream_t stream, bool asGraph) {
+  device_.activate();
+  if (!asGraph) return enqueueAll(stream);
+  if (graphStale_) capture();
+  KG_CUDA(kIteration, cudaGraphLaunch, graph_.get(), stream);
 }
 
 RunTiming CudaSequence::run(bool asGraph) {
   device_.activate();
   status.finding.reset();
-  if (asGraph && graphStale_) capture();
+  if (asGraph && graphStale_) capture();  // outside the time
   const ProfilerRange range(kIteration);
   const Stopwatch clock;
-  if (asGraph) {
-    KG_CUDA(kIteration, cudaGraphLaunch, graph_.get(), stream_);
-  } else {
-    enqueueAll();
-  }
+  enqueue(stream_, asGraph);
   const double launchMs = clock.milliseconds();
   KG_CUDA(kIteration, cudaStreamSynchronize, stream_);
   return {clock.milliseconds(), launchMs, asGraph ? LaunchMode::Graph : LaunchMode::Eager};
@@ -186,7 +189,7 @@ RunTiming CudaSequence::runChecked() {
   device_.activate();
   const Stopwatch clock;
   status.finding = kinegraph::runChecked(*status.launches, [&](const Launch& launch) {
-    enqueue(launch, status.stages[launch.stage].blockSize);
+    launchKernel(stream_, launch, status.stages[launch.stage].blockSize);
     checkLaunch(cudaStreamSynchronize(stream_), "", launch);
   });
   return {.totalMs = clock.milliseconds()};
@@ -197,11 +200,11 @@ PerStage<double> CudaSequence::runTimingStages(bool asGraph) {
   const std::vector<Launch>& launches = *status.launches;
   Marks marks(stream_, launches.size() + 1, asGraph);
   if (asGraph) {
-    const Owned<cudaGraphExec_t> timed = instantiate(record([&] { enqueueAll(&marks); }).get());
+    const Owned<cudaGraphExec_t> timed = instantiate(record([&] { enqueueAll(stream_, &marks); }).get());
     KG_CUDA(kIteration, cudaGraphUpload, timed.get(), stream_);
     KG_CUDA(kIteration, cudaGraphLaunch, timed.get(), stream_);
   } else {
-    enqueueAll(&marks);
+    enqueueAll(stream_, &marks);
   }
   KG_CUDA(kIteration, cudaStreamSynchronize, stream_);
   PerStage<double> times{};
@@ -220,7 +223,7 @@ BlockSweep CudaSequence::sweep() {
     Marks marks(stream_, kRepeats * times.size() + 1, false);
     for (size_t i = 0; i < kRepeats * times.size(); ++i) {
       marks.add();
-      enqueue(*launch, kWarpSize * static_cast<int>(i % times.size() + 1));
+      launchKernel(stream_, *launch, kWarpSize * static_cast<int>(i % times.size() + 1));
     }
     marks.add();
     checkLaunch(cudaStreamSynchronize(stream_), "sweeping ", *launch);

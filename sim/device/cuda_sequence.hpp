@@ -17,6 +17,7 @@ class CudaSequence {
   /// Throws InputError, and changes nothing, for a size that cannot launch.
   void setBlockSizes(const PerStage<int>& asked);
 
+  void enqueue(cudaStream_t stream, bool asGraph);
   /// The result's mode is Eager or Graph.
   RunTiming run(bool asGraph);
   RunTiming runChecked();
@@ -31,9 +32,9 @@ class CudaSequence {
   using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
   class Marks;
 
-  void enqueue(const Launch& launch, int blockSize) const;
+  void launchKernel(cudaStream_t stream, const Launch& launch, int blockSize) const;
   /// The one function that enqueues an iteration, eagerly or under capture.
-  void enqueueAll(Marks* marks = nullptr) const;
+  void enqueueAll(cudaStream_t stream, Marks* marks = nullptr) const;
   Owned<cudaGraph_t> record(const std::function<void()>& enqueueWork) const;
   static Owned<cudaGraphExec_t> instantiate(cudaGraph_t graph);
   void capture();

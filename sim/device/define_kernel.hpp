@@ -3,7 +3,7 @@
 #pragma once
 
 #include "sim/device/launch.hpp"
-#include "sim/device/team.hpp"
+#include "sim/math/team.hpp"
 
 namespace kinegraph {
 

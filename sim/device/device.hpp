@@ -76,6 +76,8 @@ class Device {
   /// Zeroed memory. Use Buffer rather than these.
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* memory, std::size_t bytes) noexcept = 0;
+  /// Host memory that a GPU copies at full speed; null on the CPU. Use MirroredBuffer.
+  virtual std::shared_ptr<void> allocatePinned(std::size_t bytes) = 0;
   /// Copies `rows` pieces of `bytes` between any two of host and device memory, and waits.
   virtual void copy(void* to, std::size_t toPitch, const void* from, std::size_t fromPitch, std::size_t bytes,
                     std::size_t rows) = 0;

@@ -84,6 +84,9 @@ class BlockSizeError : public InputError {
 
 enum class Fault;
 
+/// A cudaStream_t. The CPU has none, and ignores it.
+using Stream = void*;
+
 class Pipeline {
  public:
   virtual ~Pipeline() = default;
@@ -92,6 +95,10 @@ class Pipeline {
   /// A failed capture has run nothing and leaves the pipeline whole, so the caller can go on with the graph
   /// off.
   virtual RunTiming run() = 0;
+
+  /// Puts the launches on a stream of the pipeline's GPU, and returns without waiting; the CPU runs them at
+  /// once. It never inspects. Calls share scratch memory, so they must not overlap on different streams.
+  virtual void enqueue(Stream stream) = 0;
 
   /// The same work as `run`, with a clock read around each stage, which adds to the total. Milliseconds.
   virtual PerStage<double> runTimingStages() = 0;

@@ -1,8 +1,17 @@
 #include "sim/device/thread_pool.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
+#include <utility>
 
 namespace kinegraph {
+
+int threadCount(int asked) {
+  cpu_set_t cores;
+  if (asked > 0) return asked;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
 
 ThreadPool::ThreadPool(int threads) {
   for (int thread = 1; thread < threads; ++thread) workers_.emplace_back([this, thread] { work(thread); });
@@ -30,6 +39,7 @@ void ThreadPool::forEach(int items, const Body& body) {
   round_.notify_all();
   takeItems(0);
   while (const int busy = busyWorkers_) busyWorkers_.wait(busy);
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
 void ThreadPool::work(int thread) {
@@ -43,7 +53,14 @@ void ThreadPool::work(int thread) {
 
 void ThreadPool::takeItems(int thread) {
   for (int first = 0; (first = nextItem_.fetch_add(chunk_)) < items_;) {
-    for (int item = first; item < std::min(first + chunk_, items_); ++item) (*body_)(item, thread);
+    try {
+      for (int item = first; item < std::min(first + chunk_, items_); ++item) (*body_)(item, thread);
+    } catch (...) {
+      const std::scoped_lock lock(failureMutex_);
+      if (failure_ && failedChunk_ < first) continue;
+      failure_ = std::current_exception();
+      failedChunk_ = first;
+    }
   }
 }
 

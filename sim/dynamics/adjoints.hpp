@@ -31,8 +31,8 @@ struct Adjoints {
   Inertia<T>* inertias;  // of each link alone
   LinkAdjoint<T>* links;
   Motions<T> ofQacc, ofProbe;
-  T* probe;       // y
-  T* driveProbe;  // y, but zero on the dofs whose actuators are at their joint limit
+  T* probe;           // y
+  T* actuationProbe;  // y, but zero on the dofs whose actuators are at their joint limit
   T *byQpos, *byQvel, *spare;
   CoordinateAdjoint<T>* coordinates;
   T* byCurvedJacobian;  // as Evaluation::curvedJacobian
@@ -47,15 +47,15 @@ struct Adjoints {
   T* byHeldForces;       // by constraint
   Local<T, 6>* byHeldZ;  // by contact
 
-  const ContactSlopes<T>* slopes = nullptr;  // in global memory
+  const ContactJacobian<T>* contactJacobians = nullptr;  // in global memory
 
-  KG_HD Adjoints(Arena& arena, const ModelView<T>& m, int contactCapacity)
+  KG_HD Adjoints(Arena& arena, const Structure<T>& m, int contactCapacity)
       : inertias(arena.take<Inertia<T>>(m.linkCount)),
         links(arena.take<LinkAdjoint<T>>(m.linkCount)),
         ofQacc(arena, m),
         ofProbe(arena, m),
         probe(arena.take<T>(m.paddedDofs())),
-        driveProbe(arena.take<T>(m.paddedDofs())),
+        actuationProbe(arena.take<T>(m.paddedDofs())),
         byQpos(arena.take<T>(m.nv)),
         byQvel(arena.take<T>(m.nv)),
         spare(arena.take<T>(m.paddedDofs())),
@@ -69,7 +69,7 @@ struct Adjoints {
         byHeldForces(arena.take<T>(kGeneral && m.noSlip ? m.constraintCount : 0)),
         byHeldZ(arena.take<Local<T, 6>>(kGeneral && m.noSlip ? contactCapacity : 0)) {}
 
-  KG_HD T* byCurvedRow(const ModelView<T>& m, int row) const {
+  KG_HD T* byCurvedRow(const Structure<T>& m, int row) const {
     return byCurvedJacobian + (row - m.linearRowCount) * m.paddedDofs();
   }
 };

@@ -14,7 +14,7 @@ struct BackwardPass {
   Adjoints<T, V> a;
   ImplicitSystem<T, V> implicit;
 
-  KG_HD BackwardPass(Arena& arena, const ModelView<T>& m, int contactCapacity, const Inputs<T>& inputs = {})
+  KG_HD BackwardPass(Arena& arena, const Structure<T>& m, int contactCapacity, const Inputs<T>& inputs = {})
       : e(arena, m, contactCapacity, inputs),
         a(arena, m, contactCapacity),
         implicit{e.mass, {arena, denseSize(m)}} {}
@@ -24,7 +24,7 @@ struct BackwardPass {
   /// Brings the evaluation back to its solution, which is on the tape, and factors its matrices.
   template <class Team>
   KG_HD void prepare(const Team& team, const StepRows<T>& rows, int evaluation, const T* softQacc) const {
-    const ModelView<T>& m = e.m;
+    const Structure<T>& m = e.m;
     prepareEvaluation(team, e);
     for (const int link : team.share(1, m.linkCount)) a.inertias[link] = linkInertia(m, e.k, link);
     for (int solve = 0; solve < e.solves(); ++solve) {
@@ -54,7 +54,7 @@ struct BackwardPass {
   template <class Team>
   KG_HD void run(const Team& team, const StepRows<T>& rows, const StepGradients<T>& gradients,
                  int evaluation) const {
-    const ModelView<T>& m = e.m;
+    const Structure<T>& m = e.m;
     team.sync();
     for (const int i : team.share(m.paddedDofs())) {
       const DofAdjoint<T> later = i < m.nv ? pullBackDof(rows, gradients, evaluation, i) : DofAdjoint<T>{};

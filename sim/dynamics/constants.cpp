@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "sim/dynamics/forward.hpp"
-#include "sim/model/device_model.hpp"
+#include "sim/packed/device_model.hpp"
 
 namespace kinegraph {
 namespace {
@@ -27,13 +27,13 @@ class Standstill {
     factorCholesky(SerialTeam{}, e_.hessian);
   }
 
-  const ModelView<double>& view() const { return model_.view(); }
+  const Structure<double>& view() const { return model_.view(); }
   double position(int coordinate) const { return e_.coordinates[coordinate].position; }
   double massOnDiagonal(int dof) const { return e_.mass(dof, dof); }
 
   Vector jacobian(int coordinate, double gear = 1) const {
     Vector row(view().paddedDofs());
-    for (int i = 0; i < view().nv; ++i) row[i] = gear * e_.slope(coordinate, i);
+    for (int i = 0; i < view().nv; ++i) row[i] = gear * e_.jacobianEntry(coordinate, i);
     return row;
   }
 
@@ -120,9 +120,9 @@ void deriveJointWeights(const Standstill& rest, Model& model) {
 }
 
 void deriveActuators(const Standstill& rest, Model& model) {
-  for (const Drive<double>& drive : std::span(rest.view().drives, model.nu())) {
-    Actuator& actuator = model.actuators[drive.ctrlAddress];
-    const Vector moment = rest.jacobian(drive.coordinate, drive.gear),
+  for (const PackedActuator<double>& packed : std::span(rest.view().actuators, model.nu())) {
+    Actuator& actuator = model.actuators[packed.ctrlAddress];
+    const Vector moment = rest.jacobian(packed.coordinate, packed.gear),
                  acceleration = rest.accelerationBy(moment);
     actuator.acc0 = sqrt(dotPadded(acceleration.data(), acceleration.data(), rest.view().paddedDofs()));
 

@@ -51,7 +51,7 @@ KG_HD Local<T, N> damped(const PairLaw<T>& law, Local<T, N> x) {
 template <class T, Variant V>
 KG_HD void startContact(const Evaluation<T, V>& e, int index) {
   const Contact<T> contact = e.in.contacts[index];
-  const PairLaw<T>& law = e.m.pairLaws[contact.candidate];
+  const PairLaw<T>& law = e.m.pairLaws[contact.pair];
   typename Evaluation<T, V>::ContactState c{contact.pos,
                                             contact.normal,
                                             contact.tangent,
@@ -144,7 +144,7 @@ template <class Team, class T, Variant V>
 KG_HD void addContactCurvature(const Team& team, const Evaluation<T, V>& e, int index) {
   constexpr int kRows = Evaluation<T, V>::kContactRows;
   using Column = Local<T, kRows>;
-  const ModelView<T>& m = e.m;
+  const Structure<T>& m = e.m;
   const auto& c = e.contacts[index];
   if (e.contactZone(c, c.z) == 0) return;
   team.sync();
@@ -167,10 +167,11 @@ KG_HD void addContactCurvature(const Team& team, const Evaluation<T, V>& e, int 
   }
 }
 
-/// Sets `e.hessian` to the Cholesky factor of M + J' W J, where W is the negative slope of the forces by z.
+/// Sets `e.hessian` to the Cholesky factor of M + J' W J, where W is the negative derivative of the forces by
+/// z.
 template <class Team, class T, Variant V>
 KG_HD void factorHessian(const Team& team, const Evaluation<T, V>& e) {
-  const ModelView<T>& m = e.m;
+  const Structure<T>& m = e.m;
   for (const int i : team.share(e.mass.quadCount())) e.hessian.quads[i] = e.mass.quads[i];
   team.sync();
   for (const int i : team.share(m.nv)) {

@@ -9,7 +9,7 @@ namespace kinegraph {
 
 /// The sum of jacobian[j] x[j] over the dofs j for which M has an entry in row i.
 template <class T>
-KG_HD T sumOverKin(const ModelView<T>& m, int i, const T* jacobian, const T* x) {
+KG_HD T sumOverKin(const Structure<T>& m, int i, const T* jacobian, const T* x) {
   T sum = 0;
   for (int j = m.dofs[i].parent; j != kNone; j = m.dofs[j].parent) sum += jacobian[j] * x[j];
   for (const int j : each(i, m.dofs[i].descendantsEnd)) sum += jacobian[j] * x[j];
@@ -19,7 +19,7 @@ KG_HD T sumOverKin(const ModelView<T>& m, int i, const T* jacobian, const T* x) 
 /// The adjoint of CoordinateState::damping.
 template <class T, Variant V>
 KG_HD T pullBackDamping(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int coordinate) {
-  const ModelView<T>& m = e.m;
+  const Structure<T>& m = e.m;
   if (coordinate < m.nv) return -m.timestep * a.implicitProbe[coordinate] * a.nextQacc[coordinate];
   const T* jacobian = e.jacobian(coordinate - m.nv);
   T sum = 0;
@@ -31,37 +31,38 @@ KG_HD T pullBackDamping(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int 
 
 /// Where the adjoints of an evaluation's activations and controls come from and go.
 template <class T>
-struct DriveGradients {
+struct ActuatorGradients {
   const StepRows<T>& rows;
   const StepGradients<T>& gradients;
   int evaluation;
 };
 
 template <class T, Variant V>
-KG_HD void pullBackDrive(const Evaluation<T, V>& e, const Adjoints<T, V>& a, const DriveGradients<T>& step,
-                         const Drive<T>& drive, T byForce, CoordinateAdjoint<T>& out) {
+KG_HD void pullBackActuator(const Evaluation<T, V>& e, const Adjoints<T, V>& a,
+                            const ActuatorGradients<T>& step, const PackedActuator<T>& actuator, T byForce,
+                            CoordinateAdjoint<T>& out) {
   using S = Dual<T, 4>;
-  const ModelView<T>& m = e.m;
-  const CoordinateState<T>& c = e.coordinates[drive.coordinate];
-  const S act = S::moving(activationOf(drive, e.in.act), 1, 2),
-          ctrl = S::moving(e.in.ctrl[drive.ctrlAddress], 1, 3);
-  const Sloped<S> force =
-      driveForce<V>(drive, S::moving(c.position, 1, 0), S::moving(c.rate, 1, 1), act, ctrl);
+  const Structure<T>& m = e.m;
+  const CoordinateState<T>& c = e.coordinates[actuator.coordinate];
+  const S act = S::moving(activationOf(actuator, e.in.act), 1, 2),
+          ctrl = S::moving(e.in.ctrl[actuator.ctrlAddress], 1, 3);
+  const ByVelocity<S> force =
+      actuatorForce<V>(actuator, S::moving(c.position, 1, 0), S::moving(c.rate, 1, 1), act, ctrl);
   S power = force.value * byForce;
-  if (drive.gain != ActuatorGain::Fixed && dampsEverything(m))
-    power -= force.slope * pullBackDamping(e, a, drive.coordinate);
-  if (drive.actAddress != kNone) {
+  if (actuator.gain != ActuatorGain::Fixed && dampsEverything(m))
+    power -= force.derivative * pullBackDamping(e, a, actuator.coordinate);
+  if (actuator.actAddress != kNone) {
     // A held solve comes second, and only adds to what the last one left.
     const ActivationAdjoint<T> later =
         e.isHeld() ? ActivationAdjoint<T>{}
-                   : pullBackActivation<V>(step.rows, step.gradients, step.evaluation, drive, ctrl.value);
-    power += activationRate<V>(drive, act, ctrl) * later.rate;
-    T& byAct = step.gradients.before(step.evaluation)[2 * m.nv + drive.actAddress];
-    byAct = (step.evaluation == 0 || e.isHeld() ? byAct : 0) + later.act + power.slope[2];
+                   : pullBackActivation<V>(step.rows, step.gradients, step.evaluation, actuator, ctrl.value);
+    power += activationRate<V>(actuator, act, ctrl) * later.rate;
+    T& byAct = step.gradients.before(step.evaluation)[2 * m.nv + actuator.actAddress];
+    byAct = (step.evaluation == 0 || e.isHeld() ? byAct : 0) + later.act + power.derivative[2];
   }
-  out.position += power.slope[0];
-  out.rate += power.slope[1];
-  step.gradients.own[m.tangentSize() + drive.ctrlAddress] += power.slope[3];
+  out.position += power.derivative[0];
+  out.rate += power.derivative[1];
+  step.gradients.own[m.tangentSize() + actuator.ctrlAddress] += power.derivative[3];
 }
 
 template <class T, Variant V>
@@ -77,7 +78,7 @@ KG_HD void pullBackConstraint(const Evaluation<T, V>& e, int index, T probe, Coo
   const Violation<T> violation = violationOf(e, constraint);
   const Impedance<T> impedance = impedanceAt(law, violation.size);
   out.position += byZ * law.stiffness * impedance.value;
-  if (impedance.slope == 0) return;
+  if (impedance.derivative == 0) return;
   const T bySize = impedance.pullBack(law, violation.amount, byZ, s.force(s.z) * probe);
   if (constraint.block.size() > 1) {
     out.blockNorm = bySize / violation.size;
@@ -88,14 +89,14 @@ KG_HD void pullBackConstraint(const Evaluation<T, V>& e, int index, T probe, Coo
 
 template <class T, Variant V>
 KG_HD CoordinateAdjoint<T> pullBackCoordinate(const Evaluation<T, V>& e, const Adjoints<T, V>& a,
-                                              const DriveGradients<T>& step, int index) {
+                                              const ActuatorGradients<T>& step, int index) {
   const Coordinate<T>& law = e.m.coordinates[index];
   const CoordinateState<T>& c = e.coordinates[index];
   const T probe = e.along(index, a.probe);
   CoordinateAdjoint<T> out{.position = law.slack.holdsStrictly(c.position) ? 0 : -law.stiffness * probe,
                            .rate = -law.damping * probe};
-  for (int d = law.drives.begin; d < law.drives.end; ++d) {
-    pullBackDrive(e, a, step, e.m.drives[d], e.along(index, a.driveProbe) * c.driveGain, out);
+  for (int d = law.actuators.begin; d < law.actuators.end; ++d) {
+    pullBackActuator(e, a, step, e.m.actuators[d], e.along(index, a.actuationProbe) * c.actuationGain, out);
   }
   for (int i = law.constraints.begin; i < law.constraints.end; ++i)
     pullBackConstraint(e, i, e.isHeld() ? probe + a.byHeldForces[i] : probe, out);
@@ -105,12 +106,13 @@ KG_HD CoordinateAdjoint<T> pullBackCoordinate(const Evaluation<T, V>& e, const A
 /// The adjoint of entry `i` of a curved row's Jacobian.
 template <class T, Variant V>
 KG_HD T pullBackJacobian(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int row, int i) {
-  const ModelView<T>& m = e.m;
-  if (row == m.liftRow) return m.coordinates[i].compensatesThroughDrive ? a.driveProbe[i] : a.probe[i];
+  const Structure<T>& m = e.m;
+  if (row == m.liftRow)
+    return m.coordinates[i].compensatesThroughActuators ? a.actuationProbe[i] : a.probe[i];
   const CoordinateState<T>& c = e.coordinates[m.nv + row];
   const CoordinateAdjoint<T>& by = a.coordinates[m.nv + row];
-  T sum = (c.passive + c.reaction) * a.probe[i] + c.drive * a.driveProbe[i] + by.acceleration * e.qacc[i] +
-          by.rate * e.qvel[i];
+  T sum = (c.passive + c.reaction) * a.probe[i] + c.actuation * a.actuationProbe[i] +
+          by.acceleration * e.qacc[i] + by.rate * e.qvel[i];
   if (c.damping != 0 && dampsEverything(m)) {
     sum -= m.timestep * c.damping *
            (a.implicitProbe[i] * sumOverKin(m, i, e.jacobian(row), a.nextQacc) +
@@ -122,28 +124,28 @@ KG_HD T pullBackJacobian(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int
 /// Hands a coupling's adjoints on to its two coordinates.
 template <class Team, class T, Variant V>
 KG_HD void pullBackCoupling(const Team& team, const Evaluation<T, V>& e, const Adjoints<T, V>& a, int index) {
-  const ModelView<T>& m = e.m;
+  const Structure<T>& m = e.m;
   const Row<T>& row = m.rows[index];
   const CouplingCurve<T> curve(row, e.coordinates);
   const T* byJacobian = a.byCurvedRow(m, index);
-  const auto handOn = [&](int coordinate, T slope, T bend) {
+  const auto handOn = [&](int coordinate, T derivative, T bend) {
     if (coordinate == kNone) return;
     if (team.lane == 0) {
       a.coordinates[coordinate].position +=
-          slope * a.coordinates[m.nv + index].position + bend * e.along(coordinate, byJacobian);
+          derivative * a.coordinates[m.nv + index].position + bend * e.along(coordinate, byJacobian);
     }
     if (coordinate < m.nv + m.linearRowCount) return;
-    for (const int i : team.share(m.nv)) a.byCurvedRow(m, coordinate - m.nv)[i] += slope * byJacobian[i];
+    for (const int i : team.share(m.nv)) a.byCurvedRow(m, coordinate - m.nv)[i] += derivative * byJacobian[i];
   };
   handOn(row.first, 1, 0);
-  handOn(row.second, -curve.slope, -curve.bend);
+  handOn(row.second, -curve.derivative, -curve.bend);
 }
 
 /// The derivatives, by one dof, of the power of the curved rows and the medium.
 template <class T>
 KG_HD_CALL Dual<T, 2> curvedPower(const NudgedScene<T>& scene, const CoordinateAdjoint<T>* coordinates,
                                   const T* byJacobians, const Motions<T>& ofProbe) {
-  const ModelView<T>& m = scene.m;
+  const Structure<T>& m = scene.m;
   AdjointSink<T> sink{byJacobians, 0};
   for (int row = m.linearRowCount; row < m.firstCoupling; ++row, sink.adjoints += m.paddedDofs()) {
     const RowValue<Dual<T, 2>> value = RowEvaluator(scene, sink)(m.rows[row]);
@@ -163,7 +165,7 @@ KG_HD_CALL Dual<T, 2> curvedPower(const NudgedScene<T>& scene, const CoordinateA
 template <class Team, class T>
 KG_HD void pullBackCurvedRows(const Team& team, const Evaluation<T, Variant::General>& e,
                               const Adjoints<T, Variant::General>& a) {
-  const ModelView<T>& m = e.m;
+  const Structure<T>& m = e.m;
   if (m.rowCount == m.linearRowCount && m.fluidBodyCount == 0) return;
   for (const int index : team.share(m.constraintCount)) {
     const ScalarConstraint<T>& constraint = m.constraints[index];
@@ -180,10 +182,10 @@ KG_HD void pullBackCurvedRows(const Team& team, const Evaluation<T, Variant::Gen
   for (int row = m.firstCoupling; row < m.rowCount; ++row) pullBackCoupling(team, e, a, row);
   team.sync();
   for (const int i : team.share(m.nv)) {
-    const Dual<T, 2> power = curvedPower(NudgedScene<T>(Scene<T>(e), i, a.slopes), a.coordinates,
+    const Dual<T, 2> power = curvedPower(NudgedScene<T>(Scene<T>(e), i, a.contactJacobians), a.coordinates,
                                          a.byCurvedJacobian, Motions<T>(a.ofProbe));
-    a.byQpos[i] += power.slope[0];
-    a.byQvel[i] += power.slope[1];
+    a.byQpos[i] += power.derivative[0];
+    a.byQvel[i] += power.derivative[1];
   }
 }
 
@@ -195,16 +197,17 @@ KG_HD T pullBackOwnPosition(const Evaluation<T, V>& e, const Adjoints<T, V>& a, 
   if (e.m.coordinates[i].stiffness == 0) return 0;
   const auto turn = springTurn(dof, NudgedScene<T>(Scene<T>(e), i, nullptr).turn(i));
   const CoordinateAdjoint<T>* triple = a.coordinates + i - dof.component;
-  return (turn.x * triple[0].position + turn.y * triple[1].position + turn.z * triple[2].position).slope[0];
+  return (turn.x * triple[0].position + turn.y * triple[1].position + turn.z * triple[2].position)
+      .derivative[0];
 }
 
 /// Adds the power along the coordinates to `byQpos` and `byQvel`, and finishes the adjoints of act and ctrl.
 template <class Team, class T, Variant V>
 KG_HD void pullBackCoordinates(const Team& team, const Evaluation<T, V>& e, const Adjoints<T, V>& a,
-                               const DriveGradients<T>& step) {
-  const ModelView<T>& m = e.m;
+                               const ActuatorGradients<T>& step) {
+  const Structure<T>& m = e.m;
   for (const int i : team.share(m.paddedDofs()))
-    a.driveProbe[i] = i < m.nv ? a.probe[i] * e.coordinates[i].driveGain : 0;
+    a.actuationProbe[i] = i < m.nv ? a.probe[i] * e.coordinates[i].actuationGain : 0;
   team.sync();
   for (const int c : team.share(m.coordinateCount())) a.coordinates[c] = pullBackCoordinate(e, a, step, c);
   team.sync();

@@ -1,7 +1,7 @@
 // The position and rate of every coordinate, and the springs, dampers and actuators that act along it.
 #pragma once
 
-#include "sim/dynamics/drive.hpp"
+#include "sim/dynamics/actuator.hpp"
 #include "sim/dynamics/rows.hpp"
 
 namespace kinegraph {
@@ -14,7 +14,7 @@ KG_HD Vec3<S> springTurn(const Dof<T>& dof, const Quat<S>& turn) {
 
 template <class Team, class T>
 KG_HD void placeCurvedRows(const Team& team, const Evaluation<T, Variant::General>& e) {
-  const ModelView<T>& m = e.m;
+  const Structure<T>& m = e.m;
   const Scene<T> scene(e);
   for (const int row : team.share(m.linearRowCount, m.firstCoupling)) {
     JacobianSink<T> sink{e.curvedRow(row)};
@@ -28,7 +28,8 @@ KG_HD void placeCurvedRows(const Team& team, const Evaluation<T, Variant::Genera
     const CouplingCurve<T> curve(row, e.coordinates);
     e.coordinates[m.nv + index] = {.position = e.coordinates[row.first].position - curve.value};
     for (int i = 0; i < m.paddedDofs(); ++i) {
-      e.curvedRow(index)[i] = e.slope(row.first, i) - curve.slope * e.slope(row.second, i);
+      e.curvedRow(index)[i] =
+          e.jacobianEntry(row.first, i) - curve.derivative * e.jacobianEntry(row.second, i);
     }
   }
   team.sync();
@@ -37,7 +38,7 @@ KG_HD void placeCurvedRows(const Team& team, const Evaluation<T, Variant::Genera
 /// Sets each coordinate's position and drift, and the Jacobians of the curved rows.
 template <class Team, class T, Variant V>
 KG_HD void placeCoordinates(const Team& team, const Evaluation<T, V>& e) {
-  const ModelView<T>& m = e.m;
+  const Structure<T>& m = e.m;
   T* positions = e.scratch;
   for (const int i : team.share(m.nv)) {
     const Dof<T>& dof = m.dofs[i];
@@ -59,13 +60,13 @@ KG_HD void placeCoordinates(const Team& team, const Evaluation<T, V>& e) {
 
 /// Whether the implicit update takes in more than the joints' dampers.
 template <class T>
-KG_HD bool dampsEverything(const ModelView<T>& m) {
+KG_HD bool dampsEverything(const Structure<T>& m) {
   return m.integrator == Integrator::Implicit || m.integrator == Integrator::ImplicitFast;
 }
 
 template <class T>
-KG_HD T activationOf(const Drive<T>& drive, const T* act) {
-  return drive.actAddress == kNone ? 0 : act[drive.actAddress];
+KG_HD T activationOf(const PackedActuator<T>& actuator, const T* act) {
+  return actuator.actAddress == kNone ? 0 : act[actuator.actAddress];
 }
 
 template <class T, Variant V>
@@ -73,37 +74,37 @@ KG_HD void computeCoordinateForce(const Evaluation<T, V>& e, int index) {
   const Coordinate<T>& law = e.m.coordinates[index];
   CoordinateState<T>& c = e.coordinates[index];
   const T position = c.position, rate = e.along(index, e.qvel);
-  T drive = 0, damping = law.damping;
-  for (const int d : each(law.drives.begin, law.drives.end)) {
-    const Drive<T>& actuator = e.m.drives[d];
-    const Sloped<T> force = driveForce<V>(actuator, position, rate, activationOf(actuator, e.in.act),
-                                          e.in.ctrl[actuator.ctrlAddress]);
-    drive += force.value;
-    if (dampsEverything(e.m)) damping -= force.slope;
+  T actuation = 0, damping = law.damping;
+  for (const int d : each(law.actuators.begin, law.actuators.end)) {
+    const PackedActuator<T>& actuator = e.m.actuators[d];
+    const ByVelocity<T> force = actuatorForce<V>(actuator, position, rate, activationOf(actuator, e.in.act),
+                                                 e.in.ctrl[actuator.ctrlAddress]);
+    actuation += force.value;
+    if (dampsEverything(e.m)) damping -= force.derivative;
   }
   c.rate = rate;
   c.passive = law.stiffness * (law.slack.clamp(position) - position) - law.damping * rate;
   c.damping = damping;
   // A dof's limit is on the sum over all coordinates, and waits for it.
-  c.drive = index < e.m.nv ? drive : law.driveLimit.clamp(drive);
-  c.driveGain = c.drive == drive;
+  c.actuation = index < e.m.nv ? actuation : law.actuationLimit.clamp(actuation);
+  c.actuationGain = c.actuation == actuation;
 }
 
 /// Adds the forces of springs, dampers, actuators and gravity compensation to `e.force`.
 template <class Team, class T, Variant V>
 KG_HD void addCoordinateForces(const Team& team, const Evaluation<T, V>& e) {
-  const ModelView<T>& m = e.m;
+  const Structure<T>& m = e.m;
   for (const int c : team.share(m.coordinateCount())) computeCoordinateForce(e, c);
   team.sync();
   for (const int i : team.share(m.nv)) {
     const Coordinate<T>& law = m.coordinates[i];
-    T drive = e.gather(i, [&](int c) { return e.coordinates[c].drive; });
+    T actuation = e.gather(i, [&](int c) { return e.coordinates[c].actuation; });
     T passive = e.gather(i, [&](int c) { return e.coordinates[c].passive; });
     if (V == Variant::General && m.liftRow != kNone) {
-      (law.compensatesThroughDrive ? drive : passive) += e.jacobian(m.liftRow)[i];
+      (law.compensatesThroughActuators ? actuation : passive) += e.jacobian(m.liftRow)[i];
     }
-    const T limited = law.driveLimit.clamp(drive);
-    e.coordinates[i].driveGain = limited == drive;
+    const T limited = law.actuationLimit.clamp(actuation);
+    e.coordinates[i].actuationGain = limited == actuation;
     e.force[i] += passive + limited;
   }
   team.sync();

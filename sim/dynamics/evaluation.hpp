@@ -1,16 +1,12 @@
 // The working memory of one evaluation of one world's dynamics, which both passes fill alike.
 #pragma once
 
-#include "sim/collide/contact.hpp"
-#include "sim/dynamics/kinematics.hpp"
 #include "sim/dynamics/no_slip_cone.hpp"
-#include "sim/dynamics/packed_matrix.hpp"
+#include "sim/kinematics/kinematics.hpp"
+#include "sim/math/packed_matrix.hpp"
+#include "sim/packed/contact.hpp"
 
 namespace kinegraph {
-
-/// Kernels come in two builds, so that a plain robot does not pay for the rest. Lean has linear rows,
-/// pyramidal friction with condim 1 or 3 and a symmetric implicit update, and lives in shared memory.
-enum class Variant { Lean, General };
 
 /// What one evaluation starts from, in a device's global memory.
 template <class T>
@@ -23,13 +19,13 @@ struct Inputs {
 template <class T>
 struct CoordinateState {
   T position, rate;
-  T passive;    // the force of springs and dampers
-  T drive;      // the force of actuators
-  T driveGain;  // 0 where `drive` is at its limit, else 1
-  T damping;    // the negative slope of those forces by the rate, as the implicit update counts it
-  T reaction;   // the force of constraints
-  T curvature;  // the negative slope of `reaction` by the acceleration
-  T drift;      // the acceleration at zero qacc, where constraints count it
+  T passive;        // the force of springs and dampers
+  T actuation;      // the force of actuators
+  T actuationGain;  // 0 where `actuation` is at its limit, else 1
+  T damping;        // the negative derivative of those forces by the rate, as the implicit update counts it
+  T reaction;       // the force of constraints
+  T curvature;      // the negative derivative of `reaction` by the acceleration
+  T drift;          // the acceleration at zero qacc, where constraints count it
 };
 
 /// The force is bounds.clamp(-weight z), where z is the acceleration less the reference acceleration.
@@ -93,7 +89,7 @@ struct Evaluation {
   using ContactState = kinegraph::ContactState<T, kContactRows>;
   using Local = kinegraph::Local<T, kContactRows>;
 
-  const ModelView<T>& m;
+  const Structure<T>& m;
   Inputs<T> in;
   Kinematics<T> k;
   Motions<T> velocities;
@@ -113,7 +109,7 @@ struct Evaluation {
   int capacity;        // of contacts
   bool firm = false;   // this is noslip's second solve
 
-  KG_HD Evaluation(Arena& arena, const ModelView<T>& model, int contactCapacity, const Inputs<T>& inputs = {})
+  KG_HD Evaluation(Arena& arena, const Structure<T>& model, int contactCapacity, const Inputs<T>& inputs = {})
       : m(model),
         in(inputs),
         k(arena, m),
@@ -160,7 +156,7 @@ struct Evaluation {
     return m.linearJacobian + row * m.paddedDofs();
   }
   /// An entry of the Jacobian of any coordinate.
-  KG_HD T slope(int coordinate, int dof) const {
+  KG_HD T jacobianEntry(int coordinate, int dof) const {
     return coordinate < m.nv ? T(coordinate == dof) : jacobian(coordinate - m.nv)[dof];
   }
   /// A coordinate's share of a vector of joint rates.
@@ -190,7 +186,7 @@ struct Evaluation {
     return {c.weight, c.friction, greater(c.condim - 1, 1)};
   }
   KG_HD PyramidEdges<T> pyramidEdges(const ContactState& c) const {
-    return {pyramid(c), m.pairLaws[in.contacts[indexOf(c)].candidate].give};
+    return {pyramid(c), m.pairLaws[in.contacts[indexOf(c)].pair].give};
   }
 
   /// Calls `use` with the law of `c`, which must be one of `contacts`.

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "sim/math/dual.hpp"
-#include "sim/model/model_view.hpp"
+#include "sim/packed/structure.hpp"
 
 namespace kinegraph {
 
 // These two take a motion through the medium in the body's axes, and give the force in them.
 
 template <class S, class T>
-KG_HD Spatial<S> boxFluidForce(const ModelView<T>& m, const Vec3<T>& sides, const Spatial<S>& motion) {
+KG_HD Spatial<S> boxFluidForce(const Structure<T>& m, const Vec3<T>& sides, const Spatial<S>& motion) {
   const T diameter = (sides.x + sides.y + sides.z) / 3, stokes = kPi<T> * diameter * m.viscosity;
   Spatial<S> force;
   for (int i = 0; i < 3; ++i) {
@@ -22,8 +22,8 @@ KG_HD Spatial<S> boxFluidForce(const ModelView<T>& m, const Vec3<T>& sides, cons
   return force;
 }
 
-template <bool kForSlope, class S, class T>
-KG_HD Spatial<S> ellipsoidFluidForce(const ModelView<T>& m, const FluidBody<T>& body,
+template <bool kForDerivative, class S, class T>
+KG_HD Spatial<S> ellipsoidFluidForce(const Structure<T>& m, const FluidBody<T>& body,
                                      const Spatial<S>& motion) {
   const Vec3<S>&v = motion.linear, &w = motion.angular;
   const Vec3<T>& r = body.size;
@@ -42,10 +42,11 @@ KG_HD Spatial<S> ellipsoidFluidForce(const ModelView<T>& m, const FluidBody<T>& 
   const T unit = square(longest * middle), guard = kTiny<T> / unit;
   S area = sqrt(normalSquared / greater(facing, guard)) * largestArea;
   const S kutta = area * facing / greater(speed * normalSquared, guard / unit) * (body.kuttaLift * m.density);
-  if constexpr (kForSlope) {
-    // A guard in MuJoCo's derivative fades the area's slope for small bodies at low speed.
+  if constexpr (kForDerivative) {
+    // A guard in MuJoCo's derivative fades the area's derivative for small bodies at low speed.
     const T size = unit * T(1e6);
-    area.slope[0] *= lesser(facing.value * sqrt(facing.value * normalSquared.value * size) * square(size), 1);
+    area.derivative[0] *=
+        lesser(facing.value * sqrt(facing.value * normalSquared.value * size) * square(size), 1);
   }
 
   Vec3<T> spinDrag;
@@ -67,23 +68,23 @@ KG_HD Spatial<S> ellipsoidFluidForce(const ModelView<T>& m, const FluidBody<T>& 
 }
 
 /// `velocity` and the result are about `origin`, in the world's axes.
-template <bool kForSlope = false, class S, class T>
-KG_HD_CALL Spatial<S> fluidForce(const ModelView<T>& m, const FluidBody<T>& body, const Pose<S>& pose,
+template <bool kForDerivative = false, class S, class T>
+KG_HD_CALL Spatial<S> fluidForce(const Structure<T>& m, const FluidBody<T>& body, const Pose<S>& pose,
                                  const Vec3<T>& origin, const Spatial<S>& velocity) {
   const Vec3<S> offset = pose.pos - origin.template as<S>();
   const Mat3<S> axes = pose.quat.matrix();
   const Spatial<S> motion{axes.transposeTimes(velocity.angular),
                           axes.transposeTimes(velocity.velocityAt(offset) - m.wind.template as<S>())};
-  const Spatial<S> force =
-      body.ellipsoid ? ellipsoidFluidForce<kForSlope>(m, body, motion) : boxFluidForce(m, body.size, motion);
+  const Spatial<S> force = body.ellipsoid ? ellipsoidFluidForce<kForDerivative>(m, body, motion)
+                                          : boxFluidForce(m, body.size, motion);
   return Spatial<S>{axes * force.angular, axes * force.linear}.forceFrom(offset);
 }
 
 /// The derivative of `fluidForce` as the velocity changes by `change`.
 template <class S, class T>
-KG_HD Spatial<S> fluidForceSlope(const ModelView<T>& m, const FluidBody<T>& body, const Pose<S>& pose,
-                                 const Vec3<T>& origin, const Spatial<S>& velocity,
-                                 const Spatial<S>& change) {
+KG_HD Spatial<S> fluidForceDerivative(const Structure<T>& m, const FluidBody<T>& body, const Pose<S>& pose,
+                                      const Vec3<T>& origin, const Spatial<S>& velocity,
+                                      const Spatial<S>& change) {
   using D = Dual<S>;
   Spatial<D> moving;
   for (int i = 0; i < 3; ++i) {
@@ -91,8 +92,10 @@ KG_HD Spatial<S> fluidForceSlope(const ModelView<T>& m, const FluidBody<T>& body
     moving.linear[i] = D::moving(velocity.linear[i], change.linear[i]);
   }
   const Spatial<D> force = fluidForce<true>(m, body, pose.template as<D>(), origin, moving);
-  const auto slopes = [](const Vec3<D>& x) { return Vec3<S>{x.x.slope[0], x.y.slope[0], x.z.slope[0]}; };
-  return {slopes(force.angular), slopes(force.linear)};
+  const auto derivatives = [](const Vec3<D>& x) {
+    return Vec3<S>{x.x.derivative[0], x.y.derivative[0], x.z.derivative[0]};
+  };
+  return {derivatives(force.angular), derivatives(force.linear)};
 }
 
 }  // namespace kinegraph

@@ -11,7 +11,7 @@ namespace kinegraph {
 /// All that does not depend on qacc.
 template <class Team, class T, Variant V>
 KG_HD void prepareEvaluation(const Team& team, const Evaluation<T, V>& e, Links links = Links::Unplaced) {
-  const ModelView<T>& m = e.m;
+  const Structure<T>& m = e.m;
   for (const int i : team.share(m.paddedDofs())) e.qvel[i] = i < m.nv ? e.in.qvel[i] : 0;
   forwardKinematics(team, m, e.in.qpos, e.k, links);
   computeVelocities(team, m, e.k, e.qvel, m.gravity, e.velocities, e.accelerations);
@@ -31,7 +31,7 @@ struct ForwardPass {
     bool converged, sane;
   };
 
-  KG_HD ForwardPass(Arena& arena, const ModelView<T>& m, int contactCapacity, const Inputs<T>& inputs = {})
+  KG_HD ForwardPass(Arena& arena, const Structure<T>& m, int contactCapacity, const Inputs<T>& inputs = {})
       : e(arena, m, contactCapacity, inputs), solver(arena, m), implicit{e.mass, {arena, denseSize(m)}} {}
 
   /// Under noslip, the first solve's qacc goes into `softQacc`, [nv] in global memory.

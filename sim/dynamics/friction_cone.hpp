@@ -2,7 +2,7 @@
 // The force is the negative gradient of a convex cost; `stiffen` applies that cost's Hessian.
 #pragma once
 
-#include "sim/model/model_view.hpp"
+#include "sim/packed/structure.hpp"
 
 namespace kinegraph {
 

@@ -1,14 +1,14 @@
 // How firm a soft constraint is at a given violation.
 #pragma once
 
-#include "sim/model/model_view.hpp"
+#include "sim/packed/structure.hpp"
 
 namespace kinegraph {
 
 template <class T>
 struct Impedance {
   T value;
-  T slope;  // by the size of the violation
+  T derivative;  // by the size of the violation
 
   /// D: the force is -D z.
   KG_HD T weight(const Compliance<T>& c) const {
@@ -18,7 +18,7 @@ struct Impedance {
   /// The adjoint of the violation's size. `byZ` is that of z, which holds stiffness * value * violation, and
   /// `power` is the force times its adjoint; the force is proportional to D.
   KG_HD T pullBack(const Compliance<T>& c, T violation, T byZ, T power) const {
-    return slope * (byZ * c.stiffness * violation + power / (value * (1 - value)));
+    return derivative * (byZ * c.stiffness * violation + power / (value * (1 - value)));
   }
 };
 

@@ -1,21 +1,21 @@
-// The implicit velocity update: K qacc' = M qacc, where K is M less h times the slope of forces by qvel.
+// The implicit velocity update: K qacc' = M qacc, where K is M less h times the derivative of forces by qvel.
 #pragma once
 
 #include "sim/dynamics/coordinates.hpp"
-#include "sim/dynamics/dense_matrix.hpp"
 #include "sim/dynamics/rigid_bodies.hpp"
+#include "sim/math/dense_matrix.hpp"
 
 namespace kinegraph {
 
 template <class T>
-KG_HD int denseSize(const ModelView<T>& m) {
+KG_HD int denseSize(const Structure<T>& m) {
   return m.implicitForm == ImplicitForm::Unsymmetric ? m.nv : 0;
 }
 
 /// Adds h times the coordinates' damping to a copy of M. As in MuJoCo, only where M has entries.
 template <class Team, class T, Variant V>
 KG_HD void addDamping(const Team& team, const Evaluation<T, V>& e, const PackedMatrix<T>& matrix) {
-  const ModelView<T>& m = e.m;
+  const Structure<T>& m = e.m;
   for (const int i : team.share(m.nv)) {
     matrix(i, i) += m.timestep * e.coordinates[i].damping;
     for (int row = 0; dampsEverything(m) && row < m.rowCount; ++row) {
@@ -30,27 +30,27 @@ KG_HD void addDamping(const Team& team, const Evaluation<T, V>& e, const PackedM
 template <class T>
 KG_HD void addToColumn(const Scene<T>& scene, const DenseMatrix<T>& matrix, int j, int link,
                        const Spatial<T>& force) {
-  const ModelView<T>& m = scene.m;
+  const Structure<T>& m = scene.m;
   for (int i = m.links[link].lastDof; i != kNone; i = m.dofs[i].parent)
     matrix(i, j) += dot(scene.axis(i), force);
 }
 
 template <class T>
 KG_HD_CALL void addFluidColumn(const Scene<T>& scene, const DenseMatrix<T>& matrix, int j) {
-  const ModelView<T>& m = scene.m;
+  const Structure<T>& m = scene.m;
   for (int i = 0; i < m.fluidBodyCount; ++i) {
     const FluidBody<T>& body = m.fluidBodies[i];
     const int link = body.frame.link;
     if (!m.dofs[j].moves.contains(link)) continue;
     addToColumn(scene, matrix, j, link,
-                fluidForceSlope(m, body, scene.pose(body.frame), scene.origin(link), scene.velocity(link),
-                                scene.axis(j) * -m.timestep));
+                fluidForceDerivative(m, body, scene.pose(body.frame), scene.origin(link),
+                                     scene.velocity(link), scene.axis(j) * -m.timestep));
   }
 }
 
 template <class T>
 KG_HD_CALL void addBiasColumn(const Scene<T>& scene, const DenseMatrix<T>& matrix, int j) {
-  const ModelView<T>& m = scene.m;
+  const Structure<T>& m = scene.m;
   const Dof<T>& dof = m.dofs[j];
   const Spatial<T> change = scene.axis(j) * m.timestep;
   for (int link = dof.moves.begin; link < dof.moves.end; ++link) {
@@ -64,7 +64,7 @@ KG_HD_CALL void addBiasColumn(const Scene<T>& scene, const DenseMatrix<T>& matri
   }
 }
 
-/// Whether implicitfast takes only the symmetric part of the medium's slope on this dof.
+/// Whether implicitfast takes only the symmetric part of the medium's derivative on this dof.
 template <class T>
 KG_HD bool isSymmetrised(const Dof<T>& dof) {
   return !dof.gyroscopic;
@@ -73,7 +73,7 @@ KG_HD bool isSymmetrised(const Dof<T>& dof) {
 template <class Team, class T>
 KG_HD void factorUnsymmetric(const Team& team, const Scene<T>& scene, const PackedMatrix<T>& symmetric,
                              const DenseMatrix<T>& dense) {
-  const ModelView<T>& m = scene.m;
+  const Structure<T>& m = scene.m;
   for (const int j : team.share(m.nv)) {
     for (int i = 0; i < m.nv; ++i) dense(i, j) = 0;
     addFluidColumn(scene, dense, j);

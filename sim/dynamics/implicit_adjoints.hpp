@@ -6,12 +6,12 @@
 
 namespace kinegraph {
 
-/// The bias force is quadratic in qvel, so its slope along qacc' is half the difference of its values at
+/// The bias force is quadratic in qvel, so its derivative along qacc' is half the difference of its values at
 /// qvel + h qacc' and qvel - h qacc', exactly.
 template <class Team, class T>
-KG_HD void pullBackBiasSlope(const Team& team, const Evaluation<T, Variant::General>& e,
-                             const Adjoints<T, Variant::General>& a) {
-  const ModelView<T>& m = e.m;
+KG_HD void pullBackBiasDerivative(const Team& team, const Evaluation<T, Variant::General>& e,
+                                  const Adjoints<T, Variant::General>& a) {
+  const Structure<T>& m = e.m;
   for (int sign = -1; sign <= 1; sign += 2) {
     team.sync();
     for (const int i : team.share(m.nv)) a.spare[i] = e.qvel[i] + sign * m.timestep * a.nextQacc[i];
@@ -30,12 +30,12 @@ KG_HD void pullBackBiasSlope(const Team& team, const Evaluation<T, Variant::Gene
   }
 }
 
-/// The derivatives of w' (the slope of the medium's force by qvel) qacc'.
+/// The derivatives of w' (the derivative of the medium's force by qvel) qacc'.
 template <class T>
-KG_HD_CALL Dual<T, 2> fluidSlopePower(const NudgedScene<T>& scene, const Motions<T>& ofProbe,
-                                      const Motions<T>& ofQacc, const Motions<T>& ofLag) {
+KG_HD_CALL Dual<T, 2> fluidDerivativePower(const NudgedScene<T>& scene, const Motions<T>& ofProbe,
+                                           const Motions<T>& ofQacc, const Motions<T>& ofLag) {
   using S = Dual<T, 2>;
-  const ModelView<T>& m = scene.m;
+  const Structure<T>& m = scene.m;
   S power = 0;
   for (int i = 0; i < m.fluidBodyCount; ++i) {
     const FluidBody<T>& body = m.fluidBodies[i];
@@ -45,9 +45,9 @@ KG_HD_CALL Dual<T, 2> fluidSlopePower(const NudgedScene<T>& scene, const Motions
                                    scene.motion(ofQacc, link) - scene.motion(ofLag, link)};
     const int ways = isSymmetrised(m.dofs[scene.nudged]) ? 2 : 1;
     for (int way = 0; way < ways; ++way) {
-      const Spatial<S> slope = fluidForceSlope(m, body, scene.pose(body.frame), scene.origin(link),
-                                               scene.velocity(link), motions[1 - way]);
-      power += dot(motions[way], slope) * (T(1) / ways);
+      const Spatial<S> derivative = fluidForceDerivative(m, body, scene.pose(body.frame), scene.origin(link),
+                                                         scene.velocity(link), motions[1 - way]);
+      power += dot(motions[way], derivative) * (T(1) / ways);
     }
   }
   return power;
@@ -58,7 +58,7 @@ KG_HD_CALL Dual<T, 2> fluidSlopePower(const NudgedScene<T>& scene, const Motions
 template <class Team, class T, Variant V>
 KG_HD void pullBackImplicit(const Team& team, const Evaluation<T, V>& e, const Adjoints<T, V>& a,
                             const ImplicitSystem<T, V>& system) {
-  const ModelView<T>& m = e.m;
+  const Structure<T>& m = e.m;
   system.solve(team, a.implicitProbe, a.spare, true);
   computeMotions(team, m, e.k, a.implicitProbe, a.ofProbe);
   for (const int link : team.share(1, m.linkCount)) {
@@ -73,13 +73,13 @@ KG_HD void pullBackImplicit(const Team& team, const Evaluation<T, V>& e, const A
   }
   if constexpr (V == Variant::General) {
     if (!system.isDense()) return;
-    pullBackBiasSlope(team, e, a);
+    pullBackBiasDerivative(team, e, a);
     for (const int i : team.share(m.fluidBodyCount > 0 ? m.nv : 0)) {
       const Dual<T, 2> power =
-          fluidSlopePower(NudgedScene<T>(Scene<T>(e), i, a.slopes), Motions<T>(a.ofProbe),
-                          Motions<T>(a.ofQacc), Motions<T>(a.ofLag));
-      a.byQpos[i] += m.timestep * power.slope[0];
-      a.byQvel[i] += m.timestep * power.slope[1];
+          fluidDerivativePower(NudgedScene<T>(Scene<T>(e), i, a.contactJacobians), Motions<T>(a.ofProbe),
+                               Motions<T>(a.ofQacc), Motions<T>(a.ofLag));
+      a.byQpos[i] += m.timestep * power.derivative[0];
+      a.byQvel[i] += m.timestep * power.derivative[1];
     }
   }
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/dynamics/coordinates.hpp"
-#include "sim/dynamics/tangent.hpp"
+#include "sim/kinematics/tangent.hpp"
 
 namespace kinegraph {
 
@@ -11,7 +11,7 @@ template <class T>
 struct StateRow {
   T *qpos, *qvel, *act, *warmStart;
 
-  KG_HD StateRow(const ModelView<T>& m, T* row)
+  KG_HD StateRow(const Structure<T>& m, T* row)
       : qpos(row), qvel(qpos + m.nq), act(qvel + m.nv), warmStart(act + m.na) {}
 };
 
@@ -19,11 +19,11 @@ struct StateRow {
 /// its qacc. Every such row is row 0 moved by weighted rates of the evaluations so far.
 template <class T>
 struct StepRows {
-  const ModelView<T>& m;
+  const Structure<T>& m;
   T* first;
   std::size_t stride;
 
-  KG_HD StepRows(const ModelView<T>& model, const Series<T>& states, int slot, int world)
+  KG_HD StepRows(const Structure<T>& model, const Series<T>& states, int slot, int world)
       : m(model), first(states(slot - slot % m.evaluations(), world)), stride(states.stepStride) {}
 
   KG_HD StateRow<T> operator[](int row) const { return {m, first + row * stride}; }
@@ -44,8 +44,8 @@ struct StepRows {
     return m.timestep * rate;
   }
 
-  KG_HD T activationStep(const Drive<T>& drive, int evaluation) const {
-    return isLast(evaluation) ? drive.actStep : m.timestep;
+  KG_HD T activationStep(const PackedActuator<T>& actuator, int evaluation) const {
+    return isLast(evaluation) ? actuator.actStep : m.timestep;
   }
 };
 
@@ -56,13 +56,13 @@ KG_HD bool isSane(T x) {
 }
 
 template <Variant V, class T>
-KG_HD T nextActivation(const StepRows<T>& rows, int evaluation, const Drive<T>& drive, T ctrl) {
+KG_HD T nextActivation(const StepRows<T>& rows, int evaluation, const PackedActuator<T>& actuator, T ctrl) {
   T rate = 0;
   for (const int k : each(evaluation + 1)) {
-    rate += rows.weight(evaluation, k) * activationRate<V>(drive, rows[k].act[drive.actAddress], ctrl);
+    rate += rows.weight(evaluation, k) * activationRate<V>(actuator, rows[k].act[actuator.actAddress], ctrl);
   }
-  const T act = rows[0].act[drive.actAddress] + rows.activationStep(drive, evaluation) * rate;
-  return rows.isLast(evaluation) ? drive.actRange.clamp(act) : act;
+  const T act = rows[0].act[actuator.actAddress] + rows.activationStep(actuator, evaluation) * rate;
+  return rows.isLast(evaluation) ? actuator.actRange.clamp(act) : act;
 }
 
 /// Writes the next row, with `acceleration` as the rate of qvel. If that row is not sane, it returns false
@@ -70,7 +70,7 @@ KG_HD T nextActivation(const StepRows<T>& rows, int evaluation, const Drive<T>& 
 template <class Team, class T, Variant V>
 KG_HD bool advanceState(const Team& team, const Evaluation<T, V>& e, const StepRows<T>& rows, int evaluation,
                         const T* acceleration) {
-  const ModelView<T>& m = e.m;
+  const Structure<T>& m = e.m;
   const StateRow<T> start = rows[0], next = rows[evaluation + 1];
   bool sane = true;
   for (const int i : team.share(m.nv)) {
@@ -83,12 +83,12 @@ KG_HD bool advanceState(const Team& team, const Evaluation<T, V>& e, const StepR
     sane &= isSane(qvel) && isSane(e.qacc[i]);
   }
   for (const int d : team.share(m.na > 0 ? m.nu : 0)) {
-    const Drive<T>& drive = m.drives[d];
-    if (drive.actAddress == kNone) continue;
-    T act = nextActivation<V>(rows, evaluation, drive, e.in.ctrl[drive.ctrlAddress]);
+    const PackedActuator<T>& actuator = m.actuators[d];
+    if (actuator.actAddress == kNone) continue;
+    T act = nextActivation<V>(rows, evaluation, actuator, e.in.ctrl[actuator.ctrlAddress]);
     if (rows.isLast(evaluation))
-      act = nearestSetpoint<V>(drive, act, e.coordinates[drive.coordinate].position * drive.gear);
-    next.act[drive.actAddress] = act;
+      act = nearestSetpoint<V>(actuator, act, e.coordinates[actuator.coordinate].position * actuator.gear);
+    next.act[actuator.actAddress] = act;
     sane &= isSane(act);
   }
   team.sync();

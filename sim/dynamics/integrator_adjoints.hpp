@@ -39,10 +39,11 @@ KG_HD PositionAdjoint<T> pullBackPosition(const StepRows<T>& rows, int evaluatio
   };
   const Quat<Dual<T>> turn = quatFromRotationVector(Vec3<Dual<T>>{moving(0), moving(1), moving(2)});
   const Quat<T> value{turn.w.value, valueOf(turn.v)};
-  const Quat<T> slope{turn.w.slope[0], {turn.v.x.slope[0], turn.v.y.slope[0], turn.v.z.slope[0]}};
+  const Quat<T> derivative{turn.w.derivative[0],
+                           {turn.v.x.derivative[0], turn.v.y.derivative[0], turn.v.z.derivative[0]}};
   const Vec3<T> gradient = Vec3<T>::load(byMoved + first);
   return {dot(value * gradient, Vec3<T>::unit(dof.component)),
-          2 * dot((value.inverse() * slope).v, gradient)};
+          2 * dot((value.inverse() * derivative).v, gradient)};
 }
 
 template <class T>
@@ -54,7 +55,7 @@ struct DofAdjoint {
 template <class T>
 KG_HD DofAdjoint<T> pullBackDof(const StepRows<T>& rows, const StepGradients<T>& gradients, int evaluation,
                                 int i) {
-  const ModelView<T>& m = rows.m;
+  const Structure<T>& m = rows.m;
   const bool semiImplicit = m.integrator != Integrator::RK4;
   DofAdjoint<T> sum{};
   for (const int later : each(evaluation, m.evaluations())) {
@@ -76,13 +77,14 @@ struct ActivationAdjoint {
 
 template <Variant V, class T>
 KG_HD ActivationAdjoint<T> pullBackActivation(const StepRows<T>& rows, const StepGradients<T>& gradients,
-                                              int evaluation, const Drive<T>& drive, T ctrl) {
+                                              int evaluation, const PackedActuator<T>& actuator, T ctrl) {
   ActivationAdjoint<T> sum{};
   for (const int later : each(evaluation, rows.m.evaluations())) {
-    if (rows.isLast(later) && !drive.actRange.holdsStrictly(nextActivation<V>(rows, later, drive, ctrl)))
+    if (rows.isLast(later) &&
+        !actuator.actRange.holdsStrictly(nextActivation<V>(rows, later, actuator, ctrl)))
       continue;
-    const T byAct = gradients.after(rows, later)[2 * rows.m.nv + drive.actAddress];
-    sum.rate += rows.activationStep(drive, later) * rows.weight(later, evaluation) * byAct;
+    const T byAct = gradients.after(rows, later)[2 * rows.m.nv + actuator.actAddress];
+    sum.rate += rows.activationStep(actuator, later) * rows.weight(later, evaluation) * byAct;
     if (evaluation == 0) sum.act += byAct;
   }
   return sum;

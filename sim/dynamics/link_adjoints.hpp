@@ -49,7 +49,7 @@ struct ContactAdjoint {
 template <class T, Variant V>
 KG_HD ContactAdjoint<T> pullBackContact(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int index) {
   const auto& c = e.contacts[index];
-  const PairLaw<T>& law = e.m.pairLaws[e.in.contacts[index].candidate];
+  const PairLaw<T>& law = e.m.pairLaws[e.in.contacts[index].pair];
   const auto probe = c.toLocal(e.relativeMotion(a.ofProbe, c));
   const auto force = e.contactForce(c, c.z);
   auto byZ = decltype(probe){}.moved(e.stiffen(c, c.z, probe), -1);
@@ -78,14 +78,14 @@ KG_HD ContactAdjoint<T> pullBackContact(const Evaluation<T, V>& e, const Adjoint
   const Impedance<T> impedance = impedanceAt(law.compliance, -violation);
   const T byDist = byZ[0] * law.compliance.stiffness * impedance.value -
                    impedance.pullBack(law.compliance, violation, byZ[0], power);
-  const ContactSlopes<T>& slopes = a.slopes[index];
+  const ContactJacobian<T>& contactJacobians = a.contactJacobians[index];
   const auto along = [&](int d) {
-    return dot(byPos, slopes.along[d].pos) + dot(byTurn, slopes.along[d].turn) +
-           byDist * slopes.along[d].dist;
+    return dot(byPos, contactJacobians.along[d].pos) + dot(byTurn, contactJacobians.along[d].turn) +
+           byDist * contactJacobians.along[d].dist;
   };
   out.carried += Spatial<T>{{along(0), along(1), along(2)}, {along(3), along(4), along(5)}}.forceFrom(
-      slopes.pivot - c.pos);
-  out.twist = slopes.twistLag * dot(byTurn, c.normal);
+      contactJacobians.pivot - c.pos);
+  out.twist = contactJacobians.twistLag * dot(byTurn, c.normal);
   return out;
 }
 
@@ -125,7 +125,7 @@ KG_HD void pullBackContacts(const Team& team, const Evaluation<T, V>& e, const A
 /// Adds the power of inertia, gravity and contacts to `byQpos` and `byQvel`.
 template <class Team, class T, Variant V>
 KG_HD void pullBackLinks(const Team& team, const Evaluation<T, V>& e, const Adjoints<T, V>& a) {
-  const ModelView<T>& m = e.m;
+  const Structure<T>& m = e.m;
   for (const int link : team.share(1, m.linkCount)) {
     a.links[link] =
         pullBackNewtonEuler(a.inertias[link], a.ofProbe.ofLink(m, link), e.velocities.ofLink(m, link),

@@ -1,32 +1,32 @@
 // The curves of MuJoCo's muscle. Lengths are in units of the optimal one, and speeds of the greatest.
 #pragma once
 
-#include "sim/model/model_view.hpp"
+#include "sim/packed/structure.hpp"
 
 namespace kinegraph {
 
-/// A function of the velocity, with its slope by it.
+/// A function of the velocity, with its derivative by it.
 template <class S>
-struct Sloped {
-  S value, slope;
+struct ByVelocity {
+  S value, derivative;
 };
 
 template <class T>
 class Muscle {
  public:
   /// `params` is range[2], force, scale, lmin, lmax, vmax, fpmax, fvmax.
-  KG_HD Muscle(const Drive<T>& drive, const T* params)
+  KG_HD Muscle(const PackedActuator<T>& actuator, const T* params)
       : p_(params),
-        shortest_(drive.lengthRange[0]),
-        peak_(params[2] < 0 ? params[3] / greater(drive.acc0, kTiny<T>) : params[2]),
-        optimal_(greater((drive.lengthRange[1] - shortest_) / (params[1] - params[0]), kTiny<T>)) {}
+        shortest_(actuator.lengthRange[0]),
+        peak_(params[2] < 0 ? params[3] / greater(actuator.acc0, kTiny<T>) : params[2]),
+        optimal_(greater((actuator.lengthRange[1] - shortest_) / (params[1] - params[0]), kTiny<T>)) {}
 
   template <class S>
-  KG_HD Sloped<S> activeForce(const S& length, const S& velocity) const {
+  KG_HD ByVelocity<S> activeForce(const S& length, const S& velocity) const {
     const T perVelocity = 1 / (optimal_ * p_[6]);
-    const Sloped<S> bySpeed = speedCurve(velocity * perVelocity);
+    const ByVelocity<S> bySpeed = speedCurve(velocity * perVelocity);
     const S byLength = lengthCurve(relative(length)) * -peak_;
-    return {byLength * bySpeed.value, byLength * bySpeed.slope * perVelocity};
+    return {byLength * bySpeed.value, byLength * bySpeed.derivative * perVelocity};
   }
 
   template <class S>
@@ -49,7 +49,7 @@ class Muscle {
   }
 
   template <class S>
-  KG_HD Sloped<S> speedCurve(const S& speed) const {
+  KG_HD ByVelocity<S> speedCurve(const S& speed) const {
     const T excess = p_[8] - 1;
     if (speed <= -1) return {0, 0};
     if (speed <= 0) return {square(speed + 1), 2 * (speed + 1)};

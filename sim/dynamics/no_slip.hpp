@@ -38,7 +38,7 @@ KG_HD Local<T, 6> pullBackFrictionLimits(const Evaluation<T, Variant::General>& 
 template <class Team, class T>
 KG_HD void holdAllButFriction(const Team& team, const Evaluation<T, Variant::General>& soft,
                               const Evaluation<T, Variant::General>& firm) {
-  const ModelView<T>& m = soft.m;
+  const Structure<T>& m = soft.m;
   for (const int c : team.share(m.coordinateCount())) firm.coordinates[c] = soft.coordinates[c];
   team.sync();
   startConstraints(team, firm);
@@ -54,7 +54,7 @@ KG_HD void holdAllButFriction(const Team& team, const Evaluation<T, Variant::Gen
   }
   for (const int i : team.share(soft.in.contactCount)) {
     const auto& c = soft.contacts[i];
-    const PairLaw<T>& law = m.pairLaws[soft.in.contacts[i].candidate];
+    const PairLaw<T>& law = m.pairLaws[soft.in.contacts[i].pair];
     const Local<T, 6> force = soft.contactForce(c, c.z);
     NoSlipCone<T>& cone = firm.noSlipCones[i];
     cone = {.limit = frictionLimits(soft, c), .round = soft.isElliptic(c)};

@@ -16,7 +16,7 @@ template <class Team, class T>
 KG_HD void pullBackHeldForces(const Team& team, const Evaluation<T, Variant::General>& soft,
                               const Evaluation<T, Variant::General>& firm,
                               const Adjoints<T, Variant::General>& a) {
-  const ModelView<T>& m = soft.m;
+  const Structure<T>& m = soft.m;
   team.sync();
   for (const int i : team.share(m.constraintCount)) {
     const ConstraintState<T> s = firm.constraints[i];

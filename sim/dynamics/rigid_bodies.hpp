@@ -8,7 +8,7 @@ namespace kinegraph {
 
 /// In the world's axes, about its tree's origin.
 template <class T>
-KG_HD Inertia<T> linkInertia(const ModelView<T>& m, const Kinematics<T>& k, int index) {
+KG_HD Inertia<T> linkInertia(const Structure<T>& m, const Kinematics<T>& k, int index) {
   const Link<T>& link = m.links[index];
   Pose<T> frame = k.links[index] * link.inertialPose;
   frame.pos -= k.links[link.root].pos;
@@ -23,7 +23,7 @@ KG_HD Spatial<T> newtonEuler(const Inertia<T>& inertia, const Spatial<T>& veloci
 
 /// The links' velocities from joint rates, and their accelerations at zero qacc under `gravity`.
 template <class Team, class T>
-KG_HD void computeVelocities(const Team& team, const ModelView<T>& m, const Kinematics<T>& k, const T* rates,
+KG_HD void computeVelocities(const Team& team, const Structure<T>& m, const Kinematics<T>& k, const T* rates,
                              const Vec3<T>& gravity, const Motions<T>& velocities,
                              const Motions<T>& accelerations) {
   computeMotions(team, m, k, rates, velocities);
@@ -34,7 +34,7 @@ KG_HD void computeVelocities(const Team& team, const ModelView<T>& m, const Kine
 /// Fills `e.mass`, and sets `e.force` to the force of inertia, gravity and the medium.
 template <class Team, class T, Variant V>
 KG_HD void computeMassAndBias(const Team& team, const Evaluation<T, V>& e) {
-  const ModelView<T>& m = e.m;
+  const Structure<T>& m = e.m;
   for (const int link : team.share(1, m.linkCount)) {
     const Inertia<T> inertia = linkInertia(m, e.k, link);
     const Spatial<T> velocity = e.velocities.ofLink(m, link);

@@ -173,14 +173,14 @@ class RowEvaluator {
   /// Pulls evenly at the contacts of the body `first`.
   KG_HD void adhesion(const Row<T>& row) {
     const auto touches = [&](int index) {
-      const Candidate<T>& pair = m_.candidates[scene_.in.contacts[index].candidate];
+      const GeomPair<T>& pair = m_.pairs[scene_.in.contacts[index].pair];
       return m_.colliders[pair.first].body == row.first || m_.colliders[pair.second].body == row.first;
     };
     int count = 0;
     for (int i = 0; i < scene_.in.contactCount; ++i) count += touches(i);
     for (int i = 0; i < scene_.in.contactCount; ++i) {
       if (!touches(i)) continue;
-      const PairLaw<T>& law = m_.pairLaws[scene_.in.contacts[i].candidate];
+      const PairLaw<T>& law = m_.pairLaws[scene_.in.contacts[i].pair];
       const ContactPoint<S> contact = scene_.contact(i);
       applyApart(law.link1, contact.pos, law.link2, contact.pos, {{}, contact.normal * S(T(1) / count)});
     }
@@ -222,7 +222,7 @@ class RowEvaluator {
   }
 
   const View& scene_;
-  const ModelView<T>& m_;
+  const Structure<T>& m_;
   Sink& sink_;
 };
 
@@ -230,13 +230,13 @@ class RowEvaluator {
 /// the quartic with coefficients data[0...4] about data[5].
 template <class T>
 struct CouplingCurve {
-  T value, slope, bend;
+  T value, derivative, bend;
 
   KG_HD CouplingCurve(const Row<T>& row, const CoordinateState<T>* coordinates) {
     const T* c = row.data;
     const T x = row.second == kNone ? 0 : coordinates[row.second].position - c[5];
     value = c[0] + x * (c[1] + x * (c[2] + x * (c[3] + x * c[4])));
-    slope = c[1] + x * (2 * c[2] + x * (3 * c[3] + x * 4 * c[4]));
+    derivative = c[1] + x * (2 * c[2] + x * (3 * c[3] + x * 4 * c[4]));
     bend = 2 * c[2] + x * (6 * c[3] + x * 12 * c[4]);
   }
 };

@@ -12,7 +12,7 @@ template <class T>
 struct Scene {
   using S = T;
 
-  const ModelView<T>& m;
+  const Structure<T>& m;
   Inputs<T> in;
   Kinematics<T> k;
   Motions<T> velocities, accelerations;
@@ -40,10 +40,10 @@ struct NudgedScene : Scene<T> {
   using Plain::m;
 
   int nudged;
-  const ContactSlopes<T>* slopes;
+  const ContactJacobian<T>* contactJacobians;
 
-  KG_HD NudgedScene(const Plain& plain, int dof, const ContactSlopes<T>* contactSlopes)
-      : Plain(plain), nudged(dof), slopes(contactSlopes) {}
+  KG_HD NudgedScene(const Plain& plain, int dof, const ContactJacobian<T>* contactSlopes)
+      : Plain(plain), nudged(dof), contactJacobians(contactSlopes) {}
 
   KG_HD bool moves(int link) const { return m.dofs[nudged].moves.contains(link); }
 
@@ -88,16 +88,16 @@ struct NudgedScene : Scene<T> {
 
   KG_HD ContactPoint<S> contact(int index) const {
     const Contact<T>& at = this->in.contacts[index];
-    const PairLaw<T>& law = m.pairLaws[at.candidate];
+    const PairLaw<T>& law = m.pairLaws[at.pair];
     // Moving the first geom alone is moving both, and the second back.
     const Spatial<T> both = moves(law.link1) ? this->k.axisAt(m, nudged, at.pos) : Spatial<T>{};
-    const Spatial<T> second =
-        this->k.axisAt(m, nudged, slopes[index].pivot) * T(int{moves(law.link2)} - int{moves(law.link1)});
+    const Spatial<T> second = this->k.axisAt(m, nudged, contactJacobians[index].pivot) *
+                              T(int{moves(law.link2)} - int{moves(law.link1)});
     Vec3<T> shift = both.linear, turn = both.angular;
     for (int d = 0; d < 6; ++d) {
       const T rate = d < 3 ? second.angular[d] : second.linear[d - 3];
-      shift += slopes[index].along[d].pos * rate;
-      turn += slopes[index].along[d].turn * rate;
+      shift += contactJacobians[index].along[d].pos * rate;
+      turn += contactJacobians[index].along[d].turn * rate;
     }
     return {lift(at.pos, shift), lift(at.normal, cross(turn, at.normal)), at.dist};
   }
@@ -107,7 +107,7 @@ struct NudgedScene : Scene<T> {
 
   KG_HD static S lift(T at, T byPosition, T byRate = 0) {
     S x(at);
-    x.slope[0] = byPosition, x.slope[1] = byRate;
+    x.derivative[0] = byPosition, x.derivative[1] = byRate;
     return x;
   }
   KG_HD static Vec3<S> lift(const Vec3<T>& at, const Vec3<T>& byPosition, const Vec3<T>& byRate = {}) {

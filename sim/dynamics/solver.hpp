@@ -21,7 +21,7 @@ struct SolverVectors {
   T* imbalance;  // M qacc - force
   T* spare;
 
-  KG_HD SolverVectors(Arena& arena, const ModelView<T>& m)
+  KG_HD SolverVectors(Arena& arena, const Structure<T>& m)
       : step(arena.take<T>(m.paddedDofs())),
         massStep(arena.take<T>(m.paddedDofs())),
         imbalance(arena.take<T>(m.paddedDofs())),
@@ -78,7 +78,7 @@ KG_HD T searchLine(const Team& team, const Evaluation<T, V>& e, T slope, T curva
 template <class Team, class T, Variant V>
 KG_HD bool solveAcceleration(const Team& team, const Evaluation<T, V>& e, const SolverVectors<T>& s,
                              const T* warmStart) {
-  const ModelView<T>& m = e.m;
+  const Structure<T>& m = e.m;
   // The move from zero to the warm start is the first step.
   for (const int i : team.share(m.paddedDofs())) {
     s.step[i] = i < m.nv ? warmStart[i] : 0;

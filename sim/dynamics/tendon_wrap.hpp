@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sim/math/dual.hpp"
-#include "sim/model/model_view.hpp"
+#include "sim/packed/structure.hpp"
 
 namespace kinegraph {
 
@@ -75,12 +75,12 @@ KG_HD Detour<S> threadCircle(const Vec3<S>& from, const Vec3<S>& to, T radius) {
   T root = kPi<T> / 2;
   for (int i = 0; i < 30; ++i) {
     const Dual<T> at = span(root);
-    const T step = (at.value - valueOf(opening)) / at.slope[0];
+    const T step = (at.value - valueOf(opening)) / at.derivative[0];
     root -= step;
     if (step < 4 * kEpsilon<T>) break;
   }
   const S incidence =
-      root - (spanOf(S(root), lengthA) + spanOf(S(root), lengthB) - opening) / span(root).slope[0];
+      root - (spanOf(S(root), lengthA) + spanOf(S(root), lengthB) - opening) / span(root).derivative[0];
   const S angle = spanOf(incidence, lengthA) * T(turn > 0 ? 1 : -1);
   const Vec3<S> point = (from * cos(angle) + Vec3<S>{-from.y, from.x, 0} * sin(angle)) * (radius / lengthA);
   return {true, point, point, 0};

@@ -7,8 +7,8 @@
 
 #include "sim/base/limits.hpp"
 #include "sim/mjcf/load.hpp"
-#include "sim/model/precision.hpp"
-#include "sim/rollout/batch.hpp"
+#include "sim/packed/precision.hpp"
+#include "sim/rollout/world_runner.hpp"
 
 namespace kinegraph {
 namespace {
@@ -23,18 +23,17 @@ void checkFinite(const Numbers& values, size_t world, const char* name) {
                                bad - values.begin(), *bad, kLargestInput));
 }
 
-/// `values` if they are as many as `otherwise`, and that if there are none.
-Numbers givenOr(const Numbers& values, Numbers otherwise, size_t world, const char* name) {
-  if (values.empty()) return otherwise;
-  if (values.size() != otherwise.size())
-    throw InputError(fmt::format("world {}: {} has {} numbers; expected {}", world, name, values.size(),
-                                 otherwise.size()));
+std::span<const double> emptyOrWhole(const Numbers& values, size_t count, size_t world, const char* name) {
+  if (!values.empty() && values.size() != count)
+    throw InputError(
+        fmt::format("world {}: {} has {} numbers; expected {}", world, name, values.size(), count));
   checkFinite(values, world, name);
   return values;
 }
 
-std::span<const double> wholeRows(const Numbers& slopes, size_t width, size_t mostNumbers, size_t world,
+std::span<const double> wholeRows(const Numbers& slopes, size_t width, size_t mostRows, size_t world,
                                   const char* name) {
+  const size_t mostNumbers = mostRows * width;
   if (slopes.size() > mostNumbers || (!slopes.empty() && slopes.size() % width != 0)) {
     throw InputError(
         fmt::format("world {}: the slopes by {} are {} numbers; expected rows of {}, and at most {} numbers",
@@ -62,8 +61,9 @@ struct Robot::Impl {
 
   Model model;
   Execution execution;
-  std::optional<TrialRunner> runner;
-  std::vector<TrialResult> latest;
+  std::optional<WorldRunner> runner;
+  size_t latestWorlds = 0;  // of the rollout whose tape there is
+  int latestSteps = 0;
 };
 
 Robot::Robot(const std::string& mjcfFile, const RobotOptions& options) {
@@ -93,43 +93,51 @@ std::vector<Trajectory> Robot::rollout(const std::vector<World>& worlds, int ste
     throw InputError(fmt::format("a rollout takes 1 to {} worlds and 0 to {} steps, not {} and {}",
                                  kMostWorlds, kMostSteps, worlds.size(), steps));
   }
-  std::vector<Trial> trials;
-  for (const World& world : worlds) {
-    const size_t i = trials.size();
-    trials.push_back({givenOr(world.qpos, qpos0(), i, "qpos"), givenOr(world.qvel, Numbers(nv()), i, "qvel"),
-                      givenOr(world.act, Numbers(na()), i, "act"),
-                      givenOr(world.ctrl, Numbers(static_cast<size_t>(steps) * nu()), i, "ctrl")});
-  }
-  impl_->latest.clear();  // if this rollout fails, the last one's tape is gone all the same
-  for (const Trial& trial : trials) {
+  const int count = static_cast<int>(worlds.size());
+  std::vector<WorldStart> starts(count);
+  std::vector<std::optional<std::string>> tooFar(count);
+  impl_->runner->threads().forEach(count, [&](int i, int /*thread*/) {
+    const World& world = worlds[i];
+    starts[i] = {emptyOrWhole(world.qpos.empty() ? qpos0() : world.qpos, nq(), i, "qpos"),
+                 emptyOrWhole(world.qvel, nv(), i, "qvel"), emptyOrWhole(world.act, na(), i, "act"),
+                 emptyOrWhole(world.ctrl, static_cast<size_t>(steps) * nu(), i, "ctrl")};
     if (impl_->execution.precision == Precision::F32)
-      impl_->widenFor(whyTooFarForF32(impl_->model, trial.qpos));
+      tooFar[i] = whyTooFarForF32(impl_->model, starts[i].qpos);
+  });
+  impl_->latestWorlds = 0;  // if this rollout fails, the last one's tape is gone all the same
+  for (const std::optional<std::string>& reason : tooFar) {
+    if (impl_->execution.precision == Precision::F32) impl_->widenFor(reason);
   }
-  impl_->latest = impl_->runner->simulate(trials, steps);
+  std::vector<WorldResult> results = impl_->runner->simulate(starts, steps);
+  impl_->latestWorlds = worlds.size();
+  impl_->latestSteps = steps;
   std::vector<Trajectory> trajectories;
   trajectories.reserve(worlds.size());
-  for (const TrialResult& result : impl_->latest)
-    trajectories.push_back({result.qpos, result.qvel, result.act, result.status.divergedAt});
+  for (WorldResult& result : results) {
+    trajectories.push_back(
+        {std::move(result.qpos), std::move(result.qvel), std::move(result.act), result.status.divergedAt});
+  }
   return trajectories;
 }
 
 std::vector<WorldGradient> Robot::backward(const std::vector<LossSlopes>& slopes) {
-  std::vector<TrialResult>& results = impl_->latest;
-  if (results.empty()) throw InputError("backward needs a rollout first");
-  if (slopes.size() != results.size())
+  if (impl_->latestWorlds == 0) throw InputError("backward needs a rollout first");
+  if (slopes.size() != impl_->latestWorlds) {
     throw InputError(fmt::format("there are slopes for {} worlds, and the latest rollout had {}",
-                                 slopes.size(), results.size()));
-  std::vector<StateWeights> weights;
-  for (const LossSlopes& slope : slopes) {
-    const size_t i = weights.size();
-    weights.push_back({wholeRows(slope.qpos, nq(), results[i].qpos.size(), i, "qpos"),
-                       wholeRows(slope.qvel, nv(), results[i].qvel.size(), i, "qvel"),
-                       wholeRows(slope.act, na(), results[i].act.size(), i, "act")});
+                                 slopes.size(), impl_->latestWorlds));
   }
+  const size_t rows = impl_->latestSteps + size_t{1};
+  std::vector<StateWeights> weights(slopes.size());
+  impl_->runner->threads().forEach(static_cast<int>(slopes.size()), [&](int i, int /*thread*/) {
+    weights[i] = {wholeRows(slopes[i].qpos, nq(), rows, i, "qpos"),
+                  wholeRows(slopes[i].qvel, nv(), rows, i, "qvel"),
+                  wholeRows(slopes[i].act, na(), rows, i, "act")};
+  });
+  std::vector<WorldResult> results(slopes.size());
   impl_->runner->differentiate(weights, results);
   std::vector<WorldGradient> gradients;
   gradients.reserve(results.size());
-  for (TrialResult& result : results)
+  for (WorldResult& result : results)
     gradients.push_back({std::move(result.byQpos), std::move(result.byQvel), std::move(result.byAct),
                          std::move(result.byCtrl)});
   return gradients;

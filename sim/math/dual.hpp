@@ -1,4 +1,4 @@
-// Forward-mode differentiation, for small functions whose derivative is not worth writing by hand.
+// Forward-mode differentiation, for small functions whose rate is not worth writing by hand.
 #pragma once
 
 #include "sim/math/scalar.hpp"
@@ -9,42 +9,42 @@ namespace kinegraph {
 template <class S, int N = 1>
 struct Dual {
   S value;
-  S slope[N];
+  S derivative[N];
 
   Dual() = default;
   template <class U>
     requires std::is_convertible_v<U, S>
-  KG_HD Dual(U constant) : value(static_cast<S>(constant)), slope{} {}
+  KG_HD Dual(U constant) : value(static_cast<S>(constant)), derivative{} {}
 
   /// A number that changes at `rate` along one direction.
   KG_HD static Dual moving(const S& at, const S& rate, int direction = 0) {
     Dual x(at);
-    for (int i = 0; i < N; ++i) x.slope[i] = i == direction ? rate : S(0);
+    for (int i = 0; i < N; ++i) x.derivative[i] = i == direction ? rate : S(0);
     return x;
   }
 
   /// f(this), given f and f' at the value.
-  KG_HD Dual chain(const S& f, const S& derivative) const {
+  KG_HD Dual chain(const S& f, const S& rate) const {
     Dual y(f);
-    for (int i = 0; i < N; ++i) y.slope[i] = derivative * slope[i];
+    for (int i = 0; i < N; ++i) y.derivative[i] = rate * derivative[i];
     return y;
   }
 
   /// f(a, b), given f and its two partial derivatives.
   KG_HD static Dual chain(const S& f, const Dual& a, const S& byA, const Dual& b, const S& byB) {
     Dual y(f);
-    for (int i = 0; i < N; ++i) y.slope[i] = byA * a.slope[i] + byB * b.slope[i];
+    for (int i = 0; i < N; ++i) y.derivative[i] = byA * a.derivative[i] + byB * b.derivative[i];
     return y;
   }
 
   KG_HD friend Dual operator+(Dual a, const Dual& b) {
     a.value += b.value;
-    for (int i = 0; i < N; ++i) a.slope[i] += b.slope[i];
+    for (int i = 0; i < N; ++i) a.derivative[i] += b.derivative[i];
     return a;
   }
   KG_HD friend Dual operator-(Dual a, const Dual& b) {
     a.value -= b.value;
-    for (int i = 0; i < N; ++i) a.slope[i] -= b.slope[i];
+    for (int i = 0; i < N; ++i) a.derivative[i] -= b.derivative[i];
     return a;
   }
   KG_HD friend Dual operator-(const Dual& a) { return a.chain(-a.value, S(-1)); }
@@ -83,7 +83,7 @@ struct Dual {
     const S y = exp(x.value);
     return x.chain(y, y);
   }
-  /// The slope at zero is taken as zero, which keeps norms differentiable at their kink.
+  /// The derivative at zero is taken as zero, which keeps norms differentiable at their kink.
   KG_HD friend Dual sqrt(const Dual& x) {
     const S y = sqrt(x.value);
     return x.chain(y, y > 0 ? S(0.5) / y : S(0));

@@ -12,17 +12,16 @@ add_library(kinegraph_mjcf OBJECT
   body_draft.cpp
   body_parts.cpp
   compilation.cpp
+  connections.cpp
   defaults.cpp
   document.cpp
   images.cpp
   inertia.cpp
   keyframes.cpp
   length_range.cpp
-  links.cpp
   load.cpp
   mesh_formats.cpp
   meshes.cpp
-  model_files.cpp
   node.cpp
   portable_model.cpp
   schema.cpp

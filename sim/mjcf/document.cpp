@@ -6,7 +6,7 @@
 #include <regex>
 
 #include "sim/base/spelling.hpp"
-#include "sim/base/text_file.hpp"
+#include "sim/io/text_file.hpp"
 #include "sim/mjcf/limits.hpp"
 #include "sim/mjcf/settings.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "sim/mjcf/model_files.hpp"
+#include "sim/io/model_files.hpp"
 #include "sim/mjcf/node.hpp"
 
 namespace kinegraph::mjcf {

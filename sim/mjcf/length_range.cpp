@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "sim/dynamics/forward.hpp"
-#include "sim/model/device_model.hpp"
+#include "sim/packed/device_model.hpp"
 
 namespace kinegraph::mjcf {
 namespace {
@@ -65,23 +65,23 @@ class Puller {
   /// Sets the force that gives the search's acceleration. Returns the present length.
   double aim(double direction) {
     const auto& e = pass_.e;
-    const Drive<double>& drive = m_.drives[0];
+    const PackedActuator<double>& actuator = m_.actuators[0];
     prepareEvaluation(SerialTeam{}, e);
     std::vector<double> response(m_.paddedDofs());
     const auto size = [&] { return sqrt(dotPadded(response.data(), response.data(), m_.paddedDofs())); };
-    for (int i = 0; i < m_.nv; ++i) response[i] = drive.gear * e.slope(drive.coordinate, i);
+    for (int i = 0; i < m_.nv; ++i) response[i] = actuator.gear * e.jacobianEntry(actuator.coordinate, i);
     const double most = search_.mostForce > 0 ? search_.mostForce / size() : kInfinity<double>;
     factorCholesky(SerialTeam{}, e.mass);
     solveCholesky(SerialTeam{}, e.mass, response.data(), e.scratch);
     force_ = direction * std::min(most, search_.acceleration / std::max(kTiny<double>, size()));
-    return drive.gear * e.coordinates[drive.coordinate].position;
+    return actuator.gear * e.coordinates[actuator.coordinate].position;
   }
 
   const LengthRangeSearch& search_;
   std::vector<double> qpos0_;
   std::unique_ptr<Device> cpu_;
   DeviceModel<double> model_;
-  const ModelView<double>& m_;
+  const Structure<double>& m_;
   std::vector<double> states_;  // this one and the next
   double force_ = 0;
   Buffer<std::byte> workspace_;

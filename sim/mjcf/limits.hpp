@@ -5,7 +5,6 @@
 
 namespace kinegraph::mjcf {
 
-constexpr size_t kMostFileBytes = size_t{256} << 20;
 constexpr int kMostNesting = 400;                     // of elements, through includes and attachments
 constexpr int kMostFileNesting = 32;                  // of includes and attached models
 constexpr int kMostElements = 200'000;                // read, replicated and attached

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "sim/mjcf/model_files.hpp"
+#include "sim/io/model_files.hpp"
 #include "sim/model/model.hpp"
 
 namespace kinegraph {

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "sim/base/text_file.hpp"
+#include "sim/io/text_file.hpp"
 #include "sim/mjcf/limits.hpp"
 #include "sim/mjcf/schema.hpp"
 

@@ -1,7 +1,7 @@
 // A model's files in a form that loads from any folder, and tells nothing of the machine that they came from.
 #pragma once
 
-#include "sim/mjcf/model_files.hpp"
+#include "sim/io/model_files.hpp"
 
 namespace kinegraph {
 

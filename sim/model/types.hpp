@@ -27,4 +27,13 @@ KG_HD constexpr int dofCount(JointType type) {
   return type == JointType::Free ? 6 : type == JointType::Ball ? 3 : 1;
 }
 
+enum class FrameKind { Body, Site, Geom };
+
+struct FrameId {
+  FrameKind kind = FrameKind::Body;
+  int id = 0;
+
+  bool operator==(const FrameId&) const = default;
+};
+
 }  // namespace kinegraph

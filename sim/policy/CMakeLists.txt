@@ -1,8 +1,9 @@
-kinegraph_host_code(kinegraph_policy actor.cpp network.cpp observation.cpp policy_planner.cpp products.cpp trainer.cpp)
+kinegraph_host_code(kinegraph_policy
+  actor.cpp environment.cpp network/network.cpp network/products.cpp observation.cpp policy_optimizer.cpp shac.cpp)
 kinegraph_host_code(kinegraph_policy_state saved_policy.cpp training.cpp)
 kinegraph_kernels(kinegraph_sim kernels.cpp)
 if(KINEGRAPH_CUDA)
   find_path(KINEGRAPH_CUTLASS cutlass/cutlass.h REQUIRED)
-  target_sources(kinegraph_sim PRIVATE tensor_products.cu)
+  target_sources(kinegraph_sim PRIVATE network/tensor_products.cu)
   target_include_directories(kinegraph_sim SYSTEM PRIVATE ${KINEGRAPH_CUTLASS})
 endif()

@@ -1,6 +1,6 @@
 #include "sim/device/define_kernel.hpp"
-#include "sim/policy/network_kernels.hpp"
-#include "sim/policy/trainer_kernels.hpp"
+#include "sim/policy/network/network_kernels.hpp"
+#include "sim/policy/shac_kernels.hpp"
 
 namespace kinegraph {
 
@@ -9,8 +9,9 @@ KG_DEFINE_BOTH(BlendWeights);
 KG_DEFINE_BOTH(LearnWeights);
 KG_DEFINE_BOTH(Observe);
 KG_DEFINE_BOTH(Decide);
-KG_DEFINE_BOTH(BeginWindow);
-KG_DEFINE_BOTH(EndWindow);
+KG_DEFINE_BOTH(ResetEpisodes);
+KG_DEFINE_BOTH(EndEpisodes);
+KG_DEFINE_BOTH(WeighReturns);
 KG_DEFINE_BOTH(SeedWindow);
 KG_DEFINE_BOTH(PullObservation);
 KG_DEFINE_BOTH(PullAction);

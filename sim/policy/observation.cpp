@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "sim/cost/cost.hpp"
 #include "sim/policy/training.hpp"
 #include "sim/task/anatomy.hpp"
-#include "sim/task/cost.hpp"
 
 namespace kinegraph {
 namespace {

@@ -56,7 +56,7 @@ struct Senses {
     }
   }
 
-  KG_HD T slope(const Feature& f, int column) const {
+  KG_HD T derivative(const Feature& f, int column) const {
     const int along = column - f.column;
     if (f.column < 0 || along < 0 || along >= (f.kind == FeatureKind::Axis ? 3 : 1)) return 0;
     if (f.kind == FeatureKind::Axis) return turned(f, cross(Vec3<T>::unit(along), axisOf(f)));

@@ -1,8 +1,8 @@
 // A policy's part of a saved run (docs/formats.md).
 #pragma once
 
+#include "sim/io/npz.hpp"
 #include "sim/policy/training.hpp"
-#include "sim/task/npz.hpp"
 
 namespace kinegraph {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "sim/optim/random.hpp"
-#include "sim/policy/table.hpp"
+#include "sim/math/random.hpp"
+#include "sim/policy/network/table.hpp"
 
 namespace kinegraph {
 namespace {

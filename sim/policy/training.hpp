@@ -18,6 +18,9 @@ PolicyShape policyShapeOf(const Task& task);
 
 std::size_t weightCount(const std::vector<int>& widths);
 
+/// Training steps in one iteration of the optimiser.
+constexpr int kTrainingStepsInRound = 20;
+
 struct Training {
   PolicyShape shape;
   int steps = 0;

@@ -11,7 +11,7 @@ KG_HD void BackwardKernel<T, V>::operator()(const Team& team, int item, std::byt
   const int world = item / seeds.teams;
   Arena arena(workspace);
   BackwardPass<T, V> pass(arena, slot.m, slot.capacity(), slot.inputs(world));
-  pass.a.slopes = slopes + static_cast<size_t>(world) * slot.capacity();
+  pass.a.contactJacobians = contactJacobians + static_cast<size_t>(world) * slot.capacity();
   const StepRows<T> rows(slot.m, slot.states, slot.index, world);
   pass.prepare(team, rows, slot.evaluation(), slot.softQacc(world));
   for (int seed = seeds.range.begin + item % seeds.teams; seed < seeds.range.end; seed += seeds.teams) {
@@ -25,7 +25,7 @@ KG_HD void BackwardKernel<T, V>::operator()(const Team& team, int item, std::byt
 template <class T>
 template <class Team>
 KG_HD void PositionRowsKernel<T>::operator()(const Team& team, int world, std::byte* /*workspace*/) const {
-  const ModelView<T>& m = slots.m;
+  const Structure<T>& m = slots.m;
   const StepRows<T> rows(m, slots.states, slots.index, world);
   const int width = m.gradientSize();
   T* jacobian = seeds.own(0, world);

@@ -26,32 +26,27 @@ void drawControls(const Model& model, const Rollout<T>& rollout, std::mt19937_64
   rollout.simulator().device().copy(rollout.controls().data, controls.data(), controls.size() * sizeof(T));
 }
 
-template <class T>
-int mostContacts(const Rollout<T>& rollout) {
-  return std::ranges::max(rollout.status().download(), {}, &WorldStatus::mostContacts).mostContacts;
-}
-
 /// State rows after kSettleSeconds of random controls from qpos0.
 template <class T>
 std::vector<T> settle(Device& device, const Model& model, int worlds, std::uint64_t seed) {
   const int steps = std::max(1, static_cast<int>(std::lround(kSettleSeconds / model.options.timestep)));
-  for (int capacity = 0;;) {
+  std::vector<T> states;
+  retryOnOverflow(0, [&](int capacity) {
     const Simulator<T> simulator(device, model, capacity);
     const Rollout<T> rollout(simulator, worlds, steps, Tape::Off);
     std::mt19937_64 random(seed + 1);
     drawControls(model, rollout, random);
-    std::vector<T> states(worlds * rollout.states().width);
+    states.assign(worlds * rollout.states().width, 0);
     for (int world = 0; world < worlds; ++world)
       std::ranges::copy(model.qpos0, &states[world * rollout.states().width]);
     device.copy(rollout.states().data, states.data(), states.size() * sizeof(T));
     LaunchList list;
     rollout.enqueueForward(list);
     device.prepare(list, {.mode = LaunchMode::Eager})->run();
-    capacity = grownCapacity(mostContacts(rollout));
-    if (mostContacts(rollout) > simulator.contactCapacity()) continue;
     device.copy(states.data(), rollout.states()(steps, 0), states.size() * sizeof(T));
-    return states;
-  }
+    return rollout.contactUse();
+  });
+  return states;
 }
 
 double median(std::vector<double> values) {
@@ -62,7 +57,10 @@ double median(std::vector<double> values) {
 RunTiming measure(Pipeline& pipeline, const PipelineSettings& settings, bool sweep) {
   pipeline.configure(settings);
   pipeline.run();
-  if (sweep || !pipeline.status().swept) pipeline.sweep(), pipeline.run();
+  if (sweep || !pipeline.status().swept) {
+    pipeline.sweep();
+    pipeline.run();
+  }
   std::vector<double> totals, launches;
   for (const Stopwatch clock; totals.size() < kLeastRepeats || clock.milliseconds() < kMeasuredMs;) {
     const RunTiming timing = pipeline.run();
@@ -97,11 +95,9 @@ class Benchmark {
     whole_ = device.prepare(list, settings);
   }
 
-  /// The contact capacity that the workload needs, if it is more than it has; else 0.
-  int firstRun() {
+  ContactUse firstRun() {
     mode_ = whole_->run().mode;
-    const int most = mostContacts(rollout_);
-    return most > simulator_.contactCapacity() ? grownCapacity(most) : 0;
+    return rollout_.contactUse();
   }
 
   BenchmarkResult run(double firstResultSeconds, bool sweep) {
@@ -154,11 +150,14 @@ BenchmarkResult runBenchmark(const Model& model, const Workload& workload, const
   return withPrecision(execution.precision, [&]<class T>(T) {
     const std::vector<T> starts =
         settle<T>(*device, model, std::min(workload.worlds, kDistinctStarts), workload.seed);
-    for (int capacity = 0;;) {
+    BenchmarkResult result;
+    retryOnOverflow(0, [&](int capacity) {
       Benchmark<T> benchmark(*device, model, workload, starts, capacity, execution.pipeline);
-      capacity = benchmark.firstRun();
-      if (capacity == 0) return benchmark.run(sinceStart.milliseconds() / 1000, workload.sweep);
-    }
+      const ContactUse use = benchmark.firstRun();
+      if (use.fits()) result = benchmark.run(sinceStart.milliseconds() / 1000, workload.sweep);
+      return use;
+    });
+    return result;
   });
 }
 

@@ -1,6 +1,6 @@
 #include "sim/rollout/choose_precision.hpp"
 
-#include "sim/model/precision.hpp"
+#include "sim/packed/precision.hpp"
 
 namespace kinegraph {
 

@@ -11,7 +11,7 @@ KG_HD void CollideKernel<T, V>::operator()(const Team& team, int world, std::byt
 
 template <class T, Variant V>
 template <class Team>
-KG_HD void ContactSlopesKernel<T, V>::operator()(const Team& team, int world, std::byte* workspace) const {
+KG_HD void ContactJacobianKernel<T, V>::operator()(const Team& team, int world, std::byte* workspace) const {
   const Slot<T> slot = slots[0];
   const Inputs<T> in = slot.inputs(world);
   if (in.contactCount == 0) return;
@@ -19,10 +19,10 @@ KG_HD void ContactSlopesKernel<T, V>::operator()(const Team& team, int world, st
   const WorldCollider<T, V> collider(arena, slot.m, assets);
   collider.place(team, in.qpos);
   collider.differentiate(team, in.contacts, in.contactCount,
-                         slopes + static_cast<size_t>(world) * slot.capacity());
+                         contactJacobians + static_cast<size_t>(world) * slot.capacity());
 }
 
 KG_DEFINE_VARIANTS(CollideKernel);
-KG_DEFINE_VARIANTS(ContactSlopesKernel);
+KG_DEFINE_VARIANTS(ContactJacobianKernel);
 
 }  // namespace kinegraph

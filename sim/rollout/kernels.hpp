@@ -1,8 +1,8 @@
 // The simulator's kernels, one team a world. Their bodies are in the files named after them.
 #pragma once
 
-#include "sim/collide/shape_assets.hpp"
 #include "sim/dynamics/evaluation.hpp"
+#include "sim/packed/shape_assets.hpp"
 #include "sim/rollout/simulator.hpp"
 
 namespace kinegraph {
@@ -10,7 +10,7 @@ namespace kinegraph {
 /// A rollout's tape at one slot.
 template <class T>
 struct Slot {
-  const ModelView<T>& m;
+  const Structure<T>& m;
   const Series<T>&states, &controls;
   const ContactTape<T>& tape;
   int index;
@@ -18,7 +18,7 @@ struct Slot {
   KG_HD int evaluation() const { return index & (m.evaluations() - 1); }
   KG_HD int step() const { return m.evaluations() == 1 ? index : index / 4; }
   KG_HD int capacity() const { return tape.contacts.width; }
-  KG_HD int contactsFound(int world) const { return *tape.counts(index, world); }
+  KG_HD int contactsFound(int world) const { return m.pairCount > 0 ? *tape.counts(index, world) : 0; }
   KG_HD T* softQacc(int world) const { return tape.softQacc(index, world); }
 
   KG_HD Inputs<T> inputs(int world) const {
@@ -35,7 +35,7 @@ struct Slot {
 /// A slot as a kernel's argument.
 template <class T>
 struct SlotAddress {
-  ModelView<T> m;
+  Structure<T> m;
   Series<T> states, controls;
   ContactTape<T> tape;
   int index;
@@ -89,14 +89,14 @@ struct FusedKernel {
 };
 
 template <class T, Variant V>
-struct ContactSlopesKernel {
-  static constexpr const char* kName = "contact slopes";
+struct ContactJacobianKernel {
+  static constexpr const char* kName = "contact Jacobians";
   static constexpr Stage kStage = Stage::Backward;
   static constexpr bool kSharedOnly = V == Variant::Lean, kTuned = kSharedOnly && sizeof(T) == 4;
 
   SlotAddress<T> slots;
   ShapeAssets<T> assets;
-  ContactSlopes<T>* slopes;  // [worlds][capacity]
+  ContactJacobian<T>* contactJacobians;  // [worlds][capacity]
 
   template <class Team>
   KG_HD void operator()(const Team& team, int world, std::byte* workspace) const;
@@ -119,7 +119,7 @@ struct BackwardKernel {
   static constexpr int kMaxBlockSize = kTuned ? 512 : 256;
 
   SlotAddress<T> slots;
-  const ContactSlopes<T>* slopes;
+  const ContactJacobian<T>* contactJacobians;
   Seeds<T> seeds;
 
   template <class Team>
@@ -158,7 +158,7 @@ struct EffortKernel {
   static constexpr const char* kName = "effort";
   static constexpr Stage kStage = Stage::Cost;
 
-  ModelView<T> m;
+  Structure<T> m;
   Series<T> states, controls, rows;
   int steps;
 

@@ -12,10 +12,10 @@ namespace {
 
 /// Room for a robot that lies on the ground, and never more than its pairs can give.
 template <class T>
-int estimateCapacity(const ModelView<T>& m) {
+int estimateCapacity(const Structure<T>& m) {
   const int perPair = m.generalShapes ? kMaxPairContacts : 2;
   const int likely = std::clamp(roundUp(m.colliderCount * (m.generalShapes ? 2 : 1), 4), 16, 48);
-  return static_cast<int>(std::min<int64_t>(likely, static_cast<int64_t>(m.candidateCount) * perPair));
+  return static_cast<int>(std::min<int64_t>(likely, static_cast<int64_t>(m.pairCount) * perPair));
 }
 
 template <class T>
@@ -43,34 +43,29 @@ bool addKernel(LaunchList& list, const Simulator<T>& simulator, bool general, co
 
 /// Takes the seeds back through one step.
 template <class T>
-void enqueueStepBackward(LaunchList& list, const Rollout<T>& rollout, int step, ContactSlopes<T>* slopes,
-                         const Seeds<T>& seeds, bool chained) {
+void enqueueStepBackward(LaunchList& list, const Rollout<T>& rollout, int step,
+                         ContactJacobian<T>* contactJacobians, const Seeds<T>& seeds, bool chained) {
   const Simulator<T>& simulator = rollout.simulator();
-  const ModelView<T>& m = simulator.model();
+  const Structure<T>& m = simulator.model();
   const Watch watch = rollout.inspected(step).gradients(seeds.own.data, seeds.own.width);
   for (int evaluation = m.evaluations() - 1; evaluation >= 0; --evaluation) {
     const SlotAddress<T> slot = slotOf(rollout, step * m.evaluations() + evaluation);
-    if (m.candidateCount > 0) {
-      addKernel<ContactSlopesKernel, WorldCollider>(list, simulator, m.generalShapes, simulator.shapeAssets(),
-                                                    {.items = rollout.worlds(), .chained = chained},
-                                                    {watch.step}, slot, simulator.shapeAssets(), slopes);
+    if (m.pairCount > 0) {
+      addKernel<ContactJacobianKernel, WorldCollider>(
+          list, simulator, m.generalShapes, simulator.shapeAssets(),
+          {.items = rollout.worlds(), .chained = chained}, {watch.step}, slot, simulator.shapeAssets(),
+          contactJacobians);
       chained = seeds.teams == 1;
     }
     addKernel<BackwardKernel, BackwardPass>(list, simulator, m.generalDynamics, simulator.contactCapacity(),
                                             {.items = rollout.worlds() * seeds.teams, .chained = chained},
-                                            watch, slot, slopes, seeds);
+                                            watch, slot, contactJacobians, seeds);
     chained = seeds.teams == 1;
   }
 }
 
 template <class T>
-Series<T> fromStep(Series<T> series, int step) {
-  series.data = series(step, 0);
-  return series;
-}
-
-template <class T>
-std::vector<T> identityRows(const ModelView<T>& m) {
+std::vector<T> identityRows(const Structure<T>& m) {
   std::vector<T> rows(m.tangentSize() * m.gradientSize());
   for (int i = 0; i < m.tangentSize(); ++i) rows[i * m.gradientSize() + i] = 1;
   return rows;
@@ -89,38 +84,52 @@ Simulator<T>::Simulator(Device& device, const Model& model, int contactCapacity)
                               : kWarpSize) {}
 
 template <class T>
-Rollout<T>::Rollout(const Simulator<T>& simulator, int worlds, int steps, Tape tape, int worldsPerStep)
+Rollout<T>::Rollout(const Simulator<T>& simulator, int worlds, int steps, Tape tape,
+                    const RolloutOptions& options)
     : simulator_(&simulator),
       worlds_(worlds),
       steps_(steps),
-      worldsPerStep_(worldsPerStep),
-      tape_(tape),
-      states_(simulator.device(), steps * simulator.model().evaluations() + 1, worlds,
-              simulator.model().stateSize()),
-      controls_(simulator.device(), steps, worlds, simulator.model().nu),
-      contacts_(simulator.device(), contactSlots(), worlds, simulator.contactCapacity()),
-      contactCounts_(simulator.device(), contactSlots(), worlds, 1),
-      softQacc_(simulator.device(), contactSlots(), worlds,
-                simulator.model().noSlip ? simulator.model().nv : 0),
-      status_(simulator.device(), std::vector<WorldStatus>(worlds, {0, kNone, 0})) {}
+      worldsPerStep_(options.worldsPerStep),
+      ownMemory_(simulator.device(), options.memory == nullptr ? bytes(simulator, worlds, steps, tape) : 0) {
+  BlockLayout block(options.memory == nullptr ? ownMemory_.data() : options.memory);
+  arrays_ = layOut(block, simulator, worlds, steps, tape);
+}
 
 template <class T>
-int Rollout<T>::contactSlots() const {
-  return tape_ == Tape::On ? std::max(1, steps_ * simulator_->model().evaluations()) : 1;
+size_t Rollout<T>::bytes(const Simulator<T>& simulator, int worlds, int steps, Tape tape) {
+  BlockLayout block;
+  layOut(block, simulator, worlds, steps, tape);
+  return block.bytes();
+}
+
+template <class T>
+typename Rollout<T>::Arrays Rollout<T>::layOut(BlockLayout& block, const Simulator<T>& simulator, int worlds,
+                                               int steps, Tape tape) {
+  const Structure<T>& m = simulator.model();
+  const int slots = steps * m.evaluations(), kept = tape == Tape::On ? std::max(1, slots) : 1;
+  const auto taped = [&]<class Item>(const Series<Item>& series) { return series.strided(tape == Tape::On); };
+  return {.states = block.series<T>(slots + 1, worlds, m.stateSize()),
+          .controls = block.series<T>(steps, worlds, m.nu),
+          .contacts = {taped(block.series<Contact<T>>(kept, worlds, simulator.contactCapacity())),
+                       taped(block.series<int>(kept, worlds, 1)),
+                       taped(block.series<T>(kept, worlds, m.noSlip ? m.nv : 0))},
+          .status = block.take<WorldStatus>(worlds)};
 }
 
 template <class T>
 Series<T> Rollout<T>::states() const {
-  Series<T> series = states_.view();
-  series.stepStride *= simulator_->model().evaluations();
-  return series;
+  return arrays_.states.strided(simulator_->model().evaluations());
 }
 
 template <class T>
-ContactTape<T> Rollout<T>::contacts() const {
-  ContactTape<T> tape{contacts_.view(), contactCounts_.view(), softQacc_.view()};
-  if (tape_ == Tape::Off) tape.contacts.stepStride = tape.counts.stepStride = tape.softQacc.stepStride = 0;
-  return tape;
+DeviceSpan<WorldStatus> Rollout<T>::status() const {
+  return {simulator_->device(), arrays_.status, static_cast<size_t>(worlds_)};
+}
+
+template <class T>
+ContactUse Rollout<T>::contactUse() const {
+  return {std::ranges::max(status().download(), {}, &WorldStatus::mostContacts).mostContacts,
+          simulator_->contactCapacity()};
 }
 
 template <class T>
@@ -130,11 +139,11 @@ Inspected Rollout<T>::inspected(int step) const {
 
 template <class T>
 bool Rollout<T>::enqueueSlot(LaunchList& list, int index, Vec3<T>* forces) const {
-  const ModelView<T>& m = simulator_->model();
+  const Structure<T>& m = simulator_->model();
   const SlotAddress<T> slot = slotOf(*this, index);
   const Inspected worlds = inspected(slot[0].step());
   const int capacity = simulator_->contactCapacity();
-  const bool collides = m.candidateCount > 0;
+  const bool collides = m.pairCount > 0;
   const bool leanShapes = !collides || addKernel<CollideKernel, WorldCollider>(
                                            list, *simulator_, m.generalShapes, simulator_->shapeAssets(),
                                            {.items = worlds_, .chained = index > 0},
@@ -143,13 +152,13 @@ bool Rollout<T>::enqueueSlot(LaunchList& list, int index, Vec3<T>* forces) const
   const bool leanDynamics =
       addKernel<IntegrateKernel, ForwardPass>(list, *simulator_, m.generalDynamics || forces != nullptr,
                                               capacity, {.items = worlds_, .chained = collides || index > 0},
-                                              worlds.states(status_.data()), slot, status_.data(), forces);
+                                              worlds.states(arrays_.status), slot, arrays_.status, forces);
   return leanShapes && leanDynamics;
 }
 
 template <class T>
 void Rollout<T>::enqueueSteps(LaunchList& list, int first, int count) const {
-  const ModelView<T>& m = simulator_->model();
+  const Structure<T>& m = simulator_->model();
   const int begin = first * m.evaluations(), end = (first + count) * m.evaluations();
   [[maybe_unused]] const size_t firstLaunch = list.launches().size();
   [[maybe_unused]] bool lean = count > 0;
@@ -160,42 +169,59 @@ void Rollout<T>::enqueueSteps(LaunchList& list, int first, int count) const {
     const ShapeAssets<T> assets = simulator_->shapeAssets();
     shape.workspaceBytes =
         std::max(shape.workspaceBytes, workspaceBytes<WorldCollider<T, Variant::Lean>>(m, assets));
-    list.offerFusion(firstLaunch, FusedKernel{slotOf(*this, begin), end - begin, assets, status_.data()},
+    list.offerFusion(firstLaunch, FusedKernel{slotOf(*this, begin), end - begin, assets, arrays_.status},
                      shape);
   }
 }
 
 template <class T>
-Gradient<T>::Gradient(const Rollout<T>& rollout)
-    : rollout_(&rollout),
-      rows_(rollout.simulator().device(), rollout.steps() + 1, rollout.worlds(),
-            rollout.simulator().model().gradientSize()),
-      stageRows_(rollout.simulator().device(), rollout.simulator().model().evaluations() - 1,
-                 rollout.worlds(), rows().width),
-      slopes_(rollout.simulator().device(),
-              static_cast<size_t>(rollout.worlds()) * rollout.simulator().contactCapacity()) {}
+Gradient<T>::Gradient(const Rollout<T>& rollout, std::byte* memory)
+    : rollout_(&rollout), ownMemory_(rollout.simulator().device(), memory == nullptr ? bytes(rollout) : 0) {
+  BlockLayout block(memory == nullptr ? ownMemory_.data() : memory);
+  arrays_ = layOut(block, rollout);
+}
+
+template <class T>
+size_t Gradient<T>::bytes(const Rollout<T>& rollout) {
+  BlockLayout block;
+  layOut(block, rollout);
+  return block.bytes();
+}
+
+template <class T>
+typename Gradient<T>::Arrays Gradient<T>::layOut(BlockLayout& block, const Rollout<T>& rollout) {
+  const Structure<T>& m = rollout.simulator().model();
+  const size_t contacts = static_cast<size_t>(rollout.worlds()) * rollout.simulator().contactCapacity();
+  return {.rows = block.series<T>(rollout.steps() + 1, rollout.worlds(), m.gradientSize()),
+          .stageRows = block.series<T>(m.evaluations() - 1, rollout.worlds(), m.gradientSize()),
+          .contactJacobians = block.take<ContactJacobian<T>>(contacts)};
+}
 
 template <class T>
 void Gradient<T>::enqueueSteps(LaunchList& list, int first, int count) const {
   for (int step = first + count - 1; step >= first; --step) {
-    const Seeds<T> seeds{fromStep(rows(), step), fromStep(rows(), step + 1), stageRows_.view(), {0, 1}, 1};
-    enqueueStepBackward(list, *rollout_, step, slopes_.data(), seeds, step + 1 < first + count);
+    const Seeds<T> seeds{.own = rows().fromStep(step),
+                         .next = rows().fromStep(step + 1),
+                         .inner = arrays_.stageRows,
+                         .range = {0, 1},
+                         .teams = 1};
+    enqueueStepBackward(list, *rollout_, step, arrays_.contactJacobians, seeds, step + 1 < first + count);
   }
 }
 
 template <class T>
 Linearization<T>::Linearization(const Simulator<T>& simulator, int points, int worldsPerStep)
-    : rollout_(simulator, points, 1, Tape::On, worldsPerStep),
+    : rollout_(simulator, points, 1, Tape::On, {.worldsPerStep = worldsPerStep}),
       jacobians_(simulator.device(), 1, points,
                  simulator.model().tangentSize() * simulator.model().gradientSize()),
       stageRows_(simulator.device(), simulator.model().evaluations() - 1, points, jacobians().width),
       identity_(simulator.device(), identityRows(simulator.model())),
-      slopes_(simulator.device(), static_cast<size_t>(points) * simulator.contactCapacity()) {}
+      contactJacobians_(simulator.device(), static_cast<size_t>(points) * simulator.contactCapacity()) {}
 
 template <class T>
 void Linearization<T>::enqueue(LaunchList& list) const {
   const Simulator<T>& simulator = rollout_.simulator();
-  const ModelView<T>& m = simulator.model();
+  const Structure<T>& m = simulator.model();
   const int points = rollout_.worlds();
   const IndexRange range{m.integrator == Integrator::RK4 ? 0 : m.nv, m.tangentSize()};
   // Each team prepares its point anew, which pays only while a GPU has idle lanes.
@@ -210,7 +236,7 @@ void Linearization<T>::enqueue(LaunchList& list) const {
 
   rollout_.enqueueForward(list);
   list.add(ClearRowsKernel<T>{jacobians()}, shape);
-  enqueueStepBackward(list, rollout_, 0, slopes_.data(), seeds, shape.chained);
+  enqueueStepBackward(list, rollout_, 0, contactJacobians_.data(), seeds, shape.chained);
   if (range.begin > 0) list.add(PositionRowsKernel<T>{slotOf(rollout_, 0), seeds}, shape);
 }
 

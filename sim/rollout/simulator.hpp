@@ -7,10 +7,10 @@
 
 #include <memory>
 
-#include "sim/collide/contact.hpp"
-#include "sim/collide/shape_assets.hpp"
 #include "sim/device/buffer.hpp"
-#include "sim/model/device_model.hpp"
+#include "sim/packed/contact.hpp"
+#include "sim/packed/device_model.hpp"
+#include "sim/packed/shape_assets.hpp"
 
 namespace kinegraph {
 
@@ -22,8 +22,18 @@ struct WorldStatus {
   int unconvergedSteps;  // at which the solver ran out of iterations
 };
 
-/// A capacity with room to spare for a world that had `mostContacts`.
-constexpr int grownCapacity(int mostContacts) { return roundUp(mostContacts + mostContacts / 4, 4); }
+/// The most contacts that a world had in some run, and the room that there was for them.
+struct ContactUse {
+  int most, capacity;
+
+  bool fits() const { return most <= capacity; }
+};
+
+/// Repeats `attempt(capacity)`, which gives a ContactUse, with more room until no contact was dropped.
+template <class Attempt>
+void retryOnOverflow(int capacity, const Attempt& attempt) {
+  for (ContactUse use = attempt(capacity); !use.fits();) use = attempt(roundUp(use.most + use.most / 4, 4));
+}
 
 /// A model on a device.
 template <class T>
@@ -33,7 +43,7 @@ class Simulator {
   Simulator(Device& device, const Model& model, int contactCapacity = 0);
 
   Device& device() const { return *device_; }
-  const ModelView<T>& model() const { return model_.view(); }
+  const Structure<T>& model() const { return model_.view(); }
   ShapeAssets<T> shapeAssets() const { return shapeAssets_.view(); }
   int contactCapacity() const { return contactCapacity_; }
   /// The team size that suits this model.
@@ -51,20 +61,30 @@ struct Inspected;
 /// Whether a rollout keeps each step's contacts, which its gradient needs.
 enum class Tape { Off, On };
 
+struct RolloutOptions {
+  /// Rollout::bytes of the device's memory, aligned to 256, with any contents; null to allocate it. It holds
+  /// the whole tape, so another Rollout of the same sizes over it can go on, or be differentiated.
+  std::byte* memory = nullptr;
+  int worldsPerStep = 0;  // for a Linearization; it changes how a checked run names a world
+};
+
 /// Worlds simulated side by side. The caller fills states()(0, world) and controls().
 template <class T>
 class Rollout {
  public:
-  /// `worldsPerStep` is for a Linearization, and only changes how a checked run names a world.
-  Rollout(const Simulator<T>& simulator, int worlds, int steps, Tape tape, int worldsPerStep = 0);
+  Rollout(const Simulator<T>& simulator, int worlds, int steps, Tape tape,
+          const RolloutOptions& options = {});
+  static std::size_t bytes(const Simulator<T>& simulator, int worlds, int steps, Tape tape);
 
   const Simulator<T>& simulator() const { return *simulator_; }
   int worlds() const { return worlds_; }
   int steps() const { return steps_; }
 
   Series<T> states() const;                                // [steps + 1][worlds][stateSize]
-  Series<T> controls() const { return controls_.view(); }  // [steps][worlds][nu]
-  const Buffer<WorldStatus>& status() const { return status_; }
+  Series<T> controls() const { return arrays_.controls; }  // [steps][worlds][nu]
+  DeviceSpan<WorldStatus> status() const;
+  /// Of the latest run; it waits.
+  ContactUse contactUse() const;
 
   /// Collide and integrate, from state `first` on. Chained by world, but for step 0.
   void enqueueSteps(LaunchList& list, int first, int count) const;
@@ -75,42 +95,54 @@ class Rollout {
   Inspected inspected(int step) const;
 
   /// The tape, by slot: a step has one slot for each evaluation of the dynamics, so four under RK4.
-  Series<T> slotStates() const { return states_.view(); }
-  ContactTape<T> contacts() const;
+  Series<T> slotStates() const { return arrays_.states; }
+  ContactTape<T> contacts() const { return arrays_.contacts; }
 
  private:
-  int contactSlots() const;
+  struct Arrays {
+    Series<T> states, controls;
+    ContactTape<T> contacts;
+    WorldStatus* status;
+  };
+  static Arrays layOut(BlockLayout& block, const Simulator<T>& simulator, int worlds, int steps, Tape tape);
+
   /// Returns whether it took Lean builds only.
   bool enqueueSlot(LaunchList& list, int index, Vec3<T>* forces = nullptr) const;
 
   const Simulator<T>* simulator_;
   int worlds_, steps_, worldsPerStep_;
-  Tape tape_;
-  SeriesBuffer<T> states_, controls_;
-  SeriesBuffer<Contact<T>> contacts_;
-  SeriesBuffer<int> contactCounts_;
-  SeriesBuffer<T> softQacc_;
-  Buffer<WorldStatus> status_;
+  Buffer<std::byte> ownMemory_;
+  Arrays arrays_;
 };
 
 /// The backward pass of a rollout with Tape::On.
 template <class T>
 class Gradient {
  public:
-  explicit Gradient(const Rollout<T>& rollout);
+  /// `memory` is as a Rollout's.
+  explicit Gradient(const Rollout<T>& rollout, std::byte* memory = nullptr);
+  static std::size_t bytes(const Rollout<T>& rollout);
+
+  const Rollout<T>& rollout() const { return *rollout_; }
 
   /// [steps + 1][worlds][gradientSize]. Before the backward pass the caller writes every row: the partial
   /// derivatives of its cost by that step's state and control. The pass turns them into total derivatives.
-  Series<T> rows() const { return rows_.view(); }
+  Series<T> rows() const { return arrays_.rows; }
 
   /// Back through some steps, the last first. Chained by world, but for its first launch.
   void enqueueSteps(LaunchList& list, int first, int count) const;
   void enqueueBackward(LaunchList& list) const { enqueueSteps(list, 0, rollout_->steps()); }
 
  private:
+  struct Arrays {
+    Series<T> rows, stageRows;
+    ContactJacobian<T>* contactJacobians;
+  };
+  static Arrays layOut(BlockLayout& block, const Rollout<T>& rollout);
+
   const Rollout<T>* rollout_;
-  SeriesBuffer<T> rows_, stageRows_;
-  Buffer<ContactSlopes<T>> slopes_;
+  Buffer<std::byte> ownMemory_;
+  Arrays arrays_;
 };
 
 /// The Jacobian of one step, at many points side by side. The caller fills states()(0, point) and
@@ -123,7 +155,7 @@ class Linearization {
 
   Series<T> states() const { return rollout_.states(); }
   Series<T> controls() const { return rollout_.controls(); }
-  const Buffer<WorldStatus>& status() const { return rollout_.status(); }
+  ContactUse contactUse() const { return rollout_.contactUse(); }
 
   /// jacobians()(0, point) is [A B], of shape [tangentSize][gradientSize]: a gradient row for each component
   /// of the next state's tangent.
@@ -135,7 +167,7 @@ class Linearization {
   Rollout<T> rollout_;
   SeriesBuffer<T> jacobians_, stageRows_;
   Buffer<T> identity_;
-  Buffer<ContactSlopes<T>> slopes_;
+  Buffer<ContactJacobian<T>> contactJacobians_;
 };
 
 }  // namespace kinegraph

@@ -1,15 +1,10 @@
-find_package(libzip REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
-kinegraph_host_code(kinegraph_task
-  anatomy.cpp bundled.cpp cost.cpp host_robot.cpp names.cpp npz.cpp save_task.cpp task.cpp)
+kinegraph_host_code(kinegraph_task anatomy.cpp bundled.cpp host_robot.cpp names.cpp save_task.cpp task.cpp)
 kinegraph_host_code(kinegraph_references reference.cpp reference_columns.cpp reference_label.cpp)
 kinegraph_host_code(kinegraph_task_files goal.cpp task_reader.cpp task_writer.cpp)
 target_compile_options(kinegraph_task_files PRIVATE -O0)
-kinegraph_kernels(kinegraph_sim cost_kernels.cpp)
-target_link_libraries(kinegraph_task PRIVATE libzip::zip)
 target_link_libraries(kinegraph_task_files PRIVATE tomlplusplus::tomlplusplus)
-target_link_libraries(kinegraph_sim PRIVATE libzip::zip)
 
 file(GLOB_RECURSE assets CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/assets
   ${PROJECT_SOURCE_DIR}/assets/robots/*.xml ${PROJECT_SOURCE_DIR}/assets/tasks/*.toml)

@@ -1,7 +1,7 @@
 #include "sim/task/bundled.hpp"
 
 #include "sim/base/embedded_file.hpp"
-#include "sim/base/text_file.hpp"
+#include "sim/io/text_file.hpp"
 #include "sim/mjcf/load.hpp"
 #include "sim/task/names.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/task/matrix.hpp"
-#include "sim/task/readings.hpp"
+#include "sim/kinematics/frames.hpp"
+#include "sim/math/matrix.hpp"
 
 namespace kinegraph {
 namespace {
@@ -70,7 +70,7 @@ double HostRobot::bottom(int geom) const {
 }
 
 std::vector<double> HostRobot::velocityChange(int body, const Vec3d& point, const Vec3d& impulse) const {
-  const ModelView<double>& m = view();
+  const Structure<double>& m = view();
   const auto massEntry = [&](int i, int j) {
     double sum = i == j ? m.dofs[i].armature : 0;
     for (int link = m.dofs[i].moves.begin; link < m.dofs[i].moves.end; ++link) {

@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "sim/dynamics/kinematics.hpp"
-#include "sim/model/device_model.hpp"
+#include "sim/kinematics/kinematics.hpp"
+#include "sim/packed/device_model.hpp"
 #include "sim/task/term_kinds.hpp"
 
 namespace kinegraph {
@@ -28,7 +28,7 @@ class HostRobot {
   std::vector<double> velocityChange(int body, const Vec3d& point, const Vec3d& impulse) const;
 
  private:
-  const ModelView<double>& view() const { return arrays_.view(); }
+  const Structure<double>& view() const { return arrays_.view(); }
   const Attachment<double>& attachment(FrameId frame) const;
 
   const Model* model_;

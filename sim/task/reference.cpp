@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "sim/base/extension.hpp"
-#include "sim/task/npz.hpp"
+#include "sim/io/npz.hpp"
 #include "sim/task/reference_columns.hpp"
 
 namespace kinegraph {

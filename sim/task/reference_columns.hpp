@@ -1,7 +1,7 @@
 // Which column of a table holds each number of a term's target.
 #pragma once
 
-#include "sim/base/table.hpp"
+#include "sim/io/table.hpp"
 #include "sim/task/task.hpp"
 
 namespace kinegraph {

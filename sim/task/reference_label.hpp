@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/base/heading.hpp"
+#include "sim/io/heading.hpp"
 
 namespace kinegraph {
 

@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "sim/base/text_file.hpp"
 #include "sim/base/utf8.hpp"
-#include "sim/base/write_file.hpp"
+#include "sim/io/text_file.hpp"
+#include "sim/io/write_file.hpp"
 #include "sim/mjcf/limits.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/task_file.hpp"
@@ -20,7 +20,7 @@ bool isUnchanged(const std::pair<const fs::path, size_t>& source) {
   try {
     if (isBundled(file)) return std::hash<std::string>{}(readBundledOrFile(file.lexically_normal())) == hash;
     return fs::is_regular_file(file) &&
-           std::hash<std::string>{}(readBinaryFile(file, mjcf::kMostFileBytes)) == hash;
+           std::hash<std::string>{}(readBinaryFile(file, kMostModelFileBytes)) == hash;
   } catch (const std::runtime_error&) {
     return false;
   }
@@ -62,7 +62,7 @@ fs::path copyModel(const PortableModel& model, const fs::path& folder) {
     const fs::path place = folder / (home / name).lexically_normal();
     if (!fs::exists(fs::symlink_status(place))) {
       missing[place] = &bytes;
-    } else if (readBinaryFile(place, mjcf::kMostFileBytes) != bytes) {
+    } else if (readBinaryFile(place, kMostModelFileBytes) != bytes) {
       throw InputError({place}, "differs from the task's model; save the task under another name");
     }
   }

@@ -12,6 +12,7 @@
 
 #include "sim/mjcf/portable_model.hpp"
 #include "sim/model/model.hpp"
+#include "sim/task/methods.hpp"
 #include "sim/task/term_kinds.hpp"
 
 namespace kinegraph {
@@ -82,9 +83,6 @@ struct ActionSpace {
   bool operator==(const ActionSpace&) const = default;
 };
 
-enum class Method { Hybrid, Ilqg, Sampling, Adam, Policy };
-constexpr std::array kMethodNames{"hybrid", "ilqg", "sampling", "adam", "policy"};
-
 /// What is left out suits the method and the device.
 struct OptimizerSettings {
   Method method = Method::Hybrid;
@@ -103,7 +101,7 @@ struct OptimizerSettings {
   bool operator==(const OptimizerSettings&) const = default;
 };
 
-/// For Method::Policy, which also reads the optimiser's worlds, refinements and seed.
+/// For a method that trains a policy, which also reads the optimiser's worlds, refinements and seed.
 struct PolicySettings {
   std::vector<int> actor{128, 64, 32}, critic{64, 64};  // the widths of hidden layers
   double window = 0.64;                                 // seconds that a gradient passes through
@@ -160,6 +158,7 @@ struct Task {
   int steps() const { return intervals() * stepsPerInterval(); }
   /// `seconds`, as it is rounded.
   double horizon() const { return intervals() * intervalSeconds(); }
+  bool trainsPolicy() const { return infoOf(optimizer.method).trainsPolicy; }
   /// Whether the cost or the controls of an interval depend on the action before it.
   bool remembersAction() const;
 };

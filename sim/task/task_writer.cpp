@@ -46,7 +46,7 @@ class Writer {
     writeStart();
     writeActions();
     writeOptimizer();
-    if (task_.optimizer.method == Method::Policy || task_.policy != PolicySettings{}) writePolicy();
+    if (task_.trainsPolicy() || task_.policy != PolicySettings{}) writePolicy();
     for (const Term& term : task_.terms) writeTerm(term);
     for (const Outcome& outcome : task_.outcomes) writeOutcome(outcome);
     return text_;

@@ -1,16 +1,9 @@
 // What the host's cost terms and the kernels' have in common.
 #pragma once
 
+#include "sim/model/types.hpp"
+
 namespace kinegraph {
-
-enum class FrameKind { Body, Site, Geom };
-
-struct FrameId {
-  FrameKind kind = FrameKind::Body;
-  int id = 0;
-
-  bool operator==(const FrameId&) const = default;
-};
 
 /// Each has a function in residuals.hpp and a row in task.cpp's catalogue.
 enum class Residual {

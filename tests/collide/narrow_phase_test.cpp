@@ -193,20 +193,22 @@ TEST_P(EveryPair, PassesTheBoundsAndKeepsToItsCount) {
   }
 }
 
-/// The largest error of a slope, relative to its size.
+/// The largest error of a derivative, relative to its size.
 double slopeError(const ShapePair& pair, const Poses& poses) {
   constexpr double kStep = 1e-8;
-  const auto slopes = pair.slopes<double>(poses);
+  const auto contactJacobians = pair.contactJacobians<double>(poses);
   double worst = 0;
   for (int direction = 0; direction < 6; ++direction) {
     const Contacts ahead = pair.ours<double>({poses.a, moved(poses.b, direction, kStep)});
     const Contacts behind = pair.ours<double>({poses.a, moved(poses.b, direction, -kStep)});
-    if (ahead.size() != slopes.size() || behind.size() != slopes.size()) return kInfinity<double>;
-    for (std::size_t i = 0; i < slopes.size(); ++i) {
+    if (ahead.size() != contactJacobians.size() || behind.size() != contactJacobians.size())
+      return kInfinity<double>;
+    for (std::size_t i = 0; i < contactJacobians.size(); ++i) {
       const ContactPoint<double> expected{(ahead[i].pos - behind[i].pos) / (2 * kStep),
                                           (ahead[i].normal - behind[i].normal) / (2 * kStep),
                                           (ahead[i].dist - behind[i].dist) / (2 * kStep)};
-      const double error = difference(expected, slopes[i][direction]) / (1 + difference(expected, {}));
+      const double error =
+          difference(expected, contactJacobians[i][direction]) / (1 + difference(expected, {}));
       if (!(error <= worst)) worst = error;
     }
   }
@@ -217,7 +219,7 @@ TEST_P(EveryPair, SlopesMatchDifferences) {
   for (const double margin : {0.0, kMargin}) {
     const ShapePair pair = make(margin);
     const std::vector<Poses> poses = sample(pair, kDepth + margin, false);
-    // One pose may lie on the border between two features, where there is no slope.
+    // One pose may lie on the border between two features, where there is no derivative.
     EXPECT_LE(std::ranges::count_if(poses, [&](const Poses& at) { return !(slopeError(pair, at) < 1e-4); }),
               1);
   }
@@ -234,9 +236,10 @@ TEST_P(EveryPair, SlopesAreModestAtSingularPoses) {
   }
   EXPECT_FALSE(pair.ours<double>(singular[0]).empty());
   for (const Poses& poses : singular) {
-    for (const auto& slopes : {pair.slopes<double>(poses), pair.slopes<float>(poses)}) {
-      for (const auto& contact : slopes) {
-        for (const ContactPoint<double>& slope : contact) EXPECT_LT(difference(slope, {}), 1e4);
+    for (const auto& contactJacobians :
+         {pair.contactJacobians<double>(poses), pair.contactJacobians<float>(poses)}) {
+      for (const auto& contact : contactJacobians) {
+        for (const ContactPoint<double>& derivative : contact) EXPECT_LT(difference(derivative, {}), 1e4);
       }
     }
   }

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "sim/mjcf/load.hpp"
-#include "sim/rollout/batch.hpp"
+#include "sim/rollout/world_runner.hpp"
 #include "tests/collide/shape_pair.hpp"
 
 namespace kinegraph::test {
@@ -32,10 +32,10 @@ class Scene {
         model_(loadModel(xml_, "scene.xml")) {}
 
   const Model& model() const { return model_; }
-  Trial start() const { return {model_.qpos0, std::vector<double>(model_.nv)}; }
+  WorldInput start() const { return {model_.qpos0, std::vector<double>(model_.nv)}; }
 
   State ours(int steps, const Execution& execution) const {
-    const TrialResult result = runTrials(model_, {start()}, steps, Gradients::Off, execution).at(0);
+    const WorldResult result = runWorlds(model_, {start()}, steps, Gradients::Off, execution).at(0);
     EXPECT_EQ(result.status.divergedAt, kNone);
     return last(result);
   }
@@ -47,7 +47,7 @@ class Scene {
     return {{data->qpos, data->qpos + model->nq}, {data->qvel, data->qvel + model->nv}};
   }
 
-  State last(const TrialResult& result) const {
+  State last(const WorldResult& result) const {
     return {{result.qpos.end() - model_.nq, result.qpos.end()},
             {result.qvel.end() - model_.nv, result.qvel.end()}};
   }
@@ -110,21 +110,21 @@ TEST_P(Dropped, SettlesAsInMuJoCo) {
   }
 }
 
-/// The slope, in degrees, on which a solid with a friction of 0.5 slides 2 cm in half a second.
+/// The derivative, in degrees, on which a solid with a friction of 0.5 slides 2 cm in half a second.
 double slipSlope(const std::string& solid, double height, const std::string& base,
                  const std::function<State(const Scene&)>& run) {
   double low = 20, high = 36;
   while (high - low > 0.1) {
-    const double slope = (low + high) / 2;
+    const double derivative = (low + high) / 2;
     const Scene scene(ground(base) + freeBody(solid, {0, 0, height}),
                       fmt::format(R"(<option gravity="0 {} {}"/><default><geom friction="0.5"/></default>)",
-                                  9.81 * sin(slope * kDegree), -9.81 * cos(slope * kDegree)));
-    (run(scene).pose().pos.y > 0.02 ? high : low) = slope;
+                                  9.81 * sin(derivative * kDegree), -9.81 * cos(derivative * kDegree)));
+    (run(scene).pose().pos.y > 0.02 ? high : low) = derivative;
   }
   return low;
 }
 
-TEST(Slope, SolidsSlipWhereTheyDoInMuJoCo) {
+TEST(Column, SolidsSlipWhereTheyDoInMuJoCo) {
   const std::vector<std::tuple<std::string, double, std::string>> cases{
       {"box", 0.1, "floor"},  {"box", 0.1, "slab"},        {"cube", 0.05, "floor"},   {"drum", 0.04, "plane"},
       {"drum", 0.04, "slab"}, {"cylinder", 0.09, "floor"}, {"cube", 0.05, "pedestal"}};
@@ -219,22 +219,22 @@ Scene heap(const std::string& base) {
 }
 
 /// States along a scene's own motion, each with random weights for a loss.
-std::vector<Trial> statesOf(const Scene& scene, int count, int stride) {
+std::vector<WorldInput> statesOf(const Scene& scene, int count, int stride) {
   const Model& model = scene.model();
-  const TrialResult run = runTrials(model, {scene.start()}, count * stride, Gradients::Off, kDoubles).at(0);
+  const WorldResult run = runWorlds(model, {scene.start()}, count * stride, Gradients::Off, kDoubles).at(0);
   std::mt19937 random(1);
   const auto weights = [&](int size) {
     std::vector<double> values(size);
     for (double& value : values) value = std::normal_distribution<double>()(random);
     return values;
   };
-  std::vector<Trial> trials;
+  std::vector<WorldInput> inputs;
   for (int step = stride; step <= count * stride; step += stride) {
     const auto qpos = run.qpos.begin() + step * model.nq, qvel = run.qvel.begin() + step * model.nv;
-    trials.push_back(
+    inputs.push_back(
         {{qpos, qpos + model.nq}, {qvel, qvel + model.nv}, {}, {}, weights(model.nq), weights(model.nv)});
   }
-  return trials;
+  return inputs;
 }
 
 double dotProduct(const std::vector<double>& a, const std::vector<double>& b) {
@@ -242,14 +242,14 @@ double dotProduct(const std::vector<double>& a, const std::vector<double>& b) {
 }
 
 /// Moves the free bodies along `direction`, in the tangent space of their positions.
-Trial displaced(Trial trial, const std::vector<double>& direction, double amount) {
-  for (std::size_t body = 0; 7 * body < trial.qpos.size(); ++body) {
-    double* qpos = &trial.qpos[7 * body];
+WorldInput displaced(WorldInput input, const std::vector<double>& direction, double amount) {
+  for (std::size_t body = 0; 7 * body < input.qpos.size(); ++body) {
+    double* qpos = &input.qpos[7 * body];
     (Vec3d::load(qpos) + Vec3d::load(&direction[6 * body]) * amount).store(qpos);
     (Quatd::load(qpos + 3) * quatFromRotationVector(Vec3d::load(&direction[6 * body + 3]) * amount))
         .store(qpos + 3);
   }
-  return trial;
+  return input;
 }
 
 TEST(ConvexGradient, MatchesDifferencesOfTheForwardPass) {
@@ -257,14 +257,14 @@ TEST(ConvexGradient, MatchesDifferencesOfTheForwardPass) {
   constexpr double kStep = 1e-8;
   for (const Scene& scene : {heap("floor"), heap("plane"), heap("hfield"), mixedStack()}) {
     int matching = 0, contacts = 0;
-    for (const Trial& trial : statesOf(scene, kStates, 30)) {
-      const std::vector<double>& direction = trial.qvelWeights;
-      const std::vector<TrialResult> runs = runTrials(
-          scene.model(), {trial, displaced(trial, direction, kStep), displaced(trial, direction, -kStep)},
+    for (const WorldInput& input : statesOf(scene, kStates, 30)) {
+      const std::vector<double>& direction = input.qvelWeights;
+      const std::vector<WorldResult> runs = runWorlds(
+          scene.model(), {input, displaced(input, direction, kStep), displaced(input, direction, -kStep)},
           kSteps, Gradients::On, kDoubles);
       const auto loss = [&](int run) {
         const State end = scene.last(runs[run]);
-        return dotProduct(end.qpos, trial.qposWeights) + dotProduct(end.qvel, trial.qvelWeights);
+        return dotProduct(end.qpos, input.qposWeights) + dotProduct(end.qvel, input.qvelWeights);
       };
       const double expected = (loss(1) - loss(2)) / (2 * kStep), ours = dotProduct(runs[0].byQpos, direction);
       EXPECT_TRUE(std::isfinite(ours));
@@ -276,17 +276,18 @@ TEST(ConvexGradient, MatchesDifferencesOfTheForwardPass) {
   }
 }
 
-/// Edges that coincide and faces that are parallel are where a contact's slopes could grow without bound.
+/// Edges that coincide and faces that are parallel are where a contact's derivatives could grow without
+/// bound.
 TEST(ConvexGradient, StaysModestInAnAlignedStack) {
   for (const auto& [solid, half] :
        {std::pair{"box", 0.1}, {"cube", 0.05}, {"drum", 0.04}, {"cylinder", 0.09}}) {
     const Scene scene = stack({3, {solid, half}}, 0, 0);
     for (const Execution& execution : {kDoubles, kFloats}) {
-      Trial trial = statesOf(scene, 1, 1).at(0);
+      WorldInput input = statesOf(scene, 1, 1).at(0);
       const State rest = scene.ours(500, execution);
-      trial.qpos = rest.qpos, trial.qvel = rest.qvel;
+      input.qpos = rest.qpos, input.qvel = rest.qvel;
       const std::vector<double> gradient =
-          runTrials(scene.model(), {trial}, 20, Gradients::On, execution).at(0).byQpos;
+          runWorlds(scene.model(), {input}, 20, Gradients::On, execution).at(0).byQpos;
       EXPECT_LT(sqrt(dotProduct(gradient, gradient)), 1e3) << solid;
     }
   }
@@ -301,9 +302,9 @@ double relativeError(const std::vector<double>& values, const std::vector<double
 /// The share of a scene's states from which motion and gradient are those of the CPU in doubles.
 double shareThatAgrees(const Scene& scene, const Execution& execution, double tolerance) {
   constexpr int kSteps = 4, kStates = 40;
-  const std::vector<Trial> trials = statesOf(scene, kStates, 15);
-  const std::vector<TrialResult> expected = runTrials(scene.model(), trials, kSteps, Gradients::On, kDoubles);
-  const std::vector<TrialResult> results = runTrials(scene.model(), trials, kSteps, Gradients::On, execution);
+  const std::vector<WorldInput> inputs = statesOf(scene, kStates, 15);
+  const std::vector<WorldResult> expected = runWorlds(scene.model(), inputs, kSteps, Gradients::On, kDoubles);
+  const std::vector<WorldResult> results = runWorlds(scene.model(), inputs, kSteps, Gradients::On, execution);
   int agreeing = 0;
   for (int i = 0; i < kStates; ++i) {
     const double motion = relativeError(results[i].qvel, expected[i].qvel);

@@ -190,14 +190,14 @@ Contacts ShapePair::ours(const Poses& poses) const {
 }
 
 template <class T>
-std::vector<std::array<ContactPoint<double>, 6>> ShapePair::slopes(const Poses& poses) const {
+std::vector<std::array<ContactPoint<double>, 6>> ShapePair::contactJacobians(const Poses& poses) const {
   using S = Dual<T>;
   std::vector<std::array<ContactPoint<double>, 6>> result;
   for (int direction = 0; direction < 6; ++direction) {
     const auto points = collide(poses.a.as<S>(), moved(poses.b.as<S>(), direction, S::moving(0, 1)));
     result.resize(points.size());
     for (std::size_t i = 0; i < points.size(); ++i) {
-      result[i][direction] = partOf(points[i], [](const S& x) { return x.slope[0]; });
+      result[i][direction] = partOf(points[i], [](const S& x) { return x.derivative[0]; });
     }
   }
   return result;
@@ -205,8 +205,10 @@ std::vector<std::array<ContactPoint<double>, 6>> ShapePair::slopes(const Poses& 
 
 template Contacts ShapePair::ours<float>(const Poses&) const;
 template Contacts ShapePair::ours<double>(const Poses&) const;
-template std::vector<std::array<ContactPoint<double>, 6>> ShapePair::slopes<float>(const Poses&) const;
-template std::vector<std::array<ContactPoint<double>, 6>> ShapePair::slopes<double>(const Poses&) const;
+template std::vector<std::array<ContactPoint<double>, 6>> ShapePair::contactJacobians<float>(
+    const Poses&) const;
+template std::vector<std::array<ContactPoint<double>, 6>> ShapePair::contactJacobians<double>(
+    const Poses&) const;
 
 bool ShapePair::mayTouch(const Poses& poses) const {
   return kinegraph::mayTouch(assets<double>(), shape<double>(0), poses.a, shape<double>(1), poses.b, margin_);

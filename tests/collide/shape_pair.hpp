@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/collide/shape_assets.hpp"
+#include "sim/packed/shape_assets.hpp"
 
 namespace kinegraph::test {
 
@@ -43,9 +43,9 @@ class ShapePair {
   Contacts mujoco(const Poses& poses) const;
   template <class T>
   Contacts ours(const Poses& poses) const;
-  /// For each contact, its slopes as the second geom is moved() along each direction.
+  /// For each contact, its derivatives as the second geom is moved() along each direction.
   template <class T>
-  std::vector<std::array<ContactPoint<double>, 6>> slopes(const Poses& poses) const;
+  std::vector<std::array<ContactPoint<double>, 6>> contactJacobians(const Poses& poses) const;
   bool mayTouch(const Poses& poses) const;
   int mostContacts() const;
 

@@ -8,10 +8,10 @@
 #include <fstream>
 #include <map>
 
-#include "app/trial_json.hpp"
-#include "sim/base/text_file.hpp"
+#include "app/commands/rollout_json.hpp"
+#include "sim/io/text_file.hpp"
 #include "sim/mjcf/compilation.hpp"
-#include "sim/optim/optimization.hpp"
+#include "sim/run/optimization.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/task_file.hpp"
 #include "tests/support/paths.hpp"
@@ -107,7 +107,7 @@ void readAs(const std::string& reader, const std::string& bytes) {
   } else if (reader == "npz" || reader == "csv") {
     readAsReference(scratchFile(reader, bytes));
   } else if (reader == "json") {
-    readTrials(scratchFile(reader, bytes), *taskNamedIn("cartpole.xml").model);
+    readRolloutFile(scratchFile(reader, bytes), *taskNamedIn("cartpole.xml").model);
   } else {
     readModelOrMesh(reader, bytes);
   }

@@ -2,7 +2,7 @@
 #include <sstream>
 
 #include "sim/base/spelling.hpp"
-#include "sim/base/text_file.hpp"
+#include "sim/io/text_file.hpp"
 #include "tests/mjcf/scratch_folder.hpp"
 #include "tests/support/paths.hpp"
 

@@ -7,7 +7,7 @@
 #include <fstream>
 
 #include "sim/mjcf/load.hpp"
-#include "sim/optim/optimization.hpp"
+#include "sim/run/optimization.hpp"
 #include "sim/task/task_file.hpp"
 
 namespace kinegraph::test {

@@ -1,8 +1,8 @@
 // Whole optimisations: that they make progress, repeat to the bit, and survive changes in mid-run.
-#include "sim/base/text_file.hpp"
-#include "sim/optim/analysis.hpp"
-#include "sim/optim/engine.hpp"
-#include "sim/optim/progress.hpp"
+#include "sim/io/text_file.hpp"
+#include "sim/run/analysis.hpp"
+#include "sim/run/optimizer_cache.hpp"
+#include "sim/run/progress.hpp"
 #include "tests/optim/fixtures.hpp"
 #include "tests/support/paths.hpp"
 
@@ -110,9 +110,9 @@ TEST(Optimization, AnotherSeedGivesAnotherMotion) {
 
 TEST(Optimization, RepeatsAnIterationWhoseContactsOverflow) {
   const Task task = briefTask("quadruped");
-  const Budget budget = Schedule(task, false).window;
+  const SearchShape budget = Schedule(task, false).window;
   const Plan plan = extended(task, startOf(task), budget.intervals, {});
-  Engine tight(kOneThread, task.model, 1), roomy(kOneThread, task.model, 64);
+  OptimizerCache tight(kOneThread, task.model, 1), roomy(kOneThread, task.model, 64);
   std::vector<Message> messages, none;
   EXPECT_TRUE(tight.improve(budget, {task, plan, {}, 0, {}}, messages).plan ==
               roomy.improve(budget, {task, plan, {}, 0, {}}, none).plan);
@@ -152,10 +152,10 @@ TEST(CheckedMode, ChangesNoResultAndNamesTheFirstOverflow) {
   expectNoEffect(task, kOneThread, 2,
                  [&](Optimization& optimization, int) { optimization.setExecution(checked); });
 
-  const Budget budget = Schedule(task, false).window;
+  const SearchShape budget = Schedule(task, false).window;
   const Plan plan = extended(task, startOf(task), budget.intervals, {});
   std::vector<Message> messages;
-  Engine(checked, task.model, 1).improve(budget, {task, plan, {}, 0, {}}, messages);
+  OptimizerCache(checked, task.model, 1).improve(budget, {task, plan, {}, 0, {}}, messages);
   ASSERT_GE(messages.size(), 2);
   EXPECT_THAT(messages[0].text,
               testing::ContainsRegex("Kernel 'collide', step [0-9]+ .*, world [0-9]+: .*buffer's 1"));
@@ -223,7 +223,7 @@ TEST(Optimization, GoesOnFromAPastIteration) {
   EXPECT_EQ(next->committedSteps, past->committedSteps);
   EXPECT_TRUE(
       std::equal(past->qpos.begin(), past->qpos.begin() + 6 * past->committedSteps, next->qpos.begin()));
-  const Candidates shown = optimization.candidates(5);
+  const Ghosts shown = optimization.ghosts(5);
   EXPECT_EQ(shown.qpos.size(), 5 * 11 * 6);
   EXPECT_EQ(shown.qpos[4 * 11 * 6 + 1], next->qpos[6 * next->committedSteps + 1]);
 }

@@ -3,9 +3,9 @@
 
 #include <numeric>
 
-#include "sim/optim/analysis.hpp"
-#include "sim/optim/batch.hpp"
-#include "sim/optim/box_qp.hpp"
+#include "sim/motion/plan_batch.hpp"
+#include "sim/run/analysis.hpp"
+#include "sim/search/box_qp.hpp"
 #include "sim/task/host_robot.hpp"
 #include "tests/optim/fixtures.hpp"
 
@@ -127,8 +127,8 @@ TEST(BoxQp, MeetsTheConditionsOfOptimality) {
   constexpr int kSize = 7;
   constexpr double kDamping = 0.01;
   int held = 0;
-  for (int trial = 0; trial < 200; ++trial) {
-    const RandomKey key = RandomKey{1}[trial];
+  for (int input = 0; input < 200; ++input) {
+    const RandomKey key = RandomKey{1}[input];
     const auto hessian = [&](int i, int j) {
       double sum = 0;
       for (int k = 0; k < kSize + 2; ++k) sum += static_cast<double>(key[i][k].normal()) * key[j][k].normal();
@@ -143,9 +143,9 @@ TEST(BoxQp, MeetsTheConditionsOfOptimality) {
     }
     qp.solve(SerialTeam{}, hessian, gradient.data(), kDamping);
     for (int i = 0; i < kSize; ++i) {
-      double slope = gradient[i] + kDamping * qp.solution[i];
-      for (int j = 0; j < kSize; ++j) slope += hessian(i, j) * qp.solution[j];
-      EXPECT_NEAR(qp.bounds[i].clamp(qp.solution[i] - slope), qp.solution[i], 1e-8) << trial;
+      double derivative = gradient[i] + kDamping * qp.solution[i];
+      for (int j = 0; j < kSize; ++j) derivative += hessian(i, j) * qp.solution[j];
+      EXPECT_NEAR(qp.bounds[i].clamp(qp.solution[i] - derivative), qp.solution[i], 1e-8) << input;
       held += qp.held[i];
     }
   }

@@ -3,8 +3,8 @@
 
 #include <numbers>
 
-#include "sim/optim/report.hpp"
-#include "sim/task/npz.hpp"
+#include "sim/io/npz.hpp"
+#include "sim/run/report.hpp"
 #include "tests/optim/fixtures.hpp"
 
 namespace kinegraph::test {

@@ -16,18 +16,18 @@ Execution onGpu(Precision precision, PipelineSettings settings = {}) {
 }
 
 template <class T>
-std::vector<T> stateRowOf(const Trial& trial, int size) {
+std::vector<T> stateRowOf(const WorldInput& input, int size) {
   std::vector<T> state;
-  for (const auto* part : {&trial.qpos, &trial.qvel, &trial.act})
+  for (const auto* part : {&input.qpos, &input.qvel, &input.act})
     state.insert(state.end(), part->begin(), part->end());
   state.resize(size);
   return state;
 }
 
-void expectAgreesWithCpu(const Model& model, const std::vector<Trial>& trials) {
-  const auto cpu = runTrials(model, trials, kShortRollout, Gradients::On, kExact);
-  const auto gpu = runTrials(model, trials, kShortRollout, Gradients::On, onGpu(Precision::F64));
-  for (size_t i = 0; i < trials.size(); ++i) {
+void expectAgreesWithCpu(const Model& model, const std::vector<WorldInput>& inputs) {
+  const auto cpu = runWorlds(model, inputs, kShortRollout, Gradients::On, kExact);
+  const auto gpu = runWorlds(model, inputs, kShortRollout, Gradients::On, onGpu(Precision::F64));
+  for (size_t i = 0; i < inputs.size(); ++i) {
     EXPECT_LT(relativeError(gpu[i].qpos, cpu[i].qpos), 1e-9);
     EXPECT_LT(relativeError(gpu[i].qvel, cpu[i].qvel), 1e-9);
     EXPECT_LT(relativeError(wholeGradient(gpu[i]), wholeGradient(cpu[i])), 1e-9);
@@ -45,17 +45,17 @@ class GpuPhysics : public testing::TestWithParam<Scene> {
   const Model model_ = GetParam().load();
 };
 
-TEST_P(GpuPhysics, AgreesWithTheCpu) { expectAgreesWithCpu(model_, randomTrials(model_, 5, kShortRollout)); }
+TEST_P(GpuPhysics, AgreesWithTheCpu) { expectAgreesWithCpu(model_, randomWorlds(model_, 5, kShortRollout)); }
 
 TEST_P(GpuPhysics, AgreesWithTheCpuWhereSharedMemoryIsTooSmall) {
   setenv("KINEGRAPH_SHARED_KB", "2", 1);
-  expectAgreesWithCpu(model_, randomTrials(model_, 5, kShortRollout));
+  expectAgreesWithCpu(model_, randomWorlds(model_, 5, kShortRollout));
 }
 
 TEST_P(GpuPhysics, FollowsTheCpuInSinglePrecision) {
-  const std::vector<Trial> trials = randomTrials(model_, 1, 3);
-  const TrialResult cpu = runTrials(model_, trials, 3, Gradients::On, kExact).front();
-  const TrialResult gpu = runTrials(model_, trials, 3, Gradients::On, onGpu(Precision::F32)).front();
+  const std::vector<WorldInput> inputs = randomWorlds(model_, 1, 3);
+  const WorldResult cpu = runWorlds(model_, inputs, 3, Gradients::On, kExact).front();
+  const WorldResult gpu = runWorlds(model_, inputs, 3, Gradients::On, onGpu(Precision::F32)).front();
   EXPECT_LT(relativeError(gpu.qvel, cpu.qvel), 1e-3);
   EXPECT_LT(relativeError(wholeGradient(gpu), wholeGradient(cpu)), 1e-2);
 }
@@ -66,14 +66,14 @@ TEST_P(GpuPhysics, GivesTheSameBitsWhenFused) {
   if (simulator.model().generalDynamics || simulator.model().generalShapes)
     GTEST_SKIP() << "Only the Lean kernels are fused.";
   const Rollout<float> rollout(simulator, 1, kShortRollout, Tape::Off);
-  const Trial trial = randomTrials(model_, 1, kShortRollout).front();
-  rollout.states().upload(*gpu, 0, stateRowOf<float>(trial, simulator.model().stateSize()));
-  rollout.controls().upload(*gpu, 0, std::vector<float>(trial.ctrl.begin(), trial.ctrl.end()));
+  const WorldInput input = randomWorlds(model_, 1, kShortRollout).front();
+  uploadWorld(*gpu, rollout.states(), 0, stateRowOf<float>(input, simulator.model().stateSize()));
+  uploadWorld(*gpu, rollout.controls(), 0, std::vector<float>(input.ctrl.begin(), input.ctrl.end()));
   LaunchList list;
   rollout.enqueueForward(list);
   const auto statesIn = [&](LaunchMode mode) {
     EXPECT_EQ(gpu->prepare(list, {.mode = mode})->run().mode, mode);
-    return rollout.states().download(*gpu, 0, kShortRollout + 1);
+    return downloadWorld(*gpu, rollout.states(), 0, kShortRollout + 1);
   };
   // Fused first, so that it cannot pass by leaving the other's states in place.
   const std::vector<float> fused = statesIn(LaunchMode::Fused);
@@ -81,27 +81,27 @@ TEST_P(GpuPhysics, GivesTheSameBitsWhenFused) {
 }
 
 TEST_P(GpuPhysics, GivesTheSameJacobiansAsTheCpu) {
-  const Trial trial = randomTrials(model_, 1, 1).front();
+  const WorldInput input = randomWorlds(model_, 1, 1).front();
   const auto jacobianOn = [&](int number) {
     const std::unique_ptr<Device> device = openDevice(number, 1);
     const Simulator<double> simulator(*device, model_);
     const Linearization<double> linearization(simulator, 1);
-    linearization.states().upload(*device, 0, stateRowOf<double>(trial, simulator.model().stateSize()));
-    linearization.controls().upload(*device, 0, trial.ctrl);
+    uploadWorld(*device, linearization.states(), 0, stateRowOf<double>(input, simulator.model().stateSize()));
+    uploadWorld(*device, linearization.controls(), 0, input.ctrl);
     LaunchList list;
     linearization.enqueue(list);
     device->prepare(list, {})->run();
-    return linearization.jacobians().download(*device, 0, 1);
+    return downloadWorld(*device, linearization.jacobians(), 0, 1);
   };
   EXPECT_LT(relativeError(jacobianOn(onGpu(Precision::F64).device), jacobianOn(kCpu)), 1e-9);
 }
 
 TEST_P(GpuPhysics, GivesTheSameBitsWithAndWithoutTheGraphAtEveryBlockSize) {
-  const std::vector<Trial> trials = randomTrials(model_, 11, 2);
+  const std::vector<WorldInput> inputs = randomWorlds(model_, 11, 2);
   const auto bitsWith = [&](const PipelineSettings& settings) {
     std::vector<std::vector<double>> bits;
-    for (const TrialResult& result :
-         runTrials(model_, trials, 2, Gradients::On, onGpu(Precision::F32, settings))) {
+    for (const WorldResult& result :
+         runWorlds(model_, inputs, 2, Gradients::On, onGpu(Precision::F32, settings))) {
       bits.insert(bits.end(), {result.qpos, result.qvel, wholeGradient(result)});
     }
     return bits;
@@ -124,14 +124,14 @@ class GpuPublicRobots : public GpuPhysics {};
 TEST_P(GpuPublicRobots, AgreeWithTheCpuAlongAFall) {
   constexpr int kStarts = 6;
   const int stride = static_cast<int>(std::ceil(0.25 / model_.options.timestep)), steps = kStarts * stride;
-  const TrialResult fall =
-      runTrials(model_, randomTrials(model_, 1, steps), steps, Gradients::Off, kExact).front();
-  std::vector<Trial> trials = randomTrials(model_, kStarts, kShortRollout);
+  const WorldResult fall =
+      runWorlds(model_, randomWorlds(model_, 1, steps), steps, Gradients::Off, kExact).front();
+  std::vector<WorldInput> inputs = randomWorlds(model_, kStarts, kShortRollout);
   for (int i = 0; i < kStarts; ++i) {
-    std::copy_n(fall.qpos.begin() + i * stride * model_.nq, model_.nq, trials[i].qpos.begin());
-    std::copy_n(fall.qvel.begin() + i * stride * model_.nv, model_.nv, trials[i].qvel.begin());
+    std::copy_n(fall.qpos.begin() + i * stride * model_.nq, model_.nq, inputs[i].qpos.begin());
+    std::copy_n(fall.qvel.begin() + i * stride * model_.nv, model_.nv, inputs[i].qvel.begin());
   }
-  expectAgreesWithCpu(model_, trials);
+  expectAgreesWithCpu(model_, inputs);
 }
 
 /// Other people's models, of those lists that are present.

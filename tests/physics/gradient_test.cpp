@@ -3,7 +3,7 @@
 
 #include "sim/dynamics/impedance.hpp"
 #include "sim/dynamics/no_slip_cone.hpp"
-#include "sim/dynamics/tangent.hpp"
+#include "sim/kinematics/tangent.hpp"
 #include "tests/physics/scenes.hpp"
 
 namespace kinegraph::test {
@@ -13,77 +13,78 @@ constexpr double kNudge = 1e-6;
 
 class AgainstDifferences : public testing::TestWithParam<Scene> {
  protected:
-  /// The trial with one input, in the order of `wholeGradient`, moved by `amount`.
-  Trial nudged(Trial trial, int input, double amount) const {
+  /// The start with one input, in the order of `wholeGradient`, moved by `amount`.
+  WorldInput nudged(WorldInput start, int input, double amount) const {
     if (input >= m_.tangentSize()) {
-      trial.ctrl[input - m_.tangentSize()] += amount;
+      start.ctrl[input - m_.tangentSize()] += amount;
     } else if (input >= 2 * m_.nv) {
-      trial.act[input - 2 * m_.nv] += amount;
+      start.act[input - 2 * m_.nv] += amount;
     } else if (input >= m_.nv) {
-      trial.qvel[input - m_.nv] += amount;
+      start.qvel[input - m_.nv] += amount;
     } else {
-      const std::vector<double> from = trial.qpos;
+      const std::vector<double> from = start.qpos;
       for (int i = 0; i < m_.nv; ++i) {
         movePosition(
-            m_, i, from.data(), [&](int dof) { return dof == input ? amount : 0; }, trial.qpos.data());
+            m_, i, from.data(), [&](int dof) { return dof == input ? amount : 0; }, start.qpos.data());
       }
     }
-    return trial;
+    return start;
   }
 
   /// Two results an input: behind, then ahead.
-  std::vector<TrialResult> runNudged(const Trial& trial, int steps) const {
-    std::vector<Trial> trials;
+  std::vector<WorldResult> runNudged(const WorldInput& start, int steps) const {
+    std::vector<WorldInput> starts;
     for (int input = 0; input < m_.tangentSize() + steps * m_.nu; ++input) {
-      for (const double amount : {-kNudge, kNudge}) trials.push_back(nudged(trial, input, amount));
+      for (const double amount : {-kNudge, kNudge}) starts.push_back(nudged(start, input, amount));
     }
-    return runTrials(model_, trials, steps, Gradients::Off, kExact);
+    return runWorlds(model_, starts, steps, Gradients::Off, kExact);
   }
 
   const Model model_ = GetParam().load();
   const std::unique_ptr<Device> cpu_ = openDevice(kCpu, 1);
   const Simulator<double> simulator_{*cpu_, model_};
-  const ModelView<double>& m_ = simulator_.model();
+  const Structure<double>& m_ = simulator_.model();
 };
 
-double lossOf(const Trial& trial, const TrialResult& result) {
+double lossOf(const WorldInput& start, const WorldResult& result) {
   const auto last = [](const std::vector<double>& weights, const std::vector<double>& rows) {
     return std::inner_product(weights.rbegin(), weights.rend(), rows.rbegin(), 0.0);
   };
-  return last(trial.qposWeights, result.qpos) + last(trial.qvelWeights, result.qvel);
+  return last(start.qposWeights, result.qpos) + last(start.qvelWeights, result.qvel);
 }
 
 TEST_P(AgainstDifferences, EveryComponentOfARolloutsGradientAgrees) {
   constexpr int kSteps = 3;
-  const std::vector<Trial> trials = randomTrials(model_, 2, kSteps);
-  const std::vector<TrialResult> results = runTrials(model_, trials, kSteps, Gradients::On, kExact);
-  for (size_t i = 0; i < trials.size(); ++i) {
+  const std::vector<WorldInput> starts = randomWorlds(model_, 2, kSteps);
+  const std::vector<WorldResult> results = runWorlds(model_, starts, kSteps, Gradients::On, kExact);
+  for (size_t i = 0; i < starts.size(); ++i) {
     const std::vector<double> gradient = wholeGradient(results[i]);
-    const std::vector<TrialResult> around = runNudged(trials[i], kSteps);
+    const std::vector<WorldResult> around = runNudged(starts[i], kSteps);
     ASSERT_EQ(2 * gradient.size(), around.size());
     for (size_t input = 0; input < gradient.size(); ++input) {
-      const double slope =
-          (lossOf(trials[i], around[2 * input + 1]) - lossOf(trials[i], around[2 * input])) / (2 * kNudge);
-      EXPECT_NEAR(gradient[input], slope, 1e-5 * (abs(slope) + 0.1)) << "trial " << i << ", input " << input;
+      const double derivative =
+          (lossOf(starts[i], around[2 * input + 1]) - lossOf(starts[i], around[2 * input])) / (2 * kNudge);
+      EXPECT_NEAR(gradient[input], derivative, 1e-5 * (abs(derivative) + 0.1))
+          << "world " << i << ", input " << input;
     }
   }
 }
 
 TEST_P(AgainstDifferences, EveryColumnOfAStepsJacobianAgrees) {
-  const Trial trial = randomTrials(model_, 1, 1, 2).front();
+  const WorldInput start = randomWorlds(model_, 1, 1, 2).front();
   const Linearization<double> linearization(simulator_, 1);
   double* state = linearization.states()(0, 0);
-  for (const auto* part : {&trial.qpos, &trial.qvel, &trial.act}) state = std::ranges::copy(*part, state).out;
-  std::ranges::copy(trial.ctrl, linearization.controls()(0, 0));
+  for (const auto* part : {&start.qpos, &start.qvel, &start.act}) state = std::ranges::copy(*part, state).out;
+  std::ranges::copy(start.ctrl, linearization.controls()(0, 0));
   LaunchList list;
   linearization.enqueue(list);
   const std::unique_ptr<Pipeline> pipeline = cpu_->prepare(list, {});
   pipeline->run();
   pipeline->run();  // it must not add to what the first run left
 
-  const std::vector<TrialResult> around = runNudged(trial, 1);
+  const std::vector<WorldResult> around = runNudged(start, 1);
   for (int input = 0; input < m_.gradientSize(); ++input) {
-    const TrialResult &behind = around[2 * input], &ahead = around[2 * input + 1];
+    const WorldResult &behind = around[2 * input], &ahead = around[2 * input + 1];
     std::vector<double> column, expected;
     for (int i = 0; i < m_.tangentSize(); ++i) {
       const double change = i < m_.nv ? positionDifference(m_, i, &behind.qpos[m_.nq], &ahead.qpos[m_.nq])
@@ -99,9 +100,9 @@ TEST_P(AgainstDifferences, EveryColumnOfAStepsJacobianAgrees) {
 
 TEST_P(AgainstDifferences, SinglePrecisionFollowsDouble) {
   constexpr int kSteps = 3;
-  const std::vector<Trial> trials = randomTrials(model_, 1, kSteps);
-  const TrialResult exact = runTrials(model_, trials, kSteps, Gradients::On, kExact).front();
-  const TrialResult rounded = runTrials(model_, trials, kSteps, Gradients::On, {.threads = 1}).front();
+  const std::vector<WorldInput> starts = randomWorlds(model_, 1, kSteps);
+  const WorldResult exact = runWorlds(model_, starts, kSteps, Gradients::On, kExact).front();
+  const WorldResult rounded = runWorlds(model_, starts, kSteps, Gradients::On, {.threads = 1}).front();
   EXPECT_LT(relativeError(rounded.qvel, exact.qvel), 1e-3);
   EXPECT_LT(relativeError(wholeGradient(rounded), wholeGradient(exact)), 1e-2);
 }
@@ -154,7 +155,7 @@ TEST(Impedance, SlopeAgreesWithDifferences) {
         .low = 0.2, .high = 0.9, .inverseWidth = 10, .midpoint = 0.3, .power = power};
     for (const double size : {0.01, 0.07, 0.2}) {
       const double change = impedanceAt(law, size + kNudge).value - impedanceAt(law, size - kNudge).value;
-      EXPECT_NEAR(impedanceAt(law, size).slope, change / (2 * kNudge), 1e-6);
+      EXPECT_NEAR(impedanceAt(law, size).derivative, change / (2 * kNudge), 1e-6);
     }
   }
 }

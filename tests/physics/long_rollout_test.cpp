@@ -20,16 +20,16 @@ class LongRollout : public testing::TestWithParam<bool> {
   }
 
   /// The last state of our motion and of MuJoCo's, under a constant control.
-  std::pair<TrialResult, TrialResult> ends(const std::string& xml, double seconds, Numbers qvel = {},
+  std::pair<WorldResult, WorldResult> ends(const std::string& xml, double seconds, Numbers qvel = {},
                                            const Numbers& ctrl = {}) {
     const Model model = loadModel(xml, "long.xml");
     const int steps = static_cast<int>(seconds / model.options.timestep);
     qvel.resize(model.nv);
-    Trial start{model.qpos0, qvel, Numbers(model.na)};
+    WorldInput start{model.qpos0, qvel, Numbers(model.na)};
     for (int step = 0; step < steps; ++step) start.ctrl.insert(start.ctrl.end(), ctrl.begin(), ctrl.end());
     const Execution execution{.device = GetParam() ? availableDevices().devices[1].number : kCpu,
                               .threads = 1};
-    TrialResult ours = runTrials(model, {start}, steps, Gradients::Off, execution).front();
+    WorldResult ours = runWorlds(model, {start}, steps, Gradients::Off, execution).front();
     EXPECT_EQ(ours.status.divergedAt, kNone);
     EXPECT_EQ(ours.status.unconvergedSteps, 0);
     topSpeed_ = std::abs(std::ranges::max(ours.qvel, {}, [](double speed) { return std::abs(speed); }));
@@ -38,12 +38,12 @@ class LongRollout : public testing::TestWithParam<bool> {
         mj_parseXMLString(xml.c_str(), nullptr, nullptr, 0), mj_deleteSpec);
     const std::unique_ptr<mjModel, decltype(&mj_deleteModel)> reference(mj_compile(spec.get(), nullptr),
                                                                         mj_deleteModel);
-    const auto last = [&](const TrialResult& motion) {
-      return TrialResult{{motion.qpos.end() - model.nq, motion.qpos.end()},
+    const auto last = [&](const WorldResult& motion) {
+      return WorldResult{{motion.qpos.end() - model.nq, motion.qpos.end()},
                          {motion.qvel.end() - model.nv, motion.qvel.end()},
                          {motion.act.end() - model.na, motion.act.end()}};
     };
-    return {last(ours), last(runInMujoco<TrialResult>(reference.get(), start, steps))};
+    return {last(ours), last(runInMujoco<WorldResult>(reference.get(), start, steps))};
   }
 
   double topSpeed_ = 0;  // of our latest motion
@@ -122,8 +122,8 @@ TEST_P(LongRollout, AServoWindsThroughWholeTurns) {
   EXPECT_LT(relativeError(ours.qpos, theirs.qpos), 1e-3);
 }
 
-/// A box on a slope, and beside it a lever that only dry friction holds up. The box's friction is 0.5.
-std::string slope(const char* cone, int noSlipIterations, double tangent) {
+/// A box on a derivative, and beside it a lever that only dry friction holds up. The box's friction is 0.5.
+std::string derivative(const char* cone, int noSlipIterations, double tangent) {
   return fmt::format(R"(<mujoco><option cone="{}" noslip_iterations="{}" gravity="{} 0 -9.81"/>
       <default><geom friction="0.5"/></default><worldbody><geom type="plane" size="9 9 1"/>
       <body pos="0 0 0.05"><freejoint/><geom type="box" size="0.1 0.1 0.05"/></body>
@@ -134,10 +134,10 @@ std::string slope(const char* cone, int noSlipIterations, double tangent) {
 
 TEST_P(LongRollout, NoSlipHoldsWhatWouldCreep) {
   for (const char* cone : {"pyramidal", "elliptic"}) {
-    const auto [creeping, unused] = ends(slope(cone, 0, 0.3), 4);
+    const auto [creeping, unused] = ends(derivative(cone, 0, 0.3), 4);
     EXPECT_GT(creeping.qpos[0], 2e-3);
     EXPECT_GT(creeping.qpos[7], 2e-2);
-    const auto [ours, theirs] = ends(slope(cone, 10, 0.3), 4);
+    const auto [ours, theirs] = ends(derivative(cone, 10, 0.3), 4);
     EXPECT_NEAR(ours.qpos[0], theirs.qpos[0], 5e-5) << cone;
     EXPECT_NEAR(ours.qpos[7], theirs.qpos[7], 1e-4) << cone;
   }
@@ -145,7 +145,7 @@ TEST_P(LongRollout, NoSlipHoldsWhatWouldCreep) {
 
 TEST_P(LongRollout, NoSlipLetsSlideWhatFrictionCannotHold) {
   for (const char* cone : {"pyramidal", "elliptic"}) {
-    const auto [ours, theirs] = ends(slope(cone, 50, 0.7), 1);
+    const auto [ours, theirs] = ends(derivative(cone, 50, 0.7), 1);
     EXPECT_NEAR(ours.qpos[0], theirs.qpos[0], 0.02) << cone;
     EXPECT_NEAR(ours.qpos[0], 0.5 * 9.81 * (0.7 - 0.5), 0.05) << cone;
   }

@@ -20,10 +20,10 @@ TEST_P(AgainstMujoco, RolloutsAgree) {
   options.solver = mjSOL_NEWTON, options.iterations = 200, options.tolerance = 0, options.ls_tolerance = 1e-6;
 
   const Model model = GetParam().load();
-  const std::vector<Trial> trials = randomTrials(model, 4, kSteps);
-  const std::vector<TrialResult> results = runTrials(model, trials, kSteps, Gradients::Off, kExact);
-  for (size_t i = 0; i < trials.size(); ++i) {
-    const auto expected = runInMujoco<TrialResult>(reference.get(), trials[i], kSteps);
+  const std::vector<WorldInput> inputs = randomWorlds(model, 4, kSteps);
+  const std::vector<WorldResult> results = runWorlds(model, inputs, kSteps, Gradients::Off, kExact);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const auto expected = runInMujoco<WorldResult>(reference.get(), inputs[i], kSteps);
     EXPECT_LT(relativeError(results[i].qpos, expected.qpos), 1e-6);
     EXPECT_LT(relativeError(results[i].qvel, expected.qvel), 1e-5);
     EXPECT_LT(relativeError(results[i].act, expected.act), 1e-9);

@@ -54,26 +54,26 @@ std::vector<Scene> bundledRobots() {
   return scenes;
 }
 
-std::vector<Trial> randomTrials(const Model& model, int count, int steps, unsigned seed) {
+std::vector<WorldInput> randomWorlds(const Model& model, int count, int steps, unsigned seed) {
   std::mt19937 random(seed);
   const auto draw = [&](int size, double low, double high) {
     std::vector<double> values(size);
     for (double& value : values) value = std::uniform_real_distribution(low, high)(random);
     return values;
   };
-  std::vector<Trial> trials;
+  std::vector<WorldInput> inputs;
   for (int i = 0; i < count; ++i) {
-    Trial trial{draw(model.nq, -0.01, 0.01),         draw(model.nv, -1, 1), draw(model.na, 0.05, 0.25),
-                draw(steps * model.nu(), -0.3, 0.9), draw(model.nq, -1, 1), draw(model.nv, -1, 1)};
-    for (int k = 0; k < model.nq; ++k) trial.qpos[k] += model.qpos0[k];
+    WorldInput input{draw(model.nq, -0.01, 0.01),         draw(model.nv, -1, 1), draw(model.na, 0.05, 0.25),
+                     draw(steps * model.nu(), -0.3, 0.9), draw(model.nq, -1, 1), draw(model.nv, -1, 1)};
+    for (int k = 0; k < model.nq; ++k) input.qpos[k] += model.qpos0[k];
     for (const Joint& joint : model.joints) {
       if (dofCount(joint.type) == 1) continue;
-      double* quat = &trial.qpos[joint.qposAddress + positionCount(joint.type) - 4];
+      double* quat = &input.qpos[joint.qposAddress + positionCount(joint.type) - 4];
       normalized(Quatd::load(quat)).store(quat);
     }
-    trials.push_back(trial);
+    inputs.push_back(input);
   }
-  return trials;
+  return inputs;
 }
 
 double relativeError(const std::vector<double>& a, const std::vector<double>& b, double floor) {
@@ -83,7 +83,7 @@ double relativeError(const std::vector<double>& a, const std::vector<double>& b,
   return isFinite(difference) ? sqrt(difference) / (sqrt(size) + floor) : kInfinity<double>;
 }
 
-std::vector<double> wholeGradient(const TrialResult& result) {
+std::vector<double> wholeGradient(const WorldResult& result) {
   std::vector<double> whole;
   for (const auto* part : {&result.byQpos, &result.byQvel, &result.byAct, &result.byCtrl}) {
     whole.insert(whole.end(), part->begin(), part->end());

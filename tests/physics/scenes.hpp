@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/rollout/batch.hpp"
+#include "sim/rollout/world_runner.hpp"
 
 namespace kinegraph::test {
 
@@ -29,7 +29,7 @@ std::vector<Scene> noSlipScenes();
 inline std::string sceneName(const testing::TestParamInfo<Scene>& info) { return info.param.name(); }
 
 /// Near qpos0, in motion, with random controls and loss weights.
-std::vector<Trial> randomTrials(const Model& model, int count, int steps, unsigned seed = 1);
+std::vector<WorldInput> randomWorlds(const Model& model, int count, int steps, unsigned seed = 1);
 
 constexpr Execution kExact{.device = kCpu, .threads = 1, .precision = Precision::F64};
 
@@ -37,6 +37,6 @@ constexpr Execution kExact{.device = kCpu, .threads = 1, .precision = Precision:
 double relativeError(const std::vector<double>& a, const std::vector<double>& b, double floor = 1e-6);
 
 /// All four parts of a result's gradient, in the order of a gradient row.
-std::vector<double> wholeGradient(const TrialResult& result);
+std::vector<double> wholeGradient(const WorldResult& result);
 
 }  // namespace kinegraph::test

@@ -26,31 +26,31 @@ TEST(WorldStatus, TellsOfContactsThatDidNotFit) {
   EXPECT_EQ(rollout.status().download()[1].mostContacts, 0);
 }
 
-TEST(Trials, GetAllTheRoomThatTheirContactsNeed) {
+TEST(Worlds, GetAllTheRoomThatTheirContactsNeed) {
   const Model model = ballsOnAFloor(70);
-  const Trial rest{model.qpos0, std::vector<double>(6)};
-  EXPECT_EQ(runTrials(model, {rest}, 1, Gradients::Off, kExact).front().contacts.size(), 70U);
+  const WorldInput rest{model.qpos0, std::vector<double>(6)};
+  EXPECT_EQ(runWorlds(model, {rest}, 1, Gradients::Off, kExact).front().contacts.size(), 70U);
 }
 
 TEST(WorldStatus, ADivergedWorldStaysFiniteAndLeavesItsNeighbourAlone) {
   const Model model = featureScenes().front().load();
-  std::vector<Trial> trials = randomTrials(model, 2, 5);
-  const TrialResult alone = runTrials(model, {trials[1]}, 5, Gradients::On, kExact).front();
-  std::fill(trials[0].qvel.begin(), trials[0].qvel.end(), 1e9);
-  const std::vector<TrialResult> results = runTrials(model, trials, 5, Gradients::On, kExact);
+  std::vector<WorldInput> inputs = randomWorlds(model, 2, 5);
+  const WorldResult alone = runWorlds(model, {inputs[1]}, 5, Gradients::On, kExact).front();
+  std::fill(inputs[0].qvel.begin(), inputs[0].qvel.end(), 1e9);
+  const std::vector<WorldResult> results = runWorlds(model, inputs, 5, Gradients::On, kExact);
   EXPECT_EQ(results[0].status.divergedAt, 0);
   EXPECT_TRUE(std::ranges::all_of(results[0].qvel, isFinite<double>));
   EXPECT_EQ(results[1].status.divergedAt, kNone);
   EXPECT_EQ(wholeGradient(results[1]), wholeGradient(alone));
 }
 
-TEST(Trials, GiveTheSameBitsOnAnyNumberOfThreads) {
+TEST(Worlds, GiveTheSameBitsOnAnyNumberOfThreads) {
   for (const Scene& scene : bundledRobots()) {
     const Model model = scene.load();
-    const std::vector<Trial> trials = randomTrials(model, 7, 20);
-    const auto one = runTrials(model, trials, 20, Gradients::On, {.threads = 1});
-    const auto three = runTrials(model, trials, 20, Gradients::On, {.threads = 3});
-    for (size_t i = 0; i < trials.size(); ++i)
+    const std::vector<WorldInput> inputs = randomWorlds(model, 7, 20);
+    const auto one = runWorlds(model, inputs, 20, Gradients::On, {.threads = 1});
+    const auto three = runWorlds(model, inputs, 20, Gradients::On, {.threads = 3});
+    for (size_t i = 0; i < inputs.size(); ++i)
       EXPECT_EQ(wholeGradient(one[i]), wholeGradient(three[i])) << scene;
   }
 }
@@ -66,12 +66,12 @@ TEST(Gradient, IsFiniteAtSingularStates) {
         <body pos="0 0 -0.3"><geom size="0.1"/></body></body>
       </worldbody></mujoco>)",
                                 "singular.xml");
-  Trial trial = randomTrials(model, 1, 4).front();
-  trial.qpos = model.qpos0;
-  trial.qvel.assign(model.nv, 0);
+  WorldInput input = randomWorlds(model, 1, 4).front();
+  input.qpos = model.qpos0;
+  input.qvel.assign(model.nv, 0);
   for (const Precision precision : {Precision::F32, Precision::F64}) {
-    const TrialResult result =
-        runTrials(model, {trial}, 4, Gradients::On, {.threads = 1, .precision = precision}).front();
+    const WorldResult result =
+        runWorlds(model, {input}, 4, Gradients::On, {.threads = 1, .precision = precision}).front();
     EXPECT_GE(result.contacts.size(), 5U);
     EXPECT_TRUE(std::ranges::all_of(wholeGradient(result), isFinite<double>));
   }

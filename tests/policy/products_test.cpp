@@ -1,11 +1,11 @@
 // Each form of the products against sums in f64.
-#include "sim/policy/products.hpp"
+#include "sim/policy/network/products.hpp"
 
 #include <gmock/gmock.h>
 
 #include <random>
 
-#include "sim/policy/network.hpp"
+#include "sim/policy/network/network.hpp"
 #include "tests/optim/fixtures.hpp"
 
 namespace kinegraph::test {
@@ -100,7 +100,7 @@ TEST_P(Products, LayersMatchOnRaggedShapesAndShortSums) {
         const double expected = i >= rows * columns          ? before.values[i]
                                 : finish == Finish::Activate ? activate(sum)
                                 : finish == Finish::Keep     ? sum
-                                                             : sum * activationSlope(before.values[i]);
+                                                             : sum * activationDerivative(before.values[i]);
         // The sums are exact, so only the rounding of the result is allowed for.
         ASSERT_NEAR(found[i], expected, (out.half ? 5e-4 : 3e-7) * std::abs(expected) + 1e-7)
             << rows << " by " << columns << ", entry " << i;

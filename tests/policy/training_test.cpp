@@ -1,7 +1,7 @@
 // The gradient of a policy's loss, and whole trainings.
 #include <numeric>
 
-#include "sim/policy/trainer.hpp"
+#include "sim/policy/shac.hpp"
 #include "tests/optim/fixtures.hpp"
 
 namespace kinegraph::test {
@@ -35,32 +35,32 @@ class Stepper {
       : task_(std::move(task)),
         device_(openDevice(device, 1)),
         simulator_(*device_, *task_.model),
-        trainer_(simulator_, task_, form, 6) {
+        shac_(simulator_, task_, form, 6) {
     LaunchList list;
-    trainer_.enqueue(list);
+    shac_.enqueue(list);
     pipeline_ = device_->prepare(list, {});
   }
 
   double step(Training& training) {
-    trainer_.upload(task_, training, 100);
+    shac_.upload(task_, training, 100);
     pipeline_->run();
-    return trainer_.download(training).loss;
+    return shac_.download(training).loss;
   }
   double loss(Training training) { return step(training); }
   std::vector<double> gradient(const Training& training) {
     loss(training);
-    return trainer_.actorGradient(training);
+    return shac_.actorGradient(training);
   }
 
  private:
   Task task_;
   std::unique_ptr<Device> device_;
   Simulator<T> simulator_;
-  Trainer<T> trainer_;
+  Shac<T> shac_;
   std::unique_ptr<Pipeline> pipeline_;
 };
 
-/// After which the critic has a slope, and the worlds are in mid-episode.
+/// After which the critic has a derivative, and the worlds are in mid-episode.
 Training afterSomeSteps(const Task& task) {
   Stepper<double> stepper(task, kCpu, ProductForm::Plain);
   Training training = newTraining(task);
@@ -78,13 +78,13 @@ TEST(PolicyGradient, MatchesDifferencesThroughNetworksContactsAndTheCritic) {
     for (int probe = 0; probe < 3; ++probe) {
       constexpr double kStep = 1e-7;
       Training up = training, down = training;
-      double slope = 0;
+      double derivative = 0;
       for (size_t i = 0; i < gradient.size(); ++i) {
         const double direction = RandomKey{7}[probe][i].normal();
         up.actor[i] += kStep * direction, down.actor[i] -= kStep * direction;
-        slope += gradient[i] * direction;
+        derivative += gradient[i] * direction;
       }
-      EXPECT_NEAR((stepper.loss(up) - stepper.loss(down)) / (2 * kStep * slope), 1, 1e-5) << task.title;
+      EXPECT_NEAR((stepper.loss(up) - stepper.loss(down)) / (2 * kStep * derivative), 1, 1e-5) << task.title;
     }
   }
 }
@@ -126,7 +126,7 @@ TEST(PolicyTraining, GetsItsPolicyBackWhenAnEditIsUndone) {
   EXPECT_EQ(edited.drive(0)->ctrl, untouched.drive(0)->ctrl);
 }
 
-TEST(PolicyTraining, TakesOverFromAPlannerAndDrivesTheLiveRobot) {
+TEST(PolicyTraining, TakesOverFromASearchAndDrivesTheLiveRobot) {
   Task task = policyTask("runner");
   task.optimizer.method = Method::Sampling;
   Optimization optimization({task}, kOneThread);
@@ -135,7 +135,7 @@ TEST(PolicyTraining, TakesOverFromAPlannerAndDrivesTheLiveRobot) {
   optimization.setTask(task);
   const auto shown = finish(optimization);
   EXPECT_EQ(shown->steps, task.steps());
-  EXPECT_EQ(optimization.candidates(4).worlds, 4);
+  EXPECT_EQ(optimization.ghosts(4).worlds, 4);
   const auto live = optimization.drive(0.1);
   EXPECT_TRUE(std::equal(shown->ctrl.begin(), shown->ctrl.end(), live->ctrl.begin()))
       << "the same policy acts";

@@ -30,10 +30,10 @@ class ThreadedPhysics : public testing::TestWithParam<Scene> {};
 TEST_P(ThreadedPhysics, AgreesWithOneLane) {
   constexpr int kSteps = 2;
   const Model model = GetParam().load();
-  const std::vector<Trial> trials = randomTrials(model, 1, kSteps);
-  const TrialResult several = runTrials(model, trials, kSteps, Gradients::On, kExact).front();
+  const std::vector<WorldInput> inputs = randomWorlds(model, 1, kSteps);
+  const WorldResult several = runWorlds(model, inputs, kSteps, Gradients::On, kExact).front();
   laneLimit = 1;
-  const TrialResult one = runTrials(model, trials, kSteps, Gradients::On, kExact).front();
+  const WorldResult one = runWorlds(model, inputs, kSteps, Gradients::On, kExact).front();
   laneLimit = kMostLanes;
   EXPECT_LT(relativeError(several.qvel, one.qvel), 1e-9);
   EXPECT_LT(relativeError(wholeGradient(several), wholeGradient(one)), 1e-8);
@@ -43,12 +43,12 @@ TEST_P(ThreadedPhysics, AgreesWithOneLane) {
 TEST_P(ThreadedPhysics, AgreesWithTheSerialTeam) {
   constexpr int kSteps = 2;
   const Model model = loadModel(GetParam().file);
-  const Trial trial = randomTrials(model, 1, kSteps).front();
-  const TrialResult threaded = runTrials(model, {trial}, kSteps, Gradients::On, kExact).front();
+  const WorldInput input = randomWorlds(model, 1, kSteps).front();
+  const WorldResult threaded = runWorlds(model, {input}, kSteps, Gradients::On, kExact).front();
   Robot robot(GetParam().file, {.device = "cpu", .f64 = true, .threads = 1});
-  const Trajectory serial = robot.rollout({{trial.qpos, trial.qvel, trial.act, trial.ctrl}}, kSteps).front();
+  const Trajectory serial = robot.rollout({{input.qpos, input.qvel, input.act, input.ctrl}}, kSteps).front();
   EXPECT_LT(relativeError(threaded.qvel, serial.qvel), 1e-9);
-  const WorldGradient gradient = robot.backward({{trial.qposWeights, trial.qvelWeights}}).front();
+  const WorldGradient gradient = robot.backward({{input.qposWeights, input.qvelWeights}}).front();
   EXPECT_LT(relativeError(threaded.byQpos, gradient.qpos), 1e-8);
 }
 

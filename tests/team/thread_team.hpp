@@ -7,7 +7,7 @@
 #include <functional>
 #include <thread>
 
-#include "sim/device/team.hpp"
+#include "sim/math/team.hpp"
 
 namespace kinegraph::test {
 

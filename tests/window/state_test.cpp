@@ -1,13 +1,13 @@
 // The parts of the window that need no display.
 #include <gtest/gtest.h>
 
-#include "app/window/contact_finder.hpp"
-#include "app/window/document.hpp"
-#include "app/window/frame_clock.hpp"
-#include "app/window/playback.hpp"
-#include "app/window/pulse.hpp"
+#include "app/state/contact_finder.hpp"
+#include "app/state/document.hpp"
+#include "app/state/playback.hpp"
+#include "app/window/shell/render_watchdog.hpp"
+#include "app/window/viewport/frame_clock.hpp"
 #include "sim/mjcf/load.hpp"
-#include "sim/rollout/batch.hpp"
+#include "sim/rollout/world_runner.hpp"
 
 namespace kinegraph {
 namespace {
@@ -101,9 +101,9 @@ TEST(ContactFinder, ForcesCarryTheWeightAndThePushOfABodyAtRest) {
       <body pos="0 0 .1"><joint name="lift" type="slide"/><geom type="box" size=".1 .1 .1" mass="2"/></body>
     </worldbody><actuator><motor joint="lift"/></actuator></mujoco>)",
                                                              "box.xml"));
-  const Trial pressed{.qpos = {0}, .qvel = {0}, .ctrl = std::vector<double>(500, -5)};
+  const WorldInput pressed{.qpos = {0}, .qvel = {0}, .ctrl = std::vector<double>(500, -5)};
   const auto rest =
-      static_cast<float>(runTrials(*model, {pressed}, 500, Gradients::Off, {}).front().qpos.back());
+      static_cast<float>(runWorlds(*model, {pressed}, 500, Gradients::Off, {}).front().qpos.back());
   glm::vec3 sum{};
   const Iteration resting{.steps = 1, .qpos = {rest, rest}, .qvel = {0, 0}, .ctrl = {-5}};
   for (const Touch& touch : ContactFinder(*model).find(resting, 0)) sum += touch.force;
@@ -159,8 +159,8 @@ TEST(Scene, ARayThroughAProjectedPointPicksItsBody) {
   EXPECT_FALSE(scene.pick(view.rayThrough(*view.project({0, 0, 1})), qpos, {}));
 }
 
-TEST(Pulse, TellsAFrozenWindowFromOneThatDrawsOrHasClosed) {
-  Pulse pulse;
+TEST(RenderWatchdog, TellsAFrozenWindowFromOneThatDrawsOrHasClosed) {
+  RenderWatchdog pulse;
   EXPECT_TRUE(pulse.goesOn(1000, [&] { pulse.beat(); }));
   int queued = 2;
   EXPECT_FALSE(pulse.goesOn(0.2, [&] {

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "app/window/workspace.hpp"
+#include "app/state/app_state.hpp"
 #include "tests/optim/fixtures.hpp"
 
 namespace kinegraph {
@@ -12,55 +12,55 @@ namespace {
 
 class Meddler {
  public:
-  Meddler() : workspace_(loadDocument("runner", small_), {.threads = 2}, {}, {}) {}
+  Meddler() : state_(loadDocument("runner", small_), {.threads = 2}, {}, {}) {}
 
   /// One change, and one frame.
   void meddle() {
     constexpr std::array kChanges{&Meddler::changeExecution, &Meddler::changeTask, &Meddler::changePace,
                                   &Meddler::scrub};
     (this->*kChanges[below(kChanges.size())])();
-    if (below(200) == 0) workspace_.open(std::array{"runner", "cartpole", "hopper"}[below(3)], small_);
+    if (below(200) == 0) state_.open(std::array{"runner", "cartpole", "hopper"}[below(3)], small_);
     drawFrame();
   }
 
   void drawFrame() {
-    workspace_.commit();
+    state_.commit();
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    workspace_.update(0.02);
+    state_.update(0.02);
   }
 
-  Workspace& workspace() { return workspace_; }
+  AppState& state() { return state_; }
 
  private:
   int below(size_t count) { return static_cast<int>(random_() % count); }
 
   void changeExecution() {
     const std::vector<DeviceInfo>& devices = availableDevices().devices;
-    Session& session = workspace_.session;
-    if (below(20) == 0) session.setDevice(devices[below(devices.size())].number);
-    session.setLaunchMode(kLaunchModes[below(kLaunchModes.size())]);
-    session.setBlockSize(kStages[below(kStages.size())], kWarpSize * below(3));
-    session.setChecked(below(8) == 0);
+    OptimizerThread& optimizer = state_.optimizer;
+    if (below(20) == 0) optimizer.setDevice(devices[below(devices.size())].number);
+    optimizer.setLaunchMode(kLaunchModes[below(kLaunchModes.size())]);
+    optimizer.setBlockSize(kStages[below(kStages.size())], kWarpSize * below(3));
+    optimizer.setChecked(below(8) == 0);
   }
 
   void changeTask() {
-    Task task = *workspace_.document.task();
+    Task task = *state_.document.task();
     if (below(4) == 0) task.optimizer.method = static_cast<Method>(below(kMethodNames.size()));
     task.terms[below(task.terms.size())].weight = 1 + below(5);
     for (Term& term : task.terms) term.span = {};
-    workspace_.document.edits.edit(task);
+    state_.document.edits.edit(task);
   }
 
   void changePace() {
-    if (below(20) == 0) workspace_.setLive(!workspace_.wishes.live);
-    if (below(30) == 0) workspace_.restart();
-    workspace_.wishes.running = below(4) != 0;
-    workspace_.settings.ghosts = 4 * below(2);
+    if (below(20) == 0) state_.setLive(!state_.wishes.live);
+    if (below(30) == 0) state_.restart();
+    state_.wishes.running = below(4) != 0;
+    state_.settings.ghosts = 4 * below(2);
   }
 
   void scrub() {
-    workspace_.playback.stepIteration(workspace_.document.history, below(7) - 3);
-    workspace_.playback.time = 0.01 * below(30);
+    state_.playback.stepIteration(state_.document.history, below(7) - 3);
+    state_.playback.time = 0.01 * below(30);
   }
 
   const ProblemOptions small_{.goal = {.seconds = 0.2},
@@ -68,7 +68,7 @@ class Meddler {
                               .assignments = {"optimizer.window=0.1", "optimizer.starts=2",
                                               "policy.window=0.04", "policy.actor=16", "policy.critic=16"}};
   std::mt19937 random_;
-  Workspace workspace_;
+  AppState state_;
 };
 
 TEST(Stress, ThousandsOfRandomChangesRaiseNoErrorAndTheRunGoesOn) {
@@ -76,18 +76,17 @@ TEST(Stress, ThousandsOfRandomChangesRaiseNoErrorAndTheRunGoesOn) {
   for (const char* home : {"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"})
     setenv(home, (folder / home).c_str(), 1);
   Meddler meddler;
-  Workspace& workspace = meddler.workspace();
+  AppState& state = meddler.state();
   for (int i = 0; i < 4000; ++i) {
     meddler.meddle();
-    ASSERT_EQ(std::ssize(workspace.moment.qpos), workspace.document.model().nq);
+    ASSERT_EQ(std::ssize(state.moment.qpos), state.document.model().nq);
   }
-  while (!workspace.loading().empty()) meddler.drawFrame();
-  workspace.setLive(false);
-  const size_t kept = workspace.document.history.kept().size();
-  while (workspace.document.history.kept().size() < kept + 3 && !workspace.status.failed) meddler.drawFrame();
-  EXPECT_GT(workspace.documentNumber(), 5);
-  for (const LogEntry& entry : workspace.log.entries())
-    EXPECT_NE(entry.severity, Severity::Error) << entry.text;
+  while (!state.loading().empty()) meddler.drawFrame();
+  state.setLive(false);
+  const size_t kept = state.document.history.kept().size();
+  while (state.document.history.kept().size() < kept + 3 && !state.status.failed) meddler.drawFrame();
+  EXPECT_GT(state.documentNumber(), 5);
+  for (const LogEntry& entry : state.log.entries()) EXPECT_NE(entry.severity, Severity::Error) << entry.text;
 }
 
 }  // namespace

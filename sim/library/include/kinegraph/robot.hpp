@@ -13,7 +13,7 @@ namespace kinegraph {
 struct RobotOptions {
   std::string device = "auto";  // or "cpu", "cuda", "cuda:N"; "auto" is the first GPU, else the CPU
   bool f64 = false;             // compute in double precision, even where the model does not need it
-  int threads = 0;              // on the CPU; 0 takes one a core
+  int threads = 0;              // of the CPU, which also pack a GPU's arrays; 0 takes one a core
 };
 
 /// A first state, and the controls that act on it. An empty qpos is the model's qpos0; the others, zeros.

@@ -1,0 +1,190 @@
+#include "app/commands/rollout_json.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "sim/base/limits.hpp"
+#include "sim/base/spelling.hpp"
+#include "sim/io/text_file.hpp"
+
+namespace kinegraph {
+namespace {
+
+using Json = nlohmann::json;
+using Numbers = std::vector<double>;
+
+/// Parses with the library, and keeps for each key the line on which it stands.
+class LocatedJson {
+ public:
+  explicit LocatedJson(const std::filesystem::path& file) : file_(file), text_(readTextFile(file)) {
+    constexpr int kDeepest = 16;
+    std::istringstream stream(text_);
+    const auto offset = [&] {
+      return static_cast<size_t>(stream.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in));
+    };
+    std::string path;              // of the key being read, such as "worlds[2].weights.qpos"
+    std::vector<size_t> pathEnds;  // of the objects that are open
+    int worlds = 0;
+    const auto note = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+      if (depth > kDeepest)
+        throw InputError({file_, lineAt(offset())}, "the nesting is too deep for a rollout's input");
+      if (event == Json::parse_event_t::object_start) {
+        if (pathEnds.size() == 1) path = fmt::format("worlds[{}]", worlds++);
+        pathEnds.push_back(path.size());
+        offsets_.emplace(path, offset());
+      } else if (event == Json::parse_event_t::object_end) {
+        pathEnds.pop_back();
+      } else if (event == Json::parse_event_t::key) {
+        path.resize(pathEnds.back());
+        path += (path.empty() ? "" : ".") + parsed.get<std::string>();
+        if (!offsets_.emplace(path, offset()).second)
+          throw InputError({file_, lineAt(offset())}, path + " is given twice");
+      }
+      return true;
+    };
+    try {
+      root_ = Json::parse(stream, note);
+    } catch (const Json::exception& error) {
+      const std::string what = error.what();
+      const size_t colon = what.find(": "), start = colon != std::string::npos ? colon : what.find("] ");
+      throw InputError({file_, lineAt(offset())}, "not valid JSON: " + what.substr(start + 2));
+    }
+  }
+
+  const Json& root() const { return root_; }
+
+  [[noreturn]] void fail(const std::string& path, const std::string& message) const {
+    const auto found = offsets_.find(path);
+    throw InputError({file_, found == offsets_.end() ? 1 : lineAt(found->second)},
+                     path.empty() ? message : path + ": " + message);
+  }
+
+ private:
+  int lineAt(size_t offset) const {
+    const size_t last = std::min(offset, text_.size());
+    return 1 + static_cast<int>(std::count(text_.begin(), text_.begin() + (last > 0 ? last - 1 : 0), '\n'));
+  }
+
+  std::string file_, text_;
+  Json root_;
+  std::map<std::string, size_t> offsets_;
+};
+
+class RolloutReader {
+ public:
+  RolloutReader(const std::filesystem::path& file, const Model& model) : json_(file), model_(model) {}
+
+  RolloutFile read() const {
+    const Json& root = json_.root();
+    expectObject(root, "", {"worlds"});
+    if (!root.contains("worlds") || !root["worlds"].is_array())
+      json_.fail("worlds", "expected a list of worlds");
+    if (std::ssize(root["worlds"]) > kMostWorlds)
+      json_.fail("worlds", fmt::format("has more than {} worlds", kMostWorlds));
+    RolloutFile file;
+    for (const Json& world : root["worlds"]) {
+      const std::string path = fmt::format("worlds[{}]", file.inputs.size());
+      expectObject(world, path, {"qpos", "qvel", "act", "ctrl", "weights"});
+      if (!world.contains("ctrl") || !world["ctrl"].is_array())
+        json_.fail(path, "needs ctrl, a list with a row for each step");
+      const int steps = static_cast<int>(world["ctrl"].size());
+      if (steps > kMostSteps) json_.fail(path + ".ctrl", fmt::format("has more than {} steps", kMostSteps));
+      if (!file.inputs.empty() && steps != file.steps) {
+        json_.fail(path + ".ctrl",
+                   fmt::format("has {} steps, but the first world has {}", steps, file.steps));
+      }
+      file.steps = steps;
+      file.inputs.push_back(readWorld(world, path));
+      file.weighted.push_back(world.contains("weights"));
+    }
+    return file;
+  }
+
+ private:
+  void expectObject(const Json& value, const std::string& path, const std::vector<std::string>& keys) const {
+    if (!value.is_object())
+      json_.fail(path, fmt::format("expected an object with the keys {}", fmt::join(keys, ", ")));
+    for (const auto& item : value.items()) {
+      if (std::ranges::find(keys, item.key()) != keys.end()) continue;
+      json_.fail(path + (path.empty() ? "" : ".") + item.key(), "unknown key" + didYouMean(item.key(), keys));
+    }
+  }
+
+  void append(const Json& list, size_t count, const std::string& path, const std::string& subject,
+              Numbers& to) const {
+    if (!list.is_array() || list.size() != count) {
+      json_.fail(path,
+                 fmt::format("{}expected a list of {} numbers, not {}", subject, count,
+                             list.is_array() ? fmt::format("one of {}", list.size()) : list.type_name()));
+    }
+    for (const Json& item : list) {
+      if (!item.is_number() || std::abs(item.get<double>()) > kLargestInput) {
+        json_.fail(path,
+                   fmt::format("{}expected numbers within 1e10, not {}", subject, item.dump().substr(0, 40)));
+      }
+      to.push_back(item.get<double>());
+    }
+  }
+
+  Numbers numbers(const Json& object, const std::string& path, const char* key,
+                  const Numbers& otherwise) const {
+    if (!object.contains(key)) return otherwise;
+    Numbers values;
+    append(object[key], otherwise.size(), path + "." + key, "", values);
+    return values;
+  }
+
+  WorldInput readWorld(const Json& world, const std::string& path) const {
+    WorldInput input{numbers(world, path, "qpos", model_.qpos0),
+                     numbers(world, path, "qvel", Numbers(model_.nv)),
+                     numbers(world, path, "act", Numbers(model_.na))};
+    int step = 0;
+    for (const Json& row : world["ctrl"])
+      append(row, model_.nu(), path + ".ctrl", fmt::format("row {}: ", step++), input.ctrl);
+    if (world.contains("weights")) {
+      expectObject(world["weights"], path + ".weights", {"qpos", "qvel"});
+      input.qposWeights = numbers(world["weights"], path + ".weights", "qpos", Numbers(model_.nq));
+      input.qvelWeights = numbers(world["weights"], path + ".weights", "qvel", Numbers(model_.nv));
+    }
+    return input;
+  }
+
+  LocatedJson json_;
+  const Model& model_;
+};
+
+Json rowsOf(const Numbers& flat, int rows, int width) {
+  Json list = Json::array();
+  for (int row = 0; row < rows; ++row)
+    list.push_back(Numbers(flat.begin() + row * width, flat.begin() + (row + 1) * width));
+  return list;
+}
+
+}  // namespace
+
+RolloutFile readRolloutFile(const std::filesystem::path& file, const Model& model) {
+  return RolloutReader(file, model).read();
+}
+
+std::string resultJson(const Model& model, const WorldResult& result, int steps, bool withGradient) {
+  Json json{{"qpos", rowsOf(result.qpos, steps + 1, model.nq)},
+            {"qvel", rowsOf(result.qvel, steps + 1, model.nv)},
+            {"act", rowsOf(result.act, steps + 1, model.na)},
+            {"contacts", Json::array()}};
+  for (const GeomContact& contact : result.contacts)
+    json["contacts"].push_back({{"geoms", contact.geoms}, {"dist", contact.dist}});
+  if (result.status.divergedAt != kNone) json["diverged_at"] = result.status.divergedAt;
+  if (withGradient) {
+    json["gradient"] = {{"qpos", result.byQpos},
+                        {"qvel", result.byQvel},
+                        {"act", result.byAct},
+                        {"ctrl", rowsOf(result.byCtrl, steps, model.nu())}};
+  }
+  return json.dump();
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,265 @@
+#include "app/state/app_state.hpp"
+
+#include "app/state/autosaves.hpp"
+#include "sim/io/write_file.hpp"
+#include "sim/task/anatomy.hpp"
+#include "sim/task/bundled.hpp"
+#include "sim/task/task_file.hpp"
+
+namespace kinegraph {
+
+AppState::AppState(Document first, const Execution& execution, const RunLimits& limits,
+                   const OptimizerHooks& hooks)
+    : log(hooks.published),
+      settings(loadSettings(log)),
+      wake_(hooks.published),
+      optimizer(execution, log, hooks) {
+  status.execution = execution;
+  adopt(std::move(first), limits);
+}
+
+void AppState::open(const std::string& file, const ProblemOptions& options) {
+  if (loaded_.valid()) {
+    queued_ = {file, options};
+    return;
+  }
+  reloading_ = false;
+  loadingFile_ = file.empty() ? "the default task" : file;
+  loaded_ = std::async(std::launch::async, loadDocument, file, options);
+}
+
+void AppState::reloadIfChanged() {
+  if (loaded_.valid() || !document.watch.changed()) return;
+  ProblemOptions options = document.options;
+  if (document.source == Source::Model && document.edits.edited()) options.goal = document.edits.goal();
+  open(document.file, options);
+  reloading_ = true;
+  wake_();
+}
+
+void AppState::finishLoading() {
+  if (!loaded_.valid() || loaded_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+  loadingFile_.clear();
+  try {
+    adopt(loaded_.get(), {});
+  } catch (const std::exception& error) {
+    log.error(error, "Nothing was opened.");
+  }
+  if (const auto next = std::exchange(queued_, {})) open(next->first, next->second);
+}
+
+void AppState::adopt(Document loaded, const RunLimits& limits) {
+  ++documentNumber_;
+  reloaded_ = reloading_;
+  const bool editsStay = reloaded_ && document.edits.edited() && carryEdits(loaded);
+  if (!editsStay) leaveEdits();
+  document = std::move(loaded);
+  log.forgetPlaces();
+  if (std::filesystem::is_regular_file(document.file))
+    settings.remember(std::filesystem::absolute(document.file));
+  log.note((reloaded_ ? "Reloaded " : "Opened ") +
+           (document.file.empty() ? kDefaultTask : std::filesystem::path(document.file).filename().string()));
+  for (const std::string& warning : warningsAbout(document.model(), firstQpos()))
+    log.add({Severity::Warning, warning});
+  if (!document.whyNoTask.empty()) log.add({Severity::Warning, document.whyNoTask});
+
+  selection.reset();
+  playback = {.loop = playback.loop, .speed = playback.speed};
+  // A saved run is opened to be looked at; Resume goes on with it.
+  const bool resume = limits.resume || limits.iterations || limits.seconds;
+  wishes = {.running = document.source != Source::Run || resume, .ghosts = settings.ghosts};
+  status = {.execution = status.execution, .lostGpu = status.lostGpu};
+  if (document.problem) wishes.task = document.edits.current();
+  optimizer.open(std::exchange(document.problem, {}), limits, wishes);
+  locateMoment();
+}
+
+/// They go on top of a reloaded model. A changed task file has the last word, and Redo brings them back.
+/// Returns whether they are in force.
+bool AppState::carryEdits(Document& loaded) {
+  if (!loaded.problem) return false;
+  Task& task = loaded.problem->task;
+  try {
+    loaded.edits.edit(parseTask(formatTask(*document.task()), {}, task), document.edits.goal());
+    loaded.edits.endGesture();
+  } catch (const InputError& error) {
+    log.error(error, "The edits to the task do not fit the changed model.");
+    return false;
+  }
+  if (loaded.taskStamps != document.taskStamps) {
+    loaded.edits.undo();
+    if (document.edits.unsaved())
+      log.note("The file replaces your edits to the task. Redo brings them back.");
+    return false;
+  }
+  if (!document.edits.unsaved()) loaded.edits.markSaved();
+  task = *loaded.task();
+  return true;
+}
+
+void AppState::autosaveEdits() {
+  auto& [file, tried, saved] = editsAutosave_;
+  if (!document.edits.unsaved()) {
+    std::error_code ignored;
+    if (!file.empty()) std::filesystem::remove(file, ignored);
+    editsAutosave_ = {};
+    return;
+  }
+  if (std::exchange(tried, document.edits.current()) == document.edits.current()) return;
+  try {
+    if (file.empty()) file = newAutosaveFile(document.title(), Autosave::Task);
+    autosaveTask(*tried, file);
+    saved = tried;
+  } catch (const std::exception& error) {
+    log.error(error, "The edits to the task are not autosaved.");
+  }
+}
+
+/// Before the document goes. Later edits go into another file, so this one stays.
+void AppState::leaveEdits() {
+  auto& [file, tried, saved] = editsAutosave_;
+  // A failure gets one more try, and so does a file that other windows have pruned.
+  std::error_code ignored;
+  tried = std::filesystem::exists(file, ignored) ? saved : nullptr;
+  autosaveEdits();
+  if (saved && saved == tried) {
+    log.add({Severity::Warning, "The edited task was not saved, so it is kept in " + file.string()});
+    pruneAutosaves(Autosave::Task, file);
+  }
+  editsAutosave_ = {};
+}
+
+void AppState::close() {
+  leaveEdits();
+  document.edits.markSaved();
+  optimizer.close();
+}
+
+void AppState::update(double seconds) {
+  finishLoading();
+  std::vector<SharedIteration> fresh;
+  const OptimizerStatus before = std::exchange(status, optimizer.collect(fresh));
+  for (SharedIteration& iteration : fresh) document.history.add(std::move(iteration));
+  if (status.halts > before.halts) wishes.running = false;
+  if (status.refusedTask && status.refusedTask == document.edits.current()) document.edits.undo();
+
+  // The live robot's latest stretch is played out while the next is being planned.
+  liveTime_ = status.live != before.live ? 0 : liveTime_ + seconds * status.clockRate;
+  locateMoment();
+  if (moment.iteration && !wishes.live) playback.advance(seconds, moment.end);
+}
+
+const std::vector<double>& AppState::firstQpos() const {
+  return document.task() != nullptr ? document.task()->start.qpos : document.model().qpos0;
+}
+
+void AppState::locateMoment() {
+  const Model& model = document.model();
+  const bool live = wishes.live && status.live;
+  const SharedIteration latest = document.history.empty() ? nullptr : document.history.kept().back();
+  moment = {.iteration = live ? status.live : playback.held ? playback.held : latest};
+  if (moment.iteration) {
+    const Motion motion(*moment.iteration, model);
+    moment.end = motion.seconds();
+    moment.time = live ? std::min(liveTime_, motion.committedSeconds()) : std::min(playback.time, moment.end);
+    moment.qpos = motion.qposAt(moment.time);
+  } else {
+    moment.qpos.assign(firstQpos().begin(), firstQpos().end());
+  }
+  moment.bodies = document.scene->placeBodies(moment.qpos);
+}
+
+void AppState::commit() {
+  if (wishes.task != document.edits.current()) document.history.reopenContest();
+  wishes.task = document.edits.current();
+  wishes.ghosts = settings.ghosts;
+  optimizer.wish(wishes);
+}
+
+bool AppState::setGoal(const Goal& goal) {
+  try {
+    Task task = taskForGoal(document.scene->sharedModel(), goal);
+    const bool first = document.task() == nullptr;
+    task.modelFiles = document.bare.modelFiles;
+    document.edits.edit(task, goal);
+    wishes.running = true;
+    if (first) {
+      status.halts = 0;
+      wishes.task = document.edits.current();
+      optimizer.open(Problem{std::move(task)}, {}, wishes);
+    } else {
+      restart();
+    }
+    return true;
+  } catch (const InputError& error) {
+    log.error(error);
+    return false;
+  }
+}
+
+void AppState::setLive(bool live) {
+  wishes.live = live;
+  wishes.running = true;
+}
+
+void AppState::restart() {
+  wishes.running = true;
+  playback.held.reset();
+  playback.time = 0;
+  commit();
+  document.history.reopenContest();
+  optimizer.restart();
+}
+
+void AppState::continueFromHeld() {
+  log.note("Going on from iteration " + std::to_string(playback.held->index) + ".");
+  optimizer.continueFrom(std::exchange(playback.held, nullptr));
+  document.history.reopenContest();
+  wishes.running = true;
+}
+
+void AppState::saveTask(const std::filesystem::path& file) {
+  try {
+    if (const auto warning = kinegraph::saveTask(*document.task(), file))
+      log.add({Severity::Warning, *warning});
+    document.edits.markSaved();
+    if (sameFile(file, editsAutosave_.file)) editsAutosave_ = {};  // it is the user's now
+    document.watch.changed();                                      // our own writing is no reason to reload
+    settings.remember(std::filesystem::absolute(file));
+    log.note("Saved " + file.string());
+  } catch (const std::exception& error) {
+    log.error(error);
+  }
+}
+
+void AppState::saveGraph(const std::filesystem::path& file) {
+  try {
+    writeFile(file, formatDot(status.pipeline));
+    log.note("Saved " + file.string());
+  } catch (const std::exception& error) {
+    log.error(error);
+  }
+}
+
+std::optional<int> travellingBody(const Model& model) {
+  if (model.joints.empty()) return std::nullopt;
+  const int root = model.joints.front().body;
+  for (const Joint& joint : model.joints) {
+    const bool roams =
+        joint.type == JointType::Free || (joint.type == JointType::Slide && !joint.range.limited);
+    if (joint.body == root && roams) return root;
+  }
+  return std::nullopt;
+}
+
+BodyPoint originOf(const Model& model, const FrameId& frame) {
+  const auto on = [](const auto& item) { return BodyPoint{item.body, item.pose.pos.template as<float>()}; };
+  if (frame.kind == FrameKind::Body) return {frame.id};
+  return frame.kind == FrameKind::Site ? on(model.sites[frame.id]) : on(model.geoms[frame.id]);
+}
+
+std::string nameOf(const Element& element, const char* kind, int index) {
+  return element.name.empty() ? std::string(kind) + " " + std::to_string(index) : element.name;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,109 @@
+// The state that the panels share. It belongs to the window's thread, and knows nothing of ImGui or OpenGL.
+#pragma once
+
+#include <future>
+
+#include "app/state/document.hpp"
+#include "app/state/optimizer_thread.hpp"
+#include "app/state/playback.hpp"
+#include "app/state/user_folders.hpp"
+
+namespace kinegraph {
+
+/// A point that is fixed in a body.
+struct BodyPoint {
+  int body = 0;
+  Vec3<float> local{};
+
+  glm::vec3 in(const BodyPoses& poses) const { return toGlm(poses[body] * local); }
+  bool operator==(const BodyPoint& other) const {
+    return body == other.body && toGlm(local) == toGlm(other.local);
+  }
+};
+
+/// What the scrubbers, or live control, point at.
+struct Moment {
+  SharedIteration iteration;  // null before the first
+  double time = 0;            // from the iteration's first row
+  double end = 0;             // the length of its motion
+  std::vector<float> qpos;
+  BodyPoses bodies;
+
+  /// On the task's clock.
+  double taskTime() const { return iteration ? iteration->startTime + time : 0; }
+};
+
+class AppState {
+ public:
+  /// `hooks.published` is called on other threads too, whenever there is something new to draw.
+  AppState(Document first, const Execution& execution, const RunLimits& limits, const OptimizerHooks& hooks);
+
+  /// Loads in the background. If that fails, the log says why and the present document stays.
+  void open(const std::string& file, const ProblemOptions& options = {});
+  /// The file being loaded, if any.
+  const std::string& loading() const { return loadingFile_; }
+  /// Counts the documents that have been opened.
+  int documentNumber() const { return documentNumber_; }
+  /// Whether the present one came from a change on disk.
+  bool reloaded() const { return reloaded_; }
+  void reloadIfChanged();
+
+  /// Takes in what the other threads have made and moves the clock on: once a frame, before the panels.
+  void update(double seconds);
+  /// Works out `moment` anew, after a scrubber has moved.
+  void locateMoment();
+  /// Hands the panels' changes to the optimiser: once a frame, after them.
+  void commit();
+
+  /// Replaces the task by the one for a goal, and plans afresh. If it does not suit the model, logs why.
+  bool setGoal(const Goal& goal);
+  void setLive(bool live);
+  void restart();
+  /// Takes the optimiser back to the iteration that is held.
+  void continueFromHeld();
+  void saveTask(const std::filesystem::path& file);
+  /// Keeps the task among the autosaves for as long as it has edits that are in no other file.
+  void autosaveEdits();
+  /// Stops the optimiser, and autosaves all work that is in no file.
+  void close();
+  void saveGraph(const std::filesystem::path& file);
+
+  Log log;
+  Settings settings;
+  Document document;
+  Wishes wishes;
+  OptimizerStatus status;
+  Playback playback;
+  Moment moment;
+  std::optional<BodyPoint> selection;
+
+ private:
+  void adopt(Document loaded, const RunLimits& limits);
+  bool carryEdits(Document& loaded);
+  void leaveEdits();
+  void finishLoading();
+  const std::vector<double>& firstQpos() const;
+
+  std::function<void()> wake_;
+  std::string loadingFile_;
+  std::optional<std::pair<std::string, ProblemOptions>> queued_;
+  std::future<Document> loaded_;
+  int documentNumber_ = 0;
+  bool reloading_ = false, reloaded_ = false;
+  double liveTime_ = 0;  // within status.live
+  struct {
+    std::filesystem::path file;
+    std::shared_ptr<const Task> tried, saved;
+  } editsAutosave_;
+
+ public:
+  OptimizerThread optimizer;  // last, so that its thread ends before the log goes
+};
+
+/// The body that carries the robot about, if it is free to travel.
+std::optional<int> travellingBody(const Model& model);
+BodyPoint originOf(const Model& model, const FrameId& frame);
+/// Its name, or "body 3" if it has none.
+std::string nameOf(const Element& element, const char* kind, int index);
+
+}  // namespace kinegraph

@@ -1,0 +1,87 @@
+#include "app/state/document.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "app/state/inputs.hpp"
+#include "sim/task/bundled.hpp"
+
+namespace kinegraph {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::file_time_type stampOf(const std::string& file) {
+  std::error_code missing;
+  return fs::last_write_time(file, missing);
+}
+
+Source sourceOf(const std::string& file) {
+  if (isModelFile(file)) return Source::Model;
+  return isRunFile(file) ? Source::Run : Source::Task;
+}
+
+}  // namespace
+
+void FileWatch::add(const std::string& file) {
+  if (!file.empty() && !stamps_.contains(file)) stamps_[file] = stampOf(file);
+}
+
+bool FileWatch::changed() {
+  bool any = false;
+  for (auto& [file, stamp] : stamps_) {
+    // An editor may take a file away for a moment while it saves.
+    const fs::file_time_type now = stampOf(file);
+    if (now != fs::file_time_type::min()) any |= std::exchange(stamp, now) != now;
+  }
+  return any;
+}
+
+void TaskEdits::edit(Task task, Goal goal) {
+  constexpr size_t kMostVersions = 200;
+  versions_.resize(place_ + (std::exchange(inGesture_, true) ? 0 : 1));
+  versions_.push_back({std::make_shared<const Task>(std::move(task)), std::move(goal)});
+  if (versions_.size() > kMostVersions) versions_.erase(versions_.begin());
+  place_ = versions_.size() - 1;
+}
+
+std::string Document::title() const {
+  if (task() != nullptr && !task()->title.empty()) return task()->title;
+  return model().name.empty() ? fs::path(file).filename().string() : model().name;
+}
+
+Paths Document::inputs(std::optional<Source> saved) const {
+  return inputsOf(bare, saved == source ? "" : file);
+}
+
+Document loadDocument(const std::string& file, const ProblemOptions& options) {
+  Document document{.file = file, .options = options, .source = sourceOf(file)};
+  if (document.source != Source::Run) document.watch.add(file);
+  if (document.source != Source::Model) document.taskStamps = {stampOf(file)};
+  Task loaded;  // only its model, where there is no task
+  try {
+    document.problem = openProblem(file, options);
+    loaded = document.problem->task;
+    Goal goal = options.goal;
+    if (document.source == Source::Model || goal.named()) goal.kind = kindOfGoal(*loaded.model, goal);
+    document.edits = TaskEdits(std::make_shared<const Task>(loaded), goal);
+    for (const SharedIteration& iteration : document.problem->history) document.history.add(iteration);
+  } catch (const InputError& error) {
+    if (document.source != Source::Model || options.goal.kind || !options.assignments.empty()) throw;
+    loadTaskModel(file, loaded);
+    document.whyNoTask = error.what();
+  }
+  if (document.source != Source::Run && loaded.modelFiles) {
+    for (const fs::path& part : std::views::keys(loaded.modelFiles->sources)) document.watch.add(part);
+  }
+  for (const std::string& reference : loaded.referenceFiles) {
+    document.watch.add(reference);
+    document.taskStamps.push_back(stampOf(reference));
+  }
+  document.bare = {
+      .model = loaded.model, .modelFiles = loaded.modelFiles, .referenceFiles = loaded.referenceFiles};
+  document.scene = std::make_shared<const Scene>(loaded.model);
+  return document;
+}
+
+}  // namespace kinegraph

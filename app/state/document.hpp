@@ -1,0 +1,88 @@
+// What is open in the window.
+#pragma once
+
+#include <map>
+
+#include "render/scene.hpp"
+#include "sim/io/write_file.hpp"
+#include "sim/run/history.hpp"
+#include "sim/run/optimization.hpp"
+
+namespace kinegraph {
+
+/// Notices when files change on disk.
+class FileWatch {
+ public:
+  void add(const std::string& file);
+  /// Whether any has changed since the last call.
+  bool changed();
+
+ private:
+  std::map<std::string, std::filesystem::file_time_type> stamps_;
+};
+
+/// A task and the ones before it, for undo. Edits within one gesture, such as a drag, count as one.
+class TaskEdits {
+ public:
+  TaskEdits() : TaskEdits(nullptr) {}
+  explicit TaskEdits(std::shared_ptr<const Task> task, Goal goal = {})
+      : versions_{{std::move(task), std::move(goal)}} {}
+
+  /// Null for a model that has no task.
+  const std::shared_ptr<const Task>& current() const { return versions_[place_].task; }
+  /// The last one to build the current task; it has no kind if none did.
+  const Goal& goal() const { return versions_[place_].goal; }
+  bool edited() const { return place_ > 0; }
+  bool canUndo() const { return edited() && versions_[place_ - 1].task != nullptr; }
+  bool canRedo() const { return place_ + 1 < versions_.size(); }
+
+  /// Whether the current task is in no file.
+  bool unsaved() const { return edited() && current() != saved_; }
+  void markSaved() { saved_ = current(); }
+
+  void edit(Task task) { edit(std::move(task), goal()); }
+  void edit(Task task, Goal goal);
+  bool inGesture() const { return inGesture_; }
+  void endGesture() { inGesture_ = false; }
+  void undo() { place_ -= canUndo() ? 1 : 0, inGesture_ = false; }
+  void redo() { place_ += canRedo() ? 1 : 0, inGesture_ = false; }
+
+ private:
+  struct Version {
+    std::shared_ptr<const Task> task;
+    Goal goal;
+  };
+
+  std::vector<Version> versions_;
+  std::shared_ptr<const Task> saved_;
+  std::size_t place_ = 0;
+  bool inGesture_ = false;
+};
+
+enum class Source { Model, Task, Run };
+
+struct Document {
+  std::string file;  // as openProblem takes it
+  ProblemOptions options;
+  Source source = Source::Task;
+  std::shared_ptr<const Scene> scene;
+  std::optional<Problem> problem;  // until the optimiser takes it
+  TaskEdits edits;
+  std::string whyNoTask;
+  Task bare;  // only the model and the files that were read, which a document with no task has too
+  History history;
+  FileWatch watch;
+  std::vector<std::filesystem::file_time_type> taskStamps;  // of the task file and its references, when read
+
+  const Model& model() const { return scene->model(); }
+  const Task* task() const { return edits.current().get(); }
+  std::string title() const;
+  /// The files that no output may replace. A run or a task may be saved onto itself, if that is `saved`.
+  Paths inputs(std::optional<Source> saved = {}) const;
+};
+
+/// Any thread may call it. A model for which no goal is asked, and none is found, opens without a task.
+/// Throws InputError.
+Document loadDocument(const std::string& file, const ProblemOptions& options);
+
+}  // namespace kinegraph

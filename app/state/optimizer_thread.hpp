@@ -1,0 +1,112 @@
+// The optimiser's thread. The window sends it requests and draws what it publishes; neither waits for the
+// other.
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include "app/state/graph_comparison.hpp"
+#include "app/state/log.hpp"
+#include "sim/device/fault.hpp"
+#include "sim/run/history.hpp"
+
+namespace kinegraph {
+
+/// What the user wants of the optimiser. Only the latest wishes count, so a dragged slider queues nothing.
+struct Wishes {
+  bool running = true;
+  bool live = false;
+  int ghosts = 0;                    // worlds to fetch for ghosts
+  std::shared_ptr<const Task> task;  // at `open`, the problem's own
+
+  bool operator==(const Wishes&) const = default;
+};
+
+/// Where the optimiser pauses by itself, once.
+struct RunLimits {
+  std::optional<int> iterations;
+  std::optional<double> seconds;
+  bool whenFinished = false;
+  bool resume = false;  // a saved run goes on at once, as it does under a limit
+};
+
+/// What is really happening.
+struct OptimizerStatus {
+  bool ready = false;  // there is an optimisation
+  bool iterating = false;
+  int halts = 0;  // times that it has paused by itself: at a limit, or after an error
+  bool failed = false;
+  std::shared_ptr<const Task> refusedTask;  // the latest wish that could not be met
+  std::filesystem::path lastSaved;          // on request
+  bool finished = false;
+  std::vector<Verdict> verdicts;  // on the best motion, once it is finished
+  double completion = 0;
+
+  Execution execution;
+  PipelineStatus pipeline;
+  ProductForm products = ProductForm::Plain;  // in use
+  std::optional<int> lostGpu;                 // to a sticky error, which takes all of CUDA with it
+  RunTiming lastRun;
+  PerLaunchMode<TimingSummary> times{};  // of recent iterations
+  std::string measuring;                 // what is being measured, if anything
+  std::optional<GraphComparison> comparison;
+  std::optional<BlockSweep> sweep;
+
+  std::shared_ptr<const Ghosts> ghosts;
+  SharedIteration live;
+  double plansPerSecond = 0, clockRate = 0;  // under live control; the rate is simulated over real time
+};
+
+/// Both are called on the optimiser's thread.
+struct OptimizerHooks {
+  std::function<void()> published = [] {};
+  /// After a sticky error, once the run is on the CPU and saved.
+  std::function<void(const DeviceError& error, const std::filesystem::path& run, const Execution& execution)>
+      cudaLost = [](auto&&...) {};
+};
+
+class OptimizerThread {
+ public:
+  OptimizerThread(const Execution& execution, Log& log, OptimizerHooks hooks);
+  ~OptimizerThread();
+  /// Waits for the iteration under way, and autosaves what is in no file. Later requests come to nothing.
+  void close();
+
+  /// Replaces the optimisation; without a problem there is none. What the old one still publishes is dropped.
+  void open(std::optional<Problem> problem, const RunLimits& limits, const Wishes& wishes);
+  void wish(const Wishes& wishes);
+
+  void setDevice(int number);
+  void setLaunchMode(LaunchMode mode);
+  void setChecked(bool on);
+  void setProducts(ProductForm form);
+  void setBlockSize(Stage stage, int size);
+  void compareGraphModes();
+  void sweepBlockSizes();
+  void provoke(Fault fault);
+  void restart();
+  void continueFrom(SharedIteration past);
+  void shove(int body, const Vec3d& point, const Vec3d& impulse);
+  void save(std::filesystem::path file);
+
+  /// The status, and the iterations since the last call.
+  OptimizerStatus collect(std::vector<SharedIteration>& iterations);
+
+ private:
+  class Worker;
+  void post(std::function<void(Worker&)> request);
+  void work(const Execution& execution, Log& log);
+
+  OptimizerHooks hooks_;
+  std::mutex mutex_;  // over all that follows
+  std::condition_variable requested_;
+  std::deque<std::function<void(Worker&)>> requests_;
+  Wishes wishes_;
+  bool news_ = false, closing_ = false;
+  int generation_ = 0;  // counts the calls of `open`
+  OptimizerStatus status_;
+  std::vector<SharedIteration> fresh_;
+  std::thread thread_;
+};
+
+}  // namespace kinegraph

@@ -1,0 +1,51 @@
+// The side panels. Each fills ImGui's current window.
+#pragma once
+
+#include "app/window/panels/toolbar.hpp"
+#include "app/window/viewport/frame_clock.hpp"
+
+namespace kinegraph {
+
+/// The device, the CUDA Graph, block sizes, and how transforms reach OpenGL.
+Request drawComputePanel(AppState& state, Viewport& viewport);
+/// Its part on the graph. `whyNot` is empty if the optimiser is on a GPU.
+Request drawGraphSection(AppState& state, const std::string& whyNot);
+
+/// The button, and its menu of faults to try.
+Request drawDiagnosticsMenu(AppState& state, Viewport& viewport);
+/// Hands the fault to the optimiser's thread, or to the renderer.
+void provoke(Fault fault, AppState& state, Viewport& viewport);
+
+/// The camera, overlays and quality.
+void drawViewPanel(AppState& state, Viewport& viewport, const FrameClock& clock);
+
+/// The goal, the cost terms, the optimiser and the actuators.
+/// What the task asks of a motion, and how the finished one fares.
+void drawOutcomes(const AppState& state);
+
+class TaskPanel {
+ public:
+  void draw(AppState& state);
+
+ private:
+  void drawGoal(AppState& state);
+  bool drawTerms(AppState& state, Task& task);
+
+  int documentNumber_ = 0;
+  int openTerm_ = kNone;
+};
+
+class LogPanel {
+ public:
+  Request draw(AppState& state, Viewport& viewport);
+  /// The latest error, for a while, at the foot of `box`. Returns whether one is shown.
+  bool drawToast(const AppState& state, const ui::Box& box);
+
+  const std::deque<LogEntry>& entries() const { return entries_; }
+
+ private:
+  int revision_ = 0;
+  std::deque<LogEntry> entries_;
+};
+
+}  // namespace kinegraph

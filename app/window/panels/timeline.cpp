@@ -1,0 +1,338 @@
+#include "app/window/panels/timeline.hpp"
+
+#include <fmt/format.h>
+#include <implot.h>
+
+#include <algorithm>
+
+#include "app/window/widgets/scrubber.hpp"
+
+namespace kinegraph {
+namespace {
+
+using ui::px;
+
+constexpr int kMostPoints = 600, kMostPointsInAll = 6000;  // of a curve, and of a plot
+
+enum IterationPlot { kLoss, kTerms };
+enum TimePlot { kControls, kJoints, kContacts, kGradient };
+
+/// 0, stride, 2 stride and so on, then count - 1.
+std::vector<int> sampled(int count, size_t curves) {
+  const int most = std::clamp(kMostPointsInAll / static_cast<int>(curves + 1), 50, kMostPoints);
+  std::vector<int> places;
+  for (int place = 0; place < count - 1; place += count / most + 1) places.push_back(place);
+  if (count > 0) places.push_back(count - 1);
+  return places;
+}
+
+std::vector<Curve> lossCurves(const Document& document, bool byTerm) {
+  std::vector<Curve> curves;
+  if (!byTerm) curves.push_back({"loss", theme::kAccent});
+  for (int i = 0; byTerm && document.task() != nullptr && i < std::ssize(document.task()->terms); ++i) {
+    curves.push_back({document.task()->terms[i].name, theme::series(i)});
+  }
+  const std::vector<SharedIteration>& kept = document.history.kept();
+  for (const int place : sampled(static_cast<int>(kept.size()), curves.size())) {
+    const Iteration& iteration = *kept[place];
+    if (byTerm && iteration.termLosses.size() != curves.size()) continue;  // from before terms came or went
+    for (size_t i = 0; i < curves.size(); ++i) {
+      curves[i].x.push_back(iteration.index);
+      curves[i].y.push_back(std::max(byTerm ? iteration.termLosses[i] : iteration.loss, 1e-30));
+    }
+  }
+  return curves;
+}
+
+/// A column of `rows`, [count][width], less `middle` and over `half`.
+struct Column {
+  std::string name;
+  int index, body;
+  double middle = 0, half = 1;
+};
+
+/// With a body selected that has some of the columns, the rest are dimmed.
+std::vector<Curve> curvesOf(const AppState& state, const std::vector<Column>& columns,
+                            const std::vector<float>& rows, int width) {
+  const int selected = state.selection ? state.selection->body : kNone;
+  const bool focused = selected != kNone && std::ranges::count(columns, selected, &Column::body) > 0;
+  const std::vector<int> steps =
+      sampled(width == 0 ? 0 : static_cast<int>(rows.size() / width), columns.size());
+  std::vector<Curve> curves;
+  for (const Column& column : columns) {
+    const float opacity = !focused ? (columns.size() > 4 ? 0.7F : 1) : column.body == selected ? 1 : 0.14F;
+    Curve curve{opacity > 0.5F ? column.name : "",
+                theme::faded(theme::series(static_cast<int>(curves.size())), opacity)};
+    for (const int step : steps) {
+      curve.x.push_back(step * state.document.model().options.timestep);
+      curve.y.push_back((rows[static_cast<size_t>(step) * width + column.index] - column.middle) /
+                        column.half);
+    }
+    curves.push_back(std::move(curve));
+  }
+  return curves;
+}
+
+/// Scaled so that each one's limits are -1 and 1.
+std::vector<Curve> controlCurves(const AppState& state) {
+  const Model& model = state.document.model();
+  std::vector<Column> columns;
+  for (const Action& action : state.document.task()->actionSpace.actions) {
+    const Actuator& actuator = model.actuators[action.actuator];
+    const bool onJoint = actuator.transmission == Transmission::Joint;
+    Column column{nameOf(actuator, "actuator", action.actuator), action.actuator,
+                  onJoint ? model.joints[actuator.target].body : kNone, 0, action.scale};
+    if (isFinite(action.high - action.low) && action.high > action.low) {
+      column.middle = (action.low + action.high) / 2, column.half = (action.high - action.low) / 2;
+    }
+    columns.push_back(column);
+  }
+  return curvesOf(state, columns, state.moment.iteration->ctrl, model.nu());
+}
+
+/// Hinges and slides, but for those that carry the robot about.
+std::vector<Curve> jointCurves(const AppState& state) {
+  const Model& model = state.document.model();
+  const std::optional<int> traveller = travellingBody(model);
+  std::vector<Column> columns;
+  for (int i = 0; i < std::ssize(model.joints); ++i) {
+    const Joint& joint = model.joints[i];
+    if (dofCount(joint.type) != 1 || joint.body == traveller) continue;
+    columns.push_back({nameOf(joint, "joint", i) + (joint.type == JointType::Hinge ? " (rad)" : " (m)"),
+                       joint.qposAddress, joint.body});
+  }
+  return curvesOf(state, columns, state.moment.iteration->qpos, model.nq);
+}
+
+std::vector<Curve> gradientCurves(const GradientNorms& norms, double timestep) {
+  std::vector<Curve> curves{{"by state", theme::series(0)}, {"by control", theme::series(1)}};
+  for (const int step : sampled(static_cast<int>(norms.byState.size()), curves.size())) {
+    for (const auto& [curve, length] :
+         {std::pair{&curves[0], norms.byState[step]}, {&curves[1], norms.byControl[step]}}) {
+      if (length > 0 && isFinite(length)) curve->x.push_back(step * timestep), curve->y.push_back(length);
+    }
+  }
+  return curves;
+}
+
+/// A figure and, if that leaves `spare` of the line, some words about it.
+void readout(const std::string& figure, const std::string& words, float spare) {
+  const float needed = ImGui::CalcTextSize((figure + words).c_str()).x + spare + px(20);
+  const bool roomy = ImGui::GetContentRegionAvail().x >= needed;
+  ImGui::AlignTextToFramePadding();
+  ui::bold(figure);
+  if (roomy) ImGui::SameLine(), ui::text(words, theme::kMuted);
+}
+
+/// Ends a panel's first line with `width` of controls, or gives them the next if the panel is too narrow for
+/// `before` and a readout too. The readout's own width changes all the time, and must not move them.
+void placeControls(float before, float width) {
+  constexpr float kReadoutWidth = 60;
+  if (ImGui::GetContentRegionAvail().x >= before + px(kReadoutWidth) + width) ui::alignRight(width);
+}
+
+void choosePlot(const char* name, std::span<const char* const> plots, int& chosen, float width,
+                const char* tip) {
+  ImGui::SetNextItemWidth(width);
+  if (!ui::beginDropdown(name, plots[chosen], tip)) return;
+  for (int i = 0; i < std::ssize(plots); ++i) {
+    if (ui::menuItem(plots[i], nullptr, i == chosen)) chosen = i;
+  }
+  ImGui::EndCombo();
+}
+
+void drawSpeedMenu(Playback& playback) {
+  ImGui::SetNextItemWidth(px(72));
+  if (!ui::beginDropdown("Speed", fmt::format("{}×", playback.speed),
+                         "Speed of playback, and whether it loops"))
+    return;
+  for (const double speed : {0.1, 0.25, 0.5, 1.0, 2.0}) {
+    if (ui::menuItem(fmt::format("{}×", speed), nullptr, speed == playback.speed)) playback.speed = speed;
+  }
+  ImGui::Separator();
+  if (ui::menuItem("Loop", "L", playback.loop)) playback.loop = !playback.loop;
+  ImGui::EndCombo();
+}
+
+}  // namespace
+
+void IterationPanel::draw(AppState& state) {
+  const History& history = state.document.history;
+  Playback& playback = state.playback;
+  const ui::Disabled idle(history.empty() || state.wishes.live);
+  const SharedIteration watched = playback.held     ? playback.held
+                                  : history.empty() ? nullptr
+                                                    : history.kept().back();
+
+  choosePlot("Iteration plot", std::array{"Loss", "By term"}, plot_, px(88),
+             "The loss of each iteration, whole or by cost term");
+  ImGui::SameLine();
+  const bool past = playback.held && playback.held != history.kept().back();
+  const float buttons = (past ? ui::buttonWidth("Branch") + px(4) : 0) + ui::buttonWidth("Pin") +
+                        ui::buttonWidth("Best") + ui::buttonWidth("Latest") + px(8);
+  readout(watched ? fmt::format("{:.4g}", watched->loss) : "",
+          watched ? fmt::format("at iteration {}", watched->index) : "", buttons);
+  placeControls(px(88), buttons);
+  if (past) {
+    if (ui::button("Branch", "Go on optimising from this iteration, with the task as it is now"))
+      state.continueFromHeld();
+    ImGui::SameLine(0, px(4));
+  }
+  if (ui::button("Pin", "Keep this iteration as a ghost, to compare others with (P)",
+                 playback.pinned != nullptr)) {
+    playback.pinned = playback.pinned ? nullptr : watched;
+  }
+  ImGui::SameLine(0, px(8));
+  int mode = !playback.held ? 1 : playback.held == history.best() ? 0 : -1;
+  if (ui::segments(
+          std::array{"Best", "Latest"}, mode, 0,
+          "Go to the lowest loss since the last edit or restart (B), or follow the optimiser (End)")) {
+    playback.held = mode == 0 ? history.best() : nullptr;
+  }
+  drawPlot(state);
+}
+
+void IterationPanel::drawPlot(AppState& state) const {
+  const History& history = state.document.history;
+  Playback& playback = state.playback;
+  const std::vector<Curve> curves = lossCurves(state.document, plot_ == kTerms);
+  const int last = history.empty() ? 0 : history.kept().back()->index;
+  const Scrubber scrubber("iterations", {0, std::max<double>(last, 10)}, "{:.0f}",
+                          history.empty() ? std::nullopt : std::optional(rangeOf(curves, true)),
+                          !history.empty());
+  if (!scrubber.visible() || history.empty()) return;
+  if (const auto index = scrubber.dragged())
+    playback.held = *index >= last ? nullptr : history.kept()[history.placeOf(*index)];
+
+  if (plot_ == kLoss) {
+    ImPlot::SetNextFillStyle(ImColor(theme::kAccent), 0.1F);
+    ImPlot::PlotShaded("##area", curves[0].x.data(), curves[0].y.data(), static_cast<int>(curves[0].x.size()),
+                       -INFINITY);
+  }
+  scrubber.curves(curves, 1.5F);
+  scrubber.cursor(playback.held ? playback.held->index : last);
+  if (playback.pinned) scrubber.mark(playback.pinned->index, theme::kPinned);
+}
+
+void TimePanel::draw(AppState& state) {
+  if (documentNumber_ != state.documentNumber()) contacts_.reset(), footfalls_ = {}, norms_ = {};
+  documentNumber_ = state.documentNumber();
+  updateGradientNorms(state);
+  Playback& playback = state.playback;
+  const Moment& moment = state.moment;
+  const ui::Disabled idle(!moment.iteration);
+  choosePlot(
+      "Time plot", std::array{"Controls", "Joints", "Contacts", "Gradient"}, plot_, px(102),
+      "Controls run from -1 to 1, their limits; joints are in radians or metres; contacts show when each "
+      "body touches something; the gradient's length shows how much the cost hangs on each step");
+  ImGui::SameLine();
+  {
+    const ui::Disabled live(state.wishes.live);
+    if (ui::iconButton("Play", playback.playing ? ui::Icon::Pause : ui::Icon::Play,
+                       "Play or pause the motion (Space)")) {
+      playback.togglePlaying(moment.end);
+    }
+    ImGui::SameLine();
+    readout(fmt::format("{:.2f} s", moment.taskTime()),
+            state.wishes.live ? "" : fmt::format("of {:.2f}", moment.end), px(72));
+    placeControls(px(102 + 8) + ImGui::GetFrameHeight(), px(72));
+    drawSpeedMenu(playback);
+  }
+  drawPlot(state);
+}
+
+void TimePanel::drawPlot(AppState& state) {
+  const Moment& moment = state.moment;
+  const Task* task = state.document.task();
+  const bool live = state.wishes.live, ready = moment.iteration && task != nullptr;
+  std::vector<Curve> curves;
+  std::optional<Scrubber::Range> range;
+  if (ready && plot_ == kControls) curves = controlCurves(state), range = {-1.08, 1.08};
+  if (ready && plot_ == kJoints) curves = jointCurves(state), range = rangeOf(curves, false);
+  const bool logarithmic = ready && plot_ == kGradient && !norms_.byState.empty();
+  if (logarithmic)
+    curves = gradientCurves(norms_, task->model->options.timestep), range = rangeOf(curves, true);
+  if (ready && plot_ == kContacts && moment.iteration != footfalls_.iteration &&
+      (footfallPace_.due() || !state.status.iterating)) {
+    footfallPace_.run([&] { findFootfalls(state); });
+  }
+
+  const double length = std::max(moment.end, task != nullptr && !live ? task->seconds : 0.0);
+  const Scrubber scrubber("time", {0, length > 0 ? length : 1}, live ? "+{:.4g} s" : "{:.4g} s", range,
+                          logarithmic);
+  state.playback.scrubbing = scrubber.dragged() && !live;
+  if (state.playback.scrubbing) state.playback.time = std::min(*scrubber.dragged(), moment.end);
+  if (!scrubber.visible() || !ready) return;
+
+  const Motion motion(*moment.iteration, state.document.model());
+  if (motion.hasPlan()) scrubber.band({motion.committedSeconds(), motion.seconds()}, theme::kPlan);
+  if (plot_ == kContacts) plotFootfalls(state);
+  if (plot_ == kGradient && !logarithmic) {
+    ImPlot::PlotText(animating() ? "Differentiating…" : "This iteration was made for other actions",
+                     length / 2, 0.5);
+  }
+  scrubber.curves(curves, curves.size() > 4 ? 1 : 1.5F);
+  scrubber.cursor(live ? moment.time : std::min(state.playback.time, moment.end));
+}
+
+void TimePanel::updateGradientNorms(AppState& state) {
+  if (pendingNorms_.valid()) {
+    if (pendingNorms_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+    norms_ = {};
+    try {
+      GradientNorms found = pendingNorms_.get();
+      if (differentiated_.second->model == state.document.scene->sharedModel()) norms_ = std::move(found);
+    } catch (const std::exception& error) {
+      state.log.error(error, "The gradient cannot be plotted.");
+    }
+  }
+  const std::pair wanted{state.moment.iteration, state.document.edits.current()};
+  if (plot_ != kGradient || !wanted.first || !wanted.second || wanted == differentiated_) return;
+  differentiated_ = wanted;
+  pendingNorms_ =
+      std::async(std::launch::async, [wanted] { return gradientNorms(*wanted.second, *wanted.first); });
+}
+
+void TimePanel::findFootfalls(const AppState& state) {
+  constexpr int kMostSamples = 300;
+  const SharedIteration& iteration = state.moment.iteration;
+  const Model& model = state.document.model();
+  if (!contacts_) contacts_.emplace(model);
+  footfalls_ = {.iteration = iteration};
+  const int stride = iteration->steps / kMostSamples + 1;
+  for (int step = 0; step < iteration->steps; step += stride) {
+    const double from = step * model.options.timestep, until = (step + stride) * model.options.timestep;
+    for (const Touch& touch : contacts_->find(*iteration, step)) {
+      for (const int body : touch.bodies) {
+        if (body == 0) continue;
+        auto& spans = footfalls_.spans[body];
+        if (spans.empty() || spans.back()[1] < from) spans.push_back({from, until});
+        spans.back()[1] = until;
+      }
+    }
+  }
+}
+
+void TimePanel::plotFootfalls(const AppState& state) const {
+  if (footfalls_.spans.empty())
+    return ImPlot::PlotText("Nothing touches", ImPlot::GetPlotLimits().X.Max / 2, 0.5);
+  ImDrawList& list = *ImPlot::GetPlotDrawList();
+  const ImVec2 corner = ImPlot::GetPlotPos();
+  const float lane = ImPlot::GetPlotSize().y / static_cast<float>(footfalls_.spans.size());
+  // Where there is room, a body's name stands above its bars.
+  const float caption = lane >= ImGui::GetFontSize() + px(5) ? ImGui::GetFontSize() : 0;
+  const float thickness = std::min(px(16), 0.8F * (lane - caption));
+  int row = 0;
+  for (const auto& [body, spans] : footfalls_.spans) {
+    const float top = corner.y + lane * static_cast<float>(row) + (lane + caption - thickness) / 2;
+    for (const auto& [from, until] : spans) {
+      list.AddRectFilled({ImPlot::PlotToPixels(from, 0).x, top},
+                         {ImPlot::PlotToPixels(until, 0).x, top + thickness}, theme::series(row), px(2));
+    }
+    const std::string name = nameOf(state.document.model().bodies[body], "body", body);
+    if (caption > 0) list.AddText({corner.x, top - caption - 1}, theme::kMuted, name.c_str());
+    ++row;
+  }
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,129 @@
+#include "app/window/panels/toolbar.hpp"
+
+#include <fmt/format.h>
+
+namespace kinegraph {
+namespace {
+
+using ui::px;
+
+Request drawSaveMenu(const AppState& state) {
+  if (ui::button("Save", "The run, the task, a picture or a video")) ImGui::OpenPopup("save");
+  ImGui::SetNextWindowPos({ImGui::GetItemRectMin().x, ImGui::GetItemRectMax().y + px(4)});
+  if (!ImGui::BeginPopup("save")) return Request::None;
+  Request request = Request::None;
+  const auto offer = [&](const char* label, const char* keys, bool possible, Request what) {
+    if (const ui::Disabled off(!possible); ui::menuItem(label, keys)) request = what;
+  };
+  const bool moves = !state.document.history.empty() && !state.wishes.live;
+  offer("Run…", "Ctrl+S", state.status.ready, Request::SaveRun);
+  offer("Task…", nullptr, state.document.task() != nullptr, Request::SaveTask);
+  ImGui::Separator();
+  offer("Picture…", "F12", true, Request::SavePicture);
+  offer("Video of the motion…", nullptr, moves, Request::RecordMotion);
+  offer("Video of the learning…", nullptr, moves, Request::RecordLearning);
+  ImGui::EndPopup();
+  return request;
+}
+
+struct Activity {
+  std::string text;
+  ImU32 color = theme::kMuted;
+  std::optional<double> progress;
+};
+
+/// Of a finished motion.
+Activity summaryOf(const std::vector<Verdict>& verdicts, const std::string& doing) {
+  if (verdicts.empty()) return {"Finished; " + doing};
+  const int missed = missedCount(verdicts);
+  if (missed == 0) return {"Meets its outcomes; " + doing, theme::kTarget};
+  return {fmt::format("Misses {} of {} outcomes; {}", missed, verdicts.size(), doing), theme::kError};
+}
+
+Activity activityOf(const AppState& state, std::optional<double> recording) {
+  const OptimizerStatus& status = state.status;
+  const History& history = state.document.history;
+  if (recording) return {"Recording; Esc stops", theme::kError, recording};
+  if (!state.loading().empty()) {
+    return {"Loading " + std::filesystem::path(state.loading()).filename().string() + "…", theme::kAccent};
+  }
+  if (state.document.task() == nullptr) return {"No task"};
+  if (status.failed) return {"Stopped by an error; see the log", theme::kError};
+  if (!status.measuring.empty()) return {status.measuring, theme::kAccent};
+  if (status.finished && !state.wishes.live) {
+    const bool going = state.wishes.running && !history.empty();
+    return summaryOf(status.verdicts, going ? history.kept().back()->activity : "paused");
+  }
+  if (!state.wishes.running) return {"Paused"};
+  if (state.wishes.live && status.live) {
+    return {
+        fmt::format("{:.0f} plans a second, at {:.2f}× real time", status.plansPerSecond, status.clockRate),
+        theme::kTarget};
+  }
+  if (state.wishes.live || history.empty()) return {"Preparing…", theme::kAccent};
+  std::string text = history.kept().back()->activity;
+  if (!text.empty()) text[0] = static_cast<char>(std::toupper(text[0]));
+  return {text, theme::kAccent, status.completion};
+}
+
+void drawActivity(const AppState& state, const Activity& activity, float room) {
+  ImGui::AlignTextToFramePadding();
+  ImGui::PushFont(theme::boldFont(), 0);
+  ui::text(ui::fitted(state.document.title(), 0.55F * room));
+  ImGui::PopFont();
+  ui::tip(state.document.file);
+  room -= ImGui::GetItemRectSize().x + px(32);
+  ImGui::SameLine(0, px(16));
+  ui::swatch(activity.color);
+  ui::text(ui::fitted(activity.text, room), theme::kMuted);
+  if (!activity.progress) return;
+  const ImVec2 corner = ImGui::GetWindowPos(), size = ImGui::GetWindowSize();
+  ImGui::GetWindowDrawList()->AddRectFilled(
+      {corner.x, corner.y + size.y - px(2)},
+      {corner.x + size.x * static_cast<float>(*activity.progress), corner.y + size.y}, activity.color);
+}
+
+void drawRunControls(AppState& state, float pauseWidth) {
+  const ui::Disabled idle(state.document.task() == nullptr);
+  int mode = state.wishes.live ? 1 : 0;
+  if (ui::segments(std::array{"Optimise", "Live control"}, mode, 0,
+                   "Improve one motion, or let the planner drive the robot in real time while you drag its "
+                   "target or shove it")) {
+    state.setLive(mode == 1);
+  }
+  ImGui::SameLine(0, px(16));
+  const bool running = state.wishes.running;
+  if (ui::button(running ? "Pause" : "Resume", "The optimiser (Enter). Playback has its own button, below.",
+                 !running, pauseWidth)) {
+    state.wishes.running = !running;
+  }
+  ImGui::SameLine(0, px(6));
+  if (ui::button("Restart", state.wishes.live ? "Put the robot back at its start"
+                                              : "Plan the motion afresh; past iterations stay")) {
+    state.restart();
+  }
+}
+
+}  // namespace
+
+Request drawToolbar(AppState& state, std::optional<double> recording) {
+  Request request = Request::None;
+  const ui::Disabled busy(recording.has_value());
+  if (ui::button("Open", "A bundled task, or a model, task or run of your own (Ctrl+O)"))
+    request = Request::Open;
+  ImGui::SameLine(0, px(6));
+  if (const Request saving = drawSaveMenu(state); saving != Request::None) request = saving;
+
+  const float pauseWidth = ui::buttonWidth("Resume");
+  const float right = ui::buttonWidth("Optimise") + ui::buttonWidth("Live control") + pauseWidth +
+                      ui::buttonWidth("Restart") + ui::buttonWidth("Keys") + px(16 + 6 + 16);
+  ImGui::SameLine(0, px(18));
+  drawActivity(state, activityOf(state, recording), ImGui::GetContentRegionAvail().x - right - px(16));
+  ui::alignRight(right);
+  drawRunControls(state, pauseWidth);
+  ImGui::SameLine(0, px(16));
+  if (ui::button("Keys", "What the keys and the mouse do (F1)")) request = Request::ShowKeys;
+  return request;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,30 @@
+// The things that a user can ask for by the bar along the top, or by a key.
+#pragma once
+
+#include "app/window/viewport/viewport.hpp"
+
+namespace kinegraph {
+
+/// Those that the window itself carries out.
+enum class Request {
+  None,
+  Open,
+  SaveRun,
+  SaveTask,
+  SaveGraph,
+  SavePicture,
+  RecordMotion,
+  RecordLearning,
+  ShowKeys,
+  StartAgain,
+  Quit
+};
+
+/// `recording` is the progress of a video, if one is being made.
+Request drawToolbar(AppState& state, std::optional<double> recording);
+
+Request handleKeys(AppState& state, Viewport& viewport);
+/// `appear` opens it.
+void drawKeySheet(bool appear);
+
+}  // namespace kinegraph

@@ -1,0 +1,295 @@
+#include "app/window/viewport/viewport.hpp"
+
+#include <fmt/format.h>
+
+namespace kinegraph {
+namespace {
+
+using ui::fromImGui;
+using ui::px;
+using ui::toImGui;
+
+constexpr int kPlanGhosts = 3;
+constexpr float kTargetRadius = 11;
+
+glm::vec4 tint(ImU32 color, float opacity) {
+  const ImVec4 parts = ImColor(color);
+  return {parts.x, parts.y, parts.z, opacity};
+}
+
+glm::vec3 targetOf(const Term& term) { return toGlm(Vec3d::load(term.target.values.data())); }
+
+void addGhost(Shot& shot, const std::vector<float>& qpos, const glm::vec4& color) {
+  shot.qpos.insert(shot.qpos.end(), qpos.begin(), qpos.end());
+  if (shot.ghosts.empty() || shot.ghosts.back().color != color) shot.ghosts.push_back({0, color});
+  ++shot.ghosts.back().count;
+}
+
+/// Each world at the watched time; outside their stretch of time, or live, where it ends up.
+void addGhosts(Shot& shot, const AppState& state, const Ghosts& ghosts) {
+  const Model& model = state.document.model();
+  const double row = (state.moment.taskTime() - ghosts.startTime) / ghosts.interval;
+  const int count = std::min(ghosts.worlds, state.settings.ghosts);
+  const glm::vec4 color = tint(theme::kGhost, std::min(0.2F, 0.36F / std::sqrt(static_cast<float>(count))));
+  const size_t floats = static_cast<size_t>(ghosts.rows) * model.nq;
+  for (int world = 0; world < count; ++world) {
+    const auto rows = std::span(ghosts.qpos).subspan(world * floats, floats);
+    addGhost(shot, blendRows(model, rows, row < 0 || state.wishes.live ? ghosts.rows : row), color);
+  }
+}
+
+/// Words on a dark plate, with `pivot` of it (from 0 to 1 each way) at `place`. Returns its size.
+glm::vec2 plate(const glm::vec2& place, const glm::vec2& pivot, const std::string& text, ImU32 color) {
+  ImDrawList& list = *ImGui::GetWindowDrawList();
+  const glm::vec2 padding{px(9), px(5)}, size = fromImGui(ImGui::CalcTextSize(text.c_str())) + 2.0F * padding;
+  const glm::vec2 corner = glm::round(place - pivot * size);
+  list.AddRectFilled(toImGui(corner), toImGui(corner + size), theme::faded(theme::kPanel, 0.72F), px(6));
+  list.AddText(toImGui(corner + padding), color, text.c_str());
+  return size;
+}
+
+}  // namespace
+
+void Viewport::draw(AppState& state, Quality quality, double seconds) {
+  if (documentNumber_ != state.documentNumber()) adoptDocument(state);
+  const glm::vec2 corner = fromImGui(ImGui::GetCursorScreenPos());
+  const glm::vec2 size = glm::max(fromImGui(ImGui::GetContentRegionAvail()), 1.0F);
+  ImGui::InvisibleButton("scene", toImGui(size),
+                         ImGuiButtonFlags_MouseButtonLeft | ImGuiButtonFlags_MouseButtonRight |
+                             ImGuiButtonFlags_MouseButtonMiddle);
+  ui::landmark("scene");
+  handleMouse(state);  // against the picture that the user saw
+  cameraMoving_ = drag_ != Drag::Target && camera.update(state, seconds);
+  canvas_ = {camera.view(state, size.x / size.y), {corner, corner + size}};
+
+  const Shot shot = composeShot(state, quality);
+  ghostCount_ = 0;
+  for (const GhostGroup& ghosts : shot.ghosts) ghostCount_ += ghosts.count;
+  ImGui::GetWindowDrawList()->AddImage(ImTextureID{renderer_.draw(shot)}, toImGui(corner),
+                                       toImGui(corner + size), {0, 1}, {1, 0});
+  noticeInterop(state, {});
+
+  ImGui::PushFont(nullptr, theme::kSmallSize);
+  overlays_->paint(state, canvas_);
+  paintTargets(state);
+  if (drag_ == Drag::Shove) paintShove(state);
+  paintCaptions(state);
+  ImGui::PopFont();
+}
+
+void Viewport::spoilInterop(AppState& state, const std::string& lesson) {
+  renderer_.spoilInterop();
+  noticeInterop(state, lesson + "\n");
+}
+
+void Viewport::noticeInterop(AppState& state, const std::string& lesson) {
+  const int failures = std::exchange(path_, renderer_.transformPath()).failures;
+  if (path_.failures == failures) return;
+  interop = false;
+  state.log.add({Severity::Error, path_.reason, lesson + "Transforms are copied from the host instead."});
+}
+
+void Viewport::adoptDocument(const AppState& state) {
+  path_ = {};
+  documentNumber_ = state.documentNumber();
+  renderer_.setScene(state.document.scene);
+  overlays_.emplace();
+  drag_ = Drag::None;
+  const OrbitCamera before = camera.orbit;
+  camera.reset(state);
+  if (!state.reloaded()) return;
+  const glm::vec3 focus = camera.following() ? camera.orbit.focus : before.focus;
+  camera.orbit = before;
+  camera.orbit.focus = focus;
+}
+
+Shot Viewport::composeShot(const AppState& state, Quality quality) const {
+  const Model& model = state.document.model();
+  const Moment& moment = state.moment;
+  Shot shot{.view = canvas_.view,
+            .size = canvas_.box.size() * fromImGui(ImGui::GetIO().DisplayFramebufferScale),
+            .qpos = moment.qpos,
+            .visibility = visibility,
+            .selectedBody = state.selection ? state.selection->body : kNone,
+            .modelBackdrop = state.settings.modelBackdrop,
+            .interop = interop,
+            .quality = quality,
+            .finerWillDo = state.settings.quality < 0};
+  if (!moment.iteration) return shot;
+
+  const auto& ghosts = state.status.ghosts;
+  if (ghosts && ghosts->rows > 0 && !state.playback.held) addGhosts(shot, state, *ghosts);
+  const Motion motion(*moment.iteration, model);
+  for (int i = 1; i <= kPlanGhosts && motion.hasPlan() && state.settings.overlays.plan; ++i) {
+    const double time = std::lerp(motion.committedSeconds(), motion.seconds(), 1.0 * i / kPlanGhosts);
+    if (time > moment.time) addGhost(shot, motion.qposAt(time), tint(theme::kPlan, 0.16F));
+  }
+  if (const SharedIteration& pinned = state.playback.pinned; pinned && !state.wishes.live) {
+    addGhost(shot, Motion(*pinned, model).qposAt(moment.time), tint(theme::kPinned, 0.5F));
+  }
+  return shot;
+}
+
+void Viewport::handleMouse(AppState& state) {
+  if (ImGui::IsItemHovered()) {
+    if (const float notches = ImGui::GetIO().MouseWheel; notches != 0)
+      camera.orbit.zoom(notches), camera.modelCamera = kNone;
+    if (targetUnderMouse(state) != kNone) ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
+  }
+  if (ImGui::IsItemActivated()) beginDrag(state);
+  if (ImGui::IsItemActive()) continueDrag(state);
+  if (ImGui::IsItemDeactivated()) endDrag(state);
+}
+
+void Viewport::beginDrag(AppState& state) {
+  const bool left = ImGui::IsMouseDown(ImGuiMouseButton_Left);
+  draggedTerm_ = left ? targetUnderMouse(state) : kNone;
+  drag_ = draggedTerm_ != kNone ? Drag::Target : left && !ImGui::GetIO().KeyShift ? Drag::Orbit : Drag::Pan;
+  if (!left || drag_ == Drag::Target) return;
+  const bool twice = ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left);
+  const std::optional<BodyPoint> point = twice || state.wishes.live ? pointUnderMouse(state) : std::nullopt;
+  if (!point) return;
+  if (twice) camera.follow(state, *point);
+  drag_ = twice ? Drag::None : Drag::Shove;
+  shoved_ = *point;
+}
+
+void Viewport::continueDrag(AppState& state) {
+  const glm::vec2 motion = fromImGui(ImGui::GetIO().MouseDelta) / canvas_.box.size().y;
+  if (motion == glm::vec2(0) || ImGui::IsItemActivated()) return;
+  if (drag_ == Drag::Orbit) camera.orbit.orbit(motion), camera.modelCamera = kNone;
+  if (drag_ == Drag::Pan) camera.orbit.pan(motion), camera.modelCamera = kNone;
+  if (drag_ != Drag::Target) return;
+
+  Task task = *state.document.task();
+  if (draggedTerm_ >= std::ssize(task.terms) || !hasPointTarget(task.terms[draggedTerm_]))
+    return;  // undone meanwhile
+  Term& term = task.terms[draggedTerm_];
+  fromGlm(mouseNear(targetOf(term))).as<double>().store(term.target.values.data());
+  state.document.edits.edit(std::move(task));
+}
+
+void Viewport::endDrag(AppState& state) {
+  const ImGuiIO& io = ImGui::GetIO();
+  const bool clicked = ImGui::IsMouseReleased(ImGuiMouseButton_Left) &&
+                       glm::distance(fromImGui(io.MousePos), fromImGui(io.MouseClickedPos[0])) < px(4);
+  if (clicked && (drag_ == Drag::Orbit || drag_ == Drag::Shove)) {
+    state.selection = pointUnderMouse(state);
+  } else if (drag_ == Drag::Shove) {
+    const Vec3d impulse = shoveImpulse(state);
+    state.optimizer.shove(shoved_.body, fromGlm(shoved_.in(state.moment.bodies)).as<double>(), impulse);
+    state.log.note(fmt::format("Shoved {} with {:.3g} N s.",
+                               nameOf(state.document.model().bodies[shoved_.body], "body", shoved_.body),
+                               norm(impulse)));
+  }
+  drag_ = Drag::None;
+}
+
+std::optional<BodyPoint> Viewport::pointUnderMouse(const AppState& state) const {
+  const Ray ray = canvas_.rayThrough(fromImGui(ImGui::GetMousePos()));
+  const std::optional<Hit> hit = state.document.scene->pick(ray, state.moment.qpos, visibility);
+  if (!hit || hit->body == 0) return std::nullopt;
+  return BodyPoint{hit->body, state.moment.bodies[hit->body].inverse() * fromGlm(hit->point)};
+}
+
+int Viewport::targetUnderMouse(const AppState& state) const {
+  const Task* task = state.document.task();
+  for (int i = 0; task != nullptr && i < std::ssize(task->terms); ++i) {
+    const auto pixel =
+        hasPointTarget(task->terms[i]) ? canvas_.pixelOf(targetOf(task->terms[i])) : std::nullopt;
+    if (pixel && glm::distance(*pixel, fromImGui(ImGui::GetMousePos())) < px(kTargetRadius + 4)) return i;
+  }
+  return kNone;
+}
+
+glm::vec3 Viewport::mouseNear(const glm::vec3& point) const {
+  const Ray ray = canvas_.rayThrough(fromImGui(ImGui::GetMousePos()));
+  const glm::vec3 normal = ImGui::GetIO().KeyShift ? glm::vec3(0, 0, 1) : canvas_.view.axes[2];
+  const float distance = glm::dot(point - ray.origin, normal) / glm::dot(ray.direction, normal);
+  const bool sensible = distance > 0 && distance < 10 * canvas_.view.focusDistance;
+  return sensible ? ray.origin + ray.direction * distance : point;
+}
+
+/// A drag as long as the robot's radius gives its mass, and what hangs on it, a brisk walking speed.
+Vec3d Viewport::shoveImpulse(const AppState& state) const {
+  constexpr double kSpeed = 1.5;  // m/s
+  const Model& model = state.document.model();
+  double mass = 0;
+  for (int body = shoved_.body; body < std::ssize(model.bodies); ++body) {
+    if (body > shoved_.body && model.bodies[body].parent < shoved_.body) break;
+    mass += model.bodies[body].mass;
+  }
+  const glm::vec3 point = shoved_.in(state.moment.bodies);
+  return fromGlm(mouseNear(point) - point).as<double>() * (kSpeed * mass / state.document.scene->size());
+}
+
+void Viewport::paintTargets(const AppState& state) const {
+  const Task* task = state.document.task();
+  if (task == nullptr) return;
+  const int hovered = drag_ == Drag::Target ? draggedTerm_ : targetUnderMouse(state);
+  for (int i = 0; i < std::ssize(task->terms); ++i) {
+    const Term& term = task->terms[i];
+    if ((term.residual != Residual::Position && term.residual != Residual::CentreOfMass) || term.relativeTo)
+      continue;
+    std::vector<glm::vec3> waypoints;
+    waypoints.reserve(term.target.times.size());
+    for (size_t k = 0; k < term.target.times.size(); ++k)
+      waypoints.push_back(toGlm(Vec3d::load(&term.target.values[3 * k])));
+    canvas_.path(waypoints, theme::faded(theme::kTarget, 0.5F), 1);
+
+    const glm::vec3 point = toGlm(Vec3d::load(term.target.at(state.moment.taskTime()).data()));
+    const glm::vec3 below{point.x, point.y, state.document.scene->ground().height};
+    canvas_.line(point, below, theme::faded(theme::kTarget, 0.35F), 1);
+    canvas_.dot(below, theme::faded(theme::kTarget, 0.6F), 1.5F);
+    canvas_.dot(point, theme::kTarget, 4);
+    const auto pixel = canvas_.pixelOf(point);
+    if (!pixel || !hasPointTarget(term)) continue;
+    ImGui::GetWindowDrawList()->AddCircle(toImGui(*pixel), px(kTargetRadius), theme::kTarget, 0,
+                                          px(i == hovered ? 3 : 1.5F));
+    ui::landmark("target " + term.name, {*pixel, *pixel});
+    if (i != hovered) continue;
+    plate(*pixel + glm::vec2(px(20), 0), {0, 0.5F},
+          fmt::format("{}: {:.3f}, {:.3f}, {:.3f} m\nDrag it; with Shift it stays level", term.name, point.x,
+                      point.y, point.z),
+          theme::kText);
+  }
+}
+
+void Viewport::paintShove(const AppState& state) const {
+  const glm::vec3 point = shoved_.in(state.moment.bodies);
+  canvas_.arrow(point, mouseNear(point), theme::kError, 3.5F);
+  plate(fromImGui(ImGui::GetMousePos()) + px(16), {0, 0},
+        fmt::format("{:.3g} N s", norm(shoveImpulse(state))), theme::kText);
+}
+
+void Viewport::paintCaptions(const AppState& state) const {
+  const ui::Box& box = canvas_.box;
+  glm::vec2 place = box.low + px(12);
+  const auto caption = [&](const std::string& text, ImU32 color) {
+    place.x += plate(place, {0, 0}, text, color).x + px(6);
+  };
+  const Moment& moment = state.moment;
+  const Model& model = state.document.model();
+  if (moment.iteration && state.wishes.live) {
+    caption("Drag the robot to shove it", theme::kText);
+  } else if (moment.iteration) {
+    caption(fmt::format("Iteration {}", moment.iteration->index), theme::kText);
+    if (const auto& pinned = state.playback.pinned)
+      caption(fmt::format("Pinned: {}", pinned->index), theme::kPinned);
+  }
+  if (moment.iteration && Motion(*moment.iteration, model).hasPlan()) caption("Plan ahead", theme::kPlan);
+  if (const auto& selection = state.selection)
+    caption(nameOf(model.bodies[selection->body], "body", selection->body), theme::kAccent);
+
+  // For scripts, a place where the robot can be clicked.
+  if (const auto pixel =
+          model.joints.empty()
+              ? std::nullopt
+              : canvas_.pixelOf(BodyPoint{model.joints[0].body,
+                                          model.bodies[model.joints[0].body].inertialPose.pos.as<float>()}
+                                    .in(moment.bodies))) {
+    ui::landmark("robot", {*pixel, *pixel});
+  }
+}
+
+}  // namespace kinegraph

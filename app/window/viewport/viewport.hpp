@@ -1,0 +1,61 @@
+// The picture of the scene, and what the mouse does in it.
+#pragma once
+
+#include "app/window/viewport/camera_rig.hpp"
+#include "app/window/viewport/overlays.hpp"
+#include "render/renderer.hpp"
+
+namespace kinegraph {
+
+class Viewport {
+ public:
+  /// Fills ImGui's current window. `seconds` is the time since the last frame.
+  void draw(AppState& state, Quality quality, double seconds);
+
+  /// After the first `draw`: makes a registration fail, and logs that with the lesson.
+  void spoilInterop(AppState& state, const std::string& lesson);
+
+  /// Whether the next frame would differ even if nothing else happened.
+  bool animating() const { return cameraMoving_; }
+  const TransformPath& transformPath() const { return path_; }
+  const ui::Box& box() const { return canvas_.box; }
+  int ghostCount() const { return ghostCount_; }
+  std::optional<double> takeHighQualitySeconds() { return renderer_.takeHighQualitySeconds(); }
+
+  CameraRig camera;
+  Visibility visibility;
+  bool interop = true;
+
+ private:
+  enum class Drag { None, Orbit, Pan, Target, Shove };
+
+  /// A failure switches interop off, until the user tries it again.
+  void noticeInterop(AppState& state, const std::string& lesson);
+  void adoptDocument(const AppState& state);
+  Shot composeShot(const AppState& state, Quality quality) const;
+  void handleMouse(AppState& state);
+  void beginDrag(AppState& state);
+  void continueDrag(AppState& state);
+  void endDrag(AppState& state);
+  std::optional<BodyPoint> pointUnderMouse(const AppState& state) const;
+  int targetUnderMouse(const AppState& state) const;
+  /// Where the mouse points, in the plane through `point` that faces the camera or, with Shift, lies level.
+  glm::vec3 mouseNear(const glm::vec3& point) const;
+  Vec3d shoveImpulse(const AppState& state) const;
+  void paintTargets(const AppState& state) const;
+  void paintShove(const AppState& state) const;
+  void paintCaptions(const AppState& state) const;
+
+  Renderer renderer_;
+  std::optional<OverlayPainter> overlays_;
+  Canvas canvas_;
+  TransformPath path_;
+  int documentNumber_ = 0, ghostCount_ = 0;
+  bool cameraMoving_ = false;
+
+  Drag drag_ = Drag::None;
+  int draggedTerm_ = kNone;
+  BodyPoint shoved_;
+};
+
+}  // namespace kinegraph

@@ -1,1 +1,0 @@
-kinegraph_host_code(kinegraph_collide shape_assets.cpp)

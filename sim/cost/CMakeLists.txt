@@ -1,0 +1,2 @@
+kinegraph_host_code(kinegraph_cost cost.cpp)
+kinegraph_kernels(kinegraph_sim cost_kernels.cpp)

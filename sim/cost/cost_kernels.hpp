@@ -1,0 +1,145 @@
+// The cost of worlds at the instants that bound their intervals, and its derivatives.
+#pragma once
+
+#include "sim/cost/residuals.hpp"
+#include "sim/device/buffer.hpp"
+#include "sim/device/launch.hpp"
+#include "sim/math/matrix.hpp"
+
+namespace kinegraph {
+
+template <class T>
+struct CostView {
+  Columns columns;
+  int termCount, rowCount;
+  const TermView<T>* terms;
+  const T* scales;     // [rowCount]
+  Series<T> schedule;  // [instants][1][a weight a term | every target]
+};
+
+/// Worlds at instants 0 to `intervals`. The action of interval k is row k + 1, after the one before them all.
+template <class T>
+struct CostInputs {
+  Structure<T> model;
+  CostView<T> cost;
+  int worlds, intervals;
+  Series<T> states, actions;
+  int commandedTerm = kNone;    // whose target each world has for itself
+  const T* commands = nullptr;  // [worlds][3]
+
+  KG_HD int items() const { return (intervals + 1) * worlds; }
+  KG_HD const T* target(int term, int k, int world) const {
+    return term == commandedTerm ? commands + 3 * world : cost.schedule(k, 0) + cost.terms[term].target;
+  }
+};
+
+template <class T>
+struct CostWorkspace {
+  Instant<T> instant;
+  T *rows, *curvatures;
+
+  KG_HD CostWorkspace(Arena& arena, const CostInputs<T>& in)
+      : instant{in.model,
+                in.cost.columns,
+                nullptr,
+                nullptr,
+                nullptr,
+                Kinematics<T>(arena, in.model),
+                Motions<T>(arena, in.model)},
+        rows(arena.take<T>(in.cost.rowCount)),
+        curvatures(arena.take<T>(in.cost.rowCount)) {}
+
+  /// Fills the workspace, with weights in `curvatures`, and calls store(term, its cost).
+  template <class Team, class Store>
+  KG_HD void evaluate(const Team& team, const CostInputs<T>& in, int k, int world, const Store& store) {
+    instant.state = in.states(k, world);
+    instant.previousAction = in.actions(k, world);
+    instant.action = in.actions(lesser(k + 1, in.intervals), world);
+    forwardKinematics(team, in.model, instant.state, instant.kinematics);
+    computeMotions(team, in.model, instant.kinematics, instant.state + in.model.nq, instant.motions);
+    const T* schedule = in.cost.schedule(k, 0);
+    const Readings<T> robot(instant);
+    for (const int i : team.share(in.cost.termCount)) {
+      const TermView<T>& term = in.cost.terms[i];
+      const int first = term.rows.begin;
+      Residuals<T>{robot, term, in.target(i, k, world), {in.cost.scales + first, rows + first, 1}}.run();
+      store(i, schedule[i] * applyNorm(term, rows, curvatures));
+      for (int row = first; row < term.rows.end; ++row) curvatures[row] *= schedule[i];
+    }
+    team.sync();
+  }
+};
+
+template <class T>
+struct EvaluateCost {
+  static constexpr const char* kName = "evaluate cost";
+  static constexpr Stage kStage = Stage::Cost;
+
+  CostInputs<T> in;
+  Series<T> termCosts;  // [instants][worlds][termCount]
+  Series<T> rows;       // [instants][worlds][rowCount]; may be null
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int item, std::byte* memory) const {
+    const int k = item / in.worlds, world = item % in.worlds;
+    Arena arena(memory);
+    CostWorkspace<T> work(arena, in);
+    T* costs = termCosts(k, world);
+    work.evaluate(team, in, k, world, [&](int term, T cost) { costs[term] = cost; });
+    if (rows.data == nullptr) return;
+    for (const int row : team.share(in.cost.rowCount)) rows(k, world)[row] = work.rows[row];
+  }
+};
+
+/// The gradient and the Gauss-Newton Hessian by the Columns.
+template <class T>
+struct ExpandCost {
+  static constexpr const char* kName = "expand cost";
+  static constexpr Stage kStage = Stage::Cost;
+
+  struct Workspace : CostWorkspace<T> {
+    Matrix<T> jacobian;
+
+    KG_HD Workspace(Arena& arena, const CostInputs<T>& inputs)
+        : CostWorkspace<T>(arena, inputs),
+          jacobian(arena, inputs.cost.rowCount, inputs.cost.columns.count()) {}
+  };
+
+  CostInputs<T> in;
+  Series<T> gradients;  // [instants][worlds][columns]
+  Series<T> hessians;   // [instants][worlds][Matrix of columns by columns], lower halves; may be null
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int item, std::byte* memory) const {
+    const int k = item / in.worlds, world = item % in.worlds;
+    const int columns = in.cost.columns.count(), rows = in.cost.rowCount;
+    Arena arena(memory);
+    Workspace work(arena, in);
+    work.evaluate(team, in, k, world, [](int /*term*/, T /*cost*/) {});
+    const auto weighted = [&](int column, int row) {
+      return work.curvatures[row] * work.jacobian(row, column);
+    };
+
+    for (const int column : team.share(columns)) {
+      const Readings<Dual<T>> robot(work.instant, column);
+      for (int i = 0; i < in.cost.termCount; ++i) {
+        const TermView<T>& term = in.cost.terms[i];
+        const int first = term.rows.begin;
+        const RowWriter<Dual<T>> writer(in.cost.scales + first, &work.jacobian(first, column),
+                                        work.jacobian.stride);
+        Residuals<Dual<T>>{robot, term, in.target(i, k, world), writer}.run();
+      }
+      T sum = 0;
+      for (int row = 0; row < rows; ++row) sum += weighted(column, row) * work.rows[row];
+      gradients(k, world)[column] = sum;
+    }
+    if (hessians.data == nullptr) return;
+    work.jacobian.clearPadding(team, rows, columns);
+    team.sync();
+    const Matrix<T> hessian(hessians(k, world), columns);
+    multiply<T>(team, {columns, columns, rows, true}, weighted, work.jacobian,
+                [&](int i, int j, T sum) { hessian(i, j) = sum; });
+  }
+};
+
+}  // namespace kinegraph

@@ -1,0 +1,200 @@
+// What cost terms measure. A residual is one function of Readings, written once: dual numbers differentiate
+// it.
+#pragma once
+
+#include "sim/cost/readings.hpp"
+
+namespace kinegraph {
+
+struct TermDof {
+  int dof;
+  bool wraps;
+};
+
+/// A Term as kernels read it.
+template <class T>
+struct TermView {
+  Residual residual;
+  Norm norm;
+  T softness, limit;
+  IndexRange rows;
+  int target;           // where its target starts in a row of the schedule
+  FrameId frame, base;  // `base` is the world unless the term is relative
+  Vec3<T> axis;
+  T lookahead;
+  int itemCount;  // of feet or dofs
+  const FrameId* feet;
+  const TermDof* dofs;
+};
+
+/// Takes a residual's rows in order, scales them, and stores their values or their derivatives.
+template <class S>
+class RowWriter {
+ public:
+  using T = Real<S>;
+
+  KG_HD RowWriter(const T* scales, T* first, int stride) : scales_(scales), next_(first), stride_(stride) {}
+
+  KG_HD void operator()(const S& row) {
+    if constexpr (std::is_same_v<S, T>) {
+      *next_ = *scales_++ * row;
+    } else {
+      *next_ = *scales_++ * row.derivative[0];
+    }
+    next_ += stride_;
+  }
+  KG_HD void operator()(const Vec3<S>& rows) { (*this)(rows.x), (*this)(rows.y), (*this)(rows.z); }
+
+ private:
+  const T* scales_;
+  T* next_;
+  int stride_;
+};
+
+template <class S>
+struct Residuals {
+  using T = Real<S>;
+
+  const Readings<S>& robot;
+  const TermView<T>& term;
+  const T* target;
+  RowWriter<S> write;
+
+  KG_HD_CALL Pose<S> poseOf(const Attachment<T>& frame) const { return robot.pose(frame); }
+  KG_HD_CALL Spatial<S> velocityOf(const Attachment<T>& frame) const { return robot.velocity(frame); }
+  KG_HD Pose<S> pose(FrameId frame) const { return poseOf(robot.frame(frame)); }
+  KG_HD Spatial<S> relativeVelocity() const {
+    return velocityOf(robot.frame(term.frame)) - velocityOf(robot.frame(term.base));
+  }
+  KG_HD Vec3<S> point() const { return Vec3<T>::load(target).template as<S>(); }
+  KG_HD Vec3<S> axis() const { return pose(term.frame).quat * term.axis.template as<S>(); }
+
+  KG_HD static S wrapped(const S& angle) {
+    return angle - S(2 * kPi<T> * std::rint(valueOf(angle) / (2 * kPi<T>)));
+  }
+  KG_HD_CALL static Vec3<S> turnFrom(const T* goal, const Quat<S>& rotation) {
+    return rotationVector(normalized(Quat<T>::load(goal)).inverse().template as<S>() * rotation);
+  }
+
+  /// The centre of mass of the frame's link and all below it, `place` times, plus `rate` times its velocity.
+  KG_HD_CALL Vec3<S> massCentre(T place, T rate) const {
+    const Structure<T>& m = robot.model();
+    const IndexRange links = linksBelow(m, term.frame);
+    Vec3<S> sum{};
+    T mass = kTiny<T>;
+    for (int link = links.begin; link < links.end; ++link) {
+      const Attachment<T> centre{link, m.links[link].inertialPose};
+      if (place != 0) sum += poseOf(centre).pos * S(place * m.links[link].mass);
+      if (rate != 0) sum += velocityOf(centre).linear * S(rate * m.links[link].mass);
+      mass += m.links[link].mass;
+    }
+    return sum * S(1 / mass);
+  }
+
+  KG_HD void position() { write(pose(term.frame).pos - pose(term.base).pos - point()); }
+  KG_HD void height() { write(pose(term.frame).pos.z - pose(term.base).pos.z - *target); }
+  KG_HD void orientation() {
+    write(turnFrom(target, pose(term.base).quat.inverse() * pose(term.frame).quat));
+  }
+  KG_HD void velocity() { write(relativeVelocity().linear - point()); }
+  KG_HD void angularVelocity() { write(relativeVelocity().angular - point()); }
+  KG_HD void centreOfMass() { write(massCentre(1, 0) - point()); }
+  KG_HD void centreOfMassVelocity() { write(massCentre(0, 1) - point()); }
+
+  /// The angle of tilt, along the direction of the lean. It keeps growing until the frame is upside down.
+  KG_HD void upright() {
+    const Vec3<S> up = axis();
+    const S sine = sqrt(up.x * up.x + up.y * up.y + T(1e-10));
+    const S stretch = atan2(sine, up.z) / sine;
+    write(up.x * stretch), write(up.y * stretch);
+  }
+
+  KG_HD void heading() {
+    const Vec3<S> ahead = axis();
+    write(wrapped(atan2(ahead.y, ahead.x) - *target));
+  }
+
+  KG_HD void balance() {
+    Vec3<S> lean = massCentre(1, term.lookahead);
+    for (int i = 0; i < term.itemCount; ++i) lean -= pose(term.feet[i]).pos * S(T(1) / term.itemCount);
+    write(lean.x - target[0]), write(lean.y - target[1]);
+  }
+
+  KG_HD void gait() {
+    for (int i = 0; i < term.itemCount; ++i) write(pose(term.feet[i]).pos.z - target[i]);
+  }
+
+  KG_HD void jointPosition() {
+    const T* goal = target;
+    for (int i = 0; i < term.itemCount; ++i) {
+      const auto [dof, wraps] = term.dofs[i];
+      if (robot.model().dofs[dof].kind != DofKind::Turn) {
+        const S error = robot.position(dof) - *goal++;
+        write(wraps ? wrapped(error) : error);
+      } else if (robot.model().dofs[dof].component == 0) {
+        write(turnFrom(goal, robot.rotation(dof)));
+        goal += 4;
+      }
+    }
+  }
+
+  KG_HD void jointSpeed() {
+    for (int i = 0; i < term.itemCount; ++i) write(robot.speed(term.dofs[i].dof) - target[i]);
+  }
+
+  KG_HD void effort() {
+    for (int i = 0; i < robot.actionCount(); ++i) write(robot.action(i) - target[i]);
+  }
+
+  KG_HD void smoothness() {
+    for (int i = 0; i < robot.actionCount(); ++i) write(robot.action(i) - robot.previousAction(i));
+  }
+
+  KG_HD_CALL void run() {
+    // clang-format off
+    switch (term.residual) {
+      case Residual::Position: return position();
+      case Residual::Height: return height();
+      case Residual::Orientation: return orientation();
+      case Residual::Upright: return upright();
+      case Residual::Heading: return heading();
+      case Residual::Velocity: return velocity();
+      case Residual::AngularVelocity: return angularVelocity();
+      case Residual::CentreOfMass: return centreOfMass();
+      case Residual::CentreOfMassVelocity: return centreOfMassVelocity();
+      case Residual::Balance: return balance();
+      case Residual::JointPosition: return jointPosition();
+      case Residual::JointSpeed: return jointSpeed();
+      case Residual::Effort: return effort();
+      case Residual::Smoothness: return smoothness();
+      case Residual::Gait: return gait();
+    }
+    // clang-format on
+  }
+};
+
+/// The norm of a term's rows r. Leaves c in `curvatures`, where c r is the norm's gradient. As a Hessian, c
+/// gives a parabola that lies above the norm, so steps do not overshoot its kink.
+template <class T>
+KG_HD T applyNorm(const TermView<T>& term, const T* rows, T* curvatures) {
+  const T soft = term.softness;
+  T sum = 0;
+  for (int i = term.rows.begin; i < term.rows.end; ++i) {
+    const T r = rows[i];
+    if (term.norm == Norm::SmoothL1) {
+      const T length = sqrt(r * r + soft * soft);
+      sum += r * r / (length + soft);
+      curvatures[i] = 1 / length;
+    } else {
+      const bool free = (term.norm == Norm::Above && r < 0) || (term.norm == Norm::Below && r > 0);
+      sum += free ? 0 : r * r;
+      curvatures[i] = free ? 0 : 2;
+    }
+  }
+  if (term.norm != Norm::L2) return sum;
+  const T length = sqrt(sum + soft * soft);
+  for (int i = term.rows.begin; i < term.rows.end; ++i) curvatures[i] = 1 / length;
+  return sum / (length + soft);
+}
+
+}  // namespace kinegraph

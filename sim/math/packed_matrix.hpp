@@ -1,0 +1,209 @@
+// Symmetric matrices over the dofs, and their Cholesky factors.
+#pragma once
+
+#include "sim/math/team.hpp"
+
+namespace kinegraph {
+
+/// Four neighbours in a padded vector or a matrix row: one load on a GPU, one vector register on a CPU.
+template <class T>
+struct alignas(16) Quad {
+  T x, y, z, w;
+
+  KG_HD friend Quad operator*(const Quad& a, T s) { return {a.x * s, a.y * s, a.z * s, a.w * s}; }
+  KG_HD friend Quad operator+(const Quad& a, const Quad& b) {
+    return {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w};
+  }
+  /// `from` - a . b, as a chain of multiply-adds.
+  KG_HD friend T lessDot(T from, const Quad& a, const Quad& b) {
+    return from - a.x * b.x - a.y * b.y - a.z * b.z - a.w * b.w;
+  }
+};
+
+/// A Quad as a CPU's loops take it: compilers seldom find the vector form by themselves.
+template <class T>
+struct CpuQuad {
+  using Type = Quad<T>;
+};
+template <>
+struct CpuQuad<float> {
+  using Type [[gnu::vector_size(16), gnu::may_alias]] = float;
+};
+
+template <class T>
+KG_HD Quad<T>* quadsOf(T* padded) {
+  return reinterpret_cast<Quad<T>*>(padded);
+}
+template <class T>
+KG_HD const Quad<T>* quadsOf(const T* padded) {
+  return reinterpret_cast<const Quad<T>*>(padded);
+}
+
+template <class T>
+KG_HD T dotPadded(const T* a, const T* b, int size) {
+  T negated = 0;
+  for (const int p : each(size >> 2)) negated = lessDot(negated, quadsOf(a)[p], quadsOf(b)[p]);
+  return -negated;
+}
+
+/// The lower triangle in panels of four columns, each from its 4 x 4 diagonal block down. Lanes that take
+/// one row each then read neighbouring addresses.
+template <class T>
+struct PackedMatrix {
+  Quad<T>* quads;
+  int size;  // a multiple of 4
+
+  KG_HD PackedMatrix(Arena& arena, int paddedSize) : size(paddedSize) {
+    quads = arena.take<Quad<T>>(quadCount());
+  }
+
+  KG_HD int panels() const { return size >> 2; }
+  KG_HD int quadCount() const { return panels() * (size - 2 * panels() + 2); }
+  /// Index it by row, from 4 * `index`.
+  KG_HD Quad<T>* panel(int index) const { return quads + index * (size - 2 * index - 2); }
+  KG_HD T& operator()(int row, int column) const {
+    return reinterpret_cast<T*>(panel(column >> 2) + row)[column & 3];
+  }
+};
+
+/// Row `i` of matrix * x, where the diagonal blocks are whole and column `i` is zero from row `rowsEnd`.
+template <class T>
+KG_HD T multiplyRow(const PackedMatrix<T>& matrix, int i, int rowsEnd, const T* x) {
+  T negated = 0;
+  for (const int p : each((i >> 2) + 1)) negated = lessDot(negated, matrix.panel(p)[i], quadsOf(x)[p]);
+  const T* column = &matrix(0, i);
+  for (const int p : each((i >> 2) + 1, (rowsEnd + 3) >> 2)) {
+    const T* four = column + 16 * p;
+    negated = lessDot(negated, Quad<T>{four[0], four[4], four[8], four[12]}, quadsOf(x)[p]);
+  }
+  return -negated;
+}
+
+/// Adds the sum over k of weights[k] * vectors[k] to row `i`. `vectors` is [N][size].
+template <int N, class T>
+KG_HD void addToRow(const PackedMatrix<T>& matrix, int i, const T* weights, const T* vectors) {
+  for (const int p : each((i >> 2) + 1)) {
+    Quad<T> sum = matrix.panel(p)[i];
+    for (int k = 0; k < N; ++k) sum = sum + quadsOf(vectors + k * matrix.size)[p] * weights[k];
+    matrix.panel(p)[i] = sum;
+  }
+}
+
+/// The inverse of a diagonal block of a Cholesky factor: lower triangular.
+template <class T>
+struct InverseBlock {
+  Quad<T> a, b, c, d;  // rows
+
+  KG_HD static InverseBlock load(const Quad<T>* rows) { return {rows[0], rows[1], rows[2], rows[3]}; }
+
+  /// Of the factor of a symmetric block, of which it reads the lower triangle.
+  KG_HD static InverseBlock factor(const Quad<T>* rows) {
+    // A pivot lost to rounding is held positive; Newton's method then mends the step.
+    const auto inverseRoot = [](T pivot, T before) {
+      return inverseSqrt(greater(pivot, kEpsilon<T> * abs(before) + square(kTiny<T>)));
+    };
+    const auto [a, b, c, d] = load(rows);
+    const T ax = inverseRoot(a.x, a.x), lbx = b.x * ax, lcx = c.x * ax, ldx = d.x * ax;
+    const T by = inverseRoot(b.y - lbx * lbx, b.y), lcy = (c.y - lcx * lbx) * by,
+            ldy = (d.y - ldx * lbx) * by;
+    const T cz = inverseRoot(c.z - lcx * lcx - lcy * lcy, c.z), ldz = (d.z - ldx * lcx - ldy * lcy) * cz;
+    const T dw = inverseRoot(d.w - ldx * ldx - ldy * ldy - ldz * ldz, d.w);
+    const T bx = -by * lbx * ax, cy = -cz * lcy * by, dz = -dw * ldz * cz;
+    const T cx = -cz * (lcx * ax + lcy * bx), dy = -dw * (ldy * by + ldz * cy);
+    return {
+        {ax, 0, 0, 0}, {bx, by, 0, 0}, {cx, cy, cz, 0}, {-dw * (ldx * ax + ldy * bx + ldz * cx), dy, dz, dw}};
+  }
+
+  KG_HD Quad<T> times(const Quad<T>& v) const {
+    return {a.x * v.x, b.x * v.x + b.y * v.y, c.x * v.x + c.y * v.y + c.z * v.z,
+            d.x * v.x + d.y * v.y + d.z * v.z + d.w * v.w};
+  }
+  KG_HD Quad<T> transposeTimes(const Quad<T>& v) const {
+    return {a.x * v.x + b.x * v.y + c.x * v.z + d.x * v.w, b.y * v.y + c.y * v.z + d.y * v.w,
+            c.z * v.z + d.z * v.w, d.w * v.w};
+  }
+};
+
+/// rows[i] = keep * rows[i] + sign * block * from[i] for i in [begin, end), as a CPU likes it: the block
+/// stays in vector registers by columns.
+template <int Keep, int Sign, class T>
+void transformRows(Quad<T>* rows, const Quad<T>* from, int begin, int end, const Quad<T>* block) {
+  using Register = typename CpuQuad<T>::Type;
+  const Quad<T> a = block[0], b = block[1], c = block[2], d = block[3];
+  const Register x = Register{a.x, b.x, c.x, d.x} * T(Sign), y = Register{a.y, b.y, c.y, d.y} * T(Sign),
+                 z = Register{a.z, b.z, c.z, d.z} * T(Sign), w = Register{a.w, b.w, c.w, d.w} * T(Sign);
+  for (int i = begin; i < end; ++i) {
+    Register& row = reinterpret_cast<Register&>(rows[i]);
+    row = (Keep ? row + x * from[i].x : x * from[i].x) + y * from[i].y + z * from[i].z + w * from[i].w;
+  }
+}
+
+/// Takes from panel `p`, from its diagonal block down, what the factored panels before it account for.
+template <class Team, class T>
+KG_HD void eliminateEarlierPanels(const Team& team, const PackedMatrix<T>& matrix, int p) {
+  Quad<T>* panel = matrix.panel(p);
+  const int top = 4 * p;
+  if constexpr (Team::kSerial) {
+    for (int k = 0; k < p; ++k)
+      transformRows<1, -1>(panel, matrix.panel(k), top, matrix.size, matrix.panel(k) + top);
+  } else {
+    for (const int i : team.share(top, matrix.size)) {
+      Quad<T> sum = panel[i];
+      const Quad<T>* done = matrix.quads;
+      for (const int k : each(p)) {
+        const Quad<T> own = done[i];
+        sum = {lessDot(sum.x, own, done[top]), lessDot(sum.y, own, done[top + 1]),
+               lessDot(sum.z, own, done[top + 2]), lessDot(sum.w, own, done[top + 3])};
+        done += matrix.size - 4 * k - 4;
+      }
+      panel[i] = sum;
+    }
+  }
+}
+
+/// Replaces a positive definite matrix by its Cholesky factor, with the diagonal blocks inverted.
+template <class Team, class T>
+KG_HD void factorCholesky(const Team& team, const PackedMatrix<T>& matrix) {
+  for (int p = 0; p < matrix.panels(); ++p) {
+    Quad<T>* panel = matrix.panel(p);
+    const int top = 4 * p;
+    team.sync();
+    eliminateEarlierPanels(team, matrix, p);
+    team.sync();
+    const InverseBlock<T> block = InverseBlock<T>::factor(panel + top);
+    team.sync();
+    if (team.lane == 0)
+      panel[top] = block.a, panel[top + 1] = block.b, panel[top + 2] = block.c, panel[top + 3] = block.d;
+    if constexpr (Team::kSerial) {
+      transformRows<0, 1>(panel, panel, top + 4, matrix.size, panel + top);
+    } else {
+      for (const int i : team.share(top + 4, matrix.size)) panel[i] = block.times(panel[i]);
+    }
+  }
+  team.sync();
+}
+
+/// Replaces `x` by the solution for the right-hand side `x`. Both `x` and `scratch` are padded.
+template <class Team, class T>
+KG_HD void solveCholesky(const Team& team, const PackedMatrix<T>& factor, T* x, T* scratch) {
+  for (const int p : each(factor.panels())) {
+    const Quad<T>* panel = factor.panel(p);
+    team.sync();
+    const Quad<T> solved = InverseBlock<T>::load(panel + 4 * p).times(quadsOf(x)[p]);
+    if (team.lane == 0) quadsOf(scratch)[p] = solved;
+    for (const int i : team.share(4 * p + 4, factor.size)) x[i] = lessDot(x[i], panel[i], solved);
+  }
+  for (int p = factor.panels() - 1; p >= 0; --p) {
+    team.sync();
+    const Quad<T> solved = InverseBlock<T>::load(factor.panel(p) + 4 * p).transposeTimes(quadsOf(scratch)[p]);
+    if (team.lane == 0) quadsOf(x)[p] = solved;
+    for (const int k : team.share(p)) {
+      const Quad<T>* rows = factor.panel(k) + 4 * p;
+      quadsOf(scratch)[k] = quadsOf(scratch)[k] + rows[0] * -solved.x + rows[1] * -solved.y +
+                            rows[2] * -solved.z + rows[3] * -solved.w;
+    }
+  }
+  team.sync();
+}
+
+}  // namespace kinegraph

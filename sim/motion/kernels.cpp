@@ -1,0 +1,9 @@
+#include "sim/device/define_kernel.hpp"
+#include "sim/motion/plan_kernels.hpp"
+
+namespace kinegraph {
+
+KG_DEFINE_BOTH(ApplyActions);
+KG_DEFINE_BOTH(SumCost);
+
+}  // namespace kinegraph

@@ -1,0 +1,97 @@
+#include "sim/motion/plan.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "sim/cost/cost.hpp"
+#include "sim/task/anatomy.hpp"
+
+namespace kinegraph {
+namespace {
+
+constexpr double kGuessNoise = 0.1;
+
+}  // namespace
+
+Rows Rows::slice(int first, int rows) const {
+  const auto begin = values.begin() + static_cast<std::ptrdiff_t>(first) * width;
+  return {width, {begin, begin + static_cast<std::ptrdiff_t>(rows) * width}};
+}
+
+Rows Rows::columns(int first, int count) const {
+  Rows part{count};
+  for (int row = 0; row < this->count(); ++row) part.append((*this)[row].subspan(first, count));
+  return part;
+}
+
+double Plan::cost() const { return std::accumulate(termCosts.values.begin(), termCosts.values.end(), 0.0); }
+
+Plan Plan::slice(int first, int count) const {
+  return {count,
+          hold,
+          states.slice(first * hold, count * hold + 1),
+          controls.slice(first * hold, count * hold),
+          actions.slice(first, count + 1),
+          gains.slice(first, count),
+          termCosts.slice(first, count + 1)};
+}
+
+void Plan::append(const Plan& next) {
+  states.append(std::span(next.states.values).subspan(states.width));
+  controls.append(next.controls.values);
+  actions.append(std::span(next.actions.values).subspan(actions.width));
+  gains.append(next.gains.values);
+  termCosts.values.resize(termCosts.values.size() - termCosts.width);
+  termCosts.append(next.termCosts.values);
+  intervals += next.intervals;
+}
+
+Plan startOf(const Task& task) {
+  const Model& model = *task.model;
+  const Columns columns = columnsOf(task);
+  Plan plan{.hold = task.stepsPerInterval(),
+            .states = {model.nq + 2 * model.nv + model.na, task.start.qpos},
+            .controls = {model.nu()},
+            .actions = {columns.actions},
+            .gains = {columns.actions * columns.states()},
+            .termCosts = {static_cast<int>(task.terms.size()), std::vector<double>(task.terms.size())}};
+  plan.states.append(task.start.qvel);
+  plan.states.append(task.start.act);
+  plan.states.values.resize(plan.states.width);
+  for (const Action& action : task.actionSpace.actions) {
+    const double rest = task.actionSpace.rest[action.actuator];
+    const double ctrl = holdingControl(model, action.actuator, task.start.qpos).value_or(rest);
+    plan.actions.values.push_back((std::clamp(ctrl, action.low, action.high) - rest) / action.scale);
+  }
+  return plan;
+}
+
+Plan extended(const Task& task, Plan plan, int intervals, RandomKey key) {
+  const Rows state = plan.states.slice(plan.steps(), 1), last = plan.actions.slice(plan.intervals, 1);
+  for (; plan.intervals < intervals; ++plan.intervals) {
+    for (int step = 0; step < plan.hold; ++step) {
+      plan.states.append(state.values);
+      plan.controls.append(task.actionSpace.rest);
+    }
+    for (int i = 0; i < last.width; ++i) {
+      const bool servo = isPositionServo(task.model->actuators[task.actionSpace.actions[i].actuator]);
+      plan.actions.values.push_back(servo ? last.values[i] : kGuessNoise * key[plan.intervals][i].normal());
+    }
+    plan.gains.append(std::vector<double>(plan.gains.width));
+    plan.termCosts.append(std::vector<double>(plan.termCosts.width));
+  }
+  return plan;
+}
+
+Plan refitted(const Task& task, const Plan& plan, int intervals, RandomKey key) {
+  const auto fit = [](Rows& rows, int width, int count) {
+    if (rows.width != width) rows = {width, std::vector<double>(static_cast<size_t>(width) * count)};
+  };
+  const Plan empty = startOf(task);
+  Plan kept = plan.slice(0, std::min(plan.intervals, intervals));
+  fit(kept.gains, empty.gains.width, kept.intervals);
+  fit(kept.termCosts, empty.termCosts.width, kept.intervals + 1);
+  return extended(task, std::move(kept), intervals, key);
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,164 @@
+#include "sim/motion/plan_batch.hpp"
+
+#include <algorithm>
+
+#include "sim/rollout/inspections.hpp"
+
+namespace kinegraph {
+namespace {
+
+template <class T>
+std::vector<ActuatorMap<T>> mapActuators(const ActionSpace& space) {
+  std::vector<ActuatorMap<T>> map;
+  map.reserve(space.rest.size());
+  for (const double rest : space.rest) map.push_back({kNone, static_cast<T>(rest), 0});
+  for (int i = 0; i < space.size(); ++i) {
+    map[space.actions[i].actuator].action = i;
+    map[space.actions[i].actuator].scale = static_cast<T>(space.actions[i].scale);
+  }
+  return map;
+}
+
+template <class T>
+std::vector<ActionMap<T>> mapActions(const ActionSpace& space) {
+  std::vector<ActionMap<T>> map;
+  for (const Action& action : space.actions) {
+    const double rest = space.rest[action.actuator];
+    // The simulator clamps a control on its limit, which hides its derivative; so actions stop just short.
+    const auto inside = [&](double limit, double inwards) {
+      if (!isFinite(limit)) return static_cast<T>(limit);
+      const double margin =
+          std::min(2e-6 * (std::abs(limit) + std::abs(rest) + action.scale), (action.high - action.low) / 4);
+      return static_cast<T>((limit + inwards * margin - rest) / action.scale);
+    };
+    map.push_back(
+        {action.actuator, static_cast<T>(action.scale), {inside(action.low, 1), inside(action.high, -1)}});
+  }
+  return map;
+}
+
+}  // namespace
+
+template <class T>
+DeviceTask<T>::DeviceTask(const Simulator<T>& simulator, const Task& task, int intervals)
+    : simulator_(&simulator),
+      actuators_(device(), mapActuators<T>(task.actionSpace)),
+      actions_(device(), mapActions<T>(task.actionSpace)),
+      horizon_{columnsOf(task),         intervals,         task.stepsPerInterval(),
+               task.actionSpace.spline, actuators_.data(), actions_.data()},
+      cost_(device(), task, intervals) {}
+
+template <class T>
+CostInputs<T> DeviceTask<T>::costInputs(const PlansView<T>& plans) const {
+  return {model(),      cost_.view(), plans.worlds, intervals(), plans.states.strided(horizon_.hold),
+          plans.actions};
+}
+
+template <class T>
+Plan DeviceTask<T>::download(const PlansView<T>& plans, int world) const {
+  const int gainSize = columns().actions * columns().states();
+  return {intervals(),
+          horizon_.hold,
+          downloadRows(device(), plans.states, world, horizon_.steps() + 1),
+          downloadRows(device(), plans.controls, world, horizon_.steps()),
+          downloadRows(device(), plans.actions, world, intervals() + 1),
+          {gainSize, std::vector<double>(static_cast<size_t>(gainSize) * intervals())},
+          downloadRows(device(), plans.termCosts, world, intervals() + 1)};
+}
+
+template <class T>
+Incumbent<T>::Incumbent(const DeviceTask<T>& deviceTask)
+    : states_(deviceTask.device(), deviceTask.intervals(), 1, deviceTask.model().stateSize()),
+      actions_(deviceTask.device(), deviceTask.intervals() + 1, 1, deviceTask.columns().actions),
+      gains_(deviceTask.device(), deviceTask.intervals(), 1,
+             deviceTask.columns().actions * deviceTask.columns().states()) {}
+
+template <class T>
+void Incumbent<T>::upload(const Plan& plan) {
+  Rows instants;
+  for (int k = 0; k < plan.intervals; ++k) instants.append(plan.states[k * plan.hold]);
+  states_.upload(converted<T>(instants.values));
+  actions_.upload(converted<T>(plan.actions.values));
+  gains_.upload(converted<T>(plan.gains.values));
+}
+
+template <class T>
+Feedback<T> Incumbent<T>::feedback(int worlds, int trackingWorlds) const {
+  return {states_.view(), actions_.view(), gains_.view(), {}, worlds, trackingWorlds};
+}
+
+template <class T>
+PlanBatch<T>::PlanBatch(const DeviceTask<T>& deviceTask, int worlds, Tape tape)
+    : deviceTask_(&deviceTask),
+      rollout_(deviceTask.simulator(), worlds, deviceTask.horizon().steps(), tape),
+      actions_(deviceTask.device(), deviceTask.intervals() + 1, worlds, deviceTask.columns().actions),
+      termCosts_(deviceTask.device(), deviceTask.intervals() + 1, worlds, deviceTask.termCount()),
+      costs_(deviceTask.device(), worlds),
+      tallies_(deviceTask.device(), worlds) {}
+
+template <class T>
+PlansView<T> PlanBatch<T>::plans() const {
+  return {worlds(),        rollout_.states(), rollout_.controls(),
+          actions_.view(), termCosts_.view(), costs_.data()};
+}
+
+template <class T>
+void PlanBatch<T>::enqueueRollout(LaunchList& list, const Feedback<T>& feedback, bool firstRollout) const {
+  const Horizon<T>& horizon = deviceTask_->horizon();
+  const int actBytes = workspaceBytes<typename ApplyActions<T>::Workspace>(horizon.columns);
+  for (int k = 0; k < horizon.intervals; ++k) {
+    list.add(ApplyActions<T>{deviceTask_->model(), horizon, plans(), feedback, k},
+             {worlds(), deviceTask_->lanes(), actBytes, k > 0});
+    rollout_.enqueueSteps(list, k * horizon.hold, horizon.hold);
+  }
+  enqueueTotals(list, firstRollout);
+}
+
+template <class T>
+void PlanBatch<T>::enqueueTotals(LaunchList& list, bool firstRollout) const {
+  const Horizon<T>& horizon = deviceTask_->horizon();
+  enqueueCost(list, EvaluateCost<T>{deviceTask_->costInputs(plans()), termCosts_.view(), {}},
+              deviceTask_->lanes());
+  list.add(SumCost<T>{plans(), horizon.intervals, rollout_.status().data(), tallies_.data(), firstRollout},
+           {worlds(), kWarpSize},
+           rollout_.inspected(kNone).costs(termCosts_.view(), horizon.intervals + 1, horizon.hold));
+}
+
+template <class T>
+Ghosts PlanBatch<T>::ghosts(int most) const {
+  const int nq = deviceTask_->model().nq, width = deviceTask_->model().stateSize();
+  Ghosts shown{.rows = deviceTask_->intervals() + 1};
+  const Series<T> states = plans().states.strided(deviceTask_->horizon().hold);
+  // One copy brings all the worlds, since those of an instant lie side by side.
+  const int worlds = std::min(most, this->worlds());
+  const std::vector<T> rows = downloadWorld(
+      deviceTask_->device(), Series<T>{states.data, worlds * width, states.stepStride}, 0, shown.rows);
+  const std::vector<T> costs = costs_.download();
+  for (int world = 0; world < worlds; ++world) {
+    if (!isFinite(costs[world])) continue;
+    ++shown.worlds;
+    for (int row = 0; row < shown.rows; ++row) {
+      const T* state = rows.data() + (static_cast<size_t>(row) * worlds + world) * width;
+      shown.qpos.insert(shown.qpos.end(), state, state + nq);
+    }
+  }
+  return shown;
+}
+
+template <class T>
+Tally PlanBatch<T>::tally() const {
+  Tally all{};
+  for (const Tally& one : tallies_.download()) {
+    all = {std::max(all.mostContacts, one.mostContacts), all.diverged + one.diverged};
+  }
+  return all;
+}
+
+template class DeviceTask<float>;
+template class DeviceTask<double>;
+template class Incumbent<float>;
+template class Incumbent<double>;
+template class PlanBatch<float>;
+template class PlanBatch<double>;
+
+}  // namespace kinegraph

@@ -1,0 +1,2 @@
+kinegraph_host_code(kinegraph_packed
+  device_model.cpp pack_coordinates.cpp pack_pairs.cpp pack_tree.cpp precision.cpp shape_assets.cpp)

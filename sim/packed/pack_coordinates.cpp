@@ -1,0 +1,394 @@
+#include <algorithm>
+#include <numeric>
+
+#include "sim/packed/packing.hpp"
+
+namespace kinegraph {
+namespace {
+
+template <class T>
+constexpr Bounds<T> kUnbounded{-kInfinity<T>, kInfinity<T>};
+
+template <class T>
+Bounds<T> boundsOf(const Range& range) {
+  return range.limited ? Bounds<T>{T(range.low), T(range.high)} : kUnbounded<T>;
+}
+
+/// A coordinate with all that belongs to it, before the rows are put in order.
+template <class T>
+struct Draft {
+  Coordinate<T> coordinate{.actuationLimit = kUnbounded<T>};
+  Row<T> row{.kind = RowKind::Linear};
+  std::vector<T> jacobian;  // of a dof or a linear row: [paddedDofs]
+  std::vector<ScalarConstraint<T>> constraints;
+  std::vector<PackedActuator<T>> actuators;
+
+  /// Linear rows come first, and couplings last.
+  int rank() const { return row.kind == RowKind::Linear ? 0 : row.kind == RowKind::Coupling ? 2 : 1; }
+};
+
+template <class T>
+class CoordinatePacker {
+ public:
+  CoordinatePacker(const Model& model, PackedModel<T>& packed)
+      : model_(model), flags_(model.options.flags), packed_(packed), drafts_(model.nv) {}
+
+  void pack() {
+    for (const Joint& joint : model_.joints) addJoint(joint);
+    for (const Tendon& tendon : model_.tendons) addTendon(tendon);
+    for (const Equality& equality : model_.equalities) {
+      if (flags_.constraint && flags_.equality && equality.active) addEquality(equality);
+    }
+    for (int i = 0; i < model_.nu(); ++i) addActuator(model_.actuators[i], i);
+    for (size_t i = 0; i < model_.tendons.size(); ++i)
+      limitTendonActuators(model_.tendons[i], packed_.tendonCoordinates[i]);
+    if (!packed_.counterweights.empty()) addRow({.kind = RowKind::Lift});
+    finish();
+  }
+
+ private:
+  int addRow(const Row<T>& row) {
+    drafts_.push_back({.row = row});
+    if (row.kind == RowKind::Linear) drafts_.back().jacobian.resize(packed_.view.paddedDofs());
+    return static_cast<int>(drafts_.size()) - 1;
+  }
+
+  void constrain(int coordinate, ConstraintKind kind, Bounds<T> bounds, const Softness& softness,
+                 double invWeight, int firstInBlock = kNone, int blockSize = 1) {
+    const int begin = firstInBlock == kNone ? coordinate : firstInBlock;
+    drafts_[coordinate].constraints.push_back({kind,
+                                               coordinate,
+                                               bounds,
+                                               {begin, begin + blockSize},
+                                               packCompliance<T>(model_.options, softness, invWeight)});
+  }
+
+  void addPassive(int coordinate, const Passive& passive, double restLow, double restHigh, double invWeight) {
+    Coordinate<T>& c = drafts_[coordinate].coordinate;
+    c.stiffness = flags_.spring ? T(passive.stiffness) : 0;
+    c.damping = flags_.damper ? T(passive.damping) : 0;
+    c.slack = {T(restLow), T(restHigh)};
+    if (flags_.constraint && flags_.frictionLoss && passive.frictionLoss > 0) {
+      constrain(coordinate, ConstraintKind::Friction, {T(-passive.frictionLoss), T(passive.frictionLoss)},
+                passive.frictionSoftness, invWeight);
+    }
+  }
+
+  bool limits(const Passive& passive) const {
+    return flags_.constraint && flags_.limit && passive.range.limited;
+  }
+
+  void addLimit(int coordinate, const Passive& passive, double low, double high, double invWeight) {
+    const Bounds<T> bounds{T(low + passive.margin), T(high - passive.margin)};
+    const auto limit = [&](Bounds<T> part) {
+      constrain(coordinate, ConstraintKind::Limit, part, passive.limitSoftness, invWeight);
+    };
+    if (bounds.low <= bounds.high) return limit(bounds);
+    // The margins overlap, so both ends can push at once.
+    limit({bounds.low, kInfinity<T>});
+    limit({-kInfinity<T>, bounds.high});
+  }
+
+  void addJoint(const Joint& joint) {
+    const int first = joint.dofAddress;
+    for (int i = first; i < first + dofCount(joint.type); ++i) {
+      const Dof<T>& dof = packed_.dofs[i];
+      const double rest = dof.kind == DofKind::Turn ? 0 : model_.qposSpring[dof.qposAddress];
+      addPassive(i, joint, rest, rest, model_.dofInvWeight[i]);
+      drafts_[i].jacobian.resize(packed_.view.paddedDofs());
+      drafts_[i].jacobian[i] = 1;
+      if (i == first) drafts_[i].coordinate.actuationLimit = boundsOf<T>(joint.actuatorForceRange);
+      // With no actuator at work, MuJoCo drops the gravity compensation that goes through them too.
+      if (!flags_.actuation || model_.nu() == 0) drafts_[i].coordinate.actuationLimit = {0, 0};
+      drafts_[i].coordinate.compensatesThroughActuators = joint.actuatorGravityCompensation;
+    }
+    if (!limits(joint)) return;
+    if (dofCount(joint.type) == 1) {
+      addLimit(first, joint, joint.range.low, joint.range.high, model_.dofInvWeight[first]);
+    } else if (joint.type == JointType::Ball) {
+      addLimit(addRow({.kind = RowKind::BallAngle, .first = first}), joint, -kInfinity<double>,
+               std::max(joint.range.low, joint.range.high), model_.dofInvWeight[first]);
+    }
+  }
+
+  PathPoint<T> pathPoint(const Wrap& wrap) const {
+    if (wrap.type == WrapType::Pulley) return {.type = wrap.type, .size = T(wrap.factor)};
+    if (wrap.type == WrapType::Site) return {.type = wrap.type, .frame = packed_.sites[wrap.object]};
+    const bool hasSide = wrap.sideSite != kNone;
+    return {wrap.type, packed_.geoms[wrap.object], T(model_.geoms[wrap.object].size.x), hasSide,
+            hasSide ? packed_.sites[wrap.sideSite] : Attachment<T>{}};
+  }
+
+  void addTendon(const Tendon& tendon) {
+    if (tendon.armature != 0) throw InputError(tendon.source, "a tendon's armature is not supported");
+    const bool fixed = tendon.path.front().type == WrapType::Joint;
+    const int first = static_cast<int>(packed_.pathPoints.size());
+    const int c = addRow({.kind = fixed ? RowKind::Linear : RowKind::Tendon,
+                          .first = first,
+                          .second = first + static_cast<int>(tendon.path.size())});
+    for (const Wrap& wrap : tendon.path) {
+      if (fixed) {
+        drafts_[c].jacobian[model_.joints[wrap.object].dofAddress] += T(wrap.factor);
+      } else {
+        packed_.pathPoints.push_back(pathPoint(wrap));
+      }
+    }
+    packed_.tendonCoordinates.push_back(c);
+    addPassive(c, tendon, tendon.springLength[0], tendon.springLength[1], tendon.invWeight);
+    if (limits(tendon)) addLimit(c, tendon, tendon.range.low, tendon.range.high, tendon.invWeight);
+  }
+
+  /// One side of a joint or tendon equality.
+  struct Coupled {
+    int coordinate = kNone;
+    double rest = 0, invWeight = 0;
+  };
+
+  Coupled coupled(const Equality& equality, int object) const {
+    if (object == kNone) return {};
+    if (equality.type == EqualityType::Tendon) {
+      return {packed_.tendonCoordinates[object], model_.tendons[object].length0,
+              model_.tendons[object].invWeight};
+    }
+    const Joint& joint = model_.joints[object];
+    return {joint.dofAddress, model_.qpos0[joint.qposAddress], model_.dofInvWeight[joint.dofAddress]};
+  }
+
+  void addCoupling(const Equality& equality) {
+    const Coupled a = coupled(equality, equality.object1), b = coupled(equality, equality.object2);
+    const std::array<double, 11>& poly = equality.data;
+    const auto isLinear = [&](int c) { return drafts_[c].row.kind == RowKind::Linear; };
+    const bool affine =
+        b.coordinate == kNone || (isLinear(b.coordinate) && poly[2] == 0 && poly[3] == 0 && poly[4] == 0);
+    int c = kNone;
+    if (isLinear(a.coordinate) && affine) {
+      c = addRow({.kind = RowKind::Linear, .data = {T(poly[1] * b.rest - a.rest - poly[0])}});
+      for (int i = 0; i < model_.nv; ++i) {
+        const T ofB = b.coordinate == kNone ? 0 : drafts_[b.coordinate].jacobian[i];
+        drafts_[c].jacobian[i] = drafts_[a.coordinate].jacobian[i] - T(poly[1]) * ofB;
+      }
+    } else {
+      c = addRow({.kind = RowKind::Coupling,
+                  .first = a.coordinate,
+                  .second = b.coordinate,
+                  .data = {T(poly[0] + a.rest), T(poly[1]), T(poly[2]), T(poly[3]), T(poly[4]), T(b.rest)}});
+    }
+    constrain(c, ConstraintKind::Equality, kUnbounded<T>, equality.softness, a.invWeight + b.invWeight);
+  }
+
+  void addEquality(const Equality& equality) {
+    if (equality.type == EqualityType::Joint || equality.type == EqualityType::Tendon)
+      return addCoupling(equality);
+    const bool weld = equality.type == EqualityType::Weld;
+    const double* data = equality.data.data();
+    int bodyA = equality.object1, bodyB = equality.object2;
+    Posed inA{Vec3d::load(data + (weld ? 3 : 0)), weld ? Quatd::load(data + 6) : Quatd::identity()};
+    Posed inB{Vec3d::load(data + (weld ? 0 : 3)), Quatd::identity()};
+    if (equality.betweenSites) {
+      const Site &a = model_.sites[equality.object1], &b = model_.sites[equality.object2];
+      bodyA = a.body, inA = a.pose, bodyB = b.body, inB = b.pose;
+    }
+    if (!packed_.moves(bodyA) && !packed_.moves(bodyB)) return;
+    const int first = static_cast<int>(drafts_.size()), count = weld ? 6 : 3;
+    for (int k = 0; k < count; ++k) {
+      const int c = addRow({.kind = k < 3 ? RowKind::Connect : RowKind::Weld,
+                            .component = k % 3,
+                            .a = packed_.attach(bodyA, inA),
+                            .b = packed_.attach(bodyB, inB),
+                            .data = {T(data[10])}});
+      const double invWeight = model_.bodies[bodyA].invWeight[k / 3] + model_.bodies[bodyB].invWeight[k / 3];
+      constrain(c, ConstraintKind::Equality, kUnbounded<T>, equality.softness, invWeight, first, count);
+    }
+  }
+
+  int lastCommonDof(int linkA, int linkB) const {
+    int a = packed_.links[linkA].lastDof, b = packed_.links[linkB].lastDof;
+    while (a != b) (a > b ? a : b) = packed_.dofs[std::max(a, b)].parent;
+    return a;
+  }
+
+  /// The coordinate that an actuator moves, and its gear along it.
+  std::pair<int, double> transmit(const Actuator& actuator) {
+    Row<T> row{};
+    std::ranges::copy(actuator.gear, row.data);
+    switch (actuator.transmission) {
+      case Transmission::Tendon:
+        return {packed_.tendonCoordinates[actuator.target], actuator.gear[0]};
+      case Transmission::Body:
+        return {addRow({.kind = RowKind::Adhesion, .first = actuator.target}), 1};
+      case Transmission::SliderCrank:
+        return {addRow({.kind = RowKind::SliderCrank,
+                        .a = packed_.sites[actuator.target],
+                        .b = packed_.sites[actuator.reference],
+                        .data = {T(actuator.crankLength)}}),
+                actuator.gear[0]};
+      case Transmission::Site:
+        row.kind = actuator.reference == kNone ? RowKind::SiteGear : RowKind::SiteOffset;
+        row.a = packed_.sites[actuator.target];
+        if (actuator.reference != kNone) {
+          row.b = packed_.sites[actuator.reference];
+          row.first = lastCommonDof(row.a.link, row.b.link);
+          row.second = static_cast<int>(packed_.pathPoints.size());
+          for (const int site : {actuator.target, actuator.reference}) {
+            packed_.pathPoints.push_back({WrapType::Site, {0, model_.sites[site].pose.template as<T>()}});
+          }
+        }
+        return {addRow(row), 1};
+      default:
+        const Joint& joint = model_.joints[actuator.target];
+        if (dofCount(joint.type) == 1) return {joint.dofAddress, actuator.gear[0]};
+        row.kind = RowKind::JointGear;
+        row.first = joint.dofAddress;
+        row.component = actuator.transmission == Transmission::JointInParent;
+        return {addRow(row), 1};
+    }
+  }
+
+  /// The length of a whole turn, for a servo whose own length jumps at half a turn; else 0.
+  double periodOf(const Actuator& actuator) const {
+    const bool servo = actuator.gain == ActuatorGain::Fixed && actuator.bias == ActuatorBias::Affine &&
+                       actuator.gainParams[0] == -actuator.biasParams[1] &&
+                       actuator.dynamics != ActuatorDynamics::Muscle;
+    if (!servo || !flags_.actuation) return 0;
+    const double first = norm(Vec3d::load(&actuator.gear[0])), last = norm(Vec3d::load(&actuator.gear[3]));
+    if (actuator.transmission == Transmission::Site)
+      return actuator.reference != kNone && first == 0 ? 2 * kPi<double> * last : 0;
+    const bool onJoint =
+        actuator.transmission == Transmission::Joint || actuator.transmission == Transmission::JointInParent;
+    return onJoint && model_.joints[actuator.target].type == JointType::Ball ? 2 * kPi<double> * first : 0;
+  }
+
+  void addActuator(const Actuator& actuator, int index) {
+    const auto [coordinate, gear] = transmit(actuator);
+    const bool groupIsOff = actuator.group >= 0 && actuator.group <= 30 &&
+                            (model_.options.disabledActuatorGroups >> actuator.group & 1U) != 0;
+    PackedActuator<T> packed{.ctrlAddress = index,
+                             .actAddress = actuator.actAddress,
+                             .coordinate = coordinate,
+                             .gear = T(gear),
+                             .dynamics = actuator.dynamics,
+                             .gain = actuator.gain,
+                             .bias = actuator.bias,
+                             .enabled = flags_.actuation && !groupIsOff,
+                             .actEarly = actuator.actEarly,
+                             .ctrlRange = flags_.clampCtrl ? boundsOf<T>(actuator.ctrlRange) : kUnbounded<T>,
+                             .forceRange = boundsOf<T>(actuator.forceRange),
+                             .actRange = flags_.actuation ? boundsOf<T>(actuator.actRange) : kUnbounded<T>,
+                             .lengthRange = {T(actuator.lengthRange[0]), T(actuator.lengthRange[1])},
+                             .acc0 = T(actuator.acc0),
+                             .period = T(periodOf(actuator))};
+    std::copy_n(actuator.dynamicsParams.begin(), std::size(packed.dynamicsParams), packed.dynamicsParams);
+    std::copy_n(actuator.gainParams.begin(), std::size(packed.gainParams), packed.gainParams);
+    std::copy_n(actuator.biasParams.begin(), std::size(packed.biasParams), packed.biasParams);
+    const double h = model_.options.timestep, lag = std::max(kTiny<double>, actuator.dynamicsParams[0]);
+    packed.actStep = T(actuator.dynamics == ActuatorDynamics::FilterExact ? -lag * std::expm1(-h / lag) : h);
+    drafts_[coordinate].actuators.push_back(packed);
+    packed_.view.generalDynamics |= actuator.dynamics == ActuatorDynamics::Muscle ||
+                                    actuator.gain == ActuatorGain::Muscle ||
+                                    actuator.bias == ActuatorBias::Muscle;
+  }
+
+  /// MuJoCo limits the sum of a tendon's actuator forces before their gears and their own limits.
+  void limitTendonActuators(const Tendon& tendon, int coordinate) {
+    Draft<T>& draft = drafts_[coordinate];
+    if (!tendon.actuatorForceRange.limited || draft.actuators.empty()) return;
+    const T gear = draft.actuators.front().gear;
+    for (const PackedActuator<T>& packed : draft.actuators) {
+      if (packed.gear != gear || (draft.actuators.size() > 1 &&
+                                  (isFinite(packed.forceRange.low) || isFinite(packed.forceRange.high)))) {
+        throw InputError(tendon.source,
+                         "actuatorfrcrange is not supported on a tendon whose several actuators "
+                         "differ in gear or have a forcerange");
+      }
+    }
+    const T low = gear * T(tendon.actuatorForceRange.low), high = gear * T(tendon.actuatorForceRange.high);
+    draft.coordinate.actuationLimit = {std::min(low, high), std::max(low, high)};
+  }
+
+  void append(Draft<T>& draft, const std::vector<int>& placeOf) {
+    const int place = static_cast<int>(packed_.coordinates.size());
+    const auto appendAll = [](auto& all, const auto& more) {
+      const int begin = static_cast<int>(all.size());
+      all.insert(all.end(), more.begin(), more.end());
+      return IndexRange{begin, static_cast<int>(all.size())};
+    };
+    for (ScalarConstraint<T>& constraint : draft.constraints) {
+      constraint.coordinate = place;
+      const int begin = placeOf[constraint.block.begin];
+      constraint.block = {begin, begin + constraint.block.size()};
+    }
+    for (PackedActuator<T>& packed : draft.actuators) packed.coordinate = place;
+    draft.coordinate.constraints = appendAll(packed_.constraints, draft.constraints);
+    draft.coordinate.actuators = appendAll(packed_.actuators, draft.actuators);
+    packed_.coordinates.push_back(draft.coordinate);
+    if (place < model_.nv) return;
+
+    Row<T>& row = draft.row;
+    if (row.kind == RowKind::Coupling) {
+      row.first = placeOf[row.first];
+      if (row.second != kNone) row.second = placeOf[row.second];
+    }
+    if (row.kind == RowKind::Lift) packed_.view.liftRow = place - model_.nv;
+    packed_.view.linearRowCount += draft.rank() < 1;
+    packed_.view.firstCoupling += draft.rank() < 2;
+    packed_.rows.push_back(row);
+    appendAll(packed_.linearJacobian, draft.jacobian);
+  }
+
+  void finish() {
+    std::vector<int> order(drafts_.size()), placeOf(drafts_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](int c) { return drafts_[c].rank(); });
+    for (size_t place = 0; place < order.size(); ++place) placeOf[order[place]] = static_cast<int>(place);
+    packed_.view.liftRow = kNone;
+    for (const int c : order) append(drafts_[c], placeOf);
+    for (int& coordinate : packed_.tendonCoordinates) coordinate = placeOf[coordinate];
+    packed_.view.generalDynamics |= packed_.view.linearRowCount < static_cast<int>(packed_.rows.size());
+  }
+
+  const Model& model_;
+  const Flags& flags_;
+  PackedModel<T>& packed_;
+  std::vector<Draft<T>> drafts_;  // the dofs, then the rows as they were met
+};
+
+}  // namespace
+
+template <class T>
+Compliance<T> packCompliance(const Options& options, const Softness& softness, double invWeight) {
+  const auto fraction = [](double x) { return std::clamp(x, 1e-4, 0.9999); };
+  double low = fraction(softness.solimp[0]), high = fraction(softness.solimp[1]);
+  auto [timeConstant, dampingRatio] = softness.solref;
+  if ((timeConstant > 0) != (dampingRatio > 0))
+    return packCompliance<T>(options, {.solimp = softness.solimp}, invWeight);
+  if (options.flags.refSafe && timeConstant > 0) timeConstant = std::max(timeConstant, 2 * options.timestep);
+
+  // Values that are not positive give the stiffness and damping directly.
+  const double stiffness = timeConstant > 0
+                               ? 1 / std::max(kTiny<double>, square(high * timeConstant * dampingRatio))
+                               : -timeConstant / square(high);
+  const double damping =
+      dampingRatio > 0 ? 2 / std::max(kTiny<double>, high * timeConstant) : -dampingRatio / high;
+  const double width = softness.solimp[2];
+  if (width <= kTiny<double>) low = high = (low + high) / 2;
+  return {T(stiffness),
+          T(damping),
+          T(low),
+          T(high),
+          T(1 / std::max(width, kTiny<double>)),
+          T(fraction(softness.solimp[3])),
+          T(std::max(1.0, softness.solimp[4])),
+          T(invWeight)};
+}
+
+template <class T>
+void packCoordinates(const Model& model, PackedModel<T>& packed) {
+  CoordinatePacker<T>(model, packed).pack();
+}
+
+template Compliance<float> packCompliance(const Options&, const Softness&, double);
+template Compliance<double> packCompliance(const Options&, const Softness&, double);
+template void packCoordinates(const Model&, PackedModel<float>&);
+template void packCoordinates(const Model&, PackedModel<double>&);
+
+}  // namespace kinegraph

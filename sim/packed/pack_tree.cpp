@@ -1,0 +1,205 @@
+#include <algorithm>
+
+#include "sim/model/mass_part.hpp"
+#include "sim/packed/packing.hpp"
+
+namespace kinegraph {
+namespace {
+
+/// A body's frame in its link.
+struct Placement {
+  int link;
+  Posed pose;
+};
+
+template <class T>
+std::vector<Placement> packLinks(const Model& model, PackedModel<T>& packed) {
+  std::vector<Placement> placements{{0, Posed::identity()}};
+  packed.links.push_back(
+      {.pose = Pose<T>::identity(), .lastDof = kNone, .inertialPose = Pose<T>::identity()});
+  for (size_t i = 1; i < model.bodies.size(); ++i) {
+    const Body& body = model.bodies[i];
+    const Placement inParent{placements[body.parent].link, placements[body.parent].pose * body.pose};
+    if (body.jointCount == 0 && !body.mocap) {
+      placements.push_back(inParent);
+      continue;
+    }
+    const int link = static_cast<int>(packed.links.size());
+    placements.push_back({link, Posed::identity()});
+    packed.links.push_back({.pose = inParent.pose.as<T>(),
+                            .parent = inParent.link,
+                            .root = inParent.link == 0 ? link : packed.links[inParent.link].root,
+                            .joints = {body.firstJoint, body.firstJoint + body.jointCount}});
+  }
+  for (int link = static_cast<int>(packed.links.size()) - 1; link >= 0; --link) {
+    int& end = packed.links[link].subtreeEnd;
+    end = std::max(end, link + 1);
+    int& parentEnd = packed.links[packed.links[link].parent].subtreeEnd;
+    parentEnd = std::max(parentEnd, end);
+  }
+  return placements;
+}
+
+template <class T>
+void packMasses(const Model& model, const std::vector<Placement>& placements, PackedModel<T>& packed) {
+  std::vector<std::vector<MassPart>> parts(packed.links.size());
+  for (size_t i = 0; i < model.bodies.size(); ++i) {
+    const Body& body = model.bodies[i];
+    if (body.mass == 0 && body.jointCount == 0 && !body.mocap) continue;
+    parts[placements[i].link].push_back({body.mass, placements[i].pose * body.inertialPose, body.inertia});
+  }
+  for (size_t i = 1; i < packed.links.size(); ++i) {
+    const MassPart whole = parts[i].size() == 1 ? parts[i].front() : combine(parts[i]);
+    packed.links[i].mass = T(whole.mass);
+    packed.links[i].principalInertia = whole.inertia.as<T>();
+    packed.links[i].inertialPose = whole.pose.as<T>();
+  }
+}
+
+template <class T>
+void packLevels(PackedModel<T>& packed) {
+  std::vector<int> depths(packed.links.size());
+  std::vector<std::vector<int>> levels;
+  for (size_t link = 1; link < packed.links.size(); ++link) {
+    const int depth = depths[link] = depths[packed.links[link].parent] + 1;
+    if (depth < 2) continue;
+    levels.resize(std::max<size_t>(levels.size(), depth - 1));
+    levels[depth - 2].push_back(static_cast<int>(link));
+  }
+  for (const std::vector<int>& level : levels) {
+    packed.levelLinks.insert(packed.levelLinks.end(), level.begin(), level.end());
+    packed.levelEnds.push_back(static_cast<int>(packed.levelLinks.size()));
+  }
+}
+
+/// Dof `k` of a joint, without its place in the tree.
+template <class T>
+Dof<T> describeDof(const Model& model, const Joint& joint, int k) {
+  Dof<T> dof{.kind = joint.type == JointType::Hinge ? DofKind::Hinge : DofKind::Slide,
+             .qposAddress = joint.qposAddress,
+             .armature = T(joint.armature),
+             .springQuat = Quat<T>::identity()};
+  if (dofCount(joint.type) == 1) return dof;
+  const bool free = joint.type == JointType::Free;
+  dof.kind = free && k < 3 ? DofKind::FreeSlide : DofKind::Turn;
+  dof.component = k % 3;
+  dof.qposAddress += free ? std::min(k, 3) : 0;
+  if (dof.kind == DofKind::Turn)
+    dof.springQuat = Quatd::load(&model.qposSpring[dof.qposAddress]).template as<T>();
+  return dof;
+}
+
+template <class T>
+void appendDof(Dof<T> dof, int linkIndex, PackedModel<T>& packed) {
+  Link<T>& link = packed.links[linkIndex];
+  const int index = static_cast<int>(packed.dofs.size());
+  const int placeInTurn = dof.kind == DofKind::Turn ? dof.component : 0;
+  dof.parent = link.lastDof;
+  dof.link = linkIndex;
+  dof.root = link.root;
+  dof.parentLink = link.parent;
+  dof.moves = {linkIndex, link.subtreeEnd};
+  dof.upstream = placeInTurn == 0 ? dof.parent : packed.dofs[index - placeInTurn].parent;
+  dof.jointEnd = dof.kind == DofKind::Turn ? index - placeInTurn + 2 : index;
+  dof.ancestors.begin = static_cast<int>(packed.ancestors.size());
+  packed.dofs.push_back(dof);
+  for (int i = index; i != kNone; i = packed.dofs[i].parent) {
+    packed.ancestors.push_back(i);
+    packed.dofs[i].descendantsEnd = index + 1;
+  }
+  packed.dofs.back().ancestors.end = static_cast<int>(packed.ancestors.size());
+  if (index == 0 || dof.parent != index - 1) packed.chains.push_back({dof.parent, index, index});
+  ++packed.chains.back().end;
+  link.lastDof = index;
+}
+
+template <class T>
+void packDofs(const Model& model, PackedModel<T>& packed) {
+  const Integrator integrator = model.options.integrator;
+  for (size_t i = 1; i < packed.links.size(); ++i) {
+    Link<T>& link = packed.links[i];
+    link.lastDof = packed.links[link.parent].lastDof;
+    for (int j = link.joints.begin; j < link.joints.end; ++j) {
+      const Joint& joint = model.joints[j];
+      const bool loneFreeBody = joint.type == JointType::Free && link.subtreeEnd == static_cast<int>(i) + 1 &&
+                                link.mass == T(model.bodies[joint.body].mass);
+      packed.joints.push_back({joint.type, joint.qposAddress, joint.dofAddress, joint.pos.as<T>(),
+                               joint.axis.as<T>(), T(model.qpos0[joint.qposAddress])});
+      for (int k = 0; k < dofCount(joint.type); ++k) {
+        Dof<T> dof = describeDof<T>(model, joint, k);
+        dof.gyroscopic =
+            integrator == Integrator::Implicit || (integrator == Integrator::ImplicitFast && loneFreeBody);
+        appendDof(dof, static_cast<int>(i), packed);
+      }
+    }
+  }
+}
+
+template <class T>
+void packCounterweights(const Model& model, PackedModel<T>& packed) {
+  for (int i = 1; i < packed.view.bodyCount; ++i) {
+    const Body& body = model.bodies[i];
+    if (body.gravityCompensation == 0 || !packed.moves(i)) continue;
+    const Attachment<T> centre = packed.attach(i, body.inertialPose);
+    packed.counterweights.push_back({centre.link, centre.pose.pos, T(body.mass * body.gravityCompensation)});
+  }
+}
+
+Vec3d ellipsoidRadii(const Geom& geom) {
+  const Vec3d& size = geom.size;
+  if (geom.type == GeomType::Sphere) return {size.x, size.x, size.x};
+  if (geom.type == GeomType::Capsule) return {size.x, size.x, size.x + size.y};
+  return geom.type == GeomType::Cylinder ? Vec3d{size.x, size.x, size.y} : size;
+}
+
+template <class T>
+void packFluidBodies(const Model& model, PackedModel<T>& packed) {
+  const auto feelsFluid = [&](int body) {
+    return packed.moves(body) && model.bodies[body].mass >= kTiny<double>;
+  };
+  std::vector<bool> hasEllipsoids(model.bodies.size());
+  for (const Geom& geom : model.geoms) {
+    const FluidShape& fluid = geom.fluid;
+    if (!fluid.enabled || !feelsFluid(geom.body)) continue;
+    hasEllipsoids[geom.body] = true;
+    packed.fluidBodies.push_back({packed.attach(geom.body, geom.pose), true, ellipsoidRadii(geom).as<T>(),
+                                  T(fluid.bluntDrag), T(fluid.slenderDrag), T(fluid.angularDrag),
+                                  T(fluid.kuttaLift), T(fluid.magnusLift), fluid.virtualMass.as<T>(),
+                                  fluid.virtualInertia.as<T>()});
+  }
+  for (int i = 1; i < packed.view.bodyCount; ++i) {
+    if (hasEllipsoids[i] || !feelsFluid(i)) continue;
+    const Body& body = model.bodies[i];
+    const double trace = body.inertia.x + body.inertia.y + body.inertia.z;
+    Vec3<T> sides{};
+    for (int k = 0; k < 3; ++k) {
+      sides[k] = T(sqrt(6 * std::max(kTiny<double>, trace - 2 * body.inertia[k]) / body.mass));
+    }
+    packed.fluidBodies.push_back(
+        {.frame = packed.attach(i, body.inertialPose), .ellipsoid = false, .size = sides});
+  }
+}
+
+}  // namespace
+
+template <class T>
+void packTree(const Model& model, PackedModel<T>& packed) {
+  const std::vector<Placement> placements = packLinks(model, packed);
+  packMasses(model, placements, packed);
+  packLevels(packed);
+  packDofs(model, packed);
+  for (const Placement& body : placements) packed.bodies.push_back({body.link, body.pose.as<T>()});
+  for (const Geom& geom : model.geoms) packed.geoms.push_back(packed.attach(geom.body, geom.pose));
+  for (const Site& site : model.sites) packed.sites.push_back(packed.attach(site.body, site.pose));
+
+  // With springs and dampers both off, MuJoCo leaves out every passive force.
+  const Options& options = model.options;
+  if (!options.flags.spring && !options.flags.damper) return;
+  if (options.flags.gravity) packCounterweights(model, packed);
+  if (options.density > 0 || options.viscosity > 0) packFluidBodies(model, packed);
+}
+
+template void packTree(const Model&, PackedModel<float>&);
+template void packTree(const Model&, PackedModel<double>&);
+
+}  // namespace kinegraph

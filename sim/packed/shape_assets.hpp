@@ -1,0 +1,100 @@
+// The hulls and height fields of a model, packed for the narrow phase.
+#pragma once
+
+#include <vector>
+
+#include "sim/device/buffer.hpp"
+#include "sim/packed/shape.hpp"
+
+namespace kinegraph {
+
+struct Model;
+
+/// A run of entries in one of the arrays of ShapeAssets.
+struct Slice {
+  int first, count;
+};
+
+template <class T>
+struct HullVertex {
+  Vec3<T> pos;  // in the geom's frame
+  Slice links;
+};
+
+/// An edge of the hull's triangles that leaves a vertex.
+template <class T>
+struct HullLink {
+  Vec3<T> pos;  // of the vertex that it leads to, which spares a climb one load after another
+  int vertex;
+  int faces[2];  // on either side; the same one twice inside a face
+};
+
+constexpr int kMaxFaceCorners = 12;
+
+/// Coplanar triangles make one face. It keeps the corners that span the most.
+template <class T>
+struct HullFace {
+  Vec3<T> normal;  // outward
+  Slice corners;   // counter-clockwise seen from outside
+};
+
+/// Directions are sorted into the cells of a cube with this many along each edge.
+constexpr int kCubeCells = 4, kDirectionCells = 6 * kCubeCells * kCubeCells;
+
+template <class T>
+KG_HD int directionCell(const Vec3<T>& direction) {
+  const int axis = largestAxis(absolute(direction));
+  const T half = abs(direction[axis]) / 2;
+  const auto cell = [&](T x) { return int(x > -half) + int(x > 0) + int(x > half); };
+  static_assert(kCubeCells == 4);
+  const int side = 2 * axis + int(direction[axis] > 0);
+  return (side * kCubeCells + cell(direction[(axis + 1) % 3])) * kCubeCells + cell(direction[(axis + 2) % 3]);
+}
+
+template <class T>
+struct Hull {
+  Vec3<T> centre, half;         // of the tightest box along the geom's axes
+  int starts[kDirectionCells];  // the farthest vertex towards each cell, where a climb starts
+
+  KG_HD T extent() const { return norm(absolute(centre) + half); }
+};
+
+template <class T>
+struct HeightGrid {
+  int firstHeight, rows, columns;
+  T halfX, halfY, top, base;
+};
+
+/// Pointers into a device's memory. All indices count from the start of these arrays.
+template <class T>
+struct ShapeAssets {
+  const Hull<T>* hulls;  // one a mesh
+  const HullVertex<T>* vertices;
+  const HullLink<T>* links;
+  const HullFace<T>* faces;
+  const int* corners;
+  const HeightGrid<T>* grids;  // one a height field
+  const T* heights;            // [rows][columns] for each, in metres
+};
+
+template <class T>
+class DeviceShapeAssets {
+ public:
+  DeviceShapeAssets(Device& device, const Model& model);
+
+  ShapeAssets<T> view() const {
+    return {hulls_.data(),   vertices_.data(), links_.data(),  faces_.data(),
+            corners_.data(), grids_.data(),    heights_.data()};
+  }
+
+ private:
+  Buffer<Hull<T>> hulls_;
+  Buffer<HullVertex<T>> vertices_;
+  Buffer<HullLink<T>> links_;
+  Buffer<HullFace<T>> faces_;
+  Buffer<int> corners_;
+  Buffer<HeightGrid<T>> grids_;
+  Buffer<T> heights_;
+};
+
+}  // namespace kinegraph

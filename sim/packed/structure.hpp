@@ -1,0 +1,281 @@
+// The robot as kernels read it: constant flat arrays in a device's memory.
+//
+// Two ideas replace MuJoCo's lists. A *link* is a body that can move, together with the bodies welded to it.
+// A *coordinate* is a scalar on which springs, dampers, actuators and constraints act: the first nv are the
+// degrees of freedom, and each of the rest is a *row* with a Jacobian, such as a tendon's length.
+#pragma once
+
+#include "sim/math/spatial.hpp"
+#include "sim/packed/shape.hpp"
+
+namespace kinegraph {
+
+/// Kernels come in two builds, so that a plain robot does not pay for the rest. Lean has linear rows,
+/// pyramidal friction with condim 1 or 3 and a symmetric implicit update, and lives in shared memory.
+enum class Variant { Lean, General };
+
+/// The indices [begin, end).
+struct IndexRange {
+  int begin, end;
+
+  KG_HD bool contains(int index) const { return index >= begin && index < end; }
+  KG_HD int size() const { return end - begin; }
+};
+
+/// Infinite where there is no limit.
+template <class T>
+struct Bounds {
+  T low, high;
+
+  template <class S>
+  KG_HD S clamp(const S& x) const {
+    return kinegraph::clamp(x, low, high);
+  }
+  KG_HD bool holdsStrictly(T x) const { return x > low && x < high; }
+};
+
+/// A frame that is fixed in a link.
+template <class T>
+struct Attachment {
+  int link;
+  Pose<T> pose;
+};
+
+/// Links are in depth-first order, after link 0, the world.
+template <class T>
+struct Link {
+  Pose<T> pose;  // in the parent link; a mocap body's is what moves it
+  int parent;
+  int root;        // the link at whose position the spatial quantities of this one's tree are taken
+  int subtreeEnd;  // the links below it end here
+  int lastDof;     // that moves it, or kNone
+  IndexRange joints;
+  T mass;
+  Vec3<T> principalInertia;
+  Pose<T> inertialPose;
+};
+
+template <class T>
+struct LinkJoint {
+  JointType type;
+  int qposAddress, dofAddress;
+  Vec3<T> pos, axis;  // in the link
+  T reference;        // qpos0 of a hinge or slide
+};
+
+enum class DofKind { Hinge, Slide, FreeSlide, Turn };
+
+/// A free joint has three FreeSlide and three Turn dofs, a ball three Turn dofs.
+template <class T>
+struct Dof {
+  DofKind kind;
+  int qposAddress;  // of a Turn, its quaternion's
+  int component;    // 0 to 2 within a FreeSlide or Turn triple, else 0
+  int parent;       // or kNone
+  int link, root, parentLink;
+  IndexRange moves;      // the links that it moves
+  IndexRange ancestors;  // into Structure::ancestors, itself first
+  int descendantsEnd;
+  int upstream;  // the last dof whose axis stays put when this one moves, or kNone
+  int jointEnd;  // the last dof of its Turn triple, else itself
+  T armature;
+  Quat<T> springQuat;  // of a Turn
+  bool gyroscopic;     // the implicit update takes in the derivative of its bias force
+};
+
+/// The dofs [begin, end), each the parent of the next.
+struct alignas(16) Chain {
+  int parent, begin, end;
+};
+
+template <class T>
+struct Coordinate {
+  T stiffness, damping;
+  Bounds<T> slack;  // the spring pulls towards this interval
+  IndexRange constraints;
+  IndexRange actuators;  // into Structure::actuators
+  Bounds<T> actuationLimit;
+  bool compensatesThroughActuators;  // gravity compensation counts towards actuationLimit
+};
+
+enum class RowKind {
+  Linear,
+  Tendon,
+  Coupling,
+  BallAngle,
+  JointGear,
+  SiteGear,
+  SiteOffset,
+  SliderCrank,
+  Adhesion,
+  Connect,
+  Weld,
+  Lift  // its Jacobian is the force of gravity compensation
+};
+
+/// dynamics/rows.hpp says what each kind makes of the fields.
+template <class T>
+struct Row {
+  RowKind kind;
+  int first, second, component;
+  Attachment<T> a, b;
+  T data[7];
+};
+
+/// A site or a wrapping geom on a spatial tendon.
+template <class T>
+struct PathPoint {
+  WrapType type;
+  Attachment<T> frame;
+  T size;  // a geom's radius or a pulley's divisor
+  bool hasSide;
+  Attachment<T> side;
+};
+
+/// solref and solimp, made ready.
+template <class T>
+struct Compliance {
+  T stiffness, damping;
+  T low, high, inverseWidth, midpoint, power;  // of the impedance
+  T invWeight;                                 // R = invWeight (1 - impedance) / impedance
+};
+
+enum class ConstraintKind { Equality, Friction, Limit };
+
+/// A constraint on one coordinate.
+template <class T>
+struct ScalarConstraint {
+  ConstraintKind kind;
+  int coordinate;
+  Bounds<T> bounds;  // of a limit, the range less its margin; of friction, the force
+  IndexRange block;  // of an equality, the coordinates whose joint norm sets the impedance
+  Compliance<T> compliance;
+};
+
+template <class T>
+struct PackedActuator {
+  int ctrlAddress, actAddress, coordinate;
+  T gear;
+  ActuatorDynamics dynamics;
+  ActuatorGain gain;
+  ActuatorBias bias;
+  bool enabled, actEarly;
+  Bounds<T> ctrlRange, forceRange, actRange;
+  T dynamicsParams[3], gainParams[9], biasParams[9];
+  T lengthRange[2], acc0;
+  T period;   // of a servo's length on a ball joint or between two frames; else 0
+  T actStep;  // seconds for which the activation's rate counts in a step
+};
+
+template <class T>
+struct Collider {
+  Attachment<T> frame;
+  Shape<T> shape;
+  int geom, body;
+};
+
+/// Two colliders that may touch; the first has the lower type.
+template <class T>
+struct GeomPair {
+  short first, second;
+  T reach;  // they cannot touch if their centres (or a plane and a centre) are further apart
+};
+
+/// What keeps a pyramid's stiffness within what the precision can factor; see PyramidEdges.
+template <class T>
+struct PyramidGive {
+  bool any;
+  T normal;     // the compliance in series, over that of an edge
+  T shares[5];  // of the weight, for the edges along each direction
+};
+
+/// The contact parameters of a pair.
+template <class T>
+struct PairLaw {
+  int link1, link2, condim;
+  T margin;           // force starts here
+  T detectionMargin;  // margin + gap
+  T friction[5];      // zero under condim 1
+  T frictionDamping;  // in place of compliance.damping along the friction directions
+  PyramidGive<T> give;
+  T invWeights[2];  // of the two bodies, for a force and for a torque
+  Compliance<T> compliance;
+};
+
+/// A mass whose weight is cancelled.
+template <class T>
+struct Counterweight {
+  int link;
+  Vec3<T> pos;
+  T mass;
+};
+
+/// A body (as the box with its inertia) or a geom (as an ellipsoid) that the medium acts on.
+template <class T>
+struct FluidBody {
+  Attachment<T> frame;
+  bool ellipsoid;
+  Vec3<T> size;  // a box's whole sides, an ellipsoid's radii
+  T bluntDrag, slenderDrag, angularDrag, kuttaLift, magnusLift;
+  Vec3<T> virtualMass, virtualInertia;
+};
+
+/// The matrix that the velocity update solves with: none, M + h damping, or one with no symmetry.
+enum class ImplicitForm { None, Symmetric, Unsymmetric };
+
+template <class T>
+struct Structure {
+  int nq, nv, na, nu;
+  int linkCount, levelCount, chainCount, rowCount, linearRowCount, constraintCount;
+  int firstCoupling;  // the rows from here on are made of other coordinates
+  int liftRow;        // or kNone
+  int colliderCount, pairCount, counterweightCount, fluidBodyCount;
+  int bodyCount, geomCount, siteCount;
+
+  Integrator integrator;
+  ImplicitForm implicitForm;
+  int trustedSteps;  // that the solver takes whole before it begins to search along them
+  bool ellipticCone, multiCcd, noSlip;
+  bool generalDynamics;  // uses something that only the General kernels have
+  bool generalShapes;    // has a pair that is not round
+  T timestep, density, viscosity;
+  T coneScale;  // 1 / sqrt(impratio)
+  Vec3<T> gravity, wind;
+
+  const Link<T>* links;
+  const int* levelLinks;  // by depth, from the grandchildren of the world
+  const int* levelEnds;   // into levelLinks
+  const LinkJoint<T>* joints;
+  const Dof<T>* dofs;
+  const int* ancestors;
+  const Chain* chains;
+
+  const Coordinate<T>* coordinates;  // [nv + rowCount]
+  const Row<T>* rows;                // the linear ones first
+  const T* linearJacobian;           // [linearRowCount][paddedDofs]
+  const int* tendonCoordinates;      // one a tendon of Model
+  const PathPoint<T>* pathPoints;
+  const ScalarConstraint<T>* constraints;
+  const PackedActuator<T>* actuators;  // [nu], by coordinate
+
+  const Collider<T>* colliders;
+  const GeomPair<T>* pairs;
+  const PairLaw<T>* pairLaws;  // one a pair
+  const Counterweight<T>* counterweights;
+  const FluidBody<T>* fluidBodies;
+
+  const Attachment<T>* bodies;  // as in Model
+  const Attachment<T>* geoms;
+  const Attachment<T>* sites;
+
+  /// Vectors over the dofs are padded with zeros to this length.
+  KG_HD int paddedDofs() const { return (nv + 3) & ~3; }
+  KG_HD int coordinateCount() const { return nv + rowCount; }
+  KG_HD int stateSize() const { return nq + 2 * nv + na; }
+  KG_HD int tangentSize() const { return 2 * nv + na; }
+  KG_HD int gradientSize() const { return tangentSize() + nu; }
+  /// Evaluations of the dynamics in one step.
+  KG_HD int evaluations() const { return integrator == Integrator::RK4 ? 4 : 1; }
+};
+
+}  // namespace kinegraph

@@ -1,0 +1,257 @@
+// Short-horizon actor-critic (Xu and others, 2022): returns, and the gradient of a window's
+// discounted cost plus the critic's value at its end.
+#pragma once
+
+#include "sim/policy/actor_kernels.hpp"
+
+namespace kinegraph {
+
+/// What changes between steps, and so lives in the device's memory.
+template <class T>
+struct ShacSettings {
+  T discount;
+  T costScale;                     // makes the value of the usual cost, paid for ever, 1
+  T usualAdjoint, longestAdjoint;  // the first is the unit of the gradients in the networks, for f16's sake
+  T statisticsShare;               // of this step in them
+};
+
+/// What one world did in one window.
+template <class T>
+struct WindowResult {
+  int intervals;  // before its episode ended
+  T loss, cost;   // the first is what is differentiated; the second is the plain sum
+  T logAdjoints;  // the sum over its intervals
+};
+
+template <class T>
+struct ShacView {
+  EnvironmentView<T> environment;
+  ActorView<T> actor;
+  const ShacSettings<T>* settings;
+  WindowResult<T>* results;
+  Series<T> weights;        // [instants][worlds]: of each instant's cost in the loss
+  Series<T> costGradients;  // [instants][worlds][Columns]
+  Series<T> adjoints;       // the gradient's rows, by physics step
+  Series<T> byLastAction;   // [worlds]
+
+  KG_HD int intervals() const { return environment.horizon.intervals; }
+  KG_HD T weightedCostGradient(int k, int world, int column) const {
+    const T weight = *weights(k, world);
+    return weight == 0 ? 0 : weight * costGradients(k, world)[column];
+  }
+  /// The gradient by an action through the controls of interval `k`: by its own, or by the one before.
+  KG_HD T byControls(int k, int world, int i, bool before) const {
+    const Horizon<T>& horizon = environment.horizon;
+    T sum = 0;
+    for (const int step : each(k < intervals() ? horizon.hold : 0)) {
+      const T derivative =
+          adjoints(k * horizon.hold + step, world)[horizon.columns.tangent + horizon.actions[i].actuator];
+      sum += (before ? 1 - horizon.blend(step) : horizon.blend(step)) * derivative;
+    }
+    return horizon.actions[i].scale * sum;
+  }
+};
+
+/// Weighs each instant's cost c in the loss, the sum of discount^k c[k] plus discount^n V[n], and works out
+/// the critic's TD(lambda) targets: R[k] = c[k] + discount (lambda R[k + 1] + (1 - lambda) V[k + 1]).
+template <class T>
+struct WeighReturns {
+  static constexpr const char* kName = "weigh returns";
+  static constexpr Stage kStage = Stage::Cost;
+
+  ShacView<T> shac;
+  Table<T> values, valueGradients;  // of the slow critic
+  Series<T> targets;
+
+  template <class Team>
+  KG_HD void operator()(const Team& /*team*/, int world, std::byte* /*workspace*/) const {
+    shac.results[world] = weigh(world, shac.environment.ends[world].instant);
+  }
+
+  KG_HD T costAt(int k, int world) const {
+    const Series<T>& costs = shac.environment.plans.termCosts;
+    T sum = 0;
+    for (int i = 0; i < costs.width; ++i) sum += costs(k, world)[i];
+    return sum;
+  }
+
+  /// `end` is the first instant beyond a limit.
+  KG_HD WindowResult<T> weigh(int world, int end) const {
+    constexpr T kLambda = T(0.95), kWorstValue = 20;
+    const ShacSettings<T>& settings = *shac.settings;
+    const int last = shac.intervals();
+    const auto valueAt = [&](int k) { return values.get(shac.environment.rowOf(k, world), 0); };
+    // An episode that ends goes on paying its last cost and the usual one, so that ending never pays.
+    const T endValue =
+        end > last ? valueAt(last)
+        : end == 0
+            ? 0
+            : lesser(kWorstValue, 1 + settings.costScale * costAt(end - 1, world) / (1 - settings.discount));
+    WindowResult<T> result{.intervals = lesser(end, last), .loss = endValue};
+    T mixed = endValue;
+    for (int k = result.intervals - 1; k >= 0; --k) {
+      const T cost = costAt(k, world);
+      *targets(k, world) = lesser(kWorstValue, settings.costScale * cost + settings.discount * mixed);
+      mixed = kLambda * *targets(k, world) + (1 - kLambda) * valueAt(k);
+      result.loss = settings.costScale * cost + settings.discount * result.loss;
+      result.cost += cost;
+    }
+    T discounted = 1;
+    for (int k = 0; k < last; ++k, discounted *= settings.discount)
+      *shac.weights(k, world) = k < end ? discounted * settings.costScale : 0;
+    valueGradients.set(shac.environment.rowOf(last, world), 0,
+                       end > last ? discounted / settings.usualAdjoint : 0);
+    return result;
+  }
+};
+
+/// Writes the loss's partial derivatives into the rows that the backward pass sums.
+template <class T>
+struct SeedWindow {
+  static constexpr const char* kName = "seed window";
+  static constexpr Stage kStage = Stage::Cost;
+
+  ShacView<T> shac;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int item, std::byte* /*workspace*/) const {
+    const Horizon<T>& horizon = shac.environment.horizon;
+    const int step = item / shac.environment.plans.worlds, world = item % shac.environment.plans.worlds;
+    const int costed = step % horizon.hold == 0 ? horizon.columns.tangent : 0;
+    for (const int i : team.share(shac.adjoints.width)) {
+      shac.adjoints(step, world)[i] =
+          i < costed ? shac.weightedCostGradient(step / horizon.hold, world, i) : 0;
+    }
+  }
+};
+
+/// The reverse of Observe. It completes the gradient by instant k's state, and shortens one that a contact
+/// has blown up: a few such worlds would drown all the others.
+template <class T>
+struct PullObservation {
+  static constexpr const char* kName = "pull observation";
+  static constexpr Stage kStage = Stage::Policy;
+
+  ShacView<T> shac;
+  Table<T> inputGradients;
+  int k;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int world, std::byte* memory) const {
+    const EnvironmentView<T>& environment = shac.environment;
+    const ActorView<T>& actor = shac.actor;
+    const Columns& columns = environment.horizon.columns;
+    const int row = environment.rowOf(k, world);
+    T* byFeature = reinterpret_cast<T*>(memory);
+    for (const int i : team.share(environment.featureCount)) {
+      const bool clipped = abs(actor.inputs.get(row, i)) >= actor.kLargestInput;
+      byFeature[i] = clipped ? 0 : inputGradients.get(row, i) * actor.scale(i) * shac.settings->usualAdjoint;
+    }
+    team.sync();
+    const Senses<T> senses = environment.senses(k, world);
+    const auto entry = [&](int column) -> T& {
+      return column < columns.tangent ? shac.adjoints(k * environment.horizon.hold, world)[column]
+                                      : shac.byLastAction(0, world)[column - columns.tangent];
+    };
+    T squared = 0;
+    for (const int column : team.share(columns.states())) {
+      T sum = column < columns.tangent ? entry(column)
+                                       : shac.weightedCostGradient(k, world, column) +
+                                             shac.byControls(k, world, column - columns.tangent, true);
+      for (int i = 0; i < environment.featureCount; ++i)
+        sum += byFeature[i] * senses.derivative(environment.features[i], column);
+      entry(column) = sum;
+      squared += sum * sum;
+    }
+    const T length = sqrt(team.sum(squared)), longest = shac.settings->longestAdjoint;
+    for (const int column : team.share(length <= longest ? 0 : columns.states())) {
+      entry(column) = isFinite(length) ? entry(column) * (longest / length) : 0;
+    }
+    if (team.lane == 0 && k < shac.results[world].intervals) {
+      shac.results[world].logAdjoints +=
+          log(isFinite(length) ? greater(length, T(1e-12)) : shac.settings->usualAdjoint);
+    }
+  }
+};
+
+/// The reverse of Decide.
+template <class T>
+struct PullAction {
+  static constexpr const char* kName = "pull action";
+  static constexpr Stage kStage = Stage::Policy;
+
+  ShacView<T> shac;
+  Table<T> outputGradients;
+  int k;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int world, std::byte* /*workspace*/) const {
+    const EnvironmentView<T>& environment = shac.environment;
+    const ActorView<T>& actor = shac.actor;
+    const Columns& columns = environment.horizon.columns;
+    const T longest = shac.settings->longestAdjoint;
+    for (const int i : team.share(columns.actions)) {
+      T sum = shac.weightedCostGradient(k, world, columns.states() + i);
+      if (columns.remembered > 0) sum += shac.byLastAction(0, world)[i];
+      sum += shac.byControls(k, world, i, false);
+      const T half = actor.reaches[2 * i + 1],
+              tanh = (environment.plans.actions(k + 1, world)[i] - actor.reaches[2 * i]) / half;
+      sum = isFinite(sum) ? clamp(sum * half * (1 - tanh * tanh), -longest, longest) : 0;
+      outputGradients.set(environment.rowOf(k, world), i, sum / shac.settings->usualAdjoint);
+    }
+  }
+};
+
+/// The derivative of half the critic's squared error, at instants from `first` on.
+template <class T>
+struct CriticError {
+  static constexpr const char* kName = "critic error";
+  static constexpr Stage kStage = Stage::Cost;
+
+  ShacView<T> shac;
+  Table<T> values, valueGradients;
+  Series<T> targets;
+  int first, instants;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int world, std::byte* /*workspace*/) const {
+    for (const int k : team.share(first, first + instants)) {
+      const int row = shac.environment.rowOf(k, world);
+      valueGradients.set(row, 0,
+                         k < shac.results[world].intervals ? values.get(row, 0) - *targets(k, world) : 0);
+    }
+  }
+};
+
+/// Moves one feature's mean and variance towards those of this window, at one instant of each world.
+template <class T>
+struct FollowFeature {
+  static constexpr const char* kName = "follow feature";
+  static constexpr Stage kStage = Stage::Update;
+
+  ShacView<T> shac;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int feature, std::byte* /*workspace*/) const {
+    const EnvironmentView<T>& environment = shac.environment;
+    const ActorView<T>& actor = shac.actor;
+    T* statistics = actor.statistics + 2 * feature;
+    T count = 0, sum = 0, squared = 0;
+    for (const int world : team.share(environment.plans.worlds)) {
+      const int k = world % shac.intervals();
+      if (k >= shac.results[world].intervals) continue;
+      const T offset = environment.senses(k, world).value(environment.features[feature]) - statistics[0];
+      count += 1;
+      sum += offset;
+      squared += offset * offset;
+    }
+    count = team.sum(count), sum = team.sum(sum), squared = team.sum(squared);
+    team.sync();
+    if (team.lane != 0 || count == 0) return;
+    const T share = shac.settings->statisticsShare, shift = share * sum / count;
+    statistics[0] += shift;
+    statistics[1] = greater(T(0), (1 - share) * statistics[1] + share * squared / count - shift * shift);
+  }
+};
+
+}  // namespace kinegraph

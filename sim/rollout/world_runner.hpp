@@ -1,0 +1,80 @@
+// Rollouts and their gradients from numbers on the host.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "sim/device/thread_pool.hpp"
+#include "sim/rollout/simulator.hpp"
+
+namespace kinegraph {
+
+/// One world's start and controls. Arrays are flat, in the sizes of the model.
+struct WorldInput {
+  std::vector<double> qpos, qvel, act;
+  std::vector<double> ctrl;  // [steps][nu]
+  /// The loss is their dot product with the last state. Empty ones count as zeros.
+  std::vector<double> qposWeights, qvelWeights;
+};
+
+struct GeomContact {
+  std::array<int, 2> geoms;
+  double dist;
+};
+
+struct WorldResult {
+  std::vector<double> qpos, qvel, act;  // [steps + 1][...]
+  std::vector<GeomContact> contacts;    // at the first state
+  WorldStatus status;
+  /// Of the loss, by the first state (qpos in its tangent space) and by the controls.
+  std::vector<double> byQpos, byQvel, byAct, byCtrl;
+};
+
+/// A loss's partial derivatives by the numbers of a world's last states, in rows like a WorldResult's.
+/// Earlier states count as zeros.
+struct StateWeights {
+  std::span<const double> qpos, qvel, act;
+};
+
+/// A WorldInput that is held elsewhere. What is empty counts as zeros.
+struct WorldStart {
+  std::span<const double> qpos, qvel, act, ctrl;
+};
+
+/// Runs worlds side by side, with as much room for contacts as they turn out to need. A call makes one copy
+/// to the device and one back. Buffers and graphs serve again while the sizes stay the same.
+class WorldRunner {
+ public:
+  /// The model must outlive it.
+  WorldRunner(const Model& model, const Execution& execution);
+  ~WorldRunner();
+
+  /// Of at least one world. The results have no contacts and no gradients.
+  std::vector<WorldResult> simulate(const std::vector<WorldStart>& starts, int steps);
+  // These two fill in results for the latest `simulate`.
+  void listContacts(std::vector<WorldResult>& results) const;
+  void differentiate(const std::vector<StateWeights>& weights, std::vector<WorldResult>& results);
+
+  /// For work on the host, world by world.
+  ThreadPool& threads() { return threads_; }
+
+  class Batch;
+
+ private:
+  const Model& model_;
+  Execution execution_;
+  std::unique_ptr<Device> device_;
+  ThreadPool threads_;
+  std::unique_ptr<Batch> batch_;
+  int capacity_ = 0, worlds_ = 0, steps_ = 0;
+};
+
+enum class Gradients { Off, On };
+
+/// One use of a WorldRunner, with the worlds' own weights.
+std::vector<WorldResult> runWorlds(const Model& model, const std::vector<WorldInput>& inputs, int steps,
+                                   Gradients gradients, const Execution& execution);
+
+}  // namespace kinegraph

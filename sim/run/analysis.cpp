@@ -1,0 +1,235 @@
+#include "sim/run/analysis.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "sim/search/action_gradient.hpp"
+#include "sim/search/ilqg_solver.hpp"
+#include "sim/task/anatomy.hpp"
+
+namespace kinegraph {
+namespace {
+
+constexpr int kMostProbes = 64;
+constexpr double kDifferenceStep = 1e-6, kProbeTolerance = 1e-4, kShareToPass = 0.9;
+
+void run(Device& device, const LaunchList& list, const PipelineSettings& settings = {}) {
+  device.prepare(list, settings)->run();
+}
+
+double length(std::span<const double> values) {
+  return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+}
+
+/// Stay near the motion, with actions at every step. The gains need only the cost's Hessian.
+Task trackingTask(const Task& task, const Plan& motion) {
+  const Model& model = *task.model;
+  Task tracking{.model = task.model, .interval = model.options.timestep, .actionSpace = task.actionSpace};
+  tracking.actionSpace.spline = false;
+  for (Action& action : tracking.actionSpace.actions)
+    action.low = -kInfinity<double>, action.high = kInfinity<double>;
+  std::vector<int> joints(model.joints.size());
+  std::iota(joints.begin(), joints.end(), 0);
+  Track path{{}, motion.states.columns(0, model.nq).values};
+  for (int step = 0; step <= motion.steps(); ++step) path.times.push_back(step * model.options.timestep);
+  tracking.terms = {
+      {.residual = Residual::JointPosition, .weight = 10, .target = path, .joints = joints},
+      {.residual = Residual::JointSpeed,
+       .weight = 0.1,
+       .target = {{0}, std::vector<double>(model.nv)},
+       .joints = joints},
+      {.residual = Residual::Effort, .target = {{0}, std::vector<double>(task.actionSpace.size())}}};
+  return tracking;
+}
+
+/// From actions to controls. A gain for an actuator that is not driven stays zero.
+Rows controlGains(const Task& task, const Rows& actionGains) {
+  const int tangent = columnsOf(task).tangent;
+  Rows gains{task.model->nu() * tangent};
+  gains.values.resize(static_cast<size_t>(gains.width) * actionGains.count());
+  for (int step = 0; step < actionGains.count(); ++step) {
+    for (int i = 0; i < task.actionSpace.size(); ++i) {
+      const Action& action = task.actionSpace.actions[i];
+      double* row = &gains.values[static_cast<size_t>(step) * gains.width + action.actuator * tangent];
+      for (int j = 0; j < tangent; ++j) row[j] = action.scale * actionGains[step][i * tangent + j];
+    }
+  }
+  return gains;
+}
+
+/// World 0 has the plan's actions; each later pair has them moved both ways along one direction.
+class Differences {
+ public:
+  Differences(const Task& task, const Plan& plan)
+      : count_(std::min(plan.intervals, kMostProbes)), plan_(plan), key_{task.optimizer.seed} {}
+
+  int worlds() const { return 1 + 2 * count_; }
+
+  std::vector<double> actions(int world) const {
+    std::vector<double> values = plan_.actions.values;
+    const int probe = (world - 1) / 2, width = plan_.actions.width;
+    for (int i = 0; world > 0 && i < width; ++i) {
+      values[(intervalOf(probe) + 1) * width + i] +=
+          (world % 2 == 1 ? 1 : -1) * kDifferenceStep * direction(probe, i);
+    }
+    return values;
+  }
+
+  std::vector<GradientCheck::Probe> compare(const std::vector<double>& costs, const Rows& gradient) const {
+    // Below this, a difference is mostly rounding.
+    const double floor = 1e-5 * std::abs(costs[0]) + kTiny<double>;
+    std::vector<GradientCheck::Probe> probes;
+    for (int probe = 0; probe < count_; ++probe) {
+      double derivative = 0;
+      for (int i = 0; i < gradient.width; ++i)
+        derivative += gradient[intervalOf(probe)][i] * direction(probe, i);
+      const double difference = (costs[1 + 2 * probe] - costs[2 + 2 * probe]) / (2 * kDifferenceStep);
+      const double error =
+          std::abs(derivative - difference) / std::max({std::abs(derivative), std::abs(difference), floor});
+      probes.push_back(
+          {intervalOf(probe), derivative, difference, isFinite(error) ? error : kInfinity<double>});
+    }
+    return probes;
+  }
+
+ private:
+  int intervalOf(int probe) const { return static_cast<int>(int64_t{probe} * plan_.intervals / count_); }
+  double direction(int probe, int i) const { return key_[probe][i].normal(); }
+
+  int count_;
+  const Plan& plan_;
+  RandomKey key_;
+};
+
+/// Differences need room on both sides of each action.
+Plan offLimits(const Task& task, Plan plan) {
+  for (size_t entry = plan.actions.width; entry < plan.actions.values.size(); ++entry) {
+    const Action& action = task.actionSpace.actions[entry % plan.actions.width];
+    const double rest = task.actionSpace.rest[action.actuator];
+    const double low = (action.low - rest) / action.scale, high = (action.high - rest) / action.scale;
+    const double margin = std::min(1e-3, (high - low) / 4);
+    plan.actions.values[entry] = std::clamp(plan.actions.values[entry], low + margin, high - margin);
+  }
+  return plan;
+}
+
+}  // namespace
+
+Rows trackingGains(const Task& task, const Plan& motion) {
+  const Task tracking = trackingTask(task, motion);
+  const std::unique_ptr<Device> cpu = openDevice(kCpu);
+  Rows gains;
+  retryOnOverflow(0, [&](int capacity) {
+    const Simulator<double> simulator(*cpu, *task.model, capacity);
+    DeviceTask<double> deviceTask(simulator, tracking, motion.steps());
+    deviceTask.cost().update(tracking, 0);
+    IlqgSolver<double> solver(deviceTask, 1, tracking.interval);
+    uploadWorld(*cpu, solver.plans().states, 0, motion.states.values);
+    uploadWorld(*cpu, solver.plans().controls, 0, motion.controls.values);
+    solver.dampings().upload(std::array{1e-3});
+    const Buffer<int> itself(*cpu, 1);
+    LaunchList list;
+    solver.enqueueAdopt(list, solver.plans(), itself.data());
+    solver.enqueueBackward(list);
+    run(*cpu, list);
+    gains = solver.download(0).gains;
+    return solver.linearization().contactUse();
+  });
+  return controlGains(tracking, gains);
+}
+
+GradientNorms gradientNorms(const Task& task, const Iteration& iteration) {
+  const Model& model = *task.model;
+  const int steps = iteration.steps, intervals = steps / task.stepsPerInterval();
+  if (steps % task.stepsPerInterval() != 0 ||
+      std::ssize(iteration.actions) != int64_t{intervals + 1} * task.actionSpace.size()) {
+    return {};
+  }
+  const std::unique_ptr<Device> cpu = openDevice(kCpu, 1);
+  GradientNorms norms;
+  retryOnOverflow(0, [&](int capacity) {
+    const Simulator<double> simulator(*cpu, model, capacity);
+    DeviceTask<double> deviceTask(simulator, task, intervals);
+    deviceTask.cost().update(task,
+                             static_cast<int>(std::lround(iteration.startTime / task.intervalSeconds())));
+    const PlanBatch<double> batch(deviceTask, 1, Tape::On);
+    const ActionGradient<double> gradient(deviceTask, batch);
+    const PlansView<double> plans = batch.plans();
+    uploadWorld(*cpu, plans.actions, 0, iteration.actions);
+    uploadWorld(*cpu, plans.controls, 0, converted<double>(iteration.ctrl));
+    for (size_t step = 0; std::cmp_less_equal(step, steps); ++step) {
+      double* row = plans.states(static_cast<int>(step), 0);
+      row = std::copy_n(iteration.qpos.data() + step * model.nq, model.nq, row);
+      row = std::copy_n(iteration.qvel.data() + step * model.nv, model.nv, row);
+      std::copy_n(iteration.act.data() + step * model.na, model.na, row);
+    }
+    // Last step first, so that each starts from its stored state: simulated afresh, a chaotic motion would
+    // stray.
+    LaunchList list;
+    for (int step = steps - 1; step >= 0; --step) batch.rollout().enqueueSteps(list, step, 1);
+    gradient.enqueueBackward(list);
+    run(*cpu, list);
+
+    const Rows rows{gradient.byStep().width, downloadWorld(*cpu, gradient.byStep(), 0, steps)};
+    norms = {};
+    for (int step = 0; step < steps; ++step) {
+      norms.byState.push_back(length(rows[step].first(deviceTask.columns().tangent)));
+      norms.byControl.push_back(length(rows[step].subspan(deviceTask.columns().tangent)));
+    }
+    const int* counts = batch.rollout().contacts().counts.data;
+    return ContactUse{*std::max_element(counts, counts + steps * simulator.model().evaluations()),
+                      simulator.contactCapacity()};
+  });
+  return norms;
+}
+
+double GradientCheck::medianError() const {
+  std::vector<Probe> sorted = probes;
+  std::ranges::sort(sorted, {}, &Probe::error);
+  return sorted[sorted.size() / 2].error;
+}
+
+bool GradientCheck::passes() const {
+  const auto close =
+      std::ranges::count_if(probes, [](const Probe& probe) { return probe.error < kProbeTolerance; });
+  return static_cast<double>(close) >= kShareToPass * static_cast<double>(probes.size());
+}
+
+GradientCheck checkGradient(const Task& task, const Plan& plan, const Execution& execution) {
+  const Plan about = offLimits(task, plan);
+  const Differences differences(task, about);
+  const std::unique_ptr<Device> device = openDevice(execution.device, execution.threads);
+  GradientCheck check;
+  retryOnOverflow(0, [&](int capacity) {
+    const Simulator<double> simulator(*device, *task.model, capacity);
+    DeviceTask<double> deviceTask(simulator, task, about.intervals);
+    deviceTask.cost().update(task, 0);
+    Incumbent<double> start(deviceTask);
+    start.upload(about);
+    const PlanBatch<double> taped(deviceTask, 1, Tape::On),
+        moved(deviceTask, differences.worlds(), Tape::Off);
+    const ActionGradient<double> gradient(deviceTask, taped);
+    uploadWorld(*device, taped.plans().actions, 0, about.actions.values);
+    for (int world = 0; world < moved.worlds(); ++world)
+      uploadWorld(*device, moved.plans().actions, world, differences.actions(world));
+    LaunchList list;
+    taped.enqueueRollout(list, start.feedback(1, 0));
+    gradient.enqueueBackward(list);
+    moved.enqueueRollout(list, start.feedback(moved.worlds(), 0));
+    run(*device, list, execution.pipeline);
+
+    const Rows byAction{about.actions.width, downloadWorld(*device, gradient.byAction(), 0, about.intervals)};
+    const Rows byStep{gradient.byStep().width, downloadWorld(*device, gradient.byStep(), 0, about.steps())};
+    check = {.cost = taped.costs()[0], .probes = differences.compare(moved.costs(), byAction)};
+    for (int k = 0; k < about.intervals; ++k) {
+      check.byState.push_back(length(byStep[k * about.hold].first(deviceTask.columns().tangent)));
+      check.byAction.push_back(length(byAction[k]));
+    }
+    return ContactUse{moved.tally().mostContacts, simulator.contactCapacity()};
+  });
+  return check;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,398 @@
+#include "sim/run/optimization.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "sim/device/fault.hpp"
+#include "sim/motion/plan_batch.hpp"
+#include "sim/policy/training.hpp"
+#include "sim/run/displaced_runs.hpp"
+#include "sim/run/history.hpp"
+#include "sim/run/optimizer_cache.hpp"
+#include "sim/run/progress.hpp"
+#include "sim/run/report.hpp"
+#include "sim/run/saved_run.hpp"
+#include "sim/task/host_robot.hpp"
+
+namespace kinegraph {
+namespace {
+
+constexpr size_t kMostHistoryBytes = size_t{32} << 20;
+constexpr size_t kMostHistoryEntries = 400;
+constexpr const char* kDivergenceRemedy =
+    "The model may need a smaller timestep, or --integrator implicitfast";
+
+void showMotion(const Task& task, const Plan& motion, Iteration& iteration) {
+  iteration.loss = std::accumulate(iteration.termLosses.begin(), iteration.termLosses.end(), 0.0);
+  iteration.steps = motion.steps();
+  const Model& model = *task.model;
+  iteration.qpos = converted<float>(motion.states.columns(0, model.nq).values);
+  iteration.qvel = converted<float>(motion.states.columns(model.nq, model.nv).values);
+  iteration.act = converted<float>(motion.states.columns(model.nq + model.nv, model.na).values);
+  iteration.actions = motion.actions.values;
+  iteration.actionSpace = task.actionSpace;
+  iteration.ctrl = converted<float>(motion.controls.values);
+}
+
+std::string activityOf(const Task& task, const Progress& progress) {
+  if (task.trainsPolicy()) return "training a policy";
+  if (!progress.receding) return task.optimizer.window > 0 ? "refining" : "planning the whole motion";
+  return fmt::format(
+      "{} {:.1f} of {:.3g} s", progress.best.intervals > 0 ? "planning another try," : "planning",
+      progress.committed.intervals * task.intervalSeconds(), task.intervals() * task.intervalSeconds());
+}
+
+/// Of a size that suits a saved run.
+History historyOf(const std::vector<SharedIteration>& iterations) {
+  History history(kMostHistoryBytes, kMostHistoryEntries);
+  for (const SharedIteration& iteration : iterations) history.add(iteration);
+  return history;
+}
+
+}  // namespace
+
+/// Separate streams of random numbers within one iteration.
+enum RandomStream { kDraws, kGuess };
+
+struct LiveRobot {
+  Plan plan;  // from its present state
+  int interval = 0;
+  int iterations = 0;
+  double secondsOwed = 0;  // of real time, less than an interval
+  SearchMemory memory;
+};
+
+struct Optimization::Impl {
+  Task task;
+  Progress progress;
+  History history;
+  DisplacedRuns displaced;
+  std::unique_ptr<OptimizerCache> cache;
+  std::optional<LiveRobot> robot;
+  std::optional<std::vector<Verdict>> verdicts;  // on the best motion, once they are asked for
+  std::optional<int> ghostsFrom;  // the first interval of what the current optimiser last tried
+
+  Problem work() const { return {task, std::make_shared<const Progress>(progress), history.kept()}; }
+  Schedule schedule() const { return {task, cache->execution().device != kCpu}; }
+  RandomKey key(size_t iteration, RandomStream stream) const {
+    return RandomKey{task.optimizer.seed}[iteration][stream];
+  }
+  RandomKey key(RandomStream stream) const { return key(progress.losses.size(), stream); }
+  SearchShape nextShape() const { return progress.receding ? schedule().window : schedule().whole; }
+
+  PlanResult runOptimizer(const SearchShape& shape, PlanRequest request, std::vector<Message>& findings) {
+    ghostsFrom.reset();
+    if (progress.training) request.learned = progress.training;
+    request.plannedIterations = schedule().refinements;
+    return cache->improve(shape, request, findings);
+  }
+
+  PlanResult improve(const SearchShape& shape, const PlanRequest& request, Iteration& iteration) {
+    PlanResult result = runOptimizer(shape, request, iteration.messages);
+    if (!result.finite) {
+      std::string findings;
+      for (const Message& message : iteration.messages) findings += "\n" + message.text;
+      const std::optional<Finding>& first = cache->current()->pipeline().status().finding;
+      throw RunError(fmt::format("every world diverged after {:.3g} s. {}{}",
+                                 request.firstInterval * task.intervalSeconds(), kDivergenceRemedy, findings),
+                     first ? first->step : 0);
+    }
+    ghostsFrom = request.firstInterval;
+    iteration.timing = result.timing;
+    iteration.divergedWorlds = result.divergedWorlds;
+    return result;
+  }
+
+  /// The motion of that length that begins with a plan's actions; nothing if it diverges.
+  std::optional<Plan> simulate(const Plan& beginning, int intervals) {
+    const Plan guess =
+        extended(task, beginning.slice(0, std::min(beginning.intervals, intervals)), intervals, key(kGuess));
+    std::vector<Message> unused;
+    PlanResult result = runOptimizer({.intervals = intervals}, {task, guess, {}, 0, {}}, unused);
+    cache->restorePrevious();
+    return result.finite ? std::optional(std::move(result.plan)) : std::nullopt;
+  }
+
+  LiveRobot& liveRobot() {
+    if (!robot) robot = {.plan = extended(task, startOf(task), schedule().live.intervals, key(0, kGuess))};
+    return *robot;
+  }
+};
+
+Optimization::Optimization(Problem problem, const Execution& execution) : impl_(std::make_unique<Impl>()) {
+  impl_->task = std::move(problem.task);
+  impl_->history = historyOf(problem.history);
+  impl_->cache = std::make_unique<OptimizerCache>(execution, impl_->task.model);
+  if (problem.progress) {
+    impl_->progress = *problem.progress;
+  } else {
+    restart();
+  }
+  impl_->cache->select(impl_->task, impl_->nextShape());
+}
+
+Optimization::~Optimization() = default;
+
+std::shared_ptr<const Iteration> Optimization::iterate() {
+  const Task& task = impl_->task;
+  Progress& progress = impl_->progress;
+  const Schedule schedule = impl_->schedule();
+  auto iteration = std::make_shared<Iteration>();
+  iteration->index = static_cast<int>(progress.losses.size());
+
+  const double judgedCost = progress.finished ? progress.best.cost() : kInfinity<double>;
+  moveWindowIfDue(task, schedule, impl_->key(kGuess), progress);
+  iteration->activity = activityOf(task, progress);
+  const PlanRequest request{task, progress.plan, progress.memory, progress.committed.intervals,
+                            impl_->key(kDraws)};
+  advance(task, schedule, impl_->key(kGuess), impl_->improve(impl_->nextShape(), request, *iteration),
+          progress);
+
+  if (progress.best.cost() != judgedCost) impl_->verdicts.reset();
+  iteration->termLosses = progress.termLosses(task);
+  showMotion(task, progress.motion(task), *iteration);
+  iteration->committedSteps = progress.best.intervals > 0 ? iteration->steps : progress.committed.steps();
+  progress.losses.push_back(iteration->loss);
+  impl_->history.add(iteration);
+  return iteration;
+}
+
+bool Optimization::finished() const { return impl_->progress.finished; }
+
+const std::vector<Verdict>& Optimization::verdicts() const {
+  static const std::vector<Verdict> kNotYet;
+  if (!finished()) return kNotYet;
+  if (!impl_->verdicts) impl_->verdicts = judge(impl_->task, MotionErrors(impl_->task, impl_->progress.best));
+  return *impl_->verdicts;
+}
+
+double Optimization::completion() const {
+  return kinegraph::completion(impl_->task, impl_->schedule(), impl_->progress);
+}
+
+int Optimization::totalSteps() const { return impl_->task.steps(); }
+
+const std::vector<double>& Optimization::losses() const { return impl_->progress.losses; }
+
+Ghosts Optimization::ghosts(int most) const {
+  if (!impl_->ghostsFrom || most <= 0) return {};
+  Ghosts shown = impl_->cache->current()->ghosts(most);
+  shown.interval = impl_->task.intervalSeconds();
+  shown.startTime = *impl_->ghostsFrom * shown.interval;
+  return shown;
+}
+
+const Task& Optimization::task() const { return impl_->task; }
+
+bool Optimization::keepsProgress(const Task& task) const {
+  return carriesOver(impl_->task, impl_->progress, task);
+}
+
+void Optimization::setTask(Task task) {
+  checkTask(task);
+  if (const auto reason = whyAnyIdle(task); reason && !whyAnyIdle(impl_->task)) throw InputError(*reason);
+  if (task.trainsPolicy()) stationary(task);
+  const bool keepsMotion = sameMotionShape(task, impl_->task);
+  if (task.model != impl_->task.model)
+    impl_->cache = std::make_unique<OptimizerCache>(execution(), task.model);
+  const bool keepsPolicy = keepsMotion && samePolicyShape(task, impl_->task);
+  std::optional<Problem> earlier = impl_->displaced.take(task);
+  if (!keepsProgress(task)) impl_->displaced.put(impl_->work());
+  if (!keepsPolicy || !sameCostShape(task, impl_->task) ||
+      commandedTerm(task) != commandedTerm(impl_->task)) {
+    impl_->cache->clear();
+    impl_->ghostsFrom.reset();
+  }
+  impl_->task = std::move(task);
+  if (!keepsMotion) resetLiveRobot();
+  if (earlier) {
+    std::vector<double> losses = std::exchange(impl_->progress, *earlier->progress).losses;
+    impl_->progress.losses = std::move(losses);
+    impl_->history = historyOf(earlier->history);
+  } else if (!keepsMotion) {
+    impl_->history = historyOf({});
+    return restart();
+  }
+  const Schedule schedule = impl_->schedule();
+  adapt(impl_->task, schedule, impl_->key(kGuess), impl_->progress);
+  if (impl_->robot) {
+    impl_->robot->plan =
+        refitted(impl_->task, impl_->robot->plan, schedule.live.intervals, impl_->key(kGuess));
+  }
+}
+
+void Optimization::restart() {
+  impl_->progress = {.losses = std::move(impl_->progress.losses)};
+  beginMotion(impl_->task, impl_->schedule(), impl_->key(kGuess), impl_->progress);
+}
+
+void Optimization::continueFrom(const Iteration& past) {
+  const Task& task = impl_->task;
+  if (task.trainsPolicy()) throw InputError("Only the latest policy is kept, so training cannot branch.");
+  const int hold = task.stepsPerInterval(), intervals = past.steps / hold;
+  Plan guess = extended(task, startOf(task), std::min(intervals, task.intervals()), {});
+  if (past.startTime != 0 || past.actionSpace != task.actionSpace ||
+      past.actions.size() != guess.actions.values.size()) {
+    throw InputError("That iteration belongs to a motion with other actuators or another length.");
+  }
+  guess.actions.values = past.actions;
+  const std::optional<Plan> motion = impl_->simulate(guess, task.intervals());
+  if (!motion)
+    throw InputError("That iteration's motion diverges before the task's end, so it cannot branch.");
+
+  const Schedule schedule = impl_->schedule();
+  const int committed = past.committedSteps / hold;
+  Progress& progress = impl_->progress;
+  progress = {.losses = std::move(progress.losses),
+              .receding = schedule.receding && committed < task.intervals(),
+              .training = progress.training};
+  const int first = progress.receding ? committed : 0;
+  progress.committed = motion->slice(0, first);
+  progress.plan = refitted(task, motion->slice(first, intervals - first), impl_->nextShape().intervals,
+                           impl_->key(kGuess));
+}
+
+std::shared_ptr<const Iteration> Optimization::drive(double wallSeconds) {
+  const Task& task = impl_->task;
+  const Schedule schedule = impl_->schedule();
+  LiveRobot& robot = impl_->liveRobot();
+  auto iteration = std::make_shared<Iteration>();
+  const PlanRequest request{task, robot.plan, robot.memory, robot.interval,
+                            impl_->key(robot.iterations, kDraws)};
+  PlanResult result = impl_->improve(schedule.live, request, *iteration);
+  const Plan& plan = result.plan;
+
+  // Time beyond one commit is dropped, which slows the clock rather than letting the robot fall behind it.
+  const double owed =
+      std::min(robot.secondsOwed + std::max(wallSeconds, 0.0), schedule.commit * task.intervalSeconds());
+  const int count = static_cast<int>(owed / task.intervalSeconds() + 1e-9);
+  iteration->index = robot.iterations;
+  iteration->activity = "live";
+  iteration->startTime = robot.interval * task.intervalSeconds();
+  iteration->committedSteps = count * plan.hold;
+  iteration->termLosses.resize(task.terms.size());
+  for (size_t i = 0; i < plan.termCosts.values.size(); ++i) {
+    iteration->termLosses[i % task.terms.size()] += plan.termCosts.values[i];
+  }
+  showMotion(task, plan, *iteration);
+
+  robot.plan = extended(task, plan.slice(count, plan.intervals - count), plan.intervals,
+                        impl_->key(robot.iterations, kGuess));
+  robot.memory = std::move(result.memory);
+  if (count > 0) {
+    robot.memory = {.dampings = std::move(robot.memory.dampings)};
+    for (double& damping : robot.memory.dampings) damping = std::min(damping, 1.0);
+  }
+  robot.secondsOwed = owed - count * task.intervalSeconds();
+  robot.interval += count;
+  ++robot.iterations;
+  return iteration;
+}
+
+void Optimization::shove(int body, const Vec3d& point, const Vec3d& impulse) {
+  const Model& model = *impl_->task.model;
+  if (body < 0 || body >= std::ssize(model.bodies) || !isFinite(norm(point) + norm(impulse))) {
+    throw InputError("A shove needs one of the model's bodies, and a finite point and impulse.");
+  }
+  std::vector<double>& state = impl_->liveRobot().plan.states.values;
+  HostRobot robot(model);
+  robot.place(std::span(state).first(model.nq));
+  const std::vector<double> change = robot.velocityChange(body, point, impulse);
+  for (int dof = 0; dof < model.nv; ++dof) state[model.nq + dof] += change[dof];
+}
+
+void Optimization::resetLiveRobot() { impl_->robot.reset(); }
+
+Plan Optimization::motion() {
+  const Progress& progress = impl_->progress;
+  if (progress.best.intervals > 0) return progress.best;
+  const Plan planned = progress.motion(impl_->task);
+  for (const int intervals : {impl_->task.intervals(), planned.intervals, progress.committed.intervals}) {
+    if (intervals == 0) break;
+    if (std::optional<Plan> simulated = impl_->simulate(planned, intervals)) return std::move(*simulated);
+  }
+  throw std::runtime_error(fmt::format("the motion diverges in its first window. {}", kDivergenceRemedy));
+}
+
+std::optional<std::string> Optimization::save(const std::filesystem::path& file) {
+  const Plan best = motion();
+  writeRun(file, impl_->work(), best, execution());
+  return whyCutShort(impl_->task, best);
+}
+
+void Optimization::setExecution(const Execution& execution) {
+  const Execution& now = impl_->cache->execution();
+  if (execution.device == now.device && execution.precision == now.precision &&
+      execution.threads == now.threads && execution.products == now.products) {
+    return impl_->cache->configure(execution.pipeline);
+  }
+  auto moved =
+      std::make_unique<OptimizerCache>(execution, impl_->task.model, impl_->cache->contactCapacity());
+  const Schedule schedule(impl_->task, execution.device != kCpu);
+  moved->select(impl_->task, impl_->progress.receding ? schedule.window : schedule.whole);
+  impl_->cache = std::move(moved);
+  impl_->ghostsFrom.reset();
+}
+
+const Execution& Optimization::execution() const { return impl_->cache->execution(); }
+
+std::optional<std::string> Optimization::recover(const DeviceError& error) {
+  Execution next = execution();
+  if (next.device == kCpu) return std::nullopt;
+  if (error.sticky()) {
+    setExecution(movedTo(kCpu, next));
+    return "CUDA is lost to this process, so the run goes on on the CPU.";
+  }
+  if (std::exchange(next.pipeline.mode, LaunchMode::Eager) == LaunchMode::Eager) return std::nullopt;
+  setExecution(next);
+  return "The run goes on with the graph off, which gives the same results.";
+}
+
+void Optimization::provoke(Fault fault) {
+  OptimizerCache& cache = *impl_->cache;
+  if (cache.current() == nullptr) cache.select(impl_->task, impl_->nextShape());
+  commitFault(fault, cache.device(), cache.current()->pipeline(), execution().pipeline.checked);
+}
+
+std::optional<double> Optimization::timeOf(const RunError& error) const {
+  const std::optional<int> step = error.step();
+  if (!step) return std::nullopt;
+  return (impl_->progress.committed.steps() + *step) * impl_->task.model->options.timestep;
+}
+
+Execution movedTo(int device, Execution execution) {
+  if (std::exchange(execution.device, device) == device) return execution;
+  execution.pipeline.blockSize.fill(kAutoBlockSize);
+  execution.products = ProductForm::Auto;
+  return execution;
+}
+
+ProductForm Optimization::products() const { return impl_->cache->products(); }
+
+PerStage<double> Optimization::timeStages() {
+  const Progress& progress = impl_->progress;
+  PerStage<double> times{};
+  Iteration unused;
+  impl_->improve(
+      impl_->nextShape(),
+      {impl_->task, progress.plan, progress.memory, progress.committed.intervals, impl_->key(kDraws), &times},
+      unused);
+  return times;
+}
+
+BlockSweep Optimization::sweepBlockSizes() {
+  if (!impl_->ghostsFrom) timeStages();  // for real data in every buffer
+  impl_->ghostsFrom.reset();
+  return impl_->cache->current()->pipeline().sweep();
+}
+
+const PipelineStatus& Optimization::pipelineStatus() const {
+  static const PipelineStatus kNothingPrepared;
+  Optimizer* optimizer = impl_->cache->current();
+  return optimizer != nullptr ? optimizer->pipeline().status() : kNothingPrepared;
+}
+
+}  // namespace kinegraph

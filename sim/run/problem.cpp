@@ -1,0 +1,101 @@
+// From a file and the command line's flags to a Problem.
+
+#include "sim/base/extension.hpp"
+#include "sim/policy/training.hpp"
+#include "sim/run/saved_run.hpp"
+#include "sim/task/bundled.hpp"
+#include "sim/task/names.hpp"
+#include "sim/task/task_file.hpp"
+
+namespace kinegraph {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A bare word that is not a file can only mean a bundled task.
+bool isTaskName(const std::string& file) {
+  std::error_code ignored;
+  return file.find_first_of("./") == std::string::npos &&
+         (!fs::exists(file, ignored) || fs::is_directory(file, ignored));
+}
+
+Problem readProblem(const std::string& file) {
+  if (isTaskName(file)) {
+    const std::string name = file.empty() ? kDefaultTask : file;
+    findName(bundledTaskNames(), name, "file or bundled task", {});
+    return {loadTask(bundledTaskPath(name))};
+  }
+  if (isRunFile(file)) return readRun(file);
+  if (hasExtension(file, {".toml"})) return {loadTask(file)};
+  Problem bare;
+  loadTaskModel(file, bare.task);
+  return bare;
+}
+
+Task changed(Task task, const ProblemOptions& options) {
+  if (options.integrator) setIntegrator(task, *options.integrator);
+  if (task.terms.empty() || options.goal.named()) {
+    Goal goal = options.goal;
+    const bool replaces = !task.terms.empty(), keepsStart = replaces && !requestedStart(*task.model, goal);
+    if (replaces) goal.seconds = goal.seconds.value_or(task.seconds);
+    if (keepsStart) goal.startQpos = task.start.qpos;
+    Task built = taskForGoal(task.model, goal);
+    if (keepsStart) built.start = task.start, built.interval = task.interval;
+    if (keepsStart && built.actionSpace.size() == task.actionSpace.size())
+      built.actionSpace = task.actionSpace;
+    built.policy = task.policy;
+    if (task.trainsPolicy()) built.optimizer = task.optimizer;
+    built.modelFiles = task.modelFiles;
+    built.referenceFiles = task.referenceFiles;
+    task = std::move(built);
+  } else {
+    task.seconds = options.goal.seconds.value_or(task.seconds);
+    task.start = requestedStart(*task.model, options.goal).value_or(task.start);
+    task.model = withRequestedMocap(task.model, options.goal);
+  }
+  task.optimizer.seed = options.seed.value_or(task.optimizer.seed);
+  task.optimizer.method = options.method.value_or(task.optimizer.method);
+  if (options.worlds) task.optimizer.worlds = options.worlds;
+  checkTask(task);
+  return withAssignments(task, options.assignments);
+}
+
+}  // namespace
+
+bool isRunFile(const std::string& file) { return hasExtension(file, {".npz"}); }
+
+bool isModelFile(const std::string& file) {
+  return !isTaskName(file) && !isRunFile(file) && !hasExtension(file, {".toml"});
+}
+
+PrecisionChoice choosePrecision(const Problem& problem) {
+  return choosePrecision(problem.precision, *problem.task.model, {problem.task.start.qpos});
+}
+
+Problem openProblem(const std::string& file, const ProblemOptions& options) {
+  Problem problem = readProblem(file);
+  const Task before = problem.task;
+  problem.task = changed(before, options);
+  // A run from an earlier release may hold an idle span, and still opens.
+  const bool excused = options.beginningOnly || (problem.progress && whyAnyIdle(before));
+  if (const auto reason = whyAnyIdle(problem.task); reason && !excused) throw InputError({file}, *reason);
+  if (!problem.progress) return problem;
+  if (!sameMotionShape(before, problem.task)) {
+    throw InputError({file},
+                     "a run cannot go on with another integrator, start, length or action space; "
+                     "write its task with --save-task and optimise that");
+  }
+  if (problem.progress->training && !samePolicyShape(before, problem.task)) {
+    throw InputError({file},
+                     "the run's policy would be lost, since it has other layers or observations; "
+                     "write the run's task with --save-task and train that");
+  }
+  if (formatTask(before) != formatTask(problem.task)) {
+    Progress progress = *problem.progress;
+    adapt(problem.task, Schedule(problem.task, false), {problem.task.optimizer.seed}, progress);
+    problem.progress = std::make_shared<const Progress>(std::move(progress));
+  }
+  return problem;
+}
+
+}  // namespace kinegraph

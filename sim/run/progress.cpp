@@ -1,0 +1,171 @@
+#include "sim/run/progress.hpp"
+
+#include <algorithm>
+
+#include "sim/policy/training.hpp"
+
+namespace kinegraph {
+namespace {
+
+/// Refinement of a whole motion goes on for as long as an iteration gains this share of the loss.
+constexpr double kWorthwhileGain = 0.002;
+constexpr double kLiveWindowSeconds = 1;    // for a task that has no window
+constexpr double kAffordableWork = 60'000;  // evaluations of the dynamics times nv squared
+constexpr int kCpuDrawsPerStart = 32;       // of the hybrid
+/// In an iteration. A GPU's many starts make up for a step in each window.
+constexpr int kIlqgSteps = 4, kWideIlqgSteps = 3;
+
+/// How many iLQG starts a CPU can afford, by the size of a window's Jacobians. It must not depend on the
+/// number of threads, which changes no result.
+int affordableStarts(const Task& task) {
+  const Model& model = *task.model;
+  const double seconds = task.optimizer.window > 0 ? task.optimizer.window : kLiveWindowSeconds;
+  const double evaluations =
+      seconds / model.options.timestep * (model.options.integrator == Integrator::RK4 ? 4 : 1);
+  return static_cast<int>(std::clamp(kAffordableWork / (evaluations * model.nv * model.nv), 1.0, 1e3));
+}
+
+SearchShape shapeOf(const Task& task, int intervals, bool onGpu) {
+  const OptimizerSettings& settings = task.optimizer;
+  const MethodInfo& defaults = infoOf(settings.method);
+  SearchShape shape{
+      .method = settings.method,
+      .intervals = intervals,
+      .worlds = onGpu ? defaults.worlds.gpu : defaults.worlds.cpu,
+      .starts = onGpu ? defaults.starts.gpu : std::min(defaults.starts.cpu, affordableStarts(task)),
+      .ilqgSteps =
+          settings.ilqgSteps.value_or(onGpu && task.optimizer.window > 0 ? kWideIlqgSteps : kIlqgSteps),
+      .knotSpacing = std::max(1.0, settings.knotSpacing / task.intervalSeconds())};
+  if (task.trainsPolicy()) shape.policy = task.policy;
+  shape.starts = settings.starts.value_or(shape.starts);
+  if (settings.method == Method::Hybrid && !onGpu) shape.worlds = kCpuDrawsPerStart * (shape.starts - 1);
+  shape.worlds = std::max(2, settings.worlds.value_or(shape.worlds));
+  if (settings.method == Method::Ilqg) {
+    shape.worlds = shape.starts = settings.starts.value_or(settings.worlds.value_or(shape.starts));
+  }
+  shape.starts = std::min(shape.starts, shape.worlds);
+  return shape;
+}
+
+void beginRefinement(const Task& task, Plan motion, Progress& progress) {
+  progress.receding = false;
+  progress.plan = std::move(motion);
+  progress.committed = startOf(task);
+  progress.memory = {};
+}
+
+void moveWindow(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
+  const int length = progress.plan.intervals;
+  const int count = std::min(schedule.commit, task.intervals() - progress.committed.intervals);
+  progress.committed.append(progress.plan.slice(0, count));
+  if (progress.committed.intervals == task.intervals())
+    return beginRefinement(task, progress.committed, progress);
+  progress.plan = extended(task, progress.plan.slice(count, length - count), length, key);
+  progress.memory = {};
+}
+
+}  // namespace
+
+Schedule::Schedule(const Task& task, bool onGpu)
+    : receding(task.optimizer.window > 0 && !task.trainsPolicy()) {
+  const OptimizerSettings& settings = task.optimizer;
+  const MethodInfo& defaults = infoOf(settings.method);
+  window = shapeOf(task, task.intervalsIn(receding ? settings.window : kLiveWindowSeconds), onGpu);
+  commit = std::min(task.intervalsIn(settings.commit), window.intervals);
+  iterationsPerWindow = settings.iterations.value_or(defaults.iterationsPerWindow);
+  refinements =
+      settings.refinements.value_or(receding ? defaults.refinementsAfterPass : defaults.refinementsAlone);
+
+  whole = shapeOf(task, task.intervals(), onGpu);
+  // No random change to a finished motion comes near it, so iLQG refines that one alone.
+  if (receding && defaults.usesIlqg)
+    whole = {.method = Method::Ilqg, .intervals = task.intervals(), .ilqgSteps = whole.ilqgSteps};
+
+  // Under live control a fresh plan is worth more than a thorough one.
+  live = window;
+  live.ilqgSteps = std::min(live.ilqgSteps, 2);
+  if (defaults.usesIlqg && !onGpu && !settings.worlds && !settings.starts) live.worlds = live.starts = 1;
+  if (task.trainsPolicy()) live.worlds = 0;
+}
+
+Plan Progress::motion(const Task& task) const {
+  if (best.intervals > 0) return best;
+  Plan whole = committed;
+  whole.append(plan.slice(0, std::min(plan.intervals, task.intervals() - committed.intervals)));
+  return whole;
+}
+
+std::vector<double> Progress::termLosses(const Task& task) const {
+  const Plan shown = motion(task);
+  const bool simulatedWhole = best.intervals > 0;
+  std::vector<double> sums(task.terms.size());
+  for (int k = 0; k < task.intervals() + simulatedWhole; ++k) {
+    const auto costs = shown.termCosts[simulatedWhole || k < shown.intervals ? k : 0];
+    for (size_t term = 0; term < sums.size(); ++term) sums[term] += costs[term];
+  }
+  return sums;
+}
+
+void beginMotion(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
+  progress.receding = schedule.receding;
+  progress.committed = startOf(task);
+  progress.plan = extended(task, progress.committed,
+                           (schedule.receding ? schedule.window : schedule.whole).intervals, key);
+  progress.memory = {};
+}
+
+void advance(const Task& task, const Schedule& schedule, RandomKey key, PlanResult result,
+             Progress& progress) {
+  const double before = progress.plan.cost(), after = result.plan.cost();
+  progress.plan = std::move(result.plan);
+  progress.memory = std::move(result.memory);
+  if (const auto* training = std::any_cast<std::shared_ptr<const Training>>(&result.learned)) {
+    progress.training = *training;
+    progress.best = progress.plan;  // the motion is that of the policy that will be saved
+    progress.memory.age = (progress.training->steps - progress.training->firstStep) / kTrainingStepsInRound;
+  }
+  if (progress.receding) return;
+  if (progress.best.intervals == 0 || after < progress.best.cost()) progress.best = progress.plan;
+  if (progress.memory.age < schedule.refinements) return;
+  progress.finished = true;
+  const bool stalled = progress.memory.age > 1 && before - after <= kWorthwhileGain * before;
+  if (schedule.receding && stalled) beginMotion(task, schedule, key, progress);
+}
+
+void moveWindowIfDue(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
+  // The first window starts from nothing, so it gets longer.
+  const int due = schedule.iterationsPerWindow * (progress.committed.intervals == 0 ? 2 : 1);
+  if (progress.receding && progress.memory.age >= due) moveWindow(task, schedule, key, progress);
+}
+
+void adapt(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
+  progress.finished = false;
+  if (progress.training && progress.training->shape != policyShapeOf(task)) progress.training.reset();
+  if (progress.training) {
+    Training again = *progress.training;
+    again.firstStep = again.steps;
+    progress.training = std::make_shared<const Training>(std::move(again));
+  }
+  if (progress.best.intervals > 0 || !progress.receding || !schedule.receding) {
+    beginRefinement(task, refitted(task, progress.motion(task), task.intervals(), key), progress);
+    progress.best = {};
+  } else {
+    progress.committed = refitted(task, progress.committed, progress.committed.intervals, key);
+    progress.plan = refitted(task, progress.plan, schedule.window.intervals, key);
+    progress.memory = {};
+  }
+}
+
+bool sameMotionShape(const Task& a, const Task& b) {
+  return a.model == b.model && a.start == b.start && a.actionSpace == b.actionSpace &&
+         a.intervals() == b.intervals() && a.stepsPerInterval() == b.stepsPerInterval();
+}
+
+double completion(const Task& task, const Schedule& schedule, const Progress& progress) {
+  if (progress.finished) return 1;
+  const double passShare = schedule.receding ? 0.9 : 0;
+  if (progress.receding) return passShare * progress.committed.intervals / task.intervals();
+  return passShare + (1 - passShare) * progress.memory.age / schedule.refinements;
+}
+
+}  // namespace kinegraph

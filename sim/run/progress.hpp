@@ -1,0 +1,58 @@
+// Where an optimisation stands, and how one iteration's result moves it on.
+//
+// Under a receding window, a pass plans the motion piece by piece, and refinement then improves it as a
+// whole. When refinement stalls another pass begins, and the best motion of all is kept.
+#pragma once
+
+#include "sim/motion/optimizer.hpp"
+
+namespace kinegraph {
+
+struct Training;
+
+struct Progress {
+  std::vector<double> losses;  // one an iteration
+  bool receding = false;       // a pass is under way
+  bool finished = false;
+  Plan committed;  // of this pass; only the first state while refining
+  Plan plan;       // being improved; it starts where `committed` ends
+  SearchMemory memory;
+  Plan best;                                 // the best whole motion; no intervals until there is one
+  std::shared_ptr<const Training> training;  // of a policy, if there is one; it outlives a change of method
+
+  /// The loss by term of the motion so far, in which the time not yet planned costs as much as its start.
+  std::vector<double> termLosses(const Task& task) const;
+  /// The best whole motion, or else what is committed and planned.
+  Plan motion(const Task& task) const;
+};
+
+/// The task's optimiser settings, with what was left out chosen for the method and the device.
+struct Schedule {
+  Schedule(const Task& task, bool onGpu);
+
+  bool receding;
+  int commit;  // intervals
+  int iterationsPerWindow, refinements;
+  SearchShape window, whole, live;
+};
+
+/// Begins a pass, or the search over the whole horizon; `best` stays.
+void beginMotion(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress);
+
+/// Before an iteration: commits the start of a window that has had its iterations, and may end the pass.
+void moveWindowIfDue(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress);
+
+/// Takes in an iteration's result, and begins another pass if refinement has stalled.
+void advance(const Task& task, const Schedule& schedule, RandomKey key, PlanResult result,
+             Progress& progress);
+
+/// Fits the progress to a task with other costs or optimiser settings.
+void adapt(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress);
+
+/// Whether the progress of one task's optimisation means anything for the other.
+bool sameMotionShape(const Task& a, const Task& b);
+
+/// From 0 to 1.
+double completion(const Task& task, const Schedule& schedule, const Progress& progress);
+
+}  // namespace kinegraph

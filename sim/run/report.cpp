@@ -1,0 +1,115 @@
+#include "sim/run/report.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "sim/task/anatomy.hpp"
+#include "sim/task/host_robot.hpp"
+#include "sim/task/names.hpp"
+
+namespace kinegraph {
+namespace {
+
+std::string describeTravel(const Task& task, const Plan& motion) {
+  const Anatomy anatomy(*task.model);
+  if (!anatomy.floating) return "";
+  HostRobot robot(*task.model);
+  robot.place(motion.states[0]);
+  const Posed first = robot.pose(anatomy.rootFrame());
+  Posed pose = first;
+  double lowest = first.pos.z, highest = lowest, tilt = 0;
+  for (int step = 1; step <= motion.steps(); ++step) {
+    robot.place(motion.states[step]);
+    pose = robot.pose(anatomy.rootFrame());
+    lowest = std::min(lowest, pose.pos.z), highest = std::max(highest, pose.pos.z);
+    tilt = std::max(tilt, std::acos(std::clamp((pose.quat * first.quat.inverse()).zAxis().z, -1.0, 1.0)));
+  }
+  const double distance = pose.pos.x - first.pos.x, seconds = motion.steps() * task.model->options.timestep;
+  return fmt::format(
+      "The root moved {:.2f} m along x ({:.2f} m/s), at a height of {:.2f} to {:.2f} m, and tilted by up to "
+      "{:.2f} rad.\n",
+      distance, distance / seconds, lowest, highest, tilt);
+}
+
+std::string describeControls(const Task& task, const Plan& motion) {
+  int64_t saturated = 0;
+  for (int step = 0; step < motion.steps(); ++step) {
+    for (const Action& action : task.actionSpace.actions) {
+      const double ctrl = motion.controls[step][action.actuator];
+      saturated += std::min(ctrl - action.low, action.high - ctrl) < 1e-3 * action.scale;
+    }
+  }
+  return fmt::format("Controls were at a limit {:.0f}% of the time.\n",
+                     100.0 * static_cast<double>(saturated) / motion.steps() / task.actionSpace.size());
+}
+
+std::string describeTerms(const Task& task, const Plan& motion, const MotionErrors& residuals) {
+  std::string text = fmt::format("  {:<16}{:>10}{:>12}{:>12}\n", "term", "cost", "rms error", "last error");
+  for (int i = 0; i < std::ssize(task.terms); ++i) {
+    const Term& term = task.terms[i];
+    const std::vector<double> costs = motion.termCosts.columns(i, 1).values;
+    const Errors errors = residuals.over(i, term.span);
+    text += fmt::format("  {:<16}{:>10.3g}{:>12.3g}{:>12.3g}  {}\n", term.name,
+                        std::reduce(costs.begin(), costs.end()), errors.rms, errors.last,
+                        infoOf(term.residual).unit);
+  }
+  return text;
+}
+
+/// Every heading starts with a word of ours, so no spreadsheet takes a model's name for a formula.
+std::string heading(const std::string& array, const std::string& name, int index = 0, int count = 1) {
+  std::string text =
+      count == 1 ? fmt::format("{}.{}", array, name) : fmt::format("{}.{}.{}", array, name, index);
+  if (text.find_first_of(",;|\"\t\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c == '\r' || c == '\n' ? ' ' : c);
+  return quoted + '"';
+}
+
+std::vector<std::string> headings(const Model& model) {
+  std::vector<std::string> cells{"time"};
+  const std::vector<std::string> joints = namesOf(model.joints), actuators = namesOf(model.actuators);
+  for (const auto& [array, countOf] : {std::pair{"qpos", &positionCount}, std::pair{"qvel", &dofCount}}) {
+    for (size_t joint = 0; joint < joints.size(); ++joint) {
+      const int count = countOf(model.joints[joint].type);
+      for (int i = 0; i < count; ++i) cells.push_back(heading(array, joints[joint], i, count));
+    }
+  }
+  for (int i = 0; i < model.na; ++i) cells.push_back(heading("act", std::to_string(i)));
+  for (const std::string& actuator : actuators) cells.push_back(heading("ctrl", actuator));
+  return cells;
+}
+
+}  // namespace
+
+Report describeMotion(const Task& task, const Plan& motion) {
+  const MotionErrors errors(task, motion);
+  Report report{describeTravel(task, motion) + describeControls(task, motion) +
+                describeTerms(task, motion, errors)};
+  if (const auto warning = whyCutShort(task, motion)) return {report.text + *warning + "\n"};
+  report.verdicts = judge(task, errors);
+  for (const Verdict& verdict : report.verdicts) report.text += describe(verdict) + "\n";
+  if (report.verdicts.empty()) report.text += "The task has no [[outcome]], so nothing was judged.\n";
+  return report;
+}
+
+std::optional<std::string> whyCutShort(const Task& task, const Plan& motion) {
+  if (motion.intervals == task.intervals()) return std::nullopt;
+  return fmt::format("The motion is kept up to {:.3g} s of {:.3g} s, since the rest diverges.",
+                     motion.intervals * task.intervalSeconds(), task.intervals() * task.intervalSeconds());
+}
+
+std::string formatCsv(const Task& task, const Plan& motion) {
+  const Model& model = *task.model;
+  std::string text = fmt::format("{}\n", fmt::join(headings(model), ","));
+  for (int step = 0; step <= motion.steps(); ++step) {
+    text += fmt::format("{:.12g},{},{}\n", step * model.options.timestep,
+                        fmt::join(motion.states[step].first(model.nq + model.nv + model.na), ","),
+                        fmt::join(motion.controls[std::min(step, motion.steps() - 1)], ","));
+  }
+  return text;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,277 @@
+#include "sim/run/saved_run.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <utility>
+
+#include "sim/base/utf8.hpp"
+#include "sim/io/npz.hpp"
+#include "sim/mjcf/document.hpp"
+#include "sim/mjcf/load.hpp"
+#include "sim/model/mocap.hpp"
+#include "sim/policy/saved_policy.hpp"
+#include "sim/run/analysis.hpp"
+#include "sim/task/bundled.hpp"
+#include "sim/task/task_file.hpp"
+
+namespace kinegraph {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kMostCount = 1 << 30;
+
+/// A Plan's tables, by their names in the file.
+constexpr std::array<std::pair<const char*, Rows Plan::*>, 5> kPlanTables{{{"states", &Plan::states},
+                                                                           {"controls", &Plan::controls},
+                                                                           {"actions", &Plan::actions},
+                                                                           {"gains", &Plan::gains},
+                                                                           {"costs", &Plan::termCosts}}};
+constexpr std::array<std::pair<const char*, Plan Progress::*>, 3> kPlans{
+    {{"committed", &Progress::committed}, {"plan", &Progress::plan}, {"best", &Progress::best}}};
+constexpr std::array<std::pair<const char*, std::vector<double> SearchMemory::*>, 3> kMemories{
+    {{"resume_centres", &SearchMemory::centres},
+     {"resume_dampings", &SearchMemory::dampings},
+     {"resume_moments", &SearchMemory::moments}}};
+
+template <class T>
+NpyArray table(const std::vector<T>& values, size_t rows, size_t columns) {
+  return NpyArray::of(values, {rows, columns});
+}
+
+/// With the bounds of the feedback. An actuator that is not driven has none to give, and stays at rest.
+void putControls(const Task& task, const Plan& motion, NpyArrays& arrays) {
+  std::vector<double> low = task.actionSpace.rest, high = low, ctrl = motion.controls.values;
+  for (const Action& action : task.actionSpace.actions) {
+    low[action.actuator] = action.low;
+    high[action.actuator] = action.high;
+  }
+  // f32 rounds a bound to either side of it.
+  for (size_t i = 0; i < ctrl.size(); ++i)
+    ctrl[i] = std::clamp(ctrl[i], low[i % low.size()], high[i % low.size()]);
+  arrays["ctrl"] = table(ctrl, motion.steps(), low.size());
+  arrays["ctrl_low"] = NpyArray::of(low);
+  arrays["ctrl_high"] = NpyArray::of(high);
+}
+
+void putMotion(const Task& task, const Plan& motion, NpyArrays& arrays) {
+  const Model& model = *task.model;
+  const size_t steps = motion.steps(), nu = model.nu();
+  std::vector<double> time(steps + 1);
+  for (size_t step = 0; step <= steps; ++step)
+    time[step] = static_cast<double>(step) * model.options.timestep;
+  arrays["time"] = NpyArray::of(time);
+  arrays["qpos"] = table(motion.states.columns(0, model.nq).values, steps + 1, model.nq);
+  arrays["qvel"] = table(motion.states.columns(model.nq, model.nv).values, steps + 1, model.nv);
+  arrays["act"] = table(motion.states.columns(model.nq + model.nv, model.na).values, steps + 1, model.na);
+  putControls(task, motion, arrays);
+  const std::vector<Posed> mocap = mocapPoses(model);
+  arrays["mocap_pos"] = table(positionsOf(mocap), mocap.size(), 3);
+  arrays["mocap_quat"] = table(quatsOf(mocap), mocap.size(), 4);
+  const Rows gains = trackingGains(task, motion);
+  arrays["gain"] = NpyArray::of(gains.values, {steps, nu, gains.width / nu});
+}
+
+void putModel(const Task& task, NpyArrays& arrays) {
+  arrays["task"] = NpyArray::ofText(formatTask(task));
+  arrays["integrator"] = NpyArray::ofText(kIntegratorNames[static_cast<int>(task.model->options.integrator)]);
+  const fs::path modelPath = storedModelPath(task);
+  arrays["model_path"] = NpyArray::ofText(modelPath);
+  arrays["model_files"] = NpyArray::ofInteger(task.modelFiles ? std::ssize(task.modelFiles->files) : 0);
+  if (!task.modelFiles) return;
+  int index = 0;
+  for (const auto& [path, bytes] : task.modelFiles->files) {
+    arrays[fmt::format("model_file_{}_path", index)] = NpyArray::ofText(modelPath.parent_path() / path);
+    arrays[fmt::format("model_file_{}", index++)] = {"|u1", {bytes.size()}, bytes};
+  }
+}
+
+/// A run does not know where its model came from, so the only place to look for it is beside the run.
+PortableModel lookedForIn(const fs::path& folder, PortableModel model) {
+  if (isBundled(model.origin)) return model;
+  model.origin = folder / model.origin;
+  for (const auto& [file, hash] : std::exchange(model.sources, {})) model.sources[folder / file] = hash;
+  return model;
+}
+
+Task getTask(const NpzFile& npz, const fs::path& file) {
+  Task base;
+  ModelFiles::Contents contents;
+  for (int index = npz.count("model_files", kMostCount) - 1; index >= 0; --index) {
+    std::string& bytes = contents[npz.text(fmt::format("model_file_{}_path", index))];
+    bytes = npz.array(fmt::format("model_file_{}", index)).bytes;
+    // The task of a run from the first release, which had no `ctrl_low`, spells names as that read them.
+    if (!npz.has("ctrl_low")) bytes = mjcf::withEncodingUndeclared(bytes);
+  }
+  if (!contents.empty()) {
+    ModelFiles files(std::move(contents));
+    const std::string path = npz.text("model_path");
+    base.model = std::make_shared<const Model>(loadModel(path, files));
+    base.modelFiles =
+        std::make_shared<const PortableModel>(lookedForIn(file.parent_path(), portableModel(path, files)));
+  }
+  // The task of an older run holds the model's whole path, in any encoding.
+  return parseTask(validUtf8(npz.text("task")), file.string() + "[task]", base);
+}
+
+void putProgress(const Progress& progress, NpyArrays& arrays) {
+  arrays["loss"] = NpyArray::of(progress.losses);
+  arrays["resume_sweeping"] = NpyArray::ofInteger(progress.receding);
+  arrays["resume_finished"] = NpyArray::ofInteger(progress.finished);
+  arrays["resume_age"] = NpyArray::ofInteger(progress.memory.age);
+  for (const auto& [name, memory] : kMemories) arrays[name] = NpyArray::of(progress.memory.*memory);
+  for (const auto& [name, plan] : kPlans) {
+    arrays[fmt::format("resume_{}_intervals", name)] = NpyArray::ofInteger((progress.*plan).intervals);
+    for (const auto& [part, member] : kPlanTables) {
+      const Rows& rows = progress.*plan.*member;
+      arrays[fmt::format("resume_{}_{}", name, part)] = table(rows.values, rows.count(), rows.width);
+    }
+  }
+}
+
+Plan getPlan(const NpzFile& npz, const Task& task, const std::string& name, int intervals) {
+  Plan plan = extended(task, startOf(task), intervals, {});
+  for (const auto& [part, member] : kPlanTables) {
+    const std::string array = fmt::format("resume_{}_{}", name, part);
+    std::vector<double> values = npz.numbers(array);
+    if (values.size() != (plan.*member).values.size())
+      npz.fail(fmt::format("'{}' does not fit the run's task", array));
+    (plan.*member).values = std::move(values);
+  }
+  return plan;
+}
+
+Progress getProgress(const NpzFile& npz, const Task& task) {
+  Progress progress{.losses = npz.numbers("loss"),
+                    .receding = npz.count("resume_sweeping", 1) == 1,
+                    .finished = npz.count("resume_finished", 1) == 1,
+                    .memory = {.age = npz.count("resume_age", kMostCount)}};
+  for (const auto& [name, memory] : kMemories) progress.memory.*memory = npz.numbers(name);
+  const Schedule schedule(task, false);
+  const int planned = (progress.receding ? schedule.window : schedule.whole).intervals;
+  const int committed = npz.count("resume_committed_intervals", progress.receding ? task.intervals() - 1 : 0);
+  progress.committed = getPlan(npz, task, "committed", committed);
+  progress.plan = getPlan(npz, task, "plan", planned);
+  if (npz.count("resume_best_intervals", task.intervals()) > 0)
+    progress.best = getPlan(npz, task, "best", task.intervals());
+  if (progress.finished && progress.best.intervals == 0)
+    npz.fail("the run is marked as finished, and has no motion");
+  progress.training = getTraining(npz, task);
+  return progress;
+}
+
+void putHistory(const Problem& problem, NpyArrays& arrays) {
+  const Task& task = problem.task;
+  std::vector<double> entries, termLosses, actions;
+  std::vector<float> qpos, qvel, act, ctrl;
+  for (const auto& past : problem.history) {
+    entries.insert(entries.end(), {1.0 * past->index, 1.0 * past->steps, 1.0 * past->committedSteps,
+                                   past->loss, past->timing.totalMs});
+    const bool sameTerms = past->termLosses.size() == task.terms.size();
+    for (size_t term = 0; term < task.terms.size(); ++term)
+      termLosses.push_back(sameTerms ? past->termLosses[term] : 0);
+    qpos.insert(qpos.end(), past->qpos.begin(), past->qpos.end());
+    qvel.insert(qvel.end(), past->qvel.begin(), past->qvel.end());
+    act.insert(act.end(), past->act.begin(), past->act.end());
+    ctrl.insert(ctrl.end(), past->ctrl.begin(), past->ctrl.end());
+    actions.insert(actions.end(), past->actions.begin(), past->actions.end());
+  }
+  const auto byRows = [](const auto& values, size_t width) {
+    return table(values, values.size() / width, width);
+  };
+  arrays["history"] = byRows(entries, 5);
+  arrays["history_term_loss"] = byRows(termLosses, task.terms.size());
+  arrays["history_qpos"] = byRows(qpos, task.model->nq);
+  arrays["history_qvel"] = byRows(qvel, task.model->nv);
+  arrays["history_act"] = table(act, qpos.size() / task.model->nq, task.model->na);
+  arrays["history_ctrl"] = byRows(ctrl, task.model->nu());
+  arrays["history_actions"] = byRows(actions, task.actionSpace.size());
+}
+
+/// Hands out an array's numbers in order.
+class Cursor {
+ public:
+  Cursor(const NpzFile& npz, std::string name)
+      : npz_(npz), name_(std::move(name)), values_(npz.numbers(name_)) {}
+
+  bool done() const { return next_ == values_.size(); }
+
+  template <class T = double>
+  std::vector<T> take(size_t count) {
+    if (count > values_.size() - next_)
+      npz_.fail(fmt::format("'{}' is too short for the run's history", name_));
+    next_ += count;
+    return {values_.data() + next_ - count, values_.data() + next_};
+  }
+
+ private:
+  const NpzFile& npz_;
+  std::string name_;
+  std::vector<double> values_;
+  size_t next_ = 0;
+};
+
+std::vector<std::shared_ptr<const Iteration>> getHistory(const NpzFile& npz, const Task& task,
+                                                         size_t iterations) {
+  Cursor entries(npz, "history"), termLosses(npz, "history_term_loss"), qpos(npz, "history_qpos"),
+      qvel(npz, "history_qvel"), act(npz, "history_act"), ctrl(npz, "history_ctrl"),
+      actions(npz, "history_actions");
+  std::vector<std::shared_ptr<const Iteration>> history;
+  while (!entries.done()) {
+    const std::vector<double> entry = entries.take(5);
+    const bool inOrder = entry[0] >= (history.empty() ? 0 : history.back()->index + 1) &&
+                         entry[0] < static_cast<double>(iterations);
+    if (!inOrder || entry[2] < 0 || entry[2] > entry[1] || entry[1] < 1 || entry[1] > task.steps()) {
+      npz.fail("'history' does not fit the run's task");
+    }
+    const auto steps = static_cast<size_t>(entry[1]);
+    history.push_back(std::make_shared<const Iteration>(
+        Iteration{.index = static_cast<int>(entry[0]),
+                  .loss = entry[3],
+                  .termLosses = termLosses.take(task.terms.size()),
+                  .timing = {.totalMs = entry[4]},
+                  .steps = static_cast<int>(steps),
+                  .committedSteps = static_cast<int>(entry[2]),
+                  .qpos = qpos.take<float>((steps + 1) * task.model->nq),
+                  .qvel = qvel.take<float>((steps + 1) * task.model->nv),
+                  .act = act.take<float>((steps + 1) * task.model->na),
+                  .ctrl = ctrl.take<float>(steps * task.model->nu()),
+                  .actions = actions.take((steps / task.stepsPerInterval() + 1) * task.actionSpace.size()),
+                  .actionSpace = task.actionSpace,
+                  .activity = "saved"}));
+  }
+  return history;
+}
+
+}  // namespace
+
+void writeRun(const std::filesystem::path& file, const Problem& problem, const Plan& motion,
+              const Execution& execution) {
+  NpyArrays arrays{{"format_version", NpyArray::ofInteger(kRunFormatVersion)},
+                   {"device", NpyArray::ofText(DeviceInfo{.number = execution.device}.flag())},
+                   {"precision", NpyArray::ofText(precisionName(execution.precision))}};
+  putMotion(problem.task, motion, arrays);
+  putModel(problem.task, arrays);
+  putProgress(*problem.progress, arrays);
+  if (problem.progress->training) putTraining(problem.task, *problem.progress->training, arrays);
+  putHistory(problem, arrays);
+  writeNpz(file, arrays);
+}
+
+Problem readRun(const std::filesystem::path& file) {
+  const NpzFile npz(file);
+  if (!npz.has("format_version")) npz.fail("this is not a saved run: it has no 'format_version'");
+  if (const int version = npz.count("format_version", kMostCount); version > kRunFormatVersion) {
+    npz.fail(fmt::format("the run is of format {}, and this program reads up to {}; use a newer Kinegraph",
+                         version, kRunFormatVersion));
+  }
+  Problem problem{getTask(npz, file)};
+  problem.progress = std::make_shared<const Progress>(getProgress(npz, problem.task));
+  problem.history = getHistory(npz, problem.task, problem.progress->losses.size());
+  problem.precision =
+      npz.text("precision") == precisionName(Precision::F64) ? Precision::F64 : Precision::F32;
+  return problem;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,223 @@
+// Iterative LQG with bounded actions (Tassa, Mansard and Todorov, 2014), for several starts side by side.
+#pragma once
+
+#include "sim/motion/plan_kernels.hpp"
+#include "sim/search/box_qp.hpp"
+
+namespace kinegraph {
+
+/// Copies a world's plan into each start, and into the points at which the start is linearised.
+template <class T>
+struct Adopt {
+  static constexpr const char* kName = "adopt";
+  static constexpr Stage kStage = Stage::Update;
+
+  Horizon<T> horizon;
+  PlansView<T> from, starts;
+  const int* sources;  // by start; kNone keeps its plan
+  Series<T> pointStates, pointControls;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int item, std::byte* /*workspace*/) const {
+    const int step = item / starts.worlds, start = item % starts.worlds, world = sources[start];
+    if (world == kNone) return;
+    const auto copy = [&](const Series<T>& source, int row, T* to) {
+      for (const int i : team.share(source.width)) to[i] = source(row, world)[i];
+    };
+    copy(from.states, step, starts.states(step, start));
+    if (step < horizon.steps()) {
+      copy(from.controls, step, starts.controls(step, start));
+      copy(from.states, step, pointStates(0, item));
+      copy(from.controls, step, pointControls(0, item));
+    }
+    if (step <= horizon.intervals) {
+      copy(from.actions, step, starts.actions(step, start));
+      copy(from.termCosts, step, starts.termCosts(step, start));
+    }
+    if (step == 0 && team.lane == 0) starts.costs[start] = from.costs[world];
+  }
+};
+
+/// Multiplies the Jacobians of an interval's steps into its transition: next state by Columns.
+template <class T>
+struct ChainSteps {
+  static constexpr const char* kName = "chain steps";
+  static constexpr Stage kStage = Stage::Backward;
+
+  struct Workspace {
+    Matrix<T> spare;
+
+    KG_HD Workspace(Arena& arena, const Columns& columns) : spare(arena, columns.tangent, columns.count()) {}
+  };
+
+  Horizon<T> horizon;
+  int starts, jacobianWidth;
+  Series<T> jacobians;    // at the point step * starts + start
+  Series<T> transitions;  // [intervals][starts][Matrix of states by columns]
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int item, std::byte* memory) const {
+    const int k = item / starts, start = item % starts;
+    const Columns& columns = horizon.columns;
+    const int tangent = columns.tangent, width = columns.count();
+    Arena arena(memory);
+    const Matrix<T> result(transitions(k, start), width), spare = Workspace(arena, columns).spare;
+    spare.clearPadding(team, tangent, width);
+    for (const int entry : team.share(columns.remembered * width)) {
+      result(tangent + entry / width, entry % width) = T(entry % width == columns.states() + entry / width);
+    }
+    for (int step = 0; step < horizon.hold; ++step) {
+      const T* jacobian = jacobians(0, (k * horizon.hold + step) * starts + start);
+      const auto byState = [&](int i, int j) { return jacobian[i * jacobianWidth + j]; };
+      const auto byControl = [&](int i, int j) {
+        const bool before = j < columns.states();
+        const ActionMap<T>& action = horizon.actions[j - (before ? tangent : columns.states())];
+        const T share = before ? 1 - horizon.blend(step) : horizon.blend(step);
+        return share * action.scale * byState(i, tangent + action.actuator);
+      };
+      // The two matrices take turns, so that the last product lands in the result.
+      const bool intoResult = (horizon.hold - step) % 2 == 1;
+      const Matrix<T> to = intoResult ? result : spare;
+      if (step > 0) {
+        multiply<T>(team, {tangent, width, tangent}, byState, intoResult ? spare : result,
+                    [&](int i, int j, T sum) { to(i, j) = j < tangent ? sum : sum + byControl(i, j); });
+        continue;
+      }
+      for (const int entry : team.share(tangent * width)) {
+        const int i = entry / width, j = entry % width;
+        to(i, j) = j < tangent ? byState(i, j) : byControl(i, j);
+      }
+      team.sync();
+    }
+  }
+};
+
+/// The Riccati recursion of one start. It is in f64 at either precision: contacts spread the value's Hessian
+/// over more orders of magnitude than f32 holds.
+template <class T>
+struct Riccati {
+  static constexpr const char* kName = "riccati";
+  static constexpr Stage kStage = Stage::Backward;
+  static constexpr int kMaxBlockSize = 256;
+
+  struct Workspace {
+    Matrix<double> q;        // the Hessian by the Columns; between intervals its corner is the value's
+    Matrix<double> product;  // the value's Hessian times the transition; then the gain
+    double *gradient, *valueGradient;
+    BoxQp qp;
+
+    KG_HD Workspace(Arena& arena, const Columns& columns)
+        : q(arena, columns.count(), columns.count()),
+          product(arena, greater(columns.states(), columns.actions), columns.count()),
+          gradient(arena.take<double>(columns.count())),
+          valueGradient(arena.take<double>(columns.states())),
+          qp(arena, columns.actions) {}
+  };
+
+  Horizon<T> horizon;
+  T intervalSeconds;
+  Series<T> actions, transitions, costGradients, costHessians;
+  const T* dampings;
+  Series<T> feedforward, gains;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int start, std::byte* memory) const {
+    const int n = horizon.columns.states(), last = horizon.intervals;
+    Arena arena(memory);
+    const Workspace work(arena, horizon.columns);
+    work.product.clearPadding(team, n, horizon.columns.count());
+    const Matrix<T> hessian(costHessians(last, start), horizon.columns.count());
+    for (const int i : team.share(n)) {
+      work.valueGradient[i] = costGradients(last, start)[i];
+      for (int j = 0; j <= i; ++j) work.q(i, j) = work.q(j, i) = hessian(i, j);
+    }
+    team.sync();
+    const double damping = static_cast<double>(intervalSeconds) * dampings[start];
+    for (int k = last - 1; k >= 0; --k) {
+      expand(team, work, k, start);
+      minimise(team, work, k, start, damping);
+      contract(team, work, damping);
+    }
+  }
+
+  /// Q = cost + F' V F.
+  template <class Team>
+  KG_HD void expand(const Team& team, const Workspace& work, int k, int start) const {
+    const int n = horizon.columns.states(), width = horizon.columns.count();
+    const Matrix<T> transition(transitions(k, start), width), hessian(costHessians(k, start), width);
+    for (const int j : team.share(width)) {
+      double sum = costGradients(k, start)[j];
+      for (int i = 0; i < n; ++i) sum += transition(i, j) * work.valueGradient[i];
+      work.gradient[j] = sum;
+    }
+    multiply<double>(
+        team, {n, width, n}, [&](int i, int j) { return work.q(j, i); }, transition,
+        [&](int i, int j, double sum) { work.product(i, j) = sum; });
+    multiply<double>(
+        team, {width, width, n, true}, [&](int i, int j) { return transition(j, i); }, work.product,
+        [&](int i, int j, double sum) { work.q(i, j) = work.q(j, i) = sum + hessian(i, j); });
+  }
+
+  /// The best change of action within its bounds, and the gain of the actions that are not held there.
+  template <class Team>
+  KG_HD void minimise(const Team& team, const Workspace& work, int k, int start, double damping) const {
+    const int n = horizon.columns.states(), m = horizon.columns.actions;
+    for (const int i : team.share(m)) {
+      const T action = actions(k + 1, start)[i];
+      work.qp.bounds[i] = {horizon.actions[i].bounds.low - action, horizon.actions[i].bounds.high - action};
+    }
+    work.qp.solve(team, [&](int i, int j) { return work.q(n + j, n + i); }, work.gradient + n, damping);
+    for (const int i : team.share(m)) feedforward(k, start)[i] = finiteOrZero(work.qp.solution[i]);
+    for (const int j : team.share(n)) {
+      for (int i = 0; i < m; ++i) work.product(i, j) = work.qp.held[i] ? 0 : -work.q(n + i, j);
+      solveCholesky(work.qp.factor, m, &work.product(0, j), work.product.stride);
+      for (int i = 0; i < m; ++i) gains(k, start)[i * n + j] = finiteOrZero(work.product(i, j));
+    }
+    team.sync();
+  }
+
+  /// The value under that policy. Where K is not zero, Quu K + Qux = -damping K, which shortens the sums.
+  template <class Team>
+  KG_HD void contract(const Team& team, const Workspace& work, double damping) const {
+    const int n = horizon.columns.states(), m = horizon.columns.actions;
+    const auto coupling = [&](int j, int i) { return work.q(n + i, j) - damping * work.product(i, j); };
+    for (const int j : team.share(n)) {
+      double sum = work.gradient[j];
+      for (int i = 0; i < m; ++i) sum += coupling(j, i) * work.qp.solution[i];
+      work.valueGradient[j] = sum;
+    }
+    multiply<double>(team, {n, n, m, true}, coupling, work.product,
+                     [&](int i, int j, double sum) { work.q(j, i) = work.q(i, j) += sum; });
+  }
+
+  KG_HD static T finiteOrZero(double x) { return abs(x) < 1e30 ? static_cast<T>(x) : 0; }
+};
+
+/// A start whose damping has reached this has stopped improving.
+template <class T>
+constexpr T kStalled = T(1e4);
+
+/// Picks each start's best step size, and sets its damping by how long a step that was.
+template <class T>
+struct ChooseStep {
+  static constexpr const char* kName = "choose step";
+  static constexpr Stage kStage = Stage::Update;
+
+  const T *trialCosts, *startCosts;
+  int stepSizes;
+  int* sources;
+  T* dampings;
+
+  template <class Team>
+  KG_HD void operator()(const Team& /*team*/, int start, std::byte* /*workspace*/) const {
+    const T* costs = trialCosts + start * stepSizes;
+    int best = 0;
+    for (int j = 1; j < stepSizes; ++j) best = costs[j] < costs[best] ? j : best;
+    const bool improves = costs[best] < startCosts[start];
+    sources[start] = improves ? start * stepSizes + best : kNone;
+    const T factor = !improves ? 10 : best <= 1 ? T(1) / 3 : best >= 4 ? 3 : 1;
+    dampings[start] = clamp(dampings[start] * factor, T(1e-3), T(kStalled<T>));
+  }
+};
+
+}  // namespace kinegraph

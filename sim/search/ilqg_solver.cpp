@@ -1,0 +1,75 @@
+#include "sim/search/ilqg_solver.hpp"
+
+#include "sim/search/ilqg_kernels.hpp"
+
+namespace kinegraph {
+
+template <class T>
+IlqgSolver<T>::IlqgSolver(const DeviceTask<T>& deviceTask, int starts, double intervalSeconds)
+    : deviceTask_(&deviceTask),
+      starts_(starts),
+      intervalSeconds_(static_cast<T>(intervalSeconds)),
+      states_(deviceTask.device(), deviceTask.horizon().steps() + 1, starts, deviceTask.model().stateSize()),
+      controls_(deviceTask.device(), deviceTask.horizon().steps(), starts, deviceTask.model().nu),
+      actions_(deviceTask.device(), deviceTask.intervals() + 1, starts, deviceTask.columns().actions),
+      termCosts_(deviceTask.device(), deviceTask.intervals() + 1, starts, deviceTask.termCount()),
+      costs_(deviceTask.device(), starts),
+      dampings_(deviceTask.device(), starts),
+      linearization_(deviceTask.simulator(), deviceTask.horizon().steps() * starts, starts),
+      transitions_(deviceTask.device(), deviceTask.intervals(), starts,
+                   Matrix<T>::size(deviceTask.columns().states(), deviceTask.columns().count())),
+      costGradients_(deviceTask.device(), deviceTask.intervals() + 1, starts, deviceTask.columns().count()),
+      costHessians_(deviceTask.device(), deviceTask.intervals() + 1, starts,
+                    Matrix<T>::size(deviceTask.columns().count(), deviceTask.columns().count())),
+      feedforward_(deviceTask.device(), deviceTask.intervals(), starts, deviceTask.columns().actions),
+      gains_(deviceTask.device(), deviceTask.intervals(), starts,
+             deviceTask.columns().actions * deviceTask.columns().states()) {}
+
+template <class T>
+PlansView<T> IlqgSolver<T>::plans() const {
+  return {starts_, states_.view(), controls_.view(), actions_.view(), termCosts_.view(), costs_.data()};
+}
+
+template <class T>
+Feedback<T> IlqgSolver<T>::feedback(int stepSizes) const {
+  return {states_.view().strided(deviceTask_->horizon().hold),
+          actions_.view(),
+          gains_.view(),
+          feedforward_.view(),
+          stepSizes,
+          starts_ * stepSizes};
+}
+
+template <class T>
+void IlqgSolver<T>::enqueueAdopt(LaunchList& list, const PlansView<T>& from, const int* sources) const {
+  list.add(Adopt<T>{deviceTask_->horizon(), from, plans(), sources, linearization_.states(),
+                    linearization_.controls()},
+           {(deviceTask_->horizon().steps() + 1) * starts_, deviceTask_->lanes()});
+}
+
+template <class T>
+void IlqgSolver<T>::enqueueBackward(LaunchList& list) const {
+  const Horizon<T>& horizon = deviceTask_->horizon();
+  linearization_.enqueue(list);
+  list.add(ChainSteps<T>{horizon, starts_, deviceTask_->model().gradientSize(), linearization_.jacobians(),
+                         transitions_.view()},
+           {horizon.intervals * starts_, kWarpSize,
+            workspaceBytes<typename ChainSteps<T>::Workspace>(horizon.columns)});
+  enqueueCost(list,
+              ExpandCost<T>{deviceTask_->costInputs(plans()), costGradients_.view(), costHessians_.view()});
+  list.add(Riccati<T>{horizon, intervalSeconds_, actions_.view(), transitions_.view(), costGradients_.view(),
+                      costHessians_.view(), dampings_.data(), feedforward_.view(), gains_.view()},
+           {starts_, kWarpSize, workspaceBytes<typename Riccati<T>::Workspace>(horizon.columns)});
+}
+
+template <class T>
+Plan IlqgSolver<T>::download(int start) const {
+  Plan plan = deviceTask_->download(plans(), start);
+  plan.gains = downloadRows(deviceTask_->device(), gains_.view(), start, plan.intervals);
+  return plan;
+}
+
+template class IlqgSolver<float>;
+template class IlqgSolver<double>;
+
+}  // namespace kinegraph

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "sim/motion/plan_batch.hpp"
+
+namespace kinegraph {
+
+/// Plans, the linear-quadratic model about each, and the policy that is best under it.
+template <class T>
+class IlqgSolver {
+ public:
+  IlqgSolver(const DeviceTask<T>& deviceTask, int starts, double intervalSeconds);
+
+  /// Start s takes the plan of world sources[s], or keeps its own for kNone.
+  void enqueueAdopt(LaunchList& list, const PlansView<T>& from, const int* sources) const;
+  /// Linearise every step, expand the cost, and run the Riccati recursion.
+  void enqueueBackward(LaunchList& list) const;
+
+  PlansView<T> plans() const;
+  /// For a line search with `stepSizes` worlds a start.
+  Feedback<T> feedback(int stepSizes) const;
+  Buffer<T>& dampings() { return dampings_; }
+  std::vector<T> costs() const { return costs_.download(); }
+  std::vector<T> actions() const { return actions_.download(); }
+  Plan download(int start) const;
+  const Linearization<T>& linearization() const { return linearization_; }
+
+ private:
+  const DeviceTask<T>* deviceTask_;
+  int starts_;
+  T intervalSeconds_;
+  SeriesBuffer<T> states_, controls_, actions_, termCosts_;
+  Buffer<T> costs_, dampings_;
+  Linearization<T> linearization_;
+  SeriesBuffer<T> transitions_, costGradients_, costHessians_, feedforward_, gains_;
+};
+
+}  // namespace kinegraph
