@@ -1,2 +1,4 @@
 add_executable(time_products time_products.cpp)
 target_link_libraries(time_products PRIVATE kinegraph_sim)
+add_executable(time_library time_library.cpp)
+target_link_libraries(time_library PRIVATE kinegraph_sim kinegraph_library)

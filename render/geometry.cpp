@@ -180,7 +180,8 @@ Geometry terrainGeometry(const HeightField& field) {
     return glm::vec2(column, row) / glm::vec2(std::max(lastColumn, 1), std::max(lastRow, 1));
   };
   const auto top = [&](int row, int column) {
-    row = std::clamp(row, 0, lastRow), column = std::clamp(column, 0, lastColumn);
+    row = std::clamp(row, 0, lastRow);
+    column = std::clamp(column, 0, lastColumn);
     return glm::vec3((2.0F * uvAt(row, column) - 1.0F) * glm::vec2(field.size[0], field.size[1]),
                      field.heights[row * field.columns + column] * field.size[2]);
   };

@@ -74,11 +74,17 @@ Program::Program(const std::string& vertexFile, const std::string& fragmentFile,
 }
 
 void GlTimer::start() {
-  if (state_ == State::Idle) glBeginQuery(GL_TIME_ELAPSED, query_), state_ = State::Running;
+  if (state_ == State::Idle) {
+    glBeginQuery(GL_TIME_ELAPSED, query_);
+    state_ = State::Running;
+  }
 }
 
 void GlTimer::stop() {
-  if (state_ == State::Running) glEndQuery(GL_TIME_ELAPSED), state_ = State::Stopped;
+  if (state_ == State::Running) {
+    glEndQuery(GL_TIME_ELAPSED);
+    state_ = State::Stopped;
+  }
 }
 
 std::optional<double> GlTimer::takeSeconds() {

@@ -42,15 +42,18 @@ void InstanceBuffer::abandonInterop(const std::exception& error) {
 void InstanceBuffer::fill(std::span<const float> qpos, int states, bool wantInterop) {
   assert(states >= 1 && states <= kMostStates);
   states_ = states;
-  if (path_.possible && !wantInterop && !path_.failed)
-    path_.interop = false, path_.reason = "Interop is switched off.";
+  if (path_.possible && !wantInterop && !path_.failed) {
+    path_.interop = false;
+    path_.reason = "Interop is switched off.";
+  }
 #if KINEGRAPH_CUDA
   if (path_.possible && (wantInterop || interop_)) {
     try {
       if (!interop_) interop_ = openInterop(scene_.model(), buffer_, kMostStates);
       if (wantInterop) {
         interop_->placeFrames(qpos, states);
-        path_.interop = true, path_.failed = false;
+        path_.interop = true;
+        path_.failed = false;
         path_.reason = "A kernel on " + interop_->device() + " writes the transforms into OpenGL's buffer.";
         return;
       }

@@ -244,7 +244,8 @@ Ball Scene::bounds(std::span<const float> qpos) const {
   for (const Drawable& drawable : visuals_) {
     if (anyMoves && !drawable.moves) continue;
     const Ball& part = parts.emplace_back(Ball{toGlm(poses[drawable.frame].pos), drawable.radius});
-    low = glm::min(low, part.centre - part.radius), high = glm::max(high, part.centre + part.radius);
+    low = glm::min(low, part.centre - part.radius);
+    high = glm::max(high, part.centre + part.radius);
   }
   if (parts.empty()) return {{}, 1};
   Ball all{(low + high) / 2.0F, 1e-3F};

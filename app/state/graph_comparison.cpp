@@ -46,7 +46,10 @@ std::optional<GraphComparison> GraphRace::step() {
     const std::shared_ptr<const Iteration> iteration = entrant.optimization->iterate();
     if (!eager) eager = iteration;
     entrant.identical &= iteration->loss == eager->loss && iteration->qpos == eager->qpos;
-    if (warm_) entrant.timings.push_back(iteration->timing), elapsedMs_ += iteration->timing.totalMs;
+    if (warm_) {
+      entrant.timings.push_back(iteration->timing);
+      elapsedMs_ += iteration->timing.totalMs;
+    }
   }
   warm_ = true;
   const size_t rounds = entrants_.front().timings.size();

@@ -31,7 +31,10 @@ void Log::add(LogEntry entry) {
 
 void Log::forgetPlaces() {
   const std::lock_guard lock(mutex_);
-  for (LogEntry& entry : entries_) entry.iteration = -1, entry.topic.clear();
+  for (LogEntry& entry : entries_) {
+    entry.iteration = -1;
+    entry.topic.clear();
+  }
   ++revision_;
 }
 

@@ -38,8 +38,11 @@ class OptimizerThread::Worker {
   void open(std::optional<Problem> problem, const RunLimits& limits, const Wishes& wishes) {
     close();
     status_ = {.execution = status_.execution, .lostGpu = status_.lostGpu};
-    wishes_ = wishes, limits_ = limits, halted_ = false;
-    iterations_ = 0, seconds_ = 0;
+    wishes_ = wishes;
+    limits_ = limits;
+    halted_ = false;
+    iterations_ = 0;
+    seconds_ = 0;
     forgetTimes();
     if (problem) choosePrecisionFor(*problem);
     waiting_ = std::move(problem);
@@ -68,13 +71,19 @@ class OptimizerThread::Worker {
 
   void follow(const Wishes& wishes) {
     const Wishes before = std::exchange(wishes_, wishes);
-    if (wishes.running != before.running || wishes.live != before.live) halted_ = false, sinceDrive_ = {};
+    if (wishes.running != before.running || wishes.live != before.live) {
+      halted_ = false;
+      sinceDrive_ = {};
+    }
     if (waiting_ && wishes != before) {
       if (wishes.task != before.task) waiting_ = Problem{*wishes.task};
       return start();
     }
     if (!optimization_) return;
-    if (wishes.live != before.live) status_.live.reset(), forgetTimes();
+    if (wishes.live != before.live) {
+      status_.live.reset();
+      forgetTimes();
+    }
     if (wishes.task && wishes.task != before.task) {
       status_.refusedTask = wishes.task;
       if (!optimization_->keepsProgress(*wishes.task)) {
@@ -243,7 +252,11 @@ class OptimizerThread::Worker {
     // Times are comparable only for the same launches.
     auto& timed = timedLaunches_[iteration.timing.mode == LaunchMode::Fused ? 1 : 0];
     const auto& launches = optimization_->pipelineStatus().launches;
-    if (timed && timed != launches) timings_ = {}, timedLaunches_ = {}, status_.sweep.reset();
+    if (timed && timed != launches) {
+      timings_ = {};
+      timedLaunches_ = {};
+      status_.sweep.reset();
+    }
     timed = launches;
     std::deque<RunTiming>& timings = timings_[iteration.timing.mode];
     timings.push_back(iteration.timing);

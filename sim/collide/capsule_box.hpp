@@ -52,16 +52,20 @@ KG_HD_CALL NearestBoxPart<T> nearestBoxPart(const Segment<T>& core, const Vec3<T
   for (int side = -1; side <= 1; side += 2) {
     const Vec3<T> tip = core.at(side * core.halfLength), beyond = tip - clampToBox(tip, size);
     const bool overFace = int(beyond.x != 0) + int(beyond.y != 0) + int(beyond.z != 0) <= 1;
-    if (overFace && dot(beyond, beyond) < least)
-      least = dot(beyond, beyond), best.end = side * core.halfLength;
+    if (overFace && dot(beyond, beyond) < least) {
+      least = dot(beyond, beyond);
+      best.end = side * core.halfLength;
+    }
   }
   for (int axis = 0; axis < 3; ++axis) {
     for (int corner = 0; corner < 8; ++corner) {
       if (corner >> axis & 1) continue;
       const CoreToBox<T> nearest = nearestToEdge(core, size, axis, corner);
       const Vec3<T> apart = core.at(nearest.along) - nearest.onBox;
-      if (dot(apart, apart) < least * (1 - 64 * kEpsilon<T>))
-        least = dot(apart, apart), best = {axis, corner};
+      if (dot(apart, apart) < least * (1 - 64 * kEpsilon<T>)) {
+        least = dot(apart, apart);
+        best = {axis, corner};
+      }
     }
   }
   return best;

@@ -178,7 +178,10 @@ struct WorldCollider {
       // Two prisms of a height field can give one point with different normals.
       const Vec3<T> tilt = (valueOf(manifold.points[i].normal) - contact.normal) * T(0.01);
       const T distance = dot(offset, offset) + dot(tilt, tilt);
-      if (distance < least) least = distance, nearest = manifold.points[i];
+      if (distance < least) {
+        least = distance;
+        nearest = manifold.points[i];
+      }
     }
     return nearest;
   }

@@ -42,7 +42,10 @@ KG_HD int farthestVertex(const ShapeAssets<T>& assets, const Hull<T>& hull, cons
     const Slice links = assets.vertices[from].links;
     for (int i = links.first; i < links.first + links.count; ++i) {
       const T reach = dot(assets.links[i].pos, direction);
-      if (reach > height) height = reach, best = assets.links[i].vertex;
+      if (reach > height) {
+        height = reach;
+        best = assets.links[i].vertex;
+      }
     }
   }
   return best;
@@ -69,7 +72,10 @@ struct Convex {
     if (type == GeomType::Ellipsoid) skin.radii = size;
     if (type == GeomType::Box) half = size;
     extent = norm(half + skin.radii) + skin.rounding;
-    if (type == GeomType::Mesh) hull = &all.hulls[shape.asset], extent = hull->extent();
+    if (type == GeomType::Mesh) {
+      hull = &all.hulls[shape.asset];
+      extent = hull->extent();
+    }
   }
 
   KG_HD Vec3<T> vertex(int id) const {
@@ -136,7 +142,10 @@ struct Convex {
     T leastFall = kInfinity<T>;
     for (int i = tip.links.first; i < tip.links.first + tip.links.count; ++i) {
       const T fall = dot(normalized(tip.pos - assets->links[i].pos), direction);
-      if (fall < leastFall) leastFall = fall, flattest = i;
+      if (fall < leastFall) {
+        leastFall = fall;
+        flattest = i;
+      }
     }
     const HullFace<T>& left = assets->faces[assets->links[flattest].faces[0]];
     const HullFace<T>& right = assets->faces[assets->links[flattest].faces[1]];

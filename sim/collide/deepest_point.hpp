@@ -65,7 +65,10 @@ class DeepestPoint {
       const auto lightA = ofA_.lightest(solved.along), lightB = ofB_.lightest(solved.along + ofA_.count - 1);
       const bool leftA = lightA.outside, leftB = lightB.outside;
       if (sound && !leftA && !leftB) return {witness, solved.point.pos, solved.point.dist};
-      if (gap > bestGap) bestGap = gap, bestNormal = witness.normal;
+      if (gap > bestGap) {
+        bestGap = gap;
+        bestNormal = witness.normal;
+      }
       if (sound && parallel_) break;
       if (leftA) {
         ofA_.remove(lightA.index);
@@ -111,7 +114,8 @@ class DeepestPoint {
 
   KG_HD Witness<T> vertexWitness(int vertexA, int vertexB, const Vec3<T>& normal) const {
     Witness<T> witness{pair_.a.vertex(vertexA), pair_.b.vertex(vertexB), {}, normal};
-    witness.sweptA = pair_.a.skin.curved(), witness.sweptB = pair_.b.skin.curved();
+    witness.sweptA = pair_.a.skin.curved();
+    witness.sweptB = pair_.b.skin.curved();
     return witness;
   }
 
@@ -136,7 +140,8 @@ class DeepestPoint {
     const SupportPoint<T> farthest = pair_.support(normal);
     if (dot(farthest.difference, normal) < rough_.gap - tolerance_) return false;
     Witness<T> witness = vertexWitness(farthest.vertexA, farthest.vertexB, normal);
-    witness.spans[0] = Vec3<T>::unit(0), witness.spans[1] = Vec3<T>::unit(1);
+    witness.spans[0] = Vec3<T>::unit(0);
+    witness.spans[1] = Vec3<T>::unit(1);
     (ofA ? witness.spansOfA : witness.spansOfB) = 2;
     (ofA ? witness.sweptA : witness.sweptB) = false;
     const Resolution<T> solved = converge(pair_, witness);

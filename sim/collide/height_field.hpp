@@ -15,13 +15,18 @@ KG_HD void thinOut(const Vec3<T>& centre, T extent, Touches<T>& out) {
   for (int i = 0; i < out.count; ++i) {
     for (int j = 0; j < i; ++j) {
       const T apart = squaredDistance(out.items[i].pos, out.items[j].pos) + square(T(1e-3) * extent);
-      if (apart < least * T(0.99)) least = apart, inner = i, outer = j;
+      if (apart < least * T(0.99)) {
+        least = apart;
+        inner = i;
+        outer = j;
+      }
     }
   }
   if (squaredDistance(out.items[inner].pos, centre) >
       T(1.01) * squaredDistance(out.items[outer].pos, centre)) {
     const int farther = inner;
-    inner = outer, outer = farther;
+    inner = outer;
+    outer = farther;
   }
   const bool deeper = out.items[inner].dist < T(1.1) * out.items[outer].dist;
   --out.count;
@@ -193,7 +198,8 @@ class HeightFieldWalk {
     const Convex<T>& prism = pair_.a;
     Witness<T> witness{
         prism.roof[0], pair_.b.vertex(lowest.vertexB), {}, prism.roofNormal(), NormalOf::FaceOfA, 2};
-    witness.spans[0] = prism.roof[1] - prism.roof[0], witness.spans[1] = prism.roof[2] - prism.roof[0];
+    witness.spans[0] = prism.roof[1] - prism.roof[0];
+    witness.spans[1] = prism.roof[2] - prism.roof[0];
     witness.sweptB = pair_.b.skin.curved();
     const ContactPoint<T> contact = converge(pair_, witness).point;
     if (contact.dist <= 0) out.add({witness, contact.pos, contact.dist});

@@ -55,7 +55,8 @@ KG_HD_CALL void searchFeatures(const ShapeAssets<T>& assets, const Shape<T>& a, 
   } else if (a.type != GeomType::Box || b.type != GeomType::Box || !collideBoxes(pair, margin, out)) {
     collideConvex(pair, margin, multiCcd, out);
   }
-  out.skinA = pair.a.skin, out.skinB = pair.b.skin;
+  out.skinA = pair.a.skin;
+  out.skinB = pair.b.skin;
 }
 
 /// In the frame of a.

@@ -23,7 +23,8 @@ class FacePatch {
     const Convex<T>& solid = faceOfA ? pair.b : pair.a;
     swept_ = solid.skin.curved() && !other.isFace();
     const Vec3<T> bulge = swept_ ? solid.bulge(-turn.transposeTimes(face.normal)) : Vec3<T>{};
-    placed_.count = other.count, placed_.normal = turn * other.normal;
+    placed_.count = other.count;
+    placed_.normal = turn * other.normal;
     for (int i = 0; i < other.count; ++i) placed_.corners[i] = shift + turn * (other.corners[i] + bulge);
     tolerance_ = pair.noise() + T(1e-6) * pair.smallerExtent();
   }
@@ -120,7 +121,10 @@ class FacePatch {
     T most = 0;
     for (int i = 0; i < count_; ++i) {
       const T value = score(corners_[i].pos);
-      if (value > most * T(1.01)) most = value, otherwise = i;
+      if (value > most * T(1.01)) {
+        most = value;
+        otherwise = i;
+      }
     }
     return otherwise;
   }
@@ -149,11 +153,13 @@ class FacePatch {
       witness.spans[faceOfA_ ? 1 : 0] = other_.side(corner.otherSide);
     } else {
       const Vec3<T>& normal = faceSpans == 2 ? face_.normal : other_.normal;
-      witness.spans[0] = perpendicular(normal), witness.spans[1] = cross(normal, witness.spans[0]);
+      witness.spans[0] = perpendicular(normal);
+      witness.spans[1] = cross(normal, witness.spans[0]);
     }
     witness.normal = faceOfA_ ? face_.normal : -face_.normal;
     witness.normalOf = faceOfA_ ? NormalOf::FaceOfA : NormalOf::FaceOfB;
-    witness.spansOfA = faceOfA_ ? faceSpans : 2 - faceSpans, witness.spansOfB = 2 - witness.spansOfA;
+    witness.spansOfA = faceOfA_ ? faceSpans : 2 - faceSpans;
+    witness.spansOfB = 2 - witness.spansOfA;
     (faceOfA_ ? witness.sweptB : witness.sweptA) = swept_;
     const T height = heightOf(corner.pos), dist = height - pair_.rounding();
     const Vec3<T> pos = corner.pos - face_.normal * ((faceOfA_ ? pair_.b : pair_.a).skin.rounding + dist / 2);
@@ -183,7 +189,10 @@ KG_HD int leadingSide(const Outline<T>& outline, const Vec3<T>& direction) {
   T highest = -kInfinity<T>;
   for (int i = 0; i < outline.count && outline.isFace(); ++i) {
     const T height = dot(outline.corners[i], direction) + lesser(dot(outline.side(i), direction), 0);
-    if (height > highest) highest = height, best = i;
+    if (height > highest) {
+      highest = height;
+      best = i;
+    }
   }
   return best;
 }

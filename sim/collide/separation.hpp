@@ -69,7 +69,10 @@ struct Simplex {
     Vec3<T> sum{};
     T total = 0;
     for (int i = 0; i < count; ++i) {
-      if (weights[i] > 0) sum += points[i].onA * weights[i], total += weights[i];
+      if (weights[i] > 0) {
+        sum += points[i].onA * weights[i];
+        total += weights[i];
+      }
     }
     return total > square(kTiny<T>) ? sum / total : points[0].onA;
   }
@@ -115,7 +118,10 @@ class ExpandingPolytope {
     for (; pointCount_ < start.count; ++pointCount_) points_[pointCount_] = start.points[pointCount_];
     for (; pointCount_ < 4; ++pointCount_) points_[pointCount_] = offSpan();
     const int second = dot(areaVector(at(0), at(1), at(2)), at(3) - at(0)) > 0 ? 2 : 1, third = 3 - second;
-    addFace(0, second, third), addFace(second, 0, 3), addFace(third, second, 3), addFace(0, third, 3);
+    addFace(0, second, third);
+    addFace(second, 0, 3);
+    addFace(third, second, 3);
+    addFace(0, third, 3);
   }
 
   /// Improves `best`, and stops early only when it is out of room or of precision.
@@ -152,9 +158,13 @@ class ExpandingPolytope {
       int i = 0;
       while (i < count && (from[i] != end || to[i] != start)) ++i;
       if (i < count) {
-        --count, from[i] = from[count], to[i] = to[count];
+        --count;
+        from[i] = from[count];
+        to[i] = to[count];
       } else if (count < kMaxHorizon) {
-        from[count] = start, to[count] = end, ++count;
+        from[count] = start;
+        to[count] = end;
+        ++count;
       }
     }
   };
@@ -205,7 +215,10 @@ class ExpandingPolytope {
       const Vec3<T> weights =
           footWeights(at(other.corners[0]), at(other.corners[1]), at(other.corners[2]), normal);
       const T inside = weights[largestAxis(-weights)];
-      if (inside > mostInside) mostInside = inside, best = other;
+      if (inside > mostInside) {
+        mostInside = inside;
+        best = other;
+      }
     }
     return best;
   }
@@ -255,7 +268,10 @@ KG_HD_CALL Separation<T> separationOf(const ConvexPair<T>& pair, const Vec3<T>& 
   for (int iteration = 0; iteration < kMaxIterations; ++iteration) {
     const SupportPoint<T> point = pair.support(normal);
     const T gap = dot(point.difference, normal);
-    if (gap > best.gap) best.gap = gap, best.normal = normal;
+    if (gap > best.gap) {
+      best.gap = gap;
+      best.normal = normal;
+    }
     if (gap > reach || distance - gap <= pair.searchTolerance()) return best;
     simplex.points[simplex.count++] = point;
     const auto nearest = simplex.nearest();

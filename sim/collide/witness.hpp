@@ -66,11 +66,15 @@ class FeaturePair {
       if (abs(volume) > kTiny<T>) {
         const S inverse = 1 / volume;
         gap = dot(between, across) * inverse;
-        x[0] = dot(aside, spans_[1]) * inverse, x[1] = -dot(aside, spans_[0]) * inverse;
+        x[0] = dot(aside, spans_[1]) * inverse;
+        x[1] = -dot(aside, spans_[0]) * inverse;
       }
     }
     for (int i = 0; i < 2; ++i) {
-      if (i < witness_.spansOfA) x[i] = -x[i], onA += spans_[i] * x[i];
+      if (i < witness_.spansOfA) {
+        x[i] = -x[i];
+        onA += spans_[i] * x[i];
+      }
       result.along[i] = valueOf(x[i]);
     }
     const S dist = gap - (skinA_.rounding + skinB_.rounding);

@@ -21,6 +21,7 @@ struct CostView {
 template <class T>
 struct CostInputs {
   Structure<T> model;
+  ParameterRows<T> parameters;
   CostView<T> cost;
   int worlds, intervals;
   Series<T> states, actions;
@@ -35,34 +36,29 @@ struct CostInputs {
 
 template <class T>
 struct CostWorkspace {
-  Instant<T> instant;
+  RobotState<T> state;
+  InstantActions<T> actions{};
   T *rows, *curvatures;
 
   KG_HD CostWorkspace(Arena& arena, const CostInputs<T>& in)
-      : instant{in.model,
-                in.cost.columns,
-                nullptr,
-                nullptr,
-                nullptr,
-                Kinematics<T>(arena, in.model),
-                Motions<T>(arena, in.model)},
+      : state{.m = in.model, .k = {arena, in.model}, .velocities = {arena, in.model}},
         rows(arena.take<T>(in.cost.rowCount)),
         curvatures(arena.take<T>(in.cost.rowCount)) {}
 
   /// Fills the workspace, with weights in `curvatures`, and calls store(term, its cost).
   template <class Team, class Store>
   KG_HD void evaluate(const Team& team, const CostInputs<T>& in, int k, int world, const Store& store) {
-    instant.state = in.states(k, world);
-    instant.previousAction = in.actions(k, world);
-    instant.action = in.actions(lesser(k + 1, in.intervals), world);
-    forwardKinematics(team, in.model, instant.state, instant.kinematics);
-    computeMotions(team, in.model, instant.kinematics, instant.state + in.model.nq, instant.motions);
+    state.in = Inputs<T>::ofState(in.model, in.parameters(world), in.states(k, world));
+    actions = {in.cost.columns, in.actions(k, world), in.actions(lesser(k + 1, in.intervals), world)};
+    forwardKinematics(team, in.model, state.in.qpos, state.k);
+    computeMotions(team, in.model, state.k, state.in.qvel, state.velocities);
     const T* schedule = in.cost.schedule(k, 0);
-    const Readings<T> robot(instant);
+    const RobotView<T> robot(state);
     for (const int i : team.share(in.cost.termCount)) {
       const TermView<T>& term = in.cost.terms[i];
       const int first = term.rows.begin;
-      Residuals<T>{robot, term, in.target(i, k, world), {in.cost.scales + first, rows + first, 1}}.run();
+      Residuals<T>{robot, actions, term, in.target(i, k, world), {in.cost.scales + first, rows + first, 1}}
+          .run();
       store(i, schedule[i] * applyNorm(term, rows, curvatures));
       for (int row = first; row < term.rows.end; ++row) curvatures[row] *= schedule[i];
     }
@@ -121,13 +117,13 @@ struct ExpandCost {
     };
 
     for (const int column : team.share(columns)) {
-      const Readings<Dual<T>> robot(work.instant, column);
+      const RobotView<Dual<T>> robot(work.state, column);
       for (int i = 0; i < in.cost.termCount; ++i) {
         const TermView<T>& term = in.cost.terms[i];
         const int first = term.rows.begin;
         const RowWriter<Dual<T>> writer(in.cost.scales + first, &work.jacobian(first, column),
                                         work.jacobian.stride);
-        Residuals<Dual<T>>{robot, term, in.target(i, k, world), writer}.run();
+        Residuals<Dual<T>>{robot, work.actions, term, in.target(i, k, world), writer}.run();
       }
       T sum = 0;
       for (int row = 0; row < rows; ++row) sum += weighted(column, row) * work.rows[row];

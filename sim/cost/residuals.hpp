@@ -1,8 +1,10 @@
-// What cost terms measure. A residual is one function of Readings, written once: dual numbers differentiate
-// it.
+// What cost terms measure. A residual is one function of a RobotView, written once: dual numbers
+// differentiate it.
 #pragma once
 
-#include "sim/cost/readings.hpp"
+#include "sim/cost/columns.hpp"
+#include "sim/sense/measurements.hpp"
+#include "sim/task/term_kinds.hpp"
 
 namespace kinegraph {
 
@@ -25,6 +27,12 @@ struct TermView {
   int itemCount;  // of feet or dofs
   const FrameId* feet;
   const TermDof* dofs;
+};
+
+template <class T>
+struct InstantActions {
+  Columns columns;
+  const T *previous, *own;
 };
 
 /// Takes a residual's rows in order, scales them, and stores their values or their derivatives.
@@ -55,16 +63,24 @@ template <class S>
 struct Residuals {
   using T = Real<S>;
 
-  const Readings<S>& robot;
+  const RobotView<S>& robot;
+  const InstantActions<T>& actions;
   const TermView<T>& term;
   const T* target;
   RowWriter<S> write;
 
-  KG_HD_CALL Pose<S> poseOf(const Attachment<T>& frame) const { return robot.pose(frame); }
-  KG_HD_CALL Spatial<S> velocityOf(const Attachment<T>& frame) const { return robot.velocity(frame); }
-  KG_HD Pose<S> pose(FrameId frame) const { return poseOf(robot.frame(frame)); }
+  KG_HD Pose<S> pose(FrameId frame) const { return framePose(robot, attachmentOf(robot.m, frame)); }
   KG_HD Spatial<S> relativeVelocity() const {
-    return velocityOf(robot.frame(term.frame)) - velocityOf(robot.frame(term.base));
+    return frameVelocity(robot, attachmentOf(robot.m, term.frame)) -
+           frameVelocity(robot, attachmentOf(robot.m, term.base));
+  }
+  KG_HD Vec3<S> massBelow(T place, T rate) const {
+    return massCentre(robot, linksBelow(robot.m, term.frame), place, rate);
+  }
+  KG_HD S action(int i) const { return robot.variable(actions.own[i], actions.columns.states() + i); }
+  /// Only for a task that remembers it.
+  KG_HD S previousAction(int i) const {
+    return robot.variable(actions.previous[i], actions.columns.tangent + i);
   }
   KG_HD Vec3<S> point() const { return Vec3<T>::load(target).template as<S>(); }
   KG_HD Vec3<S> axis() const { return pose(term.frame).quat * term.axis.template as<S>(); }
@@ -76,21 +92,6 @@ struct Residuals {
     return rotationVector(normalized(Quat<T>::load(goal)).inverse().template as<S>() * rotation);
   }
 
-  /// The centre of mass of the frame's link and all below it, `place` times, plus `rate` times its velocity.
-  KG_HD_CALL Vec3<S> massCentre(T place, T rate) const {
-    const Structure<T>& m = robot.model();
-    const IndexRange links = linksBelow(m, term.frame);
-    Vec3<S> sum{};
-    T mass = kTiny<T>;
-    for (int link = links.begin; link < links.end; ++link) {
-      const Attachment<T> centre{link, m.links[link].inertialPose};
-      if (place != 0) sum += poseOf(centre).pos * S(place * m.links[link].mass);
-      if (rate != 0) sum += velocityOf(centre).linear * S(rate * m.links[link].mass);
-      mass += m.links[link].mass;
-    }
-    return sum * S(1 / mass);
-  }
-
   KG_HD void position() { write(pose(term.frame).pos - pose(term.base).pos - point()); }
   KG_HD void height() { write(pose(term.frame).pos.z - pose(term.base).pos.z - *target); }
   KG_HD void orientation() {
@@ -98,15 +99,16 @@ struct Residuals {
   }
   KG_HD void velocity() { write(relativeVelocity().linear - point()); }
   KG_HD void angularVelocity() { write(relativeVelocity().angular - point()); }
-  KG_HD void centreOfMass() { write(massCentre(1, 0) - point()); }
-  KG_HD void centreOfMassVelocity() { write(massCentre(0, 1) - point()); }
+  KG_HD void centreOfMass() { write(massBelow(1, 0) - point()); }
+  KG_HD void centreOfMassVelocity() { write(massBelow(0, 1) - point()); }
 
   /// The angle of tilt, along the direction of the lean. It keeps growing until the frame is upside down.
   KG_HD void upright() {
     const Vec3<S> up = axis();
     const S sine = sqrt(up.x * up.x + up.y * up.y + T(1e-10));
     const S stretch = atan2(sine, up.z) / sine;
-    write(up.x * stretch), write(up.y * stretch);
+    write(up.x * stretch);
+    write(up.y * stretch);
   }
 
   KG_HD void heading() {
@@ -115,9 +117,10 @@ struct Residuals {
   }
 
   KG_HD void balance() {
-    Vec3<S> lean = massCentre(1, term.lookahead);
+    Vec3<S> lean = massBelow(1, term.lookahead);
     for (int i = 0; i < term.itemCount; ++i) lean -= pose(term.feet[i]).pos * S(T(1) / term.itemCount);
-    write(lean.x - target[0]), write(lean.y - target[1]);
+    write(lean.x - target[0]);
+    write(lean.y - target[1]);
   }
 
   KG_HD void gait() {
@@ -128,11 +131,11 @@ struct Residuals {
     const T* goal = target;
     for (int i = 0; i < term.itemCount; ++i) {
       const auto [dof, wraps] = term.dofs[i];
-      if (robot.model().dofs[dof].kind != DofKind::Turn) {
+      if (robot.m.dofs[dof].kind != DofKind::Turn) {
         const S error = robot.position(dof) - *goal++;
         write(wraps ? wrapped(error) : error);
-      } else if (robot.model().dofs[dof].component == 0) {
-        write(turnFrom(goal, robot.rotation(dof)));
+      } else if (robot.m.dofs[dof].component == 0) {
+        write(turnFrom(goal, robot.turn(dof)));
         goal += 4;
       }
     }
@@ -143,11 +146,11 @@ struct Residuals {
   }
 
   KG_HD void effort() {
-    for (int i = 0; i < robot.actionCount(); ++i) write(robot.action(i) - target[i]);
+    for (int i = 0; i < actions.columns.actions; ++i) write(action(i) - target[i]);
   }
 
   KG_HD void smoothness() {
-    for (int i = 0; i < robot.actionCount(); ++i) write(robot.action(i) - robot.previousAction(i));
+    for (int i = 0; i < actions.columns.actions; ++i) write(action(i) - previousAction(i));
   }
 
   KG_HD_CALL void run() {

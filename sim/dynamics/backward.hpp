@@ -26,7 +26,7 @@ struct BackwardPass {
   KG_HD void prepare(const Team& team, const StepRows<T>& rows, int evaluation, const T* softQacc) const {
     const Structure<T>& m = e.m;
     prepareEvaluation(team, e);
-    for (const int link : team.share(1, m.linkCount)) a.inertias[link] = linkInertia(m, e.k, link);
+    for (const int link : team.share(1, m.linkCount)) a.inertias[link] = linkInertia(e, link);
     for (int solve = 0; solve < e.solves(); ++solve) {
       const Evaluation<T, V> now = e.atSolve(solve);
       const T* qacc = now.isHeld() ? softQacc : rows[evaluation + 1].warmStart;
@@ -59,7 +59,10 @@ struct BackwardPass {
     for (const int i : team.share(m.paddedDofs())) {
       const DofAdjoint<T> later = i < m.nv ? pullBackDof(rows, gradients, evaluation, i) : DofAdjoint<T>{};
       a.probe[i] = a.implicitProbe[i] = later.qacc;
-      if (i < m.nv) a.byQpos[i] = later.qpos, a.byQvel[i] = later.qvel;
+      if (i < m.nv) {
+        a.byQpos[i] = later.qpos;
+        a.byQvel[i] = later.qvel;
+      }
     }
     for (int solve = e.solves() - 1; solve >= 0; --solve) {
       const Evaluation<T, V> now = e.atSolve(solve);

@@ -27,17 +27,21 @@ KG_HD Violation<T> violationOf(const Evaluation<T, V>& e, const ScalarConstraint
 }
 
 template <class T, Variant V>
-KG_HD ConstraintState<T> startConstraint(const Evaluation<T, V>& e, const ScalarConstraint<T>& constraint) {
+KG_HD ConstraintState<T> startConstraint(const Evaluation<T, V>& e, int index) {
+  const ScalarConstraint<T>& constraint = e.m.constraints[index];
   const Violation<T> violation = violationOf(e, constraint);
   Bounds<T> bounds = constraint.bounds;
-  if (constraint.kind == ConstraintKind::Limit) {
+  if (constraint.kind == ConstraintKind::Friction) {
+    const T loss = e.p().coordinate(constraint.coordinate).frictionLoss;
+    bounds = {-loss, loss};
+  } else if (constraint.kind == ConstraintKind::Limit) {
     if (violation.amount == 0) return {};
     bounds = violation.amount < 0 ? Bounds<T>{0, kInfinity<T>} : Bounds<T>{-kInfinity<T>, 0};
   }
   const Compliance<T>& law = constraint.compliance;
   const CoordinateState<T>& c = e.coordinates[constraint.coordinate];
   const Impedance<T> impedance = impedanceAt(law, violation.size);
-  return {impedance.weight(law),
+  return {impedance.weight(e.p().constraintInvWeight(index)),
           c.drift + law.damping * c.rate + law.stiffness * impedance.value * violation.amount, 0, bounds};
 }
 
@@ -51,18 +55,25 @@ KG_HD Local<T, N> damped(const PairLaw<T>& law, Local<T, N> x) {
 template <class T, Variant V>
 KG_HD void startContact(const Evaluation<T, V>& e, int index) {
   const Contact<T> contact = e.in.contacts[index];
-  const PairLaw<T>& law = e.m.pairLaws[contact.pair];
+  const ContactLaw<T> mixed = e.lawOf(index);
+  const PairLaw<T>& law = mixed.pair;
   typename Evaluation<T, V>::ContactState c{contact.pos,
                                             contact.normal,
                                             contact.tangent,
                                             static_cast<short>(law.link1),
                                             static_cast<short>(law.link2),
                                             static_cast<short>(law.condim),
-                                            law.give.any};
-  for (int k = 0; k + 1 < e.kContactRows; ++k) c.friction[k] = law.friction[k];
+                                            false};
+  if constexpr (V == Variant::General) {
+    if (e.m.pyramidsMayGive) {
+      e.gives[index] = mixed.give();
+      c.gives = e.gives[index].any;
+    }
+  }
+  for (int k = 0; k + 1 < e.kContactRows; ++k) c.friction[k] = mixed.friction(k);
   const T violation = contact.dist - law.margin;
   const Impedance<T> impedance = impedanceAt(law.compliance, -violation);
-  c.weight = violation < 0 ? impedance.weight(law.compliance) : 0;
+  c.weight = violation < 0 ? impedance.weight(mixed.invWeight()) : 0;
   c.z = damped(law, c.toLocal(e.relativeMotion(e.velocities, c)));
   c.z[0] += law.compliance.stiffness * impedance.value * violation;
   e.contacts[index] = c;
@@ -71,8 +82,7 @@ KG_HD void startContact(const Evaluation<T, V>& e, int index) {
 /// Sets every constraint's weight, and its z at zero qacc.
 template <class Team, class T, Variant V>
 KG_HD void startConstraints(const Team& team, const Evaluation<T, V>& e) {
-  for (const int i : team.share(e.m.constraintCount))
-    e.constraints[i] = startConstraint(e, e.m.constraints[i]);
+  for (const int i : team.share(e.m.constraintCount)) e.constraints[i] = startConstraint(e, i);
   for (const int i : team.share(e.in.contactCount)) startContact(e, i);
   team.sync();
 }

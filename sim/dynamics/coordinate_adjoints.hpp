@@ -16,7 +16,7 @@ KG_HD T sumOverKin(const Structure<T>& m, int i, const T* jacobian, const T* x) 
   return sum;
 }
 
-/// The adjoint of CoordinateState::damping.
+/// The adjoint of CoordinateState::damping: -h (J w) (J qacc'), over the entries that M has.
 template <class T, Variant V>
 KG_HD T pullBackDamping(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int coordinate) {
   const Structure<T>& m = e.m;
@@ -37,6 +37,8 @@ struct ActuatorGradients {
   int evaluation;
 };
 
+/// Dual numbers take the power  byForce force - byDamping dforce/dv + byRate dact/dt  back to the
+/// coordinate's position and rate, the activation and the control, which are their four directions.
 template <class T, Variant V>
 KG_HD void pullBackActuator(const Evaluation<T, V>& e, const Adjoints<T, V>& a,
                             const ActuatorGradients<T>& step, const PackedActuator<T>& actuator, T byForce,
@@ -47,16 +49,17 @@ KG_HD void pullBackActuator(const Evaluation<T, V>& e, const Adjoints<T, V>& a,
   const S act = S::moving(activationOf(actuator, e.in.act), 1, 2),
           ctrl = S::moving(e.in.ctrl[actuator.ctrlAddress], 1, 3);
   const ByVelocity<S> force =
-      actuatorForce<V>(actuator, S::moving(c.position, 1, 0), S::moving(c.rate, 1, 1), act, ctrl);
+      actuatorForce<V>(e.p(), actuator, S::moving(c.position, 1, 0), S::moving(c.rate, 1, 1), act, ctrl);
   S power = force.value * byForce;
   if (actuator.gain != ActuatorGain::Fixed && dampsEverything(m))
     power -= force.derivative * pullBackDamping(e, a, actuator.coordinate);
   if (actuator.actAddress != kNone) {
     // A held solve comes second, and only adds to what the last one left.
     const ActivationAdjoint<T> later =
-        e.isHeld() ? ActivationAdjoint<T>{}
-                   : pullBackActivation<V>(step.rows, step.gradients, step.evaluation, actuator, ctrl.value);
-    power += activationRate<V>(actuator, act, ctrl) * later.rate;
+        e.isHeld()
+            ? ActivationAdjoint<T>{}
+            : pullBackActivation<V>(e.p(), step.rows, step.gradients, step.evaluation, actuator, ctrl.value);
+    power += activationRate<V>(e.p(), actuator, act, ctrl) * later.rate;
     T& byAct = step.gradients.before(step.evaluation)[2 * m.nv + actuator.actAddress];
     byAct = (step.evaluation == 0 || e.isHeld() ? byAct : 0) + later.act + power.derivative[2];
   }
@@ -65,6 +68,8 @@ KG_HD void pullBackActuator(const Evaluation<T, V>& e, const Adjoints<T, V>& a,
   step.gradients.own[m.tangentSize() + actuator.ctrlAddress] += power.derivative[3];
 }
 
+/// Of the power y f(z), where `probe` is y along the coordinate, and with violation r and impedance d(|r|)
+///     z = a + damping v + stiffness d r,     f = -D(d) z within its bounds,     so  byZ = -D y.
 template <class T, Variant V>
 KG_HD void pullBackConstraint(const Evaluation<T, V>& e, int index, T probe, CoordinateAdjoint<T>& out) {
   const ConstraintState<T> s = e.constraints[index];
@@ -93,8 +98,9 @@ KG_HD CoordinateAdjoint<T> pullBackCoordinate(const Evaluation<T, V>& e, const A
   const Coordinate<T>& law = e.m.coordinates[index];
   const CoordinateState<T>& c = e.coordinates[index];
   const T probe = e.along(index, a.probe);
-  CoordinateAdjoint<T> out{.position = law.slack.holdsStrictly(c.position) ? 0 : -law.stiffness * probe,
-                           .rate = -law.damping * probe};
+  const CoordinateParameters<T> own = e.p().coordinate(index);
+  CoordinateAdjoint<T> out{.position = law.slack.holdsStrictly(c.position) ? 0 : -own.stiffness * probe,
+                           .rate = -own.damping * probe};
   for (int d = law.actuators.begin; d < law.actuators.end; ++d) {
     pullBackActuator(e, a, step, e.m.actuators[d], e.along(index, a.actuationProbe) * c.actuationGain, out);
   }
@@ -103,7 +109,8 @@ KG_HD CoordinateAdjoint<T> pullBackCoordinate(const Evaluation<T, V>& e, const A
   return out;
 }
 
-/// The adjoint of entry `i` of a curved row's Jacobian.
+/// The adjoint of entry `i` of a curved row's Jacobian J, which enters the power as y' J' force, and through
+/// the row's rate J qvel, its acceleration J qacc and its damping -h w' J' damping J qacc'.
 template <class T, Variant V>
 KG_HD T pullBackJacobian(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int row, int i) {
   const Structure<T>& m = e.m;
@@ -143,21 +150,21 @@ KG_HD void pullBackCoupling(const Team& team, const Evaluation<T, V>& e, const A
 
 /// The derivatives, by one dof, of the power of the curved rows and the medium.
 template <class T>
-KG_HD_CALL Dual<T, 2> curvedPower(const NudgedScene<T>& scene, const CoordinateAdjoint<T>* coordinates,
+KG_HD_CALL Dual<T, 2> curvedPower(const NudgedView<T>& robot, const CoordinateAdjoint<T>* coordinates,
                                   const T* byJacobians, const Motions<T>& ofProbe) {
-  const Structure<T>& m = scene.m;
+  const Structure<T>& m = robot.m;
   AdjointSink<T> sink{byJacobians, 0};
   for (int row = m.linearRowCount; row < m.firstCoupling; ++row, sink.adjoints += m.paddedDofs()) {
-    const RowValue<Dual<T, 2>> value = RowEvaluator(scene, sink)(m.rows[row]);
+    const RowValue<Dual<T, 2>> value = RowEvaluator(robot, sink)(m.rows[row]);
     sink.sum += value.position * coordinates[m.nv + row].position +
                 value.drift * coordinates[m.nv + row].acceleration;
   }
   for (int i = 0; i < m.fluidBodyCount; ++i) {
-    const FluidBody<T>& body = m.fluidBodies[i];
+    const FluidBody<T> body = fluidBody(m, robot.p(), i);
     const int link = body.frame.link;
-    if (!scene.moves(link)) continue;
-    sink.sum += dot(scene.motion(ofProbe, link),
-                    fluidForce(m, body, scene.pose(body.frame), scene.origin(link), scene.velocity(link)));
+    if (!robot.moves(link)) continue;
+    sink.sum += dot(robot.motion(ofProbe, link),
+                    fluidForce(m, body, robot.pose(body.frame), robot.origin(link), robot.velocity(link)));
   }
   return sink.sum;
 }
@@ -182,7 +189,7 @@ KG_HD void pullBackCurvedRows(const Team& team, const Evaluation<T, Variant::Gen
   for (int row = m.firstCoupling; row < m.rowCount; ++row) pullBackCoupling(team, e, a, row);
   team.sync();
   for (const int i : team.share(m.nv)) {
-    const Dual<T, 2> power = curvedPower(NudgedScene<T>(Scene<T>(e), i, a.contactJacobians), a.coordinates,
+    const Dual<T, 2> power = curvedPower(NudgedView<T>(e, i, a.contactJacobians), a.coordinates,
                                          a.byCurvedJacobian, Motions<T>(a.ofProbe));
     a.byQpos[i] += power.derivative[0];
     a.byQvel[i] += power.derivative[1];
@@ -194,8 +201,8 @@ template <class T, Variant V>
 KG_HD T pullBackOwnPosition(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int i) {
   const Dof<T>& dof = e.m.dofs[i];
   if (dof.kind != DofKind::Turn) return a.coordinates[i].position;
-  if (e.m.coordinates[i].stiffness == 0) return 0;
-  const auto turn = springTurn(dof, NudgedScene<T>(Scene<T>(e), i, nullptr).turn(i));
+  if (e.p().coordinate(i).stiffness == 0) return 0;
+  const auto turn = springTurn(dof, NudgedView<T>(e, i).turn(i));
   const CoordinateAdjoint<T>* triple = a.coordinates + i - dof.component;
   return (turn.x * triple[0].position + turn.y * triple[1].position + turn.z * triple[2].position)
       .derivative[0];

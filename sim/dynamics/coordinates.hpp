@@ -15,11 +15,11 @@ KG_HD Vec3<S> springTurn(const Dof<T>& dof, const Quat<S>& turn) {
 template <class Team, class T>
 KG_HD void placeCurvedRows(const Team& team, const Evaluation<T, Variant::General>& e) {
   const Structure<T>& m = e.m;
-  const Scene<T> scene(e);
+  const RobotView<T> robot(e);
   for (const int row : team.share(m.linearRowCount, m.firstCoupling)) {
     JacobianSink<T> sink{e.curvedRow(row)};
     for (int i = 0; i < m.paddedDofs(); ++i) sink.jacobian[i] = 0;
-    const RowValue<T> value = RowEvaluator(scene, sink)(m.rows[row]);
+    const RowValue<T> value = RowEvaluator(robot, sink)(m.rows[row]);
     e.coordinates[m.nv + row] = {.position = value.position, .drift = value.drift};
   }
   team.sync();
@@ -44,7 +44,8 @@ KG_HD void placeCoordinates(const Team& team, const Evaluation<T, V>& e) {
     const Dof<T>& dof = m.dofs[i];
     T position = e.in.qpos[dof.qposAddress];
     if (dof.kind == DofKind::Turn) {
-      position = m.coordinates[i].stiffness == 0 ? 0 : springTurn(dof, Scene<T>(e).turn(i))[dof.component];
+      position =
+          e.p().coordinate(i).stiffness == 0 ? 0 : springTurn(dof, RobotView<T>(e).turn(i))[dof.component];
     }
     positions[i] = position;
     e.coordinates[i] = {.position = position};
@@ -74,16 +75,17 @@ KG_HD void computeCoordinateForce(const Evaluation<T, V>& e, int index) {
   const Coordinate<T>& law = e.m.coordinates[index];
   CoordinateState<T>& c = e.coordinates[index];
   const T position = c.position, rate = e.along(index, e.qvel);
-  T actuation = 0, damping = law.damping;
+  const CoordinateParameters<T> own = e.p().coordinate(index);
+  T actuation = 0, damping = own.damping;
   for (const int d : each(law.actuators.begin, law.actuators.end)) {
     const PackedActuator<T>& actuator = e.m.actuators[d];
-    const ByVelocity<T> force = actuatorForce<V>(actuator, position, rate, activationOf(actuator, e.in.act),
-                                                 e.in.ctrl[actuator.ctrlAddress]);
+    const ByVelocity<T> force = actuatorForce<V>(
+        e.p(), actuator, position, rate, activationOf(actuator, e.in.act), e.in.ctrl[actuator.ctrlAddress]);
     actuation += force.value;
     if (dampsEverything(e.m)) damping -= force.derivative;
   }
   c.rate = rate;
-  c.passive = law.stiffness * (law.slack.clamp(position) - position) - law.damping * rate;
+  c.passive = own.stiffness * (law.slack.clamp(position) - position) - own.damping * rate;
   c.damping = damping;
   // A dof's limit is on the sum over all coordinates, and waits for it.
   c.actuation = index < e.m.nv ? actuation : law.actuationLimit.clamp(actuation);

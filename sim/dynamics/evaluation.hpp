@@ -1,20 +1,26 @@
 // The working memory of one evaluation of one world's dynamics, which both passes fill alike.
+//
+// Some arrays share memory or are spent on the way, so each is valid for a part of a pass only:
+//
+//     array              valid from             until
+//     k, velocities      prepareEvaluation      the end
+//     force              prepareEvaluation      the end
+//     loads              computeMassAndBias     the first factorHessian, whose matrix overlays it
+//     accelerations      prepareEvaluation      solveAcceleration, which keeps its steps' motions there;
+//                                               the backward pass runs no solver, and so keeps them
+//     mass               computeMassAndBias     ImplicitSystem::factor, which factors K in its place
+//     hessian            factorHessian          the next one; after the solver it may be one step old
+//     qacc               solveAcceleration      the end
+//     z and reactions    advanceConstraints     the next one; after the solver they lack its last step, dz
+//     scratch            within one function
 #pragma once
 
 #include "sim/dynamics/no_slip_cone.hpp"
-#include "sim/kinematics/kinematics.hpp"
+#include "sim/kinematics/robot_view.hpp"
 #include "sim/math/packed_matrix.hpp"
-#include "sim/packed/contact.hpp"
+#include "sim/packed/contact_law.hpp"
 
 namespace kinegraph {
-
-/// What one evaluation starts from, in a device's global memory.
-template <class T>
-struct Inputs {
-  const T *qpos, *qvel, *act, *ctrl;
-  const Contact<T>* contacts;
-  int contactCount;
-};
 
 template <class T>
 struct CoordinateState {
@@ -43,7 +49,7 @@ template <class T, int N>
 struct ContactState {
   Vec3<T> pos, normal, tangent;
   short link1, link2, condim;
-  bool gives;  // its PairLaw has a PyramidGive
+  bool gives;  // it has a PyramidGive
   T weight;    // 0 in the gap
   T friction[N - 1];
   Local<T, N> z, dz;
@@ -83,25 +89,25 @@ struct LinkLoad {
 };
 
 template <class T, Variant V>
-struct Evaluation {
+struct Evaluation : RobotState<T> {
   static constexpr bool kGeneral = V == Variant::General;
   static constexpr int kContactRows = kGeneral ? 6 : 3;
   using ContactState = kinegraph::ContactState<T, kContactRows>;
   using Local = kinegraph::Local<T, kContactRows>;
 
-  const Structure<T>& m;
-  Inputs<T> in;
-  Kinematics<T> k;
-  Motions<T> velocities;
-  Motions<T> accelerations;  // at zero qacc, with the world rising against gravity
-  T *qvel, *qacc;            // padded, as are all vectors over the dofs
-  T* force;                  // all but that of constraints
-  T* scratch;                // [kContactRows][paddedDofs]
+  using RobotState<T>::m;
+  using RobotState<T>::in;
+  using RobotState<T>::k;
+
+  T *qvel, *qacc;  // padded, as are all vectors over the dofs
+  T* force;        // all but that of constraints
+  T* scratch;      // [kContactRows][paddedDofs]
   CoordinateState<T>* coordinates;
   T* curvedJacobian;  // [rowCount - linearRowCount][paddedDofs]
   ConstraintState<T>* constraints;
   ContactState* contacts;
   NoSlipCone<T>* noSlipCones;
+  PyramidGive<T>* gives;  // by contact, if the model's pyramids may give
   PackedMatrix<T> mass;
   int overlay;
   PackedMatrix<T> hessian;
@@ -110,11 +116,7 @@ struct Evaluation {
   bool firm = false;   // this is noslip's second solve
 
   KG_HD Evaluation(Arena& arena, const Structure<T>& model, int contactCapacity, const Inputs<T>& inputs = {})
-      : m(model),
-        in(inputs),
-        k(arena, m),
-        velocities(arena, m),
-        accelerations(arena, m),
+      : RobotState<T>{model, inputs, {arena, model}, {arena, model}, {arena, model}},
         qvel(arena.take<T>(m.paddedDofs())),
         qacc(arena.take<T>(solves() * m.paddedDofs())),
         force(arena.take<T>(m.paddedDofs())),
@@ -124,6 +126,7 @@ struct Evaluation {
         constraints(arena.take<ConstraintState<T>>(solves() * m.constraintCount)),
         contacts(arena.take<ContactState>(solves() * contactCapacity)),
         noSlipCones(arena.take<NoSlipCone<T>>((solves() - 1) * contactCapacity)),
+        gives(arena.take<PyramidGive<T>>(kGeneral && m.pyramidsMayGive ? contactCapacity : 0)),
         mass(arena, m.paddedDofs()),
         overlay(arena.mark()),
         hessian(arena, m.paddedDofs()),
@@ -181,12 +184,15 @@ struct Evaluation {
   }
 
   KG_HD int indexOf(const ContactState& c) const { return static_cast<int>(&c - contacts); }
+  KG_HD ContactLaw<T> lawOf(int contact) const {
+    return {m, m.pairLaws[in.contacts[contact].pair], this->p()};
+  }
   KG_HD bool isElliptic(const ContactState& c) const { return m.ellipticCone && c.condim > 1; }
   KG_HD Pyramid<T, kContactRows> pyramid(const ContactState& c) const {
     return {c.weight, c.friction, greater(c.condim - 1, 1)};
   }
   KG_HD PyramidEdges<T> pyramidEdges(const ContactState& c) const {
-    return {pyramid(c), m.pairLaws[in.contacts[indexOf(c)].pair].give};
+    return {pyramid(c), c.gives ? gives[indexOf(c)] : PyramidGive<T>{.shares = {1, 1, 1, 1, 1}}};
   }
 
   /// Calls `use` with the law of `c`, which must be one of `contacts`.

@@ -2,9 +2,24 @@
 #pragma once
 
 #include "sim/math/dual.hpp"
-#include "sim/packed/structure.hpp"
+#include "sim/packed/spread.hpp"
 
 namespace kinegraph {
+
+/// Number `i` of the model's, under a world's parameters.
+template <class T>
+KG_HD_CALL FluidBody<T> fluidBody(const Structure<T>& m, const Parameters<T>& p, int i) {
+  const FluidBody<T>& packed = m.fluidBodies[i];
+  const T mass = p.mass(packed.body);
+  if (mass < kTiny<T>) return {.body = packed.body, .frame = packed.frame};
+  if (packed.ellipsoid) return packed;
+  FluidBody<T> box{.body = packed.body, .frame = inertialFrame(m, p, packed.body)};
+  const Vec3<T> moments = p.moments(packed.body);
+  for (int k = 0; k < 3; ++k)
+    box.size[k] =
+        sqrt(6 * greater(kTiny<T>, moments[(k + 1) % 3] + moments[(k + 2) % 3] - moments[k]) / mass);
+  return box;
+}
 
 // These two take a motion through the medium in the body's axes, and give the force in them.
 

@@ -10,7 +10,8 @@ namespace kinegraph {
 
 /// All that does not depend on qacc.
 template <class Team, class T, Variant V>
-KG_HD void prepareEvaluation(const Team& team, const Evaluation<T, V>& e, Links links = Links::Unplaced) {
+KG_HD void prepareEvaluation(const Team& team, const Evaluation<T, V>& e,
+                             LinkPoses links = LinkPoses::Unplaced) {
   const Structure<T>& m = e.m;
   for (const int i : team.share(m.paddedDofs())) e.qvel[i] = i < m.nv ? e.in.qvel[i] : 0;
   forwardKinematics(team, m, e.in.qpos, e.k, links);
@@ -36,7 +37,7 @@ struct ForwardPass {
 
   /// Under noslip, the first solve's qacc goes into `softQacc`, [nv] in global memory.
   template <class Team>
-  KG_HD Outcome run(const Team& team, const StepRows<T>& rows, int evaluation, Links links,
+  KG_HD Outcome run(const Team& team, const StepRows<T>& rows, int evaluation, LinkPoses links,
                     T* softQacc) const {
     prepareEvaluation(team, e, links);
     bool converged = true;

@@ -2,7 +2,7 @@
 // The force is the negative gradient of a convex cost; `stiffen` applies that cost's Hessian.
 #pragma once
 
-#include "sim/packed/structure.hpp"
+#include "sim/packed/contact_law.hpp"
 
 namespace kinegraph {
 
@@ -82,7 +82,7 @@ struct PyramidEdges {
   using Vector = Local<T, 6>;
 
   Pyramid<T, 6> pyramid;
-  const PyramidGive<T>& give;
+  PyramidGive<T> give;
 
   KG_HD_CALL Vector force(const Vector& z) const {
     return gather(respond(zone(z), spread(z, true)), true, -1);

@@ -11,9 +11,7 @@ struct Impedance {
   T derivative;  // by the size of the violation
 
   /// D: the force is -D z.
-  KG_HD T weight(const Compliance<T>& c) const {
-    return value / greater((1 - value) * c.invWeight, kTiny<T> * value);
-  }
+  KG_HD T weight(T invWeight) const { return value / greater((1 - value) * invWeight, kTiny<T> * value); }
 
   /// The adjoint of the violation's size. `byZ` is that of z, which holds stiffness * value * violation, and
   /// `power` is the force times its adjoint; the force is proportional to D.

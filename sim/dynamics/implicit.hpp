@@ -28,37 +28,37 @@ KG_HD void addDamping(const Team& team, const Evaluation<T, V>& e, const PackedM
 
 /// Adds to column `j` the joint forces from `force` on a link.
 template <class T>
-KG_HD void addToColumn(const Scene<T>& scene, const DenseMatrix<T>& matrix, int j, int link,
+KG_HD void addToColumn(const RobotView<T>& robot, const DenseMatrix<T>& matrix, int j, int link,
                        const Spatial<T>& force) {
-  const Structure<T>& m = scene.m;
+  const Structure<T>& m = robot.m;
   for (int i = m.links[link].lastDof; i != kNone; i = m.dofs[i].parent)
-    matrix(i, j) += dot(scene.axis(i), force);
+    matrix(i, j) += dot(robot.axis(i), force);
 }
 
 template <class T>
-KG_HD_CALL void addFluidColumn(const Scene<T>& scene, const DenseMatrix<T>& matrix, int j) {
-  const Structure<T>& m = scene.m;
+KG_HD_CALL void addFluidColumn(const RobotView<T>& robot, const DenseMatrix<T>& matrix, int j) {
+  const Structure<T>& m = robot.m;
   for (int i = 0; i < m.fluidBodyCount; ++i) {
-    const FluidBody<T>& body = m.fluidBodies[i];
+    const FluidBody<T> body = fluidBody(m, robot.p(), i);
     const int link = body.frame.link;
     if (!m.dofs[j].moves.contains(link)) continue;
-    addToColumn(scene, matrix, j, link,
-                fluidForceDerivative(m, body, scene.pose(body.frame), scene.origin(link),
-                                     scene.velocity(link), scene.axis(j) * -m.timestep));
+    addToColumn(robot, matrix, j, link,
+                fluidForceDerivative(m, body, robot.pose(body.frame), robot.origin(link),
+                                     robot.velocity(link), robot.axis(j) * -m.timestep));
   }
 }
 
 template <class T>
-KG_HD_CALL void addBiasColumn(const Scene<T>& scene, const DenseMatrix<T>& matrix, int j) {
-  const Structure<T>& m = scene.m;
+KG_HD_CALL void addBiasColumn(const RobotView<T>& robot, const DenseMatrix<T>& matrix, int j) {
+  const Structure<T>& m = robot.m;
   const Dof<T>& dof = m.dofs[j];
-  const Spatial<T> change = scene.axis(j) * m.timestep;
+  const Spatial<T> change = robot.axis(j) * m.timestep;
   for (int link = dof.moves.begin; link < dof.moves.end; ++link) {
-    const Inertia<T> inertia = linkInertia(m, scene.k, link);
-    const Spatial<T> velocity = scene.velocity(link);
+    const Inertia<T> inertia = linkInertia(robot, link);
+    const Spatial<T> velocity = robot.velocity(link);
     const Spatial<T> acceleration =
-        crossMotion(scene.velocities[dof.upstream] + scene.velocities[dof.jointEnd] - velocity, change);
-    addToColumn(scene, matrix, j, link,
+        crossMotion(robot.velocities[dof.upstream] + robot.velocities[dof.jointEnd] - velocity, change);
+    addToColumn(robot, matrix, j, link,
                 inertia * acceleration + crossForce(change, inertia * velocity) +
                     crossForce(velocity, inertia * change));
   }
@@ -71,13 +71,13 @@ KG_HD bool isSymmetrised(const Dof<T>& dof) {
 }
 
 template <class Team, class T>
-KG_HD void factorUnsymmetric(const Team& team, const Scene<T>& scene, const PackedMatrix<T>& symmetric,
+KG_HD void factorUnsymmetric(const Team& team, const RobotView<T>& robot, const PackedMatrix<T>& symmetric,
                              const DenseMatrix<T>& dense) {
-  const Structure<T>& m = scene.m;
+  const Structure<T>& m = robot.m;
   for (const int j : team.share(m.nv)) {
     for (int i = 0; i < m.nv; ++i) dense(i, j) = 0;
-    addFluidColumn(scene, dense, j);
-    if (m.dofs[j].gyroscopic) addBiasColumn(scene, dense, j);
+    addFluidColumn(robot, dense, j);
+    if (m.dofs[j].gyroscopic) addBiasColumn(robot, dense, j);
   }
   team.sync();
   for (const int i : team.share(m.nv)) {
@@ -103,7 +103,7 @@ struct ImplicitSystem {
   KG_HD void factor(const Team& team, const Evaluation<T, V>& e) const {
     addDamping(team, e, packed);
     if constexpr (V == Variant::General) {
-      if (isDense()) return factorUnsymmetric(team, Scene<T>(e), packed, dense);
+      if (isDense()) return factorUnsymmetric(team, RobotView<T>(e), packed, dense);
     }
     factorCholesky(team, packed);
   }

@@ -32,21 +32,21 @@ KG_HD void pullBackBiasDerivative(const Team& team, const Evaluation<T, Variant:
 
 /// The derivatives of w' (the derivative of the medium's force by qvel) qacc'.
 template <class T>
-KG_HD_CALL Dual<T, 2> fluidDerivativePower(const NudgedScene<T>& scene, const Motions<T>& ofProbe,
+KG_HD_CALL Dual<T, 2> fluidDerivativePower(const NudgedView<T>& robot, const Motions<T>& ofProbe,
                                            const Motions<T>& ofQacc, const Motions<T>& ofLag) {
   using S = Dual<T, 2>;
-  const Structure<T>& m = scene.m;
+  const Structure<T>& m = robot.m;
   S power = 0;
   for (int i = 0; i < m.fluidBodyCount; ++i) {
-    const FluidBody<T>& body = m.fluidBodies[i];
+    const FluidBody<T> body = fluidBody(m, robot.p(), i);
     const int link = body.frame.link;
-    if (!scene.moves(link)) continue;
-    const Spatial<S> motions[2] = {scene.motion(ofProbe, link),
-                                   scene.motion(ofQacc, link) - scene.motion(ofLag, link)};
-    const int ways = isSymmetrised(m.dofs[scene.nudged]) ? 2 : 1;
+    if (!robot.moves(link)) continue;
+    const Spatial<S> motions[2] = {robot.motion(ofProbe, link),
+                                   robot.motion(ofQacc, link) - robot.motion(ofLag, link)};
+    const int ways = isSymmetrised(m.dofs[robot.nudged()]) ? 2 : 1;
     for (int way = 0; way < ways; ++way) {
-      const Spatial<S> derivative = fluidForceDerivative(m, body, scene.pose(body.frame), scene.origin(link),
-                                                         scene.velocity(link), motions[1 - way]);
+      const Spatial<S> derivative = fluidForceDerivative(m, body, robot.pose(body.frame), robot.origin(link),
+                                                         robot.velocity(link), motions[1 - way]);
       power += dot(motions[way], derivative) * (T(1) / ways);
     }
   }
@@ -69,14 +69,14 @@ KG_HD void pullBackImplicit(const Team& team, const Evaluation<T, V>& e, const A
   for (const int i : team.share(m.nv)) {
     const LinkAdjoint<T>& sum = a.links[m.dofs[i].link];
     a.byQpos[i] += slipOf(e, i, a.ofProbe, sum.byProbe) + slipOf(e, i, a.ofLag, sum.byQacc);
-    a.probe[i] = dot(e.k.axes[i], sum.byQacc) + m.dofs[i].armature * a.implicitProbe[i];
+    a.probe[i] = dot(e.k.axes[i], sum.byQacc) + e.p().coordinate(i).armature * a.implicitProbe[i];
   }
   if constexpr (V == Variant::General) {
     if (!system.isDense()) return;
     pullBackBiasDerivative(team, e, a);
     for (const int i : team.share(m.fluidBodyCount > 0 ? m.nv : 0)) {
       const Dual<T, 2> power =
-          fluidDerivativePower(NudgedScene<T>(Scene<T>(e), i, a.contactJacobians), Motions<T>(a.ofProbe),
+          fluidDerivativePower(NudgedView<T>(e, i, a.contactJacobians), Motions<T>(a.ofProbe),
                                Motions<T>(a.ofQacc), Motions<T>(a.ofLag));
       a.byQpos[i] += m.timestep * power.derivative[0];
       a.byQvel[i] += m.timestep * power.derivative[1];

@@ -56,10 +56,12 @@ KG_HD bool isSane(T x) {
 }
 
 template <Variant V, class T>
-KG_HD T nextActivation(const StepRows<T>& rows, int evaluation, const PackedActuator<T>& actuator, T ctrl) {
+KG_HD T nextActivation(const Parameters<T>& p, const StepRows<T>& rows, int evaluation,
+                       const PackedActuator<T>& actuator, T ctrl) {
   T rate = 0;
   for (const int k : each(evaluation + 1)) {
-    rate += rows.weight(evaluation, k) * activationRate<V>(actuator, rows[k].act[actuator.actAddress], ctrl);
+    rate +=
+        rows.weight(evaluation, k) * activationRate<V>(p, actuator, rows[k].act[actuator.actAddress], ctrl);
   }
   const T act = rows[0].act[actuator.actAddress] + rows.activationStep(actuator, evaluation) * rate;
   return rows.isLast(evaluation) ? actuator.actRange.clamp(act) : act;
@@ -85,9 +87,10 @@ KG_HD bool advanceState(const Team& team, const Evaluation<T, V>& e, const StepR
   for (const int d : team.share(m.na > 0 ? m.nu : 0)) {
     const PackedActuator<T>& actuator = m.actuators[d];
     if (actuator.actAddress == kNone) continue;
-    T act = nextActivation<V>(rows, evaluation, actuator, e.in.ctrl[actuator.ctrlAddress]);
+    T act = nextActivation<V>(e.p(), rows, evaluation, actuator, e.in.ctrl[actuator.ctrlAddress]);
     if (rows.isLast(evaluation))
-      act = nearestSetpoint<V>(actuator, act, e.coordinates[actuator.coordinate].position * actuator.gear);
+      act = nearestSetpoint<V>(e.p(), actuator, act,
+                               e.coordinates[actuator.coordinate].position * actuator.gear);
     next.act[actuator.actAddress] = act;
     sane &= isSane(act);
   }

@@ -1,4 +1,7 @@
-// The backward pass through `advanceState`.
+// The backward pass through `advanceState`, whose row k + 1 is, with the Butcher weights b,
+//     qvel = qvel0 + h sum_j b[k][j] qacc_j,     qpos = qpos0 (+) h sum_j b[k][j] qvel_j,
+// or qpos0 (+) h qvel for the semi-implicit integrators. A turn q exp(d) has the adjoints R(d) g by q, and
+// 2 Im(exp(d)^-1 dexp(d)) . g by d.
 #pragma once
 
 #include "sim/dynamics/integrator.hpp"
@@ -65,7 +68,10 @@ KG_HD DofAdjoint<T> pullBackDof(const StepRows<T>& rows, const StepGradients<T>&
     const T share = m.timestep * rows.weight(later, evaluation);
     sum.qacc += share * byQvel;
     if (!semiImplicit) sum.qvel += share * position.displacement;
-    if (evaluation == 0) sum.qpos += position.start, sum.qvel += byQvel;
+    if (evaluation == 0) {
+      sum.qpos += position.start;
+      sum.qvel += byQvel;
+    }
   }
   return sum;
 }
@@ -76,12 +82,13 @@ struct ActivationAdjoint {
 };
 
 template <Variant V, class T>
-KG_HD ActivationAdjoint<T> pullBackActivation(const StepRows<T>& rows, const StepGradients<T>& gradients,
-                                              int evaluation, const PackedActuator<T>& actuator, T ctrl) {
+KG_HD ActivationAdjoint<T> pullBackActivation(const Parameters<T>& p, const StepRows<T>& rows,
+                                              const StepGradients<T>& gradients, int evaluation,
+                                              const PackedActuator<T>& actuator, T ctrl) {
   ActivationAdjoint<T> sum{};
   for (const int later : each(evaluation, rows.m.evaluations())) {
     if (rows.isLast(later) &&
-        !actuator.actRange.holdsStrictly(nextActivation<V>(rows, later, actuator, ctrl)))
+        !actuator.actRange.holdsStrictly(nextActivation<V>(p, rows, later, actuator, ctrl)))
       continue;
     const T byAct = gradients.after(rows, later)[2 * rows.m.nv + actuator.actAddress];
     sum.rate += rows.activationStep(actuator, later) * rows.weight(later, evaluation) * byAct;

@@ -24,7 +24,10 @@ KG_HD T slipOf(const Evaluation<T, V>& e, int i, const Motions<T>& motions, cons
   return dot(crossMotion(motions[e.m.dofs[i].upstream], e.k.axes[i]), adjoint);
 }
 
-/// Adds to dof i's adjoints `scale` times its share of the subtree's sums, all but `byQacc`.
+/// Adds to dof i's adjoints `scale` times its share of the subtree's sums, all but `byQacc`. With its axis c,
+/// and u for what is upstream of it,
+///     byQpos += c . carried + (Yu x c) . byProbe + (Au x c) . byAcceleration + (Vu x c) . P,
+///     byQvel += c . (P - Vj x* byAcceleration),     P = byVelocity - Vu x* byAcceleration.
 template <class T, Variant V>
 KG_HD void pullBackTree(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int i,
                         const Motions<T>& velocities, const Motions<T>& accelerations, T scale) {
@@ -46,6 +49,15 @@ struct ContactAdjoint {
   Vec3<T> twist;
 };
 
+/// Of the power (C Y) . f(z), with Y, X and V the links' relative motions at the contact's point, C the turn
+/// into its frame, r its distance less the margin, and W = -df/dz:
+///     z = C X + damping C V + stiffness d(r) r along the normal,     byZ = -W C Y.
+/// So Y's adjoint is C' f, X's is C' byZ, and V's is C' damping byZ. For each such motion m with its wrench
+/// w,
+///     the point's adjoint gains    w.linear x m.angular,
+///     the frame's turn's gains     w.linear x m.linear + w.angular x m.angular,
+/// and r's comes through stiffness d r and the weight D(d). The ContactJacobian takes those three to the
+/// link.
 template <class T, Variant V>
 KG_HD ContactAdjoint<T> pullBackContact(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int index) {
   const auto& c = e.contacts[index];

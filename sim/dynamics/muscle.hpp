@@ -15,10 +15,10 @@ template <class T>
 class Muscle {
  public:
   /// `params` is range[2], force, scale, lmin, lmax, vmax, fpmax, fvmax.
-  KG_HD Muscle(const PackedActuator<T>& actuator, const T* params)
+  KG_HD Muscle(const PackedActuator<T>& actuator, T acc0, const T* params)
       : p_(params),
         shortest_(actuator.lengthRange[0]),
-        peak_(params[2] < 0 ? params[3] / greater(actuator.acc0, kTiny<T>) : params[2]),
+        peak_(params[2] < 0 ? params[3] / greater(acc0, kTiny<T>) : params[2]),
         optimal_(greater((actuator.lengthRange[1] - shortest_) / (params[1] - params[0]), kTiny<T>)) {}
 
   template <class S>

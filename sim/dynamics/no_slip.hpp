@@ -46,7 +46,7 @@ KG_HD void holdAllButFriction(const Team& team, const Evaluation<T, Variant::Gen
     const T force = soft.constraints[i].force(soft.constraints[i].z);
     ConstraintState<T>& s = firm.constraints[i];
     if (m.constraints[i].kind == ConstraintKind::Friction) {
-      s.weight = kNoSlipFirmness<T> / greater(m.constraints[i].compliance.invWeight, kTiny<T>);
+      s.weight = kNoSlipFirmness<T> / greater(soft.p().constraintInvWeight(i), kTiny<T>);
       s.z -= force / s.weight;
     } else {
       s = {.bounds = {force, force}};
@@ -54,12 +54,11 @@ KG_HD void holdAllButFriction(const Team& team, const Evaluation<T, Variant::Gen
   }
   for (const int i : team.share(soft.in.contactCount)) {
     const auto& c = soft.contacts[i];
-    const PairLaw<T>& law = m.pairLaws[soft.in.contacts[i].pair];
     const Local<T, 6> force = soft.contactForce(c, c.z);
     NoSlipCone<T>& cone = firm.noSlipCones[i];
     cone = {.limit = frictionLimits(soft, c), .round = soft.isElliptic(c)};
     for (int k = 1; k < 6; ++k) {
-      cone.weight[k] = kNoSlipFirmness<T> / law.invWeights[k / 3];
+      cone.weight[k] = kNoSlipFirmness<T> / soft.lawOf(i).bodyInvWeight(k / 3);
       firm.contacts[i].z[k] -= force[k] / cone.weight[k];
     }
   }

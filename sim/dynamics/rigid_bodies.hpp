@@ -8,13 +8,12 @@ namespace kinegraph {
 
 /// In the world's axes, about its tree's origin.
 template <class T>
-KG_HD Inertia<T> linkInertia(const Structure<T>& m, const Kinematics<T>& k, int index) {
-  const Link<T>& link = m.links[index];
-  Pose<T> frame = k.links[index] * link.inertialPose;
-  frame.pos -= k.links[link.root].pos;
-  return Inertia<T>::of(link.mass, link.principalInertia, frame);
+KG_HD Inertia<T> linkInertia(const RobotState<T>& robot, int link) {
+  const Pose<T>& pose = robot.k.links[link];
+  return Inertia<T>::of(robot.p().link(link), {pose.pos - robot.k.origin(robot.m, link), pose.quat});
 }
 
+/// The force that gives a body an acceleration: I A + V x* I V.
 template <class T>
 KG_HD Spatial<T> newtonEuler(const Inertia<T>& inertia, const Spatial<T>& velocity,
                              const Spatial<T>& acceleration) {
@@ -36,14 +35,14 @@ template <class Team, class T, Variant V>
 KG_HD void computeMassAndBias(const Team& team, const Evaluation<T, V>& e) {
   const Structure<T>& m = e.m;
   for (const int link : team.share(1, m.linkCount)) {
-    const Inertia<T> inertia = linkInertia(m, e.k, link);
+    const Inertia<T> inertia = linkInertia(e, link);
     const Spatial<T> velocity = e.velocities.ofLink(m, link);
     Spatial<T> bias = newtonEuler(inertia, velocity, e.accelerations.ofLink(m, link));
     if constexpr (V == Variant::General) {
       for (int i = 0; i < m.fluidBodyCount; ++i) {
-        const FluidBody<T>& body = m.fluidBodies[i];
-        if (body.frame.link == link)
-          bias -= fluidForce(m, body, e.k.poseOf(body.frame), e.k.origin(m, link), velocity);
+        if (m.fluidBodies[i].frame.link != link) continue;
+        const FluidBody<T> body = fluidBody(m, e.p(), i);
+        bias -= fluidForce(m, body, e.k.poseOf(body.frame), e.k.origin(m, link), velocity);
       }
     }
     e.loads[link] = {inertia, bias};
@@ -55,7 +54,7 @@ KG_HD void computeMassAndBias(const Team& team, const Evaluation<T, V>& e) {
     const Dof<T>& dof = m.dofs[i];
     const Spatial<T> axis = e.k.axes[i], momentum = e.loads[dof.link].inertia * axis;
     e.force[i] = -dot(axis, e.loads[dof.link].bias);
-    e.mass(i, i) = dot(axis, momentum) + dof.armature;
+    e.mass(i, i) = dot(axis, momentum) + e.p().coordinate(i).armature;
     for (const int slot : each(dof.ancestors.begin + 1, dof.ancestors.end)) {
       const int j = m.ancestors[slot];
       const T entry = dot(e.k.axes[j], momentum);
@@ -63,7 +62,10 @@ KG_HD void computeMassAndBias(const Team& team, const Evaluation<T, V>& e) {
       if (j >> 2 == i >> 2) e.mass(j, i) = entry;
     }
   }
-  for (const int i : team.share(m.nv, m.paddedDofs())) e.mass(i, i) = 1, e.force[i] = 0;
+  for (const int i : team.share(m.nv, m.paddedDofs())) {
+    e.mass(i, i) = 1;
+    e.force[i] = 0;
+  }
   team.sync();
 }
 

@@ -1,8 +1,9 @@
 // The position and Jacobian of each kind of row that curves with the robot's pose.
 #pragma once
 
-#include "sim/dynamics/scene.hpp"
+#include "sim/dynamics/evaluation.hpp"
 #include "sim/dynamics/tendon_wrap.hpp"
+#include "sim/packed/spread.hpp"
 
 namespace kinegraph {
 
@@ -35,7 +36,7 @@ class RowEvaluator {
   using T = Real<S>;
 
  public:
-  KG_HD RowEvaluator(const View& scene, Sink& sink) : scene_(scene), m_(scene.m), sink_(sink) {}
+  KG_HD RowEvaluator(const View& robot, Sink& sink) : robot_(robot), m_(robot.m), sink_(sink) {}
 
   KG_HD_CALL RowValue<S> operator()(const Row<T>& row) {
     switch (row.kind) {
@@ -46,7 +47,7 @@ class RowEvaluator {
       case RowKind::JointGear:
         return {jointGear(row)};
       case RowKind::SiteGear:
-        applyGear(row, scene_.pose(row.a).quat, row.a, 1, kNone);
+        applyGear(row, robot_.pose(row.a).quat, row.a, 1, kNone);
         return {};
       case RowKind::SiteOffset:
         return {siteOffset(row)};
@@ -68,9 +69,9 @@ class RowEvaluator {
  private:
   /// A wrench about `point` on a link, felt by the dofs after `lastSpared`.
   KG_HD_CALL void apply(int link, const Vec3<S>& point, const Spatial<S>& wrench, int lastSpared = kNone) {
-    const Spatial<S> aboutOrigin = wrench.forceFrom(point - scene_.origin(link).template as<S>());
+    const Spatial<S> aboutOrigin = wrench.forceFrom(point - robot_.origin(link).template as<S>());
     for (int dof = m_.links[link].lastDof; dof > lastSpared; dof = m_.dofs[dof].parent) {
-      sink_.add(dof, dot(scene_.axis(dof), aboutOrigin));
+      sink_.add(dof, dot(robot_.axis(dof), aboutOrigin));
     }
   }
   KG_HD void applyApart(int linkA, const Vec3<S>& pointA, int linkB, const Vec3<S>& pointB,
@@ -92,21 +93,23 @@ class RowEvaluator {
         length += norm(next - point) * share;
         applyApart(nextLink, next, link, point, {{}, normalized(next - point) * S(share)});
       }
-      link = nextLink, point = next;
+      link = nextLink;
+      point = next;
     };
     for (int i = row.first; i < row.second; ++i) {
       const PathPoint<T>& stop = m_.pathPoints[i];
       if (stop.type == WrapType::Pulley) {
-        share = 1 / stop.size, link = kNone;
+        share = 1 / stop.size;
+        link = kNone;
         continue;
       }
-      const Pose<S> frame = scene_.pose(stop.frame);
+      const Pose<S> frame = robot_.pose(stop.frame);
       Detour<S> detour{true, {}, {}, 0};  // a site is a detour through one point
       if (stop.type != WrapType::Site) {
         const Pose<S> inverse = frame.inverse();
-        const Vec3<T> side = valueOf(inverse) * scene_.k.poseOf(stop.side).pos;
+        const Vec3<T> side = valueOf(inverse) * robot_.k.poseOf(stop.side).pos;
         detour = wrapObstacle(stop.type, stop.size, inverse * point,
-                              inverse * scene_.pose(m_.pathPoints[i + 1].frame).pos,
+                              inverse * robot_.pose(m_.pathPoints[i + 1].frame).pos,
                               stop.hasSide ? &side : nullptr);
       }
       if (!detour.taken) continue;
@@ -119,7 +122,7 @@ class RowEvaluator {
 
   /// Of the ball joint whose dofs start at `first`.
   KG_HD S ballAngle(const Row<T>& row) {
-    const Vec3<S> turn = rotationVector(scene_.turn(row.first)), axis = normalized(turn);
+    const Vec3<S> turn = rotationVector(robot_.turn(row.first)), axis = normalized(turn);
     for (int k = 0; k < 3; ++k) sink_.add(row.first + k, axis[k]);
     return norm(turn);
   }
@@ -128,7 +131,7 @@ class RowEvaluator {
   /// `component`.
   KG_HD S jointGear(const Row<T>& row) {
     const int slides = m_.dofs[row.first].kind == DofKind::FreeSlide ? 3 : 0;
-    const Quat<S> turn = scene_.turn(row.first + slides);
+    const Quat<S> turn = robot_.turn(row.first + slides);
     const Vec3<S> gear = vectorAt(row.data + slides),
                   axis = row.component != 0 ? turn.inverse() * gear : gear;
     for (int k = 0; k < slides; ++k) sink_.add(row.first + k, S(row.data[k]));
@@ -139,13 +142,13 @@ class RowEvaluator {
   /// The gear `data` as a force and a torque along `axes`, at a site.
   KG_HD void applyGear(const Row<T>& row, const Quat<S>& axes, const Attachment<T>& site, T sign,
                        int lastSpared) {
-    apply(site.link, scene_.pose(site).pos,
+    apply(site.link, robot_.pose(site).pos,
           Spatial<S>{axes * vectorAt(row.data + 3), axes * vectorAt(row.data)} * S(sign), lastSpared);
   }
 
   /// The pose of site `a` in site `b`, along the gear. The dofs up to `first` move both.
   KG_HD S siteOffset(const Row<T>& row) {
-    const Pose<S> site = scene_.pose(row.a), reference = scene_.pose(row.b);
+    const Pose<S> site = robot_.pose(row.a), reference = robot_.pose(row.b);
     // For the length, MuJoCo turns by the body and then by the site, whose own turn is in these path points.
     const auto turnOf = [&](const Pose<S>& pose, int point) {
       const Quat<S> own = m_.pathPoints[point].frame.pose.quat.template as<S>();
@@ -160,8 +163,8 @@ class RowEvaluator {
 
   /// A rod of length data[0] from the crank `a` to a slider on the z axis of `b`.
   KG_HD S sliderCrank(const Row<T>& row) {
-    const Pose<S> slider = scene_.pose(row.b);
-    const Vec3<S> crank = scene_.pose(row.a).pos, axis = slider.quat.zAxis(), offset = crank - slider.pos;
+    const Pose<S> slider = robot_.pose(row.b);
+    const Vec3<S> crank = robot_.pose(row.a).pos, axis = slider.quat.zAxis(), offset = crank - slider.pos;
     const S along = dot(offset, axis);
     const Vec3<S> across = offset - axis * along;
     const S squared = square(row.data[0]) - dot(across, across),
@@ -173,29 +176,29 @@ class RowEvaluator {
   /// Pulls evenly at the contacts of the body `first`.
   KG_HD void adhesion(const Row<T>& row) {
     const auto touches = [&](int index) {
-      const GeomPair<T>& pair = m_.pairs[scene_.in.contacts[index].pair];
+      const GeomPair<T>& pair = m_.pairs[robot_.in.contacts[index].pair];
       return m_.colliders[pair.first].body == row.first || m_.colliders[pair.second].body == row.first;
     };
     int count = 0;
-    for (int i = 0; i < scene_.in.contactCount; ++i) count += touches(i);
-    for (int i = 0; i < scene_.in.contactCount; ++i) {
+    for (int i = 0; i < robot_.in.contactCount; ++i) count += touches(i);
+    for (int i = 0; i < robot_.in.contactCount; ++i) {
       if (!touches(i)) continue;
-      const PairLaw<T>& law = m_.pairLaws[scene_.in.contacts[i].pair];
-      const ContactPoint<S> contact = scene_.contact(i);
+      const PairLaw<T>& law = m_.pairLaws[robot_.in.contacts[i].pair];
+      const ContactPoint<S> contact = robot_.contact(i);
       applyApart(law.link1, contact.pos, law.link2, contact.pos, {{}, contact.normal * S(T(1) / count)});
     }
   }
 
   KG_HD Vec3<S> pointAcceleration(int link, const Vec3<S>& point) const {
-    const Vec3<S> offset = point - scene_.origin(link).template as<S>();
-    const Spatial<S> velocity = scene_.velocity(link);
-    return scene_.acceleration(link).velocityAt(offset) +
+    const Vec3<S> offset = point - robot_.origin(link).template as<S>();
+    const Spatial<S> velocity = robot_.velocity(link);
+    return robot_.acceleration(link).velocityAt(offset) +
            cross(velocity.angular, velocity.velocityAt(offset));
   }
 
   /// One world component of a's position less b's.
   KG_HD RowValue<S> connect(const Row<T>& row) {
-    const Vec3<S> a = scene_.pose(row.a).pos, b = scene_.pose(row.b).pos, axis = Vec3<S>::unit(row.component);
+    const Vec3<S> a = robot_.pose(row.a).pos, b = robot_.pose(row.b).pos, axis = Vec3<S>::unit(row.component);
     apply(row.a.link, a, {{}, axis});
     apply(row.b.link, b, {{}, -axis});
     return {dot(a - b, axis), dot(pointAcceleration(row.a.link, a) - pointAcceleration(row.b.link, b), axis)};
@@ -203,12 +206,12 @@ class RowEvaluator {
 
   /// One component of the vector part of b^-1 a, times data[0].
   KG_HD RowValue<S> weld(const Row<T>& row) {
-    const Quat<S> a = scene_.pose(row.a).quat, b = scene_.pose(row.b).quat;
+    const Quat<S> a = robot_.pose(row.a).quat, b = robot_.pose(row.b).quat;
     // That component of b^-1 x a is the inner product of any quaternion x with `probe`.
     const Quat<S> probe = b * Quat<S>{0, Vec3<S>::unit(row.component) * S(row.data[0])} * a.inverse();
     applyApart(row.a.link, {}, row.b.link, {}, {probe.v * S(T(0.5)), {}});
-    const Vec3<S> spinA = scene_.velocity(row.a.link).angular, spinB = scene_.velocity(row.b.link).angular;
-    const Vec3<S> gain = scene_.acceleration(row.a.link).angular - scene_.acceleration(row.b.link).angular;
+    const Vec3<S> spinA = robot_.velocity(row.a.link).angular, spinB = robot_.velocity(row.b.link).angular;
+    const Vec3<S> gain = robot_.acceleration(row.a.link).angular - robot_.acceleration(row.b.link).angular;
     return {probe.w, dot(probe.v, gain + cross(spinA, spinB)) * T(0.5) -
                          probe.w * dot(spinA - spinB, spinA - spinB) * T(0.25)};
   }
@@ -216,12 +219,13 @@ class RowEvaluator {
   KG_HD void lift() {
     for (int i = 0; i < m_.counterweightCount; ++i) {
       const Counterweight<T>& weight = m_.counterweights[i];
-      const Vec3<S> point = scene_.pose({weight.link, {weight.pos, Quat<T>::identity()}}).pos;
-      apply(weight.link, point, {{}, (m_.gravity * -weight.mass).template as<S>()});
+      const Attachment<T> centre = inertialFrame(m_, robot_.p(), weight.body);
+      const Vec3<T> force = m_.gravity * (-weight.share * robot_.p().mass(weight.body));
+      apply(centre.link, robot_.pose(centre).pos, {{}, force.template as<S>()});
     }
   }
 
-  const View& scene_;
+  const View& robot_;
   const Structure<T>& m_;
   Sink& sink_;
 };

@@ -1,4 +1,7 @@
-// Newton's method for qacc: the minimum of qacc' M qacc / 2 - force' qacc + the constraints' convex costs.
+// Newton's method for qacc = a, the minimum of
+//     a' M a / 2 - force' a + s(z),     z = J a + (its value at a = 0),
+// where s is the constraints' convex cost, whose gradient is -f(z) and whose Hessian is W. A step is
+//     step = (M + J' W J)^-1 (J' f - (M a - force)),     and its decrement is step' (J' f - (M a - force)).
 #pragma once
 
 #include "sim/dynamics/constraints.hpp"
@@ -63,7 +66,8 @@ KG_HD T searchLine(const Team& team, const Evaluation<T, V>& e, T slope, T curva
       first -= dot(e.contactForce(c, z), c.dz);
       second += dot(e.stiffen(c, z, c.dz), c.dz);
     }
-    first = team.sum(first), second = team.sum(second);
+    first = team.sum(first);
+    second = team.sum(second);
     if (!(abs(first) > T(1e-2) * decrement)) break;
     (first < 0 ? low : high) = length;
     const T next = length - first / second;
@@ -115,7 +119,8 @@ KG_HD bool solveAcceleration(const Team& team, const Evaluation<T, V>& e, const 
     solveCholesky(team, e.hessian, s.step, s.spare);
     decrement = 0;
     for (const int i : team.share(m.nv)) decrement += s.step[i] * s.massStep[i];
-    decrement = team.sum(decrement), scale = team.sum(scale);
+    decrement = team.sum(decrement);
+    scale = team.sum(scale);
   }
   return false;
 }

@@ -11,6 +11,7 @@ struct Kinematics {
   Pose<T>* links;    // [linkCount], in the world
   Spatial<T>* axes;  // [nv]: the motion from a unit rate of each dof, about its tree's origin
 
+  Kinematics() = default;
   KG_HD Kinematics(Arena& arena, const Structure<T>& m)
       : links(arena.take<Pose<T>>(m.linkCount)), axes(arena.take<Spatial<T>>(m.nv)) {}
 
@@ -30,6 +31,7 @@ template <class T>
 struct Motions {
   Spatial<T>* ofDof;
 
+  Motions() = default;
   KG_HD Motions(Arena& arena, const Structure<T>& m) : ofDof(arena.take<Spatial<T>>(m.nv + 1)) {}
 
   KG_HD Spatial<T>& operator[](int dof) const { return ofDof[dof + 1]; }
@@ -97,12 +99,12 @@ KG_HD Spatial<T> worldAxis(const Structure<T>& m, int i, const Kinematics<T>& k)
 }
 
 /// Whether `placeLinks` has run on a state already, as it has after the search for its contacts.
-enum class Links { Unplaced, Placed };
+enum class LinkPoses { Unplaced, Placed };
 
 template <class Team, class T>
 KG_HD void forwardKinematics(const Team& team, const Structure<T>& m, const T* qpos, const Kinematics<T>& k,
-                             Links links = Links::Unplaced) {
-  if (links == Links::Unplaced) placeLinks(team, m, qpos, k);
+                             LinkPoses links = LinkPoses::Unplaced) {
+  if (links == LinkPoses::Unplaced) placeLinks(team, m, qpos, k);
   for (const int i : team.share(m.nv)) k.axes[i] = worldAxis(m, i, k);
   team.sync();
 }
@@ -124,7 +126,10 @@ KG_HD void sumFromRoot(const Team& team, const Structure<T>& m, const Spatial<T>
     for (const int run : each(m.chainCount)) {
       const Chain chain = m.chains[run];
       T sum = numbers[6 * chain.parent + k];
-      for (const int i : each(chain.begin, chain.end)) numbers[6 * i + k] = sum += numbers[6 * i + k];
+      for (const int i : each(chain.begin, chain.end)) {
+        sum += numbers[6 * i + k];
+        numbers[6 * i + k] = sum;
+      }
     }
   }
   team.sync();

@@ -17,7 +17,8 @@ struct DenseMatrix {
   KG_HD T& operator()(int row, int column) const { return numbers[row * rowStride + column * columnStride]; }
   KG_HD DenseMatrix transposed() const {
     DenseMatrix other = *this;
-    other.rowStride = columnStride, other.columnStride = rowStride;
+    other.rowStride = columnStride;
+    other.columnStride = rowStride;
     return other;
   }
 };

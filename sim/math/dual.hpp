@@ -1,4 +1,4 @@
-// Forward-mode differentiation, for small functions whose rate is not worth writing by hand.
+// Forward-mode differentiation, for small functions whose derivative is not worth writing by hand.
 #pragma once
 
 #include "sim/math/scalar.hpp"

@@ -51,9 +51,11 @@ KG_HD void multiply(const Team& team, const ProductShape& shape, const Left& lef
     if (shape.lowerHalf) {
       while (first > top) first -= ++top;
     } else {
-      top = tile / across, first = tile % across;
+      top = tile / across;
+      first = tile % across;
     }
-    top *= kTile, first *= kTile;
+    top *= kTile;
+    first *= kTile;
 
     Sum sums[kTile][kTile]{};
     for (int k = 0; k < shape.depth; ++k) {

@@ -172,8 +172,12 @@ KG_HD void factorCholesky(const Team& team, const PackedMatrix<T>& matrix) {
     team.sync();
     const InverseBlock<T> block = InverseBlock<T>::factor(panel + top);
     team.sync();
-    if (team.lane == 0)
-      panel[top] = block.a, panel[top + 1] = block.b, panel[top + 2] = block.c, panel[top + 3] = block.d;
+    if (team.lane == 0) {
+      panel[top] = block.a;
+      panel[top + 1] = block.b;
+      panel[top + 2] = block.c;
+      panel[top + 3] = block.d;
+    }
     if constexpr (Team::kSerial) {
       transformRows<0, 1>(panel, panel, top + 4, matrix.size, panel + top);
     } else {

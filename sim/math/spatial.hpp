@@ -52,6 +52,21 @@ KG_HD Spatial<S> crossForce(const Spatial<S>& carrier, const Spatial<S>& force) 
           cross(carrier.angular, force.linear)};
 }
 
+/// `o` is the matrix's entries yz, zx and xy.
+template <class T>
+KG_HD Vec3<T> symmetricTimes(const Vec3<T>& diagonal, const Vec3<T>& o, const Vec3<T>& w) {
+  return scaled(diagonal, w) + Vec3<T>{o.z * w.y + o.y * w.z, o.z * w.x + o.x * w.z, o.y * w.x + o.x * w.y};
+}
+
+/// In a body's own frame, with the tensor about the centre of mass.
+template <class T>
+struct alignas(8) RigidMass {
+  T mass;
+  Vec3<T> centre, diagonal, offDiagonal;
+
+  KG_HD Vec3<T> spin(const Vec3<T>& w) const { return symmetricTimes(diagonal, offDiagonal, w); }
+};
+
 template <class T>
 struct alignas(8) Inertia {
   T mass;
@@ -59,12 +74,12 @@ struct alignas(8) Inertia {
   Vec3<T> diagonal;     // xx, yy, zz about the origin
   Vec3<T> offDiagonal;  // yz, zx, xy
 
-  /// Of a body whose centre of mass and principal axes are `frame`.
-  KG_HD static Inertia of(T mass, const Vec3<T>& principal, const Pose<T>& frame) {
-    const Mat3<T> r = frame.quat.matrix().transposed();
-    const Vec3<T> x = scaled(r.x, principal), y = scaled(r.y, principal), z = scaled(r.z, principal);
-    const Vec3<T> c = frame.pos, h = c * mass, hc = scaled(h, c);
-    return {mass,
+  /// Of a body whose frame is at `pose`: R I R' + m (|c|^2 - c c').
+  KG_HD static Inertia of(const RigidMass<T>& body, const Pose<T>& pose) {
+    const Mat3<T> axes = pose.quat.matrix(), r = axes.transposed();
+    const Vec3<T> x = body.spin(r.x), y = body.spin(r.y), z = body.spin(r.z);
+    const Vec3<T> c = pose.pos + axes * body.centre, h = c * body.mass, hc = scaled(h, c);
+    return {body.mass,
             h,
             {dot(x, r.x) + hc.y + hc.z, dot(y, r.y) + hc.z + hc.x, dot(z, r.z) + hc.x + hc.y},
             {dot(y, r.z) - h.y * c.z, dot(z, r.x) - h.z * c.x, dot(x, r.y) - h.x * c.y}};
@@ -73,14 +88,15 @@ struct alignas(8) Inertia {
   /// The momentum of a motion.
   KG_HD friend Spatial<T> operator*(const Inertia& i, const Spatial<T>& motion) {
     const Vec3<T>& w = motion.angular;
-    const Vec3<T>& o = i.offDiagonal;
-    const Vec3<T> spin =
-        scaled(i.diagonal, w) + Vec3<T>{o.z * w.y + o.y * w.z, o.z * w.x + o.x * w.z, o.y * w.x + o.x * w.y};
+    const Vec3<T> spin = symmetricTimes(i.diagonal, i.offDiagonal, w);
     return {spin + cross(i.moment, motion.linear), motion.linear * i.mass - cross(i.moment, w)};
   }
 
   KG_HD Inertia& operator+=(const Inertia& b) {
-    mass += b.mass, moment += b.moment, diagonal += b.diagonal, offDiagonal += b.offDiagonal;
+    mass += b.mass;
+    moment += b.moment;
+    diagonal += b.diagonal;
+    offDiagonal += b.offDiagonal;
     return *this;
   }
 };

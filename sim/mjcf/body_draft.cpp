@@ -171,8 +171,14 @@ void BodyDraft::moveContents(const Posed& frame) {
   const auto move = [&](auto& objects) {
     for (auto& object : objects) object.pose = frame * object.pose;
   };
-  move(geoms), move(sites), move(cameras), move(children);
-  for (Light& light : lights) light.pos = frame * light.pos, light.direction = frame.quat * light.direction;
+  move(geoms);
+  move(sites);
+  move(cameras);
+  move(children);
+  for (Light& light : lights) {
+    light.pos = frame * light.pos;
+    light.direction = frame.quat * light.direction;
+  }
   inertialPose = frame * inertialPose;
 }
 

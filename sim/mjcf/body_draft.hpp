@@ -29,7 +29,9 @@ struct BodyDraft : Draft<Body> {
 
   MassPart massPart() const { return {mass, inertialPose, inertia}; }
   void setMassPart(const MassPart& part) {
-    mass = part.mass, inertialPose = part.pose, inertia = part.inertia;
+    mass = part.mass;
+    inertialPose = part.pose;
+    inertia = part.inertia;
   }
   /// Writes all that the body holds in another frame, in which the present one is at `frame`.
   void moveContents(const Posed& frame);

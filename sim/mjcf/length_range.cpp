@@ -36,7 +36,9 @@ class Puller {
         states_(2 * m_.stateSize()),
         workspace_(*cpu_, workspaceBytes<Pass>(m_, 0)),
         arena_(workspace_.data()),
-        pass_(arena_, m_, 0, {states_.data(), states_.data() + m_.nq, nullptr, &force_, nullptr, 0}) {}
+        pass_(arena_, m_, 0,
+              {model_.parameters().data, states_.data(), states_.data() + m_.nq, nullptr, &force_, nullptr,
+               0}) {}
 
   /// The lengths within the final interval. Unbounded if the simulation diverges.
   Bounds<double> pull(double direction) {
@@ -48,7 +50,7 @@ class Puller {
     for (double time = 0; time < search_.duration;) {
       for (int i = 0; i < m_.nv; ++i) rows[0].qvel[i] *= decay;
       const double length = aim(direction);
-      if (!pass_.run(SerialTeam{}, rows, 0, Links::Unplaced, nullptr).sane)
+      if (!pass_.run(SerialTeam{}, rows, 0, LinkPoses::Unplaced, nullptr).sane)
         return {-kInfinity<double>, kInfinity<double>};
       std::copy_n(rows[1].qpos, m_.stateSize(), rows[0].qpos);
       time += search_.timestep;

@@ -176,7 +176,9 @@ Mesh parseObj(std::string_view bytes, const std::string& file, int& objectCount)
   mesh.normalTriangles = objTriangles(corners, &tinyobj::index_t::normal_index);
   mesh.texcoordTriangles = objTriangles(corners, &tinyobj::index_t::texcoord_index);
   if (!mesh.normalTriangles.empty()) mesh.normals = regroup<Point>(lists.normals);
-  if (!mesh.texcoordTriangles.empty()) mesh.texcoords = regroup<std::array<float, 2>>(lists.texcoords);
+  if (!mesh.texcoordTriangles.empty()) {
+    mesh.texcoords = regroup<std::array<float, 2>>(lists.texcoords);
+  }
   for (auto& texcoord : mesh.texcoords) texcoord[1] = 1 - texcoord[1];
   return mesh;
 }

@@ -50,7 +50,9 @@ DeviceTask<T>::DeviceTask(const Simulator<T>& simulator, const Task& task, int i
 
 template <class T>
 CostInputs<T> DeviceTask<T>::costInputs(const PlansView<T>& plans) const {
-  return {model(),      cost_.view(), plans.worlds, intervals(), plans.states.strided(horizon_.hold),
+  return {model(),      simulator_->parameters(),
+          cost_.view(), plans.worlds,
+          intervals(),  plans.states.strided(horizon_.hold),
           plans.actions};
 }
 

@@ -1,7 +1,7 @@
 // Worlds that follow plans: from actions to controls, and from costs at each instant to one sum.
 #pragma once
 
-#include "sim/cost/readings.hpp"
+#include "sim/cost/columns.hpp"
 #include "sim/device/launch.hpp"
 #include "sim/kinematics/tangent.hpp"
 #include "sim/rollout/simulator.hpp"

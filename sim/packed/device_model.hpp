@@ -3,25 +3,25 @@
 #include <vector>
 
 #include "sim/device/buffer.hpp"
-#include "sim/model/model.hpp"
-#include "sim/packed/structure.hpp"
+#include "sim/packed/packing.hpp"
 
 namespace kinegraph {
 
-/// Off spares the search for pairs of geoms, where only the tree is wanted.
-enum class Contacts { Off, On };
-
-/// Owns the arrays of a Structure on a device. On the CPU device the host may read them too.
+/// Owns the arrays of a Structure, and its row of parameters, on a device. On the CPU device the host may
+/// read them too.
 template <class T>
 class DeviceModel {
  public:
-  DeviceModel(Device& device, const Model& model, Contacts contacts = Contacts::On);
+  DeviceModel(Device& device, const Model& model, Contacts contacts = Contacts::On, Variation varied = {});
 
   const Structure<T>& view() const { return view_; }
+  /// The model's own, for any number of worlds to share.
+  ParameterRows<T> parameters() const { return {row_, view_.layout.size}; }
 
  private:
   std::vector<Buffer<std::byte>> arrays_;
   Structure<T> view_{};
+  const T* row_ = nullptr;
 };
 
 }  // namespace kinegraph

@@ -18,6 +18,7 @@ Bounds<T> boundsOf(const Range& range) {
 template <class T>
 struct Draft {
   Coordinate<T> coordinate{.actuationLimit = kUnbounded<T>};
+  CoordinateParameters<T> parameters{};  // of a row
   Row<T> row{.kind = RowKind::Linear};
   std::vector<T> jacobian;  // of a dof or a linear row: [paddedDofs]
   std::vector<ScalarConstraint<T>> constraints;
@@ -47,6 +48,14 @@ class CoordinatePacker {
   }
 
  private:
+  /// As ScalarConstraint::weights.
+  struct Weights {
+    int first, second = kNone;
+  };
+  int dofWeight(int dof) const { return packed_.view.layout.dofInvWeights + dof; }
+  int tendonWeight(int tendon) const { return packed_.view.layout.tendonInvWeights + tendon; }
+  int bodyWeight(int body) const { return packed_.view.layout.bodyInvWeights + 2 * body; }
+
   int addRow(const Row<T>& row) {
     drafts_.push_back({.row = row});
     if (row.kind == RowKind::Linear) drafts_.back().jacobian.resize(packed_.view.paddedDofs());
@@ -54,34 +63,35 @@ class CoordinatePacker {
   }
 
   void constrain(int coordinate, ConstraintKind kind, Bounds<T> bounds, const Softness& softness,
-                 double invWeight, int firstInBlock = kNone, int blockSize = 1) {
+                 Weights weights, int firstInBlock = kNone, int blockSize = 1) {
     const int begin = firstInBlock == kNone ? coordinate : firstInBlock;
     drafts_[coordinate].constraints.push_back({kind,
                                                coordinate,
                                                bounds,
                                                {begin, begin + blockSize},
-                                               packCompliance<T>(model_.options, softness, invWeight)});
+                                               packCompliance<T>(model_.options, softness),
+                                               {weights.first, weights.second}});
   }
 
-  void addPassive(int coordinate, const Passive& passive, double restLow, double restHigh, double invWeight) {
-    Coordinate<T>& c = drafts_[coordinate].coordinate;
-    c.stiffness = flags_.spring ? T(passive.stiffness) : 0;
-    c.damping = flags_.damper ? T(passive.damping) : 0;
-    c.slack = {T(restLow), T(restHigh)};
-    if (flags_.constraint && flags_.frictionLoss && passive.frictionLoss > 0) {
-      constrain(coordinate, ConstraintKind::Friction, {T(-passive.frictionLoss), T(passive.frictionLoss)},
-                passive.frictionSoftness, invWeight);
-    }
+  void addPassive(int coordinate, const Passive& passive, double restLow, double restHigh, Weights weights) {
+    drafts_[coordinate].coordinate.slack = {T(restLow), T(restHigh)};
+    drafts_[coordinate].parameters = {.stiffness = flags_.spring ? T(passive.stiffness) : 0,
+                                      .damping = flags_.damper ? T(passive.damping) : 0,
+                                      .frictionLoss = T(passive.frictionLoss)};
+    const bool rubs =
+        passive.frictionLoss > 0 || (coordinate < model_.nv && packed_.varied.has(Field::DofFrictionLoss));
+    if (flags_.constraint && flags_.frictionLoss && rubs)
+      constrain(coordinate, ConstraintKind::Friction, {}, passive.frictionSoftness, weights);
   }
 
   bool limits(const Passive& passive) const {
     return flags_.constraint && flags_.limit && passive.range.limited;
   }
 
-  void addLimit(int coordinate, const Passive& passive, double low, double high, double invWeight) {
+  void addLimit(int coordinate, const Passive& passive, double low, double high, Weights weights) {
     const Bounds<T> bounds{T(low + passive.margin), T(high - passive.margin)};
     const auto limit = [&](Bounds<T> part) {
-      constrain(coordinate, ConstraintKind::Limit, part, passive.limitSoftness, invWeight);
+      constrain(coordinate, ConstraintKind::Limit, part, passive.limitSoftness, weights);
     };
     if (bounds.low <= bounds.high) return limit(bounds);
     // The margins overlap, so both ends can push at once.
@@ -94,7 +104,7 @@ class CoordinatePacker {
     for (int i = first; i < first + dofCount(joint.type); ++i) {
       const Dof<T>& dof = packed_.dofs[i];
       const double rest = dof.kind == DofKind::Turn ? 0 : model_.qposSpring[dof.qposAddress];
-      addPassive(i, joint, rest, rest, model_.dofInvWeight[i]);
+      addPassive(i, joint, rest, rest, {dofWeight(i)});
       drafts_[i].jacobian.resize(packed_.view.paddedDofs());
       drafts_[i].jacobian[i] = 1;
       if (i == first) drafts_[i].coordinate.actuationLimit = boundsOf<T>(joint.actuatorForceRange);
@@ -104,10 +114,10 @@ class CoordinatePacker {
     }
     if (!limits(joint)) return;
     if (dofCount(joint.type) == 1) {
-      addLimit(first, joint, joint.range.low, joint.range.high, model_.dofInvWeight[first]);
+      addLimit(first, joint, joint.range.low, joint.range.high, {dofWeight(first)});
     } else if (joint.type == JointType::Ball) {
       addLimit(addRow({.kind = RowKind::BallAngle, .first = first}), joint, -kInfinity<double>,
-               std::max(joint.range.low, joint.range.high), model_.dofInvWeight[first]);
+               std::max(joint.range.low, joint.range.high), {dofWeight(first)});
     }
   }
 
@@ -133,25 +143,26 @@ class CoordinatePacker {
         packed_.pathPoints.push_back(pathPoint(wrap));
       }
     }
+    const int weight = tendonWeight(static_cast<int>(packed_.tendonCoordinates.size()));
     packed_.tendonCoordinates.push_back(c);
-    addPassive(c, tendon, tendon.springLength[0], tendon.springLength[1], tendon.invWeight);
-    if (limits(tendon)) addLimit(c, tendon, tendon.range.low, tendon.range.high, tendon.invWeight);
+    addPassive(c, tendon, tendon.springLength[0], tendon.springLength[1], {weight});
+    if (limits(tendon)) addLimit(c, tendon, tendon.range.low, tendon.range.high, {weight});
   }
 
   /// One side of a joint or tendon equality.
   struct Coupled {
     int coordinate = kNone;
-    double rest = 0, invWeight = 0;
+    double rest = 0;
+    int weight = kNone;
   };
 
   Coupled coupled(const Equality& equality, int object) const {
     if (object == kNone) return {};
     if (equality.type == EqualityType::Tendon) {
-      return {packed_.tendonCoordinates[object], model_.tendons[object].length0,
-              model_.tendons[object].invWeight};
+      return {packed_.tendonCoordinates[object], model_.tendons[object].length0, tendonWeight(object)};
     }
     const Joint& joint = model_.joints[object];
-    return {joint.dofAddress, model_.qpos0[joint.qposAddress], model_.dofInvWeight[joint.dofAddress]};
+    return {joint.dofAddress, model_.qpos0[joint.qposAddress], dofWeight(joint.dofAddress)};
   }
 
   void addCoupling(const Equality& equality) {
@@ -173,7 +184,7 @@ class CoordinatePacker {
                   .second = b.coordinate,
                   .data = {T(poly[0] + a.rest), T(poly[1]), T(poly[2]), T(poly[3]), T(poly[4]), T(b.rest)}});
     }
-    constrain(c, ConstraintKind::Equality, kUnbounded<T>, equality.softness, a.invWeight + b.invWeight);
+    constrain(c, ConstraintKind::Equality, kUnbounded<T>, equality.softness, {a.weight, b.weight});
   }
 
   void addEquality(const Equality& equality) {
@@ -186,7 +197,10 @@ class CoordinatePacker {
     Posed inB{Vec3d::load(data + (weld ? 0 : 3)), Quatd::identity()};
     if (equality.betweenSites) {
       const Site &a = model_.sites[equality.object1], &b = model_.sites[equality.object2];
-      bodyA = a.body, inA = a.pose, bodyB = b.body, inB = b.pose;
+      bodyA = a.body;
+      inA = a.pose;
+      bodyB = b.body;
+      inB = b.pose;
     }
     if (!packed_.moves(bodyA) && !packed_.moves(bodyB)) return;
     const int first = static_cast<int>(drafts_.size()), count = weld ? 6 : 3;
@@ -196,8 +210,8 @@ class CoordinatePacker {
                             .a = packed_.attach(bodyA, inA),
                             .b = packed_.attach(bodyB, inB),
                             .data = {T(data[10])}});
-      const double invWeight = model_.bodies[bodyA].invWeight[k / 3] + model_.bodies[bodyB].invWeight[k / 3];
-      constrain(c, ConstraintKind::Equality, kUnbounded<T>, equality.softness, invWeight, first, count);
+      const Weights weights{bodyWeight(bodyA) + k / 3, bodyWeight(bodyB) + k / 3};
+      constrain(c, ConstraintKind::Equality, kUnbounded<T>, equality.softness, weights, first, count);
     }
   }
 
@@ -246,8 +260,10 @@ class CoordinatePacker {
 
   /// The length of a whole turn, for a servo whose own length jumps at half a turn; else 0.
   double periodOf(const Actuator& actuator) const {
+    const bool varies =
+        packed_.varied.has(Field::ActuatorGainprm) || packed_.varied.has(Field::ActuatorBiasprm);
     const bool servo = actuator.gain == ActuatorGain::Fixed && actuator.bias == ActuatorBias::Affine &&
-                       actuator.gainParams[0] == -actuator.biasParams[1] &&
+                       (varies || actuator.gainParams[0] == -actuator.biasParams[1]) &&
                        actuator.dynamics != ActuatorDynamics::Muscle;
     if (!servo || !flags_.actuation) return 0;
     const double first = norm(Vec3d::load(&actuator.gear[0])), last = norm(Vec3d::load(&actuator.gear[3]));
@@ -275,11 +291,8 @@ class CoordinatePacker {
                              .forceRange = boundsOf<T>(actuator.forceRange),
                              .actRange = flags_.actuation ? boundsOf<T>(actuator.actRange) : kUnbounded<T>,
                              .lengthRange = {T(actuator.lengthRange[0]), T(actuator.lengthRange[1])},
-                             .acc0 = T(actuator.acc0),
                              .period = T(periodOf(actuator))};
     std::copy_n(actuator.dynamicsParams.begin(), std::size(packed.dynamicsParams), packed.dynamicsParams);
-    std::copy_n(actuator.gainParams.begin(), std::size(packed.gainParams), packed.gainParams);
-    std::copy_n(actuator.biasParams.begin(), std::size(packed.biasParams), packed.biasParams);
     const double h = model_.options.timestep, lag = std::max(kTiny<double>, actuator.dynamicsParams[0]);
     packed.actStep = T(actuator.dynamics == ActuatorDynamics::FilterExact ? -lag * std::expm1(-h / lag) : h);
     drafts_[coordinate].actuators.push_back(packed);
@@ -332,6 +345,7 @@ class CoordinatePacker {
     packed_.view.linearRowCount += draft.rank() < 1;
     packed_.view.firstCoupling += draft.rank() < 2;
     packed_.rows.push_back(row);
+    packed_.rowParameters.push_back(draft.parameters);
     appendAll(packed_.linearJacobian, draft.jacobian);
   }
 
@@ -355,12 +369,12 @@ class CoordinatePacker {
 }  // namespace
 
 template <class T>
-Compliance<T> packCompliance(const Options& options, const Softness& softness, double invWeight) {
+Compliance<T> packCompliance(const Options& options, const Softness& softness) {
   const auto fraction = [](double x) { return std::clamp(x, 1e-4, 0.9999); };
   double low = fraction(softness.solimp[0]), high = fraction(softness.solimp[1]);
   auto [timeConstant, dampingRatio] = softness.solref;
   if ((timeConstant > 0) != (dampingRatio > 0))
-    return packCompliance<T>(options, {.solimp = softness.solimp}, invWeight);
+    return packCompliance<T>(options, {.solimp = softness.solimp});
   if (options.flags.refSafe && timeConstant > 0) timeConstant = std::max(timeConstant, 2 * options.timestep);
 
   // Values that are not positive give the stiffness and damping directly.
@@ -377,8 +391,7 @@ Compliance<T> packCompliance(const Options& options, const Softness& softness, d
           T(high),
           T(1 / std::max(width, kTiny<double>)),
           T(fraction(softness.solimp[3])),
-          T(std::max(1.0, softness.solimp[4])),
-          T(invWeight)};
+          T(std::max(1.0, softness.solimp[4]))};
 }
 
 template <class T>
@@ -386,8 +399,8 @@ void packCoordinates(const Model& model, PackedModel<T>& packed) {
   CoordinatePacker<T>(model, packed).pack();
 }
 
-template Compliance<float> packCompliance(const Options&, const Softness&, double);
-template Compliance<double> packCompliance(const Options&, const Softness&, double);
+template Compliance<float> packCompliance(const Options&, const Softness&);
+template Compliance<double> packCompliance(const Options&, const Softness&);
 template void packCoordinates(const Model&, PackedModel<float>&);
 template void packCoordinates(const Model&, PackedModel<double>&);
 

@@ -8,24 +8,22 @@
 namespace kinegraph {
 namespace {
 
-constexpr double kLeastFriction = 1e-5;
 constexpr size_t kMostColliders = 30000;
 constexpr size_t kMostPairs = 4000000;
 
-/// How two geoms without a `<pair>` share out their contact parameters.
+/// How two geoms without a `<pair>` share out their contact parameters, but for friction.
 ContactPair mixGeoms(const Model& model, int first, int second) {
   const Geom &a = model.geoms[first], &b = model.geoms[second];
   const Geom& senior = a.priority > b.priority ? a : b;
   ContactPair pair;
-  pair.geom1 = first, pair.geom2 = second;
+  pair.geom1 = first;
+  pair.geom2 = second;
   pair.margin = a.margin + b.margin;
   pair.gap = a.gap + b.gap;
   pair.condim = senior.condim;
   pair.softness = senior.softness;
-  Vec3d friction = senior.friction;
   if (a.priority == b.priority) {
     pair.condim = std::max(a.condim, b.condim);
-    for (int k = 0; k < 3; ++k) friction[k] = std::max(a.friction[k], b.friction[k]);
     const double share = a.solmix + b.solmix < kTiny<double> ? 0.5 : a.solmix / (a.solmix + b.solmix);
     const bool timeConstants = a.softness.solref[0] > 0 && b.softness.solref[0] > 0;
     for (int k = 0; k < 2; ++k) {
@@ -36,7 +34,6 @@ ContactPair mixGeoms(const Model& model, int first, int second) {
       pair.softness.solimp[k] = std::lerp(b.softness.solimp[k], a.softness.solimp[k], share);
     }
   }
-  pair.friction = {friction.x, friction.x, friction.y, friction.z, friction.z};
   return pair;
 }
 
@@ -65,25 +62,6 @@ double boundingRadius(const Model& model, const Geom& geom) {
   }
 }
 
-/// No direction of a pyramid is left more than 1 / kLeastCompliance times as stiff as the bodies' mass along
-/// it.
-template <class T>
-PyramidGive<T> giveOf(const PairLaw<T>& law, bool pyramid) {
-  constexpr double kLeastCompliance = sizeof(T) == sizeof(float) ? 2.5e-5 : 1e-10;
-  const double impedance = std::max(law.compliance.low, law.compliance.high);
-  const double compliance = std::max(law.compliance.invWeight * (1 - impedance) / impedance, kTiny<double>);
-  const auto excess = [&](double invWeight) {
-    return pyramid ? std::max(kLeastCompliance * invWeight / compliance, 1.0) : 1.0;
-  };
-  PyramidGive<T> give{.normal = T(excess(law.invWeights[0]) - 1)};
-  give.any = give.normal > 0;
-  for (int k = 0; k < 5; ++k) {
-    give.shares[k] = T(1 / excess(square<double>(law.friction[k]) * law.invWeights[k < 2 ? 0 : 1]));
-    give.any |= give.shares[k] < 1;
-  }
-  return give;
-}
-
 template <class T>
 class PairPacker {
  public:
@@ -96,7 +74,7 @@ class PairPacker {
       excludedBodies.insert(std::minmax(exclude.body1, exclude.body2));
     for (const ContactPair& pair : model_.pairs) {
       explicitPairs.insert(std::minmax(pair.geom1, pair.geom2));
-      add(pair);
+      add(pair, static_cast<int>(&pair - model_.pairs.data()));
     }
     std::vector<int> solid;
     for (int i = 0; i < packed_.view.geomCount; ++i) {
@@ -107,7 +85,7 @@ class PairPacker {
         const Geom &a = model_.geoms[*first], &b = model_.geoms[*second];
         if (passesFilters(a, b) && !excludedBodies.contains(std::minmax(a.body, b.body)) &&
             !explicitPairs.contains({*first, *second})) {
-          add(mixGeoms(model_, *first, *second));
+          add(mixGeoms(model_, *first, *second), kNone);
         }
       }
     }
@@ -133,7 +111,8 @@ class PairPacker {
     return static_cast<short>(colliderOfGeom_[index]);
   }
 
-  void add(ContactPair pair) {
+  /// `index` is among the model's own pairs, or kNone.
+  void add(ContactPair pair, int index) {
     if (model_.geoms[pair.geom1].type > model_.geoms[pair.geom2].type) std::swap(pair.geom1, pair.geom2);
     const Geom &a = model_.geoms[pair.geom1], &b = model_.geoms[pair.geom2];
     const bool bothGround = b.type <= GeomType::HeightField;
@@ -152,41 +131,34 @@ class PairPacker {
     constexpr double kRoundingAllowance = 1.0001;
     const double reach = radii_[first] + radii_[second] + pair.margin + pair.gap;
     packed_.pairs.push_back({first, second, T(reach * kRoundingAllowance)});
-    packed_.pairLaws.push_back(lawOf(pair, a, b));
+    packed_.pairLaws.push_back(lawOf(pair, index, a, b));
     packed_.view.generalShapes |= !isRound(a.type) || !isRound(b.type);
-    packed_.view.generalDynamics |=
-        pair.condim > 3 || (pair.condim > 1 && packed_.view.ellipticCone) || packed_.pairLaws.back().give.any;
+    packed_.view.generalDynamics |= pair.condim > 3 || (pair.condim > 1 && packed_.view.ellipticCone);
   }
 
-  PairLaw<T> lawOf(const ContactPair& pair, const Geom& a, const Geom& b) const {
+  PairLaw<T> lawOf(const ContactPair& pair, int index, const Geom& a, const Geom& b) const {
     const Options& options = model_.options;
     PairLaw<T> law{.link1 = packed_.bodies[a.body].link,
                    .link2 = packed_.bodies[b.body].link,
                    .condim = pair.condim,
                    .margin = T(pair.margin),
-                   .detectionMargin = T(pair.margin + pair.gap)};
-    for (int k = 0; k + 1 < pair.condim; ++k) law.friction[k] = T(std::max(pair.friction[k], kLeastFriction));
-
-    const std::array<double, 2>&ofA = model_.bodies[a.body].invWeight, &ofB = model_.bodies[b.body].invWeight;
-    const double ofBodies = ofA[0] + ofB[0];
-    law.invWeights[0] = T(std::max(ofBodies, kTiny<double>));
-    // Bodies that cannot turn feel no torque, so any weight will do.
-    law.invWeights[1] = ofA[1] + ofB[1] > kTiny<double> ? T(ofA[1] + ofB[1]) : law.invWeights[0];
-
-    double invWeight = ofBodies;
-    const bool elliptic = options.cone == FrictionCone::Elliptic;
-    if (pair.condim == 1) {
-      invWeight *= 2;  // it is solved as the two coinciding edges of a pyramid without friction
-    } else if (!elliptic) {
-      const double squared = square(std::max(pair.friction[0], kLeastFriction));
-      invWeight *= (1 + squared) * 2 * squared / options.impratio;
+                   .detectionMargin = T(pair.margin + pair.gap),
+                   .bodies = {a.body, b.body},
+                   .ownFriction = index != kNone};
+    const ParameterLayout& layout = packed_.view.layout;
+    const int geoms[2] = {a.priority >= b.priority ? pair.geom1 : pair.geom2,
+                          b.priority >= a.priority ? pair.geom2 : pair.geom1};
+    for (int i = 0; i < 2; ++i) {
+      law.frictions[i] = law.ownFriction
+                             ? layout.pairFriction + 5 * index
+                             : layout.fields[static_cast<int>(Field::GeomFriction)] + 3 * geoms[i];
     }
-    law.compliance = packCompliance<T>(options, pair.softness, invWeight);
-    law.give = giveOf(law, pair.condim > 1 && !elliptic);
+    const bool elliptic = options.cone == FrictionCone::Elliptic;
+    law.compliance = packCompliance<T>(options, pair.softness);
     const bool ownDamping = elliptic && (pair.solrefFriction[0] != 0 || pair.solrefFriction[1] != 0);
     const Softness alongFriction{ownDamping ? pair.solrefFriction : pair.softness.solref,
                                  pair.softness.solimp};
-    law.frictionDamping = packCompliance<T>(options, alongFriction, invWeight).damping;
+    law.frictionDamping = packCompliance<T>(options, alongFriction).damping;
     return law;
   }
 

@@ -1,6 +1,6 @@
 #include <algorithm>
+#include <utility>
 
-#include "sim/model/mass_part.hpp"
 #include "sim/packed/packing.hpp"
 
 namespace kinegraph {
@@ -15,8 +15,7 @@ struct Placement {
 template <class T>
 std::vector<Placement> packLinks(const Model& model, PackedModel<T>& packed) {
   std::vector<Placement> placements{{0, Posed::identity()}};
-  packed.links.push_back(
-      {.pose = Pose<T>::identity(), .lastDof = kNone, .inertialPose = Pose<T>::identity()});
+  packed.links.push_back({.pose = Pose<T>::identity(), .lastDof = kNone});
   for (size_t i = 1; i < model.bodies.size(); ++i) {
     const Body& body = model.bodies[i];
     const Placement inParent{placements[body.parent].link, placements[body.parent].pose * body.pose};
@@ -40,20 +39,43 @@ std::vector<Placement> packLinks(const Model& model, PackedModel<T>& packed) {
   return placements;
 }
 
+/// A leaf on the world that only slides along its own axes, with its inertia in its own frame.
+bool isPlainSlider(const Model& model, int index) {
+  const Body& body = model.bodies[index];
+  const auto isChild = [&](const Body& other) { return other.parent == index; };
+  const Body& parent = model.bodies[body.parent];
+  const bool onWorld = body.parent == 0 || (parent.parent == 0 && parent.jointCount == 0);
+  constexpr double kSameFrame = 1e-6;
+  if (body.jointCount == 0 || !onWorld || norm(body.inertialPose.pos) > kSameFrame ||
+      norm(body.inertialPose.quat.v) > kSameFrame || std::ranges::any_of(model.bodies, isChild)) {
+    return false;
+  }
+  return std::all_of(&model.joints[body.firstJoint], &model.joints[body.firstJoint] + body.jointCount,
+                     [](const Joint& joint) {
+                       const int axes = (joint.axis.x != 0) + (joint.axis.y != 0) + (joint.axis.z != 0);
+                       return joint.type == JointType::Slide && norm(joint.pos) == 0 && axes == 1;
+                     });
+}
+
 template <class T>
-void packMasses(const Model& model, const std::vector<Placement>& placements, PackedModel<T>& packed) {
-  std::vector<std::vector<MassPart>> parts(packed.links.size());
-  for (size_t i = 0; i < model.bodies.size(); ++i) {
-    const Body& body = model.bodies[i];
-    if (body.mass == 0 && body.jointCount == 0 && !body.mocap) continue;
-    parts[placements[i].link].push_back({body.mass, placements[i].pose * body.inertialPose, body.inertia});
+void packLinkBodies(const Model& model, const std::vector<Placement>& placements, PackedModel<T>& packed) {
+  for (Link<T>& link : packed.links) link.firstBody = kNone;
+  packed.linkBodies.resize(model.bodies.size());
+  for (int i = static_cast<int>(model.bodies.size()) - 1; i >= 0; --i) {
+    packed.linkBodies[i] = {.next = std::exchange(packed.links[placements[i].link].firstBody, i),
+                            .inertialQuat = model.bodies[i].inertialPose.quat.as<T>(),
+                            .plainSlider = !packed.varied.has(Field::BodyIpos) && isPlainSlider(model, i)};
   }
-  for (size_t i = 1; i < packed.links.size(); ++i) {
-    const MassPart whole = parts[i].size() == 1 ? parts[i].front() : combine(parts[i]);
-    packed.links[i].mass = T(whole.mass);
-    packed.links[i].principalInertia = whole.inertia.as<T>();
-    packed.links[i].inertialPose = whole.pose.as<T>();
+}
+
+/// Whether any of the bodies welded to a link's first has mass.
+template <class T>
+bool carriesMass(const Model& model, const PackedModel<T>& packed, const Link<T>& link) {
+  for (int body = packed.linkBodies[link.firstBody].next; body != kNone;
+       body = packed.linkBodies[body].next) {
+    if (model.bodies[body].mass > 0) return true;
   }
+  return false;
 }
 
 template <class T>
@@ -77,7 +99,6 @@ template <class T>
 Dof<T> describeDof(const Model& model, const Joint& joint, int k) {
   Dof<T> dof{.kind = joint.type == JointType::Hinge ? DofKind::Hinge : DofKind::Slide,
              .qposAddress = joint.qposAddress,
-             .armature = T(joint.armature),
              .springQuat = Quat<T>::identity()};
   if (dofCount(joint.type) == 1) return dof;
   const bool free = joint.type == JointType::Free;
@@ -122,13 +143,14 @@ void packDofs(const Model& model, PackedModel<T>& packed) {
     for (int j = link.joints.begin; j < link.joints.end; ++j) {
       const Joint& joint = model.joints[j];
       const bool loneFreeBody = joint.type == JointType::Free && link.subtreeEnd == static_cast<int>(i) + 1 &&
-                                link.mass == T(model.bodies[joint.body].mass);
+                                !carriesMass(model, packed, link);
       packed.joints.push_back({joint.type, joint.qposAddress, joint.dofAddress, joint.pos.as<T>(),
                                joint.axis.as<T>(), T(model.qpos0[joint.qposAddress])});
       for (int k = 0; k < dofCount(joint.type); ++k) {
         Dof<T> dof = describeDof<T>(model, joint, k);
         dof.gyroscopic =
             integrator == Integrator::Implicit || (integrator == Integrator::ImplicitFast && loneFreeBody);
+        packed.dofSources.push_back({j, T(joint.actuatorDamping), T(joint.actuatorArmature)});
         appendDof(dof, static_cast<int>(i), packed);
       }
     }
@@ -140,8 +162,7 @@ void packCounterweights(const Model& model, PackedModel<T>& packed) {
   for (int i = 1; i < packed.view.bodyCount; ++i) {
     const Body& body = model.bodies[i];
     if (body.gravityCompensation == 0 || !packed.moves(i)) continue;
-    const Attachment<T> centre = packed.attach(i, body.inertialPose);
-    packed.counterweights.push_back({centre.link, centre.pose.pos, T(body.mass * body.gravityCompensation)});
+    packed.counterweights.push_back({i, T(body.gravityCompensation)});
   }
 }
 
@@ -155,28 +176,22 @@ Vec3d ellipsoidRadii(const Geom& geom) {
 template <class T>
 void packFluidBodies(const Model& model, PackedModel<T>& packed) {
   const auto feelsFluid = [&](int body) {
-    return packed.moves(body) && model.bodies[body].mass >= kTiny<double>;
+    return packed.moves(body) &&
+           (model.bodies[body].mass >= kTiny<double> || packed.varied.has(Field::BodyMass));
   };
   std::vector<bool> hasEllipsoids(model.bodies.size());
   for (const Geom& geom : model.geoms) {
     const FluidShape& fluid = geom.fluid;
     if (!fluid.enabled || !feelsFluid(geom.body)) continue;
     hasEllipsoids[geom.body] = true;
-    packed.fluidBodies.push_back({packed.attach(geom.body, geom.pose), true, ellipsoidRadii(geom).as<T>(),
-                                  T(fluid.bluntDrag), T(fluid.slenderDrag), T(fluid.angularDrag),
-                                  T(fluid.kuttaLift), T(fluid.magnusLift), fluid.virtualMass.as<T>(),
-                                  fluid.virtualInertia.as<T>()});
+    packed.fluidBodies.push_back({geom.body, packed.attach(geom.body, geom.pose), true,
+                                  ellipsoidRadii(geom).as<T>(), T(fluid.bluntDrag), T(fluid.slenderDrag),
+                                  T(fluid.angularDrag), T(fluid.kuttaLift), T(fluid.magnusLift),
+                                  fluid.virtualMass.as<T>(), fluid.virtualInertia.as<T>()});
   }
   for (int i = 1; i < packed.view.bodyCount; ++i) {
-    if (hasEllipsoids[i] || !feelsFluid(i)) continue;
-    const Body& body = model.bodies[i];
-    const double trace = body.inertia.x + body.inertia.y + body.inertia.z;
-    Vec3<T> sides{};
-    for (int k = 0; k < 3; ++k) {
-      sides[k] = T(sqrt(6 * std::max(kTiny<double>, trace - 2 * body.inertia[k]) / body.mass));
-    }
-    packed.fluidBodies.push_back(
-        {.frame = packed.attach(i, body.inertialPose), .ellipsoid = false, .size = sides});
+    if (!hasEllipsoids[i] && feelsFluid(i))
+      packed.fluidBodies.push_back({.body = i, .frame = packed.bodies[i]});
   }
 }
 
@@ -185,7 +200,8 @@ void packFluidBodies(const Model& model, PackedModel<T>& packed) {
 template <class T>
 void packTree(const Model& model, PackedModel<T>& packed) {
   const std::vector<Placement> placements = packLinks(model, packed);
-  packMasses(model, placements, packed);
+  packed.qpos0.assign(model.qpos0.begin(), model.qpos0.end());
+  packLinkBodies(model, placements, packed);
   packLevels(packed);
   packDofs(model, packed);
   for (const Placement& body : placements) packed.bodies.push_back({body.link, body.pose.as<T>()});

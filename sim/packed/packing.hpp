@@ -8,10 +8,18 @@
 
 namespace kinegraph {
 
-/// The arrays have the names and meanings of Structure's. `view` has its numbers set, and no pointers.
+/// Off spares the search for pairs of geoms, where only the tree is wanted.
+enum class Contacts { Off, On };
+
+/// The arrays have the names and meanings of Structure's.
 template <class T>
 struct PackedModel {
   Structure<T> view{};
+  Variation varied;
+  std::vector<CoordinateParameters<T>> row;  // the model's own parameters; the type only aligns them
+  std::vector<LinkBody<T>> linkBodies;
+  std::vector<DofSource<T>> dofSources;
+  std::vector<CoordinateParameters<T>> rowParameters;  // of the coordinates that are not dofs
   std::vector<Link<T>> links;
   std::vector<int> levelLinks, levelEnds, ancestors, tendonCoordinates;
   std::vector<LinkJoint<T>> joints;
@@ -19,7 +27,7 @@ struct PackedModel {
   std::vector<Chain> chains;
   std::vector<Coordinate<T>> coordinates;
   std::vector<Row<T>> rows;
-  std::vector<T> linearJacobian;
+  std::vector<T> qpos0, linearJacobian;
   std::vector<PathPoint<T>> pathPoints;
   std::vector<ScalarConstraint<T>> constraints;
   std::vector<PackedActuator<T>> actuators;
@@ -34,10 +42,55 @@ struct PackedModel {
   Attachment<T> attach(int body, const Posed& pose) const {
     return {bodies[body].link, bodies[body].pose * pose.as<T>()};
   }
+  Parameters<T> parameters() const { return {view.layout, reinterpret_cast<const T*>(row.data())}; }
   bool moves(int body) const { return links[bodies[body].link].lastDof != kNone; }
 };
 
-/// Links, dofs, frames, and the forces that act on bodies. It comes first.
+/// Points `view` at `place(each array)`, which gives where its items are kept, and sets their counts.
+template <class T, class Place>
+void bindArrays(const PackedModel<T>& packed, const Place& place, Structure<T>& view) {
+  const auto bind = [&]<class Item>(const std::vector<Item>& items, const Item*& array) {
+    array = place(items);
+    return static_cast<int>(items.size());
+  };
+  view.linkCount = bind(packed.links, view.links);
+  view.levelCount = bind(packed.levelEnds, view.levelEnds);
+  view.chainCount = bind(packed.chains, view.chains);
+  view.rowCount = bind(packed.rows, view.rows);
+  view.constraintCount = bind(packed.constraints, view.constraints);
+  view.colliderCount = bind(packed.colliders, view.colliders);
+  view.pairCount = bind(packed.pairs, view.pairs);
+  view.counterweightCount = bind(packed.counterweights, view.counterweights);
+  view.fluidBodyCount = bind(packed.fluidBodies, view.fluidBodies);
+  bind(packed.levelLinks, view.levelLinks);
+  bind(packed.joints, view.joints);
+  bind(packed.dofs, view.dofs);
+  bind(packed.ancestors, view.ancestors);
+  bind(packed.coordinates, view.coordinates);
+  bind(packed.linearJacobian, view.linearJacobian);
+  bind(packed.tendonCoordinates, view.tendonCoordinates);
+  bind(packed.pathPoints, view.pathPoints);
+  bind(packed.actuators, view.actuators);
+  bind(packed.pairLaws, view.pairLaws);
+  bind(packed.bodies, view.bodies);
+  bind(packed.geoms, view.geoms);
+  bind(packed.sites, view.sites);
+  bind(packed.linkBodies, view.linkBodies);
+  bind(packed.dofSources, view.dofSources);
+  bind(packed.qpos0, view.qpos0);
+}
+
+/// All of the steps below. Its view points into its own arrays.
+template <class T>
+PackedModel<T> packModel(const Model& model, Contacts contacts, Variation varied = {});
+
+/// A field as the model has it.
+std::vector<double> fieldOf(const Model& model, Field field);
+
+/// The places of all that the model's counts fix. It comes first.
+ParameterLayout layOutParameters(const Model& model);
+
+/// LinkPoses, dofs, frames, and the forces that act on bodies.
 template <class T>
 void packTree(const Model& model, PackedModel<T>& packed);
 
@@ -49,7 +102,11 @@ void packCoordinates(const Model& model, PackedModel<T>& packed);
 template <class T>
 void packPairs(const Model& model, PackedModel<T>& packed);
 
+/// The rest of the layout, and the row. It comes last.
 template <class T>
-Compliance<T> packCompliance(const Options& options, const Softness& softness, double invWeight);
+void packParameters(const Model& model, PackedModel<T>& packed);
+
+template <class T>
+Compliance<T> packCompliance(const Options& options, const Softness& softness);
 
 }  // namespace kinegraph

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/packed/contact_law.hpp"
 #include "sim/packed/packing.hpp"
 
 namespace kinegraph {
@@ -63,18 +64,15 @@ std::optional<std::string> findLostInertia(const Model& model) {
 }
 
 std::optional<std::string> findStiffContact(const Model& model) {
-  PackedModel<float> packed{.view = {.nv = model.nv,
-                                     .bodyCount = static_cast<int>(model.bodies.size()),
-                                     .geomCount = static_cast<int>(model.geoms.size())}};
-  packTree(model, packed);
-  packPairs(model, packed);
+  const PackedModel<float> packed = packModel<float>(model, Contacts::On);
   const bool elliptic = model.options.cone == FrictionCone::Elliptic;
   for (size_t i = 0; i < packed.pairLaws.size(); ++i) {
     const PairLaw<float>& law = packed.pairLaws[i];
+    const ContactLaw<float> mixed{packed.view, law, packed.parameters()};
     const double impedance = std::max(law.compliance.low, law.compliance.high);
     const bool stiff =
         elliptic ? law.condim > 1 && model.options.impratio * impedance / (1 - impedance) > kMostStiffness
-                 : law.give.normal > 0 && law.friction[0] > kSlightFriction;
+                 : mixed.give().normal > 0 && mixed.friction(0) > kSlightFriction;
     if (!stiff) continue;
     return located(
         model.geoms[packed.colliders[packed.pairs[i].second].geom].source,

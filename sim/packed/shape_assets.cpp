@@ -37,7 +37,10 @@ void simplify(const ConvexHull& hull, Polygon& polygon, double tolerance) {
       const Triangle ear{corners[(i + count - 1) % count], corners[i], corners[(i + 1) % count]};
       const double straight = tolerance * norm(hull.vertices[ear[2]] - hull.vertices[ear[0]]);
       const double area = dot(areaVector(hull, ear), polygon.normal) - straight;
-      if (area < leastArea) leastArea = area, weakest = i;
+      if (area < leastArea) {
+        leastArea = area;
+        weakest = i;
+      }
     }
     if (count <= kMaxFaceCorners && leastArea > 0) return;
     corners.erase(corners.begin() + weakest);

@@ -1,4 +1,5 @@
-// The robot as kernels read it: constant flat arrays in a device's memory.
+// The robot as kernels read it: constant flat arrays in a device's memory, which all worlds share. The
+// numbers that may differ by world are in parameters.hpp.
 //
 // Two ideas replace MuJoCo's lists. A *link* is a body that can move, together with the bodies welded to it.
 // A *coordinate* is a scalar on which springs, dampers, actuators and constraints act: the first nv are the
@@ -6,6 +7,7 @@
 #pragma once
 
 #include "sim/math/spatial.hpp"
+#include "sim/packed/parameters.hpp"
 #include "sim/packed/shape.hpp"
 
 namespace kinegraph {
@@ -41,7 +43,7 @@ struct Attachment {
   Pose<T> pose;
 };
 
-/// Links are in depth-first order, after link 0, the world.
+/// LinkPoses are in depth-first order, after link 0, the world.
 template <class T>
 struct Link {
   Pose<T> pose;  // in the parent link; a mocap body's is what moves it
@@ -50,9 +52,14 @@ struct Link {
   int subtreeEnd;  // the links below it end here
   int lastDof;     // that moves it, or kNone
   IndexRange joints;
-  T mass;
-  Vec3<T> principalInertia;
-  Pose<T> inertialPose;
+  int firstBody;
+};
+
+template <class T>
+struct LinkBody {
+  int next;  // in the same link, or kNone
+  Quat<T> inertialQuat;
+  bool plainSlider;  // MuJoCo gives it the inverse weight of its mass alone
 };
 
 template <class T>
@@ -76,11 +83,17 @@ struct Dof {
   IndexRange moves;      // the links that it moves
   IndexRange ancestors;  // into Structure::ancestors, itself first
   int descendantsEnd;
-  int upstream;  // the last dof whose axis stays put when this one moves, or kNone
-  int jointEnd;  // the last dof of its Turn triple, else itself
-  T armature;
+  int upstream;        // the last dof whose axis stays put when this one moves, or kNone
+  int jointEnd;        // the last dof of its Turn triple, else itself
   Quat<T> springQuat;  // of a Turn
   bool gyroscopic;     // the implicit update takes in the derivative of its bias force
+};
+
+/// What a dof's CoordinateParameters are made of, besides the fields.
+template <class T>
+struct DofSource {
+  int joint;
+  T actuatorDamping, actuatorArmature;
 };
 
 /// The dofs [begin, end), each the parent of the next.
@@ -90,7 +103,6 @@ struct alignas(16) Chain {
 
 template <class T>
 struct Coordinate {
-  T stiffness, damping;
   Bounds<T> slack;  // the spring pulls towards this interval
   IndexRange constraints;
   IndexRange actuators;  // into Structure::actuators
@@ -137,7 +149,6 @@ template <class T>
 struct Compliance {
   T stiffness, damping;
   T low, high, inverseWidth, midpoint, power;  // of the impedance
-  T invWeight;                                 // R = invWeight (1 - impedance) / impedance
 };
 
 enum class ConstraintKind { Equality, Friction, Limit };
@@ -147,9 +158,10 @@ template <class T>
 struct ScalarConstraint {
   ConstraintKind kind;
   int coordinate;
-  Bounds<T> bounds;  // of a limit, the range less its margin; of friction, the force
+  Bounds<T> bounds;  // of a limit, the range less its margin
   IndexRange block;  // of an equality, the coordinates whose joint norm sets the impedance
   Compliance<T> compliance;
+  int weights[2];  // places in a row of parameters, whose sum is its inverse weight; the second may be kNone
 };
 
 template <class T>
@@ -161,9 +173,9 @@ struct PackedActuator {
   ActuatorBias bias;
   bool enabled, actEarly;
   Bounds<T> ctrlRange, forceRange, actRange;
-  T dynamicsParams[3], gainParams[9], biasParams[9];
-  T lengthRange[2], acc0;
-  T period;   // of a servo's length on a ball joint or between two frames; else 0
+  T dynamicsParams[3];
+  T lengthRange[2];
+  T period;   // of its length on a ball joint or between two frames, if it may be a servo; else 0
   T actStep;  // seconds for which the activation's rate counts in a step
 };
 
@@ -181,39 +193,31 @@ struct GeomPair {
   T reach;  // they cannot touch if their centres (or a plane and a centre) are further apart
 };
 
-/// What keeps a pyramid's stiffness within what the precision can factor; see PyramidEdges.
-template <class T>
-struct PyramidGive {
-  bool any;
-  T normal;     // the compliance in series, over that of an edge
-  T shares[5];  // of the weight, for the edges along each direction
-};
-
 /// The contact parameters of a pair.
 template <class T>
 struct PairLaw {
   int link1, link2, condim;
   T margin;           // force starts here
   T detectionMargin;  // margin + gap
-  T friction[5];      // zero under condim 1
   T frictionDamping;  // in place of compliance.damping along the friction directions
-  PyramidGive<T> give;
-  T invWeights[2];  // of the two bodies, for a force and for a torque
+  int bodies[2];
+  int frictions[2];  // places in a row of parameters; the greater counts
+  bool ownFriction;  // they hold the five numbers of a <pair>, rather than the three of a geom
   Compliance<T> compliance;
 };
 
-/// A mass whose weight is cancelled.
+/// A body whose weight is cancelled, in part or whole.
 template <class T>
 struct Counterweight {
-  int link;
-  Vec3<T> pos;
-  T mass;
+  int body;
+  T share;
 };
 
 /// A body (as the box with its inertia) or a geom (as an ellipsoid) that the medium acts on.
 template <class T>
 struct FluidBody {
-  Attachment<T> frame;
+  int body;
+  Attachment<T> frame;  // a box's pose and size follow from the parameters: see fluidBody()
   bool ellipsoid;
   Vec3<T> size;  // a box's whole sides, an ellipsoid's radii
   T bluntDrag, slenderDrag, angularDrag, kuttaLift, magnusLift;
@@ -230,12 +234,14 @@ struct Structure {
   int firstCoupling;  // the rows from here on are made of other coordinates
   int liftRow;        // or kNone
   int colliderCount, pairCount, counterweightCount, fluidBodyCount;
-  int bodyCount, geomCount, siteCount;
+  int bodyCount, geomCount, siteCount, tendonCount;
+  ParameterLayout layout;
 
   Integrator integrator;
   ImplicitForm implicitForm;
   int trustedSteps;  // that the solver takes whole before it begins to search along them
-  bool ellipticCone, multiCcd, noSlip;
+  bool ellipticCone, multiCcd, noSlip, springs, dampers;
+  bool pyramidsMayGive;  // see PyramidGive
   bool generalDynamics;  // uses something that only the General kernels have
   bool generalShapes;    // has a pair that is not round
   T timestep, density, viscosity;
@@ -243,10 +249,13 @@ struct Structure {
   Vec3<T> gravity, wind;
 
   const Link<T>* links;
-  const int* levelLinks;  // by depth, from the grandchildren of the world
-  const int* levelEnds;   // into levelLinks
+  const int* levelLinks;          // by depth, from the grandchildren of the world
+  const int* levelEnds;           // into levelLinks
+  const LinkBody<T>* linkBodies;  // as in Model
   const LinkJoint<T>* joints;
+  const T* qpos0;
   const Dof<T>* dofs;
+  const DofSource<T>* dofSources;
   const int* ancestors;
   const Chain* chains;
 

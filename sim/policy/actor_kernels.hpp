@@ -37,9 +37,8 @@ struct Observe {
 
   template <class Team>
   KG_HD void operator()(const Team& team, int world, std::byte* /*workspace*/) const {
-    const Senses<T> senses = environment.senses(k, world);
     for (const int i : team.share(environment.featureCount)) {
-      const T input = (senses.value(environment.features[i]) - actor.statistics[2 * i]) * actor.scale(i);
+      const T input = (environment.feature(i, k, world) - actor.statistics[2 * i]) * actor.scale(i);
       actor.inputs.set(environment.rowOf(k, world), i,
                        clamp(input, -actor.kLargestInput, actor.kLargestInput));
     }

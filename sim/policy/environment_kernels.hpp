@@ -49,9 +49,14 @@ struct EnvironmentView {
 
   /// Of a network's tables, for a world at instant k.
   KG_HD int rowOf(int k, int world) const { return k * plans.worlds + world; }
-  KG_HD Senses<T> senses(int k, int world) const {
-    return {plans.states(k * horizon.hold, world), plans.actions(k, world),
-            settings->phase + T(k) * settings->phaseStep, commands[3 * world]};
+  /// With S = Dual<T>, its derivative by one of the Columns too.
+  template <class S = T>
+  KG_HD S feature(int i, int k, int world, int column = kNone) const {
+    const RobotView<S> robot(
+        {model, Inputs<T>::ofState(model, nullptr, plans.states(k * horizon.hold, world))}, column);
+    return observe(
+        features[i], robot,
+        {plans.actions(k, world), settings->phase + T(k) * settings->phaseStep, commands[3 * world]});
   }
 };
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "sim/math/rotation.hpp"
+#include "sim/kinematics/robot_view.hpp"
 
 namespace kinegraph {
 
@@ -26,50 +26,43 @@ struct Feature {
   int address = 0, part = 0;
   int column = -1;  // among the Columns, that it depends on; the first of three for an axis
 
+  KG_HD bool dependsOn(int other) const {
+    return column >= 0 && other >= column && other < column + (kind == FeatureKind::Axis ? 3 : 1);
+  }
   bool operator==(const Feature&) const = default;
 };
 
-/// What features are read from.
+/// What a policy can see besides the robot.
 template <class T>
-struct Senses {
-  const T *state, *previousAction;
+struct Situation {
+  const T* previousAction;
   T phase, command;
-
-  KG_HD T value(const Feature& f) const {
-    switch (f.kind) {
-      case FeatureKind::State:
-        return state[f.address];
-      case FeatureKind::Sine:
-        return sin(state[f.address]);
-      case FeatureKind::Cosine:
-        return cos(state[f.address]);
-      case FeatureKind::Axis:
-        return turned(f, axisOf(f));
-      case FeatureKind::PreviousAction:
-        return previousAction[f.address];
-      case FeatureKind::GaitSine:
-        return sin(phase);
-      case FeatureKind::GaitCosine:
-        return cos(phase);
-      default:
-        return command;
-    }
-  }
-
-  KG_HD T derivative(const Feature& f, int column) const {
-    const int along = column - f.column;
-    if (f.column < 0 || along < 0 || along >= (f.kind == FeatureKind::Axis ? 3 : 1)) return 0;
-    if (f.kind == FeatureKind::Axis) return turned(f, cross(Vec3<T>::unit(along), axisOf(f)));
-    return f.kind == FeatureKind::Sine     ? cos(state[f.address])
-           : f.kind == FeatureKind::Cosine ? -sin(state[f.address])
-                                           : 1;
-  }
-
-  KG_HD static Vec3<T> axisOf(const Feature& f) { return Vec3<T>::unit(f.part < 3 ? 0 : 2); }
-  KG_HD T turned(const Feature& f, const Vec3<T>& v) const {
-    return (normalized(Quat<T>::load(state + f.address)) * v)[f.part % 3];
-  }
 };
+
+template <class S, class T = Real<S>>
+KG_HD S observe(const Feature& f, const RobotView<S>& robot, const Situation<Real<S>>& situation) {
+  const int nv = robot.m.nv;
+  switch (f.kind) {
+    case FeatureKind::State:
+      return f.column < nv       ? robot.position(f.column)
+             : f.column < 2 * nv ? robot.speed(f.column - nv)
+                                 : robot.activation(f.column - 2 * nv);
+    case FeatureKind::Sine:
+      return sin(robot.position(f.column));
+    case FeatureKind::Cosine:
+      return cos(robot.position(f.column));
+    case FeatureKind::Axis:
+      return (robot.turn(f.column) * Vec3<S>::unit(f.part < 3 ? 0 : 2))[f.part % 3];
+    case FeatureKind::PreviousAction:
+      return robot.variable(situation.previousAction[f.address], f.column);
+    case FeatureKind::GaitSine:
+      return sin(situation.phase);
+    case FeatureKind::GaitCosine:
+      return cos(situation.phase);
+    default:
+      return situation.command;
+  }
+}
 
 /// Every joint position and speed, but for where a travelling robot is, unless its cost asks for a place.
 std::vector<Feature> featuresOf(const Task& task);

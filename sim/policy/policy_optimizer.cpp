@@ -80,7 +80,8 @@ class PolicyOptimizer final : public Optimizer {
   /// The result's timing is that of one step.
   void train(const PlanRequest& request, Training& training, PlanResult& result) {
     const Task task = stationary(request.task);
-    training.gaitPeriod = gaitPeriod(task), training.speed = defaultCommand(task);
+    training.gaitPeriod = gaitPeriod(task);
+    training.speed = defaultCommand(task);
     if (rounds_++ == 1 && !pipeline_->status().swept) pipeline_->sweep();
     for (int i = 0; i < kTrainingStepsInRound; ++i) {
       shac_->upload(task, training, request.plannedIterations * kTrainingStepsInRound);

@@ -58,11 +58,13 @@ std::shared_ptr<const Training> getTraining(const NpzFile& npz, const Task& task
   const std::vector<double> timing = npz.numbers("policy_timing"), speed = npz.numbers("policy_speed");
   if (timing.size() != 3 || speed.size() != 1)
     npz.fail("'policy_timing' must hold three numbers, and 'policy_speed' one");
-  training.gaitPeriod = timing[1], training.speed = speed[0];
+  training.gaitPeriod = timing[1];
+  training.speed = speed[0];
   const std::vector<double> usual = npz.numbers("resume_usual");
   if (usual.size() != 2 || usual[0] <= 0 || usual[1] <= 0)
     npz.fail("'resume_usual' must hold two positive numbers");
-  training.usualCost = usual[0], training.usualAdjoint = usual[1];
+  training.usualCost = usual[0];
+  training.usualAdjoint = usual[1];
   return std::make_shared<const Training>(std::move(training));
 }
 

@@ -137,7 +137,8 @@ TrainingStep Shac<T>::download(Training& training) {
   }
   if (intervals == 0 && training.steps > 0) {
     // Every episode ended at once, as can happen with few worlds. They start afresh in the next step.
-    training.worlds.clear(), ++training.steps;
+    training.worlds.clear();
+    ++training.steps;
     return step;
   }
   if (intervals == 0 || !isFinite(cost)) {

@@ -148,7 +148,6 @@ struct PullObservation {
       byFeature[i] = clipped ? 0 : inputGradients.get(row, i) * actor.scale(i) * shac.settings->usualAdjoint;
     }
     team.sync();
-    const Senses<T> senses = environment.senses(k, world);
     const auto entry = [&](int column) -> T& {
       return column < columns.tangent ? shac.adjoints(k * environment.horizon.hold, world)[column]
                                       : shac.byLastAction(0, world)[column - columns.tangent];
@@ -158,8 +157,10 @@ struct PullObservation {
       T sum = column < columns.tangent ? entry(column)
                                        : shac.weightedCostGradient(k, world, column) +
                                              shac.byControls(k, world, column - columns.tangent, true);
-      for (int i = 0; i < environment.featureCount; ++i)
-        sum += byFeature[i] * senses.derivative(environment.features[i], column);
+      for (int i = 0; i < environment.featureCount; ++i) {
+        if (environment.features[i].dependsOn(column))
+          sum += byFeature[i] * environment.template feature<Dual<T>>(i, k, world, column).derivative[0];
+      }
       entry(column) = sum;
       squared += sum * sum;
     }
@@ -240,12 +241,14 @@ struct FollowFeature {
     for (const int world : team.share(environment.plans.worlds)) {
       const int k = world % shac.intervals();
       if (k >= shac.results[world].intervals) continue;
-      const T offset = environment.senses(k, world).value(environment.features[feature]) - statistics[0];
+      const T offset = environment.feature(feature, k, world) - statistics[0];
       count += 1;
       sum += offset;
       squared += offset * offset;
     }
-    count = team.sum(count), sum = team.sum(sum), squared = team.sum(squared);
+    count = team.sum(count);
+    sum = team.sum(sum);
+    squared = team.sum(squared);
     team.sync();
     if (team.lane != 0 || count == 0) return;
     const T share = shac.settings->statisticsShare, shift = share * sum / count;

@@ -8,7 +8,7 @@ KG_HD void FusedKernel::operator()(const Team& team, int world, std::byte* works
   for (const int ahead : each(count)) {
     collideSlot<Variant::Lean>(team, slots[ahead], assets, world, workspace);
     team.sync();
-    integrateSlot<Variant::Lean>(team, slots[ahead], world, workspace, Links::Placed, status[world]);
+    integrateSlot<Variant::Lean>(team, slots[ahead], world, workspace, LinkPoses::Placed, status[world]);
     team.sync();
   }
 }

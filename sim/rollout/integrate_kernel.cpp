@@ -6,7 +6,7 @@ namespace kinegraph {
 template <class T, Variant V>
 template <class Team>
 KG_HD void IntegrateKernel<T, V>::operator()(const Team& team, int world, std::byte* workspace) const {
-  integrateSlot<V>(team, slots[0], world, workspace, Links::Unplaced, status[world],
+  integrateSlot<V>(team, slots[0], world, workspace, LinkPoses::Unplaced, status[world],
                    forces == nullptr ? nullptr : forces + static_cast<size_t>(world) * slots[0].capacity());
 }
 

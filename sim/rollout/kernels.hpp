@@ -11,6 +11,7 @@ namespace kinegraph {
 template <class T>
 struct Slot {
   const Structure<T>& m;
+  const ParameterRows<T>& parameters;
   const Series<T>&states, &controls;
   const ContactTape<T>& tape;
   int index;
@@ -23,7 +24,8 @@ struct Slot {
 
   KG_HD Inputs<T> inputs(int world) const {
     const T* qpos = states(index, world);
-    return {qpos,
+    return {parameters(world),
+            qpos,
             qpos + m.nq,
             qpos + m.nq + m.nv,
             controls(step(), world),
@@ -36,11 +38,12 @@ struct Slot {
 template <class T>
 struct SlotAddress {
   Structure<T> m;
+  ParameterRows<T> parameters;
   Series<T> states, controls;
   ContactTape<T> tape;
   int index;
 
-  KG_HD Slot<T> operator[](int ahead) const { return {m, states, controls, tape, index + ahead}; }
+  KG_HD Slot<T> operator[](int ahead) const { return {m, parameters, states, controls, tape, index + ahead}; }
 };
 
 template <class T, Variant V>

@@ -20,7 +20,8 @@ int estimateCapacity(const Structure<T>& m) {
 
 template <class T>
 SlotAddress<T> slotOf(const Rollout<T>& rollout, int index) {
-  return {rollout.simulator().model(), rollout.slotStates(), rollout.controls(), rollout.contacts(), index};
+  return {rollout.simulator().model(), rollout.parameters(), rollout.slotStates(),
+          rollout.controls(),          rollout.contacts(),   index};
 }
 
 /// Adds the Lean build of a kernel where the model allows it and its workspace fits in shared memory, and
@@ -74,9 +75,10 @@ std::vector<T> identityRows(const Structure<T>& m) {
 }  // namespace
 
 template <class T>
-Simulator<T>::Simulator(Device& device, const Model& model, int contactCapacity)
+Simulator<T>::Simulator(Device& device, const Model& model, int contactCapacity, Variation varied)
     : device_(&device),
-      model_(device, model),
+      varied_(varied),
+      model_(device, model, Contacts::On, varied),
       shapeAssets_(device, model),
       contactCapacity_(contactCapacity > 0 ? contactCapacity : estimateCapacity(model_.view())),
       lanes_(model.nv <= 8    ? 8
@@ -85,11 +87,12 @@ Simulator<T>::Simulator(Device& device, const Model& model, int contactCapacity)
 
 template <class T>
 Rollout<T>::Rollout(const Simulator<T>& simulator, int worlds, int steps, Tape tape,
-                    const RolloutOptions& options)
+                    const RolloutOptions<T>& options)
     : simulator_(&simulator),
       worlds_(worlds),
       steps_(steps),
       worldsPerStep_(options.worldsPerStep),
+      parameters_(options.parameters.value_or(simulator.parameters())),
       ownMemory_(simulator.device(), options.memory == nullptr ? bytes(simulator, worlds, steps, tape) : 0) {
   BlockLayout block(options.memory == nullptr ? ownMemory_.data() : options.memory);
   arrays_ = layOut(block, simulator, worlds, steps, tape);

@@ -40,10 +40,13 @@ template <class T>
 class Simulator {
  public:
   /// `contactCapacity` is for one world at one step; 0 estimates it from the model's pairs of geoms.
-  Simulator(Device& device, const Model& model, int contactCapacity = 0);
+  Simulator(Device& device, const Model& model, int contactCapacity = 0, Variation varied = {});
 
   Device& device() const { return *device_; }
   const Structure<T>& model() const { return model_.view(); }
+  /// The model's own.
+  ParameterRows<T> parameters() const { return model_.parameters(); }
+  Variation varied() const { return varied_; }
   ShapeAssets<T> shapeAssets() const { return shapeAssets_.view(); }
   int contactCapacity() const { return contactCapacity_; }
   /// The team size that suits this model.
@@ -51,6 +54,7 @@ class Simulator {
 
  private:
   Device* device_;
+  Variation varied_;
   DeviceModel<T> model_;
   DeviceShapeAssets<T> shapeAssets_;
   int contactCapacity_, lanes_;
@@ -61,7 +65,9 @@ struct Inspected;
 /// Whether a rollout keeps each step's contacts, which its gradient needs.
 enum class Tape { Off, On };
 
+template <class T>
 struct RolloutOptions {
+  std::optional<ParameterRows<T>> parameters;  // of WorldParameters, in place of the model's own
   /// Rollout::bytes of the device's memory, aligned to 256, with any contents; null to allocate it. It holds
   /// the whole tape, so another Rollout of the same sizes over it can go on, or be differentiated.
   std::byte* memory = nullptr;
@@ -73,10 +79,11 @@ template <class T>
 class Rollout {
  public:
   Rollout(const Simulator<T>& simulator, int worlds, int steps, Tape tape,
-          const RolloutOptions& options = {});
+          const RolloutOptions<T>& options = {});
   static std::size_t bytes(const Simulator<T>& simulator, int worlds, int steps, Tape tape);
 
   const Simulator<T>& simulator() const { return *simulator_; }
+  ParameterRows<T> parameters() const { return parameters_; }
   int worlds() const { return worlds_; }
   int steps() const { return steps_; }
 
@@ -111,6 +118,7 @@ class Rollout {
 
   const Simulator<T>* simulator_;
   int worlds_, steps_, worldsPerStep_;
+  ParameterRows<T> parameters_;
   Buffer<std::byte> ownMemory_;
   Arrays arrays_;
 };

@@ -20,15 +20,16 @@ KG_HD void collideSlot(const Team& team, const Slot<T>& slot, const ShapeAssets<
 
 /// `status` and `forces` are this world's.
 template <Variant V, class Team, class T>
-KG_HD void integrateSlot(const Team& team, const Slot<T>& slot, int world, std::byte* workspace, Links links,
-                         WorldStatus& status, Vec3<T>* forces = nullptr) {
+KG_HD void integrateSlot(const Team& team, const Slot<T>& slot, int world, std::byte* workspace,
+                         LinkPoses links, WorldStatus& status, Vec3<T>* forces = nullptr) {
   Arena arena(workspace);
   const ForwardPass<T, V> pass(arena, slot.m, slot.capacity(), slot.inputs(world));
   const auto outcome = pass.run(team, StepRows<T>(slot.m, slot.states, slot.index, world), slot.evaluation(),
                                 links, slot.softQacc(world));
   if constexpr (V == Variant::General) {
-    for (const int i : team.share(forces == nullptr ? 0 : pass.e.in.contactCount))
-      forces[i] = pass.contactForce(i);
+    if (forces != nullptr) {
+      for (const int i : team.share(pass.e.in.contactCount)) forces[i] = pass.contactForce(i);
+    }
   }
   if (team.lane != 0) return;
   WorldStatus sum = slot.index == 0 ? WorldStatus{0, kNone, 0} : status;

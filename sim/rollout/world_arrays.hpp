@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/kinematics/tangent.hpp"
+#include "sim/math/team.hpp"
 #include "sim/rollout/simulator.hpp"
 
 namespace kinegraph {

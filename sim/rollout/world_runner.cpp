@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/rollout/world_arrays.hpp"
+#include "sim/rollout/world_parameters.hpp"
 
 namespace kinegraph {
 
@@ -63,23 +63,71 @@ std::vector<double> get(const WorldArray<T>& array, int world) {
   return {array(world), array(world + 1)};
 }
 
+/// The fields that a simulator varies, on their way from the host into rows of parameters.
+template <class T>
+class FieldTransfer {
+ public:
+  FieldTransfer(const Simulator<T>& simulator, const Model& model, int worlds) {
+    for (int i = 0; i < kFieldCount; ++i) {
+      const auto field = static_cast<Field>(i);
+      if (!simulator.varied().has(field)) continue;
+      const std::vector<double> own = fieldOf(model, field);
+      parts_.push_back({field, own, {simulator.device(), worlds * own.size()}});
+    }
+    if (!parts_.empty()) parameters_.emplace(simulator, worlds);
+  }
+
+  std::optional<ParameterRows<T>> rows() const {
+    return parameters_ ? std::optional(parameters_->rows()) : std::nullopt;
+  }
+
+  void put(const WorldStart& start, int world) const {
+    for (const Part& part : parts_) {
+      const std::span<const double> given = start.fields[part.field];
+      std::ranges::copy(given.empty() ? part.own : given, part.buffer.onHost() + world * part.own.size());
+    }
+  }
+  void upload() const {
+    for (const Part& part : parts_) part.buffer.upload();
+  }
+  void enqueueDerive(LaunchList& list) const {
+    std::vector<typename WorldParameters<T>::Values> given;
+    given.reserve(parts_.size());
+    for (const Part& part : parts_)
+      given.push_back({part.field, part.buffer.onDevice(), static_cast<int>(part.own.size())});
+    if (parameters_) parameters_->enqueueDerive(list, given);
+  }
+
+ private:
+  struct Part {
+    Field field;
+    std::vector<double> own;
+    MirroredBuffer<T> buffer;
+  };
+
+  std::vector<Part> parts_;
+  std::optional<WorldParameters<T>> parameters_;
+};
+
 template <class T>
 class BatchOf final : public WorldRunner::Batch {
  public:
   /// A rollout has at least one step, which finds the first state's contacts.
-  BatchOf(Device& device, ThreadPool& threads, const Model& model, int capacity, int worlds, int steps,
-          const PipelineSettings& settings)
+  BatchOf(Device& device, ThreadPool& threads, const Model& model, Variation varied, int capacity, int worlds,
+          int steps, const PipelineSettings& settings)
       : device_(device),
         threads_(threads),
         settings_(settings),
         worlds_(worlds),
         steps_(steps),
-        simulator_(device, model, capacity),
+        simulator_(device, model, capacity, varied),
         m_(simulator_.model()),
-        rollout_(simulator_, worlds, std::max(steps, 1), Tape::On),
+        fields_(simulator_, model, worlds),
+        rollout_(simulator_, worlds, std::max(steps, 1), Tape::On, {.parameters = fields_.rows()}),
         start_(device, worlds, shapes(m_.nq, {1, 1, 1}, rollout_.steps())),
         trajectory_(device, worlds, shapes(m_.nq, {steps + 1, steps + 1, steps + 1}, 0)) {
     LaunchList list;
+    fields_.enqueueDerive(list);
     enqueueLoad(list, start_.device, rollout_);
     rollout_.enqueueForward(list);
     enqueueStore(list, rollout_, trajectory_.device);
@@ -88,11 +136,13 @@ class BatchOf final : public WorldRunner::Batch {
 
   ContactUse simulate(const std::vector<WorldStart>& starts, std::vector<WorldResult>& results) override {
     threads_.forEach(worlds_, [&](int world, int /*thread*/) {
+      fields_.put(starts[world], world);
       put(starts[world].qpos, start_.host.qpos, world);
       put(starts[world].qvel, start_.host.qvel, world);
       put(starts[world].act, start_.host.act, world);
       put(starts[world].ctrl, start_.host.ctrl, world);
     });
+    fields_.upload();
     start_.upload();
     forward_->run();
     const ContactUse use = rollout_.contactUse();
@@ -194,6 +244,7 @@ class BatchOf final : public WorldRunner::Batch {
   int worlds_, steps_;
   Simulator<T> simulator_;
   const Structure<T>& m_;
+  FieldTransfer<T> fields_;
   Rollout<T> rollout_;
   Transfer<T> start_, trajectory_;
   std::optional<Gradient<T>> gradient_;
@@ -213,7 +264,14 @@ WorldRunner::WorldRunner(const Model& model, const Execution& execution)
 WorldRunner::~WorldRunner() = default;
 
 std::vector<WorldResult> WorldRunner::simulate(const std::vector<WorldStart>& starts, int steps) {
-  if (std::ssize(starts) != worlds_ || steps != steps_) batch_.reset();
+  Variation varied;
+  for (const WorldStart& start : starts) {
+    for (int i = 0; i < kFieldCount; ++i) {
+      if (!start.fields[static_cast<Field>(i)].empty()) varied.add(static_cast<Field>(i));
+    }
+  }
+  if (std::ssize(starts) != worlds_ || steps != steps_ || varied != varied_) batch_.reset();
+  varied_ = varied;
   worlds_ = static_cast<int>(starts.size());
   steps_ = steps;
   std::vector<WorldResult> results(worlds_);
@@ -221,7 +279,7 @@ std::vector<WorldResult> WorldRunner::simulate(const std::vector<WorldStart>& st
     if (std::exchange(capacity_, capacity) != capacity) batch_.reset();
     if (!batch_) {
       batch_ = withPrecision(execution_.precision, [&]<class T>(T) -> std::unique_ptr<Batch> {
-        return std::make_unique<BatchOf<T>>(*device_, threads_, model_, capacity, worlds_, steps,
+        return std::make_unique<BatchOf<T>>(*device_, threads_, model_, varied, capacity, worlds_, steps,
                                             execution_.pipeline);
       });
     }
@@ -243,6 +301,7 @@ std::vector<WorldResult> runWorlds(const Model& model, const std::vector<WorldIn
   std::vector<StateWeights> weights;
   for (const WorldInput& input : inputs) {
     starts.push_back({input.qpos, input.qvel, input.act, input.ctrl});
+    std::ranges::copy(input.fields, starts.back().fields.begin());
     weights.push_back({input.qposWeights, input.qvelWeights});
   }
   WorldRunner runner(model, execution);

@@ -11,12 +11,16 @@
 
 namespace kinegraph {
 
+template <class Item>
+using PerField = PerChoice<Item, Field, kFieldCount>;
+
 /// One world's start and controls. Arrays are flat, in the sizes of the model.
 struct WorldInput {
   std::vector<double> qpos, qvel, act;
   std::vector<double> ctrl;  // [steps][nu]
   /// The loss is their dot product with the last state. Empty ones count as zeros.
   std::vector<double> qposWeights, qvelWeights;
+  PerField<std::vector<double>> fields;  // those that are empty are the model's
 };
 
 struct GeomContact {
@@ -38,9 +42,10 @@ struct StateWeights {
   std::span<const double> qpos, qvel, act;
 };
 
-/// A WorldInput that is held elsewhere. What is empty counts as zeros.
+/// A WorldInput that is held elsewhere. An empty state or control counts as zeros.
 struct WorldStart {
   std::span<const double> qpos, qvel, act, ctrl;
+  PerField<std::span<const double>> fields;
 };
 
 /// Runs worlds side by side, with as much room for contacts as they turn out to need. A call makes one copy
@@ -68,6 +73,7 @@ class WorldRunner {
   std::unique_ptr<Device> device_;
   ThreadPool threads_;
   std::unique_ptr<Batch> batch_;
+  Variation varied_;
   int capacity_ = 0, worlds_ = 0, steps_ = 0;
 };
 

@@ -28,8 +28,10 @@ Task trackingTask(const Task& task, const Plan& motion) {
   const Model& model = *task.model;
   Task tracking{.model = task.model, .interval = model.options.timestep, .actionSpace = task.actionSpace};
   tracking.actionSpace.spline = false;
-  for (Action& action : tracking.actionSpace.actions)
-    action.low = -kInfinity<double>, action.high = kInfinity<double>;
+  for (Action& action : tracking.actionSpace.actions) {
+    action.low = -kInfinity<double>;
+    action.high = kInfinity<double>;
+  }
   std::vector<int> joints(model.joints.size());
   std::iota(joints.begin(), joints.end(), 0);
   Track path{{}, motion.states.columns(0, model.nq).values};

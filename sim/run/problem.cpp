@@ -40,7 +40,10 @@ Task changed(Task task, const ProblemOptions& options) {
     if (replaces) goal.seconds = goal.seconds.value_or(task.seconds);
     if (keepsStart) goal.startQpos = task.start.qpos;
     Task built = taskForGoal(task.model, goal);
-    if (keepsStart) built.start = task.start, built.interval = task.interval;
+    if (keepsStart) {
+      built.start = task.start;
+      built.interval = task.interval;
+    }
     if (keepsStart && built.actionSpace.size() == task.actionSpace.size())
       built.actionSpace = task.actionSpace;
     built.policy = task.policy;

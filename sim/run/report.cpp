@@ -23,7 +23,8 @@ std::string describeTravel(const Task& task, const Plan& motion) {
   for (int step = 1; step <= motion.steps(); ++step) {
     robot.place(motion.states[step]);
     pose = robot.pose(anatomy.rootFrame());
-    lowest = std::min(lowest, pose.pos.z), highest = std::max(highest, pose.pos.z);
+    lowest = std::min(lowest, pose.pos.z);
+    highest = std::max(highest, pose.pos.z);
     tilt = std::max(tilt, std::acos(std::clamp((pose.quat * first.quat.inverse()).zAxis().z, -1.0, 1.0)));
   }
   const double distance = pose.pos.x - first.pos.x, seconds = motion.steps() * task.model->options.timestep;

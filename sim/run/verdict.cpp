@@ -27,8 +27,8 @@ Rows residualsOf(Task task, const Plan& motion, int hold) {
       rows(*cpu, instants, 1, cost.view().rowCount);
   states.upload(motion.states.values);
   actions.upload(motion.actions.values);
-  const CostInputs<double> inputs{model.view(),  cost.view(), 1, intervals, states.view().strided(hold),
-                                  actions.view()};
+  const CostInputs<double> inputs{model.view(), model.parameters(),          cost.view(),   1,
+                                  intervals,    states.view().strided(hold), actions.view()};
   LaunchList list;
   enqueueCost(list, EvaluateCost<double>{inputs, costs.view(), rows.view()}, 1);
   cpu->prepare(list, {})->run();

@@ -34,7 +34,10 @@ class BoxQp {
       if (held[i] || held[j]) return i == j ? 1 + damping : 0.0;
       return hessian(i, j) + (i == j ? damping : 0);
     };
-    for (const int i : team.share(size_)) solution[i] = 0, held[i] = false;
+    for (const int i : team.share(size_)) {
+      solution[i] = 0;
+      held[i] = false;
+    }
     team.sync();
 
     double value = 0;

@@ -92,7 +92,11 @@ struct ChainSteps {
   }
 };
 
-/// The Riccati recursion of one start. It is in f64 at either precision: contacts spread the value's Hessian
+/// The Riccati recursion of one start, from the last interval back. With transition F and the value's V, v:
+///     Q = cost'' + F' V F,   q = cost' + F' v,
+///     k = argmin within bounds of  k' (Quu + damping) k / 2 + qu' k,   K = -(Quu + damping)^-1 Qux where
+///     free, V = Qxx + (Qxu - damping K') K,   v = qx + (Qxu - damping K') k.
+/// It is in f64 at either precision: contacts spread the value's Hessian
 /// over more orders of magnitude than f32 holds.
 template <class T>
 struct Riccati {

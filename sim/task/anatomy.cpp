@@ -42,7 +42,10 @@ int findRoot(const Model& model) {
     const long count = std::ranges::count_if(model.actuators, [&](const Actuator& actuator) {
       return isBelow(model, drivenBody(model, actuator), body);
     });
-    if (count > most) root = body, most = count;
+    if (count > most) {
+      root = body;
+      most = count;
+    }
   }
   return root;
 }
@@ -256,7 +259,10 @@ std::vector<double> bentToLimits(HostRobot& robot, const Anatomy& anatomy, const
         std::vector<double> trial = best;
         trial[address] += sign * 0.5 * std::pow(0.8, round);
         const double found = withinLimits(model, trial) == trial ? drift(trial) : least;
-        if (found < least * (1 - 1e-9)) best = trial, least = found;
+        if (found < least * (1 - 1e-9)) {
+          best = trial;
+          least = found;
+        }
       }
     }
   }

@@ -386,8 +386,10 @@ class GoalBuilder {
     task_.optimizer.window = 0;
     Term held = near, still = calm;
     near.weight = 0.1;
-    held.name = "hold", held.weight = 30;
-    still.name = "still", still.weight = 1;
+    held.name = "hold";
+    held.weight = 30;
+    still.name = "still";
+    still.weight = 1;
     held.span.from = still.span.from = -std::min(task_.seconds / 4, 1.0);
     task_.terms = {near, calm, held, still};
     spareEffort();

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/kinematics/frames.hpp"
+#include "sim/dynamics/rigid_bodies.hpp"
 #include "sim/math/matrix.hpp"
+#include "sim/sense/measurements.hpp"
 
 namespace kinegraph {
 namespace {
@@ -54,14 +55,7 @@ const Attachment<double>& HostRobot::attachment(FrameId frame) const { return at
 Posed HostRobot::pose(FrameId frame) const { return kinematics_.poseOf(attachment(frame)); }
 
 Vec3d HostRobot::centreOfMass(FrameId frame) const {
-  const IndexRange links = linksBelow(view(), frame);
-  Vec3d sum{};
-  double mass = kTiny<double>;
-  for (int link = links.begin; link < links.end; ++link) {
-    sum += kinematics_.links[link] * view().links[link].inertialPose.pos * view().links[link].mass;
-    mass += view().links[link].mass;
-  }
-  return sum / mass;
+  return massCentre(RobotView<double>(state()), linksBelow(view(), frame), 1, 0);
 }
 
 double HostRobot::bottom(int geom) const {
@@ -72,14 +66,10 @@ double HostRobot::bottom(int geom) const {
 std::vector<double> HostRobot::velocityChange(int body, const Vec3d& point, const Vec3d& impulse) const {
   const Structure<double>& m = view();
   const auto massEntry = [&](int i, int j) {
-    double sum = i == j ? m.dofs[i].armature : 0;
+    double sum = i == j ? state().p().coordinate(i).armature : 0;
     for (int link = m.dofs[i].moves.begin; link < m.dofs[i].moves.end; ++link) {
       if (!m.dofs[j].moves.contains(link)) continue;
-      const Link<double>& part = m.links[link];
-      Posed frame = kinematics_.links[link] * part.inertialPose;
-      frame.pos -= kinematics_.origin(m, link);
-      sum += dot(kinematics_.axes[i],
-                 Inertia<double>::of(part.mass, part.principalInertia, frame) * kinematics_.axes[j]);
+      sum += dot(kinematics_.axes[i], linkInertia(state(), link) * kinematics_.axes[j]);
     }
     return sum;
   };

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "sim/kinematics/kinematics.hpp"
+#include "sim/kinematics/robot_view.hpp"
 #include "sim/packed/device_model.hpp"
 #include "sim/task/term_kinds.hpp"
 
@@ -29,6 +29,7 @@ class HostRobot {
 
  private:
   const Structure<double>& view() const { return arrays_.view(); }
+  RobotState<double> state() const { return {view(), {arrays_.parameters().data}, kinematics_}; }
   const Attachment<double>& attachment(FrameId frame) const;
 
   const Model* model_;

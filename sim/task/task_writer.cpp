@@ -74,7 +74,9 @@ class Writer {
     std::vector<double> low, high, scale;
     for (const Action& action : task_.actionSpace.actions) {
       actuators.push_back(action.actuator);
-      low.push_back(action.low), high.push_back(action.high), scale.push_back(action.scale);
+      low.push_back(action.low);
+      high.push_back(action.high);
+      scale.push_back(action.scale);
     }
     text_ += "\n[actions]\n";
     set("actuators", listOf(namesOf(model_.actuators), actuators));

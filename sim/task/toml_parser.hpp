@@ -26,7 +26,9 @@ inline void refuseEndlessKeys(std::string_view text, const std::string& file) {
   for (size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
     if (c == '\n') {
-      ++line, dots = 0, closer = 0;
+      ++line;
+      dots = 0;
+      closer = 0;
     } else if (closer != 0) {
       if (closer == '"' && c == '\\' && !text.substr(i + 1).starts_with('\n')) ++i;
       if (c == closer) closer = 0;

@@ -146,7 +146,8 @@ Scene stack(const std::vector<std::pair<std::string, double>>& solids, double of
   for (const auto& [solid, half] : solids) {
     world += freeBody(solid, {offset * cos(2 * level), offset * sin(2 * level), top + half},
                       {0, 0, twist * level});
-    top += 2 * half, level += 1;
+    top += 2 * half;
+    level += 1;
   }
   return Scene(world);
 }
@@ -285,7 +286,8 @@ TEST(ConvexGradient, StaysModestInAnAlignedStack) {
     for (const Execution& execution : {kDoubles, kFloats}) {
       WorldInput input = statesOf(scene, 1, 1).at(0);
       const State rest = scene.ours(500, execution);
-      input.qpos = rest.qpos, input.qvel = rest.qvel;
+      input.qpos = rest.qpos;
+      input.qvel = rest.qvel;
       const std::vector<double> gradient =
           runWorlds(scene.model(), {input}, 20, Gradients::On, execution).at(0).byQpos;
       EXPECT_LT(sqrt(dotProduct(gradient, gradient)), 1e3) << solid;

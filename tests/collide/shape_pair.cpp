@@ -225,7 +225,10 @@ Poses ShapePair::touching(std::mt19937& random, Alignment alignment, double dept
   Vec3d start = gaussian(random) * 0.03, way = normalized(gaussian(random));
   if (alignment != Alignment::Any) way = Vec3d::unit(static_cast<int>(random() % 3));
   if (alignment == Alignment::Exact && random() % 2 == 0) start = {};
-  if (ground) start = {uniform(random, -0.4, 0.4), uniform(random, -0.4, 0.4), 0}, way = Vec3d::unit(2);
+  if (ground) {
+    start = {uniform(random, -0.4, 0.4), uniform(random, -0.4, 0.4), 0};
+    way = Vec3d::unit(2);
+  }
   if (shape<double>(1).size.x > 1) way = frame.quat.inverse() * turn.zAxis();
   const auto at = [&](double distance) { return Poses{frame, {frame * (start + way * distance), turn}}; };
   double near = 0, far = 0.6;

@@ -157,7 +157,9 @@ TEST(Random, IsStandardNormal) {
   double mean = 0, variance = 0, neighbours = 0, kurtosis = 0;
   for (int i = 0; i < kCount; ++i) {
     const double x = RandomKey{3}[i].normal();
-    mean += x / kCount, variance += x * x / kCount, kurtosis += x * x * x * x / kCount;
+    mean += x / kCount;
+    variance += x * x / kCount;
+    kurtosis += x * x * x * x / kCount;
     neighbours += x * RandomKey{3}[i + 1].normal() / kCount;
   }
   EXPECT_NEAR(mean, 0, 0.015);

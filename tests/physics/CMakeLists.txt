@@ -1,5 +1,6 @@
 kinegraph_test(physics_tests
-  SOURCES scenes.cpp gpu_test.cpp gradient_test.cpp long_rollout_test.cpp mujoco_test.cpp status_test.cpp
+  SOURCES scenes.cpp gpu_test.cpp gradient_test.cpp long_rollout_test.cpp mujoco_test.cpp parameters_test.cpp
+    status_test.cpp tape_test.cpp
   LIBRARIES mujoco::mujoco)
 set_target_properties(physics_tests PROPERTIES UNITY_BUILD ON)
 target_compile_options(physics_tests PRIVATE -O0)

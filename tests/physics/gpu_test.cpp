@@ -47,6 +47,12 @@ class GpuPhysics : public testing::TestWithParam<Scene> {
 
 TEST_P(GpuPhysics, AgreesWithTheCpu) { expectAgreesWithCpu(model_, randomWorlds(model_, 5, kShortRollout)); }
 
+TEST_P(GpuPhysics, FollowsTheCpuWithParametersOfEachWorldsOwn) {
+  std::vector<WorldInput> inputs = randomWorlds(model_, 3, kShortRollout);
+  for (size_t i = 0; i < inputs.size(); ++i) varyFields(model_, RandomKey{i}, inputs[i]);
+  expectAgreesWithCpu(model_, inputs);
+}
+
 TEST_P(GpuPhysics, AgreesWithTheCpuWhereSharedMemoryIsTooSmall) {
   setenv("KINEGRAPH_SHARED_KB", "2", 1);
   expectAgreesWithCpu(model_, randomWorlds(model_, 5, kShortRollout));

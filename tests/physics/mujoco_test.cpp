@@ -11,15 +11,8 @@ class AgainstMujoco : public testing::TestWithParam<Scene> {};
 
 TEST_P(AgainstMujoco, RolloutsAgree) {
   constexpr int kSteps = 10;
-  std::array<char, 1000> error{};
-  const std::unique_ptr<mjModel, decltype(&mj_deleteModel)> reference(
-      mj_loadXML(GetParam().file.c_str(), nullptr, error.data(), error.size()), mj_deleteModel);
-  ASSERT_NE(reference, nullptr) << error.data();
-  mjOption& options = reference->opt;
-  options.integrator = static_cast<int>(GetParam().load().options.integrator);
-  options.solver = mjSOL_NEWTON, options.iterations = 200, options.tolerance = 0, options.ls_tolerance = 1e-6;
-
   const Model model = GetParam().load();
+  const MujocoModel reference = loadInMujoco(GetParam().file, model.options.integrator);
   const std::vector<WorldInput> inputs = randomWorlds(model, 4, kSteps);
   const std::vector<WorldResult> results = runWorlds(model, inputs, kSteps, Gradients::Off, kExact);
   for (size_t i = 0; i < inputs.size(); ++i) {

@@ -76,10 +76,25 @@ std::vector<WorldInput> randomWorlds(const Model& model, int count, int steps, u
   return inputs;
 }
 
+void varyFields(const Model& model, RandomKey key, WorldInput& world) {
+  for (int index = 0; index < kFieldCount; ++index) {
+    const auto field = static_cast<Field>(index);
+    std::vector<double>& values = world.fields[field] = fieldOf(model, field);
+    const bool ofJoints = field >= Field::DofArmature && field <= Field::JntStiffness;
+    for (size_t i = 0; i < values.size(); ++i) {
+      const double draw = key[index][i].uniform();
+      values[i] = values[i] * (0.95 + 0.1 * draw) + (ofJoints ? 0.01 * draw : 0);
+    }
+  }
+}
+
 double relativeError(const std::vector<double>& a, const std::vector<double>& b, double floor) {
   if (a.size() != b.size()) return kInfinity<double>;
   double difference = 0, size = 0;
-  for (size_t i = 0; i < a.size(); ++i) difference += square(a[i] - b[i]), size += square(b[i]);
+  for (size_t i = 0; i < a.size(); ++i) {
+    difference += square(a[i] - b[i]);
+    size += square(b[i]);
+  }
   return isFinite(difference) ? sqrt(difference) / (sqrt(size) + floor) : kInfinity<double>;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/math/random.hpp"
 #include "sim/rollout/world_runner.hpp"
 
 namespace kinegraph::test {
@@ -30,6 +31,9 @@ inline std::string sceneName(const testing::TestParamInfo<Scene>& info) { return
 
 /// Near qpos0, in motion, with random controls and loss weights.
 std::vector<WorldInput> randomWorlds(const Model& model, int count, int steps, unsigned seed = 1);
+
+/// Gives a world its own value of every number of every field; what is zero may become positive.
+void varyFields(const Model& model, RandomKey key, WorldInput& world);
 
 constexpr Execution kExact{.device = kCpu, .threads = 1, .precision = Precision::F64};
 

@@ -147,7 +147,8 @@ TEST_P(Products, RepeatToTheBitAThousandTimes) {
   const auto slices = run(SlicedProduct<float>{out, left, 2, kRows / 2, sums.data(), kWidth * kDepth});
   const auto first = std::pair{download(out, kRows), sums.download()};
   for (int repeat = 0; repeat < 1000; ++repeat) {
-    layer->run(), slices->run();
+    layer->run();
+    slices->run();
     ASSERT_TRUE(std::pair(download(out, kRows), sums.download()) == first) << repeat;
   }
 }

@@ -81,7 +81,8 @@ TEST(PolicyGradient, MatchesDifferencesThroughNetworksContactsAndTheCritic) {
       double derivative = 0;
       for (size_t i = 0; i < gradient.size(); ++i) {
         const double direction = RandomKey{7}[probe][i].normal();
-        up.actor[i] += kStep * direction, down.actor[i] -= kStep * direction;
+        up.actor[i] += kStep * direction;
+        down.actor[i] -= kStep * direction;
         derivative += gradient[i] * direction;
       }
       EXPECT_NEAR((stepper.loss(up) - stepper.loss(down)) / (2 * kStep * derivative), 1, 1e-5) << task.title;
@@ -109,7 +110,8 @@ TEST(PolicyTraining, AnEpisodeEndsAtATermsLimit) {
 TEST(PolicyTraining, RepeatsOnAnyNumberOfThreadsAndResumesToTheBit) {
   const ScratchFolder folder;
   Optimization whole({richTask()}, {.threads = 2}), first({richTask()}, kOneThread);
-  whole.iterate(), first.iterate();
+  whole.iterate();
+  first.iterate();
   first.save(folder / "run.npz");
   EXPECT_EQ(Optimization(openProblem(folder / "run.npz"), kOneThread).iterate()->qpos, whole.iterate()->qpos);
 }
@@ -119,7 +121,8 @@ TEST(PolicyTraining, GetsItsPolicyBackWhenAnEditIsUndone) {
   Task wider = task;
   wider.policy.actor = {48};
   Optimization edited({task}, kOneThread), untouched({task}, kOneThread);
-  edited.iterate(), untouched.iterate();
+  edited.iterate();
+  untouched.iterate();
   ASSERT_FALSE(edited.keepsProgress(wider));
   edited.setTask(wider);
   edited.setTask(task);

@@ -3,14 +3,40 @@
 #include <mujoco/mujoco.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
+#include <stdexcept>
+#include <string>
 
 namespace kinegraph::test {
+
+using MujocoModel = std::unique_ptr<mjModel, decltype(&mj_deleteModel)>;
+using MujocoData = std::unique_ptr<mjData, decltype(&mj_deleteData)>;
+
+inline MujocoData makeMujocoData(const mjModel* model) { return {mj_makeData(model), mj_deleteData}; }
+
+/// With a solver that runs to convergence.
+template <class Integrator>
+MujocoModel loadInMujoco(const std::string& file, Integrator integrator) {
+  std::array<char, 1000> error{};
+  const std::unique_ptr<mjSpec, decltype(&mj_deleteSpec)> spec(
+      mj_parseXML(file.c_str(), nullptr, error.data(), error.size()), mj_deleteSpec);
+  if (!spec) throw std::runtime_error(error.data());
+  MujocoModel model(mj_compile(spec.get(), nullptr), mj_deleteModel);
+  if (!model) throw std::runtime_error(mjs_getError(spec.get()));
+  mjOption& options = model->opt;
+  options.integrator = static_cast<int>(integrator);
+  options.solver = mjSOL_NEWTON;
+  options.iterations = 200;
+  options.tolerance = 0;
+  options.ls_tolerance = 1e-6;
+  return model;
+}
 
 /// MuJoCo's states, the first included, from the qpos, qvel, act and ctrl of `start`.
 template <class Motion, class Start>
 Motion runInMujoco(const mjModel* model, const Start& start, int steps) {
-  const std::unique_ptr<mjData, decltype(&mj_deleteData)> data(mj_makeData(model), mj_deleteData);
+  const MujocoData data = makeMujocoData(model);
   std::ranges::copy(start.qpos, data->qpos);
   std::ranges::copy(start.qvel, data->qvel);
   std::ranges::copy(start.act, data->act);

@@ -30,7 +30,8 @@ class ThreadedPhysics : public testing::TestWithParam<Scene> {};
 TEST_P(ThreadedPhysics, AgreesWithOneLane) {
   constexpr int kSteps = 2;
   const Model model = GetParam().load();
-  const std::vector<WorldInput> inputs = randomWorlds(model, 1, kSteps);
+  std::vector<WorldInput> inputs = randomWorlds(model, 1, kSteps);
+  varyFields(model, RandomKey{1}, inputs.front());
   const WorldResult several = runWorlds(model, inputs, kSteps, Gradients::On, kExact).front();
   laneLimit = 1;
   const WorldResult one = runWorlds(model, inputs, kSteps, Gradients::On, kExact).front();

@@ -25,7 +25,10 @@ Recording::Recording(const AppState& state, Film film, std::filesystem::path fil
 void Recording::direct(Playback& playback) const { std::tie(playback.held, playback.time) = frames_[next_]; }
 
 bool Recording::add(const Image& frame) {
-  if (!writer_) writer_.emplace(file_, frame.width, frame.height), size_ = {frame.width, frame.height};
+  if (!writer_) {
+    writer_.emplace(file_, frame.width, frame.height);
+    size_ = {frame.width, frame.height};
+  }
   if (size_ != glm::ivec2(frame.width, frame.height))
     throw std::runtime_error("The window changed size, so the video is not saved.");
   writer_->add(frame);

@@ -145,8 +145,11 @@ void drawBlockSizes(AppState& state) {
          "Resident threads at this size, as a share of the most that a multiprocessor holds"},
     }};
     for (const auto& [title, weight, help] : kColumns) ImGui::TableSetupColumn(title, 0, weight);
-    for (const auto& [title, weight, help] : kColumns)
-      ImGui::TableNextColumn(), ui::text(title, theme::kMuted), ui::tip(help);
+    for (const auto& [title, weight, help] : kColumns) {
+      ImGui::TableNextColumn();
+      ui::text(title, theme::kMuted);
+      ui::tip(help);
+    }
     for (const Stage stage : kStages) {
       const StageStatus& status = state.status.pipeline.stages[stage];
       const bool known = reason.empty() && status.launches > 0;

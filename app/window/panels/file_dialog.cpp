@@ -173,10 +173,16 @@ void FileDialog::drawFooter() {
       ImGui::InputTextWithHint("##name", "Type a name or a path", &typed_,
                                ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
   ui::landmark("File name");
-  if (ImGui::IsItemEdited()) toReplace_.clear(), trouble_.clear();
+  if (ImGui::IsItemEdited()) {
+    toReplace_.clear();
+    trouble_.clear();
+  }
   ImGui::SameLine(0, px(8));
   entered |= ui::button(verb, "", true);
-  if (!trouble_.empty()) ui::remark(trouble_, theme::kWarning), ui::landmark("trouble");
+  if (!trouble_.empty()) {
+    ui::remark(trouble_, theme::kWarning);
+    ui::landmark("trouble");
+  }
   if (entered && !typed_.empty()) submit(std::string(typed_));
   refocus_ |= entered;
 }

@@ -116,14 +116,19 @@ void drawComparison(const GraphComparison& comparison) {
   ImGui::PushFont(nullptr, theme::kSmallSize);
   if (ImGui::BeginTable("stage times", 1 + kLaunchModes.size())) {
     ImGui::TableNextColumn();
-    for (const char* title : kModeTitles) ImGui::TableNextColumn(), ui::text(title, theme::kMuted);
+    for (const char* title : kModeTitles) {
+      ImGui::TableNextColumn();
+      ui::text(title, theme::kMuted);
+    }
     for (const auto& [title, field] : {std::pair{"median", &TimingSummary::median},
                                        {"spread", &TimingSummary::spread},
                                        {"CPU", &TimingSummary::launchMedian}}) {
       ImGui::TableNextColumn();
       ui::text(title, theme::kMuted);
-      for (const TimingSummary& times : comparison.times)
-        ImGui::TableNextColumn(), ui::text(times.count > 0 ? ui::milliseconds(times.*field) : "–");
+      for (const TimingSummary& times : comparison.times) {
+        ImGui::TableNextColumn();
+        ui::text(times.count > 0 ? ui::milliseconds(times.*field) : "–");
+      }
     }
     for (const Stage stage : kStages) {
       ImGui::TableNextColumn();

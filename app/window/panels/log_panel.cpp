@@ -48,7 +48,10 @@ void drawEntry(AppState& state, const LogEntry& entry) {
   if (leadsSomewhere && ImGui::IsItemClicked()) {
     Playback& playback = state.playback;
     playback.held = history.kept()[history.placeOf(entry.iteration)];
-    if (entry.taskTime) playback.time = *entry.taskTime, playback.playing = false;
+    if (entry.taskTime) {
+      playback.time = *entry.taskTime;
+      playback.playing = false;
+    }
   }
   if (ImGui::IsItemClicked(ImGuiMouseButton_Right)) ImGui::SetClipboardText(wholeOf(entry).c_str());
 }

@@ -9,7 +9,8 @@ namespace {
 void drawOutcome(const Task& task, const Outcome& outcome, const Verdict* verdict) {
   const char* unit = infoOf(std::ranges::find(task.terms, outcome.term, &Term::name)->residual).unit;
   const std::string figures = verdict != nullptr
-                                  ? fmt::format("{:.2g} of {:.2g} {}", verdict->error, outcome.within, unit)
+                                  ? fmt::format("{:.2g} {} {:.2g} {}", verdict->error,
+                                                verdict->met() ? "<" : ">", outcome.within, unit)
                                   : fmt::format("up to {:.2g} {}", outcome.within, unit);
   const float width = ImGui::CalcTextSize(figures.c_str()).x;
   const ImU32 color = verdict == nullptr ? theme::kMuted : verdict->met() ? theme::kTarget : theme::kError;

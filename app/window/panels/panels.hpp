@@ -19,10 +19,10 @@ void provoke(Fault fault, AppState& state, Viewport& viewport);
 /// The camera, overlays and quality.
 void drawViewPanel(AppState& state, Viewport& viewport, const FrameClock& clock);
 
-/// The goal, the cost terms, the optimiser and the actuators.
 /// What the task asks of a motion, and how the finished one fares.
 void drawOutcomes(const AppState& state);
 
+/// The goal, the cost terms, the optimiser and the actuators.
 class TaskPanel {
  public:
   void draw(AppState& state);

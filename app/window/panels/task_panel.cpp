@@ -49,7 +49,8 @@ std::optional<Term> newTerm(const AppState& state, const Task& task, Residual re
     const auto footed =
         std::ranges::find_if(task.terms, [](const Term& other) { return !other.feet.empty(); });
     if (footed == task.terms.end()) return std::nullopt;
-    term.frame = footed->frame, term.feet = footed->feet;
+    term.frame = footed->frame;
+    term.feet = footed->feet;
     for (size_t foot = 0; foot < term.feet.size(); ++foot)
       term.gait.phases.push_back((foot + 1) / 2 % 2 == 0 ? 0 : 0.5);
   }
@@ -82,8 +83,10 @@ bool drawAddMenu(const AppState& state, Task& task) {
   for (int i = 0; i < std::ssize(residualCatalogue()); ++i) {
     const std::optional<Term> term = newTerm(state, task, static_cast<Residual>(i));
     const ui::Disabled unfit(!term);
-    if (ui::menuItem(residualCatalogue()[i].name, residualCatalogue()[i].unit))
-      task.terms.push_back(*term), added = true;
+    if (ui::menuItem(residualCatalogue()[i].name, residualCatalogue()[i].unit)) {
+      task.terms.push_back(*term);
+      added = true;
+    }
     if (!term) ui::tip("It needs feet or joints that this task does not name; a task file can.");
   }
   ImGui::EndPopup();
@@ -112,8 +115,10 @@ bool drawTermDetails(const AppState& state, const Task& task, Term& term) {
   ui::remark(fmt::format("{}{}, in {}", info.name, framed ? " of " + nameOf(*task.model, term.frame) : "",
                          info.unit));
   if (const auto frame = selectedFrame(state); framed && frame && *frame != term.frame) {
-    if (ui::button(ui::plain("Move it to " + nameOf(*task.model, *frame)), "The selected body"))
-      term.frame = *frame, changed = true;
+    if (ui::button(ui::plain("Move it to " + nameOf(*task.model, *frame)), "The selected body")) {
+      term.frame = *frame;
+      changed = true;
+    }
   }
   if (term.target.times.size() == 1 && !term.target.values.empty() && term.target.values.size() <= 4) {
     ui::field("Target");
@@ -124,8 +129,10 @@ bool drawTermDetails(const AppState& state, const Task& task, Term& term) {
   ui::field("Norm");
   if (ui::beginDropdown("Norm", kNorms[static_cast<int>(term.norm)], "How the residual's size is charged")) {
     for (int i = 0; i < std::ssize(kNorms); ++i) {
-      if (ui::menuItem(kNorms[i], nullptr, i == static_cast<int>(term.norm)))
-        term.norm = static_cast<Norm>(i), changed = true;
+      if (ui::menuItem(kNorms[i], nullptr, i == static_cast<int>(term.norm))) {
+        term.norm = static_cast<Norm>(i);
+        changed = true;
+      }
     }
     ImGui::EndCombo();
   }
@@ -221,7 +228,10 @@ void toggleActuator(Task& task, int actuator) {
       driven ? rows.erase(rows.begin() + row + column) : rows.insert(rows.begin() + row + column, fresh);
   };
   for (Term& term : task.terms) {
-    if (infoOf(term.residual).subject == Subject::Actions) fit(term.target.values, 0), fit(term.scale, 1);
+    if (infoOf(term.residual).subject == Subject::Actions) {
+      fit(term.target.values, 0);
+      fit(term.scale, 1);
+    }
   }
   driven ? actions.erase(place)
          : actions.insert(place, defaultActionSpace(*task.model, task.start.qpos, {}).actions[actuator]);
@@ -239,8 +249,10 @@ bool drawActuators(Task& task) {
   for (int i = 0; i < model.nu(); ++i) {
     const bool driven = std::ranges::count(task.actionSpace.actions, i, &Action::actuator) > 0;
     const ui::Disabled last(driven && task.actionSpace.size() == 1);
-    if (ui::menuItem(nameOf(model.actuators[i], "actuator", i), nullptr, driven))
-      toggleActuator(task, i), changed = true;
+    if (ui::menuItem(nameOf(model.actuators[i], "actuator", i), nullptr, driven)) {
+      toggleActuator(task, i);
+      changed = true;
+    }
   }
   ImGui::PopItemFlag();
   ImGui::EndCombo();
@@ -297,10 +309,17 @@ void TaskPanel::drawGoal(AppState& state) {
     ui::field("Pose");
     if (ui::beginDropdown("Keyframe", goal.keyframe.empty() ? "as modelled" : goal.keyframe,
                           "The joint positions to reach and hold")) {
-      if (ui::menuItem("as modelled")) goal.qpos = model.qpos0, goal.keyframe.clear(), changed = true;
+      if (ui::menuItem("as modelled")) {
+        goal.qpos = model.qpos0;
+        goal.keyframe.clear();
+        changed = true;
+      }
       for (const Keyframe& key : model.keyframes) {
-        if (!key.name.empty() && ui::menuItem(key.name))
-          goal.qpos.clear(), goal.keyframe = key.name, changed = true;
+        if (!key.name.empty() && ui::menuItem(key.name)) {
+          goal.qpos.clear();
+          goal.keyframe = key.name;
+          changed = true;
+        }
       }
       ImGui::EndCombo();
     }

@@ -83,7 +83,8 @@ std::vector<Curve> controlCurves(const AppState& state) {
     Column column{nameOf(actuator, "actuator", action.actuator), action.actuator,
                   onJoint ? model.joints[actuator.target].body : kNone, 0, action.scale};
     if (isFinite(action.high - action.low) && action.high > action.low) {
-      column.middle = (action.low + action.high) / 2, column.half = (action.high - action.low) / 2;
+      column.middle = (action.low + action.high) / 2;
+      column.half = (action.high - action.low) / 2;
     }
     columns.push_back(column);
   }
@@ -109,7 +110,10 @@ std::vector<Curve> gradientCurves(const GradientNorms& norms, double timestep) {
   for (const int step : sampled(static_cast<int>(norms.byState.size()), curves.size())) {
     for (const auto& [curve, length] :
          {std::pair{&curves[0], norms.byState[step]}, {&curves[1], norms.byControl[step]}}) {
-      if (length > 0 && isFinite(length)) curve->x.push_back(step * timestep), curve->y.push_back(length);
+      if (length > 0 && isFinite(length)) {
+        curve->x.push_back(step * timestep);
+        curve->y.push_back(length);
+      }
     }
   }
   return curves;
@@ -121,7 +125,10 @@ void readout(const std::string& figure, const std::string& words, float spare) {
   const bool roomy = ImGui::GetContentRegionAvail().x >= needed;
   ImGui::AlignTextToFramePadding();
   ui::bold(figure);
-  if (roomy) ImGui::SameLine(), ui::text(words, theme::kMuted);
+  if (roomy) {
+    ImGui::SameLine();
+    ui::text(words, theme::kMuted);
+  }
 }
 
 /// Ends a panel's first line with `width` of controls, or gives them the next if the panel is too narrow for
@@ -215,7 +222,11 @@ void IterationPanel::drawPlot(AppState& state) const {
 }
 
 void TimePanel::draw(AppState& state) {
-  if (documentNumber_ != state.documentNumber()) contacts_.reset(), footfalls_ = {}, norms_ = {};
+  if (documentNumber_ != state.documentNumber()) {
+    contacts_.reset();
+    footfalls_ = {};
+    norms_ = {};
+  }
   documentNumber_ = state.documentNumber();
   updateGradientNorms(state);
   Playback& playback = state.playback;
@@ -247,11 +258,19 @@ void TimePanel::drawPlot(AppState& state) {
   const bool live = state.wishes.live, ready = moment.iteration && task != nullptr;
   std::vector<Curve> curves;
   std::optional<Scrubber::Range> range;
-  if (ready && plot_ == kControls) curves = controlCurves(state), range = {-1.08, 1.08};
-  if (ready && plot_ == kJoints) curves = jointCurves(state), range = rangeOf(curves, false);
+  if (ready && plot_ == kControls) {
+    curves = controlCurves(state);
+    range = {-1.08, 1.08};
+  }
+  if (ready && plot_ == kJoints) {
+    curves = jointCurves(state);
+    range = rangeOf(curves, false);
+  }
   const bool logarithmic = ready && plot_ == kGradient && !norms_.byState.empty();
-  if (logarithmic)
-    curves = gradientCurves(norms_, task->model->options.timestep), range = rangeOf(curves, true);
+  if (logarithmic) {
+    curves = gradientCurves(norms_, task->model->options.timestep);
+    range = rangeOf(curves, true);
+  }
   if (ready && plot_ == kContacts && moment.iteration != footfalls_.iteration &&
       (footfallPace_.due() || !state.status.iterating)) {
     footfallPace_.run([&] { findFootfalls(state); });

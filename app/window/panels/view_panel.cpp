@@ -18,8 +18,10 @@ void drawCamera(AppState& state, CameraRig& camera) {
   ImGui::SetNextItemWidth(ui::px(150));
   if (ui::beginDropdown("Camera", nameOfCamera(camera.modelCamera), "Double-click a body to follow it")) {
     const bool own = camera.modelCamera == kNone;
-    if (ui::menuItem("Free", nullptr, own && !camera.following()))
-      camera.stopFollowing(), camera.modelCamera = kNone;
+    if (ui::menuItem("Free", nullptr, own && !camera.following())) {
+      camera.stopFollowing();
+      camera.modelCamera = kNone;
+    }
     if (ui::menuItem("Following", "F", own && camera.following())) camera.follow(state);
     for (int i = 0; i < std::ssize(cameras); ++i) {
       ImGui::PushID(i);

@@ -103,7 +103,10 @@ std::optional<Handover> Window::run() {
     return handover();
   }
   if (recording_) state_.log.add({Severity::Warning, "Closing ended the video, which is not saved."});
-  if (!script_.size) state_.settings.width = desktop_.size().x, state_.settings.height = desktop_.size().y;
+  if (!script_.size) {
+    state_.settings.width = desktop_.size().x;
+    state_.settings.height = desktop_.size().y;
+  }
   saveSettings(state_.settings, state_.log);
   return handover();
 }
@@ -136,7 +139,10 @@ void Window::waitUntilThereIsSomethingToDraw() {
       sparing ? std::clamp(2 * lastFrameSeconds_, 0.04, 0.08) : desktop_.refreshSeconds() - 1e-3;
   for (double wait = 0; !desktop_.closing();) {
     desktop_.waitForEvents(wait);
-    if (desktop_.takeInput()) sinceInput_ = {}, framesOwed_ = kSettlingFrames;
+    if (desktop_.takeInput()) {
+      sinceInput_ = {};
+      framesOwed_ = kSettlingFrames;
+    }
     if (sinceWatch_.seconds() >= kWatchSeconds && !recording_) {
       sinceWatch_ = {};
       state_.reloadIfChanged();
@@ -216,7 +222,10 @@ void Window::drawFrame() {
   clock_.setGpuShared(drawnByNvidia_ && status.iterating && status.execution.device != kCpu);
   followScript();
   if (handover()) closing_ = true;
-  if (recording_) recording_->direct(state_.playback), state_.locateMoment();
+  if (recording_) {
+    recording_->direct(state_.playback);
+    state_.locateMoment();
+  }
   desktop_.setTitle(state_.document.title() + " – Kinegraph");
 
   theme::apply(desktop_.scale() * state_.settings.zoom);

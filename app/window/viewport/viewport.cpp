@@ -132,8 +132,10 @@ Shot Viewport::composeShot(const AppState& state, Quality quality) const {
 
 void Viewport::handleMouse(AppState& state) {
   if (ImGui::IsItemHovered()) {
-    if (const float notches = ImGui::GetIO().MouseWheel; notches != 0)
-      camera.orbit.zoom(notches), camera.modelCamera = kNone;
+    if (const float notches = ImGui::GetIO().MouseWheel; notches != 0) {
+      camera.orbit.zoom(notches);
+      camera.modelCamera = kNone;
+    }
     if (targetUnderMouse(state) != kNone) ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
   }
   if (ImGui::IsItemActivated()) beginDrag(state);
@@ -157,8 +159,14 @@ void Viewport::beginDrag(AppState& state) {
 void Viewport::continueDrag(AppState& state) {
   const glm::vec2 motion = fromImGui(ImGui::GetIO().MouseDelta) / canvas_.box.size().y;
   if (motion == glm::vec2(0) || ImGui::IsItemActivated()) return;
-  if (drag_ == Drag::Orbit) camera.orbit.orbit(motion), camera.modelCamera = kNone;
-  if (drag_ == Drag::Pan) camera.orbit.pan(motion), camera.modelCamera = kNone;
+  if (drag_ == Drag::Orbit) {
+    camera.orbit.orbit(motion);
+    camera.modelCamera = kNone;
+  }
+  if (drag_ == Drag::Pan) {
+    camera.orbit.pan(motion);
+    camera.modelCamera = kNone;
+  }
   if (drag_ != Drag::Target) return;
 
   Task task = *state.document.task();

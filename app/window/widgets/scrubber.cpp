@@ -154,13 +154,17 @@ Scrubber::Range rangeOf(const std::vector<Curve>& curves, bool logarithmic) {
   for (const Curve& curve : curves) {
     for (const double y : curve.y) {
       const double value = logarithmic ? std::log10(y) : y;
-      if (std::isfinite(value)) low = std::min(low, value), high = std::max(high, value);
+      if (std::isfinite(value)) {
+        low = std::min(low, value);
+        high = std::max(high, value);
+      }
     }
   }
   if (low > high) low = high = 0;
   if (logarithmic) low = std::max(low, high - kMostDecades);
   const double margin = std::max(kMargin * (high - low), 1e-3 * std::max(1.0, std::abs(high)));
-  low -= margin, high += margin;
+  low -= margin;
+  high += margin;
   return logarithmic ? Scrubber::Range{std::pow(10, low), std::pow(10, high)} : Scrubber::Range{low, high};
 }
 

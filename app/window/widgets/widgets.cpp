@@ -32,7 +32,10 @@ void drawIcon(Icon icon, const glm::vec2& centre) {
   if (icon == Icon::Previous) stroke({at(2, -4.5F), at(-2.5F, 0), at(2, 4.5F)});
   if (icon == Icon::Next || icon == Icon::Expand) stroke({at(-2, -4.5F), at(2.5F, 0), at(-2, 4.5F)});
   if (icon == Icon::Collapse) stroke({at(-4.5F, -2), at(0, 2.5F), at(4.5F, -2)});
-  if (icon == Icon::Cross) stroke({at(-4, -4), at(4, 4)}), stroke({at(-4, 4), at(4, -4)});
+  if (icon == Icon::Cross) {
+    stroke({at(-4, -4), at(4, 4)});
+    stroke({at(-4, 4), at(4, -4)});
+  }
 }
 
 Box lastBox() { return {fromImGui(ImGui::GetItemRectMin()), fromImGui(ImGui::GetItemRectMax())}; }
@@ -189,7 +192,10 @@ bool segments(std::span<const char* const> labels, int& chosen, float width, con
     if (i > 0) ImGui::SameLine(0, 0);
     const float share = buttonWidth(labels[i]) + spare;
     ImGui::PushStyleVarX(ImGuiStyleVar_FramePadding, 0);
-    if (button(labels[i], tipText, i == chosen, share)) chosen = i, pressed = true;
+    if (button(labels[i], tipText, i == chosen, share)) {
+      chosen = i;
+      pressed = true;
+    }
     ImGui::PopStyleVar();
   }
   return pressed;
@@ -202,7 +208,8 @@ bool tabs(std::span<const char* const> labels, int& chosen) {
   for (int i = 0; i < std::ssize(labels); ++i) {
     if (i > 0) ImGui::SameLine(0, px(16));
     if (ImGui::InvisibleButton(labels[i], {ImGui::CalcTextSize(labels[i]).x, ImGui::GetFrameHeight()})) {
-      chosen = i, pressed = true;
+      chosen = i;
+      pressed = true;
     }
     const Box box = lastBox();
     list.AddText({box.low.x, box.low.y + ImGui::GetStyle().FramePadding.y},

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "sim/math/scalar.hpp"
+
+namespace kinegraph {
+
+/// The variables of one interval, by which costs and dynamics are differentiated:
+///     qpos's tangent [nv] | qvel [nv] | act [na] | the action before [0 or actions] | the action [actions].
+/// All but the last part are the optimisers' state.
+struct Columns {
+  int tangent, remembered, actions;
+
+  KG_HD int states() const { return tangent + remembered; }
+  KG_HD int count() const { return states() + actions; }
+};
+
+}  // namespace kinegraph
