@@ -10,7 +10,7 @@ namespace kinegraph {
 
 struct RolloutFile {
   std::vector<WorldInput> inputs;
-  std::vector<bool> weighted;  // by trial: whether it asks for a gradient
+  std::vector<bool> weighted;  // by world: whether it asks for a gradient
   int steps = 0;
 };
 

@@ -97,7 +97,7 @@ class OptimizerThread::Worker {
     if (wishes.ghosts != before.ghosts && iterations_ > 0) fetchGhosts();
   }
 
-  /// One iteration, or one step of a trial. Returns the iteration if it belongs in the history.
+  /// One iteration, or one step of a graph comparison. Returns the iteration if it belongs in the history.
   SharedIteration advance() {
     SharedIteration iteration;
     if (race_) {

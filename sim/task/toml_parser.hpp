@@ -1,4 +1,5 @@
 // toml++, with guards where malformed text would take it into undefined behaviour.
+// toml11 would need a guard too: it has no limit on nesting, and overflows the stack on a run of brackets.
 #pragma once
 
 #define TOML_ENABLE_FORMATTERS 0
