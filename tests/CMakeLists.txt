@@ -1,7 +1,16 @@
 find_package(GTest REQUIRED)
-find_package(mujoco 3.12 REQUIRED)
 find_program(KINEGRAPH_PYTHON python3 REQUIRED)
 include(GoogleTest)
+
+# The reference is the wheel of MuJoCo's makers, which holds the library and its headers too.
+execute_process(COMMAND ${KINEGRAPH_PYTHON} -c "import mujoco; print(mujoco.__path__[0], end='')"
+  OUTPUT_VARIABLE wheel COMMAND_ERROR_IS_FATAL ANY)
+file(GLOB library ${wheel}/libmujoco.so.4.2.*)
+if(NOT library)
+  message(FATAL_ERROR "The tests need MuJoCo 4.2, and ${wheel} holds another version.")
+endif()
+add_library(mujoco::mujoco SHARED IMPORTED)
+set_target_properties(mujoco::mujoco PROPERTIES IMPORTED_LOCATION ${library} INTERFACE_INCLUDE_DIRECTORIES ${wheel}/include)
 
 # kinegraph_test(NAME SOURCES FILE... [LIBRARIES TARGET...] [LABEL LABEL]): one GoogleTest program.
 function(kinegraph_test name)
