@@ -54,8 +54,7 @@ KG_HD ByVelocity<S> actuatorForce(const Parameters<T>& p, const PackedActuator<T
       bias.value = Muscle<T>(actuator, p.acc0(actuator.ctrlAddress), biasParams).passiveForce(length);
   }
   const S force = gain.value * input + bias.value;
-  // MuJoCo takes the derivative at the control as given, not as clamped.
-  const S derivative = gain.derivative * (actuator.actAddress == kNone ? ctrl : input) + bias.derivative;
+  const S derivative = gain.derivative * input + bias.derivative;
   const bool free = actuator.forceRange.holdsStrictly(valueOf(force));
   return {actuator.forceRange.clamp(force) * actuator.gear, free ? derivative * square(actuator.gear) : S(0)};
 }

@@ -61,7 +61,7 @@ struct Adjoints {
         spare(arena.take<T>(m.paddedDofs())),
         coordinates(arena.take<CoordinateAdjoint<T>>(m.coordinateCount())),
         byCurvedJacobian(arena.take<T>(kGeneral ? (m.rowCount - m.linearRowCount) * m.paddedDofs() : 0)),
-        nextQacc(arena.take<T>(m.nv)),
+        nextQacc(arena.take<T>(m.paddedDofs())),
         implicitProbe(arena.take<T>(m.paddedDofs())),
         ofLag(arena, m),
         shiftedVelocities(kGeneral ? Motions<T>(arena, m) : ofLag),

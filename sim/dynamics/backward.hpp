@@ -45,6 +45,7 @@ struct BackwardPass {
       a.nextQacc[i] = (rows[1].qvel[i] - e.qvel[i]) / m.timestep;
       a.spare[i] = rows[evaluation + 1].warmStart[i] - a.nextQacc[i];
     }
+    for (const int i : team.share(m.nv, m.paddedDofs())) a.nextQacc[i] = 0;
     computeMotions(team, m, e.k, a.spare, a.ofLag);
     implicit.factor(team, e);
   }

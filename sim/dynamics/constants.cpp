@@ -21,6 +21,13 @@ void applySpringDamper(const Model& model, Joint& joint) {
   joint.damping = 2 * inertia / timeConstant + joint.actuatorDamping;
 }
 
+/// A servo's positive biasprm[2] is a damping ratio, under the inertia that it feels.
+void applyDampingRatio(double invWeight, Actuator& actuator) {
+  const double stiffness = actuator.gainParams[0];
+  if (stiffness != -actuator.biasParams[1] || actuator.biasParams[2] <= 0) return;
+  actuator.biasParams[2] *= invWeight > kTiny<double> ? -2 * sqrt(stiffness / invWeight) : 0;
+}
+
 }  // namespace
 
 void deriveConstants(Model& model) {
@@ -40,9 +47,10 @@ void deriveConstants(Model& model) {
   for (int i = 1; i < m.bodyCount; ++i) std::copy_n(p.bodyInvWeight(i), 2, model.bodies[i].invWeight.begin());
   for (int i = 0; i < m.nv; ++i) model.dofInvWeight[i] = p.dofInvWeight(i);
   for (Joint& joint : model.joints) applySpringDamper(model, joint);
-  for (int i = 0; i < m.nu; ++i) {
-    model.actuators[i].acc0 = p.acc0(i);
-    model.actuators[i].biasParams[2] = p.bias(i)[2];
+  for (const PackedActuator<double>& moved : packed.actuators) {
+    Actuator& actuator = model.actuators[moved.ctrlAddress];
+    actuator.acc0 = p.acc0(moved.ctrlAddress);
+    applyDampingRatio(pass.weighCoordinate(SerialTeam{}, moved.coordinate, moved.gear), actuator);
   }
   for (int i = 0; i < m.tendonCount; ++i) {
     model.tendons[i].length0 = pass.position(m.tendonCoordinates[i]);

@@ -7,26 +7,11 @@
 
 namespace kinegraph {
 
-/// The sum of jacobian[j] x[j] over the dofs j for which M has an entry in row i.
-template <class T>
-KG_HD T sumOverKin(const Structure<T>& m, int i, const T* jacobian, const T* x) {
-  T sum = 0;
-  for (int j = m.dofs[i].parent; j != kNone; j = m.dofs[j].parent) sum += jacobian[j] * x[j];
-  for (const int j : each(i, m.dofs[i].descendantsEnd)) sum += jacobian[j] * x[j];
-  return sum;
-}
-
-/// The adjoint of CoordinateState::damping: -h (J w) (J qacc'), over the entries that M has.
+/// The adjoint of CoordinateState::damping: -h (J w) (J qacc').
 template <class T, Variant V>
 KG_HD T pullBackDamping(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int coordinate) {
-  const Structure<T>& m = e.m;
-  if (coordinate < m.nv) return -m.timestep * a.implicitProbe[coordinate] * a.nextQacc[coordinate];
-  const T* jacobian = e.jacobian(coordinate - m.nv);
-  T sum = 0;
-  for (const int i : each(m.nv)) {
-    if (jacobian[i] != 0) sum += a.implicitProbe[i] * jacobian[i] * sumOverKin(m, i, jacobian, a.nextQacc);
-  }
-  return -m.timestep * sum;
+  if (!dampsEverything(e.m) || !e.coordinates[coordinate].implicit) return 0;
+  return -e.m.timestep * e.along(coordinate, a.implicitProbe) * e.along(coordinate, a.nextQacc);
 }
 
 /// Where the adjoints of an evaluation's activations and controls come from and go.
@@ -51,7 +36,7 @@ KG_HD void pullBackActuator(const Evaluation<T, V>& e, const Adjoints<T, V>& a,
   const ByVelocity<S> force =
       actuatorForce<V>(e.p(), actuator, S::moving(c.position, 1, 0), S::moving(c.rate, 1, 1), act, ctrl);
   S power = force.value * byForce;
-  if (actuator.gain != ActuatorGain::Fixed && dampsEverything(m))
+  if (actuator.gain != ActuatorGain::Fixed && !c.saturated)
     power -= force.derivative * pullBackDamping(e, a, actuator.coordinate);
   if (actuator.actAddress != kNone) {
     // A held solve comes second, and only adds to what the last one left.
@@ -101,8 +86,15 @@ KG_HD CoordinateAdjoint<T> pullBackCoordinate(const Evaluation<T, V>& e, const A
   const CoordinateParameters<T> own = e.p().coordinate(index);
   CoordinateAdjoint<T> out{.position = law.slack.holdsStrictly(c.position) ? 0 : -own.stiffness * probe,
                            .rate = -own.damping * probe};
+  if (V == Variant::General && law.cable) {
+    using S = Dual<T, 2>;
+    const ByVelocity<S> force =
+        cableForce(own, S::moving(c.position - law.slack.high, 1, 0), S::moving(c.rate, 1, 1));
+    const S power = force.value * probe - force.derivative * pullBackDamping(e, a, index);
+    out = {.position = power.derivative[0], .rate = power.derivative[1]};
+  }
   for (int d = law.actuators.begin; d < law.actuators.end; ++d) {
-    pullBackActuator(e, a, step, e.m.actuators[d], e.along(index, a.actuationProbe) * c.actuationGain, out);
+    pullBackActuator(e, a, step, e.m.actuators[d], c.saturated ? 0 : e.along(index, a.actuationProbe), out);
   }
   for (int i = law.constraints.begin; i < law.constraints.end; ++i)
     pullBackConstraint(e, i, e.isHeld() ? probe + a.byHeldForces[i] : probe, out);
@@ -120,10 +112,10 @@ KG_HD T pullBackJacobian(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int
   const CoordinateAdjoint<T>& by = a.coordinates[m.nv + row];
   T sum = (c.passive + c.reaction) * a.probe[i] + c.actuation * a.actuationProbe[i] +
           by.acceleration * e.qacc[i] + by.rate * e.qvel[i];
-  if (c.damping != 0 && dampsEverything(m)) {
+  if (c.damping != 0) {
     sum -= m.timestep * c.damping *
-           (a.implicitProbe[i] * sumOverKin(m, i, e.jacobian(row), a.nextQacc) +
-            a.nextQacc[i] * sumOverKin(m, i, e.jacobian(row), a.implicitProbe));
+           (a.implicitProbe[i] * e.along(m.nv + row, a.nextQacc) +
+            a.nextQacc[i] * e.along(m.nv + row, a.implicitProbe));
   }
   return sum;
 }
@@ -214,7 +206,7 @@ KG_HD void pullBackCoordinates(const Team& team, const Evaluation<T, V>& e, cons
                                const ActuatorGradients<T>& step) {
   const Structure<T>& m = e.m;
   for (const int i : team.share(m.paddedDofs()))
-    a.actuationProbe[i] = i < m.nv ? a.probe[i] * e.coordinates[i].actuationGain : 0;
+    a.actuationProbe[i] = i < m.nv && !e.coordinates[i].saturated ? a.probe[i] : 0;
   team.sync();
   for (const int c : team.share(m.coordinateCount())) a.coordinates[c] = pullBackCoordinate(e, a, step, c);
   team.sync();

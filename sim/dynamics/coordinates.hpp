@@ -70,26 +70,59 @@ KG_HD T activationOf(const PackedActuator<T>& actuator, const T* act) {
   return actuator.actAddress == kNone ? 0 : act[actuator.actAddress];
 }
 
+/// With spring force S and damper force D, the tension is S (1 + D / hypot(S, D)) as it shortens, and
+/// S (1 + 2 D / hypot(2 S, D)) as it lengthens. Gives the force, and its derivative by the rate.
+template <class S, class T>
+KG_HD_CALL ByVelocity<S> cableForce(CoordinateParameters<T> own, const S& stretch, const S& rate) {
+  const S spring = stretch * own.stiffness, damper = rate * own.damping;
+  if (stretch <= 0 || spring <= 0) return {0, 0};
+  const S ratio = damper / (damper > 0 ? 2 * spring : spring), cosine = 1 / sqrt(1 + ratio * ratio);
+  return {-(spring + damper * cosine), cosine * cosine * cosine * -own.damping};
+}
+
+/// M has no entries between branches of the tree, and so K has none. A row that needs them stays explicit.
+template <class T, Variant V>
+KG_HD bool fitsImplicitUpdate(const Evaluation<T, V>& e, int coordinate) {
+  const Structure<T>& m = e.m;
+  const int row = coordinate - m.nv;
+  if (row < 0) return true;
+  if (!dampsEverything(m)) return false;
+  if (V == Variant::Lean || m.rows[row].kind <= RowKind::Tendon)
+    return !m.coordinates[coordinate].crossesBranches;
+  int chainEnd = m.nv;
+  for (const int i : each(m.nv)) {
+    if (e.jacobian(row)[i] == 0) continue;
+    if (i >= chainEnd) return false;
+    chainEnd = m.dofs[i].descendantsEnd;
+  }
+  return true;
+}
+
 template <class T, Variant V>
 KG_HD void computeCoordinateForce(const Evaluation<T, V>& e, int index) {
   const Coordinate<T>& law = e.m.coordinates[index];
   CoordinateState<T>& c = e.coordinates[index];
   const T position = c.position, rate = e.along(index, e.qvel);
   const CoordinateParameters<T> own = e.p().coordinate(index);
-  T actuation = 0, damping = own.damping;
+  ByVelocity<T> passive{own.stiffness * (law.slack.clamp(position) - position) - own.damping * rate,
+                        -own.damping};
+  if (V == Variant::General && law.cable) passive = cableForce(own, position - law.slack.high, rate);
+  ByVelocity<T> actuation{0, 0};
   for (const int d : each(law.actuators.begin, law.actuators.end)) {
     const PackedActuator<T>& actuator = e.m.actuators[d];
     const ByVelocity<T> force = actuatorForce<V>(
         e.p(), actuator, position, rate, activationOf(actuator, e.in.act), e.in.ctrl[actuator.ctrlAddress]);
-    actuation += force.value;
-    if (dampsEverything(e.m)) damping -= force.derivative;
+    actuation.value += force.value;
+    actuation.derivative += force.derivative;
   }
   c.rate = rate;
-  c.passive = own.stiffness * (law.slack.clamp(position) - position) - own.damping * rate;
-  c.damping = damping;
+  c.passive = passive.value;
   // A dof's limit is on the sum over all coordinates, and waits for it.
-  c.actuation = index < e.m.nv ? actuation : law.actuationLimit.clamp(actuation);
-  c.actuationGain = c.actuation == actuation;
+  c.actuation = index < e.m.nv ? actuation.value : law.actuationLimit.clamp(actuation.value);
+  c.saturated = c.actuation != actuation.value;
+  c.implicit = fitsImplicitUpdate(e, index);
+  const T byActuators = dampsEverything(e.m) && !c.saturated ? actuation.derivative : 0;
+  c.damping = c.implicit ? -passive.derivative - byActuators : 0;
 }
 
 /// Adds the forces of springs, dampers, actuators and gravity compensation to `e.force`.
@@ -106,7 +139,8 @@ KG_HD void addCoordinateForces(const Team& team, const Evaluation<T, V>& e) {
       (law.compensatesThroughActuators ? actuation : passive) += e.jacobian(m.liftRow)[i];
     }
     const T limited = law.actuationLimit.clamp(actuation);
-    e.coordinates[i].actuationGain = limited == actuation;
+    e.coordinates[i].saturated = limited != actuation;
+    if (limited != actuation) e.coordinates[i].damping = e.p().coordinate(i).damping;
     e.force[i] += passive + limited;
   }
   team.sync();

@@ -27,7 +27,12 @@ class DerivePass {
       const T weight = weighCoordinate(team, m.tendonCoordinates[tendon], 1);
       if (team.lane == 0) p_.tendonInvWeight(tendon) = weight;
     }
-    for (const int i : each(m.nu)) weighActuator(team, m.actuators[i]);
+    for (const int i : each(m.nu)) {
+      const PackedActuator<T>& actuator = m.actuators[i];
+      weighCoordinate(team, actuator.coordinate, actuator.gear);
+      if (team.lane == 0)
+        p_.acc0(actuator.ctrlAddress) = sqrt(dotPadded(response_, response_, m.paddedDofs()));
+    }
     team.sync();
     spreadInvWeights(team, m, p_);
   }
@@ -45,6 +50,12 @@ class DerivePass {
   }
   KG_HD T position(int coordinate) const { return e_.coordinates[coordinate].position; }
 
+  /// The inverse weight of a coordinate times a gear, after `run` and before another `place`.
+  template <class Team>
+  KG_HD T weighCoordinate(const Team& team, int coordinate, T gear) const {
+    return weigh(team, [&](int i) { return gear * e_.jacobianEntry(coordinate, i); });
+  }
+
  private:
   /// Leaves J in `jacobian_`, and M^-1 J' in `response_`.
   template <class Team, class Entry>
@@ -57,11 +68,6 @@ class DerivePass {
     }
     solveCholesky(team, e_.hessian, response_, e_.scratch);
     return dotPadded(jacobian_, response_, m.paddedDofs());
-  }
-
-  template <class Team>
-  KG_HD T weighCoordinate(const Team& team, int coordinate, T gear) const {
-    return weigh(team, [&](int i) { return gear * e_.jacobianEntry(coordinate, i); });
   }
 
   KG_HD T inverseMass(int body) const { return 1 / greater(p_.mass(body), kTiny<T>); }
@@ -100,23 +106,6 @@ class DerivePass {
     for (const int i : each(first, first + count)) sum += weighCoordinate(team, i, 1);
     if (e_.m.linkBodies[body].plainSlider) sum = inverseMass(body);
     for (const int i : team.share(first, first + count)) p_.dofInvWeight(i) = sum / T(count);
-  }
-
-  /// A servo's positive biasprm[2] is a damping ratio, and becomes -2 ratio sqrt(kp mass).
-  template <class Team>
-  KG_HD void weighActuator(const Team& team, const PackedActuator<T>& actuator) const {
-    const Structure<T>& m = e_.m;
-    weighCoordinate(team, actuator.coordinate, actuator.gear);
-    if (team.lane != 0) return;
-    p_.acc0(actuator.ctrlAddress) = sqrt(dotPadded(response_, response_, m.paddedDofs()));
-    const T stiffness = p_.gain(actuator.ctrlAddress)[0];
-    T* bias = p_.bias(actuator.ctrlAddress);
-    if (stiffness != -bias[1] || bias[2] <= 0) return;
-    T mass = 0;
-    for (const int i : each(m.nv)) {
-      if (square(jacobian_[i]) > kTiny<T>) mass += e_.mass(i, i) / square(jacobian_[i]);
-    }
-    bias[2] *= -2 * sqrt(stiffness * mass);
   }
 
   Evaluation<T, Variant::General> e_;

@@ -25,13 +25,14 @@ namespace kinegraph {
 template <class T>
 struct CoordinateState {
   T position, rate;
-  T passive;        // the force of springs and dampers
-  T actuation;      // the force of actuators
-  T actuationGain;  // 0 where `actuation` is at its limit, else 1
-  T damping;        // the negative derivative of those forces by the rate, as the implicit update counts it
-  T reaction;       // the force of constraints
-  T curvature;      // the negative derivative of `reaction` by the acceleration
-  T drift;          // the acceleration at zero qacc, where constraints count it
+  T passive;       // the force of springs and dampers
+  T actuation;     // the force of actuators
+  bool saturated;  // `actuation` is at its limit
+  bool implicit;   // the implicit update takes in this row
+  T damping;       // the negative derivative of those forces by the rate, as the implicit update counts it
+  T reaction;      // the force of constraints
+  T curvature;     // the negative derivative of `reaction` by the acceleration
+  T drift;         // the acceleration at zero qacc, where constraints count it
 };
 
 /// The force is bounds.clamp(-weight z), where z is the acceleration less the reference acceleration.

@@ -12,7 +12,7 @@ KG_HD int denseSize(const Structure<T>& m) {
   return m.implicitForm == ImplicitForm::Unsymmetric ? m.nv : 0;
 }
 
-/// Adds h times the coordinates' damping to a copy of M. As in MuJoCo, only where M has entries.
+/// Adds h times the coordinates' damping to a copy of M.
 template <class Team, class T, Variant V>
 KG_HD void addDamping(const Team& team, const Evaluation<T, V>& e, const PackedMatrix<T>& matrix) {
   const Structure<T>& m = e.m;

@@ -15,6 +15,46 @@ struct StateRow {
       : qpos(row), qvel(qpos + m.nq), act(qvel + m.nv), warmStart(act + m.na) {}
 };
 
+/// Of the rates of RK4's evaluation `from` in the row that `evaluation` writes: the Butcher tableau.
+template <class T>
+KG_HD T rk4Weight(int evaluation, int from) {
+  if (evaluation == 3) return from == 0 || from == 3 ? T(1) / 6 : T(1) / 3;
+  return from != evaluation ? 0 : evaluation == 2 ? 1 : T(0.5);
+}
+
+/// The rate of a rotation vector r under the angular velocity w, with x = |r|:
+///     w + r x w / 2 + c r x (r x w),     c = (1 - (x / 2) cot(x / 2)) / x^2.
+template <class S>
+KG_HD Vec3<S> rotationVectorRate(const Vec3<S>& r, const Vec3<S>& w) {
+  using T = Real<S>;
+  const S squared = dot(r, r);
+  S c = T(1) / 12 + squared * (T(1) / 720 + squared * (T(1) / 30240 + squared * (T(1) / 1209600)));
+  if (squared > T(0.1)) {
+    const S half = sqrt(squared) * T(0.5);
+    c = (1 - half * cos(half) / sin(half)) / squared;
+  }
+  const Vec3<S> across = cross(r, w);
+  return w + across * S(T(0.5)) + cross(r, across) * c;
+}
+
+/// The rotation vector from row 0 to the row that RK4's `evaluation` writes (Munthe-Kaas). `spins` is the
+/// angular velocity in row 0. A dual one has its derivative by a component of that in the row `nudged`.
+template <class S, class T>
+KG_HD_CALL Vec3<S> rk4Turn(const T* spins, std::size_t stride, T timestep, int evaluation,
+                           [[maybe_unused]] int nudged = kNone, [[maybe_unused]] int component = 0) {
+  Vec3<S> turn{}, sum{};
+  for (const int k : each(evaluation + 1)) {
+    Vec3<S> spin = Vec3<T>::load(spins + k * stride).template as<S>();
+    if constexpr (!std::is_same_v<S, T>) {
+      if (k == nudged) spin += Vec3<S>::unit(component) * S::moving(0, 1);
+    }
+    const Vec3<S> rate = rotationVectorRate(turn, spin);
+    sum += rate * S(timestep * rk4Weight<T>(evaluation, k));
+    turn = rate * S(timestep * rk4Weight<T>(k, k));
+  }
+  return sum;
+}
+
 /// One world's rows for one step. Evaluation k starts from row k and writes row k + 1, whose warm start is
 /// its qacc. Every such row is row 0 moved by weighted rates of the evaluations so far.
 template <class T>
@@ -29,16 +69,16 @@ struct StepRows {
   KG_HD StateRow<T> operator[](int row) const { return {m, first + row * stride}; }
   KG_HD bool isLast(int evaluation) const { return evaluation == m.evaluations() - 1; }
 
-  /// Of the rates of evaluation `from` in the row that `evaluation` writes: the Butcher tableau.
   KG_HD T weight(int evaluation, int from) const {
-    if (m.integrator != Integrator::RK4) return 1;
-    if (evaluation == 3) return from == 0 || from == 3 ? T(1) / 6 : T(1) / 3;
-    return from != evaluation ? 0 : evaluation == 2 ? 1 : T(0.5);
+    return m.integrator == Integrator::RK4 ? rk4Weight<T>(evaluation, from) : 1;
   }
 
   /// Of dof `i`, from row 0 to the row that `evaluation` writes. But for RK4, that row's velocity moves it.
   KG_HD T displacement(int evaluation, int i) const {
     if (m.integrator != Integrator::RK4) return m.timestep * (*this)[1].qvel[i];
+    const Dof<T>& dof = m.dofs[i];
+    if (dof.kind == DofKind::Turn)
+      return rk4Turn<T>((*this)[0].qvel + i - dof.component, stride, m.timestep, evaluation)[dof.component];
     T rate = 0;
     for (const int k : each(evaluation + 1)) rate += weight(evaluation, k) * (*this)[k].qvel[i];
     return m.timestep * rate;

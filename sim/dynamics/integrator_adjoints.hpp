@@ -28,25 +28,38 @@ struct StepGradients {
 
 template <class T>
 struct PositionAdjoint {
-  T start, displacement;
+  T start, rate;
 };
 
-/// Dof i's adjoints in `movePosition`, from `byMoved`, the gradient by the row that `evaluation` writes.
+/// Of a turn by the rotation vector `step`. `rate` is the adjoint along its derivative.
 template <class T>
-KG_HD PositionAdjoint<T> pullBackPosition(const StepRows<T>& rows, int evaluation, int i, const T* byMoved) {
-  const Dof<T>& dof = rows.m.dofs[i];
-  if (dof.kind != DofKind::Turn) return {byMoved[i], byMoved[i]};
-  const int first = i - dof.component;
-  const auto moving = [&](int k) {
-    return Dual<T>::moving(rows.displacement(evaluation, first + k), T(k == dof.component));
-  };
-  const Quat<Dual<T>> turn = quatFromRotationVector(Vec3<Dual<T>>{moving(0), moving(1), moving(2)});
+KG_HD PositionAdjoint<T> pullBackTurn(const Vec3<Dual<T>>& step, const T* byMoved, int component) {
+  const Quat<Dual<T>> turn = quatFromRotationVector(step);
   const Quat<T> value{turn.w.value, valueOf(turn.v)};
   const Quat<T> derivative{turn.w.derivative[0],
                            {turn.v.x.derivative[0], turn.v.y.derivative[0], turn.v.z.derivative[0]}};
-  const Vec3<T> gradient = Vec3<T>::load(byMoved + first);
-  return {dot(value * gradient, Vec3<T>::unit(dof.component)),
+  const Vec3<T> gradient = Vec3<T>::load(byMoved);
+  return {dot(value * gradient, Vec3<T>::unit(component)),
           2 * dot((value.inverse() * derivative).v, gradient)};
+}
+
+/// Dof i's adjoints by its first position, and by the rate in row `from`, from `byMoved`, the gradient by the
+/// row that `evaluation` writes. But for RK4, that rate is the one in the written row.
+template <class T>
+KG_HD PositionAdjoint<T> pullBackPosition(const StepRows<T>& rows, int evaluation, int from, int i,
+                                          const T* byMoved) {
+  const Structure<T>& m = rows.m;
+  const Dof<T>& dof = m.dofs[i];
+  if (dof.kind != DofKind::Turn) return {byMoved[i], m.timestep * rows.weight(evaluation, from) * byMoved[i]};
+  const int first = i - dof.component;
+  const auto moving = [&](int k) {
+    return Dual<T>::moving(rows[1].qvel[first + k], T(k == dof.component)) * m.timestep;
+  };
+  const Vec3<Dual<T>> step =
+      m.integrator == Integrator::RK4
+          ? rk4Turn<Dual<T>>(rows[0].qvel + first, rows.stride, m.timestep, evaluation, from, dof.component)
+          : Vec3<Dual<T>>{moving(0), moving(1), moving(2)};
+  return pullBackTurn(step, byMoved + first, dof.component);
 }
 
 template <class T>
@@ -63,11 +76,11 @@ KG_HD DofAdjoint<T> pullBackDof(const StepRows<T>& rows, const StepGradients<T>&
   DofAdjoint<T> sum{};
   for (const int later : each(evaluation, m.evaluations())) {
     const T* gradient = gradients.after(rows, later);
-    const PositionAdjoint<T> position = pullBackPosition(rows, later, i, gradient);
-    const T byQvel = gradient[m.nv + i] + (semiImplicit ? m.timestep * position.displacement : 0);
+    const PositionAdjoint<T> position = pullBackPosition(rows, later, evaluation, i, gradient);
+    const T byQvel = gradient[m.nv + i] + (semiImplicit ? position.rate : 0);
     const T share = m.timestep * rows.weight(later, evaluation);
     sum.qacc += share * byQvel;
-    if (!semiImplicit) sum.qvel += share * position.displacement;
+    if (!semiImplicit) sum.qvel += position.rate;
     if (evaluation == 0) {
       sum.qpos += position.start;
       sum.qvel += byQvel;

@@ -149,13 +149,7 @@ class RowEvaluator {
   /// The pose of site `a` in site `b`, along the gear. The dofs up to `first` move both.
   KG_HD S siteOffset(const Row<T>& row) {
     const Pose<S> site = robot_.pose(row.a), reference = robot_.pose(row.b);
-    // For the length, MuJoCo turns by the body and then by the site, whose own turn is in these path points.
-    const auto turnOf = [&](const Pose<S>& pose, int point) {
-      const Quat<S> own = m_.pathPoints[point].frame.pose.quat.template as<S>();
-      return own * pose.quat * own.inverse();
-    };
-    const Pose<S> offset{reference.inverse() * site.pos,
-                         turnOf(reference, row.second + 1).inverse() * turnOf(site, row.second)};
+    const Pose<S> offset = relativePose(reference, site);
     applyGear(row, reference.quat, row.a, 1, row.first);
     applyGear(row, reference.quat, row.b, -1, row.first);
     return dot(offset.pos, vectorAt(row.data)) + dot(rotationVector(offset.quat), vectorAt(row.data + 3));

@@ -30,29 +30,30 @@ KG_HD Vec3<S> grazingPoint(const Vec3<S>& point, Real<S> radius, Real<S> sense) 
   return (point * S(radius) + Vec3<S>{-point.y, point.x, 0} * across) * (radius / squared);
 }
 
-/// `side`, if not null, points to the side that the tendon has to pass.
+/// From `a` to `b`, counter-clockwise about the centre.
+template <class S>
+KG_HD S angleBetween(const Vec3<S>& a, const Vec3<S>& b) {
+  return atan2(cross(a, b).z, dot(a, b));
+}
+
+/// The tendon winds about the centre as far as the straight way does, or the way through `side` if that is
+/// not null. Its two legs cover acos(radius / distance) of that angle each, and what is left is its arc.
 template <class S, class T>
 KG_HD Detour<S> wrapCircle(const Vec3<S>& from, const Vec3<S>& to, T radius, const Vec3<T>* side) {
-  const Vec3<T> a = valueOf(from), b = valueOf(to), nearest = nearestToCentre(a, b);
-  if (lesser(norm(a), norm(b)) < radius) return {};
-  const bool cuts = norm(nearest) <= radius;
-  if (!cuts && (side == nullptr || dot(*side, nearest) >= 0)) return {};
-
-  // The short way has no arc at the moment of touching, where rounding decides any test on its two ends. So
-  // `cuts` alone tells that side of the moment: before it the legs cross, unless one end hides behind the
-  // other.
-  const T shortWay = cross(a, b).z < 0 ? -1 : 1, opening = atan2(abs(cross(a, b).z), dot(a, b));
-  const bool legsCross = !cuts && abs(acos(radius / norm(a)) - acos(radius / norm(b))) <= opening;
-  const auto merit = [&](T sense) {
-    const Vec3<T> entry = grazingPoint(a, radius, sense), exit = grazingPoint(b, radius, -sense);
-    if (sense == shortWay && legsCross) return -kInfinity<T>;
-    return side != nullptr ? dot(normalized(entry + exit), normalized(*side)) : T(sense == shortWay);
+  const Vec3<T> a = valueOf(from), b = valueOf(to);
+  if (lesser(dot(a, a), dot(b, b)) < radius * radius) return {};
+  S winding = angleBetween(from, to);
+  if (side != nullptr) {
+    const T bySide = angleBetween(a, *side) + angleBetween(*side, b);
+    winding += 2 * kPi<T> * std::round((bySide - valueOf(winding)) / (2 * kPi<T>));
+  }
+  const auto leg = [&](const Vec3<S>& end) {
+    return atan2(sqrt(dot(end, end) - radius * radius), S(radius));
   };
-  const T sense = merit(-1) > merit(1) ? -1 : 1;
-  const Vec3<S> entry = grazingPoint(from, radius, sense), exit = grazingPoint(to, radius, -sense);
-  const S angle = atan2(cross(entry, exit).z * sense, dot(entry, exit));
-  const bool pastHalfTurn = angle < 0 && !(cuts && sense == shortWay);
-  return {true, entry, exit, (pastHalfTurn ? angle + 2 * kPi<T> : angle) * radius};
+  const T sense = winding < 0 ? -1 : 1;
+  const S arc = winding * sense - leg(from) - leg(to);
+  if (arc <= 0) return {};
+  return {true, grazingPoint(from, radius, sense), grazingPoint(to, radius, -sense), arc * radius};
 }
 
 /// A side site inside the geom makes it a ring, which the tendon touches at one point.

@@ -108,8 +108,8 @@ class CoordinatePacker {
       drafts_[i].jacobian.resize(packed_.view.paddedDofs());
       drafts_[i].jacobian[i] = 1;
       if (i == first) drafts_[i].coordinate.actuationLimit = boundsOf<T>(joint.actuatorForceRange);
-      // With no actuator at work, MuJoCo drops the gravity compensation that goes through them too.
-      if (!flags_.actuation || model_.nu() == 0) drafts_[i].coordinate.actuationLimit = {0, 0};
+      // With actuation off, MuJoCo drops the gravity compensation that goes through them too.
+      if (!flags_.actuation) drafts_[i].coordinate.actuationLimit = {0, 0};
       drafts_[i].coordinate.compensatesThroughActuators = joint.actuatorGravityCompensation;
     }
     if (!limits(joint)) return;
@@ -129,6 +129,32 @@ class CoordinatePacker {
             hasSide ? packed_.sites[wrap.sideSite] : Attachment<T>{}};
   }
 
+  /// Those that may change a tendon's length, whatever their coefficients.
+  std::vector<int> dofsOf(const Tendon& tendon) const {
+    std::vector<int> dofs;
+    int last = kNone;  // the link of the point before
+    for (const Wrap& wrap : tendon.path) {
+      if (wrap.type == WrapType::Joint) {
+        dofs.push_back(model_.joints[wrap.object].dofAddress);
+        continue;
+      }
+      const int link = wrap.type == WrapType::Pulley ? kNone : pathPoint(wrap).frame.link;
+      if (link != kNone && last != kNone) {
+        for (const int end : {link, last}) {
+          if (packed_.links[end].lastDof != lastCommonDof(link, last))
+            dofs.push_back(packed_.links[end].lastDof);
+        }
+      }
+      last = link;
+    }
+    return dofs;
+  }
+
+  bool onOneChain(const std::vector<int>& dofs) const {
+    const int deepest = dofs.empty() ? kNone : std::ranges::max(dofs);
+    return std::ranges::all_of(dofs, [&](int dof) { return deepest < packed_.dofs[dof].descendantsEnd; });
+  }
+
   void addTendon(const Tendon& tendon) {
     if (tendon.armature != 0) throw InputError(tendon.source, "a tendon's armature is not supported");
     const bool fixed = tendon.path.front().type == WrapType::Joint;
@@ -143,6 +169,9 @@ class CoordinatePacker {
         packed_.pathPoints.push_back(pathPoint(wrap));
       }
     }
+    Coordinate<T>& law = drafts_[c].coordinate;
+    law.crossesBranches = !onOneChain(dofsOf(tendon));
+    law.cable = !fixed && tendon.springLength[0] == 0 && tendon.springLength[1] > 0;
     const int weight = tendonWeight(static_cast<int>(packed_.tendonCoordinates.size()));
     packed_.tendonCoordinates.push_back(c);
     addPassive(c, tendon, tendon.springLength[0], tendon.springLength[1], {weight});
@@ -242,10 +271,6 @@ class CoordinatePacker {
         if (actuator.reference != kNone) {
           row.b = packed_.sites[actuator.reference];
           row.first = lastCommonDof(row.a.link, row.b.link);
-          row.second = static_cast<int>(packed_.pathPoints.size());
-          for (const int site : {actuator.target, actuator.reference}) {
-            packed_.pathPoints.push_back({WrapType::Site, {0, model_.sites[site].pose.template as<T>()}});
-          }
         }
         return {addRow(row), 1};
       default:

@@ -68,16 +68,6 @@ void packLinkBodies(const Model& model, const std::vector<Placement>& placements
   }
 }
 
-/// Whether any of the bodies welded to a link's first has mass.
-template <class T>
-bool carriesMass(const Model& model, const PackedModel<T>& packed, const Link<T>& link) {
-  for (int body = packed.linkBodies[link.firstBody].next; body != kNone;
-       body = packed.linkBodies[body].next) {
-    if (model.bodies[body].mass > 0) return true;
-  }
-  return false;
-}
-
 template <class T>
 void packLevels(PackedModel<T>& packed) {
   std::vector<int> depths(packed.links.size());
@@ -142,8 +132,7 @@ void packDofs(const Model& model, PackedModel<T>& packed) {
     link.lastDof = packed.links[link.parent].lastDof;
     for (int j = link.joints.begin; j < link.joints.end; ++j) {
       const Joint& joint = model.joints[j];
-      const bool loneFreeBody = joint.type == JointType::Free && link.subtreeEnd == static_cast<int>(i) + 1 &&
-                                !carriesMass(model, packed, link);
+      const bool loneFreeBody = joint.type == JointType::Free && link.subtreeEnd == static_cast<int>(i) + 1;
       packed.joints.push_back({joint.type, joint.qposAddress, joint.dofAddress, joint.pos.as<T>(),
                                joint.axis.as<T>(), T(model.qpos0[joint.qposAddress])});
       for (int k = 0; k < dofCount(joint.type); ++k) {

@@ -108,6 +108,8 @@ struct Coordinate {
   IndexRange actuators;  // into Structure::actuators
   Bounds<T> actuationLimit;
   bool compensatesThroughActuators;  // gravity compensation counts towards actuationLimit
+  bool crossesBranches;              // of a tendon: its dofs lie on no one chain from the root
+  bool cable;                        // its spring and damper only pull
 };
 
 enum class RowKind {

@@ -32,10 +32,10 @@ KG_HD void PositionRowsKernel<T>::operator()(const Team& team, int world, std::b
   for (int i = 0; i < m.nv; ++i) {
     const Dof<T>& dof = m.dofs[i];
     for (int j = dof.kind == DofKind::Turn ? i - dof.component : i; j <= dof.jointEnd; ++j) {
-      const PositionAdjoint<T> by = pullBackPosition(rows, 0, j, seeds.next(0, world) + i * width);
+      const PositionAdjoint<T> by = pullBackPosition(rows, 0, 0, j, seeds.next(0, world) + i * width);
       for (const int column : team.share(width)) {
-        jacobian[i * width + column] += m.timestep * by.displacement * jacobian[(m.nv + j) * width + column] +
-                                        (column == j ? by.start : 0);
+        jacobian[i * width + column] +=
+            by.rate * jacobian[(m.nv + j) * width + column] + (column == j ? by.start : 0);
       }
     }
   }
