@@ -10,7 +10,8 @@ if(NOT library)
   message(FATAL_ERROR "The tests need MuJoCo 4.2, and ${wheel} holds another version.")
 endif()
 add_library(mujoco::mujoco SHARED IMPORTED)
-set_target_properties(mujoco::mujoco PROPERTIES IMPORTED_LOCATION ${library} INTERFACE_INCLUDE_DIRECTORIES ${wheel}/include)
+set_target_properties(mujoco::mujoco PROPERTIES IMPORTED_LOCATION ${library} INTERFACE_INCLUDE_DIRECTORIES ${wheel}/include
+  SYSTEM OFF)  # so that its headers come before those of any other MuJoCo
 
 # kinegraph_test(NAME SOURCES FILE... [LIBRARIES TARGET...] [LABEL LABEL]): one GoogleTest program.
 function(kinegraph_test name)
