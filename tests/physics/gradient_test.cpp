@@ -62,8 +62,16 @@ TEST_P(AgainstDifferences, EveryComponentOfARolloutsGradientAgrees) {
     const std::vector<WorldResult> around = runNudged(starts[i], kSteps);
     ASSERT_EQ(2 * gradient.size(), around.size());
     for (size_t input = 0; input < gradient.size(); ++input) {
-      const double derivative =
+      const auto lossAt = [&](double amount) {
+        return lossOf(
+            starts[i],
+            runWorlds(model_, {nudged(starts[i], input, amount)}, kSteps, Gradients::Off, kExact).front());
+      };
+      double derivative =
           (lossOf(starts[i], around[2 * input + 1]) - lossOf(starts[i], around[2 * input])) / (2 * kNudge);
+      // A kink between the two ends spoils a difference, and nearer ends leave it out.
+      if (abs(gradient[input] - derivative) > 1e-5 * (abs(derivative) + 0.1))
+        derivative = (lossAt(kNudge / 20) - lossAt(-kNudge / 20)) / (kNudge / 10);
       EXPECT_NEAR(gradient[input], derivative, 1e-5 * (abs(derivative) + 0.1))
           << "world " << i << ", input " << input;
     }
