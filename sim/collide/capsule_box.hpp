@@ -97,17 +97,17 @@ KG_HD Slide slideFromRim(const Vec3<T>& coreAxis, const Vec3<T>& anchor, const V
   return square(coreAxis[main]) > T(0.5) ? Slide{inward, 1 << main} : Slide{-inward, others};
 }
 
+/// Needs a core that is outside the box.
 template <class S, class Out>
-KG_HD void collideCapsuleBox(const Segment<S>& core, const Vec3<Real<S>>& size, Real<S> margin, Out& out) {
+KG_HD void touchBoxWithBalls(const Segment<S>& core, const Vec3<Real<S>>& size, Real<S> margin, Out& out) {
   using T = Real<S>;
   const Segment<T> plain(valueOf(core.centre), valueOf(core.axis), core.halfLength, core.radius);
   const NearestBoxPart<T> part = nearestBoxPart(plain, size);
   CoreToBox<S> nearest{part.end, {}, clampToBox(core.at(part.end), size)};
   Slide slide{};
   if (part.edgeAxis == kNone) {
-    const Vec3<T> gaps = absolute(plain.at(part.end)) - size;
-    const int face = largestAxis(gaps);
-    if (gaps[face] > 0) slide = {part.end > 0 ? -1 : 1, 7 & ~(1 << face)};
+    const int face = largestAxis(absolute(plain.at(part.end)) - size);
+    slide = {part.end > 0 ? -1 : 1, 7 & ~(1 << face)};
   } else {
     nearest = nearestToEdge(core, size, part.edgeAxis, part.corner);
     slide = slideFromRim(plain.axis, valueOf(nearest.anchor), size, part.edgeAxis);
@@ -123,6 +123,56 @@ KG_HD void collideCapsuleBox(const Segment<S>& core, const Vec3<Real<S>>& size, 
   for (int ball = 0; ball < (slide.direction == 0 ? 1 : 2); ++ball) {
     const Vec3<S> centre = core.at(nearest.along + travel * (ball * slide.direction));
     touchBall(centre, core.radius, boxClearance(size, centre), margin, out);
+  }
+}
+
+/// Six directions can separate a segment from a box: the box's axes (0 to 2), and each of them crossed with
+/// the segment (3 to 5).
+template <class S>
+KG_HD Clearance<S> clearanceAlong(const Segment<S>& core, const Vec3<Real<S>>& size, int direction) {
+  const Vec3<S> axis = Vec3<S>::unit(direction % 3);
+  const Vec3<S> unit = direction < 3 ? axis : normalized(cross(axis, core.axis));
+  const S apart = dot(unit, core.centre);
+  const S reach = dot(absolute(unit), size.template as<S>()) + abs(dot(unit, core.axis)) * core.halfLength;
+  return {apart < 0 ? -unit : unit, abs(apart) - reach};
+}
+
+/// The direction of the shortest way out for a core that meets the box, or else kNone. A later one must win
+/// by more than rounding, for that is all that sets its direction when the core lies along an axis.
+template <class T>
+KG_HD_CALL int shortestWayOut(const Segment<T>& core, const Vec3<T>& size) {
+  const T noise = 16 * kEpsilon<T> * core.halfLength;
+  int best = kNone;
+  T widest = -kInfinity<T>;
+  for (int direction = 0; direction < 6; ++direction) {
+    const T gap = clearanceAlong(core, size, direction).distance;
+    if (gap > kTiny<T>) return kNone;
+    if (gap > widest + noise) {
+      widest = gap;
+      best = direction;
+    }
+  }
+  return best;
+}
+
+/// A capsule whose core meets the box is drawn out until it just touches. Its contacts there are deepened by
+/// that way, and go back by half of it.
+template <class S, class Out>
+KG_HD void collideCapsuleBox(Segment<S> core, const Vec3<Real<S>>& size, Real<S> margin, Out& out) {
+  const int direction = shortestWayOut(
+      Segment<Real<S>>(valueOf(core.centre), valueOf(core.axis), core.halfLength, core.radius), size);
+  S depth = 0;
+  Vec3<S> way{};
+  if (direction != kNone) {
+    const Clearance<S> clearance = clearanceAlong(core, size, direction);
+    depth = core.radius - clearance.distance;
+    way = clearance.outward * depth;
+    core.centre += way;
+  }
+  touchBoxWithBalls(core, size, margin + valueOf(depth), out);
+  for (int i = 0; i < out.count && direction != kNone; ++i) {
+    out.points[i].pos -= way / 2;
+    out.points[i].dist -= depth;
   }
 }
 

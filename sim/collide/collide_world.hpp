@@ -31,18 +31,23 @@ struct TangentHint {
   Vec3<S> direction;
   bool fixedInWorld;
 
-  /// A capsule on a plane gives its axis, unless it stands on end; else it is the world's y or z, as in
-  /// MuJoCo.
+  /// As in MuJoCo, it is the world's y or z. A capsule on a plane gives its axis, or on end the world's x or
+  /// y.
   KG_HD TangentHint(const Structure<Real<S>>& m, int pairIndex, const Pose<S>& poseB, const Vec3<S>& normal) {
     const GeomPair<Real<S>>& pair = m.pairs[pairIndex];
     fixedInWorld = m.colliders[pair.first].shape.type != GeomType::Plane ||
                    m.colliders[pair.second].shape.type != GeomType::Capsule;
-    if (!fixedInWorld) {
-      direction = poseB.quat.zAxis();
-      const Vec3<Real<S>> across = cross(valueOf(direction), valueOf(normal));
-      fixedInWorld = dot(across, across) < square(1000 * kEpsilon<Real<S>>);
+    if (fixedInWorld) {
+      direction = Vec3<S>::unit(abs(normal.y) < Real<S>(0.5) ? 1 : 2);
+      return;
     }
-    if (fixedInWorld) direction = Vec3<S>::unit(abs(normal.y) < Real<S>(0.5) ? 1 : 2);
+    direction = poseB.quat.zAxis();
+    for (int axis = 0; axis < 2; ++axis) {
+      const Vec3<Real<S>> across = cross(valueOf(direction), valueOf(normal));
+      if (dot(across, across) >= square(1000 * kEpsilon<Real<S>>)) return;
+      direction = Vec3<S>::unit(axis);
+      fixedInWorld = true;
+    }
   }
 
   /// Two cross products keep it square to the normal even where the hint nearly follows that.

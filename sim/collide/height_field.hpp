@@ -8,7 +8,7 @@ namespace kinegraph {
 /// Of the two touches that are nearest each other, drops the one nearer `centre`, unless it is clearly the
 /// deeper. Those that remain are spread out, and do not change under a body at rest.
 template <class T>
-KG_HD void thinOut(const Vec3<T>& centre, T extent, Touches<T>& out) {
+KG_HD void thinOut(const Vec3<T>& centre, T extent, T margin, Touches<T>& out) {
   const auto squaredDistance = [](const Vec3<T>& p, const Vec3<T>& q) { return dot(p - q, p - q); };
   int inner = 0, outer = 1;
   T least = kInfinity<T>;
@@ -28,7 +28,7 @@ KG_HD void thinOut(const Vec3<T>& centre, T extent, Touches<T>& out) {
     inner = outer;
     outer = farther;
   }
-  const bool deeper = out.items[inner].dist < T(1.1) * out.items[outer].dist;
+  const bool deeper = margin - out.items[inner].dist > T(1.1) * (margin - out.items[outer].dist);
   --out.count;
   for (int i = deeper ? outer : inner; i < out.count; ++i) out.items[i] = out.items[i + 1];
 }
@@ -36,19 +36,17 @@ KG_HD void thinOut(const Vec3<T>& centre, T extent, Touches<T>& out) {
 template <class T>
 class HeightFieldWalk {
  public:
-  /// MuJoCo 3.12 spends the margin on raising the field by all of it and swelling the solid by half of it.
   KG_HD HeightFieldWalk(ConvexPair<T>& pair, const HeightGrid<T>& grid, T margin)
       : pair_(pair),
         grid_(grid),
         centre_(pair.place.shift),
         cell_{2 * grid.halfX / (grid.columns - 1), 2 * grid.halfY / (grid.rows - 1), 0},
-        lift_(margin) {
+        margin_(margin) {
     for (int axis = 0; axis < 3; ++axis) {
-      high_[axis] = centre_[axis] + reachOfSolid(Vec3<T>::unit(axis));
-      low_[axis] = centre_[axis] - reachOfSolid(-Vec3<T>::unit(axis));
+      high_[axis] = centre_[axis] + reachOfSolid(Vec3<T>::unit(axis)) + margin;
+      low_[axis] = centre_[axis] - reachOfSolid(-Vec3<T>::unit(axis)) - margin;
     }
     pair.a.half.z = grid.base;
-    pair.b.skin.rounding += margin / 2;
   }
 
   KG_HD void collect(bool several, Touches<T>& out) {
@@ -57,7 +55,7 @@ class HeightFieldWalk {
     for (int row = rows.first; row < rows.first + rows.count; ++row) {
       for (int triangle = 0; triangle < 2 * columns.count; ++triangle) {
         touchPrism(row, columns.first + triangle / 2, triangle % 2 == 0, several, out);
-        while (out.count > kMaxPairContacts) thinOut(centre_, pair_.b.extent, out);
+        while (out.count > kMaxPairContacts) thinOut(centre_, pair_.b.extent, margin_, out);
       }
     }
   }
@@ -96,8 +94,9 @@ class HeightFieldWalk {
     const Vec3<T> origin{column * cell_.x - grid_.halfX, row * cell_.y - grid_.halfY, 0};
     pair_.place.shift = centre_ - origin;
 
-    const Separation<T> rough = separationOf(pair_, prism.roofNormal(), pair_.rounding());
-    if (!(rough.gap <= pair_.rounding())) return;
+    const T reach = margin_ + pair_.rounding();
+    const Separation<T> rough = separationOf(pair_, prism.roofNormal(), reach);
+    if (!(rough.gap <= reach)) return;
     const int first = out.count;
     if (onInnerWall(rough.normal, row, column)) {
       liftIfBuried(upper, out);
@@ -116,13 +115,13 @@ class HeightFieldWalk {
   KG_HD void touchRoof(const Separation<T>& rough, const Triangle& triangle, bool several,
                        Touches<T>& out) const {
     const Touch<T> deepest = deepestPoint(pair_, rough);
-    if (!(deepest.dist <= 0)) return;
-    if (!isShielded(deepest, triangle)) return addConvexContacts(pair_, deepest, T(0), several, out);
+    if (!(deepest.dist <= margin_)) return;
+    if (!isShielded(deepest, triangle)) return addConvexContacts(pair_, deepest, margin_, several, out);
     if (!hasFlatParts(pair_.b.type)) return;
     const int first = out.count;
     const Vec3<T> up = pair_.a.roofNormal();
-    addFacePatch(pair_, true, pair_.a.facing(up), pair_.b.facing(-pair_.place.turn.transposeTimes(up)), T(0),
-                 kMaxPatchPoints, out);
+    addFacePatch(pair_, true, pair_.a.facing(up), pair_.b.facing(-pair_.place.turn.transposeTimes(up)),
+                 margin_, kMaxPatchPoints, out);
     if (!several) keepLowest(first, out);
   }
 
@@ -175,7 +174,7 @@ class HeightFieldWalk {
   /// Of the grid, from the corner of a triangle's cell.
   KG_HD Vec3<T> vertexAt(const Triangle& triangle, int right, int up) const {
     const int index = (triangle.row + up) * grid_.columns + triangle.column + right;
-    return {right * cell_.x, up * cell_.y, pair_.a.assets->heights[grid_.firstHeight + index] + lift_};
+    return {right * cell_.x, up * cell_.y, pair_.a.assets->heights[grid_.firstHeight + index]};
   }
 
   /// The walls between prisms are no part of the surface, and would trip a body that slides over them.
@@ -202,14 +201,14 @@ class HeightFieldWalk {
     witness.spans[1] = prism.roof[2] - prism.roof[0];
     witness.sweptB = pair_.b.skin.curved();
     const ContactPoint<T> contact = converge(pair_, witness).point;
-    if (contact.dist <= 0) out.add({witness, contact.pos, contact.dist});
+    if (contact.dist <= margin_) out.add({witness, contact.pos, contact.dist});
   }
 
   ConvexPair<T>& pair_;
   const HeightGrid<T>& grid_;
   Vec3<T> centre_, cell_;  // the solid's origin, and a cell's size
-  Vec3<T> low_, high_;     // the solid's bounds
-  T lift_;
+  Vec3<T> low_, high_;     // the solid's bounds, with the margin
+  T margin_;
 };
 
 }  // namespace kinegraph

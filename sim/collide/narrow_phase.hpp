@@ -14,7 +14,7 @@ KG_HD constexpr int mostContacts(GeomType a, GeomType b) {
   if (a == GeomType::HeightField || (a == GeomType::Box && b == GeomType::Box)) return kMaxPairContacts;
   if (!hasFlatParts(a) || !hasFlatParts(b)) return 1;
   if (a == GeomType::Capsule || b == GeomType::Capsule) return 2;
-  return a == GeomType::Plane && b == GeomType::Mesh ? kMaxPlaneHullPoints : kMaxPatchPoints;
+  return a == GeomType::Plane && b == GeomType::Mesh ? kStanceCorners : kMaxPatchPoints;
 }
 
 /// Whether a pair's contacts are formulas in its poses; the others come from a search. Needs a <= b.

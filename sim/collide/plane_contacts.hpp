@@ -47,21 +47,45 @@ KG_HD void collidePlaneCylinder(const HalfSpace<S>& plane, const Vec3<Real<S>>& 
   plane.touch(cap - down / 2 - aside, margin, out);
 }
 
-constexpr int kMaxPlaneHullPoints = 3;
+/// The lowest vertex. A sole counts as flat, so one inside it gives way to the lowest corner of its rim.
+template <class T>
+KG_HD int lowestCorner(const ShapeAssets<T>& assets, const Hull<T>& hull, const Vec3<T>& up) {
+  int lowest = farthestVertex(assets, hull, -up);
+  const Slice rim = assets.vertices[lowest].rim;
+  T least = kInfinity<T>;
+  for (int i = rim.first; i < rim.first + rim.count; ++i) {
+    const T height = dot(assets.vertices[assets.corners[i]].pos, up);
+    if (height < least) {
+      least = height;
+      lowest = assets.corners[i];
+    }
+  }
+  return lowest;
+}
 
-/// MuJoCo's choice: the lowest vertex, and the first two of its neighbours that are not too near it.
+/// The lowest corner, and up to three more of the sole at it that faces the plane most squarely. As with a
+/// box, those must lie on the plane's side of the centre.
 template <class S, class Out>
 KG_HD void collidePlaneHull(const HalfSpace<S>& plane, const ShapeAssets<Real<S>>& assets,
                             const Hull<Real<S>>& hull, Real<S> margin, Out& out) {
   using T = Real<S>;
-  const HullVertex<T>& lowest = assets.vertices[farthestVertex(assets, hull, -valueOf(plane.normal))];
+  const Vec3<T> up = valueOf(plane.normal);
+  const HullVertex<T>& lowest = assets.vertices[lowestCorner(assets, hull, up)];
   plane.touch(lowest.pos.template as<S>(), margin, out);
-  if (out.count == 0) return;
-  const Vec3<T> first = valueOf(out.points[0].pos);
-  const T tooNear = square(T(0.3) * hull.extent());
-  for (int i = 0; i < lowest.links.count && out.count < kMaxPlaneHullPoints; ++i) {
-    const Vec3<T>& vertex = assets.links[lowest.links.first + i].pos;
-    if (dot(vertex - first, vertex - first) >= tooNear) plane.touch(vertex.template as<S>(), margin, out);
+  if (out.count == 0 || lowest.stances.count == 0) return;
+  int best = lowest.stances.first;
+  T least = kInfinity<T>;
+  for (int i = lowest.stances.first; i < lowest.stances.first + lowest.stances.count; ++i) {
+    const T facing = dot(assets.stances[i].normal, up);
+    if (facing < least) {
+      least = facing;
+      best = i;
+    }
+  }
+  for (const int other : assets.stances[best].others) {
+    if (other == kNone) break;
+    const Vec3<T>& corner = assets.vertices[other].pos;
+    if (dot(corner, up) <= 0) plane.touch(corner.template as<S>(), margin, out);
   }
 }
 

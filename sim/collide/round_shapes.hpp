@@ -52,27 +52,26 @@ KG_HD void collidePlaneSegment(const Pose<S>& plane, const Segment<S>& b, Real<S
   if (b.halfLength > 0) collidePlaneBall(plane.pos, normal, b.at(-b.halfLength), b.radius, margin, out);
 }
 
-/// Parallel capsules touch along a line, which gets up to two points: at the ends of `a`, then of `b`.
+/// Parallel capsules touch at the two ends of their overlap. End to end, that is one point twice, as in
+/// MuJoCo.
 template <class S, class Out>
 KG_HD void collideParallelSegments(const Segment<S>& a, const Segment<S>& b, Real<S> margin, Out& out) {
-  for (int end = 0; end < 4 && out.count < 2; ++end) {
-    const Real<S> side = end % 2 == 0 ? 1 : -1;
-    const Vec3<S> tip = end < 2 ? a.at(side * a.halfLength) : b.at(side * b.halfLength);
-    collideBalls(end < 2 ? tip : a.nearestTo(tip), a.radius, a.axis, end < 2 ? b.nearestTo(tip) : tip,
-                 b.radius, b.axis, margin, out);
+  for (int side = -1; side <= 1; side += 2) {
+    const Vec3<S> tip = a.at(side * a.halfLength), onB = b.nearestTo(tip);
+    const bool overhangs = abs(dot(tip - b.centre, b.axis)) > b.halfLength;
+    collideBalls(overhangs ? a.nearestTo(onB) : tip, a.radius, a.axis, onB, b.radius, b.axis, margin, out);
   }
 }
 
 template <class S, class Out>
 KG_HD void collideSegments(const Segment<S>& a, const Segment<S>& b, Real<S> margin, Out& out) {
-  using T = Real<S>;
+  constexpr auto kParallelSine = Real<S>(1e-4);
   S alongA = 0;
   if (a.halfLength > 0) {
     // The cross product keeps the small angle between near-parallel axes, where 1 - cos^2 would lose it.
     const Vec3<S> across = cross(a.axis, b.axis);
     const S sineSquared = dot(across, across);
-    const T parallel = greater(kTiny<T> / square(a.halfLength * b.halfLength), square(16 * kEpsilon<T>));
-    if (sineSquared < parallel) return collideParallelSegments(a, b, margin, out);
+    if (sineSquared <= square(kParallelSine)) return collideParallelSegments(a, b, margin, out);
     alongA =
         clamp(dot(cross(b.centre - a.centre, b.axis), across) / sineSquared, -a.halfLength, a.halfLength);
   }

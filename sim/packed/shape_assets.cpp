@@ -13,6 +13,10 @@ namespace {
 /// hold floats, whose rounding is a tenth of this.
 constexpr double kFlatness = 1e-6;
 
+/// Radians from a sole's largest triangle to the others. MuJoCo joins triangles whose normals share a cell
+/// 0.01 wide in the angles of the mesh file's frame, which half of those that are this far apart do.
+constexpr double kSoleBend = 0.003;
+
 using Edge = std::pair<int, int>;  // from, to
 
 struct Polygon {
@@ -48,10 +52,12 @@ void simplify(const ConvexHull& hull, Polygon& polygon, double tolerance) {
 }
 
 /// Joins a hull's triangles into polygons. Each grows from the largest triangle left, whose plane is the
-/// best known, and stays a disc so that its outline is one loop.
+/// best known, over those that lie in that plane or turn from it by less than `bend`. It stays a disc so that
+/// its outline is one loop.
 class FaceMerger {
  public:
-  explicit FaceMerger(const ConvexHull& hull) : hull_(hull), polygonOf_(hull.triangles.size(), kNone) {
+  FaceMerger(const ConvexHull& hull, double bend)
+      : hull_(hull), bend_(bend), polygonOf_(hull.triangles.size(), kNone) {
     for (const Vec3d& vertex : hull.vertices) tolerance_ = std::max(tolerance_, kFlatness * norm(vertex));
     std::vector<std::pair<double, int>> bySize;
     for (int t = 0; t < std::ssize(hull.triangles); ++t) {
@@ -65,6 +71,7 @@ class FaceMerger {
   }
 
   const std::vector<Polygon>& polygons() const { return polygons_; }
+  double tolerance() const { return tolerance_; }
 
   /// The polygon on the left of an edge as seen from outside.
   int polygonLeftOf(int from, int to) const {
@@ -85,11 +92,10 @@ class FaceMerger {
         }
       }
     }
-    simplify(hull_, polygon, tolerance_);
     return polygon;
   }
 
-  /// Takes in the triangle beyond one side, if it lies in the plane through `origin`.
+  /// Takes in the triangle beyond one side, if it follows the plane through `origin`.
   bool absorb(Polygon& polygon, int side, const Vec3d& origin) {
     std::vector<int>& corners = polygon.corners;
     const int count = static_cast<int>(corners.size()), next = (side + 1) % count;
@@ -97,8 +103,10 @@ class FaceMerger {
     if (beyond == leftOf_.end() || polygonOf_[beyond->second] != kNone) return false;
     const Triangle& triangle = hull_.triangles[beyond->second];
     const int apex = triangle[0] + triangle[1] + triangle[2] - corners[side] - corners[next];
-    if (abs(dot(hull_.vertices[apex] - origin, polygon.normal)) > tolerance_) return false;
-    if (dot(areaVector(hull_, triangle), polygon.normal) < -square(tolerance_)) return false;
+    const Vec3d area = areaVector(hull_, triangle);
+    const bool inPlane = abs(dot(hull_.vertices[apex] - origin, polygon.normal)) <= tolerance_;
+    if (!inPlane && norm(cross(area, polygon.normal)) >= bend_ * norm(area)) return false;
+    if (dot(area, polygon.normal) < -square(tolerance_)) return false;
     if (count > 3 && apex == corners[(next + 1) % count]) {
       corners.erase(corners.begin() + next);
     } else if (std::ranges::find(corners, apex) == corners.end()) {
@@ -111,11 +119,49 @@ class FaceMerger {
   }
 
   const ConvexHull& hull_;
+  double bend_;
   std::vector<Polygon> polygons_;
   std::vector<int> polygonOf_;  // of each triangle
   std::map<Edge, int> leftOf_;
   double tolerance_ = 0;
 };
+
+/// The mean of its triangles' normals, by area.
+Vec3d meanNormal(const ConvexHull& hull, const std::vector<int>& corners) {
+  Vec3d sum{};
+  for (int i = 2; i < std::ssize(corners); ++i)
+    sum += areaVector(hull, {corners[0], corners[i - 1], corners[i]});
+  return normalized(sum);
+}
+
+/// The corner at `first` and three that span a large quadrilateral with it. To find MuJoCo's, they start as
+/// the next three, and each moves on round the outline, the last one leading, while the area grows.
+std::array<int, kStanceCorners> wideQuadrilateral(const ConvexHull& hull, const std::vector<int>& corners,
+                                                  int first) {
+  using Places = std::array<int, kStanceCorners>;
+  const auto vertexAt = [&](int place) { return corners[(first + place) % corners.size()]; };
+  if (corners.size() == 3) return {vertexAt(0), vertexAt(1), vertexAt(2), kNone};
+  const auto area = [&](const Places& at) {
+    const auto diagonal = [&](int i) {
+      return hull.vertices[vertexAt(at[i])] - hull.vertices[vertexAt(at[i + 2])];
+    };
+    return norm(cross(diagonal(0), diagonal(1)));
+  };
+  Places places{0, 1, 2, 3};
+  const auto moveOn = [&](int which) {
+    Places moved = places;
+    const int limit = which == 3 ? static_cast<int>(corners.size()) : places[which + 1];
+    if (++moved[which] == limit || area(moved) <= area(places)) return false;
+    places = moved;
+    return true;
+  };
+  while (moveOn(3)) {
+    for (const int follower : {2, 1}) {
+      while (moveOn(follower)) continue;
+    }
+  }
+  return {vertexAt(places[0]), vertexAt(places[1]), vertexAt(places[2]), vertexAt(places[3])};
+}
 
 /// The vertices that each shares a triangle with, in the order of the triangles.
 std::vector<std::vector<int>> neighbours(const ConvexHull& hull) {
@@ -169,15 +215,16 @@ struct PackedHulls {
   std::vector<HullVertex<T>> vertices;
   std::vector<HullLink<T>> links;
   std::vector<HullFace<T>> faces;
+  std::vector<HullStance<T>> stances;
   std::vector<int> corners;
 
   void add(const ConvexHull& hull) {
     if (hull.triangles.empty()) return hulls.push_back({});
-    const FaceMerger merger(hull);
+    const FaceMerger merger(hull, 0);
     const int firstVertex = size(vertices), firstFace = size(faces);
     const std::vector<std::vector<int>> around = neighbours(hull);
     for (int from = 0; from < size(around); ++from) {
-      vertices.push_back({hull.vertices[from].as<T>(), {size(links), size(around[from])}});
+      vertices.push_back({hull.vertices[from].as<T>(), {size(links), size(around[from])}, {}, {}});
       for (const int to : around[from]) {
         links.push_back(
             {hull.vertices[to].as<T>(),
@@ -185,15 +232,41 @@ struct PackedHulls {
              {firstFace + merger.polygonLeftOf(from, to), firstFace + merger.polygonLeftOf(to, from)}});
       }
     }
-    for (const Polygon& polygon : merger.polygons()) {
+    for (Polygon polygon : merger.polygons()) {
+      simplify(hull, polygon, merger.tolerance());
       faces.push_back({polygon.normal.as<T>(), {size(corners), size(polygon.corners)}});
       for (const int corner : polygon.corners) corners.push_back(firstVertex + corner);
     }
+    addSoles(hull, around, firstVertex);
     hulls.push_back(summary<T>(hull, firstVertex));
   }
 
  private:
   static int size(const auto& list) { return static_cast<int>(list.size()); }
+
+  void addSoles(const ConvexHull& hull, const std::vector<std::vector<int>>& around, int firstVertex) {
+    const FaceMerger merger(hull, kSoleBend);
+    std::vector<std::vector<HullStance<T>>> stancesOf(hull.vertices.size());
+    std::vector<Slice> rims;
+    for (const Polygon& sole : merger.polygons()) {
+      rims.push_back({size(corners), size(sole.corners)});
+      const Vec3<T> normal = meanNormal(hull, sole.corners).as<T>();
+      for (int first = 0; first < size(sole.corners); ++first) {
+        corners.push_back(firstVertex + sole.corners[first]);
+        const auto [lowest, second, third, fourth] = wideQuadrilateral(hull, sole.corners, first);
+        stancesOf[lowest].push_back(
+            {normal,
+             {firstVertex + second, firstVertex + third, fourth == kNone ? kNone : firstVertex + fourth}});
+      }
+    }
+    for (int i = 0; i < size(stancesOf); ++i) {
+      HullVertex<T>& vertex = vertices[firstVertex + i];
+      vertex.stances = {size(stances), size(stancesOf[i])};
+      stances.insert(stances.end(), stancesOf[i].begin(), stancesOf[i].end());
+      if (stancesOf[i].empty() && !around[i].empty())
+        vertex.rim = rims[merger.polygonLeftOf(i, around[i][0])];
+    }
+  }
 };
 
 }  // namespace
@@ -206,6 +279,7 @@ DeviceShapeAssets<T>::DeviceShapeAssets(Device& device, const Model& model) {
   vertices_ = {device, packed.vertices};
   links_ = {device, packed.links};
   faces_ = {device, packed.faces};
+  stances_ = {device, packed.stances};
   corners_ = {device, packed.corners};
 
   std::vector<HeightGrid<T>> grids;

@@ -19,6 +19,8 @@ template <class T>
 struct HullVertex {
   Vec3<T> pos;  // in the geom's frame
   Slice links;
+  Slice stances;  // one for each sole that it is a corner of
+  Slice rim;      // the corners of the sole that it lies inside, if it is the corner of none
 };
 
 /// An edge of the hull's triangles that leaves a vertex.
@@ -36,6 +38,16 @@ template <class T>
 struct HullFace {
   Vec3<T> normal;  // outward
   Slice corners;   // counter-clockwise seen from outside
+};
+
+constexpr int kStanceCorners = 4;
+
+/// Triangles that are nearly coplanar make one sole. A stance is how a sole stands on a plane when a given
+/// corner is the lowest.
+template <class T>
+struct HullStance {
+  Vec3<T> normal;                  // outward
+  int others[kStanceCorners - 1];  // vertices; a triangle's last is kNone
 };
 
 /// Directions are sorted into the cells of a cube with this many along each edge.
@@ -72,6 +84,7 @@ struct ShapeAssets {
   const HullVertex<T>* vertices;
   const HullLink<T>* links;
   const HullFace<T>* faces;
+  const HullStance<T>* stances;
   const int* corners;
   const HeightGrid<T>* grids;  // one a height field
   const T* heights;            // [rows][columns] for each, in metres
@@ -83,8 +96,8 @@ class DeviceShapeAssets {
   DeviceShapeAssets(Device& device, const Model& model);
 
   ShapeAssets<T> view() const {
-    return {hulls_.data(),   vertices_.data(), links_.data(),  faces_.data(),
-            corners_.data(), grids_.data(),    heights_.data()};
+    return {hulls_.data(),   vertices_.data(), links_.data(), faces_.data(),
+            stances_.data(), corners_.data(),  grids_.data(), heights_.data()};
   }
 
  private:
@@ -92,6 +105,7 @@ class DeviceShapeAssets {
   Buffer<HullVertex<T>> vertices_;
   Buffer<HullLink<T>> links_;
   Buffer<HullFace<T>> faces_;
+  Buffer<HullStance<T>> stances_;
   Buffer<int> corners_;
   Buffer<HeightGrid<T>> grids_;
   Buffer<T> heights_;

@@ -28,7 +28,8 @@ std::vector<Names> joined(std::initializer_list<std::vector<Names>> lists) {
 }
 
 const std::vector<Names> kClosedForms =
-    joined({product({"plane"}, {"sphere", "capsule", "ellipsoid", "cylinder", "box", "drum", "pebble"}),
+    joined({product({"plane"}, {"sphere", "capsule", "ellipsoid", "cylinder", "box"}),
+            product({"plane"}, {"cube", "wedge", "drum", "pebble", "sole"}),
             product({"sphere"}, {"sphere", "capsule", "cylinder", "box"}),
             product({"capsule"}, {"capsule", "box"}), product({"box", "floor"}, {"box"})});
 
@@ -106,7 +107,7 @@ TEST_P(ClosedForm, GivesMuJoCosPoints) {
   }
 }
 
-/// MuJoCo 3.12 also has a point for each edge that a ball reaches beside its own face, and two on a ridge.
+/// In a hollow, MuJoCo also has a point for each face beside the ball's own that it reaches the edge of.
 TEST(HeightField, GivesABallMuJoCosDeepestPointAndNoneThatMuJoCoLacks) {
   std::mt19937 random(1);
   for (const double margin : {0.0, kMargin}) {
@@ -225,6 +226,42 @@ TEST_P(EveryPair, SlopesMatchDifferences) {
   }
 }
 
+TEST(Capsules, TouchTwiceWithinATenthOfAMilliradian) {
+  const ShapePair pair(geomNamed("capsule"), R"(type="capsule" size="0.03 0.07")");
+  for (const double angle : {0.0, 1e-6, 9e-5, 1.1e-4, kPi<double> - 9e-5}) {
+    for (const double along : {0.01, 0.1, -0.15, 0.19}) {
+      const Poses poses{Posed::identity(), {{0.065, 0, along}, Quatd::aboutAxis({0.6, 0.8, 0}, angle)}};
+      const Contacts ours = pair.ours<double>(poses);
+      EXPECT_EQ(ours.size(), sin(angle) < 1e-4 ? 2U : 1U);
+      EXPECT_TRUE(same(ours, pair.mujoco(poses), 1e-9)) << angle << " at " << along;
+      EXPECT_LT(slopeError(pair, poses), 1e-4) << angle << " at " << along;
+    }
+  }
+}
+
+/// The thin plate lets the core come out on the far side.
+TEST(CapsuleInBox, GivesMuJoCosPointsAndTheirSlopes) {
+  constexpr double kRadius = 0.04;
+  for (const std::string& box : {geomNamed("box"), std::string(R"(type="box" size="0.2 0.15 0.01")")}) {
+    for (const double margin : {0.0, kMargin}) {
+      const ShapePair pair(geomNamed("capsule"), box, margin);
+      std::mt19937 random(5);
+      int coresInside = 0;
+      for (int i = 0; i < 8 * kPoses; ++i) {
+        const Poses poses = pair.touching(random, i % 2 == 0 ? Alignment::Any : Alignment::Near, 0.15);
+        const Contacts ours = pair.ours<double>(poses), theirs = pair.mujoco(poses);
+        if (least(theirs) > -kRadius) continue;
+        ++coresInside;
+        EXPECT_TRUE(same(ours, theirs, 1e-6)) << ours.size() << " at " << least(ours) << " against "
+                                              << theirs.size() << " at " << least(theirs);
+        EXPECT_NEAR(least(pair.ours<float>(poses)), least(theirs), 1e-6);
+        EXPECT_LT(slopeError(pair, poses), 1e-4);
+      }
+      EXPECT_GT(coresInside, 2 * kPoses);
+    }
+  }
+}
+
 /// Parallel, upright and flat on each other, and then with one centre in the other.
 TEST_P(EveryPair, SlopesAreModestAtSingularPoses) {
   const ShapePair pair = make();
@@ -291,38 +328,52 @@ TEST(FlatParts, TouchAtPointsThatSpanThem) {
   }
 }
 
-TEST(HeightField, CurvedSolidsAreAsDeepAsInMuJoCo) {
-  for (const char* solid : {"capsule", "ellipsoid", "cylinder"}) {
-    const ShapePair pair(geomNamed("hfield"), geomNamed(solid));
-    std::mt19937 random(3);
-    for (int i = 0; i < kPoses; ++i) {
-      const Poses poses = pair.touching(random, Alignment::Any, kDepth);
-      const double theirs = least(pair.mujoco(poses));
-      EXPECT_NEAR(least(pair.ours<double>(poses)), theirs, 1e-6 - 0.025 * theirs) << solid;
+TEST(HeightField, SolidsAreAsDeepAsInMuJoCo) {
+  for (const double margin : {0.0, kMargin}) {
+    for (const char* solid : {"capsule", "ellipsoid", "cylinder", "box", "drum"}) {
+      const ShapePair pair(geomNamed("hfield"), geomNamed(solid), margin);
+      std::mt19937 random(3);
+      for (int i = 0; i < kPoses; ++i) {
+        const Poses poses = pair.touching(random, Alignment::Any, kDepth + margin);
+        const double theirs = least(pair.mujoco(poses));
+        EXPECT_NEAR(least(pair.ours<double>(poses)), theirs, 1e-6 + 0.025 * (margin - theirs)) << solid;
+      }
     }
   }
 }
 
-/// Its edges cross many walls between prisms, some by less than it has sunk.
+/// Its edges cross many walls between prisms, some by less than it has sunk. Then it hovers within a margin.
 TEST(HeightField, BoxOnAPlainIsPushedUpAtWellSpreadPoints) {
-  const ShapePair pair(geomNamed("plain"), geomNamed("box"));
-  std::mt19937 random(4);
-  std::uniform_real_distribution<double> across(-0.2, 0.2);
-  for (int i = 0; i < 200; ++i) {
-    const Vec3d centre{across(random), across(random), 0.097};
-    const Poses poses{Posed::identity(), {centre, Quatd::aboutAxis(Vec3d::unit(2), 0.1 * i)}};
-    for (const Contacts& contacts : {pair.ours<double>(poses), pair.ours<float>(poses)}) {
-      int quadrants = 0;
-      for (const auto& [pos, normal, dist] : contacts) {
-        EXPECT_NEAR(normal.z, 1, 1e-6);
-        EXPECT_NEAR(dist, -0.003, 1e-6);
-        const Vec3d onBox = poses.b.inverse() * pos;
-        if (abs(onBox.x) > 0.02 && abs(onBox.y) > 0.02)
-          quadrants |= 1 << (int(onBox.x > 0) + 2 * int(onBox.y > 0));
+  for (const auto& [margin, gap] : {std::pair{0.0, -0.003}, {kMargin, 0.004}}) {
+    const ShapePair pair(geomNamed("plain"), geomNamed("box"), margin);
+    std::mt19937 random(4);
+    std::uniform_real_distribution<double> across(-0.2, 0.2);
+    for (int i = 0; i < 200; ++i) {
+      const Vec3d centre{across(random), across(random), 0.1 + gap};
+      const Poses poses{Posed::identity(), {centre, Quatd::aboutAxis(Vec3d::unit(2), 0.1 * i)}};
+      for (const Contacts& contacts : {pair.ours<double>(poses), pair.ours<float>(poses)}) {
+        int quadrants = 0;
+        for (const auto& [pos, normal, dist] : contacts) {
+          EXPECT_NEAR(normal.z, 1, 1e-6);
+          EXPECT_NEAR(dist, gap, 1e-6);
+          EXPECT_NEAR(pos.z, gap / 2, 1e-6);
+          const Vec3d onBox = poses.b.inverse() * pos;
+          if (abs(onBox.x) > 0.02 && abs(onBox.y) > 0.02)
+            quadrants |= 1 << (int(onBox.x > 0) + 2 * int(onBox.y > 0));
+        }
+        EXPECT_EQ(quadrants, 15);
       }
-      EXPECT_EQ(quadrants, 15);
     }
   }
+}
+
+/// Across the diagonal of one cell, each prism bears its own part of the box's face.
+TEST(HeightField, GivesASmallBoxMuJoCosSeveralPointsOnEachPrism) {
+  const ShapePair pair(geomNamed("plain"), R"(type="box" size="0.01 0.01 0.01")");
+  const Poses poses{Posed::identity(), {{0.025, 0.025, 0.009}, Quatd::aboutAxis(Vec3d::unit(2), 0.3)}};
+  const Contacts ours = pair.ours<double>(poses);
+  EXPECT_EQ(ours.size(), 6U);
+  EXPECT_TRUE(same(ours, pair.mujoco(poses), 1e-6));
 }
 
 }  // namespace

@@ -84,6 +84,7 @@ INSTANTIATE_TEST_SUITE_P(
                                      Drop{"cube", "cube", 0.05, {3, 2, 20}},
                                      Drop{"wedge", "wedge", 0, {3, 2, 20}},
                                      Drop{"drum", "drum", 0.04, {3, 2, 20}},
+                                     Drop{"sole", "sole", 0.02, {3, 2, 20}},
                                      Drop{"standingCylinder", "cylinder", 0.09, {3, 2, 0}},
                                      Drop{"lyingCylinder", "cylinder", 0.07, {87, 0, 0}, true},
                                      Drop{"capsule", "capsule", 0.04, {87, 0, 0}, true},
@@ -94,13 +95,9 @@ INSTANTIATE_TEST_SUITE_P(
 TEST_P(Dropped, SettlesAsInMuJoCo) {
   constexpr int kSteps = 600;
   const auto& [drop, base] = GetParam();
-  const auto on = [&](const std::string& name) {
-    return Scene(ground(name) + freeBody(drop.solid, {0.013, 0.021, drop.height + 0.015}, drop.degrees),
-                 drop.rolls ? R"(<default><geom condim="6" friction="1 0.005 0.005"/></default>)" : "");
-  };
-  const Scene scene = on(base);
-  // On a flat height field, MuJoCo 3.12 props a solid against the edges of the cells.
-  const State theirs = on(base == "plain" ? "floor" : base).mujoco(kSteps);
+  const Scene scene(ground(base) + freeBody(drop.solid, {0.013, 0.021, drop.height + 0.015}, drop.degrees),
+                    drop.rolls ? R"(<default><geom condim="6" friction="1 0.005 0.005"/></default>)" : "");
+  const State theirs = scene.mujoco(kSteps);
   for (const Execution& execution : {kDoubles, kFloats}) {
     const State ours = scene.ours(kSteps, execution);
     EXPECT_NEAR(ours.pose().pos.z, theirs.pose().pos.z, 2e-4);
@@ -126,8 +123,9 @@ double slipSlope(const std::string& solid, double height, const std::string& bas
 
 TEST(Column, SolidsSlipWhereTheyDoInMuJoCo) {
   const std::vector<std::tuple<std::string, double, std::string>> cases{
-      {"box", 0.1, "floor"},  {"box", 0.1, "slab"},        {"cube", 0.05, "floor"},   {"drum", 0.04, "plane"},
-      {"drum", 0.04, "slab"}, {"cylinder", 0.09, "floor"}, {"cube", 0.05, "pedestal"}};
+      {"box", 0.1, "floor"},      {"box", 0.1, "slab"},   {"cube", 0.05, "floor"},
+      {"drum", 0.04, "plane"},    {"drum", 0.04, "slab"}, {"cylinder", 0.09, "floor"},
+      {"cube", 0.05, "pedestal"}, {"cube", 0.05, "plane"}};
   for (const auto& [solid, height, base] : cases) {
     SCOPED_TRACE(fmt::format("{} on {}", solid, base));
     const double theirs =
@@ -136,6 +134,20 @@ TEST(Column, SolidsSlipWhereTheyDoInMuJoCo) {
         slipSlope(solid, height, base, [](const Scene& scene) { return scene.ours(250, kFloats); });
     EXPECT_NEAR(ours, theirs, 0.5);
     EXPECT_NEAR(ours, atan(0.5) / kDegree, 1.5);
+  }
+}
+
+/// The capsule's axis gives its friction pyramid no direction, and the one taken instead decides how it
+/// slips.
+TEST(Column, CapsuleOnEndSlipsAsInMuJoCo) {
+  for (const char* degrees : {"35 30 0", "0 90 0"}) {
+    const Scene scene(fmt::format(R"(<frame euler="{}">{}{}</frame>)", degrees, ground("plane"),
+                                  freeBody("capsule", {0, 0, 0.149})),
+                      R"(<default><geom friction="0.1"/></default>)");
+    EXPECT_LT(
+        norm(Vec3d::load(scene.ours(1, kDoubles).qvel.data()) - Vec3d::load(scene.mujoco(1).qvel.data())),
+        1e-8)
+        << degrees;
   }
 }
 

@@ -101,7 +101,7 @@ std::string geomNamed(const std::string& name) {
 }
 
 std::string assetsFor(const std::string& geoms) {
-  std::string cube, slab, drum, pebble, hills;
+  std::string cube, slab, drum, pebble, sole, hills;
   const auto add = [](std::string& list, const Vec3d& v) { list += fmt::format("{} {} {} ", v.x, v.y, v.z); };
   for (int corner = 0; corner < 8; ++corner) add(cube, boxCorner(Vec3d{0.09, 0.07, 0.05}, corner));
   for (int corner = 0; corner < 8; ++corner) add(slab, boxCorner(Vec3d{1, 0.8, 0.1}, corner));
@@ -113,6 +113,12 @@ std::string assetsFor(const std::string& geoms) {
     const double z = (i + 0.5) / 300 - 1, ring = sqrt(1 - z * z), angle = 2.4 * i;
     add(pebble, {0.1 * ring * cos(angle), 0.08 * ring * sin(angle), 0.06 * z});
   }
+  for (int i = 0; i < 17; ++i) {
+    const double angle = i * kPi<double> / 8.5, x = 0.11 * cos(angle), y = 0.06 * sin(angle);
+    add(sole, {x, y, -0.02 + 2e-6 * sin(5 * i)});
+    add(sole, {0.7 * x + 0.01, 0.6 * y, 0.02});
+  }
+  add(sole, {0.02, 0.01, -0.020005});
   for (int row = 0; row < 9; ++row) {
     for (int column = 0; column < 11; ++column)
       hills += fmt::format("{} ", sin(0.9 * row) + cos(0.7 * column));
@@ -122,6 +128,7 @@ std::string assetsFor(const std::string& geoms) {
       {"slab", fmt::format(R"(mesh vertex="{}")", slab)},
       {"drum", fmt::format(R"(mesh vertex="{}")", drum)},
       {"pebble", fmt::format(R"(mesh vertex="{}")", pebble)},
+      {"sole", fmt::format(R"(mesh vertex="{}")", sole)},
       {"wedge", R"(mesh vertex="-.1 -.05 0  .1 -.05 0  -.1 .05 0  .1 .05 0  -.04 0 .12  .04 0 .12")"},
       {"hills", fmt::format(R"(hfield nrow="9" ncol="11" size="0.7 0.6 0.15 0.1" elevation="{}")", hills)},
       {"plain", R"(hfield nrow="21" ncol="21" size="0.5 0.5 0.1 0.1")"}};

@@ -28,8 +28,8 @@ struct Poses {
 enum class Alignment { Any, Near, Exact };
 
 /// The attributes of a geom. Those named after MJCF's types are about 0.1 m in size, as are the meshes
-/// "cube", "drum" (a prism of 40 sides), "wedge" and "pebble" (600 vertices). The grounds are "floor" (a
-/// box), "slab" (a mesh) and "plain" (a flat height field).
+/// "cube", "drum" (a prism of 40 sides), "wedge", "pebble" (600 vertices) and "sole" (flat below only to some
+/// micrometres). The grounds are "floor" (a box), "slab" (a mesh) and "plain" (a flat height field).
 std::string geomNamed(const std::string& name);
 
 /// An <asset> element with those of geomNamed()'s meshes and height fields that `geoms` mentions.
