@@ -47,7 +47,7 @@ KG_HD void collidePlaneCylinder(const HalfSpace<S>& plane, const Vec3<Real<S>>& 
   plane.touch(cap - down / 2 - aside, margin, out);
 }
 
-/// The lowest vertex. A sole counts as flat, so one inside it gives way to the lowest corner of its rim.
+/// The lowest vertex. A face counts as flat, so one inside it gives way to the lowest corner of its rim.
 template <class T>
 KG_HD int lowestCorner(const ShapeAssets<T>& assets, const Hull<T>& hull, const Vec3<T>& up) {
   int lowest = farthestVertex(assets, hull, -up);
@@ -63,7 +63,7 @@ KG_HD int lowestCorner(const ShapeAssets<T>& assets, const Hull<T>& hull, const 
   return lowest;
 }
 
-/// The lowest corner, and up to three more of the sole at it that faces the plane most squarely. As with a
+/// The lowest corner, and up to three more of the face at it that faces the plane most squarely. As with a
 /// box, those must lie on the plane's side of the centre.
 template <class S, class Out>
 KG_HD void collidePlaneHull(const HalfSpace<S>& plane, const ShapeAssets<Real<S>>& assets,

@@ -13,9 +13,10 @@ namespace {
 /// hold floats, whose rounding is a tenth of this.
 constexpr double kFlatness = 1e-6;
 
-/// Radians from a sole's largest triangle to the others. MuJoCo joins triangles whose normals share a cell
-/// 0.01 wide in the angles of the mesh file's frame, which half of those that are this far apart do.
-constexpr double kSoleBend = 0.003;
+/// So do those that turn by less than this from the face's largest, in radians. MuJoCo joins triangles whose
+/// normals share a cell 0.01 wide in the angles of the mesh file's frame, which half of those that are this
+/// far apart do.
+constexpr double kFaceBend = 0.003;
 
 using Edge = std::pair<int, int>;  // from, to
 
@@ -52,12 +53,10 @@ void simplify(const ConvexHull& hull, Polygon& polygon, double tolerance) {
 }
 
 /// Joins a hull's triangles into polygons. Each grows from the largest triangle left, whose plane is the
-/// best known, over those that lie in that plane or turn from it by less than `bend`. It stays a disc so that
-/// its outline is one loop.
+/// best known, and stays a disc so that its outline is one loop.
 class FaceMerger {
  public:
-  FaceMerger(const ConvexHull& hull, double bend)
-      : hull_(hull), bend_(bend), polygonOf_(hull.triangles.size(), kNone) {
+  explicit FaceMerger(const ConvexHull& hull) : hull_(hull), polygonOf_(hull.triangles.size(), kNone) {
     for (const Vec3d& vertex : hull.vertices) tolerance_ = std::max(tolerance_, kFlatness * norm(vertex));
     std::vector<std::pair<double, int>> bySize;
     for (int t = 0; t < std::ssize(hull.triangles); ++t) {
@@ -105,7 +104,7 @@ class FaceMerger {
     const int apex = triangle[0] + triangle[1] + triangle[2] - corners[side] - corners[next];
     const Vec3d area = areaVector(hull_, triangle);
     const bool inPlane = abs(dot(hull_.vertices[apex] - origin, polygon.normal)) <= tolerance_;
-    if (!inPlane && norm(cross(area, polygon.normal)) >= bend_ * norm(area)) return false;
+    if (!inPlane && norm(cross(area, polygon.normal)) >= kFaceBend * norm(area)) return false;
     if (dot(area, polygon.normal) < -square(tolerance_)) return false;
     if (count > 3 && apex == corners[(next + 1) % count]) {
       corners.erase(corners.begin() + next);
@@ -119,7 +118,6 @@ class FaceMerger {
   }
 
   const ConvexHull& hull_;
-  double bend_;
   std::vector<Polygon> polygons_;
   std::vector<int> polygonOf_;  // of each triangle
   std::map<Edge, int> leftOf_;
@@ -220,7 +218,7 @@ struct PackedHulls {
 
   void add(const ConvexHull& hull) {
     if (hull.triangles.empty()) return hulls.push_back({});
-    const FaceMerger merger(hull, 0);
+    const FaceMerger merger(hull);
     const int firstVertex = size(vertices), firstFace = size(faces);
     const std::vector<std::vector<int>> around = neighbours(hull);
     for (int from = 0; from < size(around); ++from) {
@@ -233,27 +231,28 @@ struct PackedHulls {
       }
     }
     for (Polygon polygon : merger.polygons()) {
+      polygon.normal = meanNormal(hull, polygon.corners);
       simplify(hull, polygon, merger.tolerance());
       faces.push_back({polygon.normal.as<T>(), {size(corners), size(polygon.corners)}});
       for (const int corner : polygon.corners) corners.push_back(firstVertex + corner);
     }
-    addSoles(hull, around, firstVertex);
+    addStances(hull, merger, around, firstVertex);
     hulls.push_back(summary<T>(hull, firstVertex));
   }
 
  private:
   static int size(const auto& list) { return static_cast<int>(list.size()); }
 
-  void addSoles(const ConvexHull& hull, const std::vector<std::vector<int>>& around, int firstVertex) {
-    const FaceMerger merger(hull, kSoleBend);
+  void addStances(const ConvexHull& hull, const FaceMerger& merger,
+                  const std::vector<std::vector<int>>& around, int firstVertex) {
     std::vector<std::vector<HullStance<T>>> stancesOf(hull.vertices.size());
     std::vector<Slice> rims;
-    for (const Polygon& sole : merger.polygons()) {
-      rims.push_back({size(corners), size(sole.corners)});
-      const Vec3<T> normal = meanNormal(hull, sole.corners).as<T>();
-      for (int first = 0; first < size(sole.corners); ++first) {
-        corners.push_back(firstVertex + sole.corners[first]);
-        const auto [lowest, second, third, fourth] = wideQuadrilateral(hull, sole.corners, first);
+    for (const Polygon& face : merger.polygons()) {
+      rims.push_back({size(corners), size(face.corners)});
+      const Vec3<T> normal = meanNormal(hull, face.corners).as<T>();
+      for (int first = 0; first < size(face.corners); ++first) {
+        corners.push_back(firstVertex + face.corners[first]);
+        const auto [lowest, second, third, fourth] = wideQuadrilateral(hull, face.corners, first);
         stancesOf[lowest].push_back(
             {normal,
              {firstVertex + second, firstVertex + third, fourth == kNone ? kNone : firstVertex + fourth}});

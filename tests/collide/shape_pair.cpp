@@ -153,6 +153,7 @@ Contacts ShapePair::mujoco(const Poses& poses) const {
     const Posed& pose = geom == 0 ? poses.a : poses.b;
     const Mat3d rows = pose.quat.matrix().transposed();
     pose.pos.store(data_->geom_xpos + 3 * geom);
+    pose.quat.store(data_->geom_xquat + 4 * geom);
     for (int row = 0; row < 3; ++row) rows.column(row).store(data_->geom_xmat + 9 * geom + 3 * row);
   }
   std::array<mjPreContact, mjMAXCONPAIR> found{};
