@@ -114,9 +114,10 @@ std::string assetsFor(const std::string& geoms) {
     add(pebble, {0.1 * ring * cos(angle), 0.08 * ring * sin(angle), 0.06 * z});
   }
   for (int i = 0; i < 17; ++i) {
-    const double angle = i * kPi<double> / 8.5, x = 0.11 * cos(angle), y = 0.06 * sin(angle);
+    const double angle = (i + 0.2 * sin(3 * i)) * kPi<double> / 8.5, x = 0.11 * cos(angle),
+                 y = 0.06 * sin(angle);
     add(sole, {x, y, -0.02 + 2e-6 * sin(5 * i)});
-    add(sole, {0.7 * x + 0.01, 0.6 * y, 0.02});
+    add(sole, {0.7 * x + 0.01, 0.7 * y, 0.02});
   }
   add(sole, {0.02, 0.01, -0.020005});
   for (int row = 0; row < 9; ++row) {
