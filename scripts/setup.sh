@@ -18,6 +18,10 @@ install_packages() {
     verb=(env update)
     [[ ${tool##*/} == micromamba ]] && verb=(install)
   fi
+  # An older .env/ has MuJoCo from conda-forge, whose files would mix with the wheel's and hide its headers.
+  if compgen -G "$prefix/conda-meta/libmujoco-*.json" >/dev/null; then
+    "$tool" remove --yes --quiet --force --prefix "$prefix" libmujoco mujoco-python >&2
+  fi
   CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$tool" "${verb[@]}" --quiet --prefix "$prefix" --file "$file" >&2
   cp "$file" "$stamp"
 }

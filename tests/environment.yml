@@ -5,9 +5,11 @@ channels:
   - nodefaults
 dependencies:
   - gtest
-  - libmujoco=3.12
-  - mujoco-python=3.12
+  - numpy
   - clang-tools=22
   - clang-22  # its built-in headers, which clang-tidy needs
   - ruff
   - mypy
+  - pip
+  - pip:
+      - mujoco-core==4.2.*  # the reference: its makers' wheel holds the library and its headers too
