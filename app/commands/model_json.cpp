@@ -86,6 +86,8 @@ void addOptions(JsonObject& out, const Options& options) {
   out.add("opt_impratio", options.impratio);
   out.add("opt_integrator", options.integrator);
   out.add("opt_cone", options.cone);
+  out.add("opt_fricmix", options.frictionMix);
+  out.add("opt_solmix", options.softnessMix);
 }
 
 template <class Column>
@@ -170,7 +172,6 @@ void addGeoms(JsonObject& out, const Model& model) {
   geom("condim", &Geom::condim);
   geom("priority", &Geom::priority);
   geom("friction", &Geom::friction);
-  geom("solmix", &Geom::solmix);
   geom("margin", &Geom::margin);
   geom("gap", &Geom::gap);
   addSoftness(geom, &Geom::softness);

@@ -11,98 +11,113 @@ using Dynamics = ActuatorDynamics;
 using Gain = ActuatorGain;
 using Bias = ActuatorBias;
 
-void setTypes(Actuator& actuator, Dynamics dynamics, Gain gain, Bias bias) {
-  actuator.dynamics = dynamics;
-  actuator.gain = gain;
-  actuator.bias = bias;
-}
+// Each takes from `lent` what `node` does not say.
 
-void requireNonNegativeControl(Node& node) {
-  const auto range = node.get("ctrlrange", std::array<double, 2>{});
-  if (range[0] < 0 || range[1] < 0) node.failAt("ctrlrange", "ctrlrange cannot be negative");
-  node.setNumbers("ctrllimited", {1});
-}
+Actuator motor(const Node& /*node*/, const Actuator& /*lent*/) { return {}; }
 
-void motor(Node& /*node*/, Actuator& actuator) {
-  actuator.gainParams[0] = 1;
-  setTypes(actuator, Dynamics::None, Gain::Fixed, Bias::None);
-}
-
-void position(Node& node, Actuator& actuator) {
-  node.read("kp", actuator.gainParams[0]);
-  actuator.biasParams[1] = -actuator.gainParams[0];
+Actuator position(const Node& node, const Actuator& lent) {
+  const double stiffness = node.get("kp", lent.gainParams[0]);
+  Actuator servo{
+      .bias = Bias::Affine, .gainParams = {stiffness}, .biasParams = {0, -stiffness, lent.biasParams[2]}};
   if (node.has("kv") && node.has("dampratio")) node.fail("both kv and dampratio give the damping");
-  if (node.has("kv")) actuator.biasParams[2] = -readNonNegative(node, "kv", 0);
-  if (node.has("dampratio")) actuator.biasParams[2] = readNonNegative(node, "dampratio", 0);
-  if (node.has("timeconst")) {
-    actuator.dynamicsParams[0] = readNonNegative(node, "timeconst", 0);
-    actuator.dynamics = actuator.dynamicsParams[0] > 0 ? Dynamics::FilterExact : Dynamics::None;
+  if (node.has("kv")) servo.biasParams[2] = -readNonNegative(node, "kv", 0);
+  if (node.has("dampratio")) servo.biasParams[2] = readNonNegative(node, "dampratio", 0);
+  if (node.has("timeconst") || lent.dynamics == Dynamics::FilterExact) {
+    servo.dynamicsParams = {readNonNegative(node, "timeconst", lent.dynamicsParams[0])};
+    if (servo.dynamicsParams[0] > 0) servo.dynamics = Dynamics::FilterExact;
   }
-  setTypes(actuator, actuator.dynamics, Gain::Fixed, Bias::Affine);
+  return servo;
 }
 
-void intVelocity(Node& node, Actuator& actuator) {
-  position(node, actuator);
-  actuator.dynamics = Dynamics::Integrator;
+Actuator intVelocity(const Node& node, const Actuator& lent) {
+  Actuator servo = position(node, lent);
+  servo.dynamics = Dynamics::Integrator;
+  return servo;
 }
 
-void velocity(Node& node, Actuator& actuator) {
-  node.read("kv", actuator.gainParams[0]);
-  actuator.biasParams = {0, 0, -actuator.gainParams[0]};
-  setTypes(actuator, Dynamics::None, Gain::Fixed, Bias::Affine);
+Actuator velocity(const Node& node, const Actuator& lent) {
+  const double gain = node.get("kv", lent.gainParams[0]);
+  return {.bias = Bias::Affine, .gainParams = {gain}, .biasParams = {0, 0, -gain}};
 }
 
-void damper(Node& node, Actuator& actuator) {
-  const double inherited = actuator.gain == Gain::Affine ? -actuator.gainParams[2] : 0;
-  actuator.gainParams = {0, 0, -readNonNegative(node, "kv", inherited)};
-  requireNonNegativeControl(node);
-  setTypes(actuator, Dynamics::None, Gain::Affine, Bias::None);
+Actuator damper(const Node& node, const Actuator& lent) {
+  return {.gain = Gain::Affine, .gainParams = {0, 0, -readNonNegative(node, "kv", -lent.gainParams[2])}};
 }
 
-void cylinder(Node& node, Actuator& actuator) {
-  node.read("timeconst", actuator.dynamicsParams);
-  node.read("bias", actuator.biasParams);
-  node.read("area", actuator.gainParams);
-  if (node.has("diameter")) actuator.gainParams[0] = kPi<double> / 4 * square(node.get("diameter", 0.0));
-  setTypes(actuator, Dynamics::Filter, Gain::Fixed, Bias::Affine);
+Actuator cylinder(const Node& node, const Actuator& lent) {
+  const double area = node.has("diameter") ? kPi<double> / 4 * square(node.get("diameter", 0.0))
+                                           : node.get("area", lent.gainParams[0]);
+  const Vec3d bias = node.get("bias", Vec3d::load(lent.biasParams.data()));
+  return {.dynamics = Dynamics::Filter,
+          .bias = Bias::Affine,
+          .dynamicsParams = {node.get("timeconst", lent.dynamicsParams[0])},
+          .gainParams = {area},
+          .biasParams = {bias.x, bias.y, bias.z}};
 }
 
-void muscle(Node& node, Actuator& actuator) {
-  // A parameter that still has the general actuator's default takes the muscle's.
-  const Actuator general;
-  const std::array times{0.01, 0.04};
-  const std::array curve{0.75, 1.05, -1.0, 200.0, 0.5, 1.6, 1.5, 1.3, 1.2};
-  for (size_t i = 0; i < times.size(); ++i) {
-    if (actuator.dynamicsParams[i] == general.dynamicsParams[i]) actuator.dynamicsParams[i] = times[i];
-  }
-  for (size_t i = 0; i < curve.size(); ++i) {
-    if (actuator.gainParams[i] == general.gainParams[i]) actuator.gainParams[i] = curve[i];
+Actuator muscle(const Node& node, const Actuator& lent) {
+  Actuator actuator{.dynamics = Dynamics::Muscle,
+                    .gain = Gain::Muscle,
+                    .bias = Bias::Muscle,
+                    .dynamicsParams = {0.01, 0.04},
+                    .gainParams = {0.75, 1.05, -1, 200, 0.5, 1.6, 1.5, 1.3, 1.2}};
+  constexpr int kCurveNumbers = 9;
+  if (lent.gain == Gain::Muscle && lent.gainParams[kCurveNumbers - 1] != 0) {
+    std::copy_n(lent.dynamicsParams.begin(), 3, actuator.dynamicsParams.begin());
+    std::copy_n(lent.gainParams.begin(), kCurveNumbers, actuator.gainParams.begin());
   }
   node.read("timeconst", actuator.dynamicsParams);
   actuator.dynamicsParams[2] = readNonNegative(node, "tausmooth", actuator.dynamicsParams[2]);
   node.read("range", actuator.gainParams);
-  size_t slot = 2;
-  for (const char* name : {"force", "scale", "lmin", "lmax", "vmax", "fpmax", "fvmax"}) {
+  node.read("force", actuator.gainParams[2]);
+  size_t slot = 3;
+  for (const char* name : {"scale", "lmin", "lmax", "vmax", "fpmax", "fvmax"}) {
     if (node.get(name, -1.0) >= 0) node.read(name, actuator.gainParams[slot]);
     ++slot;
   }
-  std::copy_n(actuator.gainParams.begin(), curve.size(), actuator.biasParams.begin());
-  setTypes(actuator, Dynamics::Muscle, Gain::Muscle, Bias::Muscle);
+  actuator.biasParams = actuator.gainParams;
+  return actuator;
 }
 
-void adhesion(Node& node, Actuator& actuator) {
-  actuator.gainParams[0] = readNonNegative(node, "gain", actuator.gainParams[0]);
-  requireNonNegativeControl(node);
-  setTypes(actuator, actuator.dynamics, Gain::Fixed, Bias::None);
+Actuator adhesion(const Node& node, const Actuator& lent) {
+  return {.gainParams = {readNonNegative(node, "gain", lent.gainParams[0])}};
 }
 
-const std::map<std::string_view, void (*)(Node&, Actuator&)> kShortcuts = {
-    {"motor", motor},   {"position", position}, {"intvelocity", intVelocity}, {"velocity", velocity},
-    {"damper", damper}, {"cylinder", cylinder}, {"muscle", muscle},           {"adhesion", adhesion}};
+struct Shortcut {
+  Actuator (*forceLaw)(const Node&, const Actuator&);
+  Gain gain = Gain::Fixed;
+};
+
+const std::map<std::string, Shortcut, std::less<>> kShortcuts = {{"motor", {motor}},
+                                                                 {"position", {position}},
+                                                                 {"intvelocity", {intVelocity}},
+                                                                 {"velocity", {velocity}},
+                                                                 {"damper", {damper, Gain::Affine}},
+                                                                 {"cylinder", {cylinder}},
+                                                                 {"muscle", {muscle, Gain::Muscle}},
+                                                                 {"adhesion", {adhesion}}};
+
+/// Of a servo's range and `inheritrange`, the one that it gives itself undoes the other of its class.
+void chooseServoRange(Node& node, const Node* lender) {
+  const char* range = node.tag == "position" ? "ctrlrange" : "actrange";
+  if (!node.has("inheritrange")) {
+    const bool lent = lender != nullptr && !node.has(range);
+    node.setNumbers("inheritrange", {lent ? lender->get("inheritrange", 0.0) : 0});
+  } else if (node.get("inheritrange", 0.0) > 0 && !node.has(range)) {
+    node.setNumbers(range, {0, 0});
+  }
+}
 
 }  // namespace
 
 bool isActuatorTag(std::string_view tag) { return tag == "general" || kShortcuts.contains(tag); }
+
+std::vector<std::string> actuatorShortcuts() { return keysOf(kShortcuts); }
+
+bool lendsTo(const Node& base, const std::string& shortcut) {
+  return base.tag == shortcut ||
+         (base.tag == "general" && base.get("gaintype", Gain::Fixed) == kShortcuts.at(shortcut).gain);
+}
 
 void readForceLaw(const Node& node, Actuator& actuator) {
   node.read("dyntype", actuator.dynamics);
@@ -113,16 +128,19 @@ void readForceLaw(const Node& node, Actuator& actuator) {
   node.read("biasprm", actuator.biasParams);
 }
 
-void expandActuatorShortcut(Node& node) {
-  if (node.tag == "general") return;
-  Actuator actuator;
-  readForceLaw(node, actuator);
-  kShortcuts.at(node.tag)(node, actuator);
+void expandActuatorShortcut(Node& node, const Node* lender) {
+  Actuator lent;
+  if (lender != nullptr) readForceLaw(*lender, lent);
+  const Actuator actuator = kShortcuts.at(node.tag).forceLaw(node, lent);
+  if (node.tag == "position" || node.tag == "intvelocity") chooseServoRange(node, lender);
+  if (node.tag == "damper" || node.tag == "adhesion") node.setNumbers("ctrllimited", {1});
   for (const std::string_view name :
        split("kp kv dampratio timeconst area diameter bias tausmooth range force "
              "scale lmin lmax vmax fpmax fvmax gain")) {
     node.erase(name);
   }
+  node.setNumbers("actearly", {0});
+  node.setNumbers("actdim", {-1});
   node.setNumbers("dyntype", {static_cast<double>(actuator.dynamics)});
   node.setNumbers("gaintype", {static_cast<double>(actuator.gain)});
   node.setNumbers("biastype", {static_cast<double>(actuator.bias)});

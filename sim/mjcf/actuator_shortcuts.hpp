@@ -6,12 +6,17 @@
 namespace kinegraph::mjcf {
 
 bool isActuatorTag(std::string_view tag);
+std::vector<std::string> actuatorShortcuts();
 
 /// The types and parameters of a `general`'s dynamics, gain and bias.
 void readForceLaw(const Node& node, Actuator& actuator);
 
-/// Replaces the attributes of a shortcut such as `position` by those of a `general`. All shortcuts of a class
-/// share one default, so `node` must hold what it inherits already.
-void expandActuatorShortcut(Node& node);
+/// Whether a shortcut takes its gains from this default: one of its own kind, or a `general` of its gain
+/// type.
+bool lendsTo(const Node& base, const std::string& shortcut);
+
+/// Replaces the attributes of a shortcut such as `position` by the whole force law of a `general`. The gains
+/// that it does not give come from `lender`, if there is one. `node` must not have inherited anything yet.
+void expandActuatorShortcut(Node& node, const Node* lender);
 
 }  // namespace kinegraph::mjcf

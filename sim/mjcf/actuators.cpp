@@ -103,10 +103,20 @@ void readActivation(const Node& node, Actuator& actuator, Model& model) {
   if (states >= 0 && states != (stateful ? 1 : 0)) {
     node.failAt("actdim", fmt::format("actdim={} is not supported with this dyntype", states));
   }
-  if (actuator.actRange.limited && !stateful)
-    node.failAt("actrange", "actrange needs a dyntype other than none");
+  if (actuator.actRange.limited && !stateful) {
+    if (node.tag == "general") node.failAt("actrange", "actrange needs a dyntype other than none");
+    actuator.actRange = {};  // it is its class's, and meant for others
+  }
   node.read("actearly", actuator.actEarly);
   if (stateful) actuator.actAddress = model.na++;
+}
+
+void checkControl(const Node& node, const Actuator& actuator) {
+  const std::string& input = node.text("input");  // only says what the control means
+  if (!input.empty() && input != "pos" && input != "vel" && input != "pressure")
+    node.failAt("input", "input=" + inQuotes(input) + " is not supported; give pos, vel or pressure");
+  if ((node.tag == "damper" || node.tag == "adhesion") && actuator.ctrlRange.low < 0)
+    node.failAt("ctrlrange", "ctrlrange cannot be negative");
 }
 
 Actuator readActuator(Node node, Compilation& compilation) {
@@ -123,6 +133,7 @@ Actuator readActuator(Node node, Compilation& compilation) {
   actuator.ctrlRange = readRange(node, "ctrl", warnings);
   actuator.forceRange = readRange(node, "force", warnings);
   actuator.actRange = readRange(node, "act", warnings);
+  checkControl(node, actuator);
   readActivation(node, actuator, compilation.model);
   checkMuscle(node, actuator);
   if (isMuscle(actuator)) chooseLengthRange(node, *compilation.root.compiler, driven, actuator);

@@ -55,7 +55,8 @@ void checkBody(const BodyDraft& body, bool inWorld, bool parentMoves) {
 /// Carries out discardvisual and fusestatic, which spare what is referred to by name.
 class TreePruner {
  public:
-  explicit TreePruner(const Node& root) : compiler_(*root.compiler) {
+  TreePruner(const Node& root, const Options& options)
+      : compiler_(*root.compiler), inFluid_(options.density > 0 || options.viscosity > 0) {
     forEachNode(root, [&](const Node& node) {
       for (const Attribute& given : node.attributes) {
         const std::string& type = node.text(given.name == "refname" ? "reftype" : "objtype");
@@ -67,45 +68,81 @@ class TreePruner {
     });
   }
 
-  void prune(BodyDraft& body, bool isWorld) const {
-    std::erase_if(body.geoms, [&](const Geom& geom) {
-      return compiler_.discardVisual && geom.contype == 0 && geom.conaffinity == 0 &&
-             !geoms_.contains(geom.name);
-    });
-    std::vector<BodyDraft> children = std::exchange(body.children, {});
-    for (BodyDraft& child : children) {
-      const bool fused = canFuse(child);
-      prune(child, false);
-      if (fused) {
+  void prune(BodyDraft& body, bool isWorld, bool moves) const {
+    // The children of a fused body are the parent's, and are judged against it.
+    std::vector<BodyDraft> waiting = std::exchange(body.children, {});
+    std::ranges::reverse(waiting);
+    while (!waiting.empty()) {
+      BodyDraft child = std::move(waiting.back());
+      waiting.pop_back();
+      if (canFuse(child) && (isWorld || keepsForces(child, body, moves))) {
         fuse(child, body, isWorld);
+        std::move(child.children.rbegin(), child.children.rend(), std::back_inserter(waiting));
       } else {
         body.children.push_back(std::move(child));
       }
     }
+    std::erase_if(body.geoms, [&](const Geom& geom) {
+      return compiler_.discardVisual && geom.contype == 0 && geom.conaffinity == 0 && !geom.fluid.enabled &&
+             !geoms_.contains(geom.name);
+    });
+    for (BodyDraft& child : body.children) prune(child, false, moves || !child.joints.empty());
   }
 
  private:
   bool canFuse(const BodyDraft& body) const {
     return compiler_.fuseStatic && body.joints.empty() && !body.mocap && !bodies_.contains(body.name) &&
+           body.node->get("fuse", true) &&
            std::ranges::none_of(body.sites, [&](const Site& site) { return loadCells_.contains(site.name); });
   }
 
+  /// Whether the two as one body would feel the same forces.
+  bool keepsForces(const BodyDraft& child, const BodyDraft& parent, bool moves) const {
+    if (weighsOnlyGeoms(parent) && (child.massAdjusted || parent.massAdjusted)) return false;
+    if (!moves) return true;
+    if (child.mass > 0 && (inFluid_ || child.gravityCompensation != parent.gravityCompensation)) return false;
+    return !inFluid_ ||
+           std::ranges::none_of(child.geoms, [](const Geom& geom) { return geom.fluid.enabled; });
+  }
+
+  static bool weighsOnlyGeoms(const BodyDraft& body) {
+    return body.node->compiler->inertiaFromGeom == Choice::Yes;
+  }
+
+  static void addMass(const BodyDraft& child, BodyDraft& parent) {
+    if (!weighsOnlyGeoms(parent) || child.weighedByGeoms == parent.weighedByGeoms) {
+      parent.setMassPart(combine(std::array{parent.massPart(), child.massPart()}));
+    } else if (child.weighedByGeoms) {  // as in one body, the geoms of either replace the other's <inertial>
+      parent.setMassPart(child.massPart());
+      parent.weighedByGeoms = true;
+    }
+  }
+
+  /// Leaves the child's own children with it, in the parent's frame.
   static void fuse(BodyDraft& child, BodyDraft& parent, bool isWorld) {
     child.moveContents(child.pose);
-    if (!isWorld && child.mass >= kTiny<double>) {
-      parent.setMassPart(combine(std::array{parent.massPart(), child.massPart()}));
-    }
+    if (!isWorld && child.mass >= kTiny<double>) addMass(child, parent);
     const auto append = [](auto& from, auto& to) { std::ranges::move(from, std::back_inserter(to)); };
     append(child.geoms, parent.geoms);
     append(child.sites, parent.sites);
     append(child.cameras, parent.cameras);
     append(child.lights, parent.lights);
-    append(child.children, parent.children);
   }
 
   const CompilerSettings& compiler_;
+  bool inFluid_;
   std::set<std::string> bodies_, geoms_, loadCells_;
 };
+
+/// On request, the frame of a lone free body moves to its centre of mass and principal axes.
+void alignFreeBody(BodyDraft& body) {
+  if (body.joints.size() != 1 || body.joints[0].type != JointType::Free || !body.children.empty()) return;
+  const Choice choice = body.joints[0].node->get("align", Choice::Auto);
+  if (choice == Choice::No || (choice == Choice::Auto && !body.node->compiler->alignFree)) return;
+  body.pose = body.pose * body.inertialPose;
+  body.moveContents(body.inertialPose.inverse());
+  body.inertialPose = Posed::identity();
+}
 
 class TreeWriter {
  public:
@@ -198,7 +235,8 @@ void scaleToTotalMass(double total, Model& model) {
 void compileBodies(Compilation& compilation) {
   BodyDraft world = readWorld(compilation);
   for (const BodyDraft& body : world.children) checkBody(body, true, false);
-  TreePruner(compilation.root).prune(world, true);
+  TreePruner(compilation.root, compilation.model.options).prune(world, true, false);
+  for (BodyDraft& body : world.children) alignFreeBody(body);
   TreeWriter writer(compilation);
   writer.addBody(world, 0);
   writer.resolveTargets();

@@ -41,7 +41,8 @@ MassPart readInertial(const Node& node) {
       if (node.has(other)) node.fail(fmt::format("fullinertia cannot be given together with {}", other));
     }
     setPrincipalAxes(node.get("fullinertia", InertiaTensor{}), part);
-    if (part.inertia.z < kNegligible) node.failAt("fullinertia", "fullinertia is not positive definite");
+    if (part.inertia.z < kNegligible && node.compiler->boundInertia <= 0)
+      node.failAt("fullinertia", "fullinertia is not positive definite");
   }
   if (std::min({part.inertia.x, part.inertia.y, part.inertia.z}) < 0 && node.compiler->boundInertia <= 0) {
     node.failAt("diaginertia", "diaginertia cannot be negative");
@@ -74,16 +75,6 @@ void boundMass(BodyDraft& body, const Node& culprit) {
                     "others; <compiler balanceinertia='true'/> evens them out",
                     a, b, c));
   }
-}
-
-/// On request, the frame of a lone free body moves to its centre of mass and principal axes.
-void alignFreeBody(BodyDraft& body) {
-  if (body.joints.size() != 1 || body.joints[0].type != JointType::Free || !body.children.empty()) return;
-  const Choice choice = body.joints[0].node->get("align", Choice::Auto);
-  if (choice == Choice::No || (choice == Choice::Auto && !body.node->compiler->alignFree)) return;
-  body.pose = body.pose * body.inertialPose;
-  body.moveContents(body.inertialPose.inverse());
-  body.inertialPose = Posed::identity();
 }
 
 class TreeReader {
@@ -122,10 +113,13 @@ class TreeReader {
 
     const Choice fromGeoms = node.compiler->inertiaFromGeom;
     if (fromGeoms == Choice::Yes || (fromGeoms == Choice::Auto && contents.inertial == nullptr)) {
-      if (const auto part = massOfGeoms(body)) body.setMassPart(*part);
+      const auto part = massOfGeoms(body);
+      if (part) body.setMassPart(*part);
+      body.weighedByGeoms = part.has_value();
     }
+    const MassPart unbounded = body.massPart();
     boundMass(body, contents.inertial != nullptr ? *contents.inertial : node);
-    alignFreeBody(body);
+    body.massAdjusted = body.mass != unbounded.mass || norm(body.inertia - unbounded.inertia) > 0;
     parent.children.push_back(std::move(body));
   }
 
@@ -154,9 +148,7 @@ class TreeReader {
       if (contents.inertial != nullptr) node.fail("a body can have only one");
       contents.inertial = &node;
       body.setMassPart(readInertial(node));
-      if (norm(frame.pos) > 0 || norm(frame.quat.v) > 0) {
-        compilation_.reading.warnings.add(node.place, "as in MuJoCo, a <frame> does not move an <inertial>");
-      }
+      body.inertialPose = frame * body.inertialPose;
     } else {
       body.joints.push_back(readJoint(node, frame, compilation_.reading.warnings));
     }

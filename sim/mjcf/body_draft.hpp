@@ -26,6 +26,8 @@ struct BodyDraft : Draft<Body> {
   std::vector<Draft<Camera>> cameras;
   std::vector<Draft<Light>> lights;
   std::vector<BodyDraft> children;
+  bool weighedByGeoms = false;
+  bool massAdjusted = false;  // by boundmass, boundinertia or balanceinertia
 
   MassPart massPart() const { return {mass, inertialPose, inertia}; }
   void setMassPart(const MassPart& part) {

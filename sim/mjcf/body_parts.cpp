@@ -24,7 +24,10 @@ void readContactParameters(const Node& node, Geom& geom, Warnings& warnings) {
   node.read("priority", geom.priority);
   checkNonNegative(node, "friction");
   node.read("friction", geom.friction);
-  geom.solmix = readNonNegative(node, "solmix", geom.solmix);
+  if (node.get("solmix", 1.0) != 1) {
+    warnings.add(node.placeOf("solmix"),
+                 "as in MuJoCo, a geom's solmix has no effect; use priority, or <option solmix='series'/>");
+  }
   node.read("margin", geom.margin);
   node.read("gap", geom.gap);
   geom.softness = readSoftness(node, warnings);
@@ -81,6 +84,13 @@ Vec3d sizeFromBounds(GeomType type, const Vec3d& box) {
   return type == GeomType::Cylinder ? Vec3d{radius, box.z, 0} : box;
 }
 
+/// The half sizes of the box around a mesh that has its centre at the mesh's.
+Vec3d reachOf(const MeshShape& shape) {
+  Vec3d reach{};
+  for (int i = 0; i < 3; ++i) reach[i] = std::max(abs(shape.low[i]), abs(shape.high[i]));
+  return reach;
+}
+
 /// Moves the geom to the mesh's own frame. A primitive that names a mesh is fitted to it.
 void takeMesh(const Node& node, const Compilation& compilation, Geom& geom) {
   if (!node.has("mesh")) node.fail("type='mesh' needs the attribute 'mesh'");
@@ -92,10 +102,10 @@ void takeMesh(const Node& node, const Compilation& compilation, Geom& geom) {
   if (geom.type == GeomType::Mesh) {
     geom.asset = mesh;
     if (!node.has("material")) geom.material = shape.material;
-    for (int i = 0; i < 3; ++i) geom.size[i] = std::max(abs(shape.low[i]), abs(shape.high[i]));
+    geom.size = reachOf(shape);
     return;
   }
-  const bool bounds = compilation.root.compiler->fitAabb;
+  const bool bounds = node.compiler->fitAabb;
   if (bounds) geom.pose.pos = geom.pose * ((shape.low + shape.high) / 2.0);
   geom.size = (bounds ? sizeFromBounds(geom.type, (shape.high - shape.low) / 2.0)
                       : sizeFromInertia(geom.type, equivalentBox(shape.mass))) *
@@ -158,6 +168,12 @@ Site readSite(const Node& node, const Posed& frame, Compilation& compilation) {
   node.read("type", site.type);
   node.read("size", site.size);
   site.pose = frame * readShapePose(node, site.type, site.size);
+  if (site.type == GeomType::Mesh) {
+    if (!node.has("mesh")) node.fail("type='mesh' needs the attribute 'mesh'");
+    site.type = GeomType::Box;
+    site.size = reachOf(compilation.meshShapes[compilation.resolve(node, "mesh")]);
+    compilation.reading.warnings.add(node.place, "a mesh site is drawn as a box");
+  }
   return site;
 }
 

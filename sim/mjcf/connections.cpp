@@ -132,6 +132,8 @@ void checkSpatialPath(const Node& node, const Tendon& tendon) {
       if (after == WrapType::Site && path[i + 1].object == path[i].object)
         stop.fail("the next site is the same");
     } else {
+      if (after == WrapType::Sphere || after == WrapType::Cylinder)
+        stop.fail("a wrapping chain is not supported; put a site between the two geoms");
       if (before != WrapType::Site || after != WrapType::Site)
         stop.fail("a wrapped geom must lie between two sites");
       if (tendon.armature > 0)
@@ -145,12 +147,6 @@ Tendon readTendon(const Node& node, Compilation& compilation) {
   identify(node, tendon);
   compilation.readAppearance(node, tendon);
   readPassive(node, tendon, compilation.reading.warnings);
-  if (tendon.actuatorForceRange.limited && !node.has("actuatorfrclimited")) {
-    tendon.actuatorForceRange.limited = false;
-    compilation.reading.warnings.add(
-        node.placeOf("actuatorfrcrange"),
-        "as in MuJoCo, a tendon's actuatorfrcrange sets no limit without actuatorfrclimited='true'");
-  }
   tendon.range = readRange(node, "", compilation.reading.warnings);
   node.read("width", tendon.width);
   if (const std::vector<double>& given = node.numbers("springlength"); !given.empty()) {

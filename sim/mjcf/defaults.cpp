@@ -9,10 +9,12 @@
 namespace kinegraph::mjcf {
 namespace {
 
-/// The defaults of one class, by kind of element.
+/// The defaults of one class, by kind of element. Under the tag of an actuator shortcut stands the default of
+/// the nearest outer class that lends to it.
 using DefaultClass = std::map<std::string, Node>;
 
-constexpr std::array<std::string_view, 4> kOrientationForms = {"axisangle", "xyaxes", "zaxis", "euler"};
+constexpr std::array<std::string_view, 5> kOrientationForms = {"quat", "axisangle", "xyaxes", "zaxis",
+                                                               "euler"};
 
 /// Adds to `node` what it does not say itself. A short list of numbers keeps the tail of the default's.
 void inherit(Node& node, const Node& base) {
@@ -62,11 +64,26 @@ class DefaultClasses {
 
  private:
   void inheritKind(Node& node, const DefaultClass& defaults, const std::string& kind) const {
-    if (const auto base = defaults.find(kind); base != defaults.end()) {
-      reading_.account(base->second, node.place, 0);
-      inherit(node, base->second);
+    const auto find = [&](const std::string& key) {
+      const auto found = defaults.find(key);
+      return found == defaults.end() ? nullptr : &found->second;
+    };
+    const Node* base = find(kind);
+    if (kind == "actuator" && node.tag != "general") {
+      expandActuatorShortcut(node, base != nullptr && lendsTo(*base, node.tag) ? base : find(node.tag));
     }
-    if (kind == "actuator") expandActuatorShortcut(node);
+    if (base == nullptr) return;
+    reading_.account(*base, node.place, 0);
+    inherit(node, *base);
+  }
+
+  static DefaultClass handedDown(DefaultClass defaults) {
+    const auto actuator = defaults.find("actuator");
+    if (actuator == defaults.end()) return defaults;
+    for (const std::string& shortcut : actuatorShortcuts()) {
+      if (lendsTo(actuator->second, shortcut)) defaults[shortcut] = actuator->second;
+    }
+    return defaults;
   }
 
   void define(const Node& section, DefaultClass& defaults) {
@@ -79,9 +96,9 @@ class DefaultClasses {
     for (const Node& inner : section.children) {
       if (inner.tag != "default") continue;
       if (inner.text("class").empty()) inner.fail("a nested default needs a 'class'");
-      for (const auto& inherited : defaults) reading_.account(inherited.second, inner.place, 0);
-      const auto [entry, isNew] = classes_.emplace(inner.text("class"), defaults);
+      const auto [entry, isNew] = classes_.emplace(inner.text("class"), handedDown(defaults));
       if (!isNew) inner.failAt("class", "the class " + inQuotes(inner.text("class")) + " is defined twice");
+      for (const auto& inherited : entry->second) reading_.account(inherited.second, inner.place, 0);
       define(inner, entry->second);
     }
   }

@@ -139,7 +139,7 @@ class Painter {
 
   bool isMarked(int row, int column) {
     if (mark_ == Mark::Edge) return row == 0 || column == 0 || row == height_ - 1 || column == width_ - 1;
-    if (mark_ == Mark::Cross) return row == height_ / 2 || column == width_ / 2;
+    if (mark_ == Mark::Cross) return abs(2 * row + 1 - height_) <= 1 || abs(2 * column + 1 - width_) <= 1;
     return mark_ == Mark::Random && random_() < dotShare_ * std::minstd_rand::max();
   }
 

@@ -33,7 +33,10 @@ Mesh readInlineMesh(const Node& node) {
   for (const auto& [x, y, z] : readRows<float, 3>(node, "normal")) mesh.normals.push_back({x, y, z});
   mesh.texcoords = readRows<float, 2>(node, "texcoord");
   if (!mesh.normals.empty()) mesh.normalTriangles = mesh.triangles;
-  if (!mesh.texcoords.empty()) mesh.texcoordTriangles = mesh.triangles;
+  if (!mesh.texcoords.empty()) {
+    mesh.texcoordTriangles =
+        node.has("facetexcoord") ? readRows<int, 3>(node, "facetexcoord") : mesh.triangles;
+  }
   return mesh;
 }
 

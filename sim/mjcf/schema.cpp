@@ -24,6 +24,7 @@ struct Word {
 
 struct AttributeRule {
   bool required = false, refused = false, integer = false, bounds = false;
+  double idle = 0;              // the value at which a refused attribute does nothing
   size_t fewest = 0, most = 0;  // numbers; none for text and keywords
   std::vector<Word> keywords;
   std::string refersTo;
@@ -66,6 +67,7 @@ Rule parseRule(const RuleText& text) {
   Rule rule{.cosmetic = text.cosmetic};
   for (std::string_view entry : split(text.attributes)) {
     AttributeRule attribute{.required = takePrefix(entry, '!'), .refused = takePrefix(entry, '-')};
+    if (takePrefix(entry, '~')) attribute = {.refused = true, .idle = 1};
     const auto parts = split(entry, ":");
     if (parts.size() > 1) parseType(parts[1], attribute);
     rule.attributes.emplace(parts[0], attribute);
@@ -134,8 +136,8 @@ Fault checkAttribute(Attribute& attribute, const Rule& element) {
                       : rule.most > 0        ? parseNumbers(attribute, rule)
                                              : "";
   if (!fault.empty()) return attribute.name + ": " + fault;
-  const bool inEffect =
-      attribute.numbers.empty() || std::ranges::any_of(attribute.numbers, [](double x) { return x != 0; });
+  const bool inEffect = attribute.numbers.empty() ||
+                        std::ranges::any_of(attribute.numbers, [&](double x) { return x != rule.idle; });
   return rule.refused && inEffect ? attribute.name + "=" + inQuotes(attribute.text) + " is not supported"
                                   : "";
 }
@@ -204,7 +206,8 @@ class SchemaChecker {
         continue;
       }
       if (found->second.refused) {
-        const std::string plugin = child.has("plugin") ? " " + inQuotes(child.text("plugin")) : "";
+        const std::string& name = child.text(child.has("plugin") ? "plugin" : "instance");
+        const std::string plugin = name.empty() ? "" : " " + inQuotes(name);
         child.place.fail(fmt::format("<{}>{} is not supported", child.tag, plugin));
       }
       check(child, ruleFor(found->second.text), node.tag == "default");

@@ -15,7 +15,8 @@ const std::string kPassive =
     " name class user group:i limited:? range:<2 margin:1 actuatorfrclimited:? actuatorfrcrange:<2 "
     "stiffness:1-3"
     " damping:1-3 armature:1 frictionloss:1 solreflimit:1-2 solimplimit:1-5 solreffriction:1-2"
-    " solimpfriction:1-5 ";
+    " solimpfriction:1-5 -springyield:1 ";
+const std::string kSpatial = kPassive + kLook + "springlength:1-2 width:1 tensionref:mean|first|last";
 const std::string kActuators =
     " general motor position velocity intvelocity damper cylinder muscle adhesion -orientation -pid "
     "-dcmotor ";
@@ -35,34 +36,40 @@ Rules settingRules() {
        "autolimits:b boundmass:1 boundinertia:1 settotalmass:1 balanceinertia:b strippath:b"
        " coordinate:local|-global angle:radian|degree fitaabb:b eulerseq meshdir texturedir assetdir"
        " discardvisual:b usethread:b fusestatic:b inertiafromgeom:? inertiagrouprange:i2 saveinertial:b"
-       " alignfree:b conflict:warning|-merge|error",
+       " alignfree:b conflict:warning|-merge|error passthrough savecompiled:b savecanonical:b",
        "lengthrange"},
       {"lengthrange",
        "mode:none|muscle|muscleuser|all useexisting:b uselimit:b accel:1 maxforce:1 timeconst:1 timestep:1"
        " inttotal:1 interval:1 tolrange:1"},
       {"option",
        "timestep:1 impratio:1 gravity:3 wind:3 magnetic:3 density:1 viscosity:1 o_margin:1 o_solref:1-2"
-       " o_solimp:1-5 o_friction:1-5 integrator:Euler|RK4|implicit|implicitfast cone:pyramidal|elliptic"
+       " o_solimp:1-5 o_friction:1-5 integrator:Euler|RK4|implicit|implicitfast|-discrete"
+       " cone:pyramidal|elliptic fricmix:max|geometric|min solmix:average|series"
        " jacobian:dense|sparse|auto solver:PGS|CG|Newton iterations:i tolerance:1 ls_iterations:i"
        " ls_tolerance:1 noslip_iterations:i noslip_tolerance:1 ccd_iterations:i ccd_tolerance:1"
        " sdf_iterations:i sdf_initpoints:i sleep_tolerance:1 actuatorgroupdisable:i*",
        "flag"},
-      {"flag", switches({"constraint", "equality",  "frictionloss", "limit",     "contact",      "spring",
-                         "damper",     "gravity",   "clampctrl",    "warmstart", "filterparent", "actuation",
-                         "refsafe",    "sensor",    "midphase",     "eulerdamp", "autoreset",    "nativeccd",
-                         "island",     "override",  "energy",       "fwdinv",    "invdiscrete",  "multiccd",
-                         "-sleep",     "-diagexact"})},
+      {"flag",
+       switches({"constraint", "equality",   "frictionloss", "limit",         "contact",      "spring",
+                 "damper",     "gravity",    "clampctrl",    "warmstart",     "filterparent", "actuation",
+                 "refsafe",    "sensor",     "midphase",     "eulerdamp",     "autoreset",    "nativeccd",
+                 "island",     "override",   "energy",       "fwdinv",        "invdiscrete",  "multiccd",
+                 "-sleep",     "-diagexact", "-speculative", "-primalnoslip", "-ipc"})},
       {"default", "class",
-       "default default.mesh material joint geom site camera light pair default.equality default.tendon" +
+       "default default.mesh texture material joint geom site camera light pair default.equality"
+       " default.tendon -flex" +
            kActuators},
       {"default.mesh",
        "scale:3 maxhullvert:i inertia:convex|exact|legacy|shell material:@material smoothnormal:b"},
       {"default.equality", "active:b" + kSoft},
-      {"default.tendon", kPassive + kLook + "springlength:1-2 width:1"},
-      {"extension", "", "-plugin"},
+      {"default.tendon", kSpatial},
+      // Declaring a plugin does nothing. It is refused where anything but a sensor uses it.
+      {"extension", "", "extension.plugin"},
+      {"extension.plugin", "plugin", "instance"},
+      {"instance", "name", "config"},
       {"deformable", "", "-flex skin"},
       {"keyframe", "", "key"},
-      {"key", "name time:1 qpos:* qvel:* act:* ctrl:* mpos:* mquat:*"},
+      {"key", "name time:1 qpos:* qvel:* act:* ctrl:* mpos:* mquat:* -plastic:*"},
   };
 }
 
@@ -73,9 +80,10 @@ Rules bodyRules() {
   const std::string tracking = " mode:fixed|track|trackcom|targetbody|targetbodycom target:@body ";
   return {
       {"worldbody", "", inside},
-      {"body", "name childclass mocap:b gravcomp:1 user simple sleep:auto|never|allowed|init" + kPose,
+      {"body",
+       "name childclass mocap:b gravcomp:1 user simple fuse:false|auto sleep:auto|never|allowed|init" + kPose,
        moving},
-      {"frame", "name childclass" + kPose, moving},
+      {"frame", "name childclass ~scale:1-3 ~massscale:1 scaling:similar|geometry" + kPose, moving},
       {"replicate", "!count:i offset:3 euler:3 sep childclass", moving},
       {"attach", "model body frame prefix"},
       {"inertial", "!pos:3 !mass:1 diaginertia:3 fullinertia:6" + kTurn},
@@ -87,14 +95,16 @@ Rules bodyRules() {
        "name class user type:plane|hfield|sphere|capsule|ellipsoid|cylinder|box|mesh|-sdf size:1-3 fromto:6"
        " contype:i conaffinity:i condim:i priority:i friction:1-3 solmix:1 margin:1 gap:1 mass:1 density:1"
        " shellinertia:b hfield:@hfield mesh:@mesh fitscale:1 fluidshape:none|ellipsoid fluidcoef:1-5"
-       " -adhesion:1 -surfacevel:1-6" +
+       " castshadow:b -adhesion:1 -surfacevel:1-6" +
            kPose + kSoft + kLook,
        "-plugin"},
-      {"site", "name class user type:-plane|-hfield|sphere|capsule|ellipsoid|cylinder|box size:1-3 fromto:6" +
-                   kPose + kLook},
+      {"site",
+       "name class user type:-plane|-hfield|sphere|capsule|ellipsoid|cylinder|box|mesh size:1-3 fromto:6"
+       " mesh:@mesh" +
+           kPose + kLook},
       {"camera",
-       "name class user projection:perspective|orthographic fovy:1 ipd resolution output focal:2 focalpixel"
-       " principal principalpixel sensorsize:2" +
+       "name class user projection:perspective|orthographic|-fisheye fovy:1 ipd resolution output focal:2"
+       " focalpixel distortion principal principalpixel sensorsize:2" +
            kPose + tracking,
        "", kCosmetic},
       {"light",
@@ -112,14 +122,14 @@ Rules assetRules() {
       {"mesh",
        "name class file content_type vertex:* normal:* texcoord:* face:i* refpos:3 refquat:4 scale:3"
        " smoothnormal:b maxhullvert:i inertia:convex|exact|legacy|shell material:@material params:*"
-       " builtin:none|-sphere|-hemisphere|-cone|-supersphere|-supertorus|-wedge|-plate",
+       " builtin:none|-sphere|-hemisphere|-cone|-supersphere|-supertorus|-wedge|-plate|-grid|-box"
+       "|-cylinder|-ellipsoid|-square|-disc facetexcoord:i*",
        "-plugin"},
       {"hfield", "name file content_type nrow:i ncol:i !size:4 elevation:*"},
       {"model", "name !file content_type"},
       {"texture",
-       "name type:2d|cube|skybox colorspace file content_type gridsize:i2 gridlayout fileright fileleft "
-       "fileup"
-       " filedown filefront fileback builtin:none|gradient|checker|flat rgb1:3 rgb2:3"
+       "name class type:2d|cube|skybox colorspace embed file content_type gridsize:i2 gridlayout fileright"
+       " fileleft fileup filedown filefront fileback builtin:none|gradient|checker|flat rgb1:3 rgb2:3"
        " mark:none|edge|cross|random markrgb:3 random:1 width:i height:i hflip:b vflip:b nchannel",
        "", kCosmetic},
       {"material",
@@ -148,9 +158,9 @@ Rules constraintRules() {
       {"equality.joint", equality + "!joint1:@joint joint2:@joint polycoef:1-5"},
       {"equality.tendon", equality + "!tendon1:@tendon tendon2:@tendon polycoef:1-5"},
       {"tendon", "", "spatial fixed"},
-      {"spatial", kPassive + kLook + "springlength:1-2 width:1", "spatial.site spatial.geom pulley"},
-      {"spatial.site", "!site:@site"},
-      {"spatial.geom", "!geom:@geom sidesite:@site"},
+      {"spatial", kSpatial, "spatial.site spatial.geom pulley"},
+      {"spatial.site", "!site:@site -capstan:1"},
+      {"spatial.geom", "!geom:@geom sidesite:@site -capstan:1 -turns"},
       {"pulley", "!divisor:1"},
       {"fixed", kPassive + "springlength:1-2", "fixed.joint"},
       {"fixed.joint", "!joint:@joint !coef:1"},
@@ -172,7 +182,8 @@ Rules actuatorRules() {
                       "body:@body actlimited:? actrange:<2 actdim:i actearly:b dynprm:1-10 gainprm:1-10"
                       " biasprm:1-10 dyntype:none|integrator|filter|filterexact|muscle|-dcmotor|-pid|-user"
                       " gaintype:fixed|affine|muscle|-dcmotor|-so3|-pid|-user"
-                      " biastype:none|affine|muscle|-dcmotor|-so3|-user -input -velrange:2 -ffrange:2"},
+                      " biastype:none|affine|muscle|-dcmotor|-so3|-user input inheritrange:1"
+                      " -velrange:2 -ffrange:2"},
       {"motor", usual},
       {"position", servo + "timeconst:1"},
       {"intvelocity", servo + "actlimited:? actrange:<2"},
@@ -201,7 +212,7 @@ Rules cosmeticRules() {
        " actuator:@actuator body:@body geom:@geom camera:@camera objtype objname:@object reftype "
        "refname:@object"
        " body1:@body body2:@body geom1:@geom geom2:@geom subtree1:@body subtree2:@body mesh data num reduce"
-       " datatype dim needstage plugin instance",
+       " site1:@site site2:@site enclosed datatype dim needstage plugin instance",
        "config"},
       {"config", "key value"},
       {"size",

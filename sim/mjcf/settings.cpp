@@ -132,6 +132,8 @@ Options readOptions(const Node& root, Warnings& warnings) {
   node.read("wind", options.wind);
   node.read("integrator", options.integrator);
   node.read("cone", options.cone);
+  node.read("fricmix", options.frictionMix);
+  node.read("solmix", options.softnessMix);
   options.noSlip = node.get("noslip_iterations", 0) > 0;
   options.flags = readFlags(mergedSection(node, "flag"));
   for (const double group : node.numbers("actuatorgroupdisable")) {

@@ -28,7 +28,6 @@ Quatd quatFromAxes(const Mat3d& m) {
   return normalized(Quatd{skew[i], m.column(i) + m.transposed().column(i) + Vec3d::unit(i) * (1 - trace)});
 }
 
-/// `quat` comes last: as in MuJoCo, another form wins over it even from a default class.
 Quatd readOrientation(const Node& node) {
   if (node.has("euler")) return eulerRotation(node.get("euler", Vec3d{}), *node.compiler);
   if (node.has("zaxis")) return turnZTo(readDirection(node, "zaxis", {}));

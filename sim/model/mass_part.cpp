@@ -1,5 +1,7 @@
 #include "sim/model/mass_part.hpp"
 
+#include <algorithm>
+
 namespace kinegraph {
 
 void addOuterProduct(InertiaTensor& tensor, const Vec3d& v, double weight) {
@@ -7,11 +9,12 @@ void addOuterProduct(InertiaTensor& tensor, const Vec3d& v, double weight) {
   for (size_t i = 0; i < tensor.size(); ++i) tensor[i] += weight * product[i];
 }
 
-// Jacobi's method. It stops where MuJoCo's does, so that equal moments and very light parts get its axes.
+// Jacobi's method. It stops where MuJoCo's does, so that equal moments get its axes.
 void setPrincipalAxes(const InertiaTensor& tensor, MassPart& part) {
-  constexpr double kTolerance = 1e-12;
   constexpr int kMostTurns = 500;
   const auto [xx, yy, zz, xy, xz, yz] = tensor;
+  const double scale = std::max({abs(xx), abs(yy), abs(zz), abs(xy), abs(xz), abs(yz)});
+  const double leastCoupling = 4e-15 * scale, leastGap = 1e-12 * scale;
   const Mat3d matrix{{xx, xy, xz}, {xy, yy, yz}, {xz, yz, zz}};
   Quatd axes = Quatd::identity();
   Vec3d moments{};
@@ -20,16 +23,15 @@ void setPrincipalAxes(const InertiaTensor& tensor, MassPart& part) {
     moments = {local.x.x, local.y.y, local.z.z};
     const Vec3d coupling{abs(local.y.z), abs(local.x.z), abs(local.x.y)};  // by the axis that removes it
     const int axis = coupling.z > coupling.y && coupling.z > coupling.x ? 2 : coupling.y > coupling.x ? 1 : 0;
-    if (coupling[axis] < kTolerance) break;
+    if (coupling[axis] <= leastCoupling) break;
     const int i = (axis + 1) % 3, j = (axis + 2) % 3;
     const double gap = moments[i] - moments[j], twice = 2 * local.column(i)[j];
     const double angle =
         gap != 0 ? std::atan(twice / gap) / 2 : std::copysign(kPi<double> / 4, axis == 1 ? twice : -twice);
-    if (cos(angle) > 1 - kTolerance) break;
     axes = normalized(axes * Quatd::aboutAxis(Vec3d::unit(axis), angle));
   }
   for (const int i : {0, 1, 0}) {
-    if (moments[i] + kTolerance >= moments[i + 1]) continue;
+    if (moments[i] + leastGap >= moments[i + 1]) continue;
     std::swap(moments[i], moments[i + 1]);
     axes = normalized(axes * Quatd::aboutAxis(Vec3d::unit((i + 2) % 3), kPi<double> / 2));
   }

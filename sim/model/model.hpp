@@ -85,7 +85,7 @@ struct Geom : Element, Appearance {
   Vec3d size{};                    // for a mesh or height field, the half sizes of a box around it
   int contype = 1, conaffinity = 1, condim = 3, priority = 0;
   Vec3d friction{1, 0.005, 0.0001};  // sliding, torsional, rolling
-  double solmix = 1, margin = 0, gap = 0;
+  double margin = 0, gap = 0;
   Softness softness;
   FluidShape fluid;
 };
@@ -212,6 +212,8 @@ struct Options {
   double impratio = 1;
   Integrator integrator = Integrator::Euler;
   FrictionCone cone = FrictionCone::Pyramidal;
+  FrictionMix frictionMix = FrictionMix::Greater;
+  SoftnessMix softnessMix = SoftnessMix::Average;
   Flags flags;
   bool noSlip = false;
   unsigned disabledActuatorGroups = 0;  // a bit a group

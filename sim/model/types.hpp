@@ -9,6 +9,9 @@ enum class JointType { Free, Ball, Slide, Hinge };
 enum class GeomType { Plane, HeightField, Sphere, Capsule, Ellipsoid, Cylinder, Box, Mesh };
 enum class Integrator { Euler, RK4, Implicit, ImplicitFast };
 enum class FrictionCone { Pyramidal, Elliptic };
+/// How two geoms of equal priority come to the parameters of their contact.
+enum class FrictionMix { Greater, Geometric, Lesser };
+enum class SoftnessMix { Average, Series };
 enum class EqualityType { Connect, Weld, Joint, Tendon };
 enum class WrapType { Joint = 1, Pulley, Site, Sphere, Cylinder };
 enum class Transmission { Joint, JointInParent, SliderCrank, Tendon, Site, Body };

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
+#include "sim/packed/contact_law.hpp"
 #include "sim/packed/packing.hpp"
 
 namespace kinegraph {
@@ -10,6 +12,50 @@ namespace {
 
 constexpr size_t kMostColliders = 30000;
 constexpr size_t kMostPairs = 4000000;
+
+using Solref = std::array<double, 2>;
+
+Softness averaged(const Softness& a, const Softness& b) {
+  Softness mixed;
+  const bool timeConstants = a.solref[0] > 0 && b.solref[0] > 0;
+  for (int k = 0; k < 2; ++k) {
+    mixed.solref[k] =
+        timeConstants ? std::midpoint(a.solref[k], b.solref[k]) : std::min(a.solref[k], b.solref[k]);
+  }
+  for (int k = 0; k < 5; ++k) mixed.solimp[k] = std::midpoint(a.solimp[k], b.solimp[k]);
+  return mixed;
+}
+
+double harmonicMean(double a, double b) { return a > 0 && b > 0 ? 2 * a * b / (a + b) : 0; }
+
+/// The stiffness and damping of a unit mass.
+std::pair<double, double> springOf(const Solref& solref) {
+  const auto [first, second] = (solref[0] > 0) == (solref[1] > 0) ? solref : Softness().solref;
+  if (first <= 0) return {-first, -second};
+  return {1 / square(first * second), 2 / first};
+}
+
+Solref inSeries(const Solref& a, const Solref& b) {
+  const auto [stiffnessA, dampingA] = springOf(a);
+  const auto [stiffnessB, dampingB] = springOf(b);
+  if (stiffnessA == 0 && stiffnessB == 0) return {0, -harmonicMean(dampingA, dampingB)};
+  if (stiffnessA == 0 || stiffnessB == 0) return {0, -(stiffnessA == 0 ? dampingA : dampingB)};
+  const double stiffness = harmonicMean(stiffnessA, stiffnessB);
+  // Each damping ratio counts by its surface's share of the strain energy.
+  const double ratio = std::lerp(dampingA / (2 * sqrt(stiffnessA)), dampingB / (2 * sqrt(stiffnessB)),
+                                 stiffnessA / (stiffnessA + stiffnessB));
+  const double damping = 2 * sqrt(stiffness) * ratio;
+  const auto isDirect = [](const Solref& solref) { return solref[0] <= 0 && solref[1] <= 0; };
+  return isDirect(a) || isDirect(b) ? Solref{-stiffness, -damping} : Solref{2 / damping, ratio};
+}
+
+/// Two surfaces that give one behind the other, so that the softer counts for more.
+Softness inSeries(const Softness& a, const Softness& b) {
+  Softness mixed = averaged(a, b);
+  mixed.solref = inSeries(a.solref, b.solref);
+  for (int k = 0; k < 2; ++k) mixed.solimp[k] = harmonicMean(a.solimp[k], b.solimp[k]);
+  return mixed;
+}
 
 /// How two geoms without a `<pair>` share out their contact parameters, but for friction.
 ContactPair mixGeoms(const Model& model, int first, int second) {
@@ -24,15 +70,8 @@ ContactPair mixGeoms(const Model& model, int first, int second) {
   pair.softness = senior.softness;
   if (a.priority == b.priority) {
     pair.condim = std::max(a.condim, b.condim);
-    const double share = a.solmix + b.solmix < kTiny<double> ? 0.5 : a.solmix / (a.solmix + b.solmix);
-    const bool timeConstants = a.softness.solref[0] > 0 && b.softness.solref[0] > 0;
-    for (int k = 0; k < 2; ++k) {
-      const double ofA = a.softness.solref[k], ofB = b.softness.solref[k];
-      pair.softness.solref[k] = timeConstants ? std::lerp(ofB, ofA, share) : std::min(ofA, ofB);
-    }
-    for (int k = 0; k < 5; ++k) {
-      pair.softness.solimp[k] = std::lerp(b.softness.solimp[k], a.softness.solimp[k], share);
-    }
+    const bool series = model.options.softnessMix == SoftnessMix::Series;
+    pair.softness = series ? inSeries(a.softness, b.softness) : averaged(a.softness, b.softness);
   }
   return pair;
 }
@@ -153,6 +192,7 @@ class PairPacker {
                              ? layout.pairFriction + 5 * index
                              : layout.fields[static_cast<int>(Field::GeomFriction)] + 3 * geoms[i];
     }
+    law.frictions[1] = withMix(law.frictions[1], options.frictionMix);
     const bool elliptic = options.cone == FrictionCone::Elliptic;
     law.compliance = packCompliance<T>(options, pair.softness);
     const bool ownDamping = elliptic && (pair.solrefFriction[0] != 0 || pair.solrefFriction[1] != 0);

@@ -3,6 +3,7 @@
 compare_with_mujoco.py build/kinegraph --count 2000            a long run
 compare_with_mujoco.py build/kinegraph --first 17 --count 1 --reduce FOLDER
 compare_with_mujoco.py build/kinegraph --files MODEL.xml...    the compiled model only
+compare_with_mujoco.py build/kinegraph --saved --files MODEL.xml...    as MuJoCo writes them again
 """
 
 import argparse
@@ -63,11 +64,30 @@ class Judge:
         except ProgramFailed as failure:
             return {"refused": str(failure)}
 
+    def judge_saved(self, path):
+        """The same for the file that MuJoCo writes of this one, both as compiled and as it was written."""
+        differences = {}
+        for compiled in (True, False):
+            with tempfile.TemporaryDirectory() as folder:
+                saved = Path(folder) / path.name
+                saved.write_text(saved_text(path, compiled))
+                differences |= self.judge_file(saved) or {}
+        return differences
+
     def judge(self, files):
         # A new folder each time, because MuJoCo keeps meshes by their path.
         with tempfile.TemporaryDirectory() as folder:
             write_files(files, Path(folder))
             return self.judge_file(Path(folder) / "model.xml")
+
+
+def saved_text(path, compiled):
+    spec = mujoco.MjSpec.from_file(str(path))
+    spec.meshdir = str(path.resolve().parent / spec.meshdir)
+    spec.texturedir = str(path.resolve().parent / spec.texturedir)
+    spec.compiler.savecompiled = spec.compiler.savecanonical = compiled
+    spec.compile()
+    return spec.to_xml()
 
 
 def write_files(files, folder):
@@ -145,17 +165,20 @@ def main():
     parser.add_argument("--model-only", action="store_true", help="leave out steps and gradients")
     parser.add_argument("--reduce", type=Path, metavar="FOLDER", help="save a minimal model of each failure")
     parser.add_argument("--files", type=Path, nargs="+")
+    parser.add_argument("--saved", action="store_true", help="let MuJoCo save each of the files first")
     options = parser.parse_args()
     mujoco.set_mju_user_warning(lambda _: None)
     judge = Judge(options.program, options.device, motion=not (options.model_only or options.files))
     if options.files:
-        failures = [report(path, judge.judge_file(path)) for path in options.files]
+        judge_path = judge.judge_saved if options.saved else judge.judge_file
+        failures = [report(path, judge_path(path)) for path in options.files]
     else:
         seeds = range(options.first, options.first + options.count)
         failures = [judge_seed(judge, seed, options.reduce) for seed in seeds]
     print(f"{sum(failures)} of {len(failures)} differ; compared {dict(judge.tally)}")
     checks = ["models", "rollouts", "gradients"] if judge.motion else ["models"]
-    if any(judge.tally[check] < 0.8 * len(failures) for check in checks):
+    fewest = len(failures) * (2 if options.saved else 1 if options.files else 0.8)
+    if any(judge.tally[check] < fewest for check in checks):
         sys.exit("MuJoCo refused, or diverged on, too many of the models")
     return any(failures)
 

@@ -179,6 +179,14 @@ TEST(Assets, ObjNormalsAndTextureCoordinatesMatchMujoco) {
   }
 }
 
+TEST(Assets, InlineMeshesTakeTextureCoordinatesByCorner) {
+  const ScratchFolder folder;
+  const Model model = loadModel(folder.writeModel(
+      modelOfMesh("vertex='0 0 0 1 0 0 0 2 0 0 0 3' face='0 2 1 0 1 3 0 3 2 1 2 3' texcoord='0 0 1 1'"
+                  " facetexcoord='0 1 1 0 0 1 1 1 0 0 0 0'")));
+  EXPECT_THAT(model.meshes.at(0).texcoordTriangles.at(2), ElementsAre(1, 1, 0));
+}
+
 TEST(Assets, HeightFieldsMatchMujoco) {
   const ScratchFolder folder;
   writePng(folder.path() / "grey.png", 5, 3, PNG_FORMAT_GRAY);

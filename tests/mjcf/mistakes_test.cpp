@@ -92,7 +92,26 @@ TEST(Mistakes, BadValuesAreRefusedByName) {
 
 TEST(Mistakes, PhysicsThatIsLackingIsRefusedByName) {
   expectRefusals({
-      {"<extension><plugin plugin='mujoco.pid'/></extension>", "<plugin> 'mujoco.pid' is not supported"},
+      {"<extension><plugin plugin='mujoco.pid'/></extension><actuator><plugin "
+       "plugin='mujoco.pid'/></actuator>",
+       "<plugin> 'mujoco.pid' is not supported"},
+      {inBody("<plugin instance='spring'/>"), "<plugin> 'spring' is not supported"},
+      {"<option integrator='discrete'/>", "'discrete' is not supported"},
+      {"<option><flag speculative='enable'/></option>", "speculative='enable' is not supported"},
+      {"<option><flag primalnoslip='enable'/></option>", "primalnoslip='enable' is not supported"},
+      {"<option><flag ipc='enable'/></option>", "ipc='enable' is not supported"},
+      {inBody("<frame scale='1 1 2'/>"), "scale='1 1 2' is not supported"},
+      {inBody("<frame massscale='2'/>"), "massscale='2' is not supported"},
+      {inBody("<joint springyield='2'/>"), "springyield='2' is not supported"},
+      {"<keyframe><key plastic='1'/></keyframe>", "plastic='1' is not supported"},
+      {"<tendon><spatial><site site='tip' capstan='1'/></spatial></tendon>", "capstan='1' is not supported"},
+      {"<tendon><spatial><geom geom='hand' turns='0'/></spatial></tendon>", "turns='0' is not supported"},
+      {inBody("<site name='end'/>") +
+           "<tendon><spatial><site site='tip'/><geom geom='hand'/><geom geom='hand'/>"
+           "<site site='end'/></spatial></tendon>",
+       "wrapping chain is not supported"},
+      {"<actuator><general joint='elbow' input='quat'/></actuator>", "input='quat' is not supported"},
+      {"<asset><mesh name='m' builtin='disc'/></asset>", "'disc' is not supported"},
       {"<deformable><flex/></deformable>", "<flex> is not supported"},
       {inBody("<flexcomp name='cloth'/>"), "<flexcomp> is not supported"},
       {inBody("<composite type='cable'/>"), "<composite> is not supported"},
@@ -108,6 +127,30 @@ TEST(Mistakes, PhysicsThatIsLackingIsRefusedByName) {
       {"<actuator><motor joint='elbow' delay='0.1'/></actuator>", "delay='0.1' is not supported"},
       {"<asset><mesh name='m' builtin='cone'/></asset>", "'cone' is not supported"},
   });
+}
+
+// Saved runs hold their model's files, so these must load although MuJoCo refuses them.
+TEST(Mistakes, WhatEarlierReleasesTookStillLoads) {
+  const ScratchFolder folder;
+  const auto load = [&](const std::string& sections) {
+    return loadModel(folder.writeModel(kArm + sections));
+  };
+  const std::string elbow = "<joint joint='elbow' coef='1'/>";
+  EXPECT_EQ(load("<tendon><fixed>" + elbow + elbow + "</fixed></tendon>").tendons.at(0).path.size(), 2);
+  EXPECT_EQ(load("<compiler discardvisual='true' inertiafromgeom='true'/>"
+                 "<worldbody><body><geom size='1' mass='3' contype='0' conaffinity='0'/></body></worldbody>")
+                .bodies.at(2)
+                .mass,
+            3);
+  EXPECT_EQ(load("<default><general dyntype='filter' actrange='0 1'/></default>"
+                 "<actuator><position joint='elbow'/></actuator>")
+                .na,
+            0);
+  EXPECT_EQ(load("<default><general gaintype='muscle'/></default>"
+                 "<actuator><muscle joint='elbow' lengthrange='0 1'/></actuator>")
+                .actuators.at(0)
+                .gainParams[3],
+            200);
 }
 
 TEST(Mistakes, RunawayFilesMeetALimit) {
@@ -137,7 +180,8 @@ TEST(Mistakes, ThoseThatCannotChangeThePhysicsWarnOnce) {
       {inBody("<geom size='1' rgba='1 0 0'/>"), "rgba: expected 4 numbers"},
       {"<asset><material name='m'/><material name='m'/></asset>", "used twice"},
       {inBody("<joint solreflimit='0.02 0'/>"), "gives way to '0.02 1'"},
-      {inBody("<frame pos='1 0 0'><inertial pos='0 0 0' mass='1'/></frame>"), "does not move an <inertial>"},
+      {inBody("<geom size='1' solmix='2'/>"), "solmix has no effect"},
+      {inBody("<camera projection='fisheye'/>"), "'fisheye' is not supported"},
       {inBody("<joint range='1 -1'/>"), "sets no limit"},
       {inBody("<replicate count='2'><body><joint name='j'/><geom size='1'/></body></replicate>") +
            "<equality><joint joint1='j' joint2='elbow'/></equality>",

@@ -12,6 +12,7 @@ OBJECT_TYPES = {
     "actuator": mujoco.mjtObj.mjOBJ_ACTUATOR,
     "key": mujoco.mjtObj.mjOBJ_KEY,
 }
+EQUALITY_NUMBERS = 11  # MuJoCo's twelfth only tells it what to derive again
 TOLERANCE = 1e-6  # meshes and colours are single precision
 
 
@@ -31,6 +32,9 @@ def reference_fields(model, names):
             fields[name] = [mujoco.mj_id2name(model, OBJECT_TYPES[kind], i) or "" for i in range(count)]
         else:
             fields[name] = getattr(model.opt, rest) if kind == "opt" else getattr(model, name)
+    mesh, box = int(mujoco.mjtGeom.mjGEOM_MESH), int(mujoco.mjtGeom.mjGEOM_BOX)
+    fields["site_type"] = np.where(model.site_type == mesh, box, model.site_type)
+    fields["eq_data"] = model.eq_data[:, :EQUALITY_NUMBERS]
     return fields
 
 
@@ -54,10 +58,10 @@ def comparable(fields):
     axes, fields["geom_size"] = fields["geom_quat"][meshes], np.reshape(fields["geom_size"], (-1, 3)).copy()
     fields["geom_quat"][meshes] = np.einsum("gij,gj,gkj->gik", axes, fields["geom_size"][meshes], axes)
     fields["geom_size"][meshes] = 0
-    unused = np.zeros((len(fields["eq_type"]), 11), bool)
+    unused = np.zeros((len(fields["eq_type"]), EQUALITY_NUMBERS), bool)
     kinds, by_sites = np.asarray(fields["eq_type"]), np.asarray(fields["eq_objtype"]) == OBJECT_TYPES["site"]
     unused[by_sites, :10] = unused[kinds != mujoco.mjtEq.mjEQ_WELD, 10] = True
-    fields["eq_data"] = np.where(unused, 0, np.reshape(fields["eq_data"], (-1, 11)))
+    fields["eq_data"] = np.where(unused, 0, np.reshape(fields["eq_data"], (-1, EQUALITY_NUMBERS)))
     return fields
 
 

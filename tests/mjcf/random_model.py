@@ -21,6 +21,7 @@ MASKS = {
 SHAPES = ["sphere", "capsule", "cylinder", "box", "ellipsoid"]
 FLAGS = """constraint equality frictionloss limit contact spring damper gravity clampctrl filterparent
     actuation refsafe eulerdamp warmstart""".split()
+ACTUATORS = ["general", "motor", "position", "intvelocity", "velocity", "damper", "cylinder", "muscle"]
 FEATURES = """contacts pairs limits springs friction softness defaults frames meshes inertials compiler flags
     fluid gravcomp fixed spatial equalities actuators transmissions keyframes mocap replicate attach
     include""".split()
@@ -116,8 +117,6 @@ class Builder:
             alignfree=True,
             fitaabb=True,
         )
-        if self.features & {"pairs", "spatial"}:  # MuJoCo leaves their ids stale when it fuses bodies
-            settings.pop("fusestatic", None)
         add(self.root, "compiler", angle=angle, meshdir="meshes", **settings)
 
     def add_options(self):
@@ -131,6 +130,7 @@ class Builder:
             **self.some(
                 "fluid", 0.7, density=dice.uniform(1, 1000), viscosity=dice.random(), wind=dice.vector(2)
             ),
+            **self.some("softness", 0.4, fricmix=dice.choice(["geometric", "min"]), solmix="series"),
             **self.some("flags", 0.3, actuatorgroupdisable=dice.randint(0, 2)),
         )
         add(option, "flag", **self.some("flags", 0.1, **dict.fromkeys(FLAGS, "disable")))
@@ -176,7 +176,7 @@ class Builder:
         return {
             **self.contact_parameters(),
             **dice.some(0.3, friction=friction, density=dice.uniform(200, 2000)),
-            **self.some("softness", 0.3, priority=dice.randint(0, 1), solmix=dice.choice([0, 0.3, 2])),
+            **self.some("softness", 0.3, priority=dice.randint(0, 1)),
         }
 
     def passive_parameters(self):
@@ -207,8 +207,11 @@ class Builder:
         add(default, "pair", **self.contact_parameters())
         add(default, "equality", **self.softness())
         add(default, "mesh", **dice.some(0.3, scale=dice.sizes(0.5, 1.5), inertia="convex"))
-        for tag in dice.sample(["general", "motor", "position", "velocity", "cylinder"], dice.randint(0, 2)):
-            add(default, tag, **dice.some(0.5, gear=dice.uniform(0.5, 3), **self.force_law(tag)))
+        for tag in dice.sample(ACTUATORS, dice.randint(0, 2)):
+            law = dice.some(0.5, gear=dice.uniform(0.5, 3), **self.force_law(tag))
+            # MuJoCo takes none of these in a default, or refuses the other actuators of the class.
+            law |= dict.fromkeys(["lengthrange", "tausmooth", "actrange"])
+            add(default, tag, **law | ({"ctrlrange": [0, 2]} if tag == "damper" else {}))
         for _ in range(dice.randint(0, 2) if depth < 2 else 0):
             self.add_defaults(default, depth + 1)
 
@@ -274,6 +277,7 @@ class Builder:
             childclass=self.a_class(),
             **self.pose(0.25),
             **self.some("gravcomp", 0.5, gravcomp=dice.uniform(0, 1.5)),
+            **self.some("compiler", 0.1, fuse=False),
         )
         chains = [["hinge"], ["hinge"], ["slide"], ["ball"], ["hinge", "slide", "hinge"], ["slide", "ball"]]
         for kind in dice.choice(chains + ([[]] * 2 if depth else [["free"]] * 3)):
@@ -284,7 +288,13 @@ class Builder:
                 {"diaginertia": moments, **self.orientation()},
                 {"fullinertia": moments + dice.vector(0.001)},
             ]
-            add(body, "inertial", pos=dice.vector(0.1), mass=dice.uniform(0.3, 3), **dice.choice(forms))
+            add(
+                self.maybe_frame(body),
+                "inertial",
+                pos=dice.vector(0.1),
+                mass=dice.uniform(0.3, 3),
+                **dice.choice(forms),
+            )
         for _ in range(dice.randint(1, 2)):
             self.add_geom(body)
         self.add_site(body)
@@ -373,7 +383,10 @@ class Builder:
             **self.passive_parameters(),
             **self.some("limits", 0.6, range=limits),
             **self.some("springs", 0.4, springlength=dice.start_of(sorted(dice.sizes(0, 0.6, 2)))),
-            **self.some("actuators", 0.2, actuatorfrcrange=dice.span(1), actuatorfrclimited="auto"),
+            **self.some(
+                "springs", 0.2, springlength=[0, dice.uniform(0.1, 0.6)]
+            ),  # a cable, if it is spatial
+            **self.some("actuators", 0.2, actuatorfrcrange=dice.span(1)),
         }
         return add(add(self.root, "tendon"), tag, name=self.tendons[-1], class_=self.a_class(), **settings)
 
@@ -436,6 +449,7 @@ class Builder:
                 "gainprm": dice.start_of(dice.vector(2)),
                 "biasprm": dice.start_of(dice.vector(2)),
                 "actearly": dice.chance(0.3),
+                **dice.some(0.2, input=dice.choice(["pos", "vel", "pressure"])),
             }
         if tag == "muscle":
             curve = dice.some(
@@ -470,15 +484,15 @@ class Builder:
 
     def add_actuators(self):
         dice, section = self.dice, add(self.root, "actuator")
-        tags = ["general", "motor", "position", "intvelocity", "velocity", "damper", "cylinder", "muscle"]
-        for tag in dice.choices(tags, k=dice.randint(1, 4)):
+        for tag in dice.choices(ACTUATORS, k=dice.randint(1, 4)):
             settings = dice.some(
                 0.3, ctrlrange=dice.span(1), forcerange=dice.span(3), group=dice.randint(0, 2)
             )
-            settings |= self.transmission() | self.force_law(tag)
-            limited = (
-                self.root.find(f".//*[@name='{settings.get('tendon')}'][@actuatorfrclimited]") is not None
-            )
+            law = self.force_law(tag)
+            if self.uses("defaults"):  # leaves the gains to the class
+                law = {name: value for name, value in law.items() if "range" in name or dice.chance(0.4)}
+            settings |= self.transmission() | law
+            limited = self.root.find(f".//*[@name='{settings.get('tendon')}'][@actuatorfrcrange]") is not None
             if (
                 limited and section.find("*[@tendon]") is not None
             ):  # Kinegraph refuses a limit over several gears
@@ -495,10 +509,7 @@ class Builder:
             )
 
     def add_keyframes(self):
-        if self.features & {
-            "replicate",
-            "attach",
-        }:  # MuJoCo lays the keyframe out before those grow the model
+        if "attach" in self.features:  # MuJoCo lays the keyframe out before that grows the model
             return
         count = sum({"free": 7, "ball": 4}.get(kind, 1) for kind in self.joints.values())
         add(add(self.root, "keyframe"), "key", name="pose", time=1.5, qpos=self.dice.vector(1, count))
