@@ -27,7 +27,8 @@ add_library(kinegraph_mjcf OBJECT
   schema.cpp
   schema_rules.cpp
   settings.cpp
-  values.cpp)
+  values.cpp
+  visuals.cpp)
 # The files share their headers: in batches they compile three times faster.
 set_target_properties(kinegraph_mjcf PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 set_source_files_properties(length_range.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,11 +1,11 @@
 // Checks the kinematic tree and lays it out in the Model.
 #include <fmt/format.h>
 
-#include <set>
 #include <utility>
 
 #include "sim/dynamics/constants.hpp"
 #include "sim/mjcf/body_draft.hpp"
+#include "sim/mjcf/visuals.hpp"
 
 namespace kinegraph::mjcf {
 namespace {
@@ -52,21 +52,11 @@ void checkBody(const BodyDraft& body, bool inWorld, bool parentMoves) {
   for (const BodyDraft& child : body.children) checkBody(child, false, moves);
 }
 
-/// Carries out discardvisual and fusestatic, which spare what is referred to by name.
+/// Carries out discardvisual and fusestatic.
 class TreePruner {
  public:
   TreePruner(const Node& root, const Options& options)
-      : compiler_(*root.compiler), inFluid_(options.density > 0 || options.viscosity > 0) {
-    forEachNode(root, [&](const Node& node) {
-      for (const Attribute& given : node.attributes) {
-        const std::string& type = node.text(given.name == "refname" ? "reftype" : "objtype");
-        const std::string_view kind = given.refersTo == "object" ? type : given.refersTo;
-        if (kind == "body" || kind == "xbody") bodies_.insert(given.text);
-        if (kind == "geom") geoms_.insert(given.text);
-        if (kind == "site" && (node.tag == "force" || node.tag == "torque")) loadCells_.insert(given.text);
-      }
-    });
-  }
+      : compiler_(*root.compiler), inFluid_(options.density > 0 || options.viscosity > 0), referred_(root) {}
 
   void prune(BodyDraft& body, bool isWorld, bool moves) const {
     // The children of a fused body are the parent's, and are judged against it.
@@ -82,18 +72,18 @@ class TreePruner {
         body.children.push_back(std::move(child));
       }
     }
-    std::erase_if(body.geoms, [&](const Geom& geom) {
-      return compiler_.discardVisual && geom.contype == 0 && geom.conaffinity == 0 && !geom.fluid.enabled &&
-             !geoms_.contains(geom.name);
+    std::erase_if(body.geoms, [&](const GeomDraft& geom) {
+      return compiler_.discardVisual && isVisual(*geom.node, referred_);
     });
     for (BodyDraft& child : body.children) prune(child, false, moves || !child.joints.empty());
   }
 
  private:
   bool canFuse(const BodyDraft& body) const {
-    return compiler_.fuseStatic && body.joints.empty() && !body.mocap && !bodies_.contains(body.name) &&
-           body.node->get("fuse", true) &&
-           std::ranges::none_of(body.sites, [&](const Site& site) { return loadCells_.contains(site.name); });
+    return compiler_.fuseStatic && body.joints.empty() && !body.mocap &&
+           !referred_.bodies.contains(body.name) && body.node->get("fuse", true) &&
+           std::ranges::none_of(body.sites,
+                                [&](const Site& site) { return referred_.loadCells.contains(site.name); });
   }
 
   /// Whether the two as one body would feel the same forces.
@@ -131,7 +121,7 @@ class TreePruner {
 
   const CompilerSettings& compiler_;
   bool inFluid_;
-  std::set<std::string> bodies_, geoms_, loadCells_;
+  ReferredNames referred_;
 };
 
 /// On request, the frame of a lone free body moves to its centre of mass and principal axes.

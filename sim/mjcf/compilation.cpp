@@ -5,6 +5,7 @@
 #include "sim/base/spelling.hpp"
 #include "sim/mjcf/assembly.hpp"
 #include "sim/mjcf/limits.hpp"
+#include "sim/mjcf/visuals.hpp"
 
 namespace kinegraph::mjcf {
 
@@ -70,7 +71,8 @@ void Compilation::readAppearance(const Node& node, Appearance& appearance) {
 
 CompiledModel compileModel(const std::filesystem::path& file, ModelFiles& files) {
   Reading reading{files};
-  const Node root = assembleModel(file, reading);
+  Node root = assembleModel(file, reading);
+  if (root.compiler->discardVisual) discardWeightlessVisuals(root);
   Compilation compilation(root, reading);
   Model& model = compilation.model;
   model.name = root.has("model") ? root.text("model") : file.stem().string();

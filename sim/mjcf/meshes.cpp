@@ -127,7 +127,8 @@ class Simplices {
       for (const Vec3d& v : {a, b, c, a + b + c}) addOuterProduct(spread, v, weight);
     }
     const auto [xx, yy, zz, xy, xz, yz] = spread;
-    setPrincipalAxes({yy + zz, xx + zz, xx + yy, -xy, -xz, -yz}, part);
+    constexpr double kVertexRounding = 1e-7;
+    setPrincipalAxes({yy + zz, xx + zz, xx + yy, -xy, -xz, -yz}, part, kVertexRounding);
     return part;
   }
 

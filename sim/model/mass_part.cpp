@@ -10,11 +10,11 @@ void addOuterProduct(InertiaTensor& tensor, const Vec3d& v, double weight) {
 }
 
 // Jacobi's method. It stops where MuJoCo's does, so that equal moments get its axes.
-void setPrincipalAxes(const InertiaTensor& tensor, MassPart& part) {
+void setPrincipalAxes(const InertiaTensor& tensor, MassPart& part, double noise) {
   constexpr int kMostTurns = 500;
   const auto [xx, yy, zz, xy, xz, yz] = tensor;
   const double scale = std::max({abs(xx), abs(yy), abs(zz), abs(xy), abs(xz), abs(yz)});
-  const double leastCoupling = 4e-15 * scale, leastGap = 1e-12 * scale;
+  const double leastCoupling = std::max(noise, 4e-15) * scale, leastGap = std::max(noise, 1e-12) * scale;
   const Mat3d matrix{{xx, xy, xz}, {xy, yy, yz}, {xz, yz, zz}};
   Quatd axes = Quatd::identity();
   Vec3d moments{};

@@ -20,8 +20,9 @@ using InertiaTensor = std::array<double, 6>;
 /// Adds `weight` v v^T.
 void addOuterProduct(InertiaTensor& tensor, const Vec3d& v, double weight);
 
-/// Sets the part's axes and moments, the largest moment first.
-void setPrincipalAxes(const InertiaTensor& tensor, MassPart& part);
+/// Sets the part's axes and moments, the largest moment first. What is below the share `noise` of the tensor
+/// does not decide the axes.
+void setPrincipalAxes(const InertiaTensor& tensor, MassPart& part, double noise = 0);
 
 /// The parts as one piece. They must have mass.
 MassPart combine(std::span<const MassPart> parts);
