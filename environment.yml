@@ -27,6 +27,7 @@ dependencies:
   # Files and the command line
   - tinyxml2
   - tinyobjloader
+  - assimp
   - qhull
   - libpng
   - zlib

@@ -9,6 +9,7 @@ add_executable(kinegraph
   command_line.cpp
   commands/arguments.cpp
   commands/bench.cpp
+  commands/convert.cpp
   commands/doctor.cpp
   commands/inspect.cpp
   commands/model_json.cpp

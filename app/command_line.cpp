@@ -150,10 +150,15 @@ void addWindowFlags(CLI::App& app, Arguments& arguments) {
   app.add_option("--report", arguments.report, "Keep the window's state in this JSON file, for scripts");
 }
 
+void addModelFlags(CLI::App& app, Arguments& arguments) {
+  app.add_flag("--floating", arguments.floating, "Give a URDF robot a free base and a floor");
+}
+
 CLI::App& addCommand(CLI::App& app, Arguments& arguments, Command command, const std::string& name,
                      const std::string& help, const std::string& fileHelp) {
   CLI::App& sub = *app.add_subcommand(name, help);
   sub.add_option("FILE", arguments.file, fileHelp)->required();
+  addModelFlags(sub, arguments);
   sub.callback([&arguments, command] { arguments.command = command; });
   return sub;
 }
@@ -169,7 +174,8 @@ void addHeadlessFlags(CLI::App& app, Arguments& arguments) {
 }
 
 void addCommands(CLI::App& app, Arguments& arguments) {
-  const std::string model = "An MJCF model, or a task, a saved run or a bundled task's name for its model";
+  const std::string model =
+      "An MJCF or URDF model, or a task, a saved run or a bundled task's name for its model";
   CLI::App& inspect =
       addCommand(app, arguments, Command::Inspect, "inspect", "Describe a compiled model", model);
   inspect.add_flag("--json", arguments.json, "Print mjModel's fields as JSON");
@@ -182,7 +188,7 @@ void addCommands(CLI::App& app, Arguments& arguments) {
       ->required();
   addExecutionFlags(rollout, arguments);
 
-  const std::string task = "An MJCF model, a task, a saved run or a bundled task's name";
+  const std::string task = "An MJCF or URDF model, a task, a saved run or a bundled task's name";
   CLI::App& optimize =
       addCommand(app, arguments, Command::Optimize, "optimize", "Optimise a motion without a window", task);
   optimize.alias("optimise");
@@ -208,6 +214,11 @@ void addCommands(CLI::App& app, Arguments& arguments) {
   bench.add_flag("--json", arguments.json, "Print the figures as JSON");
   addExecutionFlags(bench, arguments);
 
+  CLI::App& convert =
+      addCommand(app, arguments, Command::Convert, "convert", "Write a URDF robot as MJCF", "A URDF file");
+  convert.add_option("--out", arguments.out, "The .xml file to write; meshes go into a folder beside it")
+      ->required();
+
   app.add_subcommand("doctor", "Report on the driver, the GPUs, OpenGL and interop, and test each device")
       ->callback([&arguments] { arguments.command = Command::Doctor; });
 }
@@ -216,6 +227,7 @@ constexpr const char* kExamples = R"(Examples:
   kinegraph
   kinegraph robot.xml --goal forward --speed 2
   kinegraph optimize robot.xml --goal pose --keyframe up --seconds 3 --out run.npz
+  kinegraph optimize dog.urdf --floating --goal stand --out run.npz
   kinegraph train robot.xml --goal forward --speed 2 --out policy.npz
   kinegraph bench robot.xml --worlds 4096 --horizon 32
   kinegraph doctor)";
@@ -224,13 +236,14 @@ constexpr const char* kExamples = R"(Examples:
 
 std::optional<Arguments> parseArguments(int argc, char** argv) {
   Arguments arguments;
-  CLI::App app("Optimises the motion of MJCF robots, live in a window or from the command line.",
+  CLI::App app("Optimises the motion of MJCF and URDF robots, live in a window or from the command line.",
                "kinegraph");
   app.set_version_flag("--version", "kinegraph " KINEGRAPH_VERSION);
   app.require_subcommand(0, 1);
   addCommands(app, arguments);
   app.footer(kExamples);
   app.add_option("FILE", arguments.file, "What to open in the window; a bundled robot if left out");
+  addModelFlags(app, arguments);
   addWindowFlags(app, arguments);
   addOptimizerFlags(app, arguments);
   addExecutionFlags(app, arguments);

@@ -21,6 +21,8 @@ void run(const Arguments& arguments) {
       return runCheck(arguments);
     case Command::Bench:
       return runBench(arguments);
+    case Command::Convert:
+      return runConvert(arguments);
     case Command::Doctor:
       return runDoctor(arguments);
   }

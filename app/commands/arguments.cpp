@@ -47,6 +47,7 @@ ProblemOptions problemOptions(const Arguments& arguments) {
           .worlds = arguments.worlds,
           .method = arguments.method,
           .assignments = arguments.assignments,
+          .floating = arguments.floating,
           .beginningOnly = arguments.command == Command::Check};
 }
 
@@ -64,9 +65,9 @@ void checkOutputs(const std::vector<Output>& outputs) {
 Model openModel(const Arguments& arguments, Paths* inputs) {
   Task task;
   if (isModelFile(arguments.file)) {
-    loadTaskModel(arguments.file, task);
+    loadTaskModel(arguments.file, task, arguments.floating);
   } else {
-    task = openProblem(arguments.file).task;
+    task = openProblem(arguments.file, {.floating = arguments.floating}).task;
   }
   if (inputs != nullptr) *inputs = inputsOf(task, arguments.file);
   Model model = *task.model;

@@ -12,12 +12,13 @@
 
 namespace kinegraph {
 
-enum class Command { Window, Inspect, Rollout, Optimize, Check, Bench, Doctor };
+enum class Command { Window, Inspect, Rollout, Optimize, Check, Bench, Convert, Doctor };
 
 /// The command line, parsed. Each command reads the fields that it has flags for.
 struct Arguments {
   Command command = Command::Window;
   std::string file;  // a model, task or run; empty for the bundled robot
+  bool floating = false;
   bool json = false;
 
   std::string device = "auto";

@@ -11,6 +11,7 @@ void runRollout(const Arguments& arguments);
 void runOptimize(const Arguments& arguments);
 void runCheck(const Arguments& arguments);
 void runBench(const Arguments& arguments);
+void runConvert(const Arguments& arguments);
 void runDoctor(const Arguments& arguments);
 
 }  // namespace kinegraph

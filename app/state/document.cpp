@@ -68,7 +68,7 @@ Document loadDocument(const std::string& file, const ProblemOptions& options) {
     for (const SharedIteration& iteration : document.problem->history) document.history.add(iteration);
   } catch (const InputError& error) {
     if (document.source != Source::Model || options.goal.kind || !options.assignments.empty()) throw;
-    loadTaskModel(file, loaded);
+    loadTaskModel(file, loaded, options.floating);
     document.whyNoTask = error.what();
   }
   if (document.source != Source::Run && loaded.modelFiles) {

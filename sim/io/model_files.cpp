@@ -22,6 +22,15 @@ void ModelFiles::noteDocument(const std::filesystem::path& file, const std::stri
   documents_.try_emplace(keyOf(file), text);
 }
 
+void ModelFiles::noteTranslation(const std::filesystem::path& file, Translation translation) {
+  translations_[keyOf(file)] = std::move(translation);
+}
+
+const ModelFiles::Translation* ModelFiles::translationOf(const std::filesystem::path& file) const {
+  const auto found = translations_.find(keyOf(file));
+  return found == translations_.end() ? nullptr : &found->second;
+}
+
 bool ModelFiles::exists(const std::filesystem::path& file) const {
   std::error_code ignored;
   return contents_.contains(keyOf(file)) || (usesDisk_ && std::filesystem::is_regular_file(file, ignored));

@@ -22,6 +22,12 @@ class ModelFiles {
     std::filesystem::path file;         // where it was found
   };
 
+  /// The file from which some MJCF was generated, and which messages name in its place.
+  struct Translation {
+    std::string source;
+    std::vector<int> lines;  // of the source, for each element in turn
+  };
+
   /// Reads from the disk.
   ModelFiles() = default;
   /// Reads only from `contents`.
@@ -35,6 +41,9 @@ class ModelFiles {
 
   void noteLink(Link link) { links_.push_back(std::move(link)); }
   void noteDocument(const std::filesystem::path& file, const std::string& text);
+  void noteTranslation(const std::filesystem::path& file, Translation translation);
+  /// Null for a file that is its own source.
+  const Translation* translationOf(const std::filesystem::path& file) const;
   const Contents& contents() const { return contents_; }
   const std::vector<Link>& links() const { return links_; }
   /// The MJCF files, as well-formed UTF-8.
@@ -43,6 +52,7 @@ class ModelFiles {
  private:
   Contents contents_, documents_;
   std::vector<Link> links_;
+  std::map<std::string, Translation> translations_;
   bool usesDisk_ = true;
 };
 

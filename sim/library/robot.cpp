@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "sim/base/limits.hpp"
-#include "sim/mjcf/load.hpp"
 #include "sim/packed/precision.hpp"
 #include "sim/rollout/world_runner.hpp"
+#include "sim/urdf/import.hpp"
 
 namespace kinegraph {
 namespace {
@@ -43,10 +43,16 @@ std::span<const double> wholeRows(const Numbers& slopes, size_t width, size_t mo
   return slopes;
 }
 
+Model modelIn(const std::string& file, bool floating) {
+  ModelFiles files;
+  return importModel(file, files, {.floating = floating}).model;
+}
+
 }  // namespace
 
 struct Robot::Impl {
-  Impl(const std::string& file, const Execution& chosen) : model(loadModel(file)), execution(chosen) {
+  Impl(const std::string& file, bool floating, const Execution& chosen)
+      : model(modelIn(file, floating)), execution(chosen) {
     if (execution.precision == Precision::F32) widenFor(whyTooStiffForF32(model));
     if (!runner) runner.emplace(model, execution);
   }
@@ -66,13 +72,13 @@ struct Robot::Impl {
   int latestSteps = 0;
 };
 
-Robot::Robot(const std::string& mjcfFile, const RobotOptions& options) {
+Robot::Robot(const std::string& modelFile, const RobotOptions& options) {
   if (options.threads < 0 || options.threads > kMostThreads)
     throw InputError(fmt::format("threads is {}; expected 0 to {}", options.threads, kMostThreads));
-  impl_ =
-      std::make_unique<Impl>(mjcfFile, Execution{.device = findDevice(options.device),
-                                                 .threads = options.threads,
-                                                 .precision = options.f64 ? Precision::F64 : Precision::F32});
+  impl_ = std::make_unique<Impl>(modelFile, options.floating,
+                                 Execution{.device = findDevice(options.device),
+                                           .threads = options.threads,
+                                           .precision = options.f64 ? Precision::F64 : Precision::F32});
 }
 
 Robot::~Robot() = default;

@@ -61,10 +61,22 @@ std::vector<std::string> fileNamesIn(const fs::path& folder) {
   return names;
 }
 
+/// Puts the places of a generated document's source in place of its own.
+void relocate(Node& root, const ModelFiles::Translation& translation) {
+  const auto source = std::make_shared<const std::string>(translation.source);
+  size_t index = 0;
+  forEachNode(root, [&](Node& node) {
+    node.place = {source, translation.lines.at(index++)};
+    for (Attribute& given : node.attributes) given.place = node.place;
+  });
+}
+
+enum class Includes { Followed, Kept };
+
 class DocumentReader {
  public:
-  DocumentReader(const fs::path& mainFile, Reading& reading)
-      : folder_(mainFile.parent_path()), reading_(reading) {}
+  DocumentReader(const fs::path& mainFile, Reading& reading, Includes includes)
+      : folder_(mainFile.parent_path()), reading_(reading), includes_(includes) {}
 
   Node readFile(const fs::path& file, int depth) {
     const std::string& bytes = reading_.files.read(file);
@@ -107,7 +119,7 @@ class DocumentReader {
     for (const auto* inner = element.FirstChildElement(); inner != nullptr;
          inner = inner->NextSiblingElement()) {
       Node child = convert(*inner, file, depth + 1);
-      if (child.tag == "include") {
+      if (child.tag == "include" && includes_ == Includes::Followed) {
         std::ranges::move(readIncluded(child, depth).children, std::back_inserter(node.children));
       } else {
         node.children.push_back(std::move(child));
@@ -126,7 +138,10 @@ class DocumentReader {
     if (open_.size() >= kMostFileNesting) {
       include.fail(fmt::format("files include each other deeper than the limit of {}", kMostFileNesting));
     }
-    return readFile(file, depth);
+    Node included = readFile(file, depth);
+    if (included.tag == "robot")
+      include.fail("a URDF file cannot be included; `kinegraph convert` translates it");
+    return included;
   }
 
   void refuseCycle(const fs::path& file) const {
@@ -139,6 +154,7 @@ class DocumentReader {
 
   fs::path folder_;
   Reading& reading_;
+  Includes includes_;
   std::vector<OpenFile> open_;
 };
 
@@ -162,11 +178,17 @@ void Reading::account(const Node& tree, const Place& place, int elements, size_t
 }
 
 Node readDocument(const fs::path& file, Reading& reading) {
-  Node root = DocumentReader(file, reading).readFile(file, 0);
+  Node root = DocumentReader(file, reading, Includes::Followed).readFile(file, 0);
+  if (const auto* translation = reading.files.translationOf(file)) relocate(root, *translation);
   if (root.tag == "robot")
-    root.place.fail("this is URDF; convert it to MJCF with MuJoCo's `compile` program");
+    root.place.fail("this is URDF, where MJCF is needed; `kinegraph convert` translates it");
   if (root.tag != "mujoco") root.place.fail("a model starts with <mujoco>, not <" + root.tag + ">");
   return root;
+}
+
+Node readXml(const fs::path& file, ModelFiles& files) {
+  Reading reading{files};
+  return DocumentReader(file, reading, Includes::Kept).readFile(file, 0);
 }
 
 std::string withEncodingUndeclared(const std::string& bytes) {

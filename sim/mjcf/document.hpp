@@ -23,6 +23,9 @@ struct Reading {
 /// The `<mujoco>` element of `file`, with every `<include>` replaced by what it includes.
 Node readDocument(const std::filesystem::path& file, Reading& reading);
 
+/// The root element of any XML file, within the same limits.
+Node readXml(const std::filesystem::path& file, ModelFiles& files);
+
 /// A path as a model writes it, where a backslash is a separator too.
 std::filesystem::path portablePath(std::string text);
 

@@ -12,6 +12,7 @@ struct PortableModel {
   // Where the files were read. This is never stored.
   std::filesystem::path origin;                     // of the main file
   std::map<std::filesystem::path, size_t> sources;  // of each, with the std::hash of its bytes
+  bool fromUrdf = false, floating = false;          // how `files` were made from the origin
 };
 
 /// From the `files` through which `mainFile` has been loaded. They keep their bytes and their layout, unless

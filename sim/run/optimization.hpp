@@ -32,10 +32,11 @@ struct ProblemOptions {
   std::optional<int> worlds;
   std::optional<Method> method;
   std::vector<std::string> assignments;  // see withAssignments
+  bool floating = false;                 // a URDF robot gets a free base and a floor
   bool beginningOnly = false;  // `goal.seconds` picks out a part of the motion, so later spans are no mistake
 };
 
-/// Opens an MJCF model, a task (.toml), a saved run (.npz) or the name of a bundled task; the default task
+/// Opens a model, a task (.toml), a saved run (.npz) or the name of a bundled task; the default task
 /// if `file` is empty. Throws InputError. Any thread may call it.
 Problem openProblem(const std::string& file, const ProblemOptions& options = {});
 

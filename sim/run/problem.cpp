@@ -19,7 +19,10 @@ bool isTaskName(const std::string& file) {
          (!fs::exists(file, ignored) || fs::is_directory(file, ignored));
 }
 
-Problem readProblem(const std::string& file) {
+Problem readProblem(const std::string& file, bool floating) {
+  if (floating && !isModelFile(file))
+    throw InputError({file},
+                     "--floating goes with a URDF file; a task file says 'floating = true' beside its model");
   if (isTaskName(file)) {
     const std::string name = file.empty() ? kDefaultTask : file;
     findName(bundledTaskNames(), name, "file or bundled task", {});
@@ -28,7 +31,7 @@ Problem readProblem(const std::string& file) {
   if (isRunFile(file)) return readRun(file);
   if (hasExtension(file, {".toml"})) return {loadTask(file)};
   Problem bare;
-  loadTaskModel(file, bare.task);
+  loadTaskModel(file, bare.task, floating);
   return bare;
 }
 
@@ -76,7 +79,7 @@ PrecisionChoice choosePrecision(const Problem& problem) {
 }
 
 Problem openProblem(const std::string& file, const ProblemOptions& options) {
-  Problem problem = readProblem(file);
+  Problem problem = readProblem(file, options.floating);
   const Task before = problem.task;
   problem.task = changed(before, options);
   // A run from an earlier release may hold an idle span, and still opens.

@@ -2,8 +2,8 @@
 
 #include "sim/base/embedded_file.hpp"
 #include "sim/io/text_file.hpp"
-#include "sim/mjcf/load.hpp"
 #include "sim/task/names.hpp"
+#include "sim/urdf/import.hpp"
 
 namespace kinegraph {
 
@@ -39,15 +39,16 @@ std::string readBundledOrFile(const std::string& path) {
   return std::string(assetFiles()[findName(paths, path, "file", {})].contents);
 }
 
-void loadTaskModel(const std::string& path, Task& task) {
+void loadTaskModel(const std::string& path, Task& task, bool floating) {
   ModelFiles files;
   for (const EmbeddedFile& file : assetFiles()) {
     // One bundled robot may include another.
     if (isBundled(path) && file.name.starts_with("robots/"))
       files.add(fmt::format("{}{}", kRoot, file.name), std::string(file.contents));
   }
-  task.model = std::make_shared<const Model>(loadModel(path, files));
-  task.modelFiles = std::make_shared<const PortableModel>(portableModel(path, files));
+  ImportedModel imported = importModel(path, files, {.floating = floating});
+  task.model = std::make_shared<const Model>(std::move(imported.model));
+  task.modelFiles = std::make_shared<const PortableModel>(std::move(imported.files));
 }
 
 void setIntegrator(Task& task, Integrator integrator) {

@@ -23,8 +23,8 @@ std::string storedModelPath(const Task& task);
 /// The text of a bundled file, or of one on disk. Throws InputError.
 std::string readBundledOrFile(const std::string& path);
 
-/// Sets a task's `model` and `modelFiles`, from a bundled file or one on disk.
-void loadTaskModel(const std::string& path, Task& task);
+/// Sets a task's `model` and `modelFiles`, from a bundled file or one on disk. `floating` is for URDF.
+void loadTaskModel(const std::string& path, Task& task, bool floating = false);
 
 /// Gives the task a copy of its model with that integrator, unless it has it.
 void setIntegrator(Task& task, Integrator integrator);

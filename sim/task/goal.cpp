@@ -174,9 +174,10 @@ class GoalBuilder {
       return joint.body == anatomy_.root && (joint.type == JointType::Free || joint.type == JointType::Slide);
     });
     if (!slides) {
-      throw InputError({model_.path},
-                       "--goal forward needs a robot whose root has a free or a slide joint; "
-                       "one that is fixed can reach, or take a pose");
+      throw InputError(
+          {model_.path},
+          "--goal forward needs a robot whose root has a free or a slide joint; "
+          "one that is fixed can reach, or take a pose. --floating frees the base of a URDF robot");
     }
     const Stance stance = keepStanding(holdablePose(task_.start.qpos));
     const double pace = naturalPace(stance);

@@ -88,7 +88,7 @@ std::optional<std::string> saveTask(const Task& task, const fs::path& file, cons
   const fs::path folder = fs::absolute(file).parent_path();
   const bool onDisk = std::ranges::all_of(model.sources, isUnchanged);
   if (const auto path = onDisk ? pathForTask(model.origin, folder) : std::nullopt) {
-    writeFile(file, formatTask(task, *path));
+    writeFile(file, formatTask(task, *path, model.floating));
     return std::nullopt;
   }
   const fs::path copy = copyModel(model, modelFolder.empty() ? modelFolderBeside(file) : modelFolder);

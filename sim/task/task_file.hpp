@@ -28,7 +28,8 @@ Task parseTask(std::string_view text, const std::filesystem::path& file, const T
 std::vector<std::string> keysOf(Residual residual);
 
 /// Text that reads back as the same task. It names the model `modelPath`, or else as a saved run does.
-std::string formatTask(const Task& task, const std::string& modelPath = {});
+/// `floating` says that `modelPath` is a URDF whose base is to be free.
+std::string formatTask(const Task& task, const std::string& modelPath = {}, bool floating = false);
 /// The task must have its `modelFiles`. Unless the disk holds the same model, a copy goes into `modelFolder`,
 /// by default NAME-model beside the file, and the sentence that is returned says so.
 std::optional<std::string> saveTask(const Task& task, const std::filesystem::path& file,

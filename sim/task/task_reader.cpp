@@ -344,7 +344,7 @@ void readModel(const Section& top, const fs::path& folder, Task& task) {
     const std::string path = pathFrom(folder, top.text("model"));
     if (std::error_code ignored; !isBundled(path) && !fs::exists(path, ignored))
       top.fail("model", "names no file: " + path);
-    loadTaskModel(path, task);
+    loadTaskModel(path, task, top.flag("floating"));
   }
   setIntegrator(task, top.choice("integrator", kIntegratorNames, task.model->options.integrator));
 }
@@ -355,8 +355,8 @@ Task readTask(const toml::table& table, const fs::path& file, const Task& base) 
     top.fail("format", fmt::format("is {}, and this program reads up to {}; use a newer Kinegraph", *version,
                                    kTaskFormatVersion));
   }
-  top.allow({"format", "title", "model", "integrator", "seconds", "interval", "final_seconds", "start",
-             "actions", "optimizer", "policy", "term", "outcome"},
+  top.allow({"format", "title", "model", "floating", "integrator", "seconds", "interval", "final_seconds",
+             "start", "actions", "optimizer", "policy", "term", "outcome"},
             "");
   Task task{.title = top.has("title") ? top.text("title") : file.stem().string(),
             .model = base.model,
@@ -415,7 +415,8 @@ Task assign(const Task& task, const std::string& assignment) {
   const std::string text = assignment.substr(equals + 1);
   toml::table top = parseToml(formatTask(task), {}), value;
   toml::table& owner = ownerOf(top, task, key);
-  if (key == "model") throw InputError("the model cannot be changed here; edit the task file");
+  if (key == "model" || key == "floating")
+    throw InputError("the model cannot be changed here; edit the task file");
   try {
     value = parseToml("value = " + text, {});
   } catch (const InputError&) {

@@ -35,10 +35,11 @@ class Writer {
  public:
   explicit Writer(const Task& task) : task_(task), model_(*task.model) {}
 
-  std::string write(const std::string& modelPath) {
+  std::string write(const std::string& modelPath, bool floating) {
     set("format", kTaskFormatVersion);
     set("title", inQuotes(task_.title));
     set("model", inQuotes(modelPath));
+    if (floating) set("floating", "true");
     set("integrator", inQuotes(kIntegratorNames[static_cast<int>(model_.options.integrator)]));
     set("seconds", task_.seconds);
     set("interval", task_.interval);
@@ -211,8 +212,8 @@ std::vector<std::string> keysOf(Residual residual) {
   return keys;
 }
 
-std::string formatTask(const Task& task, const std::string& modelPath) {
-  return Writer(task).write(modelPath.empty() ? storedModelPath(task) : modelPath);
+std::string formatTask(const Task& task, const std::string& modelPath, bool floating) {
+  return Writer(task).write(modelPath.empty() ? storedModelPath(task) : modelPath, floating);
 }
 
 }  // namespace kinegraph

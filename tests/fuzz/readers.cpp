@@ -14,6 +14,7 @@
 #include "sim/run/optimization.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/task_file.hpp"
+#include "sim/urdf/import.hpp"
 #include "tests/support/paths.hpp"
 
 namespace kinegraph {
@@ -39,6 +40,19 @@ void readModelOrMesh(const std::string& extension, const std::string& bytes) {
       </worldbody><actuator><motor joint="j"/></actuator><keyframe><key qpos="1" ctrl="1"/></keyframe></mujoco>)");
   files.add(input, bytes);
   mjcf::compileModel("input.xml", files);
+}
+
+/// A robot, or the mesh of one.
+void readUrdfOrMesh(const std::string& extension, const std::string& bytes) {
+  const std::string input = "input." + extension;
+  const std::string shape = "<geometry><mesh filename='" + input + "'/></geometry>";
+  ModelFiles files(ModelFiles::Contents{});
+  files.add("input.urdf",
+            fmt::format("<robot><link name='a'><visual>{0}</visual><collision>{0}</collision></link></robot>",
+                        shape));
+  files.add("meshes/wedge.dae", readTextFile(test::sourceDir() / "tests/urdf/models/meshes/wedge.dae"));
+  files.add(input, bytes);
+  importModel("input.urdf", files, {.floating = bytes.size() % 2 == 1});
 }
 
 /// The bundled task whose robot the text names, or the cartpole. Loading a model is slow, so it is done once.
@@ -108,6 +122,8 @@ void readAs(const std::string& reader, const std::string& bytes) {
     readAsReference(scratchFile(reader, bytes));
   } else if (reader == "json") {
     readRolloutFile(scratchFile(reader, bytes), *taskNamedIn("cartpole.xml").model);
+  } else if (reader == "urdf" || reader == "dae" || reader == "gltf") {
+    readUrdfOrMesh(reader, bytes);
   } else {
     readModelOrMesh(reader, bytes);
   }

@@ -33,7 +33,7 @@ def inputs():
     for save in (np.savez, np.savez_compressed):
         save(archive := io.BytesIO(), time=[0.0, 1.0], qpos=np.eye(2, 3, dtype="f4", order="F"))
         yield f"{save.__name__}.npz", archive.getvalue()
-    for folder in ("tests/mjcf/models", "assets/tasks"):
+    for folder in ("tests/mjcf/models", "tests/urdf/models", "assets/tasks"):
         yield from ((path.name, path.read_bytes()) for path in (ROOT / folder).rglob("*.*"))
     for seed in range(60):
         yield from ((f"{seed}-{Path(name).name}", data) for name, data in random_model(seed).items())
@@ -57,7 +57,8 @@ def main(folder):
         (reader / name).write_bytes(data)
     mjcf = (f'"{word}"\n" {word}=\\"1\\""\n"<{word}/>"\n' for word in words_in("sim/mjcf/schema_rules.cpp"))
     task = (f'"\\x0a{word} = 1\\x0a"\n' for word in words_in("sim/task/task_writer.cpp"))
-    (folder / "words").write_text("".join([*mjcf, *task]))
+    urdf = (f'"{word}"\n"<{word}/>"\n' for word in words_in("sim/urdf/syntax.cpp"))
+    (folder / "words").write_text("".join([*mjcf, *task, *urdf]))
 
 
 if __name__ == "__main__":

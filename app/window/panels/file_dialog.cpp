@@ -35,7 +35,7 @@ bool row(const std::string& name, const std::string& note, ImU32 color = theme::
 
 /// Empty for a file that Kinegraph does not open.
 std::string kindOf(const fs::path& file) {
-  if (hasExtension(file, {".xml", ".mjcf"})) return "model";
+  if (hasExtension(file, {".xml", ".mjcf", ".urdf"})) return "model";
   return hasExtension(file, {".toml"}) ? "task" : isRunFile(file) ? "run" : "";
 }
 
@@ -94,8 +94,10 @@ void FileDialog::draw(const Settings& settings) {
   ui::bold(title_);
   if (!saving()) {
     ImGui::SameLine(0, px(5));
-    ui::text("a bundled task, or your own MJCF model, task or run. You can also drop a file on the window.",
-             theme::kMuted);
+    ui::text(
+        "a bundled task, or your own MJCF or URDF model, task or run. You can also drop a file on the "
+        "window.",
+        theme::kMuted);
   }
   ui::alignRight(ImGui::GetFrameHeight());
   if (ui::iconButton("Close", ui::Icon::Cross, "Esc", true) || ImGui::IsKeyPressed(ImGuiKey_Escape))

@@ -259,12 +259,33 @@ bool drawActuators(Task& task) {
   return changed;
 }
 
+/// URDF does not say whether a robot is bolted down.
+void drawBase(AppState& state) {
+  const Document& document = state.document;
+  if (document.source != Source::Model || !document.bare.modelFiles->fromUrdf) return;
+  ui::heading("Base");
+  int floating = document.options.floating ? 1 : 0;
+  if (!ui::segments(
+          std::array{"Fixed", "Floating"}, floating, ImGui::GetContentRegionAvail().x,
+          "Opens the robot again: bolted down, as an arm is, or free on a floor, to stand and walk.") ||
+      (floating == 1) == document.options.floating) {
+    return;
+  }
+  // The goal's flags were meant for the other robot.
+  ProblemOptions options = document.options;
+  options.goal = {.seconds = options.goal.seconds};
+  options.assignments.clear();
+  options.floating = floating == 1;
+  state.open(document.file, options);
+}
+
 }  // namespace
 
 void TaskPanel::draw(AppState& state) {
   Document& document = state.document;
   if (documentNumber_ != state.documentNumber()) openTerm_ = kNone;
   documentNumber_ = state.documentNumber();
+  drawBase(state);
   drawGoal(state);
   if (document.task() == nullptr) return ui::remark(document.whyNoTask, theme::kWarning);
 

@@ -1,4 +1,4 @@
-// Kinegraph's public interface: rollouts of an MJCF robot, and their exact gradients. It needs C++17.
+// Kinegraph's public interface: rollouts of an MJCF or URDF robot, and their exact gradients. It needs C++17.
 //
 // Arrays are flat, row after row, with MuJoCo's order and units. Every failure throws a std::runtime_error
 // that names its cause.
@@ -14,6 +14,7 @@ struct RobotOptions {
   std::string device = "auto";  // or "cpu", "cuda", "cuda:N"; "auto" is the first GPU, else the CPU
   bool f64 = false;             // compute in double precision, even where the model does not need it
   int threads = 0;              // of the CPU, which also pack a GPU's arrays; 0 takes one a core
+  bool floating = false;        // give a URDF robot a free base and a floor
 };
 
 /// A first state, and the controls that act on it. An empty qpos is the model's qpos0; the others, zeros.
@@ -43,7 +44,7 @@ struct WorldGradient {
 /// A model on a device. One thread at a time may use it.
 class [[gnu::visibility("default")]] Robot {
  public:
-  explicit Robot(const std::string& mjcfFile, const RobotOptions& options = {});
+  explicit Robot(const std::string& modelFile, const RobotOptions& options = {});
   ~Robot();
   Robot(Robot&& other) noexcept;
   Robot& operator=(Robot&& other) noexcept;
