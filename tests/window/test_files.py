@@ -53,6 +53,21 @@ class Files(WindowTest):
         self.assertEqual(settings["recentFiles"], [str(arm)])
         self.assertTrue(settings["overlays"]["contacts"])
 
+    def test_a_urdf_is_picked_set_free_and_reloaded(self):
+        shutil.copytree(Path(__file__).parents[1] / "urdf/models", self.folder, dirs_exist_ok=True)
+        window = self.open("cartpole", *QUICK)
+        self.assertNotIn("Floating", window.state["widgets"])
+        window.click("Open")
+        window.click("file crane.urdf")
+        window.until(lambda s: s["document"] == 2 and len(s["qpos"]) == 4 and not s["dialog"])
+        window.click("Floating")
+        window.until(lambda s: s["document"] == 3 and len(s["qpos"]) == 11)
+        window.keep_picture("urdf")
+        (self.folder / "meshes/wedge.dae").touch()
+        window.until(lambda s: s["document"] == 4 and len(s["qpos"]) == 11)
+        window.click("Fixed")
+        window.until(lambda s: s["document"] == 5 and len(s["qpos"]) == 4)
+
     def test_a_change_to_any_file_of_the_model_reloads_it(self):
         looks = '<mujoco><asset><mesh file="tip.obj"/><material name="paint" rgba="{} 1"/></asset></mujoco>'
         tip = "v 0 0 0\nv {0} 0 0\nv 0 {0} 0\nv 0 0 {0}\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
