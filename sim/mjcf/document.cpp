@@ -139,7 +139,7 @@ class DocumentReader {
       include.fail(fmt::format("files include each other deeper than the limit of {}", kMostFileNesting));
     }
     Node included = readFile(file, depth);
-    if (included.tag == "robot")
+    if (included.tag == "robot" && std::ranges::count(included.children, "link", &Node::tag) > 0)
       include.fail("a URDF file cannot be included; `kinegraph convert` translates it");
     return included;
   }

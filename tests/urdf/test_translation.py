@@ -55,7 +55,7 @@ class Translation(UrdfTest):
 
     def test_only_links_that_overlap_at_rest_lose_contact(self):
         arms = [link(name, BALL) for name in "abc"]
-        joints = [joint("hub", name, at=f"{x} 0 0") for name, x in zip("abc", (0, 0.09, 0.2))]
+        joints = [joint("hub", name, at=f"{x} 0 0") for name, x in (("a", 0), ("b", 0.09), ("c", 0.2))]
         model = self.convert(robot(link("hub"), *arms, *joints))
         self.assertEqual(list(model.exclude_signature), [(model.body("a").id << 16) + model.body("b").id])
         self.assertEqual(at_rest(model).ncon, 0)
