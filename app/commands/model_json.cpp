@@ -71,6 +71,7 @@ void addCounts(JsonObject& out, const Model& model) {
                                                               {"neq", model.equalities.size()},
                                                               {"ntendon", model.tendons.size()},
                                                               {"nsensor", model.sensors.size()},
+                                                              {"nsensordata", model.sensorDataSize()},
                                                               {"nkey", model.keyframes.size()}};
   for (const auto& [name, count] : counts) out.add(name, static_cast<double>(count));
   out.add("qpos0", model.qpos0);

@@ -10,6 +10,7 @@
 #include "sim/base/limits.hpp"
 #include "sim/base/spelling.hpp"
 #include "sim/io/text_file.hpp"
+#include "sim/model/mocap.hpp"
 
 namespace kinegraph {
 namespace {
@@ -88,7 +89,7 @@ class RolloutReader {
     RolloutFile file;
     for (const Json& world : root["worlds"]) {
       const std::string path = fmt::format("worlds[{}]", file.inputs.size());
-      expectObject(world, path, {"qpos", "qvel", "act", "ctrl", "weights"});
+      expectObject(world, path, {"qpos", "qvel", "act", "ctrl", "mocap_pos", "mocap_quat", "weights"});
       if (!world.contains("ctrl") || !world["ctrl"].is_array())
         json_.fail(path, "needs ctrl, a list with a row for each step");
       const int steps = static_cast<int>(world["ctrl"].size());
@@ -138,6 +139,50 @@ class RolloutReader {
     return values;
   }
 
+  void expectRows(const Json& rows, size_t count, const std::string& path, const std::string& what) const {
+    if (!rows.is_array() || rows.size() != count)
+      json_.fail(path, fmt::format("expected a list of {} rows, one a {}", count, what));
+  }
+
+  Numbers readSensorWeights(const Json& weights, const std::string& path, int steps) const {
+    Numbers values;
+    if (!weights.contains("sensordata")) return values;
+    expectRows(weights["sensordata"], steps, path, "step");
+    for (int step = 0; step < steps; ++step) {
+      append(weights["sensordata"][step], model_.sensorDataSize(), path, fmt::format("row {}: ", step),
+             values);
+      for (const Sensor& sensor : model_.sensors) {
+        const auto own = std::span(values).last(model_.sensorDataSize()).subspan(sensor.address, sensor.size);
+        if (!sensor.whyNotSimulated.empty() && std::ranges::count(own, 0.0) != sensor.size)
+          json_.fail(path, "weighs a sensor that is not simulated: " + sensor.whyNotSimulated);
+      }
+    }
+    return values;
+  }
+
+  Numbers readMocap(const Json& world, const std::string& path, int steps) const {
+    Numbers values;
+    if (!world.contains("mocap_pos") && !world.contains("mocap_quat")) return values;
+    const std::vector<Posed> own = mocapPoses(model_);
+    const auto part = [&](const std::string& key, int step, size_t body, const Numbers& otherwise) {
+      if (!world.contains(key)) return void(values.insert(values.end(), otherwise.begin(), otherwise.end()));
+      expectRows(world[key], steps, path + "." + key, "step");
+      expectRows(world[key][step], own.size(), path + "." + key, "mocap body");
+      append(world[key][step][body], otherwise.size(), path + "." + key, fmt::format("row {}: ", step),
+             values);
+    };
+    for (int step = 0; step < steps; ++step) {
+      if (own.empty()) json_.fail(path, "moves mocap bodies, and the model has none");
+      for (size_t body = 0; body < own.size(); ++body) {
+        part("mocap_pos", step, body, positionsOf(std::vector{own[body]}));
+        part("mocap_quat", step, body, quatsOf(std::vector{own[body]}));
+        if (std::ranges::count(std::span(values).last(4), 0.0) == 4)
+          json_.fail(path + ".mocap_quat", fmt::format("row {}: a quaternion has length zero", step));
+      }
+    }
+    return values;
+  }
+
   WorldInput readWorld(const Json& world, const std::string& path) const {
     WorldInput input{numbers(world, path, "qpos", model_.qpos0),
                      numbers(world, path, "qvel", Numbers(model_.nv)),
@@ -145,10 +190,12 @@ class RolloutReader {
     int step = 0;
     for (const Json& row : world["ctrl"])
       append(row, model_.nu(), path + ".ctrl", fmt::format("row {}: ", step++), input.ctrl);
+    input.mocap = readMocap(world, path, step);
     if (world.contains("weights")) {
-      expectObject(world["weights"], path + ".weights", {"qpos", "qvel"});
+      expectObject(world["weights"], path + ".weights", {"qpos", "qvel", "sensordata"});
       input.qposWeights = numbers(world["weights"], path + ".weights", "qpos", Numbers(model_.nq));
       input.qvelWeights = numbers(world["weights"], path + ".weights", "qvel", Numbers(model_.nv));
+      input.sensorWeights = readSensorWeights(world["weights"], path + ".weights.sensordata", step);
     }
     return input;
   }
@@ -174,6 +221,7 @@ std::string resultJson(const Model& model, const WorldResult& result, int steps,
   Json json{{"qpos", rowsOf(result.qpos, steps + 1, model.nq)},
             {"qvel", rowsOf(result.qvel, steps + 1, model.nv)},
             {"act", rowsOf(result.act, steps + 1, model.na)},
+            {"sensordata", rowsOf(result.sensordata, steps, model.sensorDataSize())},
             {"contacts", Json::array()}};
   for (const GeomContact& contact : result.contacts)
     json["contacts"].push_back({{"geoms", contact.geoms}, {"dist", contact.dist}});

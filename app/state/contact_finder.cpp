@@ -60,7 +60,7 @@ std::vector<Touch> ContactFinder::simulate() {
     touches.push_back(
         {toGlm(contact.pos),
          toGlm(parts_->forces.data()[i]) * (model.pairLaws[contact.pair].link2 == 0 ? -1.0F : 1.0F),
-         {model.colliders[pair.first].body, model.colliders[pair.second].body}});
+         {model.colliders[pair.first].frame.body, model.colliders[pair.second].frame.body}});
   }
   return touches;
 }

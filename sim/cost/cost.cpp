@@ -5,10 +5,12 @@ namespace {
 
 struct CostShape {
   int terms = 0, rows = 0, targets = 0, feet = 0, dofs = 0, remembered = 0;
+  std::vector<int> sensors;  // one for each term that reads one
 
   explicit CostShape(const Task& task) : remembered(columnsOf(task).remembered) {
     for (const Term& term : task.terms) {
       ++terms;
+      if (term.residual == Residual::Sensor) sensors.push_back(term.sensor);
       rows += rowCount(task, term);
       targets += targetWidth(task, term);
       feet += static_cast<int>(term.feet.size());
@@ -18,10 +20,10 @@ struct CostShape {
   bool operator==(const CostShape&) const = default;
 };
 
-/// The seconds for which a term counts at instant `k` of a stretch.
+/// The seconds for which a term counts at instant `k` of a horizon.
 double durationAt(const Task& task, const Term& term, int k, int intervals) {
   if (k < intervals) return task.intervalSeconds();
-  return infoOf(term.residual).subject == Subject::Actions ? 0 : task.intervalSeconds() + task.finalSeconds;
+  return readsAction(task, term) ? 0 : task.intervalSeconds() + task.finalSeconds;
 }
 
 template <class T>
@@ -41,6 +43,16 @@ std::vector<T> makeSchedule(const Task& task, int first, int intervals) {
   return schedule;
 }
 
+template <class T>
+std::vector<ActionControl<T>> actionControls(const Task& task) {
+  const double blend = task.actionSpace.spline ? 1.0 / task.stepsPerInterval() : 1;
+  std::vector<ActionControl<T>> controls;
+  controls.reserve(task.actionSpace.actions.size());
+  for (const Action& action : task.actionSpace.actions)
+    controls.push_back({action.actuator, T(action.scale * (1 - blend)), T(action.scale * blend)});
+  return controls;
+}
+
 void appendDofs(const Model& model, const Term& term, std::vector<TermDof>& dofs) {
   for (const int index : term.joints) {
     const Joint& joint = model.joints[index];
@@ -58,16 +70,53 @@ Columns columnsOf(const Task& task) {
 
 bool sameCostShape(const Task& a, const Task& b) { return CostShape(a) == CostShape(b); }
 
+bool readsAction(const Task& task, const Term& term) {
+  if (term.residual == Residual::Sensor)
+    return needOf(*task.model, task.model->sensors[term.sensor]) != SensorNeed::State;
+  return infoOf(term.residual).subject == Subject::Actions;
+}
+
 template <class T>
-Cost<T>::Cost(Device& device, const Task& task, int intervals)
-    : intervals_(intervals),
-      terms_(device, task.terms.size()),
-      scales_(device, CostShape(task).rows),
-      feet_(device, CostShape(task).feet),
-      dofs_(device, CostShape(task).dofs),
-      schedule_(device, intervals + 1, 1, CostShape(task).terms + CostShape(task).targets),
-      view_{columnsOf(task), CostShape(task).terms, CostShape(task).rows,
-            terms_.data(),   scales_.data(),        schedule_.view()} {}
+Cost<T>::Cost(const Simulator<T>& simulator, const Task& task, int intervals)
+    : simulator_(&simulator),
+      intervals_(intervals),
+      terms_(simulator.device(), task.terms.size()),
+      scales_(simulator.device(), CostShape(task).rows),
+      feet_(simulator.device(), CostShape(task).feet),
+      dofs_(simulator.device(), CostShape(task).dofs),
+      controls_(simulator.device(), actionControls<T>(task)),
+      schedule_(simulator.device(), intervals + 1, 1, CostShape(task).terms + CostShape(task).targets),
+      view_{columnsOf(task), CostShape(task).terms, CostShape(task).rows, terms_.data(),
+            scales_.data(),  schedule_.view(),      controls_.data()} {
+  if (const std::vector<int> chosen = CostShape(task).sensors; !chosen.empty())
+    sensors_.emplace(simulator.device(), *task.model, chosen, simulator.contactCapacity());
+}
+
+template <class T>
+CostInputs<T> Cost<T>::enqueueInputs(LaunchList& list, const CostedMotions<T>& motions, CostUse use) const {
+  CostInputs<T> inputs{simulator_->model(),
+                       simulator_->parameters(),
+                       view_,
+                       motions.worlds,
+                       intervals_,
+                       motions.states.strided(motions.hold),
+                       motions.actions};
+  if (!sensors_) return inputs;
+  SensorBatch<T>& batch =
+      sensorBatches_.try_emplace(motions.worlds, *sensors_, intervals_ + 1, motions.worlds, motions.hold)
+          .first->second;
+  batch.enqueueValues(list, motions.states, motions.controls, intervals_ * motions.hold);
+  inputs.sensorValues = batch.values();
+  if (use == CostUse::Derivatives) inputs.sensorJacobians = batch.enqueueJacobians(list);
+  return inputs;
+}
+
+template <class T>
+int Cost<T>::mostContacts() const {
+  int most = 0;
+  for (const auto& [worlds, batch] : sensorBatches_) most = std::max(most, batch.contactUse().most);
+  return most;
+}
 
 template <class T>
 void Cost<T>::update(const Task& task, int first) {
@@ -75,7 +124,7 @@ void Cost<T>::update(const Task& task, int first) {
   std::vector<T> scales;
   std::vector<FrameId> feet;
   std::vector<TermDof> dofs;
-  int target = view_.termCount;
+  int target = view_.termCount, number = 0;
   for (const Term& term : task.terms) {
     const int firstRow = static_cast<int>(scales.size()), rows = rowCount(task, term);
     terms.push_back({.residual = term.residual,
@@ -90,7 +139,9 @@ void Cost<T>::update(const Task& task, int first) {
                      .lookahead = static_cast<T>(term.lookahead),
                      .itemCount = term.feet.empty() ? rows : static_cast<int>(term.feet.size()),
                      .feet = feet_.data() + feet.size(),
-                     .dofs = dofs_.data() + dofs.size()});
+                     .dofs = dofs_.data() + dofs.size(),
+                     .firstNumber = number});
+    if (term.residual == Residual::Sensor) number += rows;
     for (int row = 0; row < rows; ++row)
       scales.push_back(term.scale.empty() ? 1 : static_cast<T>(term.scale[row]));
     feet.insert(feet.end(), term.feet.begin(), term.feet.end());

@@ -13,8 +13,9 @@ struct CostView {
   Columns columns;
   int termCount, rowCount;
   const TermView<T>* terms;
-  const T* scales;     // [rowCount]
-  Series<T> schedule;  // [instants][1][a weight a term | every target]
+  const T* scales;                   // [rowCount]
+  Series<T> schedule;                // [instants][1][a weight a term | every target]
+  const ActionControl<T>* controls;  // by action
 };
 
 /// Worlds at instants 0 to `intervals`. The action of interval k is row k + 1, after the one before them all.
@@ -25,8 +26,9 @@ struct CostInputs {
   CostView<T> cost;
   int worlds, intervals;
   Series<T> states, actions;
-  int commandedTerm = kNone;    // whose target each world has for itself
-  const T* commands = nullptr;  // [worlds][3]
+  Series<T> sensorValues, sensorJacobians;  // if a term reads a sensor
+  int commandedTerm = kNone;                // whose target each world has for itself
+  const T* commands = nullptr;              // [worlds][3]
 
   KG_HD int items() const { return (intervals + 1) * worlds; }
   KG_HD const T* target(int term, int k, int world) const {
@@ -38,6 +40,7 @@ template <class T>
 struct CostWorkspace {
   RobotState<T> state;
   InstantActions<T> actions{};
+  InstantSensors<T> sensors{};
   T *rows, *curvatures;
 
   KG_HD CostWorkspace(Arena& arena, const CostInputs<T>& in)
@@ -50,6 +53,8 @@ struct CostWorkspace {
   KG_HD void evaluate(const Team& team, const CostInputs<T>& in, int k, int world, const Store& store) {
     state.in = Inputs<T>::ofState(in.model, in.parameters(world), in.states(k, world));
     actions = {in.cost.columns, in.actions(k, world), in.actions(lesser(k + 1, in.intervals), world)};
+    sensors = {in.sensorValues(k, world), in.sensorJacobians(k, world), in.model.gradientSize(),
+               in.cost.controls};
     forwardKinematics(team, in.model, state.in.qpos, state.k);
     computeMotions(team, in.model, state.k, state.in.qvel, state.velocities);
     const T* schedule = in.cost.schedule(k, 0);
@@ -57,7 +62,8 @@ struct CostWorkspace {
     for (const int i : team.share(in.cost.termCount)) {
       const TermView<T>& term = in.cost.terms[i];
       const int first = term.rows.begin;
-      Residuals<T>{robot, actions, term, in.target(i, k, world), {in.cost.scales + first, rows + first, 1}}
+      Residuals<T>{
+          robot, actions, sensors, term, in.target(i, k, world), {in.cost.scales + first, rows + first, 1}}
           .run();
       store(i, schedule[i] * applyNorm(term, rows, curvatures));
       for (int row = first; row < term.rows.end; ++row) curvatures[row] *= schedule[i];
@@ -123,7 +129,7 @@ struct ExpandCost {
         const int first = term.rows.begin;
         const RowWriter<Dual<T>> writer(in.cost.scales + first, &work.jacobian(first, column),
                                         work.jacobian.stride);
-        Residuals<Dual<T>>{robot, work.actions, term, in.target(i, k, world), writer}.run();
+        Residuals<Dual<T>>{robot, work.actions, work.sensors, term, in.target(i, k, world), writer}.run();
       }
       T sum = 0;
       for (int row = 0; row < rows; ++row) sum += weighted(column, row) * work.rows[row];

@@ -27,12 +27,37 @@ struct TermView {
   int itemCount;  // of feet or dofs
   const FrameId* feet;
   const TermDof* dofs;
+  int firstNumber;  // among those of the task's sensors
 };
 
 template <class T>
 struct InstantActions {
   Columns columns;
   const T *previous, *own;
+};
+
+/// The control that an action moves at the first step of its interval.
+template <class T>
+struct ActionControl {
+  int actuator;
+  T byPrevious, byOwn;
+};
+
+/// A task's sensors at one instant.
+template <class T>
+struct InstantSensors {
+  const T* values;
+  const T* jacobian;  // a gradient row a number; null where no derivative is asked for
+  int width;
+  const ActionControl<T>* controls;
+
+  KG_HD T derivative(int number, const Columns& columns, int column) const {
+    const T* row = jacobian + number * width;
+    if (column < columns.tangent) return row[column];
+    const bool previous = column < columns.states();
+    const ActionControl<T>& control = controls[column - (previous ? columns.tangent : columns.states())];
+    return row[columns.tangent + control.actuator] * (previous ? control.byPrevious : control.byOwn);
+  }
 };
 
 /// Takes a residual's rows in order, scales them, and stores their values or their derivatives.
@@ -65,6 +90,7 @@ struct Residuals {
 
   const RobotView<S>& robot;
   const InstantActions<T>& actions;
+  const InstantSensors<T>& sensors;
   const TermView<T>& term;
   const T* target;
   RowWriter<S> write;
@@ -153,6 +179,15 @@ struct Residuals {
     for (int i = 0; i < actions.columns.actions; ++i) write(action(i) - previousAction(i));
   }
 
+  KG_HD void sensor() {
+    for (int i = 0; i < term.itemCount; ++i) {
+      S error = sensors.values[term.firstNumber + i] - target[i];
+      if constexpr (!std::is_same_v<S, T>)
+        error.derivative[0] = sensors.derivative(term.firstNumber + i, actions.columns, robot.column());
+      write(error);
+    }
+  }
+
   KG_HD_CALL void run() {
     // clang-format off
     switch (term.residual) {
@@ -171,6 +206,7 @@ struct Residuals {
       case Residual::Effort: return effort();
       case Residual::Smoothness: return smoothness();
       case Residual::Gait: return gait();
+      case Residual::Sensor: return sensor();
     }
     // clang-format on
   }

@@ -29,15 +29,7 @@ struct BackwardPass {
     for (const int link : team.share(1, m.linkCount)) a.inertias[link] = linkInertia(e, link);
     for (int solve = 0; solve < e.solves(); ++solve) {
       const Evaluation<T, V> now = e.atSolve(solve);
-      const T* qacc = now.isHeld() ? softQacc : rows[evaluation + 1].warmStart;
-      for (const int i : team.share(m.paddedDofs())) now.qacc[i] = i < m.nv ? qacc[i] : 0;
-      team.sync();
-      if constexpr (V == Variant::General) {
-        if (now.firm) holdAllButFriction(team, e, now);
-      }
-      computeMotions(team, m, e.k, now.qacc, a.ofQacc);
-      aimConstraints(team, now, now.qacc, a.ofQacc);
-      advanceConstraints(team, now, T(1));
+      restoreSolve(team, e, now, now.isHeld() ? softQacc : rows[evaluation + 1].warmStart, a.ofQacc);
       factorHessian(team, now);
     }
     if (!isImplicit()) return;
@@ -51,10 +43,10 @@ struct BackwardPass {
   }
 
   /// Adds to the step's gradient row; an inner evaluation of RK4 sets its own row, and adds to the step's
-  /// ctrl.
+  /// ctrl. `byQacc`, if not null, is what else the loss makes of each solve's qacc: [solves][nv].
   template <class Team>
-  KG_HD void run(const Team& team, const StepRows<T>& rows, const StepGradients<T>& gradients,
-                 int evaluation) const {
+  KG_HD void run(const Team& team, const StepRows<T>& rows, const StepGradients<T>& gradients, int evaluation,
+                 const T* byQacc) const {
     const Structure<T>& m = e.m;
     team.sync();
     for (const int i : team.share(m.paddedDofs())) {
@@ -72,6 +64,9 @@ struct BackwardPass {
         if (e.solves() > 1) computeMotions(team, m, e.k, now.qacc, a.ofQacc);
       }
       if (isImplicit() && !now.isHeld()) pullBackImplicit(team, now, a, implicit);
+      if (byQacc != nullptr) {
+        for (const int i : team.share(m.nv)) a.probe[i] += byQacc[solve * m.nv + i];
+      }
       solveCholesky(team, now.hessian, a.probe, a.spare);
       computeMotions(team, m, e.k, a.probe, a.ofProbe);
       pullBackLinks(team, now, a);

@@ -125,7 +125,7 @@ template <class Team, class T, Variant V>
 KG_HD void pullBackCoupling(const Team& team, const Evaluation<T, V>& e, const Adjoints<T, V>& a, int index) {
   const Structure<T>& m = e.m;
   const Row<T>& row = m.rows[index];
-  const CouplingCurve<T> curve(row, e.coordinates);
+  const CouplingCurve<T> curve(row, e.coordinates[greater(row.second, 0)].position);
   const T* byJacobian = a.byCurvedRow(m, index);
   const auto handOn = [&](int coordinate, T derivative, T bend) {
     if (coordinate == kNone) return;

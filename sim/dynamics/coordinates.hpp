@@ -25,7 +25,7 @@ KG_HD void placeCurvedRows(const Team& team, const Evaluation<T, Variant::Genera
   team.sync();
   for (const int index : team.share(m.firstCoupling, m.rowCount)) {
     const Row<T>& row = m.rows[index];
-    const CouplingCurve<T> curve(row, e.coordinates);
+    const CouplingCurve<T> curve(row, e.coordinates[greater(row.second, 0)].position);
     e.coordinates[m.nv + index] = {.position = e.coordinates[row.first].position - curve.value};
     for (int i = 0; i < m.paddedDofs(); ++i) {
       e.curvedRow(index)[i] =
@@ -80,6 +80,14 @@ KG_HD_CALL ByVelocity<S> cableForce(CoordinateParameters<T> own, const S& stretc
   return {-(spring + damper * cosine), cosine * cosine * cosine * -own.damping};
 }
 
+/// Of a coordinate's spring and damper.
+template <Variant V, class S, class T>
+KG_HD ByVelocity<S> passiveForce(const Coordinate<T>& law, const CoordinateParameters<T>& own,
+                                 const S& position, const S& rate) {
+  if (V == Variant::General && law.cable) return cableForce(own, position - law.slack.high, rate);
+  return {(law.slack.clamp(position) - position) * own.stiffness - rate * own.damping, -own.damping};
+}
+
 /// M has no entries between branches of the tree, and so K has none. A row that needs them stays explicit.
 template <class T, Variant V>
 KG_HD bool fitsImplicitUpdate(const Evaluation<T, V>& e, int coordinate) {
@@ -103,10 +111,7 @@ KG_HD void computeCoordinateForce(const Evaluation<T, V>& e, int index) {
   const Coordinate<T>& law = e.m.coordinates[index];
   CoordinateState<T>& c = e.coordinates[index];
   const T position = c.position, rate = e.along(index, e.qvel);
-  const CoordinateParameters<T> own = e.p().coordinate(index);
-  ByVelocity<T> passive{own.stiffness * (law.slack.clamp(position) - position) - own.damping * rate,
-                        -own.damping};
-  if (V == Variant::General && law.cable) passive = cableForce(own, position - law.slack.high, rate);
+  const ByVelocity<T> passive = passiveForce<V>(law, e.p().coordinate(index), position, rate);
   ByVelocity<T> actuation{0, 0};
   for (const int d : each(law.actuators.begin, law.actuators.end)) {
     const PackedActuator<T>& actuator = e.m.actuators[d];

@@ -14,12 +14,27 @@ KG_HD void prepareEvaluation(const Team& team, const Evaluation<T, V>& e,
                              LinkPoses links = LinkPoses::Unplaced) {
   const Structure<T>& m = e.m;
   for (const int i : team.share(m.paddedDofs())) e.qvel[i] = i < m.nv ? e.in.qvel[i] : 0;
-  forwardKinematics(team, m, e.in.qpos, e.k, links);
+  forwardKinematics(team, m, e.in.qpos, e.k, links, e.in.mocap);
   computeVelocities(team, m, e.k, e.qvel, m.gravity, e.velocities, e.accelerations);
   computeMassAndBias(team, e);
   placeCoordinates(team, e);
   addCoordinateForces(team, e);
   startConstraints(team, e);
+}
+
+/// Brings `now`, a solve of the prepared `e`, back to the qacc that it found. `motions` gets those of qacc.
+template <class Team, class T, Variant V>
+KG_HD void restoreSolve(const Team& team, [[maybe_unused]] const Evaluation<T, V>& e,
+                        const Evaluation<T, V>& now, const T* qacc, const Motions<T>& motions) {
+  const Structure<T>& m = now.m;
+  for (const int i : team.share(m.paddedDofs())) now.qacc[i] = i < m.nv ? qacc[i] : 0;
+  team.sync();
+  if constexpr (V == Variant::General) {
+    if (now.firm) holdAllButFriction(team, e, now);
+  }
+  computeMotions(team, m, now.k, now.qacc, motions);
+  aimConstraints(team, now, now.qacc, motions);
+  advanceConstraints(team, now, T(1));
 }
 
 template <class T, Variant V>

@@ -10,6 +10,20 @@
 
 namespace kinegraph {
 
+/// (dF/dz1)' probe, for one contact.
+template <class T>
+KG_HD Local<T, 6> pullBackHeldContact(const Evaluation<T, Variant::General>& soft,
+                                      const Evaluation<T, Variant::General>& firm, int index,
+                                      const Local<T, 6>& probe) {
+  const NoSlipCone<T>& cone = firm.noSlipCones[index];
+  const Local<T, 6>& z = firm.contacts[index].z;
+  const ContactState<T, 6>& c = soft.contacts[index];
+  Local<T, 6> byFriction = cone.stiffen(z, probe);
+  for (int k = 1; k < 6; ++k) byFriction[k] /= cone.weight[k];
+  return pullBackFrictionLimits(soft, c, cone.pullBackLimits(z, probe))
+      .moved(soft.stiffen(c, c.z, byFriction), -1);
+}
+
 /// Takes y2 in `a.probe` and `a.ofProbe`. Sets `a.byHeldForces` and `a.byHeldZ`, and leaves the adjoint of
 /// the first solve's qacc in `a.probe`.
 template <class Team, class T>
@@ -24,14 +38,8 @@ KG_HD void pullBackHeldForces(const Team& team, const Evaluation<T, Variant::Gen
     a.byHeldForces[i] = slips ? 0 : firm.along(m.constraints[i].coordinate, a.probe);
   }
   for (const int i : team.share(soft.in.contactCount)) {
-    const NoSlipCone<T>& cone = firm.noSlipCones[i];
-    const Local<T, 6>& z = firm.contacts[i].z;
     auto& c = soft.contacts[i];
-    const Local<T, 6> probe = c.toLocal(soft.relativeMotion(a.ofProbe, c));
-    Local<T, 6> byFriction = cone.stiffen(z, probe);
-    for (int k = 1; k < 6; ++k) byFriction[k] /= cone.weight[k];
-    a.byHeldZ[i] = pullBackFrictionLimits(soft, c, cone.pullBackLimits(z, probe))
-                       .moved(soft.stiffen(c, c.z, byFriction), -1);
+    a.byHeldZ[i] = pullBackHeldContact(soft, firm, i, c.toLocal(soft.relativeMotion(a.ofProbe, c)));
     c.setLoad(a.byHeldZ[i]);
   }
   team.sync();

@@ -67,18 +67,29 @@ class RowEvaluator {
   }
 
  private:
-  /// A wrench about `point` on a link, felt by the dofs after `lastSpared`.
-  KG_HD_CALL void apply(int link, const Vec3<S>& point, const Spatial<S>& wrench, int lastSpared = kNone) {
-    const Spatial<S> aboutOrigin = wrench.forceFrom(point - robot_.origin(link).template as<S>());
-    for (int dof = m_.links[link].lastDof; dof > lastSpared; dof = m_.dofs[dof].parent) {
-      sink_.add(dof, dot(robot_.axis(dof), aboutOrigin));
+  /// A sink takes either the Jacobian's entries, or with `addWrench` what each body feels.
+  static constexpr bool kByBody = requires { &Sink::addWrench; };
+
+  /// A wrench about `point` on a body, felt by the dofs after `lastSpared`.
+  KG_HD_CALL void apply(int body, const Vec3<S>& point, const Spatial<S>& wrench,
+                        [[maybe_unused]] int lastSpared = kNone) {
+    if constexpr (kByBody) {
+      sink_.addWrench(body, point, wrench);
+    } else {
+      const int link = m_.bodies[body].link;
+      const Spatial<S> aboutOrigin = wrench.forceFrom(point - robot_.origin(link).template as<S>());
+      for (int dof = m_.links[link].lastDof; dof > lastSpared; dof = m_.dofs[dof].parent)
+        add(dof, dot(robot_.axis(dof), aboutOrigin));
     }
   }
-  KG_HD void applyApart(int linkA, const Vec3<S>& pointA, int linkB, const Vec3<S>& pointB,
+  KG_HD void applyApart(int bodyA, const Vec3<S>& pointA, int bodyB, const Vec3<S>& pointB,
                         const Spatial<S>& onA) {
-    if (linkA == linkB) return;
-    apply(linkA, pointA, onA);
-    apply(linkB, pointB, onA * S(-1));
+    if (kByBody ? bodyA == bodyB : m_.bodies[bodyA].link == m_.bodies[bodyB].link) return;
+    apply(bodyA, pointA, onA);
+    apply(bodyB, pointB, onA * S(-1));
+  }
+  KG_HD void add([[maybe_unused]] int dof, [[maybe_unused]] const S& entry) {
+    if constexpr (!kByBody) sink_.add(dof, entry);
   }
   KG_HD static Vec3<S> vectorAt(const T* numbers) { return Vec3<T>::load(numbers).template as<S>(); }
 
@@ -86,21 +97,21 @@ class RowEvaluator {
   KG_HD S tendon(const Row<T>& row) {
     S length = 0;
     T share = 1;  // of the branch that the last pulley began
-    int link = kNone;
+    int body = kNone;
     Vec3<S> point{};
-    const auto goTo = [&](int nextLink, const Vec3<S>& next) {
-      if (link != kNone) {
+    const auto goTo = [&](int nextBody, const Vec3<S>& next) {
+      if (body != kNone) {
         length += norm(next - point) * share;
-        applyApart(nextLink, next, link, point, {{}, normalized(next - point) * S(share)});
+        applyApart(nextBody, next, body, point, {{}, normalized(next - point) * S(share)});
       }
-      link = nextLink;
+      body = nextBody;
       point = next;
     };
     for (int i = row.first; i < row.second; ++i) {
       const PathPoint<T>& stop = m_.pathPoints[i];
       if (stop.type == WrapType::Pulley) {
         share = 1 / stop.size;
-        link = kNone;
+        body = kNone;
         continue;
       }
       const Pose<S> frame = robot_.pose(stop.frame);
@@ -113,7 +124,7 @@ class RowEvaluator {
                               stop.hasSide ? &side : nullptr);
       }
       if (!detour.taken) continue;
-      goTo(stop.frame.link, frame * detour.entry);
+      goTo(stop.frame.body, frame * detour.entry);
       length += detour.length * share;
       point = frame * detour.exit;
     }
@@ -123,7 +134,7 @@ class RowEvaluator {
   /// Of the ball joint whose dofs start at `first`.
   KG_HD S ballAngle(const Row<T>& row) {
     const Vec3<S> turn = rotationVector(robot_.turn(row.first)), axis = normalized(turn);
-    for (int k = 0; k < 3; ++k) sink_.add(row.first + k, axis[k]);
+    for (int k = 0; k < 3; ++k) add(row.first + k, axis[k]);
     return norm(turn);
   }
 
@@ -134,15 +145,15 @@ class RowEvaluator {
     const Quat<S> turn = robot_.turn(row.first + slides);
     const Vec3<S> gear = vectorAt(row.data + slides),
                   axis = row.component != 0 ? turn.inverse() * gear : gear;
-    for (int k = 0; k < slides; ++k) sink_.add(row.first + k, S(row.data[k]));
-    for (int k = 0; k < 3; ++k) sink_.add(row.first + slides + k, axis[k]);
+    for (int k = 0; k < slides; ++k) add(row.first + k, S(row.data[k]));
+    for (int k = 0; k < 3; ++k) add(row.first + slides + k, axis[k]);
     return slides == 0 ? dot(rotationVector(turn), axis) : S(0);
   }
 
   /// The gear `data` as a force and a torque along `axes`, at a site.
   KG_HD void applyGear(const Row<T>& row, const Quat<S>& axes, const Attachment<T>& site, T sign,
                        int lastSpared) {
-    apply(site.link, robot_.pose(site).pos,
+    apply(site.body, robot_.pose(site).pos,
           Spatial<S>{axes * vectorAt(row.data + 3), axes * vectorAt(row.data)} * S(sign), lastSpared);
   }
 
@@ -163,7 +174,7 @@ class RowEvaluator {
     const Vec3<S> across = offset - axis * along;
     const S squared = square(row.data[0]) - dot(across, across),
             rodAlong = squared > 0 ? sqrt(squared) : S(0);
-    applyApart(row.a.link, crank, row.b.link, crank, {{}, squared > 0 ? axis + across / rodAlong : axis});
+    applyApart(row.a.body, crank, row.b.body, crank, {{}, squared > 0 ? axis + across / rodAlong : axis});
     return along - rodAlong;
   }
 
@@ -171,15 +182,17 @@ class RowEvaluator {
   KG_HD void adhesion(const Row<T>& row) {
     const auto touches = [&](int index) {
       const GeomPair<T>& pair = m_.pairs[robot_.in.contacts[index].pair];
-      return m_.colliders[pair.first].body == row.first || m_.colliders[pair.second].body == row.first;
+      return m_.colliders[pair.first].frame.body == row.first ||
+             m_.colliders[pair.second].frame.body == row.first;
     };
     int count = 0;
     for (int i = 0; i < robot_.in.contactCount; ++i) count += touches(i);
     for (int i = 0; i < robot_.in.contactCount; ++i) {
       if (!touches(i)) continue;
       const PairLaw<T>& law = m_.pairLaws[robot_.in.contacts[i].pair];
-      const ContactPoint<S> contact = robot_.contact(i);
-      applyApart(law.link1, contact.pos, law.link2, contact.pos, {{}, contact.normal * S(T(1) / count)});
+      const Contact<S> contact = robot_.contact(i);
+      applyApart(law.bodies[0], contact.pos, law.bodies[1], contact.pos,
+                 {{}, contact.normal * S(T(1) / count)});
     }
   }
 
@@ -193,8 +206,8 @@ class RowEvaluator {
   /// One world component of a's position less b's.
   KG_HD RowValue<S> connect(const Row<T>& row) {
     const Vec3<S> a = robot_.pose(row.a).pos, b = robot_.pose(row.b).pos, axis = Vec3<S>::unit(row.component);
-    apply(row.a.link, a, {{}, axis});
-    apply(row.b.link, b, {{}, -axis});
+    apply(row.a.body, a, {{}, axis});
+    apply(row.b.body, b, {{}, -axis});
     return {dot(a - b, axis), dot(pointAcceleration(row.a.link, a) - pointAcceleration(row.b.link, b), axis)};
   }
 
@@ -203,7 +216,7 @@ class RowEvaluator {
     const Quat<S> a = robot_.pose(row.a).quat, b = robot_.pose(row.b).quat;
     // That component of b^-1 x a is the inner product of any quaternion x with `probe`.
     const Quat<S> probe = b * Quat<S>{0, Vec3<S>::unit(row.component) * S(row.data[0])} * a.inverse();
-    applyApart(row.a.link, {}, row.b.link, {}, {probe.v * S(T(0.5)), {}});
+    applyApart(row.a.body, {}, row.b.body, {}, {probe.v * S(T(0.5)), {}});
     const Vec3<S> spinA = robot_.velocity(row.a.link).angular, spinB = robot_.velocity(row.b.link).angular;
     const Vec3<S> gain = robot_.acceleration(row.a.link).angular - robot_.acceleration(row.b.link).angular;
     return {probe.w, dot(probe.v, gain + cross(spinA, spinB)) * T(0.5) -
@@ -215,7 +228,7 @@ class RowEvaluator {
       const Counterweight<T>& weight = m_.counterweights[i];
       const Attachment<T> centre = inertialFrame(m_, robot_.p(), weight.body);
       const Vec3<T> force = m_.gravity * (-weight.share * robot_.p().mass(weight.body));
-      apply(centre.link, robot_.pose(centre).pos, {{}, force.template as<S>()});
+      apply(centre.body, robot_.pose(centre).pos, {{}, force.template as<S>()});
     }
   }
 
@@ -226,13 +239,15 @@ class RowEvaluator {
 
 /// A coupling's position is that of the coordinate `first`, less this function of the coordinate `second`:
 /// the quartic with coefficients data[0...4] about data[5].
-template <class T>
+template <class S>
 struct CouplingCurve {
-  T value, derivative, bend;
+  using T = Real<S>;
 
-  KG_HD CouplingCurve(const Row<T>& row, const CoordinateState<T>* coordinates) {
+  S value, derivative, bend;
+
+  KG_HD CouplingCurve(const Row<T>& row, const S& second) {
     const T* c = row.data;
-    const T x = row.second == kNone ? 0 : coordinates[row.second].position - c[5];
+    const S x = row.second == kNone ? S(0) : second - c[5];
     value = c[0] + x * (c[1] + x * (c[2] + x * (c[3] + x * c[4])));
     derivative = c[1] + x * (2 * c[2] + x * (3 * c[3] + x * 4 * c[4]));
     bend = 2 * c[2] + x * (6 * c[3] + x * 12 * c[4]);

@@ -6,6 +6,8 @@
 
 namespace kinegraph {
 
+constexpr int kMocapNumbers = 7;
+
 template <class T>
 struct Kinematics {
   Pose<T>* links;    // [linkCount], in the world
@@ -67,10 +69,17 @@ KG_HD Pose<T> poseInParent(const Structure<T>& m, const Link<T>& link, const T* 
   return pose;
 }
 
-/// Fills `k.links` only.
+/// Fills `k.links` only. `mocap` is a position and a quaternion for each mocap body, or null for the model's
+/// own.
 template <class Team, class T>
-KG_HD void placeLinks(const Team& team, const Structure<T>& m, const T* qpos, const Kinematics<T>& k) {
-  for (const int link : team.share(m.linkCount)) k.links[link] = poseInParent(m, m.links[link], qpos, k.axes);
+KG_HD void placeLinks(const Team& team, const Structure<T>& m, const T* qpos, const Kinematics<T>& k,
+                      const T* mocap = nullptr) {
+  for (const int link : team.share(m.linkCount)) {
+    k.links[link] = poseInParent(m, m.links[link], qpos, k.axes);
+    if (mocap == nullptr || m.links[link].mocap == kNone) continue;
+    const T* pose = mocap + kMocapNumbers * m.links[link].mocap;
+    k.links[link] = {Vec3<T>::load(pose), normalized(Quat<T>::load(pose + 3))};
+  }
   team.sync();
   int begin = 0;
   for (const int level : each(m.levelCount)) {
@@ -103,8 +112,8 @@ enum class LinkPoses { Unplaced, Placed };
 
 template <class Team, class T>
 KG_HD void forwardKinematics(const Team& team, const Structure<T>& m, const T* qpos, const Kinematics<T>& k,
-                             LinkPoses links = LinkPoses::Unplaced) {
-  if (links == LinkPoses::Unplaced) placeLinks(team, m, qpos, k);
+                             LinkPoses links = LinkPoses::Unplaced, const T* mocap = nullptr) {
+  if (links == LinkPoses::Unplaced) placeLinks(team, m, qpos, k, mocap);
   for (const int i : team.share(m.nv)) k.axes[i] = worldAxis(m, i, k);
   team.sync();
 }

@@ -16,6 +16,7 @@ struct Inputs {
   const T *qpos, *qvel, *act, *ctrl;
   const Contact<T>* contacts;
   int contactCount;
+  const T* mocap = nullptr;  // see placeLinks
 
   /// With no controls and no contacts.
   KG_HD static Inputs ofState(const Structure<T>& m, const T* parameters, const T* state) {
@@ -62,6 +63,7 @@ class RobotView : public RobotState<Real<Scalar>> {
                                                   : kNone),
         contactJacobians_(contactJacobians) {}
 
+  KG_HD int column() const { return column_; }
   /// The dof whose position or rate is nudged, or kNone.
   KG_HD int nudged() const { return nudged_; }
   KG_HD bool moves(int link) const { return isNudged() && m.dofs[nudged_].moves.contains(link); }
@@ -122,22 +124,28 @@ class RobotView : public RobotState<Real<Scalar>> {
                 axisRate + crossMotion(ownAxis(), own - velocities[dof.jointEnd]));
   }
 
-  KG_HD ContactPoint<S> contact(int index) const {
+  KG_HD Contact<S> contact(int index) const {
     const Contact<T>& at = in.contacts[index];
-    if (!isNudged()) return {at.pos.template as<S>(), at.normal.template as<S>(), at.dist};
-    const PairLaw<T>& law = m.pairLaws[at.pair];
-    const ContactJacobian<T>& jacobian = contactJacobians_[index];
-    // Moving the first geom alone is moving both, and the second back.
-    const Spatial<T> both = moves(law.link1) ? k.axisAt(m, nudged_, at.pos) : Spatial<T>{};
-    const Spatial<T> second =
-        k.axisAt(m, nudged_, jacobian.pivot) * T(int{moves(law.link2)} - int{moves(law.link1)});
-    Vec3<T> shift = both.linear, turn = both.angular;
-    for (int d = 0; d < 6; ++d) {
-      const T rate = d < 3 ? second.angular[d] : second.linear[d - 3];
-      shift += jacobian.along[d].pos * rate;
-      turn += jacobian.along[d].turn * rate;
+    Vec3<T> shift{}, turn{};
+    T opening = 0;
+    if (isNudged()) {
+      const PairLaw<T>& law = m.pairLaws[at.pair];
+      const ContactJacobian<T>& jacobian = contactJacobians_[index];
+      // Moving the first geom alone is moving both, and the second back.
+      const Spatial<T> both = moves(law.link1) ? k.axisAt(m, nudged_, at.pos) : Spatial<T>{};
+      const Spatial<T> second =
+          k.axisAt(m, nudged_, jacobian.pivot) * T(int{moves(law.link2)} - int{moves(law.link1)});
+      shift = both.linear;
+      turn = both.angular + at.normal * dot(jacobian.twistLag, both.angular);
+      for (int d = 0; d < 6; ++d) {
+        const T rate = d < 3 ? second.angular[d] : second.linear[d - 3];
+        shift += jacobian.along[d].pos * rate;
+        turn += jacobian.along[d].turn * rate;
+        opening += jacobian.along[d].dist * rate;
+      }
     }
-    return {lift(at.pos, shift), lift(at.normal, cross(turn, at.normal)), at.dist};
+    return {at.pair, lift(at.dist, opening), lift(at.pos, shift), lift(at.normal, cross(turn, at.normal)),
+            lift(at.tangent, cross(turn, at.tangent))};
   }
 
  private:

@@ -26,6 +26,7 @@ add_library(kinegraph_mjcf OBJECT
   portable_model.cpp
   schema.cpp
   schema_rules.cpp
+  sensors.cpp
   settings.cpp
   values.cpp
   visuals.cpp)

@@ -1,4 +1,4 @@
-// What joins or watches the parts of the tree: contact pairs, excludes, equalities, tendons and sensors.
+// What joins the parts of the tree: contact pairs, excludes, equalities and tendons.
 #include "sim/mjcf/compilation.hpp"
 #include "sim/mjcf/values.hpp"
 
@@ -187,19 +187,6 @@ void compileEqualities(Compilation& compilation) {
 void compileTendons(Compilation& compilation) {
   for (const Node* node : sectionItems(compilation.root, "tendon")) {
     compilation.add("tendon", compilation.model.tendons, readTendon(*node, compilation));
-  }
-}
-
-void compileSensors(Compilation& compilation) {
-  for (const Node* node : sectionItems(compilation.root, "sensor")) {
-    Sensor sensor{.type = node->tag};
-    identify(*node, sensor);
-    for (const Attribute& attribute : node->attributes) {
-      if (attribute.refersTo.empty()) continue;
-      if (sensor.object.empty() && attribute.name != "refname") sensor.object = attribute.text;
-      if (attribute.refersTo != "object") compilation.resolveOrWarn(*node, attribute.name);
-    }
-    compilation.model.sensors.push_back(std::move(sensor));
   }
 }
 

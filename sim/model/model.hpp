@@ -10,6 +10,7 @@
 #include "sim/base/error.hpp"
 #include "sim/math/rotation.hpp"
 #include "sim/model/assets.hpp"
+#include "sim/model/sensor_kinds.hpp"
 #include "sim/model/types.hpp"
 
 namespace kinegraph {
@@ -121,10 +122,15 @@ struct Light : Element {
   std::array<float, 3> ambient{}, diffuse{0.7F, 0.7F, 0.7F}, specular{0.3F, 0.3F, 0.3F};
 };
 
-/// Sensors are listed, not simulated.
 struct Sensor : Element {
-  std::string type;    // its element's name, such as "gyro"
-  std::string object;  // the name of what it measures; may be empty
+  SensorKind kind = SensorKind::Clock;
+  int address = 0, size = 0;  // in sensordata
+  SensorObject object, reference;
+  double cutoff = 0;
+  unsigned data = 0;  // of RangeData or ContactData
+  int slots = 1;      // of a contact sensor
+  ContactReduction reduction = ContactReduction::None;
+  std::string whyNotSimulated;  // empty if it is; else only its place in sensordata counts
 };
 
 /// How the file asks to be seen at first.
@@ -207,7 +213,7 @@ struct Flags {
 struct Options {
   SourceLocation source;
   double timestep = 0.002;
-  Vec3d gravity{0, 0, -9.81}, wind{};
+  Vec3d gravity{0, 0, -9.81}, wind{}, magnetic{0, -0.5, 0};
   double density = 0, viscosity = 0;  // of the medium
   double impratio = 1;
   Integrator integrator = Integrator::Euler;
@@ -252,6 +258,7 @@ struct Model {
   std::vector<std::string> warnings;  // "FILE:LINE: what", for faults that cannot change the physics
 
   int nu() const { return static_cast<int>(actuators.size()); }
+  int sensorDataSize() const { return sensors.empty() ? 0 : sensors.back().address + sensors.back().size; }
 };
 
 }  // namespace kinegraph

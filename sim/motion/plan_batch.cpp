@@ -46,15 +46,7 @@ DeviceTask<T>::DeviceTask(const Simulator<T>& simulator, const Task& task, int i
       actions_(device(), mapActions<T>(task.actionSpace)),
       horizon_{columnsOf(task),         intervals,         task.stepsPerInterval(),
                task.actionSpace.spline, actuators_.data(), actions_.data()},
-      cost_(device(), task, intervals) {}
-
-template <class T>
-CostInputs<T> DeviceTask<T>::costInputs(const PlansView<T>& plans) const {
-  return {model(),      simulator_->parameters(),
-          cost_.view(), plans.worlds,
-          intervals(),  plans.states.strided(horizon_.hold),
-          plans.actions};
-}
+      cost_(simulator, task, intervals) {}
 
 template <class T>
 Plan DeviceTask<T>::download(const PlansView<T>& plans, int world) const {
@@ -119,8 +111,10 @@ void PlanBatch<T>::enqueueRollout(LaunchList& list, const Feedback<T>& feedback,
 template <class T>
 void PlanBatch<T>::enqueueTotals(LaunchList& list, bool firstRollout) const {
   const Horizon<T>& horizon = deviceTask_->horizon();
-  enqueueCost(list, EvaluateCost<T>{deviceTask_->costInputs(plans()), termCosts_.view(), {}},
-              deviceTask_->lanes());
+  enqueueCost(
+      list,
+      EvaluateCost<T>{deviceTask_->enqueueCostInputs(list, plans(), CostUse::Values), termCosts_.view(), {}},
+      deviceTask_->lanes());
   list.add(SumCost<T>{plans(), horizon.intervals, rollout_.status().data(), tallies_.data(), firstRollout},
            {worlds(), kWarpSize},
            rollout_.inspected(kNone).costs(termCosts_.view(), horizon.intervals + 1, horizon.hold));
@@ -149,7 +143,8 @@ Ghosts PlanBatch<T>::ghosts(int most) const {
 
 template <class T>
 Tally PlanBatch<T>::tally() const {
-  Tally all{};
+  // Sensors look at the last state too, which no step has collided.
+  Tally all{.mostContacts = deviceTask_->cost().mostContacts()};
   for (const Tally& one : tallies_.download()) {
     all = {std::max(all.mostContacts, one.mostContacts), all.diverged + one.diverged};
   }

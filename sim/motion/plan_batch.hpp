@@ -34,7 +34,11 @@ class DeviceTask {
   int lanes() const { return simulator_->lanes(); }
 
   Cost<T>& cost() { return cost_; }
-  CostInputs<T> costInputs(const PlansView<T>& plans) const;
+  CostInputs<T> enqueueCostInputs(LaunchList& list, const PlansView<T>& plans, CostUse use) const {
+    return cost_.enqueueInputs(
+        list, {plans.worlds, horizon_.hold, plans.states, plans.controls, plans.actions}, use);
+  }
+  const Cost<T>& cost() const { return cost_; }
   int termCount() const { return cost_.view().termCount; }
 
   /// One of `plans`, but for its gains.

@@ -143,8 +143,7 @@ class PairPacker {
     if (colliderOfGeom_[index] == kNone) {
       const Geom& geom = model_.geoms[index];
       colliderOfGeom_[index] = static_cast<int>(packed_.colliders.size());
-      packed_.colliders.push_back(
-          {packed_.geoms[index], {geom.type, geom.asset, geom.size.as<T>()}, index, geom.body});
+      packed_.colliders.push_back({packed_.geoms[index], {geom.type, geom.asset, geom.size.as<T>()}, index});
       radii_.push_back(boundingRadius(model_, geom));
     }
     return static_cast<short>(colliderOfGeom_[index]);

@@ -59,7 +59,10 @@ bool isPlainSlider(const Model& model, int index) {
 
 template <class T>
 void packLinkBodies(const Model& model, const std::vector<Placement>& placements, PackedModel<T>& packed) {
-  for (Link<T>& link : packed.links) link.firstBody = kNone;
+  for (Link<T>& link : packed.links) link.firstBody = link.mocap = kNone;
+  for (int i = 0, mocap = 0; i < std::ssize(model.bodies); ++i) {
+    if (model.bodies[i].mocap) packed.links[placements[i].link].mocap = mocap++;
+  }
   packed.linkBodies.resize(model.bodies.size());
   for (int i = static_cast<int>(model.bodies.size()) - 1; i >= 0; --i) {
     packed.linkBodies[i] = {.next = std::exchange(packed.links[placements[i].link].firstBody, i),
@@ -193,7 +196,8 @@ void packTree(const Model& model, PackedModel<T>& packed) {
   packLinkBodies(model, placements, packed);
   packLevels(packed);
   packDofs(model, packed);
-  for (const Placement& body : placements) packed.bodies.push_back({body.link, body.pose.as<T>()});
+  for (const Placement& body : placements)
+    packed.bodies.push_back({body.link, body.pose.as<T>(), static_cast<int>(packed.bodies.size())});
   for (const Geom& geom : model.geoms) packed.geoms.push_back(packed.attach(geom.body, geom.pose));
   for (const Site& site : model.sites) packed.sites.push_back(packed.attach(site.body, site.pose));
 

@@ -40,7 +40,7 @@ struct PackedModel {
 
   /// The frame at `pose` in a body. Needs packTree.
   Attachment<T> attach(int body, const Posed& pose) const {
-    return {bodies[body].link, bodies[body].pose * pose.as<T>()};
+    return {bodies[body].link, bodies[body].pose * pose.as<T>(), body};
   }
   Parameters<T> parameters() const { return {view.layout, reinterpret_cast<const T*>(row.data())}; }
   bool moves(int body) const { return links[bodies[body].link].lastDof != kNone; }

@@ -9,8 +9,8 @@ namespace kinegraph {
 /// A body's centre of mass and principal axes.
 template <class T, class N>
 KG_HD Attachment<T> inertialFrame(const Structure<T>& m, const ParameterRow<N>& p, int body) {
-  return {m.bodies[body].link,
-          m.bodies[body].pose * Pose<T>{p.centre(body), m.linkBodies[body].inertialQuat}};
+  return {m.bodies[body].link, m.bodies[body].pose * Pose<T>{p.centre(body), m.linkBodies[body].inertialQuat},
+          body};
 }
 
 /// The bodies of a link as one.

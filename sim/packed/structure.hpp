@@ -41,6 +41,7 @@ template <class T>
 struct Attachment {
   int link;
   Pose<T> pose;
+  int body;  // one of the link's
 };
 
 /// LinkPoses are in depth-first order, after link 0, the world.
@@ -53,6 +54,7 @@ struct Link {
   int lastDof;     // that moves it, or kNone
   IndexRange joints;
   int firstBody;
+  int mocap;  // its place among the mocap bodies, or kNone
 };
 
 template <class T>
@@ -185,7 +187,7 @@ template <class T>
 struct Collider {
   Attachment<T> frame;
   Shape<T> shape;
-  int geom, body;
+  int geom;
 };
 
 /// Two colliders that may touch; the first has the lower type.

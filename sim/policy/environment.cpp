@@ -94,15 +94,15 @@ void Environment<T>::enqueueStep(LaunchList& list, int k) const {
 
 template <class T>
 void Environment<T>::enqueueEnd(LaunchList& list) const {
-  const CostInputs<T> costs = costInputs();
+  const CostInputs<T> costs = enqueueCostInputs(list, CostUse::Values);
   enqueueCost(list, EvaluateCost<T>{costs, view_.plans.termCosts, residuals_.view()}, task_.lanes());
   list.add(EndEpisodes<T>{view_, batch_.rollout().status().data(), costs.cost.terms, residuals_.view()},
            {.items = batch_.worlds(), .lanes = kWarpSize});
 }
 
 template <class T>
-CostInputs<T> Environment<T>::costInputs() const {
-  CostInputs<T> costs = task_.costInputs(view_.plans);
+CostInputs<T> Environment<T>::enqueueCostInputs(LaunchList& list, CostUse use) const {
+  CostInputs<T> costs = task_.enqueueCostInputs(list, view_.plans, use);
   costs.commandedTerm = commandedTerm_;
   costs.commands = commands_.data();
   return costs;

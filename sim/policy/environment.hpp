@@ -29,7 +29,7 @@ class Environment {
   const DeviceTask<T>& task() const { return task_; }
   const PlanBatch<T>& batch() const { return batch_; }
   /// With each world's own command.
-  CostInputs<T> costInputs() const;
+  CostInputs<T> enqueueCostInputs(LaunchList& list, CostUse use) const;
 
  private:
   int commandedTerm_;

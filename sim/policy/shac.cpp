@@ -41,7 +41,9 @@ void Shac<T>::enqueue(LaunchList& list) const {
   environment_.enqueueReset(list);
   actor_.enqueueRollout(list);
   environment_.enqueueEnd(list);
-  enqueueCost(list, ExpandCost<T>{environment_.costInputs(), costGradients_.view(), {}});
+  enqueueCost(
+      list,
+      ExpandCost<T>{environment_.enqueueCostInputs(list, CostUse::Derivatives), costGradients_.view(), {}});
   slowCritic_.enqueueRenew(list);
   slowCritic_.enqueueForward(list, criticActivations_, actor_.rowsAt(0, intervals_ + 1));
   list.add(WeighReturns<T>{view_, criticActivations_.outputs(), criticActivations_.outputGradients(),
@@ -123,7 +125,7 @@ void Shac<T>::upload(const Task& task, const Training& training, int plannedStep
 
 template <class T>
 TrainingStep Shac<T>::download(Training& training) {
-  TrainingStep step;
+  TrainingStep step{.mostContacts = environment_.task().cost().mostContacts()};
   double intervals = 0, cost = 0, logAdjoints = 0;
   for (const EpisodeEnd& end : environment_.downloadEnds()) {
     step.divergedWorlds += end.diverged;

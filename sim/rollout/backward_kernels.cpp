@@ -18,7 +18,9 @@ KG_HD void BackwardKernel<T, V>::operator()(const Team& team, int item, std::byt
     const int offset = seed * slot.m.gradientSize();
     const StepGradients<T> gradients{seeds.own(0, world) + offset, seeds.inner(0, world) + offset,
                                      seeds.inner.stepStride, seeds.next(0, world) + offset};
-    pass.run(team, rows, gradients, slot.evaluation());
+    const T* byQacc = seeds.byQacc(0, world);
+    pass.run(team, rows, gradients, slot.evaluation(),
+             byQacc == nullptr ? nullptr : byQacc + seed * pass.e.solves() * slot.m.nv);
   }
 }
 

@@ -17,7 +17,7 @@ KG_HD void ContactJacobianKernel<T, V>::operator()(const Team& team, int world, 
   if (in.contactCount == 0) return;
   Arena arena(workspace);
   const WorldCollider<T, V> collider(arena, slot.m, assets);
-  collider.place(team, in.qpos);
+  collider.place(team, in.qpos, in.mocap);
   collider.differentiate(team, in.contacts, in.contactCount,
                          contactJacobians + static_cast<size_t>(world) * slot.capacity());
 }

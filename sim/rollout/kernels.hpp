@@ -12,7 +12,7 @@ template <class T>
 struct Slot {
   const Structure<T>& m;
   const ParameterRows<T>& parameters;
-  const Series<T>&states, &controls;
+  const Series<T>&states, &controls, &mocap;
   const ContactTape<T>& tape;
   int index;
 
@@ -30,7 +30,8 @@ struct Slot {
             qpos + m.nq + m.nv,
             controls(step(), world),
             tape.contacts(index, world),
-            lesser(contactsFound(world), capacity())};
+            lesser(contactsFound(world), capacity()),
+            mocap(step(), world)};
   }
 };
 
@@ -39,11 +40,13 @@ template <class T>
 struct SlotAddress {
   Structure<T> m;
   ParameterRows<T> parameters;
-  Series<T> states, controls;
+  Series<T> states, controls, mocap;
   ContactTape<T> tape;
   int index;
 
-  KG_HD Slot<T> operator[](int ahead) const { return {m, parameters, states, controls, tape, index + ahead}; }
+  KG_HD Slot<T> operator[](int ahead) const {
+    return {m, parameters, states, controls, mocap, tape, index + ahead};
+  }
 };
 
 template <class T, Variant V>
@@ -111,8 +114,28 @@ struct Seeds {
   Series<T> own, next;  // at their step 0
   Series<T> inner;      // for RK4: [3]
   IndexRange range;
-  int teams;  // that share one world's seeds
+  int teams;         // that share one world's seeds
+  Series<T> byQacc;  // [solves][nv] a seed; may be null
 };
+
+template <class T>
+SlotAddress<T> slotOf(const Rollout<T>& rollout, int index) {
+  return {rollout.simulator().model(),
+          rollout.parameters(),
+          rollout.slotStates(),
+          rollout.controls(),
+          rollout.mocap(),
+          rollout.contacts(),
+          index};
+}
+
+// The two launches that take seeds back through one slot of a tape.
+template <class T>
+void enqueueContactJacobians(LaunchList& list, const Rollout<T>& rollout, int index,
+                             ContactJacobian<T>* contactJacobians, bool chained);
+template <class T>
+void enqueueSlotBackward(LaunchList& list, const Rollout<T>& rollout, int index,
+                         const ContactJacobian<T>* contactJacobians, const Seeds<T>& seeds, bool chained);
 
 template <class T, Variant V>
 struct BackwardKernel {

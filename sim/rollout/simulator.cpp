@@ -18,12 +18,6 @@ int estimateCapacity(const Structure<T>& m) {
   return static_cast<int>(std::min<int64_t>(likely, static_cast<int64_t>(m.pairCount) * perPair));
 }
 
-template <class T>
-SlotAddress<T> slotOf(const Rollout<T>& rollout, int index) {
-  return {rollout.simulator().model(), rollout.parameters(), rollout.slotStates(),
-          rollout.controls(),          rollout.contacts(),   index};
-}
-
 /// Adds the Lean build of a kernel where the model allows it and its workspace fits in shared memory, and
 /// returns whether it did.
 template <template <class, Variant> class Kernel, template <class, Variant> class Workspace, class T,
@@ -46,21 +40,11 @@ bool addKernel(LaunchList& list, const Simulator<T>& simulator, bool general, co
 template <class T>
 void enqueueStepBackward(LaunchList& list, const Rollout<T>& rollout, int step,
                          ContactJacobian<T>* contactJacobians, const Seeds<T>& seeds, bool chained) {
-  const Simulator<T>& simulator = rollout.simulator();
-  const Structure<T>& m = simulator.model();
-  const Watch watch = rollout.inspected(step).gradients(seeds.own.data, seeds.own.width);
-  for (int evaluation = m.evaluations() - 1; evaluation >= 0; --evaluation) {
-    const SlotAddress<T> slot = slotOf(rollout, step * m.evaluations() + evaluation);
-    if (m.pairCount > 0) {
-      addKernel<ContactJacobianKernel, WorldCollider>(
-          list, simulator, m.generalShapes, simulator.shapeAssets(),
-          {.items = rollout.worlds(), .chained = chained}, {watch.step}, slot, simulator.shapeAssets(),
-          contactJacobians);
-      chained = seeds.teams == 1;
-    }
-    addKernel<BackwardKernel, BackwardPass>(list, simulator, m.generalDynamics, simulator.contactCapacity(),
-                                            {.items = rollout.worlds() * seeds.teams, .chained = chained},
-                                            watch, slot, contactJacobians, seeds);
+  const Structure<T>& m = rollout.simulator().model();
+  for (int index = (step + 1) * m.evaluations() - 1; index >= step * m.evaluations(); --index) {
+    enqueueContactJacobians(list, rollout, index, contactJacobians, chained);
+    enqueueSlotBackward<T>(list, rollout, index, contactJacobians, seeds,
+                           m.pairCount > 0 ? seeds.teams == 1 : chained);
     chained = seeds.teams == 1;
   }
 }
@@ -73,6 +57,30 @@ std::vector<T> identityRows(const Structure<T>& m) {
 }
 
 }  // namespace
+
+template <class T>
+void enqueueContactJacobians(LaunchList& list, const Rollout<T>& rollout, int index,
+                             ContactJacobian<T>* contactJacobians, bool chained) {
+  const Simulator<T>& simulator = rollout.simulator();
+  const SlotAddress<T> slot = slotOf(rollout, index);
+  if (slot.m.pairCount == 0) return;
+  addKernel<ContactJacobianKernel, WorldCollider>(
+      list, simulator, slot.m.generalShapes, simulator.shapeAssets(),
+      {.items = rollout.worlds(), .chained = chained}, {slot[0].step()}, slot, simulator.shapeAssets(),
+      contactJacobians);
+}
+
+template <class T>
+void enqueueSlotBackward(LaunchList& list, const Rollout<T>& rollout, int index,
+                         const ContactJacobian<T>* contactJacobians, const Seeds<T>& seeds, bool chained) {
+  const Simulator<T>& simulator = rollout.simulator();
+  const SlotAddress<T> slot = slotOf(rollout, index);
+  addKernel<BackwardKernel, BackwardPass>(
+      list, simulator, slot.m.generalDynamics, simulator.contactCapacity(),
+      {.items = rollout.worlds() * seeds.teams, .chained = chained},
+      rollout.inspected(slot[0].step()).gradients(seeds.own.data, seeds.own.width), slot, contactJacobians,
+      seeds);
+}
 
 template <class T>
 Simulator<T>::Simulator(Device& device, const Model& model, int contactCapacity, Variation varied)
@@ -93,6 +101,7 @@ Rollout<T>::Rollout(const Simulator<T>& simulator, int worlds, int steps, Tape t
       steps_(steps),
       worldsPerStep_(options.worldsPerStep),
       parameters_(options.parameters.value_or(simulator.parameters())),
+      mocap_(options.mocap),
       ownMemory_(simulator.device(), options.memory == nullptr ? bytes(simulator, worlds, steps, tape) : 0) {
   BlockLayout block(options.memory == nullptr ? ownMemory_.data() : options.memory);
   arrays_ = layOut(block, simulator, worlds, steps, tape);
@@ -243,6 +252,13 @@ void Linearization<T>::enqueue(LaunchList& list) const {
   if (range.begin > 0) list.add(PositionRowsKernel<T>{slotOf(rollout_, 0), seeds}, shape);
 }
 
+template void enqueueContactJacobians(LaunchList&, const Rollout<float>&, int, ContactJacobian<float>*, bool);
+template void enqueueSlotBackward(LaunchList&, const Rollout<float>&, int, const ContactJacobian<float>*,
+                                  const Seeds<float>&, bool);
+template void enqueueContactJacobians(LaunchList&, const Rollout<double>&, int, ContactJacobian<double>*,
+                                      bool);
+template void enqueueSlotBackward(LaunchList&, const Rollout<double>&, int, const ContactJacobian<double>*,
+                                  const Seeds<double>&, bool);
 template class Simulator<float>;
 template class Simulator<double>;
 template class Rollout<float>;

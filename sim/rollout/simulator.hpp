@@ -68,6 +68,7 @@ enum class Tape { Off, On };
 template <class T>
 struct RolloutOptions {
   std::optional<ParameterRows<T>> parameters;  // of WorldParameters, in place of the model's own
+  Series<T> mocap;  // [steps][worlds][mocap bodies][position, quaternion]; null for the model's own
   /// Rollout::bytes of the device's memory, aligned to 256, with any contents; null to allocate it. It holds
   /// the whole tape, so another Rollout of the same sizes over it can go on, or be differentiated.
   std::byte* memory = nullptr;
@@ -84,6 +85,7 @@ class Rollout {
 
   const Simulator<T>& simulator() const { return *simulator_; }
   ParameterRows<T> parameters() const { return parameters_; }
+  Series<T> mocap() const { return mocap_; }
   int worlds() const { return worlds_; }
   int steps() const { return steps_; }
 
@@ -119,6 +121,7 @@ class Rollout {
   const Simulator<T>* simulator_;
   int worlds_, steps_, worldsPerStep_;
   ParameterRows<T> parameters_;
+  Series<T> mocap_;
   Buffer<std::byte> ownMemory_;
   Arrays arrays_;
 };

@@ -13,7 +13,7 @@ KG_HD void collideSlot(const Team& team, const Slot<T>& slot, const ShapeAssets<
                        std::byte* workspace) {
   Arena arena(workspace);
   const WorldCollider<T, V> collider(arena, slot.m, assets);
-  collider.place(team, slot.states(slot.index, world));
+  collider.place(team, slot.states(slot.index, world), slot.mocap(slot.step(), world));
   const int count = collider.findContacts(team, slot.tape.contacts(slot.index, world), slot.capacity());
   if (team.lane == 0) *slot.tape.counts(slot.index, world) = count;
 }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/rollout/world_parameters.hpp"
+#include "sim/model/mocap.hpp"
+#include "sim/rollout/sensor_batch.hpp"
+#include "sim/rollout/transfers.hpp"
 
 namespace kinegraph {
 
@@ -15,6 +17,7 @@ class WorldRunner::Batch {
   /// Leaves `results` alone if contacts overflow.
   virtual ContactUse simulate(const std::vector<WorldStart>& starts, std::vector<WorldResult>& results) = 0;
   virtual void listContacts(std::vector<WorldResult>& results) const = 0;
+  virtual void sense(std::vector<WorldResult>& results) = 0;
   virtual void differentiate(const std::vector<StateWeights>& weights, std::vector<WorldResult>& results) = 0;
 };
 
@@ -23,99 +26,14 @@ namespace {
 /// Copying is bound by memory, so more gain nothing.
 constexpr int kMostHostThreads = 16;
 
-/// WorldArrays in one buffer, on the host and on the device.
-template <class T>
-class Transfer {
- public:
-  /// `shapes` has no pointers.
-  Transfer(Device& where, int worlds, const WorldArrays<T>& shapes)
-      : buffer_(where, worlds * (shapes.qpos.perWorld() + shapes.qvel.perWorld() + shapes.act.perWorld() +
-                                 shapes.ctrl.perWorld())),
-        host(placed(shapes, worlds, buffer_.onHost())),
-        device(placed(shapes, worlds, buffer_.onDevice())) {}
-
-  void upload() const { buffer_.upload(); }
-  void download() const { buffer_.download(); }
-
- private:
-  static WorldArrays<T> placed(WorldArrays<T> arrays, int worlds, T* next) {
-    for (WorldArray<T>* array : {&arrays.qpos, &arrays.qvel, &arrays.act, &arrays.ctrl}) {
-      array->data = next;
-      next += worlds * array->perWorld();
-    }
-    return arrays;
-  }
-
-  MirroredBuffer<T> buffer_;
-
- public:
-  const WorldArrays<T> host, device;
-};
-
-/// The numbers go at the end of the world's rows, after zeros.
-template <class T>
-void put(std::span<const double> numbers, const WorldArray<T>& array, int world) {
-  std::ranges::copy(numbers, std::fill_n(array(world), array.perWorld() - numbers.size(), T(0)));
-}
-
-template <class T>
-std::vector<double> get(const WorldArray<T>& array, int world) {
-  return {array(world), array(world + 1)};
-}
-
-/// The fields that a simulator varies, on their way from the host into rows of parameters.
-template <class T>
-class FieldTransfer {
- public:
-  FieldTransfer(const Simulator<T>& simulator, const Model& model, int worlds) {
-    for (int i = 0; i < kFieldCount; ++i) {
-      const auto field = static_cast<Field>(i);
-      if (!simulator.varied().has(field)) continue;
-      const std::vector<double> own = fieldOf(model, field);
-      parts_.push_back({field, own, {simulator.device(), worlds * own.size()}});
-    }
-    if (!parts_.empty()) parameters_.emplace(simulator, worlds);
-  }
-
-  std::optional<ParameterRows<T>> rows() const {
-    return parameters_ ? std::optional(parameters_->rows()) : std::nullopt;
-  }
-
-  void put(const WorldStart& start, int world) const {
-    for (const Part& part : parts_) {
-      const std::span<const double> given = start.fields[part.field];
-      std::ranges::copy(given.empty() ? part.own : given, part.buffer.onHost() + world * part.own.size());
-    }
-  }
-  void upload() const {
-    for (const Part& part : parts_) part.buffer.upload();
-  }
-  void enqueueDerive(LaunchList& list) const {
-    std::vector<typename WorldParameters<T>::Values> given;
-    given.reserve(parts_.size());
-    for (const Part& part : parts_)
-      given.push_back({part.field, part.buffer.onDevice(), static_cast<int>(part.own.size())});
-    if (parameters_) parameters_->enqueueDerive(list, given);
-  }
-
- private:
-  struct Part {
-    Field field;
-    std::vector<double> own;
-    MirroredBuffer<T> buffer;
-  };
-
-  std::vector<Part> parts_;
-  std::optional<WorldParameters<T>> parameters_;
-};
-
 template <class T>
 class BatchOf final : public WorldRunner::Batch {
  public:
   /// A rollout has at least one step, which finds the first state's contacts.
-  BatchOf(Device& device, ThreadPool& threads, const Model& model, Variation varied, int capacity, int worlds,
-          int steps, const PipelineSettings& settings)
+  BatchOf(Device& device, ThreadPool& threads, const Model& model, Variation varied, bool movesMocap,
+          int capacity, int worlds, int steps, const PipelineSettings& settings)
       : device_(device),
+        model_(model),
         threads_(threads),
         settings_(settings),
         worlds_(worlds),
@@ -123,7 +41,10 @@ class BatchOf final : public WorldRunner::Batch {
         simulator_(device, model, capacity, varied),
         m_(simulator_.model()),
         fields_(simulator_, model, worlds),
-        rollout_(simulator_, worlds, std::max(steps, 1), Tape::On, {.parameters = fields_.rows()}),
+        mocap_(device, std::max(steps, 1), worlds,
+               movesMocap ? kMocapNumbers * static_cast<int>(model.mocap0.size()) : 0),
+        options_{.parameters = fields_.rows(), .mocap = movesMocap ? mocap_.device : Series<T>{}},
+        rollout_(simulator_, worlds, std::max(steps, 1), Tape::On, options_),
         start_(device, worlds, shapes(m_.nq, {1, 1, 1}, rollout_.steps())),
         trajectory_(device, worlds, shapes(m_.nq, {steps + 1, steps + 1, steps + 1}, 0)) {
     LaunchList list;
@@ -137,12 +58,14 @@ class BatchOf final : public WorldRunner::Batch {
   ContactUse simulate(const std::vector<WorldStart>& starts, std::vector<WorldResult>& results) override {
     threads_.forEach(worlds_, [&](int world, int /*thread*/) {
       fields_.put(starts[world], world);
-      put(starts[world].qpos, start_.host.qpos, world);
-      put(starts[world].qvel, start_.host.qvel, world);
-      put(starts[world].act, start_.host.act, world);
-      put(starts[world].ctrl, start_.host.ctrl, world);
+      putMocap(starts[world].mocap, world);
+      putWorld(starts[world].qpos, start_.host.qpos, world);
+      putWorld(starts[world].qvel, start_.host.qvel, world);
+      putWorld(starts[world].act, start_.host.act, world);
+      putWorld(starts[world].ctrl, start_.host.ctrl, world);
     });
     fields_.upload();
+    mocap_.upload();
     start_.upload();
     forward_->run();
     const ContactUse use = rollout_.contactUse();
@@ -150,9 +73,9 @@ class BatchOf final : public WorldRunner::Batch {
     const std::vector<WorldStatus> status = rollout_.status().download();
     trajectory_.download();
     threads_.forEach(worlds_, [&](int world, int /*thread*/) {
-      results[world] = {.qpos = get(trajectory_.host.qpos, world),
-                        .qvel = get(trajectory_.host.qvel, world),
-                        .act = get(trajectory_.host.act, world),
+      results[world] = {.qpos = getWorld(trajectory_.host.qpos, world),
+                        .qvel = getWorld(trajectory_.host.qvel, world),
+                        .act = getWorld(trajectory_.host.act, world),
                         .status = steps_ > 0 ? status[world] : WorldStatus{0, kNone, 0}};
     });
     return use;
@@ -175,21 +98,39 @@ class BatchOf final : public WorldRunner::Batch {
     }
   }
 
-  void differentiate(const std::vector<StateWeights>& weights, std::vector<WorldResult>& results) override {
-    prepareBackward(rowsOf(weights));
+  void sense(std::vector<WorldResult>& results) override {
+    if (model_.sensors.empty() || steps_ == 0) return;
+    LaunchList list;
+    enqueueSensors(list);
+    device_.prepare(list, {.mode = LaunchMode::Eager})->run();
+    const Series<T> values = sensors_->values();
+    const std::vector<T> numbers = fetch<T>(values.data, steps_ * values.stepStride);
     threads_.forEach(worlds_, [&](int world, int /*thread*/) {
-      put(weights[world].qpos, seeds_->host.qpos, world);
-      put(weights[world].qvel, seeds_->host.qvel, world);
-      put(weights[world].act, seeds_->host.act, world);
+      for (int step = 0; step < steps_; ++step)
+        appendSensorData(model_, numbers.data() + (values(step, world) - values.data),
+                         results[world].sensordata);
+    });
+  }
+
+  void differentiate(const std::vector<StateWeights>& weights, std::vector<WorldResult>& results) override {
+    const bool senses =
+        std::ranges::any_of(weights, [](const StateWeights& it) { return !it.sensordata.empty(); });
+    prepareBackward(rowsOf(weights), senses);
+    threads_.forEach(worlds_, [&](int world, int /*thread*/) {
+      if (senses) putSensorWeights(weights[world].sensordata, world);
+      putWorld(weights[world].qpos, seeds_->host.qpos, world);
+      putWorld(weights[world].qvel, seeds_->host.qvel, world);
+      putWorld(weights[world].act, seeds_->host.act, world);
     });
     seeds_->upload();
+    if (senses) sensorWeights_->upload();
     backward_->run();
     byStart_->download();
     threads_.forEach(worlds_, [&](int world, int /*thread*/) {
-      results[world].byQpos = get(byStart_->host.qpos, world);
-      results[world].byQvel = get(byStart_->host.qvel, world);
-      results[world].byAct = get(byStart_->host.act, world);
-      results[world].byCtrl = get(byStart_->host.ctrl, world);
+      results[world].byQpos = getWorld(byStart_->host.qpos, world);
+      results[world].byQvel = getWorld(byStart_->host.qvel, world);
+      results[world].byAct = getWorld(byStart_->host.act, world);
+      results[world].byCtrl = getWorld(byStart_->host.ctrl, world);
     });
   }
 
@@ -224,8 +165,40 @@ class BatchOf final : public WorldRunner::Batch {
     return rows;
   }
 
-  void prepareBackward(const StateRows& seedRows) {
-    if (backward_ && seedRows == seedRows_) return;
+  void putMocap(std::span<const double> poses, int world) const {
+    const Series<T>& rows = mocap_.host;
+    for (int step = 0; step < rollout_.steps() && rows.width > 0; ++step) {
+      T* row = rows(step, world);
+      if (!poses.empty())
+        std::ranges::copy(poses.subspan(static_cast<size_t>(step) * rows.width, rows.width), row);
+      for (int body = 0; poses.empty() && body < std::ssize(ownMocap_); ++body) {
+        ownMocap_[body].pos.template as<T>().store(row + kMocapNumbers * body);
+        ownMocap_[body].quat.template as<T>().store(row + kMocapNumbers * body + 3);
+      }
+    }
+  }
+
+  /// The steps had room for their contacts, so the sensors have too.
+  void enqueueSensors(LaunchList& list) {
+    if (!sensorSet_)
+      sensorSet_.emplace(device_, model_, simulatedSensors(model_), simulator_.contactCapacity(),
+                         simulator_.varied());
+    if (!sensors_) sensors_.emplace(*sensorSet_, steps_, worlds_, 1, options_);
+    sensors_->enqueueValues(list, rollout_.states(), rollout_.controls(), steps_);
+  }
+
+  void putSensorWeights(std::span<const double> weights, int world) const {
+    for (size_t step = 0; std::cmp_less(step, steps_); ++step) {
+      T* row = sensorWeights_->host(static_cast<int>(step), world);
+      for (const Sensor& sensor : model_.sensors) {
+        for (int i = 0; i < sensor.size && sensor.whyNotSimulated.empty(); ++i)
+          *row++ = weights.empty() ? 0 : T(weights[step * model_.sensorDataSize() + sensor.address + i]);
+      }
+    }
+  }
+
+  void prepareBackward(const StateRows& seedRows, bool senses) {
+    if (backward_ && seedRows == seedRows_ && senses == sensorWeights_.has_value()) return;
     backward_.reset();
     if (!gradient_) gradient_.emplace(rollout_);
     if (!byStart_) byStart_.emplace(device_, worlds_, shapes(m_.nv, {1, 1, 1}, steps_));
@@ -233,23 +206,36 @@ class BatchOf final : public WorldRunner::Batch {
     seedRows_ = seedRows;
     LaunchList list;
     enqueueSeed(list, seeds_->device, steps_, *gradient_);
+    sensorWeights_.reset();
+    if (senses) {
+      enqueueSensors(list);
+      sensorWeights_.emplace(device_, steps_, worlds_, sensorSet_->view().width);
+      sensors_->enqueueGradient(list, sensorWeights_->device, gradient_->rows());
+    }
     gradient_->enqueueSteps(list, 0, steps_);
     enqueueStore(list, *gradient_, byStart_->device);
     backward_ = device_.prepare(list, settings_);
   }
 
   Device& device_;
+  const Model& model_;
   ThreadPool& threads_;
   PipelineSettings settings_;
   int worlds_, steps_;
   Simulator<T> simulator_;
   const Structure<T>& m_;
   FieldTransfer<T> fields_;
+  SeriesTransfer<T> mocap_;
+  RolloutOptions<T> options_;
   Rollout<T> rollout_;
   Transfer<T> start_, trajectory_;
   std::optional<Gradient<T>> gradient_;
   std::optional<Transfer<T>> seeds_, byStart_;
   StateRows seedRows_{};
+  std::vector<Posed> ownMocap_ = mocapPoses(model_);
+  std::optional<SensorSet<T>> sensorSet_;
+  std::optional<SensorBatch<T>> sensors_;
+  std::optional<SeriesTransfer<T>> sensorWeights_;
   std::unique_ptr<Pipeline> forward_, backward_;
 };
 
@@ -270,6 +256,8 @@ std::vector<WorldResult> WorldRunner::simulate(const std::vector<WorldStart>& st
       if (!start.fields[static_cast<Field>(i)].empty()) varied.add(static_cast<Field>(i));
     }
   }
+  const bool movesMocap = std::ranges::any_of(starts, [](const WorldStart& it) { return !it.mocap.empty(); });
+  if (std::exchange(movesMocap_, movesMocap) != movesMocap) batch_.reset();
   if (std::ssize(starts) != worlds_ || steps != steps_ || varied != varied_) batch_.reset();
   varied_ = varied;
   worlds_ = static_cast<int>(starts.size());
@@ -279,8 +267,8 @@ std::vector<WorldResult> WorldRunner::simulate(const std::vector<WorldStart>& st
     if (std::exchange(capacity_, capacity) != capacity) batch_.reset();
     if (!batch_) {
       batch_ = withPrecision(execution_.precision, [&]<class T>(T) -> std::unique_ptr<Batch> {
-        return std::make_unique<BatchOf<T>>(*device_, threads_, model_, varied, capacity, worlds_, steps,
-                                            execution_.pipeline);
+        return std::make_unique<BatchOf<T>>(*device_, threads_, model_, varied, movesMocap, capacity, worlds_,
+                                            steps, execution_.pipeline);
       });
     }
     return batch_->simulate(starts, results);
@@ -289,6 +277,8 @@ std::vector<WorldResult> WorldRunner::simulate(const std::vector<WorldStart>& st
 }
 
 void WorldRunner::listContacts(std::vector<WorldResult>& results) const { batch_->listContacts(results); }
+
+void WorldRunner::sense(std::vector<WorldResult>& results) { batch_->sense(results); }
 
 void WorldRunner::differentiate(const std::vector<StateWeights>& weights, std::vector<WorldResult>& results) {
   batch_->differentiate(weights, results);
@@ -300,13 +290,15 @@ std::vector<WorldResult> runWorlds(const Model& model, const std::vector<WorldIn
   std::vector<WorldStart> starts;
   std::vector<StateWeights> weights;
   for (const WorldInput& input : inputs) {
-    starts.push_back({input.qpos, input.qvel, input.act, input.ctrl});
+    starts.push_back({input.qpos, input.qvel, input.act, input.ctrl, input.mocap});
     std::ranges::copy(input.fields, starts.back().fields.begin());
-    weights.push_back({input.qposWeights, input.qvelWeights});
+    weights.push_back(
+        {.qpos = input.qposWeights, .qvel = input.qvelWeights, .sensordata = input.sensorWeights});
   }
   WorldRunner runner(model, execution);
   std::vector<WorldResult> results = runner.simulate(starts, steps);
   runner.listContacts(results);
+  runner.sense(results);
   if (gradients == Gradients::On) runner.differentiate(weights, results);
   return results;
 }

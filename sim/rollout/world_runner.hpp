@@ -20,6 +20,8 @@ struct WorldInput {
   std::vector<double> ctrl;  // [steps][nu]
   /// The loss is their dot product with the last state. Empty ones count as zeros.
   std::vector<double> qposWeights, qvelWeights;
+  std::vector<double> sensorWeights;  // [steps][nsensordata]; the loss has their dot product too
+  std::vector<double> mocap;  // [steps][mocap bodies][position, quaternion]; empty for the model's own
   PerField<std::vector<double>> fields;  // those that are empty are the model's
 };
 
@@ -30,6 +32,7 @@ struct GeomContact {
 
 struct WorldResult {
   std::vector<double> qpos, qvel, act;  // [steps + 1][...]
+  std::vector<double> sensordata;       // [steps][nsensordata]
   std::vector<GeomContact> contacts;    // at the first state
   WorldStatus status;
   /// Of the loss, by the first state (qpos in its tangent space) and by the controls.
@@ -40,11 +43,12 @@ struct WorldResult {
 /// Earlier states count as zeros.
 struct StateWeights {
   std::span<const double> qpos, qvel, act;
+  std::span<const double> sensordata;  // whole, or empty
 };
 
 /// A WorldInput that is held elsewhere. An empty state or control counts as zeros.
 struct WorldStart {
-  std::span<const double> qpos, qvel, act, ctrl;
+  std::span<const double> qpos, qvel, act, ctrl, mocap;
   PerField<std::span<const double>> fields;
 };
 
@@ -56,10 +60,11 @@ class WorldRunner {
   WorldRunner(const Model& model, const Execution& execution);
   ~WorldRunner();
 
-  /// Of at least one world. The results have no contacts and no gradients.
+  /// Of at least one world. The results have no contacts, sensors or gradients.
   std::vector<WorldResult> simulate(const std::vector<WorldStart>& starts, int steps);
-  // These two fill in results for the latest `simulate`.
+  // These fill in results for the latest `simulate`.
   void listContacts(std::vector<WorldResult>& results) const;
+  void sense(std::vector<WorldResult>& results);
   void differentiate(const std::vector<StateWeights>& weights, std::vector<WorldResult>& results);
 
   /// For work on the host, world by world.
@@ -74,12 +79,13 @@ class WorldRunner {
   ThreadPool threads_;
   std::unique_ptr<Batch> batch_;
   Variation varied_;
+  bool movesMocap_ = false;
   int capacity_ = 0, worlds_ = 0, steps_ = 0;
 };
 
 enum class Gradients { Off, On };
 
-/// One use of a WorldRunner, with the worlds' own weights.
+/// One use of a WorldRunner, with the worlds' own weights and all the sensors.
 std::vector<WorldResult> runWorlds(const Model& model, const std::vector<WorldInput>& inputs, int steps,
                                    Gradients gradients, const Execution& execution);
 

@@ -187,6 +187,17 @@ GradientNorms gradientNorms(const Task& task, const Iteration& iteration) {
   return norms;
 }
 
+std::vector<float> sensorData(const Model& model, const Iteration& iteration) {
+  std::vector<double> states;
+  for (size_t step = 0; std::cmp_less_equal(step, iteration.steps); ++step) {
+    for (const auto& [rows, width] :
+         {std::pair{&iteration.qpos, model.nq}, {&iteration.qvel, model.nv}, {&iteration.act, model.na}})
+      std::ranges::copy(std::span(*rows).subspan(step * width, width), std::back_inserter(states));
+    states.resize(states.size() + model.nv);  // the warm start
+  }
+  return converted<float>(senseMotion(model, states, converted<double>(iteration.ctrl)));
+}
+
 double GradientCheck::medianError() const {
   std::vector<Probe> sorted = probes;
   std::ranges::sort(sorted, {}, &Probe::error);

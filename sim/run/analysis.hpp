@@ -17,6 +17,9 @@ struct GradientNorms {
 /// Along an iteration's motion, in f64 on the calling thread. Empty if it was made for other actions.
 GradientNorms gradientNorms(const Task& task, const Iteration& iteration);
 
+/// [steps + 1][nsensordata] along an iteration's motion, on the calling thread.
+std::vector<float> sensorData(const Model& model, const Iteration& iteration);
+
 struct GradientCheck {
   /// The cost's derivative along a random change of one interval's action.
   struct Probe {

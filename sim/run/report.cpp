@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "sim/rollout/sensor_batch.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/host_robot.hpp"
 #include "sim/task/names.hpp"
@@ -53,8 +54,7 @@ std::string describeTerms(const Task& task, const Plan& motion, const MotionErro
     const std::vector<double> costs = motion.termCosts.columns(i, 1).values;
     const Errors errors = residuals.over(i, term.span);
     text += fmt::format("  {:<16}{:>10.3g}{:>12.3g}{:>12.3g}  {}\n", term.name,
-                        std::reduce(costs.begin(), costs.end()), errors.rms, errors.last,
-                        infoOf(term.residual).unit);
+                        std::reduce(costs.begin(), costs.end()), errors.rms, errors.last, unitOf(task, term));
   }
   return text;
 }
@@ -80,6 +80,11 @@ std::vector<std::string> headings(const Model& model) {
   }
   for (int i = 0; i < model.na; ++i) cells.push_back(heading("act", std::to_string(i)));
   for (const std::string& actuator : actuators) cells.push_back(heading("ctrl", actuator));
+  const std::vector<std::string> sensors = namesOf(model.sensors);
+  for (const int index : simulatedSensors(model)) {
+    const int size = model.sensors[index].size;
+    for (int i = 0; i < size; ++i) cells.push_back(heading("sensor", sensors[index], i, size));
+  }
   return cells;
 }
 
@@ -105,10 +110,18 @@ std::optional<std::string> whyCutShort(const Task& task, const Plan& motion) {
 std::string formatCsv(const Task& task, const Plan& motion) {
   const Model& model = *task.model;
   std::string text = fmt::format("{}\n", fmt::join(headings(model), ","));
+  const std::vector<int> sensors = simulatedSensors(model);
+  const Rows sensed{model.sensorDataSize(), senseMotion(model, motion.states.values, motion.controls.values)};
   for (int step = 0; step <= motion.steps(); ++step) {
-    text += fmt::format("{:.12g},{},{}\n", step * model.options.timestep,
+    text += fmt::format("{:.12g},{},{}", step * model.options.timestep,
                         fmt::join(motion.states[step].first(model.nq + model.nv + model.na), ","),
                         fmt::join(motion.controls[std::min(step, motion.steps() - 1)], ","));
+    for (const int index : sensors) {
+      const Sensor& sensor = model.sensors[index];
+      for (const double value : sensed[step].subspan(sensor.address, sensor.size))
+        text += fmt::format(",{}", value);
+    }
+    text += '\n';
   }
   return text;
 }

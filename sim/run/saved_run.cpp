@@ -11,6 +11,7 @@
 #include "sim/mjcf/load.hpp"
 #include "sim/model/mocap.hpp"
 #include "sim/policy/saved_policy.hpp"
+#include "sim/rollout/sensor_batch.hpp"
 #include "sim/run/analysis.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/task_file.hpp"
@@ -66,6 +67,9 @@ void putMotion(const Task& task, const Plan& motion, NpyArrays& arrays) {
   arrays["qvel"] = table(motion.states.columns(model.nq, model.nv).values, steps + 1, model.nv);
   arrays["act"] = table(motion.states.columns(model.nq + model.nv, model.na).values, steps + 1, model.na);
   putControls(task, motion, arrays);
+  std::vector<double> sensed = senseMotion(model, motion.states.values, motion.controls.values);
+  sensed.resize(steps * model.sensorDataSize());
+  arrays["sensordata"] = table(sensed, steps, model.sensorDataSize());
   const std::vector<Posed> mocap = mocapPoses(model);
   arrays["mocap_pos"] = table(positionsOf(mocap), mocap.size(), 3);
   arrays["mocap_quat"] = table(quatsOf(mocap), mocap.size(), 4);

@@ -7,7 +7,6 @@
 
 #include "sim/cost/cost.hpp"
 #include "sim/motion/plan_batch.hpp"
-#include "sim/packed/device_model.hpp"
 
 namespace kinegraph {
 namespace {
@@ -18,21 +17,30 @@ Rows residualsOf(Task task, const Plan& motion, int hold) {
   task.interval = hold * task.model->options.timestep;
   const int intervals = motion.steps() / hold, instants = intervals + 1;
   const std::unique_ptr<Device> cpu = openDevice(kCpu, 1);
-  const DeviceModel<double> model(*cpu, *task.model, Contacts::Off);
-  Cost<double> cost(*cpu, task, intervals);
-  cost.update(task, 0);
-  SeriesBuffer<double> states(*cpu, motion.steps() + 1, 1, motion.states.width);
-  SeriesBuffer<double> actions(*cpu, instants, 1, motion.actions.width);
-  const SeriesBuffer<double> costs(*cpu, instants, 1, cost.view().termCount),
-      rows(*cpu, instants, 1, cost.view().rowCount);
-  states.upload(motion.states.values);
-  actions.upload(motion.actions.values);
-  const CostInputs<double> inputs{model.view(), model.parameters(),          cost.view(),   1,
-                                  intervals,    states.view().strided(hold), actions.view()};
-  LaunchList list;
-  enqueueCost(list, EvaluateCost<double>{inputs, costs.view(), rows.view()}, 1);
-  cpu->prepare(list, {})->run();
-  return {cost.view().rowCount, rows.download()};
+  const auto onDevice = [&](const Rows& rows, int count) {
+    SeriesBuffer<double> buffer(*cpu, count, 1, rows.width);
+    buffer.upload(rows.values);
+    return buffer;
+  };
+  const SeriesBuffer<double> states = onDevice(motion.states, motion.steps() + 1),
+                             controls = onDevice(motion.controls, motion.steps()),
+                             actions = onDevice(motion.actions, instants);
+  Rows residuals;
+  retryOnOverflow(0, [&](int capacity) {
+    const Simulator<double> simulator(*cpu, *task.model, capacity);
+    Cost<double> cost(simulator, task, intervals);
+    cost.update(task, 0);
+    const SeriesBuffer<double> costs(*cpu, instants, 1, cost.view().termCount),
+        rows(*cpu, instants, 1, cost.view().rowCount);
+    LaunchList list;
+    const CostInputs<double> inputs =
+        cost.enqueueInputs(list, {1, hold, states.view(), controls.view(), actions.view()}, CostUse::Values);
+    enqueueCost(list, EvaluateCost<double>{inputs, costs.view(), rows.view()}, 1);
+    cpu->prepare(list, {})->run();
+    residuals = {cost.view().rowCount, rows.download()};
+    return ContactUse{cost.mostContacts(), simulator.contactCapacity()};
+  });
+  return residuals;
 }
 
 Verdict verdictOn(const Task& task, const MotionErrors& motion, Outcome outcome) {
@@ -44,7 +52,7 @@ Verdict verdictOn(const Task& task, const MotionErrors& motion, Outcome outcome)
                                                              : errors.signedAverage;
   outcome.span = outcome.span.within(task.horizon());
   outcome.span.until = std::min(outcome.span.until, task.horizon());
-  return {outcome, infoOf(term->residual).unit, error, errors.timeOfLargest};
+  return {outcome, unitOf(task, *term), error, errors.timeOfLargest};
 }
 
 }  // namespace
@@ -65,7 +73,7 @@ Errors MotionErrors::over(int index, const Span& given) const {
   Errors errors;
   std::vector<double> sums(rowCount(task_, term));
   // The last instant has no action of its own.
-  for (int k = 0; k < residuals.count() - ofActions; ++k) {
+  for (int k = 0; k < residuals.count() - readsAction(task_, term); ++k) {
     if (!span.contains(k * spacing)) continue;
     double squared = 0;
     for (size_t i = 0; i < sums.size(); ++i) {

@@ -55,8 +55,8 @@ void IlqgSolver<T>::enqueueBackward(LaunchList& list) const {
                          transitions_.view()},
            {horizon.intervals * starts_, kWarpSize,
             workspaceBytes<typename ChainSteps<T>::Workspace>(horizon.columns)});
-  enqueueCost(list,
-              ExpandCost<T>{deviceTask_->costInputs(plans()), costGradients_.view(), costHessians_.view()});
+  enqueueCost(list, ExpandCost<T>{deviceTask_->enqueueCostInputs(list, plans(), CostUse::Derivatives),
+                                  costGradients_.view(), costHessians_.view()});
   list.add(Riccati<T>{horizon, intervalSeconds_, actions_.view(), transitions_.view(), costGradients_.view(),
                       costHessians_.view(), dampings_.data(), feedforward_.view(), gains_.view()},
            {starts_, kWarpSize, workspaceBytes<typename Riccati<T>::Workspace>(horizon.columns)});

@@ -10,24 +10,6 @@
 namespace kinegraph {
 namespace {
 
-constexpr std::array kCatalogue{
-    ResidualInfo{"position", "m", Subject::FramePair, 3, 3},
-    ResidualInfo{"height", "m", Subject::FramePair, 1, 1},
-    ResidualInfo{"orientation", "rad", Subject::FramePair, 3, 4},
-    ResidualInfo{"upright", "rad", Subject::Frame, 2, kNone},
-    ResidualInfo{"heading", "rad", Subject::Frame, 1, 1},
-    ResidualInfo{"velocity", "m/s", Subject::FramePair, 3, 3},
-    ResidualInfo{"angular_velocity", "rad/s", Subject::FramePair, 3, 3},
-    ResidualInfo{"com", "m", Subject::Frame, 3, 3},
-    ResidualInfo{"com_velocity", "m/s", Subject::Frame, 3, 3},
-    ResidualInfo{"balance", "m", Subject::Feet, 2, 2},
-    ResidualInfo{"joint_position", "rad or m", Subject::Joints, 0, 0},
-    ResidualInfo{"joint_speed", "rad/s or m/s", Subject::Joints, 0, 0},
-    ResidualInfo{"effort", "actions", Subject::Actions, 0, 0},
-    ResidualInfo{"smoothness", "actions", Subject::Actions, 0, kNone},
-    ResidualInfo{"gait", "m", Subject::Feet, 0, 0},
-};
-
 int nearestCount(double ratio) { return static_cast<int>(std::clamp(std::round(ratio), 1.0, 1e9)); }
 
 double footLift(const Gait& gait, int foot, double time) {
@@ -72,12 +54,16 @@ bool Task::remembersAction() const {
   return actionSpace.spline || std::ranges::count(terms, Residual::Smoothness, &Term::residual) > 0;
 }
 
-std::span<const ResidualInfo> residualCatalogue() { return kCatalogue; }
+const char* unitOf(const Task& task, const Term& term) {
+  return term.residual == Residual::Sensor ? infoOf(task.model->sensors[term.sensor].kind).unit
+                                           : infoOf(term.residual).unit;
+}
 
 int rowCount(const Task& task, const Term& term) {
   const ResidualInfo& info = infoOf(term.residual);
   if (info.rows != 0) return info.rows;
   if (info.subject == Subject::Actions) return task.actionSpace.size();
+  if (info.subject == Subject::Sensor) return task.model->sensors[term.sensor].size;
   int rows = static_cast<int>(term.feet.size());
   for (const int joint : term.joints) rows += dofCount(task.model->joints[joint].type);
   return rows;

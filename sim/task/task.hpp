@@ -60,6 +60,7 @@ struct Term {
   Vec3d axis{0, 0, 1};  // in `frame`: what Upright keeps up and Heading points
   std::vector<FrameId> feet;
   std::vector<int> joints;
+  int sensor = 0;
   bool wrap = false;       // whole turns of an unlimited hinge do not count
   double lookahead = 0.2;  // Balance: seconds of the centre of mass's velocity
   Gait gait;
@@ -163,22 +164,7 @@ struct Task {
   bool remembersAction() const;
 };
 
-/// What a residual measures, and so which fields of a Term it reads.
-enum class Subject { Frame, FramePair, Feet, Joints, Actions };
-
-struct ResidualInfo {
-  const char* name;  // in task files
-  const char* unit;
-  Subject subject;
-  int rows, targetWidth;  // 0 where there is one for each foot, joint coordinate or action; kNone for none
-};
-
-/// In the order of Residual.
-std::span<const ResidualInfo> residualCatalogue();
-inline const ResidualInfo& infoOf(Residual residual) {
-  return residualCatalogue()[static_cast<int>(residual)];
-}
-
+const char* unitOf(const Task& task, const Term& term);
 int rowCount(const Task& task, const Term& term);
 int targetWidth(const Task& task, const Term& term);
 /// Where each quaternion begins in a row of the term's target.

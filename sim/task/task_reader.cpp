@@ -56,7 +56,7 @@ class TermReader {
 
   Term read(const Section& section) {
     std::vector<std::string> residuals;
-    for (const ResidualInfo& info : residualCatalogue()) residuals.emplace_back(info.name);
+    for (const ResidualInfo& info : kResiduals) residuals.emplace_back(info.name);
     Term term;
     term.residual = section.choice("residual", residuals, term.residual);
     std::vector<std::string> keys = keysOf(term.residual);
@@ -87,6 +87,7 @@ class TermReader {
   void readSubject(const Section& section, Term& term) {
     const Subject subject = infoOf(term.residual).subject;
     if (subject == Subject::Actions) return;
+    if (subject == Subject::Sensor) return readSensor(section, term);
     if (subject == Subject::Joints) {
       term.joints = section.has("joints") ? findAll(section, "joints", namesOf(model_.joints), "joint")
                                           : anatomy_.postureJoints;
@@ -99,6 +100,16 @@ class TermReader {
     if (section.has("relative_to")) term.relativeTo = frame(section, "relative_to");
     if (term.residual == Residual::Upright || term.residual == Residual::Heading) readAxis(section, term);
     if (subject == Subject::Feet) readFeet(section, term);
+  }
+
+  void readSensor(const Section& section, Term& term) const {
+    if (!section.has("sensor")) section.fail("sensor", "is missing");
+    term.sensor =
+        findName(namesOf(model_.sensors), section.text("sensor"), "sensor", section.where("sensor"));
+    const Sensor& sensor = model_.sensors[term.sensor];
+    if (!sensor.whyNotSimulated.empty())
+      section.fail("sensor", "is not simulated: " + sensor.whyNotSimulated);
+    if (sensor.kind == SensorKind::Clock) section.fail("sensor", "is a clock, which no motion changes");
   }
 
   void readAxis(const Section& section, Term& term) {

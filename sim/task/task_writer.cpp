@@ -148,6 +148,7 @@ class Writer {
     if (term.relativeTo) set("relative_to", inQuotes(frameName(model_, *term.relativeTo)));
     if (takes("axis")) set("axis", listOf(std::array{term.axis.x, term.axis.y, term.axis.z}));
     if (takes("joints")) set("joints", listOf(namesOf(model_.joints), term.joints));
+    if (takes("sensor")) set("sensor", inQuotes(namesOf(model_.sensors)[term.sensor]));
     if (takes("wrap") && term.wrap) set("wrap", true);
     if (takes("feet")) {
       std::vector<std::string> feet;
@@ -203,7 +204,9 @@ std::vector<std::string> keysOf(Residual residual) {
   add(info.subject == Subject::FramePair, {"relative_to"});
   add(info.subject == Subject::Joints, {"joints"});
   add(info.subject == Subject::Feet, {"feet"});
-  add(info.targetWidth != kNone, {"target", "times", "reference", "array"});
+  add(info.targetWidth != kNone, {"target", "times"});
+  add(info.targetWidth != kNone && info.subject != Subject::Sensor, {"reference", "array"});
+  add(info.subject == Subject::Sensor, {"sensor"});
   add(info.targetWidth != kNone && !moving && (framed || info.subject == Subject::Joints), {"keyframe"});
   add(residual == Residual::Upright || residual == Residual::Heading, {"axis"});
   add(residual == Residual::JointPosition, {"wrap"});

@@ -28,7 +28,7 @@ const char* const kJumble = R"(<mujoco>
   <actuator>
     <motor name="twist" joint="ball" gear="0.2 0.3 0.1"/><motor name="push" joint="slide"/>
     <general name="lag" joint="hinge" dyntype="filter" dynprm="0.05"/><position name="turn" joint="spin" kp="3"/>
-  </actuator></mujoco>)";
+  </actuator><sensor><accelerometer name="felt" site="tip"/><gyro site="tip"/></sensor></mujoco>)";
 
 Task jumbleTask(const std::string& terms) {
   return taskOn(kJumble,
@@ -46,13 +46,14 @@ void expectExactGradient(const Task& task, const std::string& label) {
 }
 
 TEST(Cost, EveryResidualHasAnExactGradient) {
-  for (const ResidualInfo& info : residualCatalogue()) {
+  for (const ResidualInfo& info : kResiduals) {
     const std::string name = info.name;
     std::string keys = "frame = 'tip'";
     if (info.subject == Subject::FramePair) keys += "\nrelative_to = 'edge'";
     if (info.subject == Subject::Joints) keys = "joints = ['spin', 'free', 'ball', 'slide', 'hinge']";
     if (info.subject == Subject::Actions) keys = "";
     if (info.subject == Subject::Feet) keys = "feet = ['tip', 'edge']";
+    if (info.subject == Subject::Sensor) keys = "sensor = 'felt'";
     if (name == "gait") keys += "\nphases = [0, 0.5]";
     if (name.starts_with("com")) keys = "frame = 'arm'";
     expectExactGradient(jumbleTask(fmt::format("[[term]]\nresidual = '{}'\n{}", name, keys)), name);
@@ -74,6 +75,12 @@ TEST(Cost, SplineActionsOnSomeActuatorsHaveAnExactGradient) {
       jumbleTask("[actions]\nactuators = ['lag', 'twist']\nshape = 'spline'\nscale = [2, 0.5]\n"
                  "[[term]]\nresidual = 'velocity'\nframe = 'tip'\nfrom = 0.05"),
       "spline");
+}
+
+TEST(Cost, SensorsUnderSplineActionsHaveAnExactGradient) {
+  expectExactGradient(jumbleTask("[actions]\nshape = 'spline'\n[[term]]\nresidual = 'sensor'\nsensor = '#1'\n"
+                                 "[[term]]\nname = 'felt'\nresidual = 'sensor'\nsensor = 'felt'"),
+                      "sensors");
 }
 
 TEST(Cost, IsWeightTimesNormTimesSeconds) {

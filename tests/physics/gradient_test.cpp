@@ -50,7 +50,8 @@ double lossOf(const WorldInput& start, const WorldResult& result) {
   const auto last = [](const std::vector<double>& weights, const std::vector<double>& rows) {
     return std::inner_product(weights.rbegin(), weights.rend(), rows.rbegin(), 0.0);
   };
-  return last(start.qposWeights, result.qpos) + last(start.qvelWeights, result.qvel);
+  return last(start.qposWeights, result.qpos) + last(start.qvelWeights, result.qvel) +
+         last(start.sensorWeights, result.sensordata);
 }
 
 TEST_P(AgainstDifferences, EveryComponentOfARolloutsGradientAgrees) {

@@ -20,6 +20,12 @@ TEST_P(AgainstMujoco, RolloutsAgree) {
     EXPECT_LT(relativeError(results[i].qpos, expected.qpos), 1e-6);
     EXPECT_LT(relativeError(results[i].qvel, expected.qvel), 1e-5);
     EXPECT_LT(relativeError(results[i].act, expected.act), 1e-9);
+    ASSERT_EQ(results[i].sensordata.size(), expected.sensordata.size());
+    for (size_t k = 0; k < expected.sensordata.size(); ++k) {
+      ASSERT_NEAR(results[i].sensordata[k], expected.sensordata[k],
+                  1e-5 * (std::abs(expected.sensordata[k]) + 1))
+          << "number " << k % model.sensorDataSize() << " at step " << k / model.sensorDataSize();
+    }
     EXPECT_EQ(results[i].status.unconvergedSteps, 0);
   }
 }

@@ -71,6 +71,7 @@ std::vector<WorldInput> randomWorlds(const Model& model, int count, int steps, u
       double* quat = &input.qpos[joint.qposAddress + positionCount(joint.type) - 4];
       normalized(Quatd::load(quat)).store(quat);
     }
+    input.sensorWeights = draw(steps * model.sensorDataSize(), -0.01, 0.01);
     inputs.push_back(input);
   }
   return inputs;

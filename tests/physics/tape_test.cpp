@@ -78,7 +78,8 @@ class CallersTape : public testing::TestWithParam<Scene> {};
 
 TEST_P(CallersTape, SeveralWaitForTheirBackwardPasses) {
   const Model model = GetParam().load();
-  const std::vector<WorldInput> inputs = randomWorlds(model, 2, kTapedSteps);
+  std::vector<WorldInput> inputs = randomWorlds(model, 2, kTapedSteps);
+  for (WorldInput& input : inputs) input.sensorWeights.clear();
   const std::vector<WorldResult> expected = runWorlds(model, inputs, kTapedSteps, Gradients::On, kExact);
   const std::unique_ptr<Device> cpu = openDevice(kCpu, 1);
   const Simulator<double> simulator(*cpu, model, 64);

@@ -44,6 +44,9 @@ Motion runInMujoco(const mjModel* model, const Start& start, int steps) {
   for (int step = 0; step < steps; ++step) {
     std::copy_n(start.ctrl.begin() + step * model->nu, model->nu, data->ctrl);
     mj_step(model, data.get());
+    if constexpr (requires { motion.sensordata; })
+      motion.sensordata.insert(motion.sensordata.end(), data->sensordata,
+                               data->sensordata + model->nsensordata);
     motion.qpos.insert(motion.qpos.end(), data->qpos, data->qpos + model->nq);
     motion.qvel.insert(motion.qvel.end(), data->qvel, data->qvel + model->nv);
     motion.act.insert(motion.act.end(), data->act, data->act + model->na);

@@ -44,7 +44,8 @@ TEST_P(ThreadedPhysics, AgreesWithOneLane) {
 TEST_P(ThreadedPhysics, AgreesWithTheSerialTeam) {
   constexpr int kSteps = 2;
   const Model model = loadModel(GetParam().file);
-  const WorldInput input = randomWorlds(model, 1, kSteps).front();
+  WorldInput input = randomWorlds(model, 1, kSteps).front();
+  input.sensorWeights.clear();
   const WorldResult threaded = runWorlds(model, {input}, kSteps, Gradients::On, kExact).front();
   Robot robot(GetParam().file, {.device = "cpu", .f64 = true, .threads = 1});
   const Trajectory serial = robot.rollout({{input.qpos, input.qvel, input.act, input.ctrl}}, kSteps).front();

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "app/window/panels/panels.hpp"
+#include "sim/sense/device_sensors.hpp"
 #include "sim/task/anatomy.hpp"
 
 namespace kinegraph {
@@ -34,6 +35,12 @@ std::string nameOf(const Model& model, const FrameId& frame) {
                 frame.id);
 }
 
+std::vector<int> readableSensors(const Model& model) {
+  std::vector<int> sensors = simulatedSensors(model);
+  std::erase_if(sensors, [&](int i) { return model.sensors[i].kind == SensorKind::Clock; });
+  return sensors;
+}
+
 /// A term that holds its subject as it is now, or at rest. Nothing if it needs feet and no other term names
 /// any.
 std::optional<Term> newTerm(const AppState& state, const Task& task, Residual residual) {
@@ -45,6 +52,11 @@ std::optional<Term> newTerm(const AppState& state, const Task& task, Residual re
   }
   term.frame = selectedFrame(state).value_or(
       FrameId{FrameKind::Body, model.joints.empty() ? 0 : model.joints[0].body});
+  if (info.subject == Subject::Sensor) {
+    const std::vector<int> sensors = readableSensors(model);
+    if (sensors.empty()) return std::nullopt;
+    term.sensor = sensors.front();
+  }
   if (info.subject == Subject::Feet) {
     const auto footed =
         std::ranges::find_if(task.terms, [](const Term& other) { return !other.feet.empty(); });
@@ -80,14 +92,17 @@ bool drawAddMenu(const AppState& state, Task& task) {
   if (ui::button("Add", "A new term, about the selected body if it needs one")) ImGui::OpenPopup("residuals");
   if (!ImGui::BeginPopup("residuals")) return false;
   bool added = false;
-  for (int i = 0; i < std::ssize(residualCatalogue()); ++i) {
+  for (int i = 0; i < std::ssize(kResiduals); ++i) {
     const std::optional<Term> term = newTerm(state, task, static_cast<Residual>(i));
     const ui::Disabled unfit(!term);
-    if (ui::menuItem(residualCatalogue()[i].name, residualCatalogue()[i].unit)) {
+    if (ui::menuItem(kResiduals[i].name, kResiduals[i].unit)) {
       task.terms.push_back(*term);
       added = true;
     }
-    if (!term) ui::tip("It needs feet or joints that this task does not name; a task file can.");
+    if (!term)
+      ui::tip(kResiduals[i].subject == Subject::Sensor
+                  ? "The model has no sensors."
+                  : "It needs feet or joints that this task does not name; a task file can.");
   }
   ImGui::EndPopup();
   return added;
@@ -108,12 +123,31 @@ bool drawNumbers(const std::string& name, std::span<double> values, const char* 
   return changed;
 }
 
+bool drawSensorChoice(const Task& task, Term& term) {
+  const std::vector<Sensor>& sensors = task.model->sensors;
+  ui::field("Sensor");
+  if (!ui::beginDropdown("Sensor", ui::plain(nameOf(sensors[term.sensor], "sensor", term.sensor)),
+                         "What the term reads"))
+    return false;
+  const int before = term.sensor;
+  for (const int i : readableSensors(*task.model)) {
+    if (ui::menuItem(ui::plain(nameOf(sensors[i], "sensor", i)), infoOf(sensors[i].kind).name, i == before))
+      term.sensor = i;
+  }
+  ImGui::EndCombo();
+  if (term.sensor == before) return false;
+  term.target = {.values = std::vector<double>(sensors[term.sensor].size)};
+  term.scale.clear();
+  return true;
+}
+
 bool drawTermDetails(const AppState& state, const Task& task, Term& term) {
   const ResidualInfo& info = infoOf(term.residual);
   const bool framed = info.subject == Subject::Frame || info.subject == Subject::FramePair;
   bool changed = false;
   ui::remark(fmt::format("{}{}, in {}", info.name, framed ? " of " + nameOf(*task.model, term.frame) : "",
-                         info.unit));
+                         unitOf(task, term)));
+  if (info.subject == Subject::Sensor) changed = drawSensorChoice(task, term);
   if (const auto frame = selectedFrame(state); framed && frame && *frame != term.frame) {
     if (ui::button(ui::plain("Move it to " + nameOf(*task.model, *frame)), "The selected body")) {
       term.frame = *frame;
@@ -122,8 +156,8 @@ bool drawTermDetails(const AppState& state, const Task& task, Term& term) {
   }
   if (term.target.times.size() == 1 && !term.target.values.empty() && term.target.values.size() <= 4) {
     ui::field("Target");
-    changed |=
-        drawNumbers("target", term.target.values, "%.4g", -kLargestNumber, fmt::format("In {}", info.unit));
+    changed |= drawNumbers("target", term.target.values, "%.4g", -kLargestNumber,
+                           fmt::format("In {}", unitOf(task, term)));
   }
   constexpr std::array kNorms{"quadratic", "smooth L1", "L2", "only above", "only below"};
   ui::field("Norm");

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "app/window/widgets/scrubber.hpp"
+#include "sim/sense/device_sensors.hpp"
 
 namespace kinegraph {
 namespace {
@@ -15,7 +16,7 @@ using ui::px;
 constexpr int kMostPoints = 600, kMostPointsInAll = 6000;  // of a curve, and of a plot
 
 enum IterationPlot { kLoss, kTerms };
-enum TimePlot { kControls, kJoints, kContacts, kGradient };
+enum TimePlot { kControls, kJoints, kContacts, kGradient, kSensor };
 
 /// 0, stride, 2 stride and so on, then count - 1.
 std::vector<int> sampled(int count, size_t curves) {
@@ -103,6 +104,20 @@ std::vector<Curve> jointCurves(const AppState& state) {
                        joint.qposAddress, joint.body});
   }
   return curvesOf(state, columns, state.moment.iteration->qpos, model.nq);
+}
+
+std::vector<Curve> sensorCurves(const AppState& state, int index, const std::vector<float>& sensed) {
+  constexpr int kMostCurves = 64;
+  const Model& model = state.document.model();
+  const Sensor& sensor = model.sensors[index];
+  std::vector<Column> columns;
+  for (int i = 0; i < std::min(sensor.size, kMostCurves); ++i) {
+    const std::string part = sensor.size == 1 ? "" : fmt::format(" {}", i);
+    columns.push_back(
+        {fmt::format("{}{} ({})", nameOf(sensor, "sensor", index), part, infoOf(sensor.kind).unit),
+         sensor.address + i, kNone});
+  }
+  return curvesOf(state, columns, sensed, model.sensorDataSize());
 }
 
 std::vector<Curve> gradientCurves(const GradientNorms& norms, double timestep) {
@@ -225,17 +240,16 @@ void TimePanel::draw(AppState& state) {
   if (documentNumber_ != state.documentNumber()) {
     contacts_.reset();
     footfalls_ = {};
-    norms_ = {};
+    norms_.forget();
+    sensed_.forget();
+    if (plot_ == kSensor) plot_ = kControls;
   }
   documentNumber_ = state.documentNumber();
-  updateGradientNorms(state);
+  updateAnalyses(state);
   Playback& playback = state.playback;
   const Moment& moment = state.moment;
   const ui::Disabled idle(!moment.iteration);
-  choosePlot(
-      "Time plot", std::array{"Controls", "Joints", "Contacts", "Gradient"}, plot_, px(102),
-      "Controls run from -1 to 1, their limits; joints are in radians or metres; contacts show when each "
-      "body touches something; the gradient's length shows how much the cost hangs on each step");
+  drawPlotMenu(state);
   ImGui::SameLine();
   {
     const ui::Disabled live(state.wishes.live);
@@ -266,9 +280,13 @@ void TimePanel::drawPlot(AppState& state) {
     curves = jointCurves(state);
     range = rangeOf(curves, false);
   }
-  const bool logarithmic = ready && plot_ == kGradient && !norms_.byState.empty();
+  if (ready && plot_ == kSensor && !sensed_.answer().empty()) {
+    curves = sensorCurves(state, sensor_, sensed_.answer());
+    range = rangeOf(curves, false);
+  }
+  const bool logarithmic = ready && plot_ == kGradient && !norms_.answer().byState.empty();
   if (logarithmic) {
-    curves = gradientCurves(norms_, task->model->options.timestep);
+    curves = gradientCurves(norms_.answer(), task->model->options.timestep);
     range = rangeOf(curves, true);
   }
   if (ready && plot_ == kContacts && moment.iteration != footfalls_.iteration &&
@@ -294,22 +312,43 @@ void TimePanel::drawPlot(AppState& state) {
   scrubber.cursor(live ? moment.time : std::min(state.playback.time, moment.end));
 }
 
-void TimePanel::updateGradientNorms(AppState& state) {
-  if (pendingNorms_.valid()) {
-    if (pendingNorms_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
-    norms_ = {};
-    try {
-      GradientNorms found = pendingNorms_.get();
-      if (differentiated_.second->model == state.document.scene->sharedModel()) norms_ = std::move(found);
-    } catch (const std::exception& error) {
-      state.log.error(error, "The gradient cannot be plotted.");
-    }
+void TimePanel::updateAnalyses(AppState& state) {
+  try {
+    norms_.collect();
+    sensed_.collect();
+  } catch (const std::exception& error) {
+    state.log.error(error, "That cannot be plotted.");
   }
-  const std::pair wanted{state.moment.iteration, state.document.edits.current()};
-  if (plot_ != kGradient || !wanted.first || !wanted.second || wanted == differentiated_) return;
-  differentiated_ = wanted;
-  pendingNorms_ =
-      std::async(std::launch::async, [wanted] { return gradientNorms(*wanted.second, *wanted.first); });
+  const SharedIteration iteration = state.moment.iteration;
+  const std::shared_ptr<const Task> task = state.document.edits.current();
+  if (!iteration || !task) return;
+  if (plot_ == kGradient) norms_.ask({iteration, task}, [=] { return gradientNorms(*task, *iteration); });
+  if (plot_ == kSensor) sensed_.ask(iteration, [=] { return sensorData(*task->model, *iteration); });
+}
+
+void TimePanel::drawPlotMenu(const AppState& state) {
+  constexpr std::array kPlots{"Controls", "Joints", "Contacts", "Gradient", "Sensor"};
+  ImGui::SetNextItemWidth(px(102));
+  if (!ui::beginDropdown(
+          "Time plot", kPlots[plot_],
+          "Controls run from -1 to 1, their limits; joints are in radians or metres; contacts show when each "
+          "body touches something; the gradient's length shows how much the cost hangs on each step"))
+    return;
+  for (int i = 0; i < kSensor; ++i) {
+    if (ui::menuItem(kPlots[i], nullptr, i == plot_)) plot_ = i;
+  }
+  const Model& model = state.document.model();
+  const std::vector<int> sensors = simulatedSensors(model);
+  if (!sensors.empty()) ImGui::Separator();
+  for (const int i : sensors) {
+    const Sensor& sensor = model.sensors[i];
+    if (!ui::menuItem(ui::plain(nameOf(sensor, "sensor", i)), infoOf(sensor.kind).name,
+                      plot_ == kSensor && i == sensor_))
+      continue;
+    plot_ = kSensor;
+    sensor_ = i;
+  }
+  ImGui::EndCombo();
 }
 
 void TimePanel::findFootfalls(const AppState& state) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/state/app_state.hpp"
+#include "app/state/background_result.hpp"
 #include "app/state/contact_finder.hpp"
 #include "app/state/pacer.hpp"
 #include "sim/run/analysis.hpp"
@@ -24,7 +25,7 @@ class TimePanel {
  public:
   void draw(AppState& state);
   /// Whether a plot is still being worked out.
-  bool animating() const { return pendingNorms_.valid(); }
+  bool animating() const { return norms_.pending() || sensed_.pending(); }
 
  private:
   /// When each body touches something.
@@ -34,18 +35,17 @@ class TimePanel {
   };
 
   void drawPlot(AppState& state);
-  void updateGradientNorms(AppState& state);
+  void updateAnalyses(AppState& state);
+  void drawPlotMenu(const AppState& state);
   void findFootfalls(const AppState& state);
   void plotFootfalls(const AppState& state) const;
 
-  int plot_ = 0, documentNumber_ = 0;
+  int plot_ = 0, sensor_ = 0, documentNumber_ = 0;
   std::optional<ContactFinder> contacts_;
   Footfalls footfalls_;
   Pacer footfallPace_{0.1, 0};
-  GradientNorms norms_;
-  std::future<GradientNorms> pendingNorms_;
-  std::pair<SharedIteration, std::shared_ptr<const Task>>
-      differentiated_;  // what the latest norms were asked for
+  BackgroundResult<std::pair<SharedIteration, std::shared_ptr<const Task>>, GradientNorms> norms_;
+  BackgroundResult<SharedIteration, std::vector<float>> sensed_;
 };
 
 }  // namespace kinegraph

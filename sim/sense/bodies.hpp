@@ -1,0 +1,157 @@
+// Sums over bodies, and the wrench that holds a subtree to its parent.
+#pragma once
+
+#include "sim/sense/forces.hpp"
+#include "sim/sense/measurements.hpp"
+
+namespace kinegraph {
+
+/// In the world's axes: angular acceleration, and that of a frame's origin with the world rising against
+/// gravity.
+template <class T, class S = Dual<T>>
+KG_HD_CALL Spatial<S> frameAcceleration(const ForceView<T>& robot, const Attachment<T>& frame) {
+  const Spatial<S> velocity = frameVelocity(robot, frame);
+  Spatial<S> result = robot.linkAcceleration(frame.link)
+                          .motionAt(framePose(robot, frame).pos - robot.origin(frame.link).template as<S>());
+  result.linear += cross(velocity.angular, velocity.linear);
+  return result;
+}
+
+/// One body's mass as it moves, in the world.
+template <class S>
+struct MovingMass {
+  Attachment<Real<S>> frame;
+  Real<S> mass;
+  Vec3<S> moments;
+  Pose<S> pose;
+  Spatial<S> velocity;
+
+  KG_HD_CALL MovingMass(const RobotView<S>& robot, int body)
+      : frame(inertialFrame(robot.m, robot.p(), body)),
+        mass(robot.p().mass(body)),
+        moments(robot.p().moments(body).template as<S>()),
+        pose(framePose(robot, frame)),
+        velocity(frameVelocity(robot, frame)) {}
+
+  KG_HD_CALL Vec3<S> spin(const Vec3<S>& w) const {
+    return pose.quat * scaled(moments, pose.quat.inverse() * w);
+  }
+  /// About its centre of mass.
+  KG_HD Spatial<S> momentum() const { return {spin(velocity.angular), velocity.linear * S(mass)}; }
+};
+
+template <class S>
+struct SubtreeMotion {
+  Vec3<S> centre, velocity, angularMomentum;  // the last about the first
+};
+
+/// With no mass, it is the first body's.
+template <class S>
+KG_HD_CALL SubtreeMotion<S> subtreeMotion(const RobotView<S>& robot, IndexRange bodies) {
+  const Vec3<S> origin = MovingMass<S>(robot, bodies.begin).pose.pos;
+  Real<S> total = 0;
+  Vec3<S> moment{};
+  Spatial<S> momentum{};
+  for (int body = bodies.begin; body < bodies.end; ++body) {
+    const MovingMass<S> part(robot, body);
+    total += part.mass;
+    moment += (part.pose.pos - origin) * S(part.mass);
+    momentum += part.momentum().forceFrom(part.pose.pos - origin);
+  }
+  const S inverse = 1 / greater(total, kTiny<Real<S>>);
+  return {origin + moment * inverse, momentum.linear * inverse,
+          momentum.forceFrom(-moment * inverse).angular};
+}
+
+template <class T, class S = Dual<T>>
+KG_HD_CALL S kineticEnergy(const ForceView<T>& robot) {
+  S twice = 0;
+  for (int body = 1; body < robot.m.bodyCount; ++body) {
+    const MovingMass<S> part(robot, body);
+    twice += dot(part.velocity, part.momentum());
+  }
+  for (int i = 0; i < robot.m.nv; ++i) twice += square(robot.speed(i)) * robot.p().coordinate(i).armature;
+  return twice * T(0.5);
+}
+
+/// Of gravity and springs.
+template <class T, class S = Dual<T>>
+KG_HD_CALL S potentialEnergy(const ForceView<T>& robot) {
+  const Structure<T>& m = robot.m;
+  S energy = 0;
+  for (int body = 1; body < m.bodyCount; ++body) {
+    const MovingMass<S> part(robot, body);
+    energy -= dot(m.gravity.template as<S>(), part.pose.pos) * part.mass;
+  }
+  for (int c = 0; c < m.coordinateCount(); ++c) {
+    const T stiffness = robot.p().coordinate(c).stiffness;
+    if (stiffness == 0) continue;
+    const S position = robot.coordinate(c).position;
+    energy += square(position - m.coordinates[c].slack.clamp(position)) * (stiffness / 2);
+  }
+  return energy;
+}
+
+/// All that pulls along a spatial tendon, a connect or a weld.
+template <class T, class S = Dual<T>>
+KG_HD_CALL S forceAlong(const ForceView<T>& robot, int index) {
+  const Structure<T>& m = robot.m;
+  const Coordinate<T>& law = m.coordinates[index];
+  const auto along = robot.coordinate(index);
+  S force =
+      passiveForce<Variant::General>(law, robot.p().coordinate(index), along.position, along.rate).value +
+      law.actuationLimit.clamp(robot.actuation(index, along)) + robot.reaction(index);
+  for (int row = m.firstCoupling; row < m.rowCount; ++row) {
+    const Row<T>& coupling = m.rows[row];
+    if (coupling.first == index) force += robot.reaction(m.nv + row);
+    if (coupling.second == index)
+      force -= robot.reaction(m.nv + row) * CouplingCurve<S>(coupling, along.position).derivative;
+  }
+  return force;
+}
+
+/// Sums the wrenches on some bodies, about a point.
+template <class S>
+struct WrenchSink {
+  IndexRange bodies;
+  Vec3<S> point;
+  Spatial<S> sum{};
+
+  KG_HD void addWrench(int body, const Vec3<S>& at, const Spatial<S>& wrench) {
+    if (bodies.contains(body)) sum += wrench.forceFrom(at - point);
+  }
+};
+
+/// What a subtree gets from its parent, about `point`: the sum of I A + V x* I V over its bodies, less the
+/// wrenches of contacts, connects, welds and spatial tendons on them.
+template <class T, class S = Dual<T>>
+KG_HD_CALL Spatial<S> interactionWrench(const ForceView<T>& robot, IndexRange bodies, const Vec3<S>& point) {
+  const Structure<T>& m = robot.m;
+  WrenchSink<S> net{bodies, point};
+  for (int body = bodies.begin; body < bodies.end; ++body) {
+    const MovingMass<S> part(robot, body);
+    const Spatial<S> acceleration = frameAcceleration(robot, part.frame);
+    net.addWrench(
+        body, part.pose.pos,
+        {part.spin(acceleration.angular) + cross(part.velocity.angular, part.spin(part.velocity.angular)),
+         acceleration.linear * S(part.mass)});
+  }
+  for (int i = 0; i < robot.in.contactCount; ++i) {
+    const int* ends = m.pairLaws[robot.in.contacts[i].pair].bodies;
+    if (bodies.contains(ends[0]) == bodies.contains(ends[1])) continue;
+    const auto contact = robot.contactMotion(i);
+    const Spatial<S> onSecond{contact.frame() * contact.force.angular,
+                              contact.frame() * contact.force.linear};
+    net.sum += onSecond.forceFrom(contact.at.pos - point) * S(bodies.contains(ends[0]) ? 1 : -1);
+  }
+  for (int row = m.linearRowCount; row < m.firstCoupling; ++row) {
+    const RowKind kind = m.rows[row].kind;
+    if (kind != RowKind::Tendon && kind != RowKind::Connect && kind != RowKind::Weld) continue;
+    WrenchSink<S> unit{bodies, point};
+    RowEvaluator<RobotView<S>, WrenchSink<S>>(robot, unit)(m.rows[row]);
+    net.sum -= unit.sum * forceAlong(robot, m.nv + row);
+  }
+  return net.sum;
+}
+
+}  // namespace kinegraph

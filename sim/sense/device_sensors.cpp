@@ -1,0 +1,135 @@
+#include "sim/sense/device_sensors.hpp"
+
+#include <algorithm>
+
+#include "sim/packed/packing.hpp"
+#include "sim/sense/ray_targets.hpp"
+
+namespace kinegraph {
+namespace {
+
+/// Bodies are depth first, so those below one follow it.
+IndexRange subtreeOf(const Model& model, int body) {
+  int end = body + 1;
+  while (end < std::ssize(model.bodies) && model.bodies[end].parent >= body) ++end;
+  return {body, end};
+}
+
+IndexRange geomsOf(const Model& model, IndexRange bodies) {
+  const auto firstOf = [&](int body) {
+    return static_cast<int>(std::ranges::lower_bound(model.geoms, body, {}, &Geom::body) -
+                            model.geoms.begin());
+  };
+  return {firstOf(bodies.begin), firstOf(bodies.end)};
+}
+
+/// The coordinate that a joint's limit acts on.
+template <class T>
+int limitCoordinate(const PackedModel<T>& packed, int dof) {
+  const auto row = std::ranges::find_if(
+      packed.rows, [&](const Row<T>& it) { return it.kind == RowKind::BallAngle && it.first == dof; });
+  return row == packed.rows.end() ? dof : packed.view.nv + static_cast<int>(row - packed.rows.begin());
+}
+
+template <class T>
+SensedObject<T> packObject(const Model& model, const PackedModel<T>& packed, SensorKind sensor,
+                           SensorObject object) {
+  const auto [kind, id] = object;
+  SensedObject<T> out{.kind = kind, .frame = packed.bodies[0], .shapes = {0, packed.view.geomCount}};
+  if (kind == ObjectKind::Body || kind == ObjectKind::XBody) out.frame = packed.bodies[id];
+  if (kind == ObjectKind::Geom) out.frame = packed.geoms[id];
+  if (kind == ObjectKind::Site) out.frame = packed.sites[id];
+  if (kind == ObjectKind::Camera) out.frame = packed.attach(model.cameras[id].body, model.cameras[id].pose);
+  out.bodies = subtreeOf(model, out.frame.body);
+
+  if (kind == ObjectKind::Body) out.shapes = geomsOf(model, {id, id + 1});
+  if (kind == ObjectKind::XBody) out.shapes = geomsOf(model, out.bodies);
+  if (kind == ObjectKind::Geom) out.shapes = {id, id + 1};
+  if (kind == ObjectKind::Site) out.shapes = {packed.view.geomCount + id, packed.view.geomCount + id + 1};
+
+  if (kind == ObjectKind::Joint) out.index = model.joints[id].dofAddress;
+  if (sensor >= SensorKind::JointLimitPos && sensor <= SensorKind::JointLimitFrc)
+    out.index = limitCoordinate(packed, out.index);
+  if (kind == ObjectKind::Tendon) out.index = packed.tendonCoordinates[id];
+  if (kind == ObjectKind::Actuator)
+    out.index = static_cast<int>(std::ranges::find(packed.actuators, id, &PackedActuator<T>::ctrlAddress) -
+                                 packed.actuators.begin());
+  return out;
+}
+
+bool isTransparent(const Model& model, const Geom& geom) {
+  return (geom.material == kNone ? geom.rgba : model.materials[geom.material].rgba)[3] == 0;
+}
+
+}  // namespace
+
+template <class T>
+DeviceSensors<T>::DeviceSensors(Device& device, const Model& model, const std::vector<int>& chosen,
+                                const ShapeAssets<T>& assets) {
+  const PackedModel<T> packed = packModel<T>(model, Contacts::Off);
+  std::vector<PackedSensor<T>> sensors;
+  for (const int index : chosen) {
+    const Sensor& sensor = model.sensors[index];
+    sensors.push_back({.kind = sensor.kind,
+                       .need = needOf(model, sensor),
+                       .columns = {view_.width, view_.width + sensor.size},
+                       .object = packObject(model, packed, sensor.kind, sensor.object),
+                       .reference = packObject(model, packed, sensor.kind, sensor.reference),
+                       .cutoff = T(sensor.cutoff),
+                       .data = sensor.data,
+                       .slots = sensor.slots,
+                       .reduction = sensor.reduction});
+    view_.width += sensor.size;
+    view_.need = std::max(view_.need, sensors.back().need);
+  }
+
+  const bool castsRays = std::ranges::count(sensors, SensorKind::Rangefinder, &PackedSensor<T>::kind) > 0;
+  RayTargets<T> targets;
+  std::vector<SensedShape<T>> shapes;
+  for (const Geom& geom : model.geoms) {
+    const bool stopsRays = castsRays && !isTransparent(model, geom);
+    shapes.push_back({packed.attach(geom.body, geom.pose),
+                      {geom.type, geom.asset, geom.size.as<T>()},
+                      stopsRays,
+                      stopsRays ? targets.treeOf(model, geom) : IndexRange{}});
+  }
+  for (const Site& site : model.sites)
+    shapes.push_back({packed.attach(site.body, site.pose), {site.type, kNone, site.size.as<T>()}});
+
+  sensors_ = {device, sensors};
+  shapes_ = {device, shapes};
+  nodes_ = {device, targets.nodes};
+  triangles_ = {device, targets.triangles};
+  view_ = {static_cast<int>(sensors.size()),
+           view_.width,
+           view_.need,
+           model.options.magnetic.as<T>(),
+           sensors_.data(),
+           shapes_.data(),
+           nodes_.data(),
+           triangles_.data(),
+           assets};
+}
+
+SensorNeed needOf(const Model& model, const Sensor& sensor) {
+  // Adhesion acts along the normals of contacts.
+  const auto adheres = [](const Actuator& actuator) { return actuator.transmission == Transmission::Body; };
+  const bool onContacts =
+      sensor.object.kind == ObjectKind::Actuator
+          ? adheres(model.actuators[sensor.object.id])
+          : sensor.kind == SensorKind::JointActuatorFrc && std::ranges::any_of(model.actuators, adheres);
+  return onContacts ? SensorNeed::Solution : infoOf(sensor.kind).need;
+}
+
+std::vector<int> simulatedSensors(const Model& model) {
+  std::vector<int> sensors;
+  for (int i = 0; i < std::ssize(model.sensors); ++i) {
+    if (model.sensors[i].whyNotSimulated.empty()) sensors.push_back(i);
+  }
+  return sensors;
+}
+
+template class DeviceSensors<float>;
+template class DeviceSensors<double>;
+
+}  // namespace kinegraph

@@ -1,0 +1,4 @@
+<mujoco>
+  <option cone="elliptic" noslip_iterations="5"/>
+  <include file="../parts/senses.xml"/>
+</mujoco>
