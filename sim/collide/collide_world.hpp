@@ -74,8 +74,8 @@ struct WorldCollider {
         queue(arena.take<int>(kQueueLength)) {}
 
   template <class Team>
-  KG_HD void place(const Team& team, const T* qpos) const {
-    placeLinks(team, m, qpos, k);
+  KG_HD void place(const Team& team, const T* qpos, const T* mocap) const {
+    placeLinks(team, m, qpos, k, mocap);
     for (const int i : team.share(m.colliderCount)) poses[i] = k.poseOf(m.colliders[i].frame);
     team.sync();
   }

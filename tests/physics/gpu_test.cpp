@@ -31,6 +31,7 @@ void expectAgreesWithCpu(const Model& model, const std::vector<WorldInput>& inpu
     EXPECT_LT(relativeError(gpu[i].qpos, cpu[i].qpos), 1e-9);
     EXPECT_LT(relativeError(gpu[i].qvel, cpu[i].qvel), 1e-9);
     EXPECT_LT(relativeError(wholeGradient(gpu[i]), wholeGradient(cpu[i])), 1e-9);
+    EXPECT_LT(relativeError(gpu[i].sensordata, cpu[i].sensordata), 1e-9);
     EXPECT_EQ(gpu[i].contacts.size(), cpu[i].contacts.size());
   }
 }
@@ -50,6 +51,7 @@ TEST_P(GpuPhysics, AgreesWithTheCpu) { expectAgreesWithCpu(model_, randomWorlds(
 TEST_P(GpuPhysics, FollowsTheCpuWithParametersOfEachWorldsOwn) {
   std::vector<WorldInput> inputs = randomWorlds(model_, 3, kShortRollout);
   for (size_t i = 0; i < inputs.size(); ++i) varyFields(model_, RandomKey{i}, inputs[i]);
+  moveMocap(model_, kShortRollout, inputs[1]);
   expectAgreesWithCpu(model_, inputs);
 }
 

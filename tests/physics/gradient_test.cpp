@@ -56,7 +56,8 @@ double lossOf(const WorldInput& start, const WorldResult& result) {
 
 TEST_P(AgainstDifferences, EveryComponentOfARolloutsGradientAgrees) {
   constexpr int kSteps = 3;
-  const std::vector<WorldInput> starts = randomWorlds(model_, 2, kSteps);
+  std::vector<WorldInput> starts = randomWorlds(model_, 2, kSteps);
+  moveMocap(model_, kSteps, starts[1]);
   const std::vector<WorldResult> results = runWorlds(model_, starts, kSteps, Gradients::On, kExact);
   for (size_t i = 0; i < starts.size(); ++i) {
     const std::vector<double> gradient = wholeGradient(results[i]);

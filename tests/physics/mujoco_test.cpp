@@ -13,7 +13,8 @@ TEST_P(AgainstMujoco, RolloutsAgree) {
   constexpr int kSteps = 10;
   const Model model = GetParam().load();
   const MujocoModel reference = loadInMujoco(GetParam().file, model.options.integrator);
-  const std::vector<WorldInput> inputs = randomWorlds(model, 4, kSteps);
+  std::vector<WorldInput> inputs = randomWorlds(model, 4, kSteps);
+  moveMocap(model, kSteps, inputs[1]);
   const std::vector<WorldResult> results = runWorlds(model, inputs, kSteps, Gradients::Off, kExact);
   for (size_t i = 0; i < inputs.size(); ++i) {
     const auto expected = runInMujoco<WorldResult>(reference.get(), inputs[i], kSteps);

@@ -77,6 +77,15 @@ std::vector<WorldInput> randomWorlds(const Model& model, int count, int steps, u
   return inputs;
 }
 
+void moveMocap(const Model& model, int steps, WorldInput& world) {
+  for (int step = 0; step < steps; ++step) {
+    for (const auto& [pos, quat] : model.mocap0) {
+      for (const double own : {pos.x, pos.y, pos.z, quat.w, quat.v.x, quat.v.y, quat.v.z})
+        world.mocap.push_back(own + 0.02 * RandomKey{5}[world.mocap.size()].uniform());
+    }
+  }
+}
+
 void varyFields(const Model& model, RandomKey key, WorldInput& world) {
   for (int index = 0; index < kFieldCount; ++index) {
     const auto field = static_cast<Field>(index);

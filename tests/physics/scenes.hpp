@@ -35,6 +35,9 @@ std::vector<WorldInput> randomWorlds(const Model& model, int count, int steps, u
 /// Gives a world its own value of every number of every field; what is zero may become positive.
 void varyFields(const Model& model, RandomKey key, WorldInput& world);
 
+/// Has a world's mocap bodies wander about their places.
+void moveMocap(const Model& model, int steps, WorldInput& world);
+
 constexpr Execution kExact{.device = kCpu, .threads = 1, .precision = Precision::F64};
 
 /// |a - b| / (|b| + floor); infinite if the sizes differ or a number is not finite.

@@ -15,11 +15,54 @@ def kinegraph(*arguments):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-def rollout(text, *flags, encoding="utf-8"):
+def rollout(text, *flags, encoding="utf-8", model=None):
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "in.json"
         file.write_text(text, encoding=encoding)
-        return kinegraph("rollout", MODEL, "--input", file, "--device", "cpu", *flags)
+        if model:
+            (Path(folder) / "model.xml").write_text(model)
+        return kinegraph(
+            "rollout",
+            Path(folder) / "model.xml" if model else MODEL,
+            "--input",
+            file,
+            "--device",
+            "cpu",
+            *flags,
+        )
+
+
+SENSED = """<mujoco><option gravity="0 0 0"/><worldbody><body name="hand" mocap="true" pos="0 0 1"/>
+<body><joint name="rail" type="slide"/><geom size="0.1" mass="2"/><site name="cart"/></body></worldbody>
+<actuator><motor joint="rail"/></actuator>
+<sensor><framepos objtype="xbody" objname="hand"/>
+<user dim="2"/>
+<accelerometer site="cart"/></sensor></mujoco>"""
+
+
+class Sensors(unittest.TestCase):
+    def run_world(self, **world):
+        return rollout(json.dumps({"worlds": [{"ctrl": [[4], [6]]} | world]}), model=SENSED)
+
+    def test_each_step_has_its_own_mocap_pose_and_control(self):
+        weights = {"sensordata": [[0] * 7 + [1], [0] * 7 + [3]]}
+        done = self.run_world(mocap_pos=[[[1, 2, 3]], [[4, 5, 6]]], weights=weights)
+        self.assertRegex(done.stderr, r"model.xml:5: .*not supported")
+        world = json.loads(done.stdout)["worlds"][0]
+        rows = [[x and round(x, 4) for x in row] for row in world["sensordata"]]
+        self.assertEqual(rows, [[1, 2, 3, None, None, 0, 0, 2], [4, 5, 6, None, None, 0, 0, 3]])
+        self.assertEqual([round(row[0], 4) for row in world["gradient"]["ctrl"]], [0.5, 1.5])
+
+    def test_mistakes_are_refused(self):
+        for world, message in (
+            ({"weights": {"sensordata": [[1] * 8] * 2}}, "not simulated"),
+            ({"weights": {"sensordata": [[0] * 8]}}, "2 rows"),
+            ({"mocap_pos": [[1, 2, 3], [4, 5, 6]]}, "one a mocap body"),
+            ({"mocap_quat": [[[0, 0, 0, 0]]] * 2}, "length zero"),
+        ):
+            done = self.run_world(**world)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(message, done.stderr)
 
 
 class Rollout(unittest.TestCase):

@@ -43,6 +43,13 @@ Motion runInMujoco(const mjModel* model, const Start& start, int steps) {
   Motion motion{start.qpos, start.qvel, start.act};
   for (int step = 0; step < steps; ++step) {
     std::copy_n(start.ctrl.begin() + step * model->nu, model->nu, data->ctrl);
+    if constexpr (requires { start.mocap; }) {
+      for (int body = 0; body < model->nmocap && !start.mocap.empty(); ++body) {
+        const double* pose = &start.mocap[7 * (step * model->nmocap + body)];
+        std::copy_n(pose, 3, data->mocap_pos + 3 * body);
+        std::copy_n(pose + 3, 4, data->mocap_quat + 4 * body);
+      }
+    }
     mj_step(model, data.get());
     if constexpr (requires { motion.sensordata; })
       motion.sensordata.insert(motion.sensordata.end(), data->sensordata,

@@ -4,7 +4,7 @@ import re
 import unittest
 
 import numpy as np
-from driver import WindowTest, pixels_of_hue
+from driver import WindowTest, changed_pixels, pixels_of_hue
 from robots import ARM, ARM_ON_A_RAIL, RAIL_DAMPING, REACH
 
 
@@ -164,6 +164,24 @@ class Tasks(WindowTest):
         window.click("Live control")
         window.until(lambda s: s["live"] and s["time"] > 1 and hand_error(s) < 0.1)
         self.assert_recovers_from_a_shove(window, within=0.1)
+
+    def test_a_sensor_is_plotted_and_becomes_a_term(self):
+        sensors = '<sensor><jointpos name="where" joint="rail"/><e_kinetic name="energy"/></sensor></mujoco>'
+        window = self.open(self.write("arm.xml", ARM_ON_A_RAIL.replace("</mujoco>", sensors)), *REACH)
+        window.until(lambda s: s["optimiser"]["finished"])
+        window.click("Pause")
+        window.leave_mouse()
+        controls = window.screen.pixels(window.box("time"))
+        window.choose("Time plot", "energy")
+        window.leave_mouse()
+        self.assertGreater(changed_pixels(window.screen.pixels(window.box("time")), controls), 500)
+
+        window.click("Task")
+        window.choose("Add", "sensor")
+        window.click("Resume")
+        latest = window.until(lambda s: s["task"]["terms"][-1]["name"] == "sensor")["latest"]
+        window.until(lambda s: s["latest"] > latest + 1)
+        window.keep_picture("sensor")
 
     def test_live_robot_follows_a_dragged_target_and_recovers_from_a_shove(self):
         window = self.open(self.write("arm.xml", ARM_ON_A_RAIL), *REACH, "--threads", 1)

@@ -15,7 +15,7 @@
     <geom name="pillar" class="scenery" type="cylinder" size="0.3 1" pos="-0.8 0 0"/>
     <geom class="scenery" type="capsule" size="0.3 1" pos="0 0.8 0"/>
     <geom class="scenery" type="ellipsoid" size="0.6 0.2 0.5" pos="0 -0.8 0.2"/>
-    <site name="post" pos="0.1 0.3 0.6"/>
+    <body name="post" mocap="true" pos="0.1 0.3 0.5"><site name="post" pos="0 0 0.1"/></body>
     <site name="yard" type="cylinder" size="0.5 0.5"/>
     <body name="sign" pos="2 2 0"><site name="sign"/></body>
     <body name="trunk" pos="0 0 0.145">
