@@ -14,9 +14,9 @@ namespace {
 constexpr double kFlatness = 1e-6;
 
 /// So do those that turn by less than this from the face's largest, in radians. MuJoCo joins triangles whose
-/// normals share a cell 0.01 wide in the angles of the mesh file's frame, which half of those that are this
-/// far apart do.
-constexpr double kFaceBend = 0.003;
+/// normals share a cell 0.01 wide in the frame of the mesh's file; on robots' hulls this comes nearest to
+/// that.
+constexpr double kFaceBend = 0.004;
 
 using Edge = std::pair<int, int>;  // from, to
 
