@@ -19,8 +19,8 @@ template <class T>
 struct HullVertex {
   Vec3<T> pos;  // in the geom's frame
   Slice links;
-  Slice stances;  // one for each sole that it is a corner of
-  Slice rim;      // the corners of the sole that it lies inside, if it is the corner of none
+  Slice stances;  // one for each face that it is a corner of
+  Slice rim;      // all corners of the face that it lies inside, if it is the corner of none
 };
 
 /// An edge of the hull's triangles that leaves a vertex.
@@ -33,7 +33,7 @@ struct HullLink {
 
 constexpr int kMaxFaceCorners = 12;
 
-/// Coplanar triangles make one face. It keeps the corners that span the most.
+/// Nearly coplanar triangles make one face. It keeps the corners that span the most.
 template <class T>
 struct HullFace {
   Vec3<T> normal;  // outward
@@ -42,8 +42,7 @@ struct HullFace {
 
 constexpr int kStanceCorners = 4;
 
-/// Triangles that are nearly coplanar make one sole. A stance is how a sole stands on a plane when a given
-/// corner is the lowest.
+/// How a face stands on a plane when a given corner is the lowest.
 template <class T>
 struct HullStance {
   Vec3<T> normal;                  // outward
