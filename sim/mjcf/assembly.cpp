@@ -136,6 +136,12 @@ void distributeKeyframes(Node& root, Reading& reading) {
   }
 }
 
+void dropKeyframeShares(Node& tree) {
+  forEachNode(tree, [](Node& node) {
+    std::erase_if(node.children, [](const Node& item) { return item.tag == "key"; });
+  });
+}
+
 /// What an `<attach>` takes from `model`.
 std::vector<Node> attachedPart(const Node& attach, Node& model) {
   std::vector<Node>& world = itemsOf(model, "worldbody");
@@ -247,6 +253,7 @@ class Assembler {
       const auto copy = [&](Node item) {
         reading_.account(item, node.place, 1, suffix.size());
         rename(item, "", suffix, names);
+        if (i > 0) dropKeyframeShares(item);
         return item;
       };
       // As in MuJoCo the angles are multiplied, which is not a repeated turn unless they share an axis.

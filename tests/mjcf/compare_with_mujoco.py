@@ -13,6 +13,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import warnings
 import xml.etree.ElementTree as ET
 from collections import Counter
 from pathlib import Path
@@ -168,6 +169,7 @@ def main():
     parser.add_argument("--saved", action="store_true", help="let MuJoCo save each of the files first")
     options = parser.parse_args()
     mujoco.set_mju_user_warning(lambda _: None)
+    warnings.filterwarnings("ignore", category=UserWarning)  # the same, from MjSpec
     judge = Judge(options.program, options.device, motion=not (options.model_only or options.files))
     if options.files:
         judge_path = judge.judge_saved if options.saved else judge.judge_file
