@@ -30,7 +30,7 @@ double harmonicMean(double a, double b) { return a > 0 && b > 0 ? 2 * a * b / (a
 
 /// The stiffness and damping of a unit mass.
 std::pair<double, double> springOf(const Solref& solref) {
-  const auto [first, second] = (solref[0] > 0) == (solref[1] > 0) ? solref : Softness().solref;
+  const auto [first, second] = solref;
   if (first <= 0) return {-first, -second};
   return {1 / square(first * second), 2 / first};
 }
@@ -45,14 +45,14 @@ Solref inSeries(const Solref& a, const Solref& b) {
   const double ratio = std::lerp(dampingA / (2 * sqrt(stiffnessA)), dampingB / (2 * sqrt(stiffnessB)),
                                  stiffnessA / (stiffnessA + stiffnessB));
   const double damping = 2 * sqrt(stiffness) * ratio;
-  const auto isDirect = [](const Solref& solref) { return solref[0] <= 0 && solref[1] <= 0; };
-  return isDirect(a) || isDirect(b) ? Solref{-stiffness, -damping} : Solref{2 / damping, ratio};
+  return a[0] > 0 && b[0] > 0 ? Solref{2 / damping, ratio} : Solref{-stiffness, -damping};
 }
 
 /// Two surfaces that give one behind the other, so that the softer counts for more.
 Softness inSeries(const Softness& a, const Softness& b) {
   Softness mixed = averaged(a, b);
-  mixed.solref = inSeries(a.solref, b.solref);
+  const auto isSpring = [](const Solref& solref) { return (solref[0] > 0) == (solref[1] > 0); };
+  if (isSpring(a.solref) && isSpring(b.solref)) mixed.solref = inSeries(a.solref, b.solref);
   for (int k = 0; k < 2; ++k) mixed.solimp[k] = harmonicMean(a.solimp[k], b.solimp[k]);
   return mixed;
 }

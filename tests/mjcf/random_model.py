@@ -117,6 +117,8 @@ class Builder:
             alignfree=True,
             fitaabb=True,
         )
+        if "attach" in self.features:  # MuJoCo fuses an attached body by the main model's unit of angle
+            settings.pop("fusestatic", None)
         add(self.root, "compiler", angle=angle, meshdir="meshes", **settings)
 
     def add_options(self):
