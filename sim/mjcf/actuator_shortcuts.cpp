@@ -56,12 +56,13 @@ Actuator cylinder(const Node& node, const Actuator& lent) {
 }
 
 Actuator muscle(const Node& node, const Actuator& lent) {
-  Actuator actuator{.dynamics = Dynamics::Muscle,
-                    .gain = Gain::Muscle,
-                    .bias = Bias::Muscle,
-                    .dynamicsParams = {0.01, 0.04},
-                    .gainParams = {0.75, 1.05, -1, 200, 0.5, 1.6, 1.5, 1.3, 1.2}};
+  const Actuator usual{.dynamics = Dynamics::Muscle,
+                       .gain = Gain::Muscle,
+                       .bias = Bias::Muscle,
+                       .dynamicsParams = {0.01, 0.04},
+                       .gainParams = {0.75, 1.05, -1, 200, 0.5, 1.6, 1.5, 1.3, 1.2}};
   constexpr int kCurveNumbers = 9;
+  Actuator actuator = usual;
   if (lent.gain == Gain::Muscle && lent.gainParams[kCurveNumbers - 1] != 0) {
     std::copy_n(lent.dynamicsParams.begin(), 3, actuator.dynamicsParams.begin());
     std::copy_n(lent.gainParams.begin(), kCurveNumbers, actuator.gainParams.begin());
@@ -69,11 +70,12 @@ Actuator muscle(const Node& node, const Actuator& lent) {
   node.read("timeconst", actuator.dynamicsParams);
   actuator.dynamicsParams[2] = readNonNegative(node, "tausmooth", actuator.dynamicsParams[2]);
   node.read("range", actuator.gainParams);
-  node.read("force", actuator.gainParams[2]);
-  size_t slot = 3;
-  for (const char* name : {"scale", "lmin", "lmax", "vmax", "fpmax", "fvmax"}) {
-    if (node.get(name, -1.0) >= 0) node.read(name, actuator.gainParams[slot]);
-    ++slot;
+  size_t slot = 2;
+  for (const char* name : {"force", "scale", "lmin", "lmax", "vmax", "fpmax", "fvmax"})
+    node.read(name, actuator.gainParams[slot++]);
+  for (int i = 0; i < kCurveNumbers; ++i) {  // a negative number stands for the usual one
+    if (actuator.dynamicsParams[i] < 0) actuator.dynamicsParams[i] = usual.dynamicsParams[i];
+    if (actuator.gainParams[i] < 0) actuator.gainParams[i] = usual.gainParams[i];
   }
   actuator.biasParams = actuator.gainParams;
   return actuator;

@@ -340,9 +340,7 @@ class Builder:
         if self.uses("inertials", 0.2) and kind != "mesh":
             shape |= {"shellinertia": True, "mass": dice.uniform(0.2, 3)}
         if self.uses("fluid", 0.3):
-            # MuJoCo's guards against division bend the slope of Kutta lift, which only implicit steps use.
-            kutta = 0 if "implicit" in self.integrator else dice.random()
-            coefficients = dice.sizes(0.1, 2) + [kutta] + dice.sizes(0.1, 2, dice.randint(0, 1))
+            coefficients = dice.sizes(0.1, 2) + [dice.random()] + dice.sizes(0.1, 2, dice.randint(0, 1))
             shape |= {"fluidshape": "ellipsoid", "fluidcoef": coefficients}
         masks = {"contype": contype, "conaffinity": conaffinity}
         add(self.maybe_frame(body), "geom", name=name, type=kind, class_=self.a_class(), **masks, **shape)

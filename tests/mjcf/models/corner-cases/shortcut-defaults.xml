@@ -14,6 +14,9 @@
     <default class="inheriting">
       <position inheritrange="0.8"/>
     </default>
+    <default class="strong">
+      <muscle force="7" lmin="0.6" vmax="2" timeconst="0.02 0.05"/>
+    </default>
     <default class="ranged">
       <position ctrlrange="-1 1"/>
     </default>
@@ -38,5 +41,6 @@
     <position joint="j" class="inheriting" ctrlrange="0 0.5"/>
     <position joint="j" class="ranged" inheritrange="1"/>
     <general joint="j" class="ranged" inheritrange="0.5"/>
+    <muscle joint="j" class="strong" lengthrange="0 1" lmin="-1" range="-1 1.2" timeconst="-1 0.03"/>
   </actuator>
 </mujoco>
