@@ -182,6 +182,10 @@ Problem openWithGoal(const Arguments& arguments) {
   if (isModelFile(arguments.file) && !arguments.goal.kind) {
     fmt::print(stderr, "No --goal was given, so: {}.\n", problem.task.title);
   }
+  const auto& files = problem.task.modelFiles;
+  if (arguments.goal.kind == GoalKind::Stand && files && files->fromUrdf &&
+      !Anatomy(*problem.task.model).floating)
+    fmt::print(stderr, "warning: the robot's base is fixed in the world; --floating sets it on a floor\n");
   return problem;
 }
 

@@ -57,13 +57,29 @@ class ColladaNodes {
   int count_ = 0;
 };
 
+void checkLists(const tinyxml2::XMLElement& element, const std::string& file, size_t fileSize) {
+  const SourceLocation where{file, element.GetLineNum()};
+  if (element.DoubleAttribute("count") > static_cast<double>(fileSize))
+    throw InputError(where, "count is more than the file can hold");
+  const bool holdsIndices = element.Name() == std::string_view("p");
+  for (const tinyxml2::XMLNode* child = element.FirstChild(); child != nullptr;
+       child = child->NextSibling()) {
+    if (child->ToElement() != nullptr) checkLists(*child->ToElement(), file, fileSize);
+    if (holdsIndices && child->ToText() != nullptr &&
+        std::string_view(child->Value()).find_first_not_of("0123456789- \t\n") != std::string_view::npos) {
+      throw InputError(where, "an index is not a whole number");
+    }
+  }
+}
+
 }  // namespace
 
-void checkColladaNodes(const std::string& bytes, const std::string& file) {
+void checkCollada(const std::string& bytes, const std::string& file) {
   tinyxml2::XMLDocument document;
   if (document.Parse(decodeText(bytes, file).c_str()) != tinyxml2::XML_SUCCESS ||
       document.RootElement() == nullptr)
     throw InputError({file, document.ErrorLineNum()}, "not valid XML, or nested too deeply");
+  checkLists(*document.RootElement(), file, bytes.size());
   ColladaNodes(*document.RootElement(), file).expand(*document.RootElement(), 0);
 }
 

@@ -16,9 +16,12 @@ namespace urdf {
 namespace {
 
 Model compile(const MjcfFiles& mjcf, const std::filesystem::path& file) {
-  ModelFiles files(mjcf.contents);
-  files.noteTranslation(mjcf.mainFile, {file, mjcf.lines});
-  Model model = loadModel(mjcf.mainFile, files);
+  // In memory only. Meshes are looked for beside the file that messages name.
+  const std::filesystem::path folder = file.parent_path();
+  ModelFiles files(ModelFiles::Contents{});
+  for (const auto& [name, bytes] : mjcf.contents) files.add(folder / name, bytes);
+  files.noteTranslation(folder / mjcf.mainFile, {file, mjcf.lines});
+  Model model = loadModel(folder / mjcf.mainFile, files);
   model.path = file;
   return model;
 }

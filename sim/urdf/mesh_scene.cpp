@@ -101,7 +101,12 @@ std::vector<MeshPart> readScene(const std::string& file, ModelFiles& files) {
   // Robots' COLLADA files are in the link's frame, whichever axis they call up.
   importer.SetPropertyBool(AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, true);
   importer.SetPropertyBool(AI_CONFIG_IMPORT_NO_SKELETON_MESHES, true);
-  const aiScene* scene = importer.ReadFile(file, aiProcess_ValidateDataStructure | aiProcess_Triangulate);
+  // What is not needed goes first, so that a flaw in it, such as two cameras of one name, does no harm.
+  importer.SetPropertyInteger(AI_CONFIG_PP_RVC_FLAGS, aiComponent_CAMERAS | aiComponent_LIGHTS |
+                                                          aiComponent_ANIMATIONS | aiComponent_BONEWEIGHTS);
+  const aiScene* scene = importer.ReadFile(file, aiProcess_RemoveComponent);
+  if (scene != nullptr)
+    scene = importer.ApplyPostProcessing(aiProcess_ValidateDataStructure | aiProcess_Triangulate);
   if (scene == nullptr || scene->mRootNode == nullptr)
     throw InputError({file}, fmt::format("cannot be read: {}", importer.GetErrorString()));
   // glTF always has +y up.
@@ -121,7 +126,7 @@ std::vector<MeshPart> readMeshParts(const std::filesystem::path& file, ModelFile
   if (bytes.starts_with("version https://git-lfs"))
     throw InputError({file}, "this is a Git LFS pointer; run 'git lfs pull'");
   if (hasExtension(file, {".stl"})) return {{.mesh = mjcf::parseStl(bytes, file)}};
-  if (hasExtension(file, {".dae"})) checkColladaNodes(bytes, file);
+  if (hasExtension(file, {".dae"})) checkCollada(bytes, file);
   return readScene(file, files);
 }
 

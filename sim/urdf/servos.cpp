@@ -50,9 +50,11 @@ void tuneServos(Robot& robot, const Model& model) {
     // What the joint feels while all others give way. Gains that are too high for that and the time step
     // would make a saturated servo chatter.
     const double felt = std::min(carried, 1 / model.dofInvWeight[dof]);
-    const double wanted = std::max(effortStiffness(joint, weight, size), carried * square(kLeastFrequency));
-    joint.kp = std::min(wanted, felt / square(2 * kTimestep));
-    joint.kv = std::min(2 * std::sqrt(joint.kp * carried), felt / (1.5 * kTimestep));
+    const double mostKp = felt / square(2 * kTimestep), mostKv = felt / (1.5 * kTimestep);
+    // Stiffness for the sake of speed alone stops where the damping would be half of critical.
+    const double brisk = std::min(carried * square(kLeastFrequency), square(mostKv) / carried);
+    joint.kp = std::min(std::max(effortStiffness(joint, weight, size), brisk), mostKp);
+    joint.kv = std::min(2 * std::sqrt(joint.kp * carried), mostKv);
   }
 }
 

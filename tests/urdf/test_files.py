@@ -78,6 +78,24 @@ class Files(UrdfTest):
         self.write("a.urdf", made_of("loop.dae"))
         self.assertIn("the nodes hold themselves", self.kinegraph("inspect", "a.urdf", status=2).stderr)
 
+    def test_collada_with_false_counts_or_indices_is_refused(self):
+        self.write("a.urdf", made_of("bad.dae"))
+        for old, new, cause in (
+            ("<p>0", "<p>0.5", "24: an index is not"),
+            ('"12"', '"999999999"', "14: count is"),
+        ):
+            self.write("bad.dae", WEDGE.replace(old, new))
+            self.assertIn(f"bad.dae:{cause}", self.kinegraph("inspect", "a.urdf", status=2).stderr)
+
+    def test_flaws_in_cameras_do_not_cost_the_mesh(self):
+        lens = (
+            "<optics><technique_common><perspective><xfov>40</xfov></perspective></technique_common></optics>"
+        )
+        cameras = f'<library_cameras><camera id="c">{lens}</camera></library_cameras><scene>'
+        twice = '<instance_camera url="#c"/>' * 2 + "</node>"
+        self.write("seen.dae", WEDGE.replace("</node>", twice).replace("<scene>", cameras))
+        self.assertEqual(self.convert(made_of("seen.dae")).nmeshvert, 4)
+
     def test_convert_replaces_no_input(self):
         self.write("crane.xml", CRANE)
         self.kinegraph("convert", "crane.xml", "--out", "./crane.xml", status=2)

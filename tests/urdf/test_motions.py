@@ -38,6 +38,8 @@ class Motions(UrdfTest):
     def test_a_task_and_its_run_keep_the_base_free(self):
         self.write("dog.urdf", dog())
         goal = ("--goal", "stand", "--seconds", 0.6)
+        bolted = self.kinegraph("optimize", "dog.urdf", *goal, "--save-task", "hang.toml", *CPU)
+        self.assertIn("--floating sets it on a floor", bolted.stderr)
         self.kinegraph("optimize", "dog.urdf", "--floating", *goal, "--save-task", "stand.toml", *CPU)
         self.assertIn('model = "dog.urdf"\nfloating = true', (self.folder / "stand.toml").read_text())
         self.kinegraph("optimize", "stand.toml", "--out", "run.npz", *CPU)

@@ -69,7 +69,12 @@ class UrdfTest(unittest.TestCase):
     def kinegraph(self, *arguments, status=0, **variables):
         variables = os.environ | {"ROS_PACKAGE_PATH": "", "AMENT_PREFIX_PATH": ""} | variables
         done = subprocess.run(
-            [PROGRAM, *map(str, arguments)], cwd=self.folder, env=variables, capture_output=True, text=True
+            [PROGRAM, *map(str, arguments)],
+            cwd=self.folder,
+            env=variables,
+            capture_output=True,
+            text=True,
+            timeout=400,
         )
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done
