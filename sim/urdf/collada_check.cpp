@@ -59,8 +59,11 @@ class ColladaNodes {
 
 void checkLists(const tinyxml2::XMLElement& element, const std::string& file, size_t fileSize) {
   const SourceLocation where{file, element.GetLineNum()};
-  if (element.DoubleAttribute("count") > static_cast<double>(fileSize))
-    throw InputError(where, "count is more than the file can hold");
+  for (const char* key : {"count", "stride", "offset"}) {
+    const double value = element.DoubleAttribute(key);
+    if (value < 0 || value > static_cast<double>(fileSize))
+      throw InputError(where, fmt::format("{} is negative, or more than the file can hold", key));
+  }
   const bool holdsIndices = element.Name() == std::string_view("p");
   for (const tinyxml2::XMLNode* child = element.FirstChild(); child != nullptr;
        child = child->NextSibling()) {

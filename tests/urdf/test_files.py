@@ -83,6 +83,7 @@ class Files(UrdfTest):
         for old, new, cause in (
             ("<p>0", "<p>0.5", "24: an index is not"),
             ('"12"', '"999999999"', "14: count is"),
+            ('stride="3"', 'stride="-1"', "16: stride is"),
         ):
             self.write("bad.dae", WEDGE.replace(old, new))
             self.assertIn(f"bad.dae:{cause}", self.kinegraph("inspect", "a.urdf", status=2).stderr)
