@@ -37,7 +37,7 @@ KG_HD Spatial<S> boxFluidForce(const Structure<T>& m, const Vec3<T>& sides, cons
   return force;
 }
 
-template <bool kForDerivative, class S, class T>
+template <class S, class T>
 KG_HD Spatial<S> ellipsoidFluidForce(const Structure<T>& m, const FluidBody<T>& body,
                                      const Spatial<S>& motion) {
   const Vec3<S>&v = motion.linear, &w = motion.angular;
@@ -52,17 +52,12 @@ KG_HD Spatial<S> ellipsoidFluidForce(const Structure<T>& m, const FluidBody<T>& 
   // their fourth powers would underflow in f32.
   const T largestArea = kPi<T> * longest * middle;
   const Vec3<T> faces = Vec3<T>{r.y * r.z, r.z * r.x, r.x * r.y} / (longest * middle);
-  const Vec3<S> normal = weigh(v, scaled(faces, faces));
-  const S speed = norm(v), facing = dot(normal, v), normalSquared = dot(normal, normal);
-  const T unit = square(longest * middle), guard = kTiny<T> / unit;
-  S area = sqrt(normalSquared / greater(facing, guard)) * largestArea;
-  const S kutta = area * facing / greater(speed * normalSquared, guard / unit) * (body.kuttaLift * m.density);
-  if constexpr (kForDerivative) {
-    // A guard in MuJoCo's derivative fades the area's derivative for small bodies at low speed.
-    const T size = unit * T(1e6);
-    area.derivative[0] *=
-        lesser(facing.value * sqrt(facing.value * normalSquared.value * size) * square(size), 1);
-  }
+  const S speed = norm(v);
+  const Vec3<S> flow = v * (T(1) / greater(speed, kTiny<T>)), normal = weigh(flow, scaled(faces, faces));
+  const S facing = dot(normal, flow), normalSquared = dot(normal, normal);
+  // Both quotients are 0/0 at rest. Taken for the direction of the flow, they keep their digits at any speed.
+  const S area = sqrt(normalSquared / greater(facing, kTiny<T>)) * largestArea;
+  const S kutta = area * facing / greater(normalSquared, kTiny<T>) * (body.kuttaLift * m.density);
 
   Vec3<T> spinDrag;
   for (int i = 0; i < 3; ++i) {
@@ -83,15 +78,15 @@ KG_HD Spatial<S> ellipsoidFluidForce(const Structure<T>& m, const FluidBody<T>& 
 }
 
 /// `velocity` and the result are about `origin`, in the world's axes.
-template <bool kForDerivative = false, class S, class T>
+template <class S, class T>
 KG_HD_CALL Spatial<S> fluidForce(const Structure<T>& m, const FluidBody<T>& body, const Pose<S>& pose,
                                  const Vec3<T>& origin, const Spatial<S>& velocity) {
   const Vec3<S> offset = pose.pos - origin.template as<S>();
   const Mat3<S> axes = pose.quat.matrix();
   const Spatial<S> motion{axes.transposeTimes(velocity.angular),
                           axes.transposeTimes(velocity.velocityAt(offset) - m.wind.template as<S>())};
-  const Spatial<S> force = body.ellipsoid ? ellipsoidFluidForce<kForDerivative>(m, body, motion)
-                                          : boxFluidForce(m, body.size, motion);
+  const Spatial<S> force =
+      body.ellipsoid ? ellipsoidFluidForce(m, body, motion) : boxFluidForce(m, body.size, motion);
   return Spatial<S>{axes * force.angular, axes * force.linear}.forceFrom(offset);
 }
 
@@ -106,7 +101,7 @@ KG_HD Spatial<S> fluidForceDerivative(const Structure<T>& m, const FluidBody<T>&
     moving.angular[i] = D::moving(velocity.angular[i], change.angular[i]);
     moving.linear[i] = D::moving(velocity.linear[i], change.linear[i]);
   }
-  const Spatial<D> force = fluidForce<true>(m, body, pose.template as<D>(), origin, moving);
+  const Spatial<D> force = fluidForce(m, body, pose.template as<D>(), origin, moving);
   const auto derivatives = [](const Vec3<D>& x) {
     return Vec3<S>{x.x.derivative[0], x.y.derivative[0], x.z.derivative[0]};
   };

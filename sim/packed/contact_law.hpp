@@ -6,11 +6,6 @@
 
 namespace kinegraph {
 
-/// PairLaw::frictions[1] carries the rule of mixing in its lowest bits.
-constexpr int kMixBits = 2;
-
-constexpr int withMix(int place, FrictionMix mix) { return place << kMixBits | static_cast<int>(mix); }
-
 /// What keeps a pyramid's stiffness within what the precision can factor; see PyramidEdges.
 template <class T>
 struct PyramidGive {
@@ -31,8 +26,8 @@ struct ContactLaw {
   KG_HD T friction(int k) const {
     constexpr T kLeastFriction = T(1e-5);
     const int i = pair.ownFriction ? k : k < 2 ? 0 : k == 2 ? 1 : 2;
-    const auto mix = static_cast<FrictionMix>(pair.frictions[1] & ((1 << kMixBits) - 1));
-    const T a = p.numbers[pair.frictions[0] + i], b = p.numbers[(pair.frictions[1] >> kMixBits) + i];
+    const FrictionMix mix = pair.frictionMix;
+    const T a = p.numbers[pair.frictions[0] + i], b = p.numbers[pair.frictions[1] + i];
     const T mixed = mix == FrictionMix::Greater  ? greater(a, b)
                     : mix == FrictionMix::Lesser ? lesser(a, b)
                                                  : sqrt(a * b);

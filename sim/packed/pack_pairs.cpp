@@ -191,7 +191,7 @@ class PairPacker {
                              ? layout.pairFriction + 5 * index
                              : layout.fields[static_cast<int>(Field::GeomFriction)] + 3 * geoms[i];
     }
-    law.frictions[1] = withMix(law.frictions[1], options.frictionMix);
+    law.frictionMix = options.frictionMix;
     const bool elliptic = options.cone == FrictionCone::Elliptic;
     law.compliance = packCompliance<T>(options, pair.softness);
     const bool ownDamping = elliptic && (pair.solrefFriction[0] != 0 || pair.solrefFriction[1] != 0);

@@ -205,7 +205,8 @@ struct PairLaw {
   T detectionMargin;  // margin + gap
   T frictionDamping;  // in place of compliance.damping along the friction directions
   int bodies[2];
-  int frictions[2];  // places in a row of parameters; the greater counts
+  int frictions[2];  // places in a row of parameters
+  FrictionMix frictionMix;
   bool ownFriction;  // they hold the five numbers of a <pair>, rather than the three of a geom
   Compliance<T> compliance;
 };

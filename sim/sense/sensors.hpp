@@ -81,12 +81,7 @@ class SensorReading {
   KG_HD_CALL Vec3<S> local(const Vec3<S>& v) const { return pose(sensor_.object).quat.inverse() * v; }
   KG_HD_CALL Pose<S> relative() const { return relativePose(pose(sensor_.reference), pose(sensor_.object)); }
 
-  /// As in MuJoCo, what no joint moves feels no gravity.
-  KG_HD_CALL Spatial<S> acceleration() const {
-    return m_.links[sensor_.object.frame.link].lastDof == kNone
-               ? Spatial<S>{}
-               : frameAcceleration(robot_, frame(sensor_.object));
-  }
+  KG_HD_CALL Spatial<S> acceleration() const { return frameAcceleration(robot_, frame(sensor_.object)); }
 
   /// As seen from the reference, in its axes.
   KG_HD_CALL Spatial<S> relativeVelocity() const {

@@ -71,9 +71,11 @@ TEST_P(AgainstDifferences, EveryComponentOfARolloutsGradientAgrees) {
       };
       double derivative =
           (lossOf(starts[i], around[2 * input + 1]) - lossOf(starts[i], around[2 * input])) / (2 * kNudge);
-      // A kink between the two ends spoils a difference, and nearer ends leave it out.
-      if (abs(gradient[input] - derivative) > 1e-5 * (abs(derivative) + 0.1))
-        derivative = (lossAt(kNudge / 20) - lossAt(-kNudge / 20)) / (kNudge / 10);
+      // A kink between the two ends spoils a difference. It lies on one side, so the other side's is sound.
+      for (const double step : {-kNudge, kNudge}) {
+        if (abs(gradient[input] - derivative) > 1e-5 * (abs(derivative) + 0.1))
+          derivative = (4 * lossAt(step) - 3 * lossAt(0) - lossAt(2 * step)) / (2 * step);
+      }
       EXPECT_NEAR(gradient[input], derivative, 1e-5 * (abs(derivative) + 0.1))
           << "world " << i << ", input " << input;
     }
