@@ -44,8 +44,14 @@ class TaskEdits {
   void edit(Task task, Goal goal);
   bool inGesture() const { return inGesture_; }
   void endGesture() { inGesture_ = false; }
-  void undo() { place_ -= canUndo() ? 1 : 0, inGesture_ = false; }
-  void redo() { place_ += canRedo() ? 1 : 0, inGesture_ = false; }
+  void undo() {
+    place_ -= canUndo() ? 1 : 0;
+    inGesture_ = false;
+  }
+  void redo() {
+    place_ += canRedo() ? 1 : 0;
+    inGesture_ = false;
+  }
 
  private:
   struct Version {

@@ -362,8 +362,15 @@ class OptimizerThread::Worker {
     halt();
   }
 
-  void halt() { halted_ = true, ++status_.halts; }
-  void forgetTimes() { timings_ = {}, timedLaunches_ = {}, status_.comparison.reset(); }
+  void halt() {
+    halted_ = true;
+    ++status_.halts;
+  }
+  void forgetTimes() {
+    timings_ = {};
+    timedLaunches_ = {};
+    status_.comparison.reset();
+  }
 
   Log& log_;
   const OptimizerHooks& hooks_;

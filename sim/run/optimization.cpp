@@ -111,8 +111,12 @@ struct Optimization::Impl {
     const Plan guess =
         extended(task, beginning.slice(0, std::min(beginning.intervals, intervals)), intervals, key(kGuess));
     std::vector<Message> unused;
+    const Optimizer* searching = cache->current();
+    const std::optional<int> tried = ghostsFrom;
     PlanResult result = runOptimizer({.intervals = intervals}, {task, guess, {}, 0, {}}, unused);
+    const bool apart = cache->current() != searching;
     cache->restorePrevious();
+    if (apart && cache->current() == searching) ghostsFrom = tried;  // its worlds are as it left them
     return result.finite ? std::optional(std::move(result.plan)) : std::nullopt;
   }
 

@@ -46,7 +46,8 @@ class Train(unittest.TestCase):
         return data, np.array(controls)
 
     def test_a_pole_swings_up_from_starts_that_the_task_does_not_have(self):
-        self.train("cartpole", "--worlds", 96, "--set", "policy.noise=0.1")
+        # MuJoCo judges below. The task's own deadline of 2.5 s is for a motion from one known start.
+        self.train("cartpole", "--worlds", 96, "--set", "policy.noise=0.1", "--set", "outcome=[]")
         for qpos in ([0.3, 2.5], [-0.2, -1.5], [0, 0.5]):
             data, _ = self.drive("cartpole.xml", qpos, 8)
             self.assertGreater(np.cos(data.qpos[1]), 0.999, qpos)
