@@ -149,6 +149,7 @@ class RobotView : public RobotState<Real<Scalar>> {
   }
 
  private:
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a plain number has none
   static constexpr int kDirections = sizeof(S) / sizeof(T) - 1;
 
   KG_HD bool isNudged() const { return kDirections == 2 || (kDirections == 1 && nudged_ != kNone); }

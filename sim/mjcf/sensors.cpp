@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <cmath>
 #include <span>
 
 #include "sim/mjcf/compilation.hpp"
@@ -60,7 +61,8 @@ class SensorReader {
     if (words.empty()) return otherwise;
     double value = -1;
     const std::string_view word = words.front().substr(words.front().starts_with('+'));
-    if (std::from_chars(word.begin(), word.end(), value).ptr != word.end() || !(value >= 0 && value < 1e30))
+    if (std::from_chars(word.begin(), word.end(), value).ptr != word.end() || std::isnan(value) ||
+        value < 0 || value >= 1e30)
       node_.failAt(attribute, fmt::format("{} must be a number, and not negative", attribute));
     return value;
   }

@@ -53,7 +53,9 @@ void FileDialog::askToSave(std::string title, const std::string& stem, const Ext
 }
 
 void FileDialog::begin(std::string title, std::string typed, Extensions extensions, Chosen chosen) {
-  title_ = std::move(title), typed_ = std::move(typed), extensions_ = std::move(extensions),
+  title_ = std::move(title);
+  typed_ = std::move(typed);
+  extensions_ = std::move(extensions);
   chosen_ = std::move(chosen);
   appearing_ = refocus_ = true;
   std::error_code gone;
