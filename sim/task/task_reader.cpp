@@ -56,6 +56,7 @@ class TermReader {
 
   Term read(const Section& section) {
     std::vector<std::string> residuals;
+    residuals.reserve(kResiduals.size());
     for (const ResidualInfo& info : kResiduals) residuals.emplace_back(info.name);
     Term term;
     term.residual = section.choice("residual", residuals, term.residual);
