@@ -4,6 +4,8 @@ policy = Policy("run.npz")
 while True:
     data.ctrl[:] = policy(model, data)
     mujoco.mj_step(model, data)
+
+If the task steers mocap bodies, each call also moves those in `data`.
 """
 
 import math
@@ -29,6 +31,10 @@ class Policy:
             self.rest = run["policy_rest"]
             self.interval, self.gait_period, self.spline = run["policy_timing"]
             self._speed = float(run["policy_speed"][0])
+            self.steered = run["policy_mocap"] if "policy_mocap" in run else np.empty((0, 15))
+        # Of the steered bodies: their shifts and rotation vectors from their first poses, and the rates of those.
+        self.steering = self.rates = np.zeros(int(self.steered[:, 1].sum()))
+        self.steered_at = math.inf
         self.actuators = actuators.astype(int)
         self.feature_scale = 1 / np.sqrt(variance + 1e-3)
         ends = np.cumsum(widths[1:] * widths[:-1])
@@ -52,6 +58,7 @@ class Policy:
 
     def __call__(self, model: Any, data: Any) -> Any:
         """The controls for the next mj_step. It decides once an interval, and when time goes back."""
+        self.steer(data)
         if data.time < self.decided_at:
             self.action, self.decided_at = np.zeros_like(self.action), -math.inf
         if data.time - self.decided_at > self.interval - model.opt.timestep / 2:
@@ -59,10 +66,27 @@ class Policy:
         blend = (data.time + model.opt.timestep - self.decided_at) / self.interval if self.spline else 1
         ctrl = self.rest.copy()
         ctrl[self.actuators] += self.action_scale * (blend * self.action + (1 - blend) * self.action_before)
-        return ctrl
+        self.rates = ctrl[model.nu :]
+        return ctrl[: model.nu]
+
+    def steer(self, data: Any) -> None:
+        """Moves the steered mocap bodies on by the time since the last call."""
+        elapsed, self.steered_at = data.time - self.steered_at, data.time
+        self.steering = self.steering + elapsed * self.rates if elapsed >= 0 else np.zeros_like(self.steering)
+        first = 0
+        for row in self.steered:
+            (body, axes), (pos, quat, low, high) = row[:2].astype(int), np.split(row[2:], [3, 7, 10])
+            shift, turn = np.split(self.steering[first : first + axes], [3])
+            first += axes
+            shift[:], turn[:] = np.clip(shift, low - pos, high - pos), np.clip(turn, -math.pi, math.pi)
+            rotation = np.array([1.0, 0, 0, 0])
+            if axes > 3:
+                mujoco.mju_quatIntegrate(rotation, turn, 1)
+            data.mocap_pos[body] = pos + shift
+            mujoco.mju_mulQuat(data.mocap_quat[body], rotation, quat)
 
     def decide(self, data: Any) -> Any:
-        state = np.concatenate([data.qpos, data.qvel, data.act])
+        state = np.concatenate([data.qpos, data.qvel, data.act, self.steering])
         seen = np.array([self.feature(state, data.time, *feature) for feature in self.features])
         values = np.zeros(self.layers[0].shape[1])
         values[: len(seen)] = np.clip((seen - self.mean) * self.feature_scale, -10, 10)

@@ -50,13 +50,16 @@ def follow(model: mujoco.MjModel, data: mujoco.MjData, run: Run) -> Iterator[NDA
     """Steps through the run; yields each degree of freedom's distance from it after each step."""
     mujoco.mj_resetData(model, data)
     data.qpos[:], data.qvel[:], data.act[:] = run["qpos"][0], run["qvel"][0], run["act"][0]
-    data.mocap_pos[:] = run.get("mocap_pos", data.mocap_pos)
-    data.mocap_quat[:] = run.get("mocap_quat", data.mocap_quat)
+    # These have a row a step only if some mocap body moves.
+    steps = len(run["ctrl"])
+    mocap_pos = np.broadcast_to(run.get("mocap_pos", data.mocap_pos), (steps, model.nmocap, 3))
+    mocap_quat = np.broadcast_to(run.get("mocap_quat", data.mocap_quat), (steps, model.nmocap, 4))
     low, high = run.get("ctrl_low", -np.inf), run.get("ctrl_high", np.inf)
     offset = np.zeros(model.nv)
     for t, ctrl in enumerate(run["ctrl"]):
         error = np.concatenate([offset, data.qvel - run["qvel"][t], data.act - run["act"][t]])
         data.ctrl[:] = np.clip(ctrl + run["gain"][t] @ error, low, high)
+        data.mocap_pos[:], data.mocap_quat[:] = mocap_pos[t], mocap_quat[t]
         mujoco.mj_step(model, data)
         mujoco.mj_differentiatePos(model, offset, 1, run["qpos"][t + 1], data.qpos)
         yield np.abs(offset)

@@ -33,11 +33,11 @@ class CudaInterop final : public Interop {
   CudaInterop(const Model& model, GLuint buffer, int mostStates)
       : device_(openDevice(gpuOfContext())),
         model_(*device_, model, Contacts::Off),
-        qpos_(*device_, static_cast<size_t>(mostStates) * model.nq),
+        qpos_(*device_, mostStates * (model.nq + kMocapNumbers * model.mocap0.size())),
         workspaceBytes_(workspaceBytes<Kinematics<float>>(model_.view())) {
     KG_CUDA(kStage, cudaSetDevice, device_->info().number);
     // A copy on the device's stream waits for the zeroing of qpos_, which must not follow our first upload.
-    if (model.nq > 0) qpos_.download(0, 1);
+    if (qpos_.size() > 0) qpos_.download(0, 1);
     KG_CUDA(kStage, cudaFuncSetAttribute, cudaEntry<PlaceFrames>(),
             cudaFuncAttributeMaxDynamicSharedMemorySize, workspaceBytes_);
 
@@ -71,7 +71,7 @@ class CudaInterop final : public Interop {
               stream);
     }
     claimBuffer();
-    launch(states);
+    launch(static_cast<int>(qpos.size()) / states, states);
     releaseBuffer();
   }
 
@@ -89,11 +89,11 @@ class CudaInterop final : public Interop {
 
  private:
   /// Each mapping may give another address, so this launch is never part of a graph.
-  void launch(int states) {
+  void launch(int width, int states) {
     void* mapped = nullptr;
     size_t bytes = 0;
     KG_CUDA(kStage, cudaGraphicsResourceGetMappedPointer, &mapped, &bytes, resource_.get());
-    PlaceFrames kernel{model_.view(), qpos_.data(), states, static_cast<Pose<float>*>(mapped)};
+    PlaceFrames kernel{model_.view(), qpos_.data(), width, states, static_cast<Pose<float>*>(mapped)};
     TeamGrid grid{.items = states, .lanes = kWarpSize, .workspaceBytes = workspaceBytes_, .spill = nullptr};
     void* arguments[] = {&kernel, &grid};
     KG_CUDA(kStage, cudaLaunchKernel, cudaEntry<PlaceFrames>(), dim3(states), dim3(kWarpSize), arguments,

@@ -17,7 +17,7 @@ class Interop {
   /// As `--device` spells it.
   virtual std::string device() const = 0;
 
-  /// Fills the buffer from `qpos`, [states][nq]. It does not wait; OpenGL's later commands do.
+  /// Fills the buffer from `qpos`, as PlaceFrames reads it. It does not wait; OpenGL's later commands do.
   virtual void placeFrames(std::span<const float> qpos, int states) = 0;
   /// Maps the buffer ahead of the next `placeFrames`. OpenGL may not use it until then, or until
   /// `releaseBuffer`.

@@ -12,8 +12,8 @@ struct PlaceFrames {
   static constexpr bool kSharedOnly = true;
 
   Structure<float> model;
-  const float* qpos;  // [stateCount][nq]
-  int stateCount;
+  const float* qpos;  // [stateCount][width]: qpos, and then the poses of all mocap bodies or of none
+  int width, stateCount;
   Pose<float>* poses;  // [frames][stateCount], in the world: a frame's instances lie together
 
   KG_HD int frameCount() const { return model.geomCount + model.siteCount; }
@@ -22,7 +22,8 @@ struct PlaceFrames {
   KG_HD void operator()(const Team& team, int state, std::byte* workspace) const {
     Arena arena(workspace);
     const Kinematics<float> kinematics(arena, model);
-    placeLinks(team, model, qpos + state * model.nq, kinematics);
+    const float* row = qpos + state * width;
+    placeLinks(team, model, row, kinematics, width > model.nq ? row + model.nq : nullptr);
     for (const int frame : team.share(frameCount())) {
       const bool geom = frame < model.geomCount;
       poses[frame * stateCount + state] =

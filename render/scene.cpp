@@ -222,7 +222,8 @@ BodyPoses Scene::placeBodies(std::span<const float> qpos) const {
   std::vector<std::byte> workspace = workspaceFor(view);
   Arena arena(workspace.data());
   const Kinematics<float> kinematics(arena, view);
-  placeLinks(SerialTeam{}, view, qpos.data(), kinematics);
+  placeLinks(SerialTeam{}, view, qpos.data(), kinematics,
+             std::ssize(qpos) > view.nq ? &qpos[view.nq] : nullptr);
   BodyPoses poses(view.bodyCount);
   for (int body = 0; body < view.bodyCount; ++body) poses[body] = kinematics.poseOf(view.bodies[body]);
   return poses;
@@ -230,7 +231,8 @@ BodyPoses Scene::placeBodies(std::span<const float> qpos) const {
 
 std::vector<Pose<float>> Scene::placeFrames(std::span<const float> qpos, int states) const {
   std::vector<Pose<float>> poses(static_cast<size_t>(frameCount()) * states);
-  const PlaceFrames kernel{skeleton_->view(), qpos.data(), states, poses.data()};
+  const PlaceFrames kernel{skeleton_->view(), qpos.data(), static_cast<int>(qpos.size()) / states, states,
+                           poses.data()};
   std::vector<std::byte> workspace = workspaceFor(kernel.model);
   for (int state = 0; state < states; ++state) runOnCpu<PlaceFrames>(&kernel, state, 1, workspace.data());
   return poses;

@@ -79,6 +79,8 @@ class Scene {
   /// The radius of the moving parts at qpos0.
   float size() const { return size_; }
 
+  // In each of these, the poses of all mocap bodies may follow a state's qpos.
+
   BodyPoses placeBodies(std::span<const float> qpos) const;
   /// PlaceFrames on the CPU: [frames][states] from [states][nq].
   std::vector<Pose<float>> placeFrames(std::span<const float> qpos, int states) const;

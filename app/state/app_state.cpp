@@ -162,11 +162,12 @@ void AppState::locateMoment() {
     const Motion motion(*moment.iteration, model);
     moment.end = motion.seconds();
     moment.time = live ? std::min(liveTime_, motion.committedSeconds()) : std::min(playback.time, moment.end);
-    moment.qpos = motion.qposAt(moment.time);
+    moment.posture = motion.postureAt(moment.time);
   } else {
-    moment.qpos.assign(firstQpos().begin(), firstQpos().end());
+    moment.posture = blendRows(model, std::vector<float>(firstQpos().begin(), firstQpos().end()), {}, 0);
   }
-  moment.bodies = document.scene->placeBodies(moment.qpos);
+  moment.qpos.assign(moment.posture.begin(), moment.posture.begin() + model.nq);
+  moment.bodies = document.scene->placeBodies(moment.posture);
 }
 
 void AppState::commit() {

@@ -27,6 +27,7 @@ struct Moment {
   double time = 0;            // from the iteration's first row
   double end = 0;             // the length of its motion
   std::vector<float> qpos;
+  std::vector<float> posture;  // qpos, then the mocap bodies
   BodyPoses bodies;
 
   /// On the task's clock.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/model/mocap.hpp"
 #include "sim/rollout/simulator.hpp"
 
 namespace kinegraph {
@@ -11,9 +12,10 @@ constexpr int kMostShownContacts = 512;
 struct ContactFinder::Parts {
   explicit Parts(const Model& model)
       : cpu(openDevice(kCpu, 1)),
-        simulator(*cpu, model, kMostShownContacts),
+        simulator(*cpu, withMovingMocap(model), kMostShownContacts),
         rollout(simulator, 1, 1, Tape::On),
-        forces(*cpu, simulator.contactCapacity()) {
+        forces(*cpu, simulator.contactCapacity()),
+        stillMocap(numbersOf(mocapPoses(model))) {
     LaunchList step;
     rollout.enqueueContactForces(step, forces.data());
     pipeline = cpu->prepare(step, {});
@@ -23,6 +25,7 @@ struct ContactFinder::Parts {
   Simulator<float> simulator;
   Rollout<float> rollout;
   Buffer<Vec3<float>> forces;
+  std::vector<double> stillMocap;
   std::unique_ptr<Pipeline> pipeline;
 };
 
@@ -33,6 +36,7 @@ std::vector<Touch> ContactFinder::find(std::span<const float> qpos) {
   const Structure<float>& model = parts_->simulator.model();
   std::fill_n(std::ranges::copy(qpos, parts_->rollout.states()(0, 0)).out, model.nv + model.na, 0);
   std::fill_n(parts_->rollout.controls().data, model.nu, 0);
+  std::ranges::copy(parts_->stillMocap, parts_->rollout.mocap().data);
   return simulate();
 }
 
@@ -44,6 +48,9 @@ std::vector<Touch> ContactFinder::find(const Iteration& iteration, int step) {
   float* state = copyRow(iteration.qpos, step, model.nq, parts_->rollout.states()(0, 0));
   copyRow(iteration.act, step, model.na, copyRow(iteration.qvel, step, model.nv, state));
   copyRow(iteration.ctrl, std::min(step, iteration.steps - 1), model.nu, parts_->rollout.controls().data);
+  std::ranges::copy(parts_->stillMocap, parts_->rollout.mocap().data);
+  if (!iteration.mocap.empty())
+    copyRow(iteration.mocap, step, kMocapNumbers * model.movingMocapCount, parts_->rollout.mocap().data);
   return simulate();
 }
 

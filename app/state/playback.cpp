@@ -1,32 +1,44 @@
 #include "app/state/playback.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "sim/model/mocap.hpp"
 
 namespace kinegraph {
+namespace {
 
-std::vector<float> blendRows(const Model& model, std::span<const float> rows, double row) {
-  if (model.nq == 0) return {};
-  const int last = static_cast<int>(rows.size() / model.nq) - 1;
-  row = std::clamp<double>(row, 0, last);
-  const int before = static_cast<int>(row);
-  const auto share = static_cast<float>(row - before);
-  const float* from = &rows[static_cast<size_t>(before) * model.nq];
-  std::vector<float> qpos(from, from + model.nq);
+void appendBlend(std::span<const float> rows, size_t width, double row, std::vector<float>& to) {
+  if (width == 0) return;
+  const size_t last = rows.size() / width - 1;
+  row = std::clamp(row, 0.0, static_cast<double>(last));
+  const auto share = static_cast<float>(row - std::floor(row));
+  const float* from = &rows[static_cast<size_t>(row) * width];
+  for (size_t i = 0; i < width; ++i)
+    to.push_back(share > 0 ? from[i] + share * (from[width + i] - from[i]) : from[i]);
+}
+
+}  // namespace
+
+std::vector<float> blendRows(const Model& model, std::span<const float> qpos, std::span<const float> mocap,
+                             double row) {
+  std::vector<float> posture;
   // Successive quaternions are close and of one sign, and the kinematics normalises them.
-  for (int i = 0; i < model.nq && share > 0; ++i) qpos[i] += share * (from[model.nq + i] - from[i]);
-  return qpos;
+  appendBlend(qpos, model.nq, row, posture);
+  if (!mocap.empty()) {
+    appendBlend(mocap, kMocapNumbers * model.mocap0.size(), row, posture);
+  } else {
+    for (const double number : numbersOf(mocapPoses(model))) posture.push_back(static_cast<float>(number));
+  }
+  return posture;
 }
 
 int Motion::stepAt(double time) const {
   return std::clamp(static_cast<int>(std::lround(time / model_.options.timestep)), 0, iteration_.steps);
 }
 
-std::span<const float> Motion::row(int step) const {
-  return std::span(iteration_.qpos).subspan(static_cast<size_t>(step) * model_.nq, model_.nq);
-}
-
-std::vector<float> Motion::qposAt(double time) const {
-  return blendRows(model_, iteration_.qpos, time / model_.options.timestep);
+std::vector<float> Motion::postureAt(double time) const {
+  return blendRows(model_, iteration_.qpos, iteration_.mocap, time / model_.options.timestep);
 }
 
 void Playback::advance(double seconds, double end) {

@@ -17,17 +17,18 @@ class Motion {
   bool hasPlan() const { return iteration_.committedSteps < iteration_.steps; }
 
   int stepAt(double time) const;
-  std::span<const float> row(int step) const;
   /// Between rows too, for slow motion. Times outside the motion give its ends.
-  std::vector<float> qposAt(double time) const;
+  std::vector<float> postureAt(double time) const;
 
  private:
   const Iteration& iteration_;
   const Model& model_;
 };
 
-/// `row`, from 0, may lie between two of `rows`: [count][nq].
-std::vector<float> blendRows(const Model& model, std::span<const float> rows, double row);
+/// A *posture* is qpos, then the poses of all mocap bodies, as a Scene takes them. `row`, from 0, may lie
+/// between two rows of `qpos` and of `mocap`; with the latter empty, the bodies are where the model has them.
+std::vector<float> blendRows(const Model& model, std::span<const float> qpos, std::span<const float> mocap,
+                             double row);
 
 struct Playback {
   SharedIteration held;    // the watched iteration; null to follow the latest

@@ -4,6 +4,7 @@
 #include "sim/cost/residuals.hpp"
 #include "sim/device/buffer.hpp"
 #include "sim/device/launch.hpp"
+#include "sim/kinematics/steering.hpp"
 #include "sim/math/matrix.hpp"
 
 namespace kinegraph {
@@ -55,7 +56,7 @@ struct CostWorkspace {
     actions = {in.cost.columns, in.actions(k, world), in.actions(lesser(k + 1, in.intervals), world)};
     sensors = {in.sensorValues(k, world), in.sensorJacobians(k, world), in.model.gradientSize(),
                in.cost.controls};
-    forwardKinematics(team, in.model, state.in.qpos, state.k);
+    forwardKinematics(team, in.model, state.in.qpos, state.k, LinkPoses::Unplaced, state.in.mocap);
     computeMotions(team, in.model, state.k, state.in.qvel, state.velocities);
     const T* schedule = in.cost.schedule(k, 0);
     const RobotView<T> robot(state);
@@ -117,6 +118,7 @@ struct ExpandCost {
     const int columns = in.cost.columns.count(), rows = in.cost.rowCount;
     Arena arena(memory);
     Workspace work(arena, in);
+    placeSteeringAxes(team, in.model, in.states(k, world) + in.model.mocapAddress(), work.state.k);
     work.evaluate(team, in, k, world, [](int /*term*/, T /*cost*/) {});
     const auto weighted = [&](int column, int row) {
       return work.curvatures[row] * work.jacobian(row, column);

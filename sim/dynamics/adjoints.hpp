@@ -31,9 +31,10 @@ struct Adjoints {
   Inertia<T>* inertias;  // of each link alone
   LinkAdjoint<T>* links;
   Motions<T> ofQacc, ofProbe;
-  T* probe;           // y
-  T* actuationProbe;  // y, but zero on the dofs whose actuators are at their joint limit
-  T *byQpos, *byQvel, *spare;
+  T* probe;            // y
+  T* actuationProbe;   // y, but zero on the dofs whose actuators are at their joint limit
+  T *byQpos, *byQvel;  // [axisCount]
+  T* spare;
   CoordinateAdjoint<T>* coordinates;
   T* byCurvedJacobian;  // as Evaluation::curvedJacobian
 
@@ -56,8 +57,8 @@ struct Adjoints {
         ofProbe(arena, m),
         probe(arena.take<T>(m.paddedDofs())),
         actuationProbe(arena.take<T>(m.paddedDofs())),
-        byQpos(arena.take<T>(m.nv)),
-        byQvel(arena.take<T>(m.nv)),
+        byQpos(arena.take<T>(axisCount(m))),
+        byQvel(arena.take<T>(axisCount(m))),
         spare(arena.take<T>(m.paddedDofs())),
         coordinates(arena.take<CoordinateAdjoint<T>>(m.coordinateCount())),
         byCurvedJacobian(arena.take<T>(kGeneral ? (m.rowCount - m.linearRowCount) * m.paddedDofs() : 0)),
@@ -68,6 +69,9 @@ struct Adjoints {
         shiftedAccelerations(kGeneral ? Motions<T>(arena, m) : ofLag),
         byHeldForces(arena.take<T>(kGeneral && m.noSlip ? m.constraintCount : 0)),
         byHeldZ(arena.take<Local<T, 6>>(kGeneral && m.noSlip ? contactCapacity : 0)) {}
+
+  /// Only the General kernels steer mocap bodies.
+  KG_HD static int axisCount(const Structure<T>& m) { return kGeneral ? m.axisCount() : m.nv; }
 
   KG_HD T* byCurvedRow(const Structure<T>& m, int row) const {
     return byCurvedJacobian + (row - m.linearRowCount) * m.paddedDofs();

@@ -5,6 +5,7 @@
 #include "sim/dynamics/forward.hpp"
 #include "sim/dynamics/implicit_adjoints.hpp"
 #include "sim/dynamics/no_slip_adjoints.hpp"
+#include "sim/kinematics/steering.hpp"
 
 namespace kinegraph {
 
@@ -26,6 +27,7 @@ struct BackwardPass {
   KG_HD void prepare(const Team& team, const StepRows<T>& rows, int evaluation, const T* softQacc) const {
     const Structure<T>& m = e.m;
     prepareEvaluation(team, e);
+    if constexpr (V == Variant::General) placeSteeringAxes(team, m, e.in.mocap, e.k);
     for (const int link : team.share(1, m.linkCount)) a.inertias[link] = linkInertia(e, link);
     for (int solve = 0; solve < e.solves(); ++solve) {
       const Evaluation<T, V> now = e.atSolve(solve);
@@ -57,6 +59,9 @@ struct BackwardPass {
         a.byQvel[i] = later.qvel;
       }
     }
+    if constexpr (V == Variant::General) {
+      for (const int i : team.share(m.nv, m.axisCount())) a.byQpos[i] = a.byQvel[i] = 0;
+    }
     for (int solve = e.solves() - 1; solve >= 0; --solve) {
       const Evaluation<T, V> now = e.atSolve(solve);
       if constexpr (V == Variant::General) {
@@ -76,6 +81,13 @@ struct BackwardPass {
     for (const int i : team.share(m.nv)) {
       out[i] = (evaluation == 0 ? out[i] : 0) + a.byQpos[i];
       out[m.nv + i] = (evaluation == 0 ? out[m.nv + i] : 0) + a.byQvel[i];
+    }
+    if constexpr (V == Variant::General) {
+      if (m.steeringCount == 0) return;
+      team.sync();
+      // Every evaluation of a step has the mocap bodies where its first row has them.
+      for (const int i : team.share(m.nv, m.axisCount()))
+        gradients.own[m.tangentSize() - m.axisCount() + i] += a.byQpos[i];
     }
   }
 };

@@ -180,7 +180,7 @@ KG_HD void pullBackCurvedRows(const Team& team, const Evaluation<T, Variant::Gen
   team.sync();
   for (int row = m.firstCoupling; row < m.rowCount; ++row) pullBackCoupling(team, e, a, row);
   team.sync();
-  for (const int i : team.share(m.nv)) {
+  for (const int i : team.share(m.axisCount())) {
     const Dual<T, 2> power = curvedPower(NudgedView<T>(e, i, a.contactJacobians), a.coordinates,
                                          a.byCurvedJacobian, Motions<T>(a.ofProbe));
     a.byQpos[i] += power.derivative[0];

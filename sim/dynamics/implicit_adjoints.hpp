@@ -74,7 +74,7 @@ KG_HD void pullBackImplicit(const Team& team, const Evaluation<T, V>& e, const A
   if constexpr (V == Variant::General) {
     if (!system.isDense()) return;
     pullBackBiasDerivative(team, e, a);
-    for (const int i : team.share(m.fluidBodyCount > 0 ? m.nv : 0)) {
+    for (const int i : team.share(m.fluidBodyCount > 0 ? m.axisCount() : 0)) {
       const Dual<T, 2> power =
           fluidDerivativePower(NudgedView<T>(e, i, a.contactJacobians), Motions<T>(a.ofProbe),
                                Motions<T>(a.ofQacc), Motions<T>(a.ofLag));

@@ -136,7 +136,8 @@ KG_HD bool advanceState(const Team& team, const Evaluation<T, V>& e, const StepR
   }
   team.sync();
   if (team.any(!sane)) {
-    for (const int i : team.share(m.stateSize())) next.qpos[i] = i < m.stateSize() - m.nv ? start.qpos[i] : 0;
+    const int size = m.mocapAddress();
+    for (const int i : team.share(size)) next.qpos[i] = i < size - m.nv ? start.qpos[i] : 0;
     return false;
   }
   for (const int i : team.share(m.nv)) {

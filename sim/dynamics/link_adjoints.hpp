@@ -145,7 +145,7 @@ KG_HD void pullBackLinks(const Team& team, const Evaluation<T, V>& e, const Adjo
   }
   pullBackContacts(team, e, a);
   sumSubtrees(team, m, a.links);
-  for (const int i : team.share(m.nv)) {
+  for (const int i : team.share(a.axisCount(m))) {
     pullBackTree(e, a, i, e.velocities, e.accelerations, T(1));
     a.byQpos[i] += slipOf(e, i, a.ofQacc, a.links[m.dofs[i].link].byQacc);
   }

@@ -6,16 +6,14 @@
 
 namespace kinegraph {
 
-constexpr int kMocapNumbers = 7;
-
 template <class T>
 struct Kinematics {
   Pose<T>* links;    // [linkCount], in the world
-  Spatial<T>* axes;  // [nv]: the motion from a unit rate of each dof, about its tree's origin
+  Spatial<T>* axes;  // [axisCount]: the motion from a unit rate of each dof, about its tree's origin
 
   Kinematics() = default;
   KG_HD Kinematics(Arena& arena, const Structure<T>& m)
-      : links(arena.take<Pose<T>>(m.linkCount)), axes(arena.take<Spatial<T>>(m.nv)) {}
+      : links(arena.take<Pose<T>>(m.linkCount)), axes(arena.take<Spatial<T>>(m.axisCount())) {}
 
   KG_HD Pose<T> poseOf(const Attachment<T>& frame) const { return links[frame.link] * frame.pose; }
 

@@ -20,7 +20,11 @@ struct Inputs {
 
   /// With no controls and no contacts.
   KG_HD static Inputs ofState(const Structure<T>& m, const T* parameters, const T* state) {
-    return {parameters, state, state + m.nq, state + m.nq + m.nv};
+    return {.parameters = parameters,
+            .qpos = state,
+            .qvel = state + m.nq,
+            .act = state + m.nq + m.nv,
+            .mocap = m.movingMocapCount > 0 ? state + m.mocapAddress() : nullptr};
   }
 };
 
@@ -41,7 +45,8 @@ struct RobotState {
 /// column, and has the derivatives by its position and by its rate.
 ///
 /// A dof with axis c turns what it moves rigidly, so a pose changes by c, and a motion V by c x (V - Vu),
-/// where Vu is the part that comes from upstream of the dof.
+/// where Vu is the part that comes from upstream of the dof. A steering coordinate counts as a dof, once
+/// `placeSteeringAxes` has run.
 template <class Scalar>
 class RobotView : public RobotState<Real<Scalar>> {
  public:
@@ -58,9 +63,7 @@ class RobotView : public RobotState<Real<Scalar>> {
                            const ContactJacobian<T>* contactJacobians = nullptr)
       : RobotState<T>(state),
         column_(column),
-        nudged_(kDirections == 2 || column < m.nv ? column
-                : column < 2 * m.nv               ? column - m.nv
-                                                  : kNone),
+        nudged_(kDirections == 2 ? column : m.axisOfColumn(column)),
         contactJacobians_(contactJacobians) {}
 
   KG_HD int column() const { return column_; }
@@ -96,8 +99,9 @@ class RobotView : public RobotState<Real<Scalar>> {
   }
 
   KG_HD Spatial<S> axis(int dof) const {
-    const bool carried =
-        isNudged() && m.dofs[dof].jointEnd >= nudged_ && dof < m.dofs[nudged_].descendantsEnd;
+    const bool carried = nudged_ >= m.nv ? moves(m.dofs[dof].link)
+                                         : isNudged() && m.dofs[dof].jointEnd >= nudged_ &&
+                                               dof < m.dofs[nudged_].descendantsEnd;
     return lift(k.axes[dof], carried ? crossMotion(ownAxis(), k.axes[dof]) : Spatial<T>{});
   }
 
@@ -153,7 +157,7 @@ class RobotView : public RobotState<Real<Scalar>> {
   static constexpr int kDirections = sizeof(S) / sizeof(T) - 1;
 
   KG_HD bool isNudged() const { return kDirections == 2 || (kDirections == 1 && nudged_ != kNone); }
-  KG_HD bool nudgesRateAlone() const { return kDirections == 1 && column_ >= m.nv; }
+  KG_HD bool nudgesRateAlone() const { return kDirections == 1 && column_ >= m.nv && nudged_ < m.nv; }
   KG_HD Spatial<T> ownAxis() const { return k.axes[nudged_]; }
 
   KG_HD S lift(T at, [[maybe_unused]] T byPosition, [[maybe_unused]] T byRate = 0) const {

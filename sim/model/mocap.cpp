@@ -28,6 +28,55 @@ std::shared_ptr<const Model> withMocapAt(std::shared_ptr<const Model> model, std
   return moved;
 }
 
+std::vector<int> mocapBodies(const Model& model) {
+  std::vector<int> bodies;
+  for (int body = 0; body < std::ssize(model.bodies); ++body) {
+    if (model.bodies[body].mocap) bodies.push_back(body);
+  }
+  return bodies;
+}
+
+int mocapCarrying(const Model& model, int body) {
+  for (; body > 0 && model.bodies[body].jointCount == 0; body = model.bodies[body].parent) {
+    if (model.bodies[body].mocap) return body;
+  }
+  return kNone;
+}
+
+Model withMovingMocap(Model model) {
+  model.movingMocap = mocapBodies(model);
+  return model;
+}
+
+std::vector<MocapWeld> mocapWelds(const Model& model) {
+  const auto jointed = [&](int body) {
+    while (body > 0 && model.bodies[body].jointCount == 0) body = model.bodies[body].parent;
+    return body > 0;
+  };
+  std::vector<MocapWeld> welds;
+  if (!model.options.flags.constraint || !model.options.flags.equality) return welds;
+  for (const Equality& equality : model.equalities) {
+    const bool weld = equality.type == EqualityType::Weld;
+    if (!equality.active || (!weld && equality.type != EqualityType::Connect)) continue;
+    const auto bodyOf = [&](int object) { return equality.betweenSites ? model.sites[object].body : object; };
+    const int a = bodyOf(equality.object1), b = bodyOf(equality.object2);
+    for (const auto& [leader, follower] : {std::pair{a, b}, std::pair{b, a}}) {
+      if (const int mocap = mocapCarrying(model, leader); mocap != kNone && jointed(follower))
+        welds.push_back({mocap, follower, weld});
+    }
+  }
+  return welds;
+}
+
+std::vector<double> numbersOf(std::span<const Posed> poses) {
+  std::vector<double> numbers(kMocapNumbers * poses.size());
+  for (size_t i = 0; i < poses.size(); ++i) {
+    poses[i].pos.store(&numbers[kMocapNumbers * i]);
+    poses[i].quat.store(&numbers[kMocapNumbers * i + 3]);
+  }
+  return numbers;
+}
+
 std::vector<double> positionsOf(std::span<const Posed> poses) {
   std::vector<double> numbers(3 * poses.size());
   for (size_t i = 0; i < poses.size(); ++i) poses[i].pos.store(&numbers[3 * i]);

@@ -15,6 +15,21 @@ bool hasMocapAt(const Model& model, std::span<const Posed> poses);
 /// is the same model if they are there already.
 std::shared_ptr<const Model> withMocapAt(std::shared_ptr<const Model> model, std::span<const Posed> poses);
 
+std::vector<int> mocapBodies(const Model& model);
+/// The mocap body that a body is, or is fixed to; else kNone.
+int mocapCarrying(const Model& model, int body);
+/// The model with the poses of all of them in its state rows.
+Model withMovingMocap(Model model);
+
+/// An active weld or connect between a mocap body and a body that joints move.
+struct MocapWeld {
+  int mocap, body;
+  bool holdsOrientation;
+};
+std::vector<MocapWeld> mocapWelds(const Model& model);
+
+/// Each position with its quaternion.
+std::vector<double> numbersOf(std::span<const Posed> poses);
 /// As mocap_pos and mocap_quat.
 std::vector<double> positionsOf(std::span<const Posed> poses);
 std::vector<double> quatsOf(std::span<const Posed> poses);

@@ -253,6 +253,7 @@ struct Model {
 
   std::vector<double> qpos0, qposSpring;  // [nq]
   std::vector<Posed> mocap0;              // where the file puts the mocap bodies; a task may move them
+  std::vector<int> movingMocap;           // the bodies whose poses end a state row; none in a file
   std::vector<double> dofInvWeight;       // [nv], at qpos0; derived
 
   std::vector<std::string> warnings;  // "FILE:LINE: what", for faults that cannot change the physics

@@ -14,13 +14,17 @@ enum class FrictionMix { Greater, Geometric, Lesser };
 enum class SoftnessMix { Average, Series };
 enum class EqualityType { Connect, Weld, Joint, Tendon };
 enum class WrapType { Joint = 1, Pulley, Site, Sphere, Cylinder };
-enum class Transmission { Joint, JointInParent, SliderCrank, Tendon, Site, Body };
+/// Mocap is in no file: see kinematics/steering.hpp. Its gear picks one of six axes.
+enum class Transmission { Joint, JointInParent, SliderCrank, Tendon, Site, Body, Mocap };
 enum class ActuatorDynamics { None, Integrator, Filter, FilterExact, Muscle };
 enum class ActuatorGain { Fixed, Affine, Muscle };
 enum class ActuatorBias { None, Affine, Muscle };
 
 /// The id of an object that is not there.
 constexpr int kNone = -1;
+
+/// Of a mocap body: its position and its quaternion.
+constexpr int kMocapNumbers = 7;
 
 KG_HD constexpr int positionCount(JointType type) {
   return type == JointType::Free ? 7 : type == JointType::Ball ? 4 : 1;

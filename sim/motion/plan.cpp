@@ -4,7 +4,9 @@
 #include <numeric>
 
 #include "sim/cost/cost.hpp"
+#include "sim/model/mocap.hpp"
 #include "sim/task/anatomy.hpp"
+#include "sim/task/mocap_motion.hpp"
 
 namespace kinegraph {
 namespace {
@@ -50,20 +52,33 @@ Plan startOf(const Task& task) {
   const Model& model = *task.model;
   const Columns columns = columnsOf(task);
   Plan plan{.hold = task.stepsPerInterval(),
-            .states = {model.nq + 2 * model.nv + model.na, task.start.qpos},
-            .controls = {model.nu()},
+            .states = {model.nq + 2 * model.nv + model.na + task.steeringCount(), task.start.qpos},
+            .controls = {model.nu() + task.steeringCount()},
             .actions = {columns.actions},
             .gains = {columns.actions * columns.states()},
             .termCosts = {static_cast<int>(task.terms.size()), std::vector<double>(task.terms.size())}};
   plan.states.append(task.start.qvel);
   plan.states.append(task.start.act);
   plan.states.values.resize(plan.states.width);
+  for (const MocapMotion& motion : task.mocap) {
+    plan.states.append(numbersOf(std::array{poseAt(model, motion, 0)}));
+    plan.states.width += kMocapNumbers;
+  }
   for (const Action& action : task.actionSpace.actions) {
     const double rest = task.actionSpace.rest[action.actuator];
-    const double ctrl = holdingControl(model, action.actuator, task.start.qpos).value_or(rest);
+    const double ctrl = action.actuator < model.nu()
+                            ? holdingControl(model, action.actuator, task.start.qpos).value_or(rest)
+                            : rest;
     plan.actions.values.push_back((std::clamp(ctrl, action.low, action.high) - rest) / action.scale);
   }
   return plan;
+}
+
+Rows mocapRows(const Task& task, const Plan& plan) {
+  if (task.mocap.empty()) return {};
+  const int moving = kMocapNumbers * static_cast<int>(task.mocap.size());
+  return {kMocapNumbers * static_cast<int>(task.model->mocap0.size()),
+          withStillMocap(task, plan.states.columns(plan.states.width - moving, moving).values)};
 }
 
 Plan extended(const Task& task, Plan plan, int intervals, RandomKey key) {
@@ -74,7 +89,8 @@ Plan extended(const Task& task, Plan plan, int intervals, RandomKey key) {
       plan.controls.append(task.actionSpace.rest);
     }
     for (int i = 0; i < last.width; ++i) {
-      const bool servo = isPositionServo(task.model->actuators[task.actionSpace.actions[i].actuator]);
+      const int actuator = task.actionSpace.actions[i].actuator;
+      const bool servo = actuator < task.model->nu() && isPositionServo(task.model->actuators[actuator]);
       plan.actions.values.push_back(servo ? last.values[i] : kGuessNoise * key[plan.intervals][i].normal());
     }
     plan.gains.append(std::vector<double>(plan.gains.width));

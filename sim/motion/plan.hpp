@@ -30,7 +30,7 @@ struct Rows {
 struct Plan {
   int intervals = 0, hold = 1;  // `hold` physics steps an interval
   Rows states;                  // [steps + 1], as the simulator's
-  Rows controls;                // [steps]
+  Rows controls;                // [steps], with those that steer mocap bodies
   Rows actions;                 // [intervals + 1]; the first is the one before the stretch
   Rows gains;                   // [intervals]: actions by Columns::states()
   Rows termCosts;               // [intervals + 1]
@@ -46,6 +46,9 @@ struct Plan {
 /// The task's first state, with no intervals yet.
 Plan startOf(const Task& task);
 
+/// [steps + 1][the model's mocap bodies][position, quaternion]; with no columns if none moves.
+Rows mocapRows(const Task& task, const Plan& plan);
+
 /// The plan, made `intervals` long by a guess that is yet to be simulated: servos stay where they are, and
 /// other actuators rest but for a little noise, which breaks symmetries.
 Plan extended(const Task& task, Plan plan, int intervals, RandomKey key);
@@ -58,6 +61,7 @@ struct Ghosts {
   int worlds = 0, rows = 0;
   double startTime = 0, interval = 0;  // of the rows, in seconds
   std::vector<float> qpos;             // [worlds][rows][nq]
+  std::vector<float> mocap;            // [worlds][rows][mocap bodies][7]; empty if none moves
 };
 
 /// What a method carries from one iteration to the next at one place of the window. Parts that are empty, or

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "sim/model/mocap.hpp"
 #include "sim/rollout/inspections.hpp"
+#include "sim/task/mocap_motion.hpp"
 
 namespace kinegraph {
 namespace {
@@ -44,9 +46,25 @@ DeviceTask<T>::DeviceTask(const Simulator<T>& simulator, const Task& task, int i
     : simulator_(&simulator),
       actuators_(device(), mapActuators<T>(task.actionSpace)),
       actions_(device(), mapActions<T>(task.actionSpace)),
-      horizon_{columnsOf(task),         intervals,         task.stepsPerInterval(),
-               task.actionSpace.spline, actuators_.data(), actions_.data()},
+      waypointPoses_(device(), intervals * task.stepsPerInterval() + 1, 1,
+                     kMocapNumbers * static_cast<int>(std::ranges::count(task.mocap, 0, &MocapMotion::axes))),
+      horizon_{columnsOf(task),   intervals,       task.stepsPerInterval(), task.actionSpace.spline,
+               actuators_.data(), actions_.data(), waypointPoses_.view()},
       cost_(simulator, task, intervals) {}
+
+template <class T>
+void DeviceTask<T>::update(const Task& task, int first) {
+  cost_.update(task, first);
+  if (waypointPoses_.size() == 0) return;
+  std::vector<Posed> poses;
+  for (int step = 0; step <= horizon_.steps(); ++step) {
+    const double time = (static_cast<double>(first) * horizon_.hold + step) * task.model->options.timestep;
+    for (const MocapMotion& motion : task.mocap) {
+      if (motion.mode == MocapMode::Waypoints) poses.push_back(poseAt(*task.model, motion, time));
+    }
+  }
+  waypointPoses_.upload(converted<T>(numbersOf(poses)));
+}
 
 template <class T>
 Plan DeviceTask<T>::download(const PlansView<T>& plans, int world) const {
@@ -136,6 +154,7 @@ Ghosts PlanBatch<T>::ghosts(int most) const {
     for (int row = 0; row < shown.rows; ++row) {
       const T* state = rows.data() + (static_cast<size_t>(row) * worlds + world) * width;
       shown.qpos.insert(shown.qpos.end(), state, state + nq);
+      shown.mocap.insert(shown.mocap.end(), state + deviceTask_->model().mocapAddress(), state + width);
     }
   }
   return shown;

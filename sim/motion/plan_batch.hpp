@@ -33,6 +33,9 @@ class DeviceTask {
   /// The team size for kernels that loop over actions.
   int lanes() const { return simulator_->lanes(); }
 
+  /// As Cost::update, with the waypoints of mocap bodies.
+  void update(const Task& task, int first);
+
   Cost<T>& cost() { return cost_; }
   CostInputs<T> enqueueCostInputs(LaunchList& list, const PlansView<T>& plans, CostUse use) const {
     return cost_.enqueueInputs(
@@ -48,6 +51,7 @@ class DeviceTask {
   const Simulator<T>* simulator_;
   Buffer<ActuatorMap<T>> actuators_;
   Buffer<ActionMap<T>> actions_;
+  SeriesBuffer<T> waypointPoses_;
   Horizon<T> horizon_;
   Cost<T> cost_;
 };
@@ -86,7 +90,8 @@ class PlanBatch {
   std::vector<T> costs() const { return costs_.download(); }
   /// The most contacts of any world, and the number of rollouts that diverged.
   Tally tally() const;
-  /// Up to `most` of the worlds that did not diverge. Sets all but the times.
+  /// Up to `most` of the worlds that did not diverge. Sets all but the times, and has only the
+  /// mocap bodies that move.
   Ghosts ghosts(int most) const;
 
  private:

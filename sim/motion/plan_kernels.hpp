@@ -30,6 +30,7 @@ struct Horizon {
   bool spline;
   const ActuatorMap<T>* actuators;  // [nu]
   const ActionMap<T>* actions;
+  Series<T> waypointPoses;  // [steps + 1][1]: of the first moving mocap bodies
 
   KG_HD int steps() const { return intervals * hold; }
   /// How much of the control at a step of an interval is its action; the rest is the action before.
@@ -69,7 +70,7 @@ KG_HD void writeControls(const Team& team, const Horizon<T>& horizon, const Plan
   }
 }
 
-/// Sets one interval's action and controls in each world.
+/// Sets one interval's action and controls in each world, and the mocap bodies that follow waypoints.
 template <class T>
 struct ApplyActions {
   static constexpr const char* kName = "act";
@@ -112,6 +113,10 @@ struct ApplyActions {
     }
     team.sync();
     writeControls(team, horizon, plans, k, world);
+    for (const int i : team.share(horizon.waypointPoses.width)) {
+      for (int step = k * horizon.hold; step <= (k + 1) * horizon.hold; ++step)
+        plans.states(step, world)[model.mocapAddress() + i] = horizon.waypointPoses(step, 0)[i];
+    }
   }
 
   template <class Team>

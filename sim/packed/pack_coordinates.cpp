@@ -257,6 +257,8 @@ class CoordinatePacker {
     switch (actuator.transmission) {
       case Transmission::Tendon:
         return {packed_.tendonCoordinates[actuator.target], actuator.gear[0]};
+      case Transmission::Mocap:
+        return {0, 0};  // with no gear, any coordinate serves
       case Transmission::Body:
         return {addRow({.kind = RowKind::Adhesion, .first = actuator.target}), 1};
       case Transmission::SliderCrank:
@@ -317,6 +319,10 @@ class CoordinatePacker {
                              .actRange = flags_.actuation ? boundsOf<T>(actuator.actRange) : kUnbounded<T>,
                              .lengthRange = {T(actuator.lengthRange[0]), T(actuator.lengthRange[1])},
                              .period = T(periodOf(actuator))};
+    if (actuator.transmission == Transmission::Mocap) {  // the model's flags are about its own actuators
+      packed.enabled = true;
+      packed.actRange = boundsOf<T>(actuator.actRange);
+    }
     std::copy_n(actuator.dynamicsParams.begin(), std::size(packed.dynamicsParams), packed.dynamicsParams);
     const double h = model_.options.timestep, lag = std::max(kTiny<double>, actuator.dynamicsParams[0]);
     packed.actStep = T(actuator.dynamics == ActuatorDynamics::FilterExact ? -lag * std::expm1(-h / lag) : h);

@@ -61,8 +61,11 @@ template <class T>
 void packLinkBodies(const Model& model, const std::vector<Placement>& placements, PackedModel<T>& packed) {
   for (Link<T>& link : packed.links) link.firstBody = link.mocap = kNone;
   for (int i = 0, mocap = 0; i < std::ssize(model.bodies); ++i) {
-    if (model.bodies[i].mocap) packed.links[placements[i].link].mocap = mocap++;
+    const bool placed = model.movingMocap.empty() && model.bodies[i].mocap;
+    if (placed) packed.links[placements[i].link].mocap = mocap++;
   }
+  for (int i = 0; i < std::ssize(model.movingMocap); ++i)
+    packed.links[placements[model.movingMocap[i]].link].mocap = i;
   packed.linkBodies.resize(model.bodies.size());
   for (int i = static_cast<int>(model.bodies.size()) - 1; i >= 0; --i) {
     packed.linkBodies[i] = {.next = std::exchange(packed.links[placements[i].link].firstBody, i),
@@ -208,6 +211,30 @@ void packTree(const Model& model, PackedModel<T>& packed) {
   if (options.density > 0 || options.viscosity > 0) packFluidBodies(model, packed);
 }
 
+template <class T>
+void packSteering(const Model& model, PackedModel<T>& packed) {
+  for (const Actuator& actuator : model.actuators) {
+    if (actuator.transmission != Transmission::Mocap) continue;
+    const int axis = static_cast<int>(std::ranges::max_element(actuator.gear) - actuator.gear.begin());
+    const int link = packed.bodies[actuator.target].link;
+    // As for any Turn, the address is that of its triple; but here in a state row.
+    packed.dofs.push_back({.kind = axis < 3 ? DofKind::FreeSlide : DofKind::Turn,
+                           .qposAddress = model.nq + model.nv + actuator.actAddress - axis % 3,
+                           .component = axis % 3,
+                           .parent = kNone,
+                           .link = link,
+                           .root = link,
+                           .moves = {link, packed.links[link].subtreeEnd},
+                           .upstream = kNone,
+                           .jointEnd = kNone,
+                           .gyroscopic = model.options.integrator == Integrator::Implicit});
+    ++packed.view.steeringCount;
+    packed.view.generalDynamics = true;
+  }
+}
+
+template void packSteering(const Model&, PackedModel<float>&);
+template void packSteering(const Model&, PackedModel<double>&);
 template void packTree(const Model&, PackedModel<float>&);
 template void packTree(const Model&, PackedModel<double>&);
 

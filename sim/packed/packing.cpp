@@ -18,6 +18,7 @@ Structure<T> viewOptions(const Model& model) {
           .geomCount = static_cast<int>(model.geoms.size()),
           .siteCount = static_cast<int>(model.sites.size()),
           .tendonCount = static_cast<int>(model.tendons.size()),
+          .movingMocapCount = static_cast<int>(model.movingMocap.size()),
           .layout = layOutParameters(model),
           .integrator = options.integrator,
           .ellipticCone = options.cone == FrictionCone::Elliptic,
@@ -72,6 +73,7 @@ PackedModel<T> packModel(const Model& model, Contacts contacts, Variation varied
   packTree(model, packed);
   packCoordinates(model, packed);
   if (contacts == Contacts::On) packPairs(model, packed);
+  packSteering(model, packed);
   Structure<T>& view = packed.view;
   bindArrays(packed, [](const auto& items) { return items.data(); }, view);
   packParameters(model, packed);

@@ -94,6 +94,10 @@ ParameterLayout layOutParameters(const Model& model);
 template <class T>
 void packTree(const Model& model, PackedModel<T>& packed);
 
+/// Appends the steering coordinates to the dofs, and so comes after all that goes through those.
+template <class T>
+void packSteering(const Model& model, PackedModel<T>& packed);
+
 /// Coordinates with their springs, constraints and actuators.
 template <class T>
 void packCoordinates(const Model& model, PackedModel<T>& packed);

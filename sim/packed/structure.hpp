@@ -54,7 +54,7 @@ struct Link {
   int lastDof;     // that moves it, or kNone
   IndexRange joints;
   int firstBody;
-  int mocap;  // its place among the mocap bodies, or kNone
+  int mocap;  // its place among the mocap bodies (those that move, if any do), or kNone
 };
 
 template <class T>
@@ -240,6 +240,8 @@ struct Structure {
   int liftRow;        // or kNone
   int colliderCount, pairCount, counterweightCount, fluidBodyCount;
   int bodyCount, geomCount, siteCount, tendonCount;
+  int movingMocapCount;
+  int steeringCount;  // see kinematics/steering.hpp; their activations and controls come last
   ParameterLayout layout;
 
   Integrator integrator;
@@ -259,7 +261,7 @@ struct Structure {
   const LinkBody<T>* linkBodies;  // as in Model
   const LinkJoint<T>* joints;
   const T* qpos0;
-  const Dof<T>* dofs;
+  const Dof<T>* dofs;  // [axisCount]
   const DofSource<T>* dofSources;
   const int* ancestors;
   const Chain* chains;
@@ -285,9 +287,18 @@ struct Structure {
   /// Vectors over the dofs are padded with zeros to this length.
   KG_HD int paddedDofs() const { return (nv + 3) & ~3; }
   KG_HD int coordinateCount() const { return nv + rowCount; }
-  KG_HD int stateSize() const { return nq + 2 * nv + na; }
+  KG_HD int axisCount() const { return nv + steeringCount; }
+  /// Of the moving mocap bodies' poses in a state row.
+  KG_HD int mocapAddress() const { return nq + 2 * nv + na; }
+  KG_HD int stateSize() const { return mocapAddress() + kMocapNumbers * movingMocapCount; }
   KG_HD int tangentSize() const { return 2 * nv + na; }
   KG_HD int gradientSize() const { return tangentSize() + nu; }
+  /// The dof or steering coordinate whose position or rate is this column of a gradient row, or kNone.
+  KG_HD int axisOfColumn(int column) const {
+    if (column < 2 * nv) return column < nv ? column : column - nv;
+    const int fromEnd = tangentSize() - column;
+    return fromEnd > 0 && fromEnd <= steeringCount ? axisCount() - fromEnd : kNone;
+  }
   /// Evaluations of the dynamics in one step.
   KG_HD int evaluations() const { return integrator == Integrator::RK4 ? 4 : 1; }
 };

@@ -49,7 +49,7 @@ std::vector<Feature> featuresOf(const Task& task) {
   for (int i = 0; i < std::ssize(model.joints); ++i) {
     addJoint(model, model.joints[i], placeless && std::ranges::count(anatomy.rootJoints, i) > 0, features);
   }
-  for (int i = 0; i < model.nv + model.na; ++i)
+  for (int i = 0; i < model.nv + model.na + task.steeringCount(); ++i)
     features.push_back({FeatureKind::State, model.nq + i, 0, model.nv + i});
   const Columns columns = columnsOf(task);
   for (int i = 0; i < columns.remembered; ++i)

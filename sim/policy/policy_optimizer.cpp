@@ -2,6 +2,7 @@
 // policy then does, with no noise, from the first state of the plan that it is given.
 #include "sim/motion/optimizer.hpp"
 #include "sim/policy/shac.hpp"
+#include "sim/task/mocap_motion.hpp"
 
 namespace kinegraph {
 namespace {
@@ -12,7 +13,7 @@ class Performer {
  public:
   Performer(const Task& task, int contactCapacity, int intervals)
       : cpu_(openDevice(kCpu, 1)),
-        simulator_(*cpu_, *task.model, contactCapacity),
+        simulator_(*cpu_, *simulatedModel(task), contactCapacity),
         environment_(simulator_, task, 1, intervals, Tape::Off),
         actor_(environment_, task, ProductForm::Plain) {
     LaunchList list;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "sim/model/mocap.hpp"
+
 namespace kinegraph {
 namespace {
 
@@ -14,6 +16,21 @@ constexpr std::array<std::pair<const char*, std::vector<double> Training::*>, 6>
     {"resume_actor_moments", &Training::actorMoments},
     {"resume_critic_moments", &Training::criticMoments},
 }};
+
+/// For each steered body: its place among the mocap bodies, its number of actions, its first pose and its
+/// box.
+NpyArray steeredBodies(const Task& task) {
+  const std::vector<int> bodies = mocapBodies(*task.model);
+  std::vector<double> rows;
+  for (const MocapMotion& motion : task.mocap) {
+    rows.push_back(static_cast<double>(std::ranges::find(bodies, motion.body) - bodies.begin()));
+    rows.push_back(motion.axes());
+    std::ranges::copy(numbersOf(std::array{task.model->bodies[motion.body].pose}), std::back_inserter(rows));
+    rows.insert(rows.end(), motion.low.begin(), motion.low.end());
+    rows.insert(rows.end(), motion.high.begin(), motion.high.end());
+  }
+  return NpyArray::of(rows, {task.mocap.size(), rows.size() / task.mocap.size()});
+}
 
 }  // namespace
 
@@ -38,6 +55,7 @@ void putTraining(const Task& task, const Training& training, NpyArrays& arrays) 
   arrays["policy_features"] = NpyArray::of(features, {features.size() / 3, 3});
   arrays["policy_actions"] = NpyArray::of(actions, {reaches.size(), 4});
   arrays["policy_rest"] = NpyArray::of(task.actionSpace.rest);
+  if (!task.mocap.empty()) arrays["policy_mocap"] = steeredBodies(task);
   arrays["policy_timing"] = NpyArray::of(
       std::vector{task.intervalSeconds(), training.gaitPeriod, task.actionSpace.spline ? 1.0 : 0.0});
   arrays["policy_speed"] = NpyArray::of(std::vector{training.speed});

@@ -6,6 +6,7 @@
 
 #include "sim/math/random.hpp"
 #include "sim/policy/network/table.hpp"
+#include "sim/task/names.hpp"
 
 namespace kinegraph {
 namespace {
@@ -65,6 +66,11 @@ Training newTraining(const Task& task) {
 Task stationary(Task task) {
   if (!task.policy.speeds.empty() && commandedTerm(task) == kNone) {
     throw InputError("The policy's 'speeds' need a term on velocity or com_velocity to command.");
+  }
+  for (const MocapMotion& motion : task.mocap) {
+    if (motion.mode != MocapMode::Waypoints) continue;
+    throw InputError(fmt::format("A policy has no clock, so mocap body '{}' can have no waypoints.",
+                                 namesOf(task.model->bodies)[motion.body]));
   }
   for (Term& term : task.terms) {
     if (term.span.until < task.seconds - 1e-9 || term.target.times.size() > 1) {

@@ -2,6 +2,7 @@
 
 #include "sim/device/define_kernel.hpp"
 #include "sim/dynamics/forward.hpp"
+#include "sim/kinematics/steering.hpp"
 #include "sim/sense/sensors.hpp"
 
 namespace kinegraph {
@@ -28,6 +29,7 @@ KG_HD void SenseKernel<T>::operator()(const Team& team, int point, std::byte* wo
     forwardKinematics(team, m, in.qpos, e.k, LinkPoses::Unplaced, in.mocap);
     computeVelocities(team, m, e.k, in.qvel, m.gravity, e.velocities, e.accelerations);
   }
+  placeSteeringAxes(team, m, in.mocap, e.k);
   for (const int i : team.share(byQacc.width)) byQacc(0, point)[i] = 0;
   team.sync();
 
@@ -38,9 +40,9 @@ KG_HD void SenseKernel<T>::operator()(const Team& team, int point, std::byte* wo
       contactJacobians == nullptr ? nullptr : contactJacobians + static_cast<size_t>(point) * slot.capacity();
   for (const int item : team.share(forValues ? sensors.count : m.gradientSize() + qaccColumns)) {
     const ForceView<T> robot(e, work.ofQacc, jacobians, forValues ? kNone : item);
-    const SensorNeed least = forValues || item < 2 * m.nv ? SensorNeed::State
-                             : item < m.gradientSize()    ? SensorNeed::Controls
-                                                          : SensorNeed::Solution;
+    const SensorNeed least = forValues || m.axisOfColumn(item) != kNone ? SensorNeed::State
+                             : item < m.gradientSize()                  ? SensorNeed::Controls
+                                                                        : SensorNeed::Solution;
     for (const int index : forValues ? each(item, item + 1) : each(sensors.count)) {
       const PackedSensor<T>& sensor = sensors.sensors[index];
       const int first = sensor.columns.begin;

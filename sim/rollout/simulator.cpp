@@ -105,6 +105,9 @@ Rollout<T>::Rollout(const Simulator<T>& simulator, int worlds, int steps, Tape t
       ownMemory_(simulator.device(), options.memory == nullptr ? bytes(simulator, worlds, steps, tape) : 0) {
   BlockLayout block(options.memory == nullptr ? ownMemory_.data() : options.memory);
   arrays_ = layOut(block, simulator, worlds, steps, tape);
+  if (simulator.model().movingMocapCount == 0) return;
+  mocap_ = states();
+  mocap_.data += simulator.model().mocapAddress();
 }
 
 template <class T>

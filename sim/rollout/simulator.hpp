@@ -3,6 +3,9 @@
 // A state row is   qpos [nq] | qvel [nv] | act [na] | the solver's warm start [nv],
 // so a copied row continues to the bit. A gradient row is   qpos [nv] | qvel [nv] | act [na] | ctrl [nu],
 // with qpos in the tangent space of mj_integratePos.
+//
+// The poses of Model::movingMocap follow in a state row, and hold for the step from it. A step writes those
+// of steered bodies; the caller writes the others in every row.
 #pragma once
 
 #include <memory>

@@ -3,6 +3,7 @@
 
 #include "sim/collide/collide_world.hpp"
 #include "sim/dynamics/forward.hpp"
+#include "sim/kinematics/steering.hpp"
 #include "sim/rollout/kernels.hpp"
 
 namespace kinegraph {
@@ -29,6 +30,10 @@ KG_HD void integrateSlot(const Team& team, const Slot<T>& slot, int world, std::
   if constexpr (V == Variant::General) {
     if (forces != nullptr) {
       for (const int i : team.share(pass.e.in.contactCount)) forces[i] = pass.contactForce(i);
+    }
+    if (slot.m.steeringCount > 0) {
+      team.sync();
+      placeSteeredBodies(team, slot.m, slot.states(slot.index + 1, world));
     }
   }
   if (team.lane != 0) return;

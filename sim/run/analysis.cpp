@@ -5,9 +5,11 @@
 #include <numeric>
 #include <utility>
 
+#include "sim/model/mocap.hpp"
 #include "sim/search/action_gradient.hpp"
 #include "sim/search/ilqg_solver.hpp"
 #include "sim/task/anatomy.hpp"
+#include "sim/task/mocap_motion.hpp"
 
 namespace kinegraph {
 namespace {
@@ -26,7 +28,11 @@ double length(std::span<const double> values) {
 /// Stay near the motion, with actions at every step. The gains need only the cost's Hessian.
 Task trackingTask(const Task& task, const Plan& motion) {
   const Model& model = *task.model;
-  Task tracking{.model = task.model, .interval = model.options.timestep, .actionSpace = task.actionSpace};
+  Task tracking{.model = task.model,
+                .interval = model.options.timestep,
+                .actionSpace = task.actionSpace,
+                .mocap = task.mocap};
+  tracking.actionSpace.actions.resize(task.actionSpace.size() - task.steeringCount());
   tracking.actionSpace.spline = false;
   for (Action& action : tracking.actionSpace.actions) {
     action.low = -kInfinity<double>;
@@ -42,20 +48,20 @@ Task trackingTask(const Task& task, const Plan& motion) {
        .weight = 0.1,
        .target = {{0}, std::vector<double>(model.nv)},
        .joints = joints},
-      {.residual = Residual::Effort, .target = {{0}, std::vector<double>(task.actionSpace.size())}}};
+      {.residual = Residual::Effort, .target = {{0}, std::vector<double>(tracking.actionSpace.size())}}};
   return tracking;
 }
 
 /// From actions to controls. A gain for an actuator that is not driven stays zero.
 Rows controlGains(const Task& task, const Rows& actionGains) {
-  const int tangent = columnsOf(task).tangent;
+  const int stride = columnsOf(task).tangent, tangent = stride - task.steeringCount();
   Rows gains{task.model->nu() * tangent};
   gains.values.resize(static_cast<size_t>(gains.width) * actionGains.count());
   for (int step = 0; step < actionGains.count(); ++step) {
     for (int i = 0; i < task.actionSpace.size(); ++i) {
       const Action& action = task.actionSpace.actions[i];
       double* row = &gains.values[static_cast<size_t>(step) * gains.width + action.actuator * tangent];
-      for (int j = 0; j < tangent; ++j) row[j] = action.scale * actionGains[step][i * tangent + j];
+      for (int j = 0; j < tangent; ++j) row[j] = action.scale * actionGains[step][i * stride + j];
     }
   }
   return gains;
@@ -121,10 +127,14 @@ Plan offLimits(const Task& task, Plan plan) {
 
 Rows trackingGains(const Task& task, const Plan& motion) {
   const Task tracking = trackingTask(task, motion);
+  if (tracking.actionSpace.actions.empty()) {
+    const int width = task.model->nu() * (columnsOf(task).tangent - task.steeringCount());
+    return {width, std::vector<double>(static_cast<size_t>(width) * motion.steps())};
+  }
   const std::unique_ptr<Device> cpu = openDevice(kCpu);
   Rows gains;
   retryOnOverflow(0, [&](int capacity) {
-    const Simulator<double> simulator(*cpu, *task.model, capacity);
+    const Simulator<double> simulator(*cpu, *simulatedModel(task), capacity);
     DeviceTask<double> deviceTask(simulator, tracking, motion.steps());
     deviceTask.cost().update(tracking, 0);
     IlqgSolver<double> solver(deviceTask, 1, tracking.interval);
@@ -145,14 +155,16 @@ Rows trackingGains(const Task& task, const Plan& motion) {
 GradientNorms gradientNorms(const Task& task, const Iteration& iteration) {
   const Model& model = *task.model;
   const int steps = iteration.steps, intervals = steps / task.stepsPerInterval();
-  if (steps % task.stepsPerInterval() != 0 ||
+  const size_t steered = task.steeringCount();
+  if (steps % task.stepsPerInterval() != 0 || iteration.steering.size() != 2 * steered * (steps + 1) ||
+      iteration.mocap.empty() != task.mocap.empty() ||
       std::ssize(iteration.actions) != int64_t{intervals + 1} * task.actionSpace.size()) {
     return {};
   }
   const std::unique_ptr<Device> cpu = openDevice(kCpu, 1);
   GradientNorms norms;
   retryOnOverflow(0, [&](int capacity) {
-    const Simulator<double> simulator(*cpu, model, capacity);
+    const Simulator<double> simulator(*cpu, *simulatedModel(task), capacity);
     DeviceTask<double> deviceTask(simulator, task, intervals);
     deviceTask.cost().update(task,
                              static_cast<int>(std::lround(iteration.startTime / task.intervalSeconds())));
@@ -160,12 +172,23 @@ GradientNorms gradientNorms(const Task& task, const Iteration& iteration) {
     const ActionGradient<double> gradient(deviceTask, batch);
     const PlansView<double> plans = batch.plans();
     uploadWorld(*cpu, plans.actions, 0, iteration.actions);
-    uploadWorld(*cpu, plans.controls, 0, converted<double>(iteration.ctrl));
+    const std::vector<int> bodies = mocapBodies(model);
     for (size_t step = 0; std::cmp_less_equal(step, steps); ++step) {
       double* row = plans.states(static_cast<int>(step), 0);
       row = std::copy_n(iteration.qpos.data() + step * model.nq, model.nq, row);
       row = std::copy_n(iteration.qvel.data() + step * model.nv, model.nv, row);
-      std::copy_n(iteration.act.data() + step * model.na, model.na, row);
+      row = std::copy_n(iteration.act.data() + step * model.na, model.na, row);
+      const float* steering = iteration.steering.data() + 2 * steered * step;
+      row = std::copy_n(steering, steered, row) + model.nv;
+      for (const MocapMotion& motion : task.mocap) {
+        const size_t place = std::ranges::find(bodies, motion.body) - bodies.begin();
+        row =
+            std::copy_n(&iteration.mocap[kMocapNumbers * (step * bodies.size() + place)], kMocapNumbers, row);
+      }
+      if (std::cmp_equal(step, steps)) break;
+      double* controls = plans.controls(static_cast<int>(step), 0);
+      std::copy_n(steering + steered, steered,
+                  std::copy_n(iteration.ctrl.data() + step * model.nu(), model.nu(), controls));
     }
     // Last step first, so that each starts from its stored state: simulated afresh, a chaotic motion would
     // stray.
@@ -194,8 +217,11 @@ std::vector<float> sensorData(const Model& model, const Iteration& iteration) {
          {std::pair{&iteration.qpos, model.nq}, {&iteration.qvel, model.nv}, {&iteration.act, model.na}})
       std::ranges::copy(std::span(*rows).subspan(step * width, width), std::back_inserter(states));
     states.resize(states.size() + model.nv);  // the warm start
+    const size_t poses = iteration.mocap.size() / (iteration.steps + 1);
+    std::ranges::copy(std::span(iteration.mocap).subspan(step * poses, poses), std::back_inserter(states));
   }
-  return converted<float>(senseMotion(model, states, converted<double>(iteration.ctrl)));
+  return converted<float>(senseMotion(iteration.mocap.empty() ? model : withMovingMocap(model), states,
+                                      converted<double>(iteration.ctrl)));
 }
 
 double GradientCheck::medianError() const {
@@ -216,9 +242,9 @@ GradientCheck checkGradient(const Task& task, const Plan& plan, const Execution&
   const std::unique_ptr<Device> device = openDevice(execution.device, execution.threads);
   GradientCheck check;
   retryOnOverflow(0, [&](int capacity) {
-    const Simulator<double> simulator(*device, *task.model, capacity);
+    const Simulator<double> simulator(*device, *simulatedModel(task), capacity);
     DeviceTask<double> deviceTask(simulator, task, about.intervals);
-    deviceTask.cost().update(task, 0);
+    deviceTask.update(task, 0);
     Incumbent<double> start(deviceTask);
     start.upload(about);
     const PlanBatch<double> taped(deviceTask, 1, Tape::On),

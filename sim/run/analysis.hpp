@@ -7,6 +7,7 @@
 namespace kinegraph {
 
 /// [steps][nu by (2 nv + na)]: the LQR gains that hold a robot to the motion, one for each physics step.
+/// Mocap bodies get no feedback.
 Rows trackingGains(const Task& task, const Plan& motion);
 
 /// The length of a cost's gradient at each physics step.

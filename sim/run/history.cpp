@@ -8,7 +8,8 @@ namespace {
 
 size_t bytesOf(const Iteration& iteration) {
   return sizeof iteration +
-         (iteration.qpos.size() + iteration.qvel.size() + iteration.act.size() + iteration.ctrl.size()) *
+         (iteration.qpos.size() + iteration.qvel.size() + iteration.act.size() + iteration.ctrl.size() +
+          iteration.mocap.size() + iteration.steering.size()) *
              sizeof(float) +
          (iteration.termLosses.size() + iteration.actions.size()) * sizeof(double);
 }

@@ -16,6 +16,7 @@
 #include "sim/run/report.hpp"
 #include "sim/run/saved_run.hpp"
 #include "sim/task/host_robot.hpp"
+#include "sim/task/mocap_motion.hpp"
 
 namespace kinegraph {
 namespace {
@@ -34,7 +35,14 @@ void showMotion(const Task& task, const Plan& motion, Iteration& iteration) {
   iteration.act = converted<float>(motion.states.columns(model.nq + model.nv, model.na).values);
   iteration.actions = motion.actions.values;
   iteration.actionSpace = task.actionSpace;
-  iteration.ctrl = converted<float>(motion.controls.values);
+  iteration.ctrl = converted<float>(motion.controls.columns(0, model.nu()).values);
+  iteration.mocap = converted<float>(mocapRows(task, motion).values);
+  const int steered = task.steeringCount();
+  for (int step = 0; steered > 0 && step <= motion.steps(); ++step) {
+    for (const auto part : {motion.states[step].subspan(model.nq + model.nv + model.na, steered),
+                            motion.controls[std::min(step, motion.steps() - 1)].last(steered)})
+      iteration.steering.insert(iteration.steering.end(), part.begin(), part.end());
+  }
 }
 
 std::string activityOf(const Task& task, const Progress& progress) {
@@ -129,7 +137,7 @@ struct Optimization::Impl {
 Optimization::Optimization(Problem problem, const Execution& execution) : impl_(std::make_unique<Impl>()) {
   impl_->task = std::move(problem.task);
   impl_->history = historyOf(problem.history);
-  impl_->cache = std::make_unique<OptimizerCache>(execution, impl_->task.model);
+  impl_->cache = std::make_unique<OptimizerCache>(execution, simulatedModel(impl_->task));
   if (problem.progress) {
     impl_->progress = *problem.progress;
   } else {
@@ -184,6 +192,7 @@ const std::vector<double>& Optimization::losses() const { return impl_->progress
 Ghosts Optimization::ghosts(int most) const {
   if (!impl_->ghostsFrom || most <= 0) return {};
   Ghosts shown = impl_->cache->current()->ghosts(most);
+  shown.mocap = converted<float>(withStillMocap(impl_->task, converted<double>(shown.mocap)));
   shown.interval = impl_->task.intervalSeconds();
   shown.startTime = *impl_->ghostsFrom * shown.interval;
   return shown;
@@ -200,8 +209,8 @@ void Optimization::setTask(Task task) {
   if (const auto reason = whyAnyIdle(task); reason && !whyAnyIdle(impl_->task)) throw InputError(*reason);
   if (task.trainsPolicy()) stationary(task);
   const bool keepsMotion = sameMotionShape(task, impl_->task);
-  if (task.model != impl_->task.model)
-    impl_->cache = std::make_unique<OptimizerCache>(execution(), task.model);
+  if (task.model != impl_->task.model || !sameMocapShape(task, impl_->task))
+    impl_->cache = std::make_unique<OptimizerCache>(execution(), simulatedModel(task));
   const bool keepsPolicy = keepsMotion && samePolicyShape(task, impl_->task);
   std::optional<Problem> earlier = impl_->displaced.take(task);
   if (!keepsProgress(task)) impl_->displaced.put(impl_->work());
@@ -333,8 +342,8 @@ void Optimization::setExecution(const Execution& execution) {
       execution.threads == now.threads && execution.products == now.products) {
     return impl_->cache->configure(execution.pipeline);
   }
-  auto moved =
-      std::make_unique<OptimizerCache>(execution, impl_->task.model, impl_->cache->contactCapacity());
+  auto moved = std::make_unique<OptimizerCache>(execution, simulatedModel(impl_->task),
+                                                impl_->cache->contactCapacity());
   const Schedule schedule(impl_->task, execution.device != kCpu);
   moved->select(impl_->task, impl_->progress.receding ? schedule.window : schedule.whole);
   impl_->cache = std::move(moved);

@@ -42,6 +42,7 @@ Task changed(Task task, const ProblemOptions& options) {
     const bool replaces = !task.terms.empty(), keepsStart = replaces && !requestedStart(*task.model, goal);
     if (replaces) goal.seconds = goal.seconds.value_or(task.seconds);
     if (keepsStart) goal.startQpos = task.start.qpos;
+    if (keepsStart) goal.mocap = task.mocap;
     Task built = taskForGoal(task.model, goal);
     if (keepsStart) {
       built.start = task.start;

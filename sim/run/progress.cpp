@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/policy/training.hpp"
+#include "sim/task/mocap_motion.hpp"
 
 namespace kinegraph {
 namespace {
@@ -157,7 +158,7 @@ void adapt(const Task& task, const Schedule& schedule, RandomKey key, Progress& 
 }
 
 bool sameMotionShape(const Task& a, const Task& b) {
-  return a.model == b.model && a.start == b.start && a.actionSpace == b.actionSpace &&
+  return a.model == b.model && a.start == b.start && a.actionSpace == b.actionSpace && sameMocapShape(a, b) &&
          a.intervals() == b.intervals() && a.stepsPerInterval() == b.stepsPerInterval();
 }
 

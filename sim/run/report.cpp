@@ -8,6 +8,7 @@
 #include "sim/rollout/sensor_batch.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/host_robot.hpp"
+#include "sim/task/mocap_motion.hpp"
 #include "sim/task/names.hpp"
 
 namespace kinegraph {
@@ -15,7 +16,7 @@ namespace {
 
 std::string describeTravel(const Task& task, const Plan& motion) {
   const Anatomy anatomy(*task.model);
-  if (!anatomy.floating) return "";
+  if (!anatomy.floating || task.steeringCount() > 0) return "";
   HostRobot robot(*task.model);
   robot.place(motion.states[0]);
   const Posed first = robot.pose(anatomy.rootFrame());
@@ -69,7 +70,8 @@ std::string heading(const std::string& array, const std::string& name, int index
   return quoted + '"';
 }
 
-std::vector<std::string> headings(const Model& model) {
+std::vector<std::string> headings(const Task& task) {
+  const Model& model = *task.model;
   std::vector<std::string> cells{"time"};
   const std::vector<std::string> joints = namesOf(model.joints), actuators = namesOf(model.actuators);
   for (const auto& [array, countOf] : {std::pair{"qpos", &positionCount}, std::pair{"qvel", &dofCount}}) {
@@ -84,6 +86,11 @@ std::vector<std::string> headings(const Model& model) {
   for (const int index : simulatedSensors(model)) {
     const int size = model.sensors[index].size;
     for (int i = 0; i < size; ++i) cells.push_back(heading("sensor", sensors[index], i, size));
+  }
+  const std::vector<std::string> bodies = namesOf(model.bodies);
+  for (const MocapMotion& motion : task.mocap) {
+    for (int i = 0; i < 3; ++i) cells.push_back(heading("mocap_pos", bodies[motion.body], i, 3));
+    for (int i = 0; i < 4; ++i) cells.push_back(heading("mocap_quat", bodies[motion.body], i, 4));
   }
   return cells;
 }
@@ -109,18 +116,22 @@ std::optional<std::string> whyCutShort(const Task& task, const Plan& motion) {
 
 std::string formatCsv(const Task& task, const Plan& motion) {
   const Model& model = *task.model;
-  std::string text = fmt::format("{}\n", fmt::join(headings(model), ","));
+  std::string text = fmt::format("{}\n", fmt::join(headings(task), ","));
   const std::vector<int> sensors = simulatedSensors(model);
-  const Rows sensed{model.sensorDataSize(), senseMotion(model, motion.states.values, motion.controls.values)};
+  const Rows sensed{model.sensorDataSize(),
+                    senseMotion(*simulatedModel(task), motion.states.values, motion.controls.values)};
+  const auto add = [&](std::span<const double> values) {
+    for (const double value : values) text += fmt::format(",{}", value);
+  };
   for (int step = 0; step <= motion.steps(); ++step) {
-    text += fmt::format("{:.12g},{},{}", step * model.options.timestep,
-                        fmt::join(motion.states[step].first(model.nq + model.nv + model.na), ","),
-                        fmt::join(motion.controls[std::min(step, motion.steps() - 1)], ","));
+    text += fmt::format("{:.12g}", step * model.options.timestep);
+    add(motion.states[step].first(model.nq + model.nv + model.na));
+    add(motion.controls[std::min(step, motion.steps() - 1)].first(model.nu()));
     for (const int index : sensors) {
       const Sensor& sensor = model.sensors[index];
-      for (const double value : sensed[step].subspan(sensor.address, sensor.size))
-        text += fmt::format(",{}", value);
+      add(sensed[step].subspan(sensor.address, sensor.size));
     }
+    add(motion.states[step].last(kMocapNumbers * task.mocap.size()));
     text += '\n';
   }
   return text;

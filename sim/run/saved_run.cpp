@@ -14,6 +14,7 @@
 #include "sim/rollout/sensor_batch.hpp"
 #include "sim/run/analysis.hpp"
 #include "sim/task/bundled.hpp"
+#include "sim/task/mocap_motion.hpp"
 #include "sim/task/task_file.hpp"
 
 namespace kinegraph {
@@ -43,17 +44,34 @@ NpyArray table(const std::vector<T>& values, size_t rows, size_t columns) {
 
 /// With the bounds of the feedback. An actuator that is not driven has none to give, and stays at rest.
 void putControls(const Task& task, const Plan& motion, NpyArrays& arrays) {
-  std::vector<double> low = task.actionSpace.rest, high = low, ctrl = motion.controls.values;
+  std::vector<double> low = task.actionSpace.rest, high = low;
+  std::vector<double> ctrl = motion.controls.columns(0, task.model->nu()).values;
   for (const Action& action : task.actionSpace.actions) {
     low[action.actuator] = action.low;
     high[action.actuator] = action.high;
   }
+  low.resize(task.model->nu());
+  high.resize(task.model->nu());
   // f32 rounds a bound to either side of it.
   for (size_t i = 0; i < ctrl.size(); ++i)
     ctrl[i] = std::clamp(ctrl[i], low[i % low.size()], high[i % low.size()]);
   arrays["ctrl"] = table(ctrl, motion.steps(), low.size());
   arrays["ctrl_low"] = NpyArray::of(low);
   arrays["ctrl_high"] = NpyArray::of(high);
+}
+
+/// With a row a step only if some body moves, which is how runs were before any could.
+void putMocap(const Task& task, const Plan& motion, NpyArrays& arrays) {
+  const size_t count = task.model->mocap0.size(), steps = motion.steps();
+  const Rows poses{kMocapNumbers, task.mocap.empty()
+                                      ? numbersOf(mocapPoses(*task.model))
+                                      : mocapRows(task, motion).slice(0, motion.steps()).values};
+  for (const auto& [name, part] :
+       {std::pair{"mocap_pos", poses.columns(0, 3)}, std::pair{"mocap_quat", poses.columns(3, 4)}}) {
+    const size_t width = part.width;
+    arrays[name] = task.mocap.empty() ? table(part.values, count, width)
+                                      : NpyArray::of(part.values, {steps, count, width});
+  }
 }
 
 void putMotion(const Task& task, const Plan& motion, NpyArrays& arrays) {
@@ -67,14 +85,13 @@ void putMotion(const Task& task, const Plan& motion, NpyArrays& arrays) {
   arrays["qvel"] = table(motion.states.columns(model.nq, model.nv).values, steps + 1, model.nv);
   arrays["act"] = table(motion.states.columns(model.nq + model.nv, model.na).values, steps + 1, model.na);
   putControls(task, motion, arrays);
-  std::vector<double> sensed = senseMotion(model, motion.states.values, motion.controls.values);
+  std::vector<double> sensed =
+      senseMotion(*simulatedModel(task), motion.states.values, motion.controls.values);
   sensed.resize(steps * model.sensorDataSize());
   arrays["sensordata"] = table(sensed, steps, model.sensorDataSize());
-  const std::vector<Posed> mocap = mocapPoses(model);
-  arrays["mocap_pos"] = table(positionsOf(mocap), mocap.size(), 3);
-  arrays["mocap_quat"] = table(quatsOf(mocap), mocap.size(), 4);
+  putMocap(task, motion, arrays);
   const Rows gains = trackingGains(task, motion);
-  arrays["gain"] = NpyArray::of(gains.values, {steps, nu, gains.width / nu});
+  arrays["gain"] = NpyArray::of(gains.values, {steps, nu, static_cast<size_t>(2 * model.nv + model.na)});
 }
 
 void putModel(const Task& task, NpyArrays& arrays) {
@@ -168,7 +185,7 @@ Progress getProgress(const NpzFile& npz, const Task& task) {
 void putHistory(const Problem& problem, NpyArrays& arrays) {
   const Task& task = problem.task;
   std::vector<double> entries, termLosses, actions;
-  std::vector<float> qpos, qvel, act, ctrl;
+  std::vector<float> qpos, qvel, act, ctrl, mocap, steering;
   for (const auto& past : problem.history) {
     entries.insert(entries.end(), {1.0 * past->index, 1.0 * past->steps, 1.0 * past->committedSteps,
                                    past->loss, past->timing.totalMs});
@@ -179,10 +196,12 @@ void putHistory(const Problem& problem, NpyArrays& arrays) {
     qvel.insert(qvel.end(), past->qvel.begin(), past->qvel.end());
     act.insert(act.end(), past->act.begin(), past->act.end());
     ctrl.insert(ctrl.end(), past->ctrl.begin(), past->ctrl.end());
+    mocap.insert(mocap.end(), past->mocap.begin(), past->mocap.end());
+    steering.insert(steering.end(), past->steering.begin(), past->steering.end());
     actions.insert(actions.end(), past->actions.begin(), past->actions.end());
   }
   const auto byRows = [](const auto& values, size_t width) {
-    return table(values, values.size() / width, width);
+    return table(values, values.size() / std::max<size_t>(width, 1), width);
   };
   arrays["history"] = byRows(entries, 5);
   arrays["history_term_loss"] = byRows(termLosses, task.terms.size());
@@ -191,13 +210,16 @@ void putHistory(const Problem& problem, NpyArrays& arrays) {
   arrays["history_act"] = table(act, qpos.size() / task.model->nq, task.model->na);
   arrays["history_ctrl"] = byRows(ctrl, task.model->nu());
   arrays["history_actions"] = byRows(actions, task.actionSpace.size());
+  if (task.mocap.empty()) return;
+  arrays["history_mocap"] = byRows(mocap, kMocapNumbers * task.model->mocap0.size());
+  arrays["history_steering"] = byRows(steering, 2 * static_cast<size_t>(task.steeringCount()));
 }
 
 /// Hands out an array's numbers in order.
 class Cursor {
  public:
-  Cursor(const NpzFile& npz, std::string name)
-      : npz_(npz), name_(std::move(name)), values_(npz.numbers(name_)) {}
+  Cursor(const NpzFile& npz, std::string name, bool needed = true)
+      : npz_(npz), name_(std::move(name)), values_(needed ? npz.numbers(name_) : std::vector<double>()) {}
 
   bool done() const { return next_ == values_.size(); }
 
@@ -220,7 +242,9 @@ std::vector<std::shared_ptr<const Iteration>> getHistory(const NpzFile& npz, con
                                                          size_t iterations) {
   Cursor entries(npz, "history"), termLosses(npz, "history_term_loss"), qpos(npz, "history_qpos"),
       qvel(npz, "history_qvel"), act(npz, "history_act"), ctrl(npz, "history_ctrl"),
-      actions(npz, "history_actions");
+      actions(npz, "history_actions"), mocap(npz, "history_mocap", !task.mocap.empty()),
+      steering(npz, "history_steering", !task.mocap.empty());
+  const size_t poses = task.mocap.empty() ? 0 : kMocapNumbers * task.model->mocap0.size();
   std::vector<std::shared_ptr<const Iteration>> history;
   while (!entries.done()) {
     const std::vector<double> entry = entries.take(5);
@@ -241,6 +265,8 @@ std::vector<std::shared_ptr<const Iteration>> getHistory(const NpzFile& npz, con
                   .qvel = qvel.take<float>((steps + 1) * task.model->nv),
                   .act = act.take<float>((steps + 1) * task.model->na),
                   .ctrl = ctrl.take<float>(steps * task.model->nu()),
+                  .mocap = mocap.take<float>((steps + 1) * poses),
+                  .steering = steering.take<float>((steps + 1) * 2 * task.steeringCount()),
                   .actions = actions.take((steps / task.stepsPerInterval() + 1) * task.actionSpace.size()),
                   .actionSpace = task.actionSpace,
                   .activity = "saved"}));

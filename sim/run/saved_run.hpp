@@ -1,6 +1,7 @@
 // The saved run of docs/formats.md.
 #pragma once
 
+#include "sim/run/optimization.hpp"
 #include "sim/run/progress.hpp"
 
 namespace kinegraph {

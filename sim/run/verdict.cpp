@@ -7,6 +7,7 @@
 
 #include "sim/cost/cost.hpp"
 #include "sim/motion/plan_batch.hpp"
+#include "sim/task/mocap_motion.hpp"
 
 namespace kinegraph {
 namespace {
@@ -27,7 +28,7 @@ Rows residualsOf(Task task, const Plan& motion, int hold) {
                              actions = onDevice(motion.actions, instants);
   Rows residuals;
   retryOnOverflow(0, [&](int capacity) {
-    const Simulator<double> simulator(*cpu, *task.model, capacity);
+    const Simulator<double> simulator(*cpu, *simulatedModel(task), capacity);
     Cost<double> cost(simulator, task, intervals);
     cost.update(task, 0);
     const SeriesBuffer<double> costs(*cpu, instants, 1, cost.view().termCount),

@@ -50,7 +50,7 @@ class Search : public Optimizer {
     const IterationSettings<T> settings{request.key, static_cast<T>(asked.noise), static_cast<T>(asked.rate),
                                         request.memory.age};
     settings_.upload({&settings, 1});
-    deviceTask_.cost().update(request.task, request.firstInterval);
+    deviceTask_.update(request.task, request.firstInterval);
     incumbent_.upload(request.plan);
     recall(request);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/model/mocap.hpp"
 #include "sim/task/host_robot.hpp"
 #include "sim/task/names.hpp"
 
@@ -116,14 +117,17 @@ double actionScale(const Actuator& actuator) {
 
 }  // namespace
 
-Anatomy::Anatomy(const Model& model) : root(findRoot(model)) {
+Anatomy::Anatomy(const Model& model, int carried) : root(findRoot(model)) {
+  for (int body = carried; body > 0; body = model.bodies[body].parent) {
+    if (model.bodies[body].jointCount > 0) root = body;
+  }
   for (int joint = 0; joint < std::ssize(model.joints); ++joint) {
     const Joint& it = model.joints[joint];
     if (!isBelow(model, it.body, root)) continue;
     const bool driven = std::ranges::any_of(model.actuators, [&](const Actuator& actuator) {
       return drivesJoint(actuator) && actuator.target == joint;
     });
-    const bool loose = it.body == root && (!driven || it.type == JointType::Free);
+    const bool loose = carried == kNone && it.body == root && (!driven || it.type == JointType::Free);
     floating |= loose && (it.type == JointType::Free || (it.type == JointType::Slide && !it.range.limited));
     (loose ? rootJoints : postureJoints).push_back(joint);
   }
@@ -143,7 +147,7 @@ std::string missingGround(const Model& model) {
   const Anatomy anatomy(model);
   const bool thrusts = std::ranges::count(model.actuators, Transmission::Site, &Actuator::transmission) > 0;
   if (!anatomy.floating || anatomy.geoms.empty() || thrusts || model.options.gravity.z >= 0 ||
-      model.options.density > 0)
+      model.options.density > 0 || !mocapWelds(model).empty())
     return "";
   for (int geom = 0; geom < std::ssize(model.geoms); ++geom) {
     if (canCollide(model, geom) && !isBelow(model, model.geoms[geom].body, anatomy.root)) return "";

@@ -8,7 +8,8 @@ namespace kinegraph {
 class HostRobot;
 
 struct Anatomy {
-  explicit Anatomy(const Model& model);
+  /// A body that is `carried`, by a mocap body, makes its tree the robot, and one that does not float.
+  explicit Anatomy(const Model& model, int carried = kNone);
 
   int root = 0;                    // the first jointed body of the tree with the most actuators
   bool floating = false;           // the root travels on joints that nothing drives

@@ -6,6 +6,7 @@
 #include "sim/model/mocap.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/host_robot.hpp"
+#include "sim/task/mocap_motion.hpp"
 #include "sim/task/names.hpp"
 
 namespace kinegraph {
@@ -35,6 +36,31 @@ void checkFlags(const Goal& goal, GoalKind kind) {
   belongs(!goal.keyframe.empty(), "--keyframe", GoalKind::Pose, "pose");
 }
 
+/// What a mocap body is welded to cannot move without it.
+std::vector<MocapMotion> mocapMotionsFor(const Model& model, const Goal& goal,
+                                         const std::vector<double>& qpos) {
+  if (goal.mocap) return *goal.mocap;
+  const GoalKind kind = kindOfGoal(model, goal);
+  std::vector<MocapMotion> motions;
+  if (kind != GoalKind::Reach && kind != GoalKind::Pose) return motions;
+  for (const MocapWeld& weld : mocapWelds(model)) {
+    const MocapMode mode =
+        kind == GoalKind::Pose && weld.holdsOrientation ? MocapMode::Pose : MocapMode::Position;
+    if (std::ranges::count(motions, weld.mocap, &MocapMotion::body) == 0)
+      motions.push_back(defaultMocapMotion(model, qpos, weld.mocap, mode));
+  }
+  return motions;
+}
+
+/// The first body that is welded to a steered one, or kNone.
+int carriedBody(const Model& model, const std::vector<MocapMotion>& motions) {
+  for (const MocapWeld& weld : mocapWelds(model)) {
+    const auto motion = std::ranges::find(motions, weld.mocap, &MocapMotion::body);
+    if (motion != motions.end() && motion->axes() > 0) return weld.body;
+  }
+  return kNone;
+}
+
 class GoalBuilder {
  public:
   GoalBuilder(std::shared_ptr<const Model> model, const Goal& goal)
@@ -42,6 +68,9 @@ class GoalBuilder {
     task_.model = std::move(model);
     task_.start = requestedStart(model_, goal).value_or(restState(model_));
     task_.seconds = goal.seconds.value_or(task_.seconds);
+    mocap_ = mocapMotionsFor(model_, goal, task_.start.qpos);
+    carried_ = carriedBody(model_, mocap_);
+    anatomy_ = Anatomy(model_, carried_);
   }
 
   Task build() {
@@ -88,6 +117,7 @@ class GoalBuilder {
     task_.actionSpace = defaultActionSpace(
         model_, qpos,
         fromKeyframe ? findKeyframe(model_, goal_.startKeyframe, {}).ctrl : std::vector<double>());
+    setMocapMotions(task_, mocap_);
   }
 
   /// `qpos` if the robot can hold it; else the first keyframe that it can, or `qpos` bent to its limits.
@@ -246,8 +276,10 @@ class GoalBuilder {
     std::erase_if(task_.terms, [](const Term& term) { return term.name == "no_falling"; });
   }
 
-  /// The last site beyond the last joint, since sites mark tool tips; else that joint's body.
+  /// The last site beyond the last joint, since sites mark tool tips; else that joint's body. A hand
+  /// that is welded to a mocap body is the end, whatever fingers it has.
   FrameId farEnd() const {
+    if (carried_ != kNone) return {FrameKind::Body, carried_};
     const int body =
         (anatomy_.postureJoints.empty() ? model_.joints.back() : model_.joints[anatomy_.postureJoints.back()])
             .body;
@@ -270,7 +302,8 @@ class GoalBuilder {
       position = bounded ? std::lerp(position, joint.range.high, 0.25) : position + 0.5;
     }
     robot_.place(bent);
-    return robot_.pose(frame).pos;
+    const bool flies = carried_ != kNone && std::isinf(reachOfArm(model_, carried_));
+    return robot_.pose(frame).pos + (flies ? Vec3d{0.1, 0, 0.1} : Vec3d{});
   }
 
   void reach() {
@@ -282,7 +315,9 @@ class GoalBuilder {
     const FrameId frame = goal_.frame.empty() ? farEnd() : findFrame(model_, goal_.frame, {model_.path});
     const Vec3d target = goal_.target.size() == 3 ? Vec3d::load(goal_.target.data()) : someTarget(frame);
     const std::string name = frameName(model_, frame);
-    if (!robot_.moves(frame)) throw InputError({model_.path}, fmt::format("no joint moves '{}'", name));
+    if (!robot_.moves(frame) &&
+        std::ranges::count(mocap_, mocapCarrying(model_, bodyOf(model_, frame)), &MocapMotion::body) == 0)
+      throw InputError({model_.path}, fmt::format("no joint moves '{}'", name));
     task_.title = fmt::format("{} reaches with {}", model_.name, name);
 
     // Errors count against the way that there is to go, so that a finger and a crane behave alike.
@@ -300,6 +335,10 @@ class GoalBuilder {
     // One that must also keep its balance gives up a little of its aim for that.
     expectAtEnd("reach", (anatomy_.floating ? 0.05 : 0.02) * length);
     if (anatomy_.floating) return reachStanding();
+    for (MocapMotion& motion : mocap_) {
+      if (!goal_.mocap)
+        motion.speed = std::max(motion.speed, roundedToTwoDigits(3 * norm(target - from) / task_.seconds));
+    }
     chooseActions(task_.start.qpos);
     add({.name = "joint_speed",
          .residual = Residual::JointSpeed,
@@ -322,8 +361,9 @@ class GoalBuilder {
     Term effort{.name = "effort", .residual = Residual::Effort, .weight = 0.01};
     for (const Actuator& actuator : model_.actuators)
       effort.scale.push_back(isPositionServo(actuator) ? 0 : 1);
+    effort.scale.resize(task_.actionSpace.size(), 1);
     if (std::ranges::count(effort.scale, 1) > 0) add(effort);
-    if (std::ranges::count(effort.scale, 0) > 0)
+    if (std::ranges::count(effort.scale, 0) > 0 || task_.steeringCount() > 0)
       add({.name = "smoothness", .residual = Residual::Smoothness, .weight = 10});
   }
 
@@ -401,6 +441,8 @@ class GoalBuilder {
   HostRobot robot_;
   Anatomy anatomy_;
   Task task_;
+  std::vector<MocapMotion> mocap_;
+  int carried_ = kNone;
   bool rolls_ = false;  // on wheels
 };
 
@@ -431,12 +473,13 @@ std::shared_ptr<const Model> withRequestedMocap(std::shared_ptr<const Model> mod
 GoalKind kindOfGoal(const Model& model, const Goal& goal) {
   if (goal.kind) return *goal.kind;
   if (!goal.qpos.empty() || !goal.keyframe.empty()) return GoalKind::Pose;
-  const bool reaches = !goal.frame.empty() || !goal.target.empty();
+  const bool reaches = !goal.frame.empty() || !goal.target.empty() || !mocapWelds(model).empty();
   return goal.speed || (!reaches && Anatomy(model).floating) ? GoalKind::Forward : GoalKind::Reach;
 }
 
 Task taskForGoal(std::shared_ptr<const Model> model, const Goal& goal) {
-  if (model->nu() == 0 || model->nv == 0) {
+  const bool mayMoveMocap = !mocapWelds(*model).empty() || (goal.mocap && !goal.mocap->empty());
+  if ((model->nu() == 0 && !mayMoveMocap) || model->nv == 0) {
     throw InputError({model->path},
                      "the model has no actuator on a moving body, so there is nothing to optimise");
   }

@@ -21,7 +21,8 @@ struct Goal {
   std::string keyframe;         // pose
   std::vector<double> startQpos;
   std::string startKeyframe;
-  bool improvise = false;  // reach: choose a frame or a target that is left out
+  std::optional<std::vector<MocapMotion>> mocap;  // else reach and pose steer those that are welded
+  bool improvise = false;                         // reach: choose a frame or a target that is left out
 
   /// Whether it says what to do, and not only from where and for how long.
   bool named() const {

@@ -48,6 +48,11 @@ FrameId findFrame(const Model& model, const std::string& name, const SourceLocat
   return frames[findName(all, name, "site, body or geom", where)];
 }
 
+int bodyOf(const Model& model, FrameId frame) {
+  if (frame.kind == FrameKind::Body) return frame.id;
+  return frame.kind == FrameKind::Site ? model.sites[frame.id].body : model.geoms[frame.id].body;
+}
+
 std::string frameName(const Model& model, FrameId frame) {
   const auto lists = frameLists(model);
   const FrameList& list = *std::ranges::find(lists, frame.kind, &FrameList::kind);

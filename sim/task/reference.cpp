@@ -16,6 +16,9 @@ Table tableOf(const NpzFile& npz, const std::string& file, const std::string& na
   Table table{.file = fmt::format("{}[{}]", file, name), .time = {.values = npz.numbers("time")}};
   const std::vector<double> values = npz.numbers(name);
   const std::vector<size_t> shape = npz.array(name).shape;
+  // A run has no sensordata for its last state.
+  if (name == "sensordata" && !shape.empty() && shape[0] + 1 == table.time.values.size())
+    table.time.values.pop_back();
   const size_t rows = table.time.values.size();
   if (rows == 0 || shape.empty() || shape[0] != rows)
     npz.fail(fmt::format("'{}' must have a row for each of the {} entries of 'time'", name, rows));
@@ -151,10 +154,11 @@ Track readReference(const std::filesystem::path& file, const std::string& array,
   if (atStart.empty())
     throw InputError({file}, fmt::format("the term '{}' has no target to read", term.name));
   if (!hasExtension(file, {".npz"})) return trackOf(readTable(file), false, task, term, atStart);
-  const char* usual = term.joints.empty()                     ? "target"
-                      : term.residual == Residual::JointSpeed ? "qvel"
-                                                              : "qpos";
   const NpzFile npz(file);
+  const char* usual = term.residual == Residual::Sensor && npz.has("sensordata") ? "sensordata"
+                      : term.joints.empty()                                      ? "target"
+                      : term.residual == Residual::JointSpeed                    ? "qvel"
+                                                                                 : "qpos";
   return trackOf(tableOf(npz, file, array.empty() ? usual : array), npz.has("task"), task, term, atStart);
 }
 

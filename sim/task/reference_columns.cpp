@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "sim/task/mocap_motion.hpp"
 #include "sim/task/names.hpp"
 #include "sim/task/reference_label.hpp"
 
@@ -65,7 +66,7 @@ std::vector<std::string> subjectNames(const Task& task, const Term& term) {
   if (!term.joints.empty()) return namesOf(task.model->joints);
   std::vector<std::string> names;
   if (term.residual == Residual::Effort) {
-    const std::vector<std::string> actuators = namesOf(task.model->actuators);
+    const std::vector<std::string> actuators = controlNames(task);
     for (const Action& action : task.actionSpace.actions) names.push_back(actuators[action.actuator]);
     return names;
   }
@@ -379,6 +380,40 @@ class Matcher {
   int spatialJoints_ = 0;  // the term's free and ball joints
 };
 
+/// A sensor's numbers have no axes to go by: only "sensor.NAME.N" or "NAME.N", or else their order.
+std::vector<ColumnMatch> matchSensor(const Table& table, const Model& model, int index) {
+  const Sensor& sensor = model.sensors[index];
+  const std::vector<std::string> names = namesOf(model.sensors);
+  std::vector<const TableColumn*> numeric;
+  for (const TableColumn& column : table.columns) {
+    if (column.hasNumbers) numeric.push_back(&column);
+  }
+  const bool headed =
+      std::ranges::any_of(numeric, [](const TableColumn* it) { return !it->heading.empty(); });
+  const bool wholeRows = !headed && std::ssize(numeric) == model.sensorDataSize();
+  if (!headed && !wholeRows && std::ssize(numeric) != sensor.size) {
+    table.failAtHeadings(fmt::format(
+        "this term needs {} columns of numbers besides time, or the {} of all sensors, and the table has {}",
+        sensor.size, model.sensorDataSize(), numeric.size()));
+  }
+  std::vector<ColumnMatch> matches;
+  for (int i = 0; i < sensor.size; ++i) {
+    const std::string name = sensor.size == 1 ? names[index] : fmt::format("{}.{}", names[index], i);
+    const TableColumn* found = headed ? nullptr : numeric[(wholeRows ? sensor.address : 0) + i];
+    for (const TableColumn& column : table.columns) {
+      if (column.heading != name && column.heading != "sensor." + name) continue;
+      if (found != nullptr) {
+        table.failAtHeadings(fmt::format("both {} and {} could be '{}'; remove or rename one", found->name(),
+                                         column.name(), name));
+      }
+      found = &column;
+    }
+    if (found == nullptr) table.failAtHeadings(fmt::format("no column is headed 'sensor.{}'", name));
+    matches.push_back({{.name = name}, found, table.unitOf(*found, std::nullopt, Dimension::Other)});
+  }
+  return matches;
+}
+
 }  // namespace
 
 Dimension Coordinate::dimension() const {
@@ -388,6 +423,7 @@ Dimension Coordinate::dimension() const {
 }
 
 std::vector<ColumnMatch> matchColumns(const Table& table, const Task& task, const Term& term) {
+  if (term.residual == Residual::Sensor) return matchSensor(table, *task.model, term.sensor);
   return Matcher(table, task, term).match();
 }
 

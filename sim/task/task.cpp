@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "sim/base/limits.hpp"
+#include "sim/task/mocap_motion.hpp"
 
 namespace kinegraph {
 namespace {
@@ -49,6 +50,12 @@ std::vector<double> Track::at(double time) const {
 int Task::stepsPerInterval() const { return nearestCount(interval / model->options.timestep); }
 
 int Task::intervalsIn(double duration) const { return nearestCount(duration / intervalSeconds()); }
+
+int Task::steeringCount() const {
+  int count = 0;
+  for (const MocapMotion& motion : mocap) count += motion.axes();
+  return count;
+}
 
 bool Task::remembersAction() const {
   return actionSpace.spline || std::ranges::count(terms, Residual::Smoothness, &Term::residual) > 0;
@@ -118,7 +125,14 @@ void checkTask(const Task& task, const SourceLocation& where) {
     throw InputError(where, fmt::format("{} s is more than {} steps of {} s; shorten the motion", longest,
                                         kMostSteps, task.model->options.timestep));
   }
-  if (task.actionSpace.actions.empty()) throw InputError(where, "there is no actuator to drive");
+  if (task.actionSpace.actions.empty()) {
+    throw InputError(where, task.model->mocap0.empty()
+                                ? "there is no actuator to drive"
+                                : "there is no actuator to drive, and no [[mocap]] body with an 'action'");
+  }
+  for (const MocapMotion& motion : task.mocap) {
+    if (const auto reason = whyUnfit(*task.model, motion)) throw InputError(where, *reason);
+  }
   if (task.terms.empty())
     throw InputError(where, "the task has no [[term]], so there is nothing to optimise");
   for (const Outcome& outcome : task.outcomes) {
@@ -127,6 +141,7 @@ void checkTask(const Task& task, const SourceLocation& where) {
                        fmt::format("an outcome is for '{}', which is no term of the task", outcome.term));
   }
   for (const Term& term : task.terms) {
+    if (const auto reason = whyBlindToMocap(task, term)) throw InputError(where, *reason);
     const bool fits = term.target.values.size() == term.target.times.size() * targetWidth(task, term) &&
                       (term.scale.empty() || std::ssize(term.scale) == rowCount(task, term)) &&
                       (term.residual != Residual::Gait || term.gait.phases.size() == term.feet.size());

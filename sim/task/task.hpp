@@ -66,7 +66,22 @@ struct Term {
   Gait gait;
 };
 
-/// A driven actuator: ctrl = rest + scale * action, within [low, high].
+/// A mocap body follows waypoints, or the optimiser steers its position, or that and its orientation.
+enum class MocapMode { Waypoints, Position, Pose };
+
+struct MocapMotion {
+  int body = 0;
+  MocapMode mode = MocapMode::Waypoints;
+  Track waypoints;                      // a position and a unit quaternion each
+  std::array<double, 3> low{}, high{};  // the box in the world that a steered body stays in
+  double speed = 1, turnSpeed = 3;      // its greatest along and about each axis
+
+  /// The number of its actions.
+  int axes() const { return 3 * static_cast<int>(mode); }
+};
+
+/// A driven actuator: ctrl = rest + scale * action, within [low, high]. The velocities of steered mocap
+/// bodies count as controls after the model's own, and their actions come last.
 struct Action {
   int actuator = 0;
   double low = -1, high = 1;
@@ -77,7 +92,7 @@ struct Action {
 
 struct ActionSpace {
   std::vector<Action> actions;
-  std::vector<double> rest;  // [nu]; actuators that are not driven stay here
+  std::vector<double> rest;  // by control; actuators that are not driven stay here
   bool spline = false;       // controls run straight from one action to the next, rather than being held
 
   int size() const { return static_cast<int>(actions.size()); }
@@ -146,6 +161,8 @@ struct Task {
   double interval = 0.02;     // between actions; rounded to whole physics steps
   double finalSeconds = 0.2;  // the last state of a plan counts for this much longer
   ActionSpace actionSpace;
+  std::vector<MocapMotion>
+      mocap;  // of the bodies that move; `setMocapMotions` keeps it and the actions in step
   OptimizerSettings optimizer;
   PolicySettings policy;
   std::vector<Term> terms;
@@ -160,6 +177,8 @@ struct Task {
   /// `seconds`, as it is rounded.
   double horizon() const { return intervals() * intervalSeconds(); }
   bool trainsPolicy() const { return infoOf(optimizer.method).trainsPolicy; }
+  /// The coordinates of the steered mocap bodies. Each adds an action, a control and an activation.
+  int steeringCount() const;
   /// Whether the cost or the controls of an interval depend on the action before it.
   bool remembersAction() const;
 };

@@ -16,6 +16,9 @@ constexpr int kTaskFormatVersion = 1;
 constexpr std::array kNormNames{"quadratic", "smooth_l1", "l2", "above", "below"};
 constexpr std::array kIntegratorNames{"euler", "rk4", "implicit", "implicitfast"};
 
+/// In the order of MocapMode, from Position on.
+constexpr std::array kMocapActionNames{"position", "pose"};
+
 /// Reads a task and the model that it names. Throws InputError with the file and line of a mistake.
 Task loadTask(const std::filesystem::path& file);
 

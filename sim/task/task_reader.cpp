@@ -9,6 +9,7 @@
 #include "sim/task/bundled.hpp"
 #include "sim/task/goal.hpp"
 #include "sim/task/host_robot.hpp"
+#include "sim/task/mocap_motion.hpp"
 #include "sim/task/reference.hpp"
 #include "sim/task/task_file.hpp"
 #include "sim/task/toml_section.hpp"
@@ -45,10 +46,22 @@ Span readSpan(const Section& section) {
   return span;
 }
 
+std::vector<double> readTimes(const Section& section) {
+  std::vector<double> times = section.numbers("times", kNone);
+  if (times.empty() || std::ranges::adjacent_find(times, std::greater_equal()) != times.end())
+    section.fail("times", "must rise");
+  return times;
+}
+
 class TermReader {
  public:
   TermReader(const Task& task, fs::path folder)
-      : task_(task), model_(*task.model), folder_(std::move(folder)), robot_(model_), anatomy_(model_) {}
+      : task_(task),
+        model_(*task.model),
+        folder_(std::move(folder)),
+        atStart_(withMocapAt(task.model, firstMocapPoses(task))),
+        robot_(*atStart_),
+        anatomy_(model_) {}
 
   fs::path referenceFile(const Section& section) const {
     return pathFrom(folder_, section.text("reference"));
@@ -73,6 +86,7 @@ class TermReader {
     section.read("weight", kNotNegative, term.weight);
     term.span = readSpan(section);
     readSubject(section, term);
+    if (const auto reason = whyBlindToMocap(task_, term)) throw InputError(section.where(), *reason);
     if (section.has("scale")) term.scale = section.numbers("scale", rowCount(task_, term));
     term.target = readTarget(section, term);
     if (hasZeroQuaternion(task_, term)) section.fail("target", "holds a quaternion of length zero");
@@ -142,11 +156,7 @@ class TermReader {
     if (section.has("times")) {
       if (!section.has("target") && !section.has("keyframe"))
         section.fail("times", "goes with 'target' or 'keyframe'");
-      track.times = section.numbers("times", kNone);
-      if (track.times.empty() ||
-          std::ranges::adjacent_find(track.times, std::greater_equal()) != track.times.end()) {
-        section.fail("times", "must rise");
-      }
+      track.times = readTimes(section);
     }
     if (section.has("reference")) return readReferenceOf(section, term);
     if (section.has("target")) {
@@ -158,9 +168,9 @@ class TermReader {
         section.fail("keyframe", "needs one name for each entry of 'times'");
       for (const std::string& name : names) {
         const Keyframe keyframe = findKeyframe(model_, name, section.where("keyframe"));
-        const std::shared_ptr<const Model> posed = withMocapAt(task_.model, keyframe.mocap);
+        const std::shared_ptr<const Model> posed = withMocapAt(atStart_, keyframe.mocap);
         std::optional<HostRobot> moved;
-        if (posed != task_.model) moved.emplace(*posed);
+        if (posed != atStart_) moved.emplace(*posed);
         for (const double value : valueIn(term, moved ? *moved : robot_, keyframe.qpos))
           track.values.push_back(value);
       }
@@ -216,6 +226,7 @@ class TermReader {
   const Task& task_;
   const Model& model_;
   fs::path folder_;
+  std::shared_ptr<const Model> atStart_;
   HostRobot robot_;
   Anatomy anatomy_;
 };
@@ -250,8 +261,10 @@ ActionSpace readActions(const Section& section, const Model& model, ActionSpace 
   const std::vector<std::string> names = namesOf(model.actuators);
   if (section.has("actuators")) {
     space.actions.clear();
-    for (const int actuator : findAll(section, "actuators", names, "actuator"))
-      space.actions.push_back(all[actuator]);
+    if (!section.isEmptyList("actuators")) {
+      for (const int actuator : findAll(section, "actuators", names, "actuator"))
+        space.actions.push_back(all[actuator]);
+    }
   }
   const auto readEach = [&](const std::string& key, double Action::* field, const Allowed& allowed) {
     if (!section.has(key)) return;
@@ -279,6 +292,67 @@ ActionSpace readActions(const Section& section, const Model& model, ActionSpace 
   for (int i = 0; i < model.nu(); ++i)
     require(space.rest[i] >= all[i].low && space.rest[i] <= all[i].high, "rest", i);
   return space;
+}
+
+Track readWaypoints(const Section& section, const Posed& first) {
+  if (!section.has("pos") && !section.has("quat"))
+    throw InputError(section.where(), "a [[mocap]] needs 'times' with 'pos' or 'quat', or else an 'action'");
+  Track track{readTimes(section)};
+  const size_t count = track.times.size();
+  const auto givenOr = [&](const char* key, const std::vector<double>& otherwise) {
+    const int width = static_cast<int>(otherwise.size() / count);
+    return section.has(key) ? section.table(key, count, width) : otherwise;
+  };
+  const std::vector<Posed> still(count, first);
+  const std::vector<double> quats = givenOr("quat", quatsOf(still));
+  for (size_t i = 0; i < count; ++i) {
+    if (std::abs(quats[4 * i]) + norm(Vec3d::load(&quats[4 * i + 1])) < 1e-6)
+      section.fail("quat", "holds a quaternion of length zero");
+  }
+  track.values = numbersOf(posesFrom(givenOr("pos", positionsOf(still)), quats));
+  // As they were written, so that a task reads back to the bit.
+  for (size_t i = 0; i < count; ++i) std::copy_n(&quats[4 * i], 4, &track.values[kMocapNumbers * i + 3]);
+  return track;
+}
+
+MocapMotion readMocap(const Section& section, const Task& task) {
+  const Model& model = *task.model;
+  section.allow({"body", "times", "pos", "quat", "action", "low", "high", "speed", "turn_speed"},
+                "[[mocap]]");
+  const int body = findName(namesOf(model.bodies), section.text("body"), "body", section.where("body"));
+  if (!model.bodies[body].mocap)
+    section.fail("body", "must name a mocap body, and '" + section.text("body") + "' is not one");
+  const MocapMode mode = section.has("action")
+                             ? static_cast<MocapMode>(1 + section.choice("action", kMocapActionNames, 0))
+                             : MocapMode::Waypoints;
+  const auto refuse = [&](bool refused, std::initializer_list<const char*> keys, const char* cause) {
+    for (const char* key : keys) {
+      if (refused && section.has(key)) section.fail(key, cause);
+    }
+  };
+  refuse(mode != MocapMode::Waypoints, {"times", "pos", "quat"},
+         "is for waypoints, and this body has an 'action'");
+  refuse(mode == MocapMode::Waypoints, {"low", "high", "speed"}, "goes with 'action'");
+  refuse(mode != MocapMode::Pose, {"turn_speed"}, "goes with action = \"pose\"");
+
+  MocapMotion motion = defaultMocapMotion(model, task.start.qpos, body, mode);
+  if (mode == MocapMode::Waypoints) motion.waypoints = readWaypoints(section, model.bodies[body].pose);
+  if (section.has("low")) std::ranges::copy(section.numbers("low", 3, kLimit), motion.low.begin());
+  if (section.has("high")) std::ranges::copy(section.numbers("high", 3, kLimit), motion.high.begin());
+  section.read("speed", kPositive, motion.speed);
+  section.read("turn_speed", kPositive, motion.turnSpeed);
+  if (const auto reason = whyUnfit(model, motion)) throw InputError(section.where(), *reason);
+  return motion;
+}
+
+std::vector<MocapMotion> readMocapMotions(const Section& top, const Task& task) {
+  std::vector<MocapMotion> motions;
+  for (const Section& section : top.sections("mocap")) {
+    motions.push_back(readMocap(section, task));
+    if (std::ranges::count(motions, motions.back().body, &MocapMotion::body) > 1)
+      section.fail("body", "is moved by an earlier [[mocap]] too");
+  }
+  return motions;
 }
 
 OptimizerSettings readOptimizer(const Section& section) {
@@ -368,7 +442,7 @@ Task readTask(const toml::table& table, const fs::path& file, const Task& base) 
                                    kTaskFormatVersion));
   }
   top.allow({"format", "title", "model", "floating", "integrator", "seconds", "interval", "final_seconds",
-             "start", "actions", "optimizer", "policy", "term", "outcome"},
+             "start", "actions", "mocap", "optimizer", "policy", "term", "outcome"},
             "");
   Task task{.title = top.has("title") ? top.text("title") : file.stem().string(),
             .model = base.model,
@@ -381,6 +455,7 @@ Task readTask(const toml::table& table, const fs::path& file, const Task& base) 
   const std::vector<double> ctrl = readStart(top.section("start"), task);
   task.actionSpace = readActions(top.section("actions"), *task.model,
                                  defaultActionSpace(*task.model, task.start.qpos, ctrl));
+  setMocapMotions(task, readMocapMotions(top, task));
   task.optimizer = readOptimizer(top.section("optimizer"));
   task.policy = readPolicy(top.section("policy"));
 
@@ -404,7 +479,14 @@ toml::table& ownerOf(toml::table& top, const Task& task, std::string& key) {
   if (first == std::string::npos) return top;
   const std::string head = key.substr(0, first), name = key.substr(first + 1, last - first - 1);
   key.erase(0, last + 1);
-  findName({"start", "actions", "optimizer", "policy", "term"}, head, "table", {});
+  findName({"start", "actions", "mocap", "optimizer", "policy", "term"}, head, "table", {});
+  if (head == "mocap") {
+    if (first == last) throw InputError("expected mocap.BODY.KEY, or mocap={body=...} for a new one");
+    std::vector<std::string> bodies;
+    bodies.reserve(task.mocap.size());
+    for (const MocapMotion& motion : task.mocap) bodies.push_back(namesOf(task.model->bodies)[motion.body]);
+    return *top[head][findName(bodies, name, "moving mocap body", {})].as_table();
+  }
   top.insert(head, toml::table{});  // unless it is there
   if ((head == "term") == (first == last)) throw InputError("expected KEY, TABLE.KEY or term.NAME.KEY");
   return *(head == "term" ? top[head][findName(termNames(task), name, "term", {})] : top[head]).as_table();
@@ -442,10 +524,11 @@ Task assign(const Task& task, const std::string& assignment) {
     for (const char* replaced : {"target", "times", "qpos", "qvel", "act", "mocap_pos", "mocap_quat"})
       owner.erase(replaced);
   }
+  if (key == "action") owner.erase("turn_speed");
   if (key == "actuators") {
     for (const char* replaced : {"low", "high", "scale"}) owner.erase(replaced);
   }
-  if ((key == "term" || key == "outcome") && value["value"].is_table()) {
+  if ((key == "term" || key == "outcome" || key == "mocap") && value["value"].is_table()) {
     top.insert(key, toml::array{});  // unless it is there
     top[key].as_array()->push_back(*value["value"].as_table());
   } else {

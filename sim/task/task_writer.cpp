@@ -46,6 +46,7 @@ class Writer {
     set("final_seconds", task_.finalSeconds);
     writeStart();
     writeActions();
+    for (const MocapMotion& motion : task_.mocap) writeMocap(motion);
     writeOptimizer();
     if (task_.trainsPolicy() || task_.policy != PolicySettings{}) writePolicy();
     for (const Term& term : task_.terms) writeTerm(term);
@@ -74,6 +75,7 @@ class Writer {
     std::vector<int> actuators;
     std::vector<double> low, high, scale;
     for (const Action& action : task_.actionSpace.actions) {
+      if (action.actuator >= model_.nu()) continue;
       actuators.push_back(action.actuator);
       low.push_back(action.low);
       high.push_back(action.high);
@@ -84,8 +86,23 @@ class Writer {
     set("low", listOf(low));
     set("high", listOf(high));
     set("scale", listOf(scale));
-    set("rest", listOf(task_.actionSpace.rest));
+    set("rest", listOf(std::span(task_.actionSpace.rest).first(model_.nu())));
     set("shape", inQuotes(task_.actionSpace.spline ? "spline" : "held"));
+  }
+
+  void writeMocap(const MocapMotion& motion) {
+    text_ += "\n[[mocap]]\n";
+    set("body", inQuotes(namesOf(model_.bodies)[motion.body]));
+    if (motion.mode == MocapMode::Waypoints) {
+      set("times", fmt::format("[{}]", fmt::join(motion.waypoints.times, ", ")));
+      writeRows("pos", motion.waypoints, 0, 3);
+      return writeRows("quat", motion.waypoints, 3, 4);
+    }
+    set("action", inQuotes(kMocapActionNames[static_cast<int>(motion.mode) - 1]));
+    set("low", listOf(motion.low));
+    set("high", listOf(motion.high));
+    set("speed", motion.speed);
+    if (motion.mode == MocapMode::Pose) set("turn_speed", motion.turnSpeed);
   }
 
   void writeOptimizer() {
@@ -168,11 +185,14 @@ class Writer {
     if (track.values.empty()) return;
     if (track.times.size() == 1) return set("target", listOf(track.values));
     set("times", listOf(track.times));
-    text_ += "target = [\n";
-    for (size_t row = 0; row < track.times.size(); ++row) {
+    writeRows("target", track, 0, track.width());
+  }
+
+  void writeRows(std::string_view key, const Track& track, int first, int count) {
+    set(key, "[");
+    for (size_t row = 0; row < track.times.size(); ++row)
       text_ +=
-          fmt::format("  {},\n", listOf(std::span(track.values).subspan(row * track.width(), track.width())));
-    }
+          fmt::format("  {},\n", listOf(std::span(track.values).subspan(row * track.width() + first, count)));
     text_ += "]\n";
   }
 
@@ -204,8 +224,7 @@ std::vector<std::string> keysOf(Residual residual) {
   add(info.subject == Subject::FramePair, {"relative_to"});
   add(info.subject == Subject::Joints, {"joints"});
   add(info.subject == Subject::Feet, {"feet"});
-  add(info.targetWidth != kNone, {"target", "times"});
-  add(info.targetWidth != kNone && info.subject != Subject::Sensor, {"reference", "array"});
+  add(info.targetWidth != kNone, {"target", "times", "reference", "array"});
   add(info.subject == Subject::Sensor, {"sensor"});
   add(info.targetWidth != kNone && !moving && (framed || info.subject == Subject::Joints), {"keyframe"});
   add(residual == Residual::Upright || residual == Residual::Heading, {"axis"});

@@ -74,6 +74,10 @@ class Section {
     return static_cast<Choice>(findName({words.begin(), words.end()}, text(key), key, where(key)));
   }
 
+  bool isEmptyList(const std::string& key) const {
+    return node(key).is_array() && node(key).as_array()->empty();
+  }
+
   /// A list of names, or one.
   std::vector<std::string> texts(const std::string& key) const {
     if (!node(key).is_array()) return {text(key)};
@@ -112,7 +116,7 @@ class Section {
 
   /// Each [[key]].
   std::vector<Section> sections(const std::string& key) const {
-    if (!has(key) || (node(key).is_array() && node(key).as_array()->empty())) return {};
+    if (!has(key) || isEmptyList(key)) return {};
     if (!node(key).is_array_of_tables()) fail(key, fmt::format("must be tables, each headed [[{}]]", key));
     std::vector<Section> found;
     for (const toml::node& item : *node(key).as_array()) found.emplace_back(*item.as_table(), file_);

@@ -22,7 +22,13 @@ void drawViewPanel(AppState& state, Viewport& viewport, const FrameClock& clock)
 /// What the task asks of a motion, and how the finished one fares.
 void drawOutcomes(const AppState& state);
 
-/// The goal, the cost terms, the optimiser and the actuators.
+/// Which mocap bodies move, and how. Returns whether it changed the task.
+bool drawMocapSection(const AppState& state, Task& task);
+/// Numbers side by side, which fill the rest of the line.
+bool drawNumbers(const std::string& name, std::span<double> values, const char* format, double low,
+                 const std::string& tip);
+
+/// The goal, the cost terms, the mocap bodies, the optimiser and the actuators.
 class TaskPanel {
  public:
   void draw(AppState& state);

@@ -108,21 +108,6 @@ bool drawAddMenu(const AppState& state, Task& task) {
   return added;
 }
 
-bool drawNumbers(const std::string& name, std::span<double> values, const char* format, double low,
-                 const std::string& tip) {
-  const auto count = static_cast<float>(values.size());
-  const float width = (ImGui::GetContentRegionAvail().x - px(4) * (count - 1)) / count;
-  bool changed = false;
-  ImGui::PushStyleVarX(ImGuiStyleVar_FramePadding, px(6));
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (i > 0) ImGui::SameLine(0, px(4));
-    ImGui::SetNextItemWidth(width);
-    changed |= ui::number(fmt::format("{} {}", name, i), values[i], format, low, kLargestNumber, tip);
-  }
-  ImGui::PopStyleVar();
-  return changed;
-}
-
 bool drawSensorChoice(const Task& task, Term& term) {
   const std::vector<Sensor>& sensors = task.model->sensors;
   ui::field("Sensor");
@@ -273,10 +258,13 @@ void toggleActuator(Task& task, int actuator) {
 
 bool drawActuators(Task& task) {
   const Model& model = *task.model;
+  if (model.nu() == 0) return false;
   bool changed = false;
   ui::field("Actuators");
-  if (!ui::beginDropdown("Actuators", fmt::format("{} of {} driven", task.actionSpace.size(), model.nu()),
-                         "Those not driven stay at rest. A change starts the motion afresh.")) {
+  if (!ui::beginDropdown(
+          "Actuators",
+          fmt::format("{} of {} driven", task.actionSpace.size() - task.steeringCount(), model.nu()),
+          "Those not driven stay at rest. A change starts the motion afresh.")) {
     return false;
   }
   ImGui::PushItemFlag(ImGuiItemFlags_AutoClosePopups, false);
@@ -315,6 +303,21 @@ void drawBase(AppState& state) {
 
 }  // namespace
 
+bool drawNumbers(const std::string& name, std::span<double> values, const char* format, double low,
+                 const std::string& tip) {
+  const auto count = static_cast<float>(values.size());
+  const float width = (ImGui::GetContentRegionAvail().x - px(4) * (count - 1)) / count;
+  bool changed = false;
+  ImGui::PushStyleVarX(ImGuiStyleVar_FramePadding, px(6));
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (i > 0) ImGui::SameLine(0, px(4));
+    ImGui::SetNextItemWidth(width);
+    changed |= ui::number(fmt::format("{} {}", name, i), values[i], format, low, kLargestNumber, tip);
+  }
+  ImGui::PopStyleVar();
+  return changed;
+}
+
 void TaskPanel::draw(AppState& state) {
   Document& document = state.document;
   if (documentNumber_ != state.documentNumber()) openTerm_ = kNone;
@@ -326,6 +329,7 @@ void TaskPanel::draw(AppState& state) {
   Task task = *document.task();
   drawOutcomes(state);
   bool changed = drawTerms(state, task);
+  changed |= drawMocapSection(state, task);
   changed |= drawOptimizer(task);
   changed |= drawActuators(task);
   if (changed) document.edits.edit(std::move(task));

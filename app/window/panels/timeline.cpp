@@ -4,9 +4,11 @@
 #include <implot.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "app/window/widgets/scrubber.hpp"
 #include "sim/sense/device_sensors.hpp"
+#include "sim/task/mocap_motion.hpp"
 
 namespace kinegraph {
 namespace {
@@ -77,8 +79,24 @@ std::vector<Curve> curvesOf(const AppState& state, const std::vector<Column>& co
 /// Scaled so that each one's limits are -1 and 1.
 std::vector<Curve> controlCurves(const AppState& state) {
   const Model& model = state.document.model();
+  const Task& task = *state.document.task();
+  const Iteration& iteration = *state.moment.iteration;
+  // The rates of steered mocap bodies follow the controls, if the iteration was made with these.
+  const size_t steered = iteration.actionSpace == task.actionSpace ? task.steeringCount() : 0,
+               nu = model.nu();
+  std::vector<float> rows;
+  for (size_t step = 0; steered > 0 && std::cmp_less(step, iteration.steps); ++step) {
+    for (const auto part : {std::span(iteration.ctrl).subspan(step * nu, nu),
+                            std::span(iteration.steering).subspan((2 * step + 1) * steered, steered)})
+      rows.insert(rows.end(), part.begin(), part.end());
+  }
   std::vector<Column> columns;
-  for (const Action& action : state.document.task()->actionSpace.actions) {
+  for (const Action& action : task.actionSpace.actions) {
+    if (action.actuator >= model.nu()) {
+      if (steered > 0)
+        columns.push_back({controlNames(task)[action.actuator], action.actuator, kNone, 0, action.scale});
+      continue;
+    }
     const Actuator& actuator = model.actuators[action.actuator];
     const bool onJoint = actuator.transmission == Transmission::Joint;
     Column column{nameOf(actuator, "actuator", action.actuator), action.actuator,
@@ -89,7 +107,7 @@ std::vector<Curve> controlCurves(const AppState& state) {
     }
     columns.push_back(column);
   }
-  return curvesOf(state, columns, state.moment.iteration->ctrl, model.nu());
+  return curvesOf(state, columns, steered > 0 ? rows : iteration.ctrl, static_cast<int>(nu + steered));
 }
 
 /// Hinges and slides, but for those that carry the robot about.

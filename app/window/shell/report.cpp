@@ -67,6 +67,13 @@ Json describe(const Task* task) {
   for (const Term& term : task->terms) {
     json["terms"].push_back({{"name", term.name}, {"weight", term.weight}, {"target", term.target.at(0)}});
   }
+  for (const MocapMotion& motion : task->mocap) {
+    json["mocap"].push_back({{"body", motion.body},
+                             {"actions", motion.axes()},
+                             {"speed", motion.speed},
+                             {"times", motion.waypoints.times},
+                             {"poses", motion.waypoints.values}});
+  }
   return json;
 }
 
@@ -89,6 +96,7 @@ Json describe(const AppState& state) {
           {"time", moment.taskTime()},
           {"end", moment.end},
           {"qpos", moment.qpos},
+          {"mocap", std::vector(moment.posture.begin() + std::ssize(moment.qpos), moment.posture.end())},
           {"selected", state.selection ? Json(state.selection->body) : Json()}};
 }
 

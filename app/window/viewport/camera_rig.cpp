@@ -57,7 +57,7 @@ void CameraRig::reset(const AppState& state) {
   const BodyPoses& poses = state.moment.bodies;
   const std::optional<int> traveller = travellingBody(model);
 
-  Ball ball = document.scene->bounds(state.moment.qpos);
+  Ball ball = document.scene->bounds(state.moment.posture);
   if (!traveller && !model.joints.empty()) {
     // A robot on a mount can swing its parts to the far side of it.
     const Joint& first = model.joints.front();

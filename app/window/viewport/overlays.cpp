@@ -145,7 +145,8 @@ void OverlayPainter::paintPaths(const AppState& state, const Canvas& canvas) {
     const int stride = iteration->steps / kMostPathPoints + 1;
     for (int step = 0; step < iteration->steps + stride; step += stride) {
       const Motion motion(*iteration, scene.model());
-      trace.points.push_back(traced_.in(scene.placeBodies(motion.row(std::min(step, iteration->steps)))));
+      trace.points.push_back(
+          traced_.in(scene.placeBodies(motion.postureAt(step * scene.model().options.timestep))));
     }
     trace.firstOfPlan = (iteration->committedSteps + stride - 1) / stride;
     return trace;

@@ -10,7 +10,8 @@ using ui::px;
 using ui::toImGui;
 
 constexpr int kPlanGhosts = 3;
-constexpr float kTargetRadius = 11;
+constexpr float kTargetRadius = 11, kWaypointRadius = 6;
+constexpr int kMostWaypointRings = 64;
 
 glm::vec4 tint(ImU32 color, float opacity) {
   const ImVec4 parts = ImColor(color);
@@ -18,6 +19,13 @@ glm::vec4 tint(ImU32 color, float opacity) {
 }
 
 glm::vec3 targetOf(const Term& term) { return toGlm(Vec3d::load(term.target.values.data())); }
+
+std::vector<glm::vec3> waypointsOf(const MocapMotion& motion) {
+  std::vector<glm::vec3> points;
+  for (size_t i = 0; motion.mode == MocapMode::Waypoints && i < motion.waypoints.times.size(); ++i)
+    points.push_back(toGlm(Vec3d::load(&motion.waypoints.values[kMocapNumbers * i])));
+  return points;
+}
 
 void addGhost(Shot& shot, const std::vector<float>& qpos, const glm::vec4& color) {
   shot.qpos.insert(shot.qpos.end(), qpos.begin(), qpos.end());
@@ -31,10 +39,14 @@ void addGhosts(Shot& shot, const AppState& state, const Ghosts& ghosts) {
   const double row = (state.moment.taskTime() - ghosts.startTime) / ghosts.interval;
   const int count = std::min(ghosts.worlds, state.settings.ghosts);
   const glm::vec4 color = tint(theme::kGhost, std::min(0.2F, 0.36F / std::sqrt(static_cast<float>(count))));
-  const size_t floats = static_cast<size_t>(ghosts.rows) * model.nq;
   for (int world = 0; world < count; ++world) {
-    const auto rows = std::span(ghosts.qpos).subspan(world * floats, floats);
-    addGhost(shot, blendRows(model, rows, row < 0 || state.wishes.live ? ghosts.rows : row), color);
+    const auto own = [&](const std::vector<float>& all) {
+      return std::span(all).subspan(world * (all.size() / ghosts.worlds), all.size() / ghosts.worlds);
+    };
+    addGhost(shot,
+             blendRows(model, own(ghosts.qpos), own(ghosts.mocap),
+                       row < 0 || state.wishes.live ? ghosts.rows : row),
+             color);
   }
 }
 
@@ -59,7 +71,7 @@ void Viewport::draw(AppState& state, Quality quality, double seconds) {
                              ImGuiButtonFlags_MouseButtonMiddle);
   ui::landmark("scene");
   handleMouse(state);  // against the picture that the user saw
-  cameraMoving_ = drag_ != Drag::Target && camera.update(state, seconds);
+  cameraMoving_ = drag_ != Drag::Target && drag_ != Drag::Waypoint && camera.update(state, seconds);
   canvas_ = {camera.view(state, size.x / size.y), {corner, corner + size}};
 
   const Shot shot = composeShot(state, quality);
@@ -71,6 +83,7 @@ void Viewport::draw(AppState& state, Quality quality, double seconds) {
 
   ImGui::PushFont(nullptr, theme::kSmallSize);
   overlays_->paint(state, canvas_);
+  paintWaypoints(state);
   paintTargets(state);
   if (drag_ == Drag::Shove) paintShove(state);
   paintCaptions(state);
@@ -108,7 +121,7 @@ Shot Viewport::composeShot(const AppState& state, Quality quality) const {
   const Moment& moment = state.moment;
   Shot shot{.view = canvas_.view,
             .size = canvas_.box.size() * fromImGui(ImGui::GetIO().DisplayFramebufferScale),
-            .qpos = moment.qpos,
+            .qpos = moment.posture,
             .visibility = visibility,
             .selectedBody = state.selection ? state.selection->body : kNone,
             .modelBackdrop = state.settings.modelBackdrop,
@@ -122,10 +135,10 @@ Shot Viewport::composeShot(const AppState& state, Quality quality) const {
   const Motion motion(*moment.iteration, model);
   for (int i = 1; i <= kPlanGhosts && motion.hasPlan() && state.settings.overlays.plan; ++i) {
     const double time = std::lerp(motion.committedSeconds(), motion.seconds(), 1.0 * i / kPlanGhosts);
-    if (time > moment.time) addGhost(shot, motion.qposAt(time), tint(theme::kPlan, 0.16F));
+    if (time > moment.time) addGhost(shot, motion.postureAt(time), tint(theme::kPlan, 0.16F));
   }
   if (const SharedIteration& pinned = state.playback.pinned; pinned && !state.wishes.live) {
-    addGhost(shot, Motion(*pinned, model).qposAt(moment.time), tint(theme::kPinned, 0.5F));
+    addGhost(shot, Motion(*pinned, model).postureAt(moment.time), tint(theme::kPinned, 0.5F));
   }
   return shot;
 }
@@ -136,7 +149,8 @@ void Viewport::handleMouse(AppState& state) {
       camera.orbit.zoom(notches);
       camera.modelCamera = kNone;
     }
-    if (targetUnderMouse(state) != kNone) ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
+    if (targetUnderMouse(state) != kNone || waypointUnderMouse(state).motion != kNone)
+      ImGui::SetMouseCursor(ImGuiMouseCursor_Hand);
   }
   if (ImGui::IsItemActivated()) beginDrag(state);
   if (ImGui::IsItemActive()) continueDrag(state);
@@ -148,6 +162,11 @@ void Viewport::beginDrag(AppState& state) {
   draggedTerm_ = left ? targetUnderMouse(state) : kNone;
   drag_ = draggedTerm_ != kNone ? Drag::Target : left && !ImGui::GetIO().KeyShift ? Drag::Orbit : Drag::Pan;
   if (!left || drag_ == Drag::Target) return;
+  draggedWaypoint_ = waypointUnderMouse(state);
+  if (draggedWaypoint_.motion != kNone) {
+    drag_ = Drag::Waypoint;
+    return;
+  }
   const bool twice = ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left);
   const std::optional<BodyPoint> point = twice || state.wishes.live ? pointUnderMouse(state) : std::nullopt;
   if (!point) return;
@@ -167,6 +186,7 @@ void Viewport::continueDrag(AppState& state) {
     camera.orbit.pan(motion);
     camera.modelCamera = kNone;
   }
+  if (drag_ == Drag::Waypoint) dragWaypoint(state);
   if (drag_ != Drag::Target) return;
 
   Task task = *state.document.task();
@@ -195,7 +215,7 @@ void Viewport::endDrag(AppState& state) {
 
 std::optional<BodyPoint> Viewport::pointUnderMouse(const AppState& state) const {
   const Ray ray = canvas_.rayThrough(fromImGui(ImGui::GetMousePos()));
-  const std::optional<Hit> hit = state.document.scene->pick(ray, state.moment.qpos, visibility);
+  const std::optional<Hit> hit = state.document.scene->pick(ray, state.moment.posture, visibility);
   if (!hit || hit->body == 0) return std::nullopt;
   return BodyPoint{hit->body, state.moment.bodies[hit->body].inverse() * fromGlm(hit->point)};
 }
@@ -208,6 +228,32 @@ int Viewport::targetUnderMouse(const AppState& state) const {
     if (pixel && glm::distance(*pixel, fromImGui(ImGui::GetMousePos())) < px(kTargetRadius + 4)) return i;
   }
   return kNone;
+}
+
+Viewport::WaypointId Viewport::waypointUnderMouse(const AppState& state) const {
+  const Task* task = state.document.task();
+  for (int motion = 0; task != nullptr && motion < std::ssize(task->mocap); ++motion) {
+    const std::vector<glm::vec3> points = waypointsOf(task->mocap[motion]);
+    // The last first, since a new one lies on top of the one before.
+    for (int i = static_cast<int>(points.size()) - 1; i >= 0 && points.size() <= kMostWaypointRings; --i) {
+      const auto pixel = canvas_.pixelOf(points[i]);
+      if (pixel && glm::distance(*pixel, fromImGui(ImGui::GetMousePos())) < px(kWaypointRadius + 4))
+        return {motion, i};
+    }
+  }
+  return {};
+}
+
+void Viewport::dragWaypoint(AppState& state) const {
+  Task task = *state.document.task();
+  const auto [motion, index] = draggedWaypoint_;
+  const auto points =
+      motion < std::ssize(task.mocap) ? waypointsOf(task.mocap[motion]) : std::vector<glm::vec3>();
+  if (index >= std::ssize(points)) return;  // undone meanwhile
+  fromGlm(mouseNear(points[index]))
+      .as<double>()
+      .store(&task.mocap[motion].waypoints.values[static_cast<size_t>(kMocapNumbers) * index]);
+  state.document.edits.edit(std::move(task));
 }
 
 glm::vec3 Viewport::mouseNear(const glm::vec3& point) const {
@@ -260,6 +306,32 @@ void Viewport::paintTargets(const AppState& state) const {
           fmt::format("{}: {:.3f}, {:.3f}, {:.3f} m\nDrag it; with Shift it stays level", term.name, point.x,
                       point.y, point.z),
           theme::kText);
+  }
+}
+
+void Viewport::paintWaypoints(const AppState& state) const {
+  const Task* task = state.document.task();
+  const ImU32 color = theme::rgb(0x5FD4E0);
+  const WaypointId hovered = drag_ == Drag::Waypoint ? draggedWaypoint_ : waypointUnderMouse(state);
+  for (int motion = 0; task != nullptr && motion < std::ssize(task->mocap); ++motion) {
+    const MocapMotion& own = task->mocap[motion];
+    const std::string name = nameOf(task->model->bodies[own.body], "body", own.body);
+    const std::vector<glm::vec3> points = waypointsOf(own);
+    canvas_.path(points, theme::faded(color, 0.6F), 1);
+    canvas_.dot(BodyPoint{own.body}.in(state.moment.bodies), color, 3);  // many have no geom to be seen by
+    for (int i = 0; i < std::ssize(points) && points.size() <= kMostWaypointRings; ++i) {
+      const auto pixel = canvas_.pixelOf(points[i]);
+      if (!pixel) continue;
+      const bool lit = hovered.motion == motion && hovered.index == i;
+      ImGui::GetWindowDrawList()->AddCircle(toImGui(*pixel), px(kWaypointRadius), color, 0,
+                                            px(lit ? 3 : 1.5F));
+      ui::landmark(fmt::format("{} ring {}", name, i), {*pixel, *pixel});
+      if (!lit) continue;
+      plate(*pixel + glm::vec2(px(20), 0), {0, 0.5F},
+            fmt::format("{} at {:.4g} s: {:.3f}, {:.3f}, {:.3f} m\nDrag it; with Shift it stays level", name,
+                        own.waypoints.times[i], points[i].x, points[i].y, points[i].z),
+            theme::kText);
+    }
   }
 }
 

@@ -27,7 +27,10 @@ class Viewport {
   bool interop = true;
 
  private:
-  enum class Drag { None, Orbit, Pan, Target, Shove };
+  enum class Drag { None, Orbit, Pan, Target, Waypoint, Shove };
+  struct WaypointId {
+    int motion = kNone, index = 0;  // in Task::mocap, and among its waypoints
+  };
 
   /// A failure switches interop off, until the user tries it again.
   void noticeInterop(AppState& state, const std::string& lesson);
@@ -39,10 +42,13 @@ class Viewport {
   void endDrag(AppState& state);
   std::optional<BodyPoint> pointUnderMouse(const AppState& state) const;
   int targetUnderMouse(const AppState& state) const;
+  WaypointId waypointUnderMouse(const AppState& state) const;
+  void dragWaypoint(AppState& state) const;
   /// Where the mouse points, in the plane through `point` that faces the camera or, with Shift, lies level.
   glm::vec3 mouseNear(const glm::vec3& point) const;
   Vec3d shoveImpulse(const AppState& state) const;
   void paintTargets(const AppState& state) const;
+  void paintWaypoints(const AppState& state) const;
   void paintShove(const AppState& state) const;
   void paintCaptions(const AppState& state) const;
 
@@ -55,6 +61,7 @@ class Viewport {
 
   Drag drag_ = Drag::None;
   int draggedTerm_ = kNone;
+  WaypointId draggedWaypoint_;
   BodyPoint shoved_;
 };
 
