@@ -108,6 +108,11 @@ def main() -> None:
     with np.load(options.run) as file:
         run = dict(file)
     model = load_model(run)
+    if model.na != run["act"].shape[1]:
+        raise SystemExit(
+            "This MuJoCo gives the model other activations than the run has. "
+            f"`kinegraph optimize {options.run} --out NEW.npz` brings the run's model up to date."
+        )
     data = mujoco.MjData(model)
     if not options.headless:
         show(model, data, run)

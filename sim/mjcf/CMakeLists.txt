@@ -15,6 +15,7 @@ add_library(kinegraph_mjcf OBJECT
   connections.cpp
   defaults.cpp
   document.cpp
+  first_release.cpp
   images.cpp
   inertia.cpp
   keyframes.cpp
@@ -32,7 +33,7 @@ add_library(kinegraph_mjcf OBJECT
   visuals.cpp)
 # The files share their headers: in batches they compile three times faster.
 set_target_properties(kinegraph_mjcf PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
-set_source_files_properties(length_range.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(first_release.cpp length_range.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(kinegraph_mjcf PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(kinegraph_mjcf PRIVATE $<TARGET_PROPERTY:kinegraph_sim,INTERFACE_COMPILE_DEFINITIONS>)
 target_compile_options(kinegraph_mjcf PRIVATE -O1)

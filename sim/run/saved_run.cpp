@@ -8,6 +8,7 @@
 #include "sim/base/utf8.hpp"
 #include "sim/io/npz.hpp"
 #include "sim/mjcf/document.hpp"
+#include "sim/mjcf/first_release.hpp"
 #include "sim/mjcf/load.hpp"
 #include "sim/model/mocap.hpp"
 #include "sim/policy/saved_policy.hpp"
@@ -126,9 +127,15 @@ Task getTask(const NpzFile& npz, const fs::path& file) {
     if (!npz.has("ctrl_low")) bytes = mjcf::withEncodingUndeclared(bytes);
   }
   if (!contents.empty()) {
-    ModelFiles files(std::move(contents));
     const std::string path = npz.text("model_path");
-    base.model = std::make_shared<const Model>(loadModel(path, files));
+    ModelFiles files(npz.has("ctrl_low") ? contents : mjcf::asFirstReleaseCompiled(path, contents));
+    Model model = loadModel(path, files);
+    if (files.contents() != contents) {
+      model.warnings.push_back(file.string() +
+                               ": MuJoCo 4.2 reads this run's model otherwise than 3.12 did, so its copy in the "
+                               "run now spells out the actuators that it was made with");
+    }
+    base.model = std::make_shared<const Model>(std::move(model));
     base.modelFiles =
         std::make_shared<const PortableModel>(lookedForIn(file.parent_path(), portableModel(path, files)));
   }

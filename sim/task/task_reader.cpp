@@ -4,6 +4,8 @@
 
 #include "sim/base/extension.hpp"
 #include "sim/base/limits.hpp"
+#include "sim/mjcf/first_release.hpp"
+#include "sim/mjcf/load.hpp"
 #include "sim/model/mocap.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/bundled.hpp"
@@ -231,6 +233,24 @@ class TermReader {
   Anatomy anatomy_;
 };
 
+/// A task of the first release may count the activations that the model had under MuJoCo 3.12's rules. Then
+/// each actuator that still has one keeps its own.
+std::vector<double> readActivations(const Section& section, const Task& task) {
+  const Model& model = *task.model;
+  const std::vector<double> given = section.numbers("act", kNone);
+  if (!task.modelFiles || std::ssize(given) == model.na || (given.size() == 1 && model.na > 0))
+    return section.numbers("act", model.na);
+  ModelFiles files(mjcf::asFirstReleaseCompiled(task.modelFiles->mainFile, task.modelFiles->files));
+  const Model former = loadModel(task.modelFiles->mainFile, files);
+  if (std::ssize(given) != former.na) return section.numbers("act", model.na);
+  std::vector<double> act(model.na);
+  for (size_t i = 0; i < model.actuators.size(); ++i) {
+    const int from = former.actuators[i].actAddress, to = model.actuators[i].actAddress;
+    if (from != kNone && to != kNone) act[to] = given[from];
+  }
+  return act;
+}
+
 /// Returns the keyframe's controls, if there is one.
 std::vector<double> readStart(const Section& section, Task& task) {
   const Model& model = *task.model;
@@ -246,7 +266,7 @@ std::vector<double> readStart(const Section& section, Task& task) {
   }
   if (section.has("qpos")) task.start.qpos = section.numbers("qpos", model.nq);
   if (section.has("qvel")) task.start.qvel = section.numbers("qvel", model.nv);
-  if (section.has("act")) task.start.act = section.numbers("act", model.na);
+  if (section.has("act")) task.start.act = readActivations(section, task);
   const auto givenOr = [&](const char* key, const std::vector<double>& otherwise) {
     return section.has(key) ? section.numbers(key, static_cast<int>(otherwise.size())) : otherwise;
   };

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import mujoco
 import numpy as np
+import tomllib
 
 PROGRAM = str(Path(sys.argv.pop(1)).resolve())
 PRESS = """<mujoco><option timestep="0.005"/><worldbody><geom type="plane" size="1 1 1"/>
@@ -58,6 +59,29 @@ class Sensors(unittest.TestCase):
             np.testing.assert_array_equal(
                 [float(row[f"sensor.{name}"]) for row in rows[:-1]], run["sensordata"][:, column]
             )
+
+    def test_a_term_follows_a_table_or_a_run(self):
+        self.assertEqual(self.optimize("pad", "--csv", "run.csv").returncode, 0)
+        felt = np.load(self.folder / "run.npz")["sensordata"]
+        (self.folder / "own.csv").write_text("time,sensor.place.2,pad\n0,1,10\n0.5,1,20\n")
+
+        def read(sensor, table):
+            task = TASK.format(sensor).replace("target = 25", f'reference = "{table}"')
+            (self.folder / "task.toml").write_text(task)
+            command = [PROGRAM, "optimize", "task.toml", "--save-task", "read.toml"]
+            return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+
+        for sensor, table, expected in (
+            ("pad", "own.csv", [10, 20]),
+            ("pad", "run.csv", felt[:, 0]),
+            ("place", "run.csv", felt[:, 1:4]),
+            ("place", "run.npz", felt[:, 1:4]),
+        ):
+            done = read(sensor, table)
+            self.assertEqual(done.returncode, 0, done.stderr)
+            target = tomllib.loads((self.folder / "read.toml").read_text())["term"][0]["target"]
+            np.testing.assert_array_equal(target[: len(expected)], expected)
+        self.assertIn("own.csv:1: no column is headed 'sensor.place.0'", read("place", "own.csv").stderr)
 
     def test_a_term_needs_a_sensor_that_a_motion_changes(self):
         for sensor, message in (("pda", "did you mean 'pad'"), ("#2", "clock")):
