@@ -67,7 +67,8 @@ struct ForceLaw {
 
   void muscle(const Node& node) {
     dynamics = gain = bias = "muscle";
-    const ForceLaw plain, usual{.dynprm = {0.01, 0.04}, .gainprm = {0.75, 1.05, -1, 200, 0.5, 1.6, 1.5, 1.3, 1.2}};
+    const ForceLaw plain,
+        usual{.dynprm = {0.01, 0.04}, .gainprm = {0.75, 1.05, -1, 200, 0.5, 1.6, 1.5, 1.3, 1.2}};
     for (size_t i = 0; i < dynprm.size(); ++i) {
       if (dynprm[i] == plain.dynprm[i]) dynprm[i] = usual.dynprm[i];
       if (gainprm[i] == plain.gainprm[i]) gainprm[i] = usual.gainprm[i];
@@ -134,14 +135,15 @@ void rewrite(tinyxml2::XMLElement& element, const fs::path& file, const ForceLaw
   if (found == laws.end() || !isActuatorTag(tag)) return;
   const ForceLaw& law = found->second;
   element.SetName("general");
-  for (const char* name : {"kp", "kv", "dampratio", "timeconst", "area", "diameter", "bias", "tausmooth", "range",
-                           "force", "scale", "lmin", "lmax", "vmax", "fpmax", "fvmax", "gain"})
+  for (const char* name : {"kp", "kv", "dampratio", "timeconst", "area", "diameter", "bias", "tausmooth",
+                           "range", "force", "scale", "lmin", "lmax", "vmax", "fpmax", "fvmax", "gain"})
     element.DeleteAttribute(name);
   if (tag == "damper" || tag == "adhesion") element.SetAttribute("ctrllimited", "true");
   element.SetAttribute("dyntype", law.dynamics.c_str());
   element.SetAttribute("gaintype", law.gain.c_str());
   element.SetAttribute("biastype", law.bias.c_str());
-  for (const auto& [name, numbers] : {std::pair{"dynprm", law.dynprm}, {"gainprm", law.gainprm}, {"biasprm", law.biasprm}})
+  for (const auto& [name, numbers] :
+       {std::pair{"dynprm", law.dynprm}, {"gainprm", law.gainprm}, {"biasprm", law.biasprm}})
     element.SetAttribute(name, fmt::format("{}", fmt::join(numbers, " ")).c_str());
 }
 
@@ -179,7 +181,8 @@ Contents withGeneralActuators(const fs::path& mainFile, const ModelFiles& read) 
 
 bool fitsSameRuns(const Actuator& a, const Actuator& b) {
   return a.actAddress == b.actAddress && a.ctrlRange.limited == b.ctrlRange.limited &&
-         (!a.ctrlRange.limited || (a.ctrlRange.low == b.ctrlRange.low && a.ctrlRange.high == b.ctrlRange.high));
+         (!a.ctrlRange.limited ||
+          (a.ctrlRange.low == b.ctrlRange.low && a.ctrlRange.high == b.ctrlRange.high));
 }
 
 }  // namespace

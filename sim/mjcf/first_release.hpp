@@ -8,6 +8,7 @@ namespace kinegraph::mjcf {
 /// A model's files, changed only if they would now be refused, or give an actuator another activation or
 /// control range than they did. Then each actuator shortcut becomes the `general` that it stood for, and
 /// keyframes lose `mpos` and `mquat`, which were not followed.
-ModelFiles::Contents asFirstReleaseCompiled(const std::filesystem::path& mainFile, ModelFiles::Contents contents);
+ModelFiles::Contents asFirstReleaseCompiled(const std::filesystem::path& mainFile,
+                                            ModelFiles::Contents contents);
 
 }  // namespace kinegraph::mjcf

@@ -131,9 +131,10 @@ Task getTask(const NpzFile& npz, const fs::path& file) {
     ModelFiles files(npz.has("ctrl_low") ? contents : mjcf::asFirstReleaseCompiled(path, contents));
     Model model = loadModel(path, files);
     if (files.contents() != contents) {
-      model.warnings.push_back(file.string() +
-                               ": MuJoCo 4.2 reads this run's model otherwise than 3.12 did, so its copy in the "
-                               "run now spells out the actuators that it was made with");
+      model.warnings.push_back(
+          file.string() +
+          ": MuJoCo 4.2 reads this run's model otherwise than 3.12 did, so its copy in the "
+          "run now spells out the actuators that it was made with");
     }
     base.model = std::make_shared<const Model>(std::move(model));
     base.modelFiles =

@@ -258,5 +258,44 @@ class Samples(FilesTest):
             self.assertEqual((self.folder / "again.toml").read_text(), (SAMPLES / name).read_text())
 
 
+class OtherActuatorRules(FilesTest):
+    """In MuJoCo 3.12 the servo kept its class's filter, and so had an activation that it now lacks."""
+
+    MODEL = """<mujoco><default><general dyntype="filter" dynprm="0.05" ctrlrange="-1 1"/></default>
+    <worldbody><body><joint name="a" axis="0 1 0" damping="0.1"/><geom size="0.1" pos="0 0 -0.2"/></body>
+    </worldbody><actuator>{}<cylinder joint="a" timeconst="0.1"/></actuator></mujoco>"""
+    WRITTEN = MODEL.format('<position joint="a" kp="20"/>')
+    MEANT = MODEL.format('<general joint="a" gainprm="20" biastype="affine" biasprm="0 -20"/>')
+
+    def test_a_run_keeps_its_activations_and_its_motion(self):
+        self.write("main.xml", self.MEANT)
+        self.call("optimize", "main.xml", *POSE, "--out", "made.npz")
+        later = ("ctrl_low", "ctrl_high", "sensordata", "mocap_pos", "mocap_quat")
+        old = {name: array for name, array in load(self.folder / "made.npz").items() if name not in later}
+        old["model_file_0"] = np.frombuffer(self.WRITTEN.encode(), np.uint8)
+        np.savez(self.folder / "old.npz", **old)
+
+        self.assertIn("spells out the actuators", self.call("optimize", "old.npz", "--out", "run.npz"))
+        new = load(self.folder / "run.npz")
+        self.assertEqual(new["act"].shape[1], 2)
+        for name in ("qpos", "act", "ctrl", "gain", "loss", "history", "history_act"):
+            np.testing.assert_array_equal(new[name], old[name], name)
+        self.play("run.npz")
+        for run in ("made.npz", "run.npz"):
+            said = self.call("optimize", run, "--set", "optimizer.seed=1", *ONCE, "--out", run)
+            self.assertNotIn("spells out", said)
+        np.testing.assert_array_equal(*(load(self.folder / run)["qpos"] for run in ("made.npz", "run.npz")))
+
+    def test_a_task_keeps_the_activations_that_remain(self):
+        self.write("main.xml", self.WRITTEN)
+        task = 'model = "main.xml"\nstart.act = {}\nterm = [{{residual = "effort"}}]'
+        self.call("optimize", self.write("task.toml", task.format([0.1, 0.2])), "--save-task", "again.toml")
+        self.assertEqual(tomllib.loads((self.folder / "again.toml").read_text())["start"]["act"], 0.2)
+        said = self.call(
+            "optimize", self.write("task.toml", task.format([1, 2, 3])), *ONCE, "--out", "run.npz", status=2
+        )
+        self.assertIn("task.toml:2: 'act'", said)
+
+
 if __name__ == "__main__":
     unittest.main()
