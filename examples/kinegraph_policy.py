@@ -32,7 +32,7 @@ class Policy:
             self.interval, self.gait_period, self.spline = run["policy_timing"]
             self._speed = float(run["policy_speed"][0])
             self.steered = run["policy_mocap"] if "policy_mocap" in run else np.empty((0, 15))
-        # Of the steered bodies: their shifts and rotation vectors from their first poses, and the rates of those.
+        # The steered bodies' shifts and rotation vectors from their first poses, and the rates of those.
         self.steering = self.rates = np.zeros(int(self.steered[:, 1].sum()))
         self.steered_at = math.inf
         self.actuators = actuators.astype(int)

@@ -161,8 +161,7 @@ struct Task {
   double interval = 0.02;     // between actions; rounded to whole physics steps
   double finalSeconds = 0.2;  // the last state of a plan counts for this much longer
   ActionSpace actionSpace;
-  std::vector<MocapMotion>
-      mocap;  // of the bodies that move; `setMocapMotions` keeps it and the actions in step
+  std::vector<MocapMotion> mocap;  // of the bodies that move; set by `setMocapMotions`
   OptimizerSettings optimizer;
   PolicySettings policy;
   std::vector<Term> terms;

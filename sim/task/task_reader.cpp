@@ -544,7 +544,9 @@ Task assign(const Task& task, const std::string& assignment) {
     for (const char* replaced : {"target", "times", "qpos", "qvel", "act", "mocap_pos", "mocap_quat"})
       owner.erase(replaced);
   }
-  if (key == "action") owner.erase("turn_speed");
+  if (key == "action") {
+    for (const char* replaced : {"times", "pos", "quat", "turn_speed"}) owner.erase(replaced);
+  }
   if (key == "actuators") {
     for (const char* replaced : {"low", "high", "scale"}) owner.erase(replaced);
   }
@@ -554,7 +556,11 @@ Task assign(const Task& task, const std::string& assignment) {
   } else {
     owner.insert_or_assign(key, value["value"]);
   }
-  return readTask(top, {}, task);
+  if (!assignment.starts_with("mocap.") && !assignment.starts_with("mocap=")) return readTask(top, {}, task);
+  // Terms about the actions gain and lose columns with the bodies.
+  Task moved = task;
+  setMocapMotions(moved, readMocapMotions(Section(top, {}), task));
+  return readTask(parseToml(formatTask(moved), {}), {}, task);
 }
 
 }  // namespace

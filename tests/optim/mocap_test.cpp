@@ -52,7 +52,8 @@ Task puppetTask(const std::string& option, const std::string& term) {
 }
 
 void expectExactSteeringGradient(const Task& task, const std::string& label) {
-  const GradientCheck check = checkGradient(task, extended(task, startOf(task), task.intervals(), {7}), kOneThread);
+  const GradientCheck check =
+      checkGradient(task, extended(task, startOf(task), task.intervals(), {7}), kOneThread);
   EXPECT_GT(check.byAction[0], 1e-9) << label;
   for (const GradientCheck::Probe& probe : check.probes) EXPECT_LT(probe.error, 1e-4) << label;
 }
@@ -62,15 +63,17 @@ TEST(Steering, HasAnExactGradientThroughAllThatAMocapBodyActsOn) {
        {"", "integrator='RK4'", "integrator='implicit' density='100' viscosity='0.1'",
         "integrator='implicitfast' density='100' cone='elliptic'", "noslip_iterations='5'"}) {
     for (const char* frame : {"hand", "bob", "ball"}) {
-      expectExactSteeringGradient(puppetTask(option, fmt::format("residual = 'velocity'\nframe = '{}'", frame)),
-                                  fmt::format("{} under {}", frame, option));
+      expectExactSteeringGradient(
+          puppetTask(option, fmt::format("residual = 'velocity'\nframe = '{}'", frame)),
+          fmt::format("{} under {}", frame, option));
     }
   }
 }
 
 TEST(Steering, HasAnExactGradientThroughTermsAndSensorsThatSeeTheBody) {
   for (const char* term :
-       {"residual = 'position'\nframe = 'lead'\ntarget = 1", "residual = 'orientation'\nframe = 'lead'\nrelative_to = 'tray'",
+       {"residual = 'position'\nframe = 'lead'\ntarget = 1",
+        "residual = 'orientation'\nframe = 'lead'\nrelative_to = 'tray'",
         "residual = 'com'\nframe = 'lead'\ntarget = 1", "residual = 'sensor'\nsensor = 'wrist'",
         "residual = 'sensor'\nsensor = 'swing'", "residual = 'sensor'\nsensor = 'skin'",
         "residual = 'sensor'\nsensor = 'turn'\nscale = [1, 2, 3, 4]"})
@@ -80,7 +83,8 @@ TEST(Steering, HasAnExactGradientThroughTermsAndSensorsThatSeeTheBody) {
 TEST(Steering, HoldsWhereTheModelSwitchesItsActuatorsOff) {
   std::string mjcf = fmt::format(fmt::runtime(kPuppet), "");
   mjcf.replace(mjcf.find("/>"), 2, "><flag actuation='disable'/></option>");
-  expectExactSteeringGradient(taskOn(mjcf, kStrings + std::string("residual = 'velocity'\nframe = 'hand'")), "");
+  expectExactSteeringGradient(taskOn(mjcf, kStrings + std::string("residual = 'velocity'\nframe = 'hand'")),
+                              "");
 }
 
 TEST(Steering, GradientNormsAlongAStoredMotionAreThoseOfItsRollout) {
@@ -95,7 +99,8 @@ TEST(Steering, GradientNormsAlongAStoredMotionAreThoseOfItsRollout) {
 }
 
 TEST(Steering, BranchesKeepsItsMotionUnderNewWaypointsAndRestartsForOtherActions) {
-  Task task = puppetTask("", "residual = 'position'\nframe = 'hand'\ntarget = [0.1, 0, 0.9]\n[[term]]\nresidual = 'effort'");
+  Task task = puppetTask(
+      "", "residual = 'position'\nframe = 'hand'\ntarget = [0.1, 0, 0.9]\n[[term]]\nresidual = 'effort'");
   task.optimizer = {.method = Method::Adam, .window = 0, .refinements = 3, .worlds = 3};
   Optimization optimization({task}, kOneThread);
   const SharedIteration first = optimization.iterate();
@@ -109,12 +114,25 @@ TEST(Steering, BranchesKeepsItsMotionUnderNewWaypointsAndRestartsForOtherActions
   optimization.setTask(task);
   EXPECT_FLOAT_EQ(optimization.iterate()->mocap.end()[-kMocapNumbers], 0.05F);
 
-  setMocapMotions(task, {defaultMocapMotion(*task.model, task.start.qpos, task.mocap[1].body, MocapMode::Position)});
+  setMocapMotions(
+      task, {defaultMocapMotion(*task.model, task.start.qpos, task.mocap[1].body, MocapMode::Position)});
   EXPECT_FALSE(optimization.keepsProgress(task));
   optimization.setTask(task);
   const SharedIteration last = optimization.iterate();
   EXPECT_EQ(last->actionSpace.size(), 4);
   EXPECT_EQ(last->mocap.end()[-kMocapNumbers], 0);
+}
+
+TEST(GpuSteering, AgreesWithTheCpu) {
+  if (availableDevices().devices.size() < 2) GTEST_SKIP() << availableDevices().whyNoGpu;
+  const Execution gpu{.device = availableDevices().devices[1].number, .precision = Precision::F64};
+  Task task =
+      puppetTask("", "residual = 'sensor'\nsensor = 'wrist'\n[[term]]\nresidual = 'com'\nframe = 'lead'");
+  for (const Method method : {Method::Adam, Method::Ilqg}) {
+    task.optimizer = {.method = method, .window = 0, .worlds = 3, .starts = 2, .ilqgSteps = 1};
+    Optimization onGpu({task}, gpu), onCpu({task}, {.precision = Precision::F64});
+    for (int i = 0; i < 2; ++i) EXPECT_NEAR(onGpu.iterate()->loss / onCpu.iterate()->loss, 1, 1e-4);
+  }
 }
 
 }  // namespace

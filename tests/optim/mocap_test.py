@@ -1,4 +1,4 @@
-"""Mocap bodies along waypoints and as actions, judged in stock MuJoCo. The first argument names the program."""
+"""Mocap bodies along waypoints and as actions, judged in MuJoCo. The first argument names the program."""
 
 import csv
 import subprocess
@@ -29,8 +29,8 @@ GRIPPER = """<mujoco><option timestep="0.005"/><worldbody>
 <body name="box" pos="2 0 0.1"><freejoint/><geom size="0.1"/></body><geom type="plane" size="3 3 1"/>
 <body name="lead" mocap="true" pos="0 0 1"/>
 <body name="hand" pos="0 0 1"><freejoint/><geom size="0.05"/>
-<body pos="0 0 -0.1"><joint name="finger" type="slide" damping="5"/><geom size="0.03"/></body></body></worldbody>
-<equality><weld body1="hand" body2="lead"/></equality>
+<body pos="0 0 -0.1"><joint name="finger" type="slide" damping="5"/><geom size="0.03"/></body></body>
+</worldbody><equality><weld body1="hand" body2="lead"/></equality>
 <actuator><position joint="finger" kp="100" ctrlrange="-0.02 0.02"/></actuator></mujoco>"""
 CART = """<mujoco><option timestep="0.005"/><worldbody><body name="other" mocap="true" pos="0 2 0"/>
 <body name="mark" mocap="true"><site name="spot" pos="0.1 0 0"/></body>
@@ -111,7 +111,11 @@ class MocapTest(unittest.TestCase):
         model = mujoco.MjModel.from_xml_string(mjcf)
         data = mujoco.MjData(model)
         for t, ctrl in enumerate(run["ctrl"]):
-            data.ctrl[:], data.mocap_pos[:], data.mocap_quat[:] = ctrl, run["mocap_pos"][t], run["mocap_quat"][t]
+            data.ctrl[:], data.mocap_pos[:], data.mocap_quat[:] = (
+                ctrl,
+                run["mocap_pos"][t],
+                run["mocap_quat"][t],
+            )
             mujoco.mj_step(model, data)
             np.testing.assert_allclose(data.qpos, run["qpos"][t + 1], atol=2e-4)
             np.testing.assert_allclose(data.sensordata, run["sensordata"][t], atol=1e-5)
@@ -124,7 +128,9 @@ class Actions(MocapTest):
         for method in ("hybrid", "ilqg", "adam", "sampling"):
             with self.subTest(method):
                 run = self.optimize("arm.xml", *REACH, "--optimizer", method)
-                np.testing.assert_allclose(self.replay(ARM, run).site("tip").xpos, [0.35, 0.25, 0.45], atol=0.008)
+                np.testing.assert_allclose(
+                    self.replay(ARM, run).site("tip").xpos, [0.35, 0.25, 0.45], atol=0.008
+                )
                 np.testing.assert_array_equal(run["mocap_pos"][:, 0], np.ones((240, 3)))
 
     def test_a_free_hand_is_no_robot_that_walks(self):
@@ -167,7 +173,9 @@ class Waypoints(MocapTest):
         np.testing.assert_allclose(run["mocap_quat"][:, 1, 3], np.sin(share * np.pi / 4), atol=1e-6)
         rows = list(csv.DictReader((self.folder / "run.csv").read_text().splitlines()))[:-1]
         for array, body, name, i in (("mocap_quat", 1, "mark", 3), ("mocap_pos", 2, "paddle", 0)):
-            np.testing.assert_array_equal([float(row[f"{array}.{name}.{i}"]) for row in rows], run[array][:, body, i])
+            np.testing.assert_array_equal(
+                [float(row[f"{array}.{name}.{i}"]) for row in rows], run[array][:, body, i]
+            )
 
     def test_a_policy_refuses_them(self):
         said = self.execute(PROGRAM, "train", self.write("task.toml", CHASE), "--out", "run.npz", status=2)
@@ -189,8 +197,15 @@ class Files(MocapTest):
     def test_the_command_line_sets_a_key(self):
         flags = ("--set", "mocap.lead.speed=0.05", "--set", "mocap={body='mark', action='position'}")
         run = self.optimize("arm.xml", *REACH, *flags, "--iterations", 2)
-        self.assertAlmostEqual(np.abs(np.diff(run["mocap_pos"][:, 1], axis=0)).max() / 0.005, 0.05, delta=1e-3)
+        self.assertAlmostEqual(
+            np.abs(np.diff(run["mocap_pos"][:, 1], axis=0)).max() / 0.005, 0.05, delta=1e-3
+        )
         self.assertEqual(run["history_actions"].shape[1], 6)
+
+    def test_terms_about_the_actions_keep_up_with_the_command_line(self):
+        for change, actions in (("mocap=[]", 1), ("mocap.lead.action=pose", 7)):
+            run = self.optimize("gripper.xml", "--set", change, "--iterations", 1)
+            self.assertEqual(run["history_actions"].shape[1], actions)
 
     def test_each_mistake_is_named_with_its_line(self):
         for task, old, new, message in (

@@ -59,13 +59,7 @@ INSTANTIATE_TEST_SUITE_P(Features, ThreadedPhysics, testing::ValuesIn(featureSce
 INSTANTIATE_TEST_SUITE_P(NoSlip, ThreadedPhysics, testing::ValuesIn(noSlipScenes()), sceneName);
 INSTANTIATE_TEST_SUITE_P(Bundled, ThreadedPhysics, testing::ValuesIn(bundledRobots()), sceneName);
 
-class ThreadedOptimizer : public testing::TestWithParam<int> {};
-
-TEST_P(ThreadedOptimizer, AgreesWithOneLane) {
-  const auto method = static_cast<Method>(GetParam());
-  Task task = openProblem("hopper").task;
-  task.seconds = 0.04;
-  task.actionSpace.spline = true;
+void expectAgreementWithOneLane(Task task, Method method) {
   task.optimizer = {.method = method, .window = 0, .worlds = 3, .starts = 2, .ilqgSteps = 1};
   task.policy = {.actor = {16}, .critic = {16}, .window = 0.02};
   const auto loss = [&] { return Optimization({task}, kExact).iterate()->loss; };
@@ -76,24 +70,28 @@ TEST_P(ThreadedOptimizer, AgreesWithOneLane) {
   EXPECT_NEAR(several, one, 1e-7 * one);
 }
 
+class ThreadedOptimizer : public testing::TestWithParam<int> {};
+
+TEST_P(ThreadedOptimizer, AgreesWithOneLane) {
+  const auto method = static_cast<Method>(GetParam());
+  Task task = openProblem("hopper").task;
+  task.seconds = 0.04;
+  task.actionSpace.spline = true;
+  expectAgreementWithOneLane(task, method);
+}
+
 TEST_P(ThreadedOptimizer, SteersAMocapBodyAsOneLaneDoes) {
   const auto method = static_cast<Method>(GetParam());
-  Task task = taskOn(R"(<mujoco><option timestep="0.01" integrator="RK4"/><worldbody>
+  Task task =
+      taskOn(R"(<mujoco><option timestep="0.01" integrator="RK4"/><worldbody>
     <body name="lead" mocap="true"/><body name="mark" mocap="true" pos="0 0 -0.19"><geom size="0.1"/></body>
     <body name="hand"><freejoint/><geom size="0.1"/><site name="hand"/></body></worldbody>
     <equality><weld body1="lead" body2="hand"/></equality><sensor><force name="f" site="hand"/></sensor></mujoco>)",
-                     "seconds = 0.04\nmocap = [{body = 'lead', action = 'pose'}, {body = 'mark', times = [0, 1], "
-                     "pos = [[0, 0, -0.19], [1, 0, 0]]}]\nterm = [{residual = 'sensor', sensor = 'f'}, "
-                     "{residual = 'orientation', frame = 'hand', relative_to = 'lead'}]");
+             "seconds = 0.04\nmocap = [{body = 'lead', action = 'pose'}, {body = 'mark', times = [0, 1], "
+             "pos = [[0, 0, -0.19], [1, 0, 0]]}]\nterm = [{residual = 'sensor', sensor = 'f'}, "
+             "{residual = 'orientation', frame = 'hand', relative_to = 'lead'}]");
   if (method == Method::Policy) setMocapMotions(task, {task.mocap.back()});
-  task.optimizer = {.method = method, .window = 0, .worlds = 3, .starts = 2, .ilqgSteps = 1};
-  task.policy = {.actor = {16}, .critic = {16}, .window = 0.02};
-  const auto loss = [&] { return Optimization({task}, kExact).iterate()->loss; };
-  const double several = loss();
-  laneLimit = 1;
-  const double one = loss();
-  laneLimit = kMostLanes;
-  EXPECT_NEAR(several, one, 1e-7 * one);
+  expectAgreementWithOneLane(task, method);
 }
 
 INSTANTIATE_TEST_SUITE_P(, ThreadedOptimizer, testing::Range(0, static_cast<int>(kMethodNames.size())),

@@ -7,7 +7,8 @@ from driver import WindowTest, pixels_of_hue
 
 MODEL = """<mujoco><option timestep="0.005"/><worldbody><geom type="plane" size="2 2 1" rgba="0.4 0.4 0.4 1"/>
 <body name="lead" mocap="true" pos="0 0 0.5"/>
-<body name="mark" mocap="true" pos="0 0 0.8"><geom size="0.06" rgba="1 0 0 1" contype="0" conaffinity="0"/></body>
+<body name="mark" mocap="true" pos="0 0 0.8">
+<geom size="0.06" rgba="1 0 0 1" contype="0" conaffinity="0"/></body>
 <body name="hand" pos="0 0 0.5"><freejoint/><geom type="capsule" size="0.04 0.4" euler="0 90 0"/></body>
 </worldbody><equality><weld body1="lead" body2="hand"/></equality>
 <sensor><framepos name="place" objtype="body" objname="mark"/></sensor></mujoco>"""
