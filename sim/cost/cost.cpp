@@ -1,5 +1,7 @@
 #include "sim/cost/cost.hpp"
 
+#include "sim/task/mocap_motion.hpp"
+
 namespace kinegraph {
 namespace {
 
@@ -90,7 +92,7 @@ Cost<T>::Cost(const Simulator<T>& simulator, const Task& task, int intervals)
       view_{columnsOf(task), CostShape(task).terms, CostShape(task).rows, terms_.data(),
             scales_.data(),  schedule_.view(),      controls_.data()} {
   if (const std::vector<int> chosen = CostShape(task).sensors; !chosen.empty())
-    sensors_.emplace(simulator.device(), *task.model, chosen, simulator.contactCapacity());
+    sensors_.emplace(simulator.device(), *simulatedModel(task), chosen, simulator.contactCapacity());
 }
 
 template <class T>

@@ -30,7 +30,8 @@ void alignQuaternions(Track& track) {
   for (size_t i = 1; i < track.times.size(); ++i) {
     double* numbers = &track.values[kMocapNumbers * i + 3];
     const Quatd turn = Quatd::load(numbers);
-    if ((waypoint(track, i - 1).quat.inverse() * turn).w < 0) Quatd{-turn.w, -turn.v}.store(numbers);
+    if ((waypoint(track, i - 1).quat.inverse() * turn).w >= 0) continue;
+    Quatd{0 - turn.w, Vec3d{} - turn.v}.store(numbers);  // with no -0, which a task file cannot hold
   }
 }
 

@@ -269,7 +269,7 @@ class OtherActuatorRules(FilesTest):
 
     def test_a_run_keeps_its_activations_and_its_motion(self):
         self.write("main.xml", self.MEANT)
-        self.call("optimize", "main.xml", *POSE, "--out", "made.npz")
+        self.call("optimize", "main.xml", *POSE, "--set", "outcome=[]", "--out", "made.npz")
         later = ("ctrl_low", "ctrl_high", "sensordata", "mocap_pos", "mocap_quat")
         old = {name: array for name, array in load(self.folder / "made.npz").items() if name not in later}
         old["model_file_0"] = np.frombuffer(self.WRITTEN.encode(), np.uint8)

@@ -19,13 +19,14 @@ constexpr const char* kPuppet = R"(<mujoco><option timestep="0.004" {}/><worldbo
     <geom size="0.05" pos="0.095 0 0.07"/></body>
   <body name="hook" mocap="true" pos="0 -1 1"><site name="hook"/></body>
   <body name="hand" pos="0.05 0 0.9"><freejoint/><geom type="box" size="0.03 0.04 0.05"/><site name="hand"/>
-    <body pos="0 0 -0.1"><joint name="finger" axis="0 1 0"/><geom size="0.02" pos="0.03 0 0"/></body></body>
+    <body pos="0 0 -0.1"><joint name="finger" axis="0 1 0"/><geom size="0.02" pos="0.03 0 0"/>
+      <site name="finger"/></body></body>
   <body name="ball" pos="1 0.01 1.068"><freejoint/><geom size="0.05"/><site name="ball" size="0.06"/></body>
   </worldbody>
   <equality><weld body1="lead" body2="hand"/><connect body1="hand" body2="hook" anchor="0 -0.1 0" solref="0.2 1"/></equality>
   <tendon><spatial stiffness="3" damping="0.2" springlength="0.5"><site site="tray"/><site site="bob"/></spatial></tendon>
   <actuator><general joint="finger" dyntype="filter" dynprm="0.05" gainprm="0.01"/></actuator>
-  <sensor><force name="wrist" site="hand"/><accelerometer name="swing" site="bob"/><touch name="skin" site="ball"/>
+  <sensor><force name="wrist" site="finger"/><accelerometer name="swing" site="bob"/><touch name="skin" site="ball"/>
     <framequat name="turn" objtype="site" objname="hand" reftype="site" refname="tray"/></sensor></mujoco>)";
 
 constexpr const char* kStrings = R"(seconds = 0.1

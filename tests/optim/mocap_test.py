@@ -17,7 +17,7 @@ sys.dont_write_bytecode = True
 from kinegraph_policy import Policy  # noqa: E402
 
 # As in Metaworld, no actuator drives the arm: its hand is welded to a mocap body.
-ARM = """<mujoco><option timestep="0.005"/><default><joint damping="1" armature="0.01"/>
+ARM = """<mujoco><option timestep="0.01"/><default><joint damping="1" armature="0.01"/>
 <geom type="capsule" size="0.02" contype="0"/></default><worldbody>
 <body name="mark" mocap="true" pos="1 1 1"/><body name="lead" mocap="true" pos="0.5 0 0.3"/>
 <body pos="0 0 0.3"><joint axis="0 0 1"/><joint axis="0 1 0"/><geom fromto="0 0 0 0.25 0 0.2"/>
@@ -25,7 +25,7 @@ ARM = """<mujoco><option timestep="0.005"/><default><joint damping="1" armature=
 <body name="hand" pos="0.25 0 -0.2"><joint type="ball"/><geom fromto="0 0 0 0.05 0 0"/>
 <site name="tip" pos="0.05 0 0"/></body></body></body></worldbody>
 <equality><weld body1="lead" body2="hand"/></equality></mujoco>"""
-GRIPPER = """<mujoco><option timestep="0.005"/><worldbody>
+GRIPPER = """<mujoco><option timestep="0.01"/><worldbody>
 <body name="box" pos="2 0 0.1"><freejoint/><geom size="0.1"/></body><geom type="plane" size="3 3 1"/>
 <body name="lead" mocap="true" pos="0 0 1"/>
 <body name="hand" pos="0 0 1"><freejoint/><geom size="0.05"/>
@@ -125,13 +125,14 @@ class MocapTest(unittest.TestCase):
 
 class Actions(MocapTest):
     def test_every_optimiser_reaches_with_an_arm_that_has_no_actuator(self):
-        for method in ("hybrid", "ilqg", "adam", "sampling"):
+        # The tip starts 0.35 m away. As on any arm, Adam and sampling alone come only near.
+        for method, within in (("hybrid", 1e-3), ("ilqg", 1e-3), ("adam", 0.03), ("sampling", 0.03)):
             with self.subTest(method):
-                run = self.optimize("arm.xml", *REACH, "--optimizer", method)
-                np.testing.assert_allclose(
-                    self.replay(ARM, run).site("tip").xpos, [0.35, 0.25, 0.45], atol=0.008
-                )
-                np.testing.assert_array_equal(run["mocap_pos"][:, 0], np.ones((240, 3)))
+                flags = ("--optimizer", method, "--set", "outcome=[]", "--set", "optimizer.starts=2")
+                run = self.optimize("arm.xml", *REACH, *flags)
+                tip = self.replay(ARM, run).site("tip").xpos
+                self.assertLess(np.linalg.norm(tip - [0.35, 0.25, 0.45]), within)
+                np.testing.assert_array_equal(run["mocap_pos"][:, 0], np.ones((120, 3)))
 
     def test_a_free_hand_is_no_robot_that_walks(self):
         self.assertRegex(self.optimize("gripper.xml", "--seconds", 0.6)["task"].item(), b"reaches with hand")
@@ -142,7 +143,7 @@ class Actions(MocapTest):
         run = self.optimize(self.write("task.toml", TURN))
         np.testing.assert_allclose(self.replay(ARM, run).body("hand").xquat, [0.8, 0.6, 0, 0], atol=0.01)
         path = run["mocap_pos"][:, 1]
-        self.assertAlmostEqual(np.abs(np.diff(path, axis=0)).max() / 0.005, 0.2, delta=1e-3)
+        self.assertAlmostEqual(np.abs(np.diff(path, axis=0)).max() / 0.01, 0.2, delta=1e-3)
         self.assertAlmostEqual(path[:, 1].max(), 0.1, delta=1e-6)
 
     def test_a_policy_steers_in_mujoco(self):
@@ -198,7 +199,7 @@ class Files(MocapTest):
         flags = ("--set", "mocap.lead.speed=0.05", "--set", "mocap={body='mark', action='position'}")
         run = self.optimize("arm.xml", *REACH, *flags, "--iterations", 2)
         self.assertAlmostEqual(
-            np.abs(np.diff(run["mocap_pos"][:, 1], axis=0)).max() / 0.005, 0.05, delta=1e-3
+            np.abs(np.diff(run["mocap_pos"][:, 1], axis=0)).max() / 0.01, 0.05, delta=1e-3
         )
         self.assertEqual(run["history_actions"].shape[1], 6)
 

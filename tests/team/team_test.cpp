@@ -86,7 +86,8 @@ TEST_P(ThreadedOptimizer, SteersAMocapBodyAsOneLaneDoes) {
       taskOn(R"(<mujoco><option timestep="0.01" integrator="RK4"/><worldbody>
     <body name="lead" mocap="true"/><body name="mark" mocap="true" pos="0 0 -0.19"><geom size="0.1"/></body>
     <body name="hand"><freejoint/><geom size="0.1"/><site name="hand"/></body></worldbody>
-    <equality><weld body1="lead" body2="hand"/></equality><sensor><force name="f" site="hand"/></sensor></mujoco>)",
+    <equality><weld body1="lead" body2="hand"/></equality><sensor>
+    <accelerometer name="f" site="hand"/></sensor></mujoco>)",
              "seconds = 0.04\nmocap = [{body = 'lead', action = 'pose'}, {body = 'mark', times = [0, 1], "
              "pos = [[0, 0, -0.19], [1, 0, 0]]}]\nterm = [{residual = 'sensor', sensor = 'f'}, "
              "{residual = 'orientation', frame = 'hand', relative_to = 'lead'}]");
