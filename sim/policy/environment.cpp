@@ -9,8 +9,11 @@ namespace kinegraph {
 namespace {
 
 template <class T>
-std::vector<StartSpread<T>> startSpreads(const Model& model) {
+std::vector<StartSpread<T>> startSpreads(const Task& task) {
+  const Model& model = *task.model;
   const Anatomy anatomy(model);
+  // An arm that starts far from the mocap body which steers it would be torn back by the weld.
+  const bool swings = !anatomy.floating && task.steeringCount() == 0;
   std::vector<StartSpread<T>> spreads;
   for (int index = 0; index < std::ssize(model.joints); ++index) {
     const Joint& joint = model.joints[index];
@@ -18,11 +21,10 @@ std::vector<StartSpread<T>> startSpreads(const Model& model) {
     for (int i = 0; i < dofCount(joint.type); ++i) {
       const bool slides = joint.type == JointType::Slide || (joint.type == JointType::Free && i < 3);
       // A root that is moved starts in the ground.
-      spreads.push_back(
-          {.position = T(slides && anatomy.floating ? 0 : 1),
-           .speed = T(slides ? 1 : 3),
-           .push = T(anatomy.floating ? carries && slides : 1),
-           .anywhere = !anatomy.floating && joint.type == JointType::Hinge && !joint.range.limited});
+      spreads.push_back({.position = T(slides && anatomy.floating ? 0 : 1),
+                         .speed = T(slides ? 1 : 3),
+                         .push = T(anatomy.floating ? carries && slides : 1),
+                         .anywhere = swings && joint.type == JointType::Hinge && !joint.range.limited});
     }
   }
   return spreads;
@@ -39,7 +41,7 @@ Environment<T>::Environment(const Simulator<T>& simulator, const Task& task, int
       features_(simulator.device(), featuresOf(task)),
       start_(simulator.device(), converted<T>(startOf(task).states.values)),
       commands_(simulator.device(), 3 * static_cast<size_t>(worlds)),
-      spreads_(simulator.device(), startSpreads<T>(*task.model)),
+      spreads_(simulator.device(), startSpreads<T>(task)),
       settings_(simulator.device(), 1),
       episodes_(simulator.device(), 1, worlds, simulator.model().stateSize() + task.actionSpace.size() + 2),
       residuals_(simulator.device(), intervals + 1, worlds, task_.cost().view().rowCount),

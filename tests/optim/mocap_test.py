@@ -81,6 +81,12 @@ target = [0, 0.3, 0.3]
 term = "turn"
 from = -0.1
 within = 0.02
+[optimizer]
+method = "ilqg"
+window = 0
+starts = 1
+refinements = 8
+ilqg_steps = 2
 """
 REACH = ("--goal", "reach", "--frame", "tip", "--target", 0.35, 0.25, 0.45, "--seconds", 1.2)
 
@@ -147,7 +153,8 @@ class Actions(MocapTest):
         self.assertAlmostEqual(path[:, 1].max(), 0.1, delta=1e-6)
 
     def test_a_policy_steers_in_mujoco(self):
-        self.optimize("arm.xml", *REACH, "--set", "outcome=[]", "--iterations", 6, command="train")
+        flags = ("--set", "outcome=[]", "--set", "optimizer.refinements=6", "--set", "optimizer.worlds=8")
+        self.optimize("arm.xml", *REACH, *flags, command="train")
         run, policy = dict(np.load(self.folder / "run.npz")), Policy(self.folder / "run.npz")
         model = mujoco.MjModel.from_xml_string(ARM)
         for _ in range(2):  # it starts afresh when time goes back

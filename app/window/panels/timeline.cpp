@@ -345,17 +345,20 @@ void TimePanel::updateAnalyses(AppState& state) {
 }
 
 void TimePanel::drawPlotMenu(const AppState& state) {
-  constexpr std::array kPlots{"Controls", "Joints", "Contacts", "Gradient", "Sensor"};
+  constexpr std::array kPlots{"Controls", "Joints", "Contacts", "Gradient"};
+  const Model& model = state.document.model();
+  const std::string shown =
+      plot_ == kSensor ? ui::fitted(ui::plain(nameOf(model.sensors[sensor_], "sensor", sensor_)), px(68))
+                       : kPlots[plot_];
   ImGui::SetNextItemWidth(px(102));
   if (!ui::beginDropdown(
-          "Time plot", kPlots[plot_],
+          "Time plot", shown,
           "Controls run from -1 to 1, their limits; joints are in radians or metres; contacts show when each "
           "body touches something; the gradient's length shows how much the cost hangs on each step"))
     return;
   for (int i = 0; i < kSensor; ++i) {
     if (ui::menuItem(kPlots[i], nullptr, i == plot_)) plot_ = i;
   }
-  const Model& model = state.document.model();
   const std::vector<int> sensors = simulatedSensors(model);
   if (!sensors.empty()) ImGui::Separator();
   for (const int i : sensors) {
