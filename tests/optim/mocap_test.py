@@ -91,6 +91,12 @@ ilqg_steps = 2
 REACH = ("--goal", "reach", "--frame", "tip", "--target", 0.35, 0.25, 0.45, "--seconds", 1.2)
 
 
+def brief(**settings):
+    """Flags for a small search over the whole motion."""
+    settings = {"window": 0, "refinements": 8, "worlds": 8, "starts": 2, "ilqg_steps": 2} | settings
+    return [word for key, value in settings.items() for word in ("--set", f"optimizer.{key}={value}")]
+
+
 class MocapTest(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -132,17 +138,24 @@ class MocapTest(unittest.TestCase):
 class Actions(MocapTest):
     def test_every_optimiser_reaches_with_an_arm_that_has_no_actuator(self):
         # The tip starts 0.35 m away. As on any arm, Adam and sampling alone come only near.
-        for method, within in (("hybrid", 1e-3), ("ilqg", 1e-3), ("adam", 0.03), ("sampling", 0.03)):
+        for method, flags, within in (
+            ("hybrid", brief(), 1e-3),
+            ("ilqg", brief(window=0.4, starts=1), 1e-3),
+            ("adam", brief(worlds=2, refinements=100), 0.03),
+            ("sampling", brief(worlds=16, refinements=100), 0.03),
+        ):
             with self.subTest(method):
-                flags = ("--optimizer", method, "--set", "outcome=[]", "--set", "optimizer.starts=2")
-                run = self.optimize("arm.xml", *REACH, *flags)
+                run = self.optimize("arm.xml", *REACH, "--optimizer", method, "--set", "outcome=[]", *flags)
                 tip = self.replay(ARM, run).site("tip").xpos
                 self.assertLess(np.linalg.norm(tip - [0.35, 0.25, 0.45]), within)
                 np.testing.assert_array_equal(run["mocap_pos"][:, 0], np.ones((120, 3)))
 
     def test_a_free_hand_is_no_robot_that_walks(self):
-        self.assertRegex(self.optimize("gripper.xml", "--seconds", 0.6)["task"].item(), b"reaches with hand")
-        run = self.optimize("gripper.xml", "--frame", "hand", "--target", 3, 0, 2, "--seconds", 1)
+        run = self.optimize("gripper.xml", "--seconds", 0.6, *brief(starts=1))
+        self.assertIn(b"reaches with hand", run["task"].item())
+        run = self.optimize(
+            "gripper.xml", "--frame", "hand", "--target", 3, 0, 2, "--seconds", 1, *brief(starts=1)
+        )
         np.testing.assert_allclose(self.replay(GRIPPER, run).body("hand").xpos, [3, 0, 2], atol=0.06)
 
     def test_a_pose_is_steered_within_its_speed_and_its_box(self):
@@ -153,8 +166,7 @@ class Actions(MocapTest):
         self.assertAlmostEqual(path[:, 1].max(), 0.1, delta=1e-6)
 
     def test_a_policy_steers_in_mujoco(self):
-        flags = ("--set", "outcome=[]", "--set", "optimizer.refinements=6", "--set", "optimizer.worlds=8")
-        self.optimize("arm.xml", *REACH, *flags, command="train")
+        self.optimize("arm.xml", *REACH, "--set", "outcome=[]", *brief(refinements=6), command="train")
         run, policy = dict(np.load(self.folder / "run.npz")), Policy(self.folder / "run.npz")
         model = mujoco.MjModel.from_xml_string(ARM)
         for _ in range(2):  # it starts afresh when time goes back
@@ -172,7 +184,7 @@ class Waypoints(MocapTest):
         for integrator in ("Euler", "RK4"):
             mjcf = CART.replace("<option", f'<option integrator="{integrator}"')
             self.write("cart.xml", mjcf)
-            run = self.optimize(self.write("task.toml", CHASE), "--csv", "run.csv")
+            run = self.optimize(self.write("task.toml", CHASE), "--csv", "run.csv", *brief())
             data = self.replay(mjcf, run)
             self.assertAlmostEqual(data.body("cart").xpos[0], 0.5, delta=0.01)
             self.assertGreater(data.joint("puck").qpos[0], 0.35)
@@ -204,15 +216,13 @@ class Files(MocapTest):
 
     def test_the_command_line_sets_a_key(self):
         flags = ("--set", "mocap.lead.speed=0.05", "--set", "mocap={body='mark', action='position'}")
-        run = self.optimize("arm.xml", *REACH, *flags, "--iterations", 2)
-        self.assertAlmostEqual(
-            np.abs(np.diff(run["mocap_pos"][:, 1], axis=0)).max() / 0.01, 0.05, delta=1e-3
-        )
+        run = self.optimize("arm.xml", *REACH, *flags, *brief(starts=1), "--iterations", 2)
+        self.assertAlmostEqual(np.abs(np.diff(run["mocap_pos"][:, 1], axis=0)).max() / 0.01, 0.05, delta=1e-3)
         self.assertEqual(run["history_actions"].shape[1], 6)
 
     def test_terms_about_the_actions_keep_up_with_the_command_line(self):
         for change, actions in (("mocap=[]", 1), ("mocap.lead.action=pose", 7)):
-            run = self.optimize("gripper.xml", "--set", change, "--iterations", 1)
+            run = self.optimize("gripper.xml", "--seconds", 0.1, "--set", change, *brief(), "--iterations", 1)
             self.assertEqual(run["history_actions"].shape[1], actions)
 
     def test_each_mistake_is_named_with_its_line(self):
