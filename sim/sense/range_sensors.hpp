@@ -48,6 +48,23 @@ KG_HD_CALL void writeRange(const RobotView<S>& robot, const SensorView<T>& view,
   if (sensor.data & kRangeDepth) out(distance);
 }
 
+/// As collideShapes, for two solids with flat parts, whose patch of contacts may leave out their nearest
+/// point.
+template <class T, class S = Dual<T>>
+KG_HD_CALL void addNearestPoint(const ShapeAssets<T>& assets, const Shape<T>& a, const Pose<S>& poseA,
+                                const Shape<T>& b, const Pose<S>& poseB, T margin,
+                                Manifold<S, kMaxPairContacts>& out) {
+  const ConvexPair<T> pair{
+      {assets, a}, {assets, b}, RelativeFrame<T>::between(valueOf(poseA), valueOf(poseB))};
+  const T reach = margin + pair.rounding();
+  const Separation<T> rough = separationOf(pair, normalized(pair.place.shift), reach);
+  if (rough.gap > reach) return;
+  const ContactPoint<S> point = resolve(deepestPoint(pair, rough).witness, pair.a.skin, pair.b.skin,
+                                        RelativeFrame<S>::between(poseA, poseB))
+                                    .point;
+  out.add({poseA * point.pos, poseA.quat * point.normal, point.dist});
+}
+
 /// The nearest points of the sensor's two sets of shapes; with a zero normal if they are beyond its cutoff.
 template <class T, class S = Dual<T>>
 KG_HD_CALL ContactPoint<S> nearestPoints(const RobotView<S>& robot, const SensorView<T>& view,
@@ -59,8 +76,13 @@ KG_HD_CALL ContactPoint<S> nearestPoints(const RobotView<S>& robot, const Sensor
       const SensedShape<T>&a = view.shapes[swapped ? j : i], &b = view.shapes[swapped ? i : j];
       if (!canCollide(a.shape.type, b.shape.type)) continue;
       Manifold<S, kMaxPairContacts> manifold;
-      collideShapes(view.assets, a.shape, framePose(robot, a.frame), b.shape, framePose(robot, b.frame),
-                    sensor.cutoff, false, manifold);
+      const Pose<S> poseA = framePose(robot, a.frame), poseB = framePose(robot, b.frame);
+      if (a.shape.type != GeomType::HeightField && !hasFormula(a.shape.type, b.shape.type) &&
+          mostContacts(a.shape.type, b.shape.type) > 1) {
+        addNearestPoint<T, S>(view.assets, a.shape, poseA, b.shape, poseB, sensor.cutoff, manifold);
+      } else {
+        collideShapes(view.assets, a.shape, poseA, b.shape, poseB, sensor.cutoff, false, manifold);
+      }
       for (int k = 0; k < manifold.count; ++k) {
         const ContactPoint<S>& point = manifold.points[k];
         if (point.dist < nearest.dist)
