@@ -114,6 +114,7 @@ template <class Column>
 void addLosses(const Column& column) {
   column("armature", [](const Passive& passive) { return passive.armature - passive.actuatorArmature; });
   column("damping", [](const Passive& passive) { return passive.damping - passive.actuatorDamping; });
+  column("dampingpoly", &Passive::higherDamping);
   column("frictionloss", &Passive::frictionLoss);
 }
 
@@ -140,6 +141,7 @@ void addJoints(JsonObject& out, const Model& model) {
   joint("pos", &Joint::pos);
   joint("axis", &Joint::axis);
   joint("stiffness", &Joint::stiffness);
+  joint("stiffnesspoly", &Joint::higherStiffness);
   joint("margin", &Joint::margin);
   joint("actgravcomp", &Joint::actuatorGravityCompensation);
   addRange(joint, "", &Joint::range);
@@ -175,6 +177,7 @@ void addGeoms(JsonObject& out, const Model& model) {
   geom("friction", &Geom::friction);
   geom("margin", &Geom::margin);
   geom("gap", &Geom::gap);
+  geom("adhesion", &Geom::adhesion);
   addSoftness(geom, &Geom::softness);
   geom("fluid", [](const Geom& g) {
     const auto& [enabled, blunt, slender, angular, kutta, magnus, mass, inertia] = g.fluid;
@@ -194,6 +197,7 @@ void addConstraints(JsonObject& out, const Model& model) {
   pair("friction", &ContactPair::friction);
   pair("margin", &ContactPair::margin);
   pair("gap", &ContactPair::gap);
+  pair("adhesion", &ContactPair::adhesion);
   pair("solreffriction", &ContactPair::solrefFriction);
   addSoftness(pair, &ContactPair::softness);
   out.add("exclude_signature", model.excludes,
@@ -217,6 +221,7 @@ void addTendons(JsonObject& out, const Model& model) {
   tendon("name", &Tendon::name);
   tendon("num", [](const Tendon& t) { return static_cast<double>(t.path.size()); });
   tendon("stiffness", &Tendon::stiffness);
+  tendon("stiffnesspoly", &Tendon::higherStiffness);
   tendon("margin", &Tendon::margin);
   tendon("lengthspring", &Tendon::springLength);
   tendon("length0", &Tendon::length0);

@@ -55,6 +55,11 @@ void deriveConstants(Model& model) {
   for (int i = 0; i < m.tendonCount; ++i) {
     model.tendons[i].length0 = pass.position(m.tendonCoordinates[i]);
     model.tendons[i].invWeight = p.tendonInvWeight(i);
+    if (model.tendons[i].armature != 0 && m.coordinates[m.tendonCoordinates[i]].crossesBranches) {
+      model.warnings.push_back(located(
+          model.tendons[i].source,
+          "as in MuJoCo, this tendon's armature does not couple the branches of the tree that it joins"));
+    }
   }
   pass.place(SerialTeam{}, model.qposSpring.data());
   for (int i = 0; i < m.tendonCount; ++i) {

@@ -4,13 +4,14 @@
 #include "sim/dynamics/adjoints.hpp"
 #include "sim/dynamics/constraints.hpp"
 #include "sim/dynamics/integrator_adjoints.hpp"
+#include "sim/dynamics/tendon_inertia.hpp"
 
 namespace kinegraph {
 
-/// The adjoint of CoordinateState::damping: -h (J w) (J qacc').
+/// The adjoint of CoordinateState::damping: -h (J w) (J qacc'). It needs an implicit update.
 template <class T, Variant V>
 KG_HD T pullBackDamping(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int coordinate) {
-  if (!dampsEverything(e.m) || !e.coordinates[coordinate].implicit) return 0;
+  if (!e.coordinates[coordinate].implicit) return 0;
   return -e.m.timestep * e.along(coordinate, a.implicitProbe) * e.along(coordinate, a.nextQacc);
 }
 
@@ -36,7 +37,7 @@ KG_HD void pullBackActuator(const Evaluation<T, V>& e, const Adjoints<T, V>& a,
   const ByVelocity<S> force =
       actuatorForce<V>(e.p(), actuator, S::moving(c.position, 1, 0), S::moving(c.rate, 1, 1), act, ctrl);
   S power = force.value * byForce;
-  if (actuator.gain != ActuatorGain::Fixed && !c.saturated)
+  if (actuator.gain != ActuatorGain::Fixed && !c.saturated && dampsEverything(m))
     power -= force.derivative * pullBackDamping(e, a, actuator.coordinate);
   if (actuator.actAddress != kNone) {
     // A held solve comes second, and only adds to what the last one left.
@@ -77,6 +78,29 @@ KG_HD void pullBackConstraint(const Evaluation<T, V>& e, int index, T probe, Coo
   }
 }
 
+/// Of a spring and damper that are not linear. One coordinate's position stiffens its whole group.
+template <class T, Variant V>
+KG_HD CoordinateAdjoint<T> pullBackPassive(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int index,
+                                           T probe) {
+  using S = Dual<T, 2>;
+  const Structure<T>& m = e.m;
+  const Coordinate<T>& law = m.coordinates[index];
+  const CoordinateParameters<T> own = e.p().coordinate(index);
+  const auto positionOf = [&](int c) { return S::moving(e.coordinates[c].position, T(c == index), 0); };
+  const S size = springSize(m, index, positionOf);
+  const ByVelocity<S> force =
+      passiveForce(law, own, positionOf(index), size, S::moving(e.coordinates[index].rate, 1, 1));
+  S power = force.value * probe;
+  if (m.implicitForm != ImplicitForm::None) power -= force.derivative * pullBackDamping(e, a, index);
+  const IndexRange group = springGroup(m, index);
+  for (int c = group.begin; c < group.end; ++c) {
+    if (c == index) continue;
+    power -= secantStiffness(law, own, size) *
+             (stretchOf(m.coordinates[c], e.coordinates[c].position) * a.probe[c]);
+  }
+  return {.position = power.derivative[0], .rate = power.derivative[1]};
+}
+
 template <class T, Variant V>
 KG_HD CoordinateAdjoint<T> pullBackCoordinate(const Evaluation<T, V>& e, const Adjoints<T, V>& a,
                                               const ActuatorGradients<T>& step, int index) {
@@ -86,12 +110,9 @@ KG_HD CoordinateAdjoint<T> pullBackCoordinate(const Evaluation<T, V>& e, const A
   const CoordinateParameters<T> own = e.p().coordinate(index);
   CoordinateAdjoint<T> out{.position = law.slack.holdsStrictly(c.position) ? 0 : -own.stiffness * probe,
                            .rate = -own.damping * probe};
-  if (V == Variant::General && law.cable) {
-    using S = Dual<T, 2>;
-    const ByVelocity<S> force =
-        cableForce(own, S::moving(c.position - law.slack.high, 1, 0), S::moving(c.rate, 1, 1));
-    const S power = force.value * probe - force.derivative * pullBackDamping(e, a, index);
-    out = {.position = power.derivative[0], .rate = power.derivative[1]};
+  if constexpr (V == Variant::General) {
+    if (law.isNonlinear()) out = pullBackPassive(e, a, index, probe);
+    if (index >= e.m.nv) out.acceleration = -own.armature * probe;  // of its drift
   }
   for (int d = law.actuators.begin; d < law.actuators.end; ++d) {
     pullBackActuator(e, a, step, e.m.actuators[d], c.saturated ? 0 : e.along(index, a.actuationProbe), out);
@@ -109,6 +130,15 @@ KG_HD T pullBackJacobian(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int
   if (row == m.liftRow)
     return m.coordinates[i].compensatesThroughActuators ? a.actuationProbe[i] : a.probe[i];
   const CoordinateState<T>& c = e.coordinates[m.nv + row];
+  if (m.rows[row].kind == RowKind::TendonInertia) {
+    // The power holds -y' M qacc, and under an implicit update w' M (qacc - qacc').
+    T sum = -pullBackTendonInertia(e, row, i, a.probe, e.qacc);
+    if (m.implicitForm != ImplicitForm::None) {
+      sum += pullBackTendonInertia(e, row, i, a.implicitProbe, e.qacc) -
+             pullBackTendonInertia(e, row, i, a.implicitProbe, a.nextQacc);
+    }
+    return c.passive * a.probe[i] + e.p().coordinate(m.nv + row).armature * sum;
+  }
   const CoordinateAdjoint<T>& by = a.coordinates[m.nv + row];
   T sum = (c.passive + c.reaction) * a.probe[i] + c.actuation * a.actuationProbe[i] +
           by.acceleration * e.qacc[i] + by.rate * e.qvel[i];
@@ -193,7 +223,7 @@ template <class T, Variant V>
 KG_HD T pullBackOwnPosition(const Evaluation<T, V>& e, const Adjoints<T, V>& a, int i) {
   const Dof<T>& dof = e.m.dofs[i];
   if (dof.kind != DofKind::Turn) return a.coordinates[i].position;
-  if (e.p().coordinate(i).stiffness == 0) return 0;
+  if (!hasSpring<V>(e.m.coordinates[i], e.p().coordinate(i))) return 0;
   const auto turn = springTurn(dof, NudgedView<T>(e, i).turn(i));
   const CoordinateAdjoint<T>* triple = a.coordinates + i - dof.component;
   return (turn.x * triple[0].position + turn.y * triple[1].position + turn.z * triple[2].position)

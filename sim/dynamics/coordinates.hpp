@@ -3,6 +3,7 @@
 
 #include "sim/dynamics/actuator.hpp"
 #include "sim/dynamics/rows.hpp"
+#include "sim/dynamics/springs.hpp"
 
 namespace kinegraph {
 
@@ -44,8 +45,8 @@ KG_HD void placeCoordinates(const Team& team, const Evaluation<T, V>& e) {
     const Dof<T>& dof = m.dofs[i];
     T position = e.in.qpos[dof.qposAddress];
     if (dof.kind == DofKind::Turn) {
-      position =
-          e.p().coordinate(i).stiffness == 0 ? 0 : springTurn(dof, RobotView<T>(e).turn(i))[dof.component];
+      const bool sprung = hasSpring<V>(m.coordinates[i], e.p().coordinate(i));
+      position = sprung ? springTurn(dof, RobotView<T>(e).turn(i))[dof.component] : 0;
     }
     positions[i] = position;
     e.coordinates[i] = {.position = position};
@@ -70,22 +71,20 @@ KG_HD T activationOf(const PackedActuator<T>& actuator, const T* act) {
   return actuator.actAddress == kNone ? 0 : act[actuator.actAddress];
 }
 
-/// With spring force S and damper force D, the tension is S (1 + D / hypot(S, D)) as it shortens, and
-/// S (1 + 2 D / hypot(2 S, D)) as it lengthens. Gives the force, and its derivative by the rate.
-template <class S, class T>
-KG_HD_CALL ByVelocity<S> cableForce(CoordinateParameters<T> own, const S& stretch, const S& rate) {
-  const S spring = stretch * own.stiffness, damper = rate * own.damping;
-  if (stretch <= 0 || spring <= 0) return {0, 0};
-  const S ratio = damper / (damper > 0 ? 2 * spring : spring), cosine = 1 / sqrt(1 + ratio * ratio);
-  return {-(spring + damper * cosine), cosine * cosine * cosine * -own.damping};
-}
-
-/// Of a coordinate's spring and damper.
-template <Variant V, class S, class T>
-KG_HD ByVelocity<S> passiveForce(const Coordinate<T>& law, const CoordinateParameters<T>& own,
-                                 const S& position, const S& rate) {
-  if (V == Variant::General && law.cable) return cableForce(own, position - law.slack.high, rate);
-  return {(law.slack.clamp(position) - position) * own.stiffness - rate * own.damping, -own.damping};
+/// Of a coordinate's spring and damper, and of the drift under its armature.
+template <class T, Variant V>
+KG_HD ByVelocity<T> passiveForce(const Evaluation<T, V>& e, int index, T position, T rate) {
+  const Coordinate<T>& law = e.m.coordinates[index];
+  const CoordinateParameters<T> own = e.p().coordinate(index);
+  T force = (law.slack.clamp(position) - position) * own.stiffness - rate * own.damping;
+  if constexpr (V == Variant::General) {
+    if (law.isNonlinear()) {
+      const T size = springSize(e.m, index, [&](int c) { return e.coordinates[c].position; });
+      return passiveForce(law, own, position, size, rate);
+    }
+    force -= own.armature * e.coordinates[index].drift;
+  }
+  return {force, -own.damping};
 }
 
 /// M has no entries between branches of the tree, and so K has none. A row that needs them stays explicit.
@@ -111,7 +110,7 @@ KG_HD void computeCoordinateForce(const Evaluation<T, V>& e, int index) {
   const Coordinate<T>& law = e.m.coordinates[index];
   CoordinateState<T>& c = e.coordinates[index];
   const T position = c.position, rate = e.along(index, e.qvel);
-  const ByVelocity<T> passive = passiveForce<V>(law, e.p().coordinate(index), position, rate);
+  const ByVelocity<T> passive = passiveForce(e, index, position, rate);
   ByVelocity<T> actuation{0, 0};
   for (const int d : each(law.actuators.begin, law.actuators.end)) {
     const PackedActuator<T>& actuator = e.m.actuators[d];
@@ -145,7 +144,11 @@ KG_HD void addCoordinateForces(const Team& team, const Evaluation<T, V>& e) {
     }
     const T limited = law.actuationLimit.clamp(actuation);
     e.coordinates[i].saturated = limited != actuation;
-    if (limited != actuation) e.coordinates[i].damping = e.p().coordinate(i).damping;
+    if (limited != actuation) {
+      const CoordinateParameters<T>& own = e.p().coordinate(i);
+      e.coordinates[i].damping =
+          V == Variant::Lean ? own.damping : damperForce(law, own, e.qvel[i]).derivative;
+    }
     e.force[i] += passive + limited;
   }
   team.sync();

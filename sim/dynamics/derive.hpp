@@ -5,6 +5,7 @@
 
 #include "sim/dynamics/coordinates.hpp"
 #include "sim/dynamics/rigid_bodies.hpp"
+#include "sim/dynamics/tendon_inertia.hpp"
 
 namespace kinegraph {
 
@@ -47,6 +48,7 @@ class DerivePass {
     computeVelocities(team, e.m, e.k, e.qvel, e.m.gravity, e.velocities, e.accelerations);
     computeMassAndBias(team, e);
     placeCoordinates(team, e);
+    addTendonInertia(team, e);
   }
   KG_HD T position(int coordinate) const { return e_.coordinates[coordinate].position; }
 

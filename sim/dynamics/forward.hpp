@@ -1,10 +1,12 @@
 // One evaluation of the dynamics, from a state and its contacts to the next state.
 #pragma once
 
+#include "sim/dynamics/adhesion.hpp"
 #include "sim/dynamics/implicit.hpp"
 #include "sim/dynamics/integrator.hpp"
 #include "sim/dynamics/no_slip.hpp"
 #include "sim/dynamics/solver.hpp"
+#include "sim/dynamics/tendon_inertia.hpp"
 
 namespace kinegraph {
 
@@ -20,6 +22,10 @@ KG_HD void prepareEvaluation(const Team& team, const Evaluation<T, V>& e,
   placeCoordinates(team, e);
   addCoordinateForces(team, e);
   startConstraints(team, e);
+  if constexpr (V == Variant::General) {
+    addTendonInertia(team, e);
+    startAdhesion(team, e);
+  }
 }
 
 /// Brings `now`, a solve of the prepared `e`, back to the qacc that it found. `motions` gets those of qacc.
@@ -83,7 +89,7 @@ struct ForwardPass {
   KG_HD Vec3<T> contactForce(int index) const {
     const Evaluation<T, V> last = e.atSolve(e.solves() - 1);
     const auto& c = last.contacts[index];
-    return c.toWorld(last.contactForce(c, c.z.moved(c.dz, 1))).linear;
+    return c.toWorld(last.contactForce(c, c.z.moved(c.dz, 1))).linear - c.normal * adhesionOf(e, index);
   }
 };
 

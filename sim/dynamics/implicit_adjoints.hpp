@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sim/dynamics/link_adjoints.hpp"
+#include "sim/dynamics/tendon_inertia.hpp"
 
 namespace kinegraph {
 
@@ -70,6 +71,7 @@ KG_HD void pullBackImplicit(const Team& team, const Evaluation<T, V>& e, const A
     const LinkAdjoint<T>& sum = a.links[m.dofs[i].link];
     a.byQpos[i] += slipOf(e, i, a.ofProbe, sum.byProbe) + slipOf(e, i, a.ofLag, sum.byQacc);
     a.probe[i] = dot(e.k.axes[i], sum.byQacc) + e.p().coordinate(i).armature * a.implicitProbe[i];
+    if constexpr (V == Variant::General) a.probe[i] += tendonMomentum(e, i, a.implicitProbe);
   }
   if constexpr (V == Variant::General) {
     if (!system.isDense()) return;

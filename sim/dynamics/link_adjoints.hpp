@@ -1,8 +1,8 @@
 // The backward pass through the links: their inertia, their contacts, and the tree that moves them.
 #pragma once
 
+#include "sim/dynamics/adhesion.hpp"
 #include "sim/dynamics/adjoints.hpp"
-#include "sim/dynamics/constraints.hpp"
 
 namespace kinegraph {
 
@@ -63,7 +63,7 @@ KG_HD ContactAdjoint<T> pullBackContact(const Evaluation<T, V>& e, const Adjoint
   const auto& c = e.contacts[index];
   const PairLaw<T>& law = e.m.pairLaws[e.in.contacts[index].pair];
   const auto probe = c.toLocal(e.relativeMotion(a.ofProbe, c));
-  const auto force = e.contactForce(c, c.z);
+  auto force = e.contactForce(c, c.z);
   auto byZ = decltype(probe){}.moved(e.stiffen(c, c.z, probe), -1);
   T power = e.firm ? 0 : dot(force, probe);  // of the forces that are proportional to the weight
   if constexpr (V == Variant::General) {
@@ -71,6 +71,8 @@ KG_HD ContactAdjoint<T> pullBackContact(const Evaluation<T, V>& e, const Adjoint
       byZ = byZ.moved(a.byHeldZ[index], 1);
       power += dot(a.byHeldZ[index], c.z);
     }
+    power += byZ[0] * adhesionShift(e, index);
+    force[0] -= attractionOf(e, index);
   }
   ContactAdjoint<T> out{
       .byProbe = c.toWorld(force), .byQacc = c.toWorld(byZ), .byVelocity = c.toWorld(damped(law, byZ))};
@@ -87,9 +89,10 @@ KG_HD ContactAdjoint<T> pullBackContact(const Evaluation<T, V>& e, const Adjoint
   account(e.velocities, out.byVelocity);
 
   const T violation = e.in.contacts[index].dist - law.margin;
-  const Impedance<T> impedance = impedanceAt(law.compliance, -violation);
-  const T byDist = byZ[0] * law.compliance.stiffness * impedance.value -
-                   impedance.pullBack(law.compliance, violation, byZ[0], power);
+  const bool inGap = V == Variant::General && violation > 0;  // where only adhesion acts
+  const Impedance<T> impedance = impedanceAt(law.compliance, inGap ? violation : -violation);
+  const T bySize = impedance.pullBack(law.compliance, violation, byZ[0], power);
+  const T byDist = byZ[0] * law.compliance.stiffness * impedance.value + (inGap ? bySize : -bySize);
   const ContactJacobian<T>& contactJacobians = a.contactJacobians[index];
   const auto along = [&](int d) {
     return dot(byPos, contactJacobians.along[d].pos) + dot(byTurn, contactJacobians.along[d].turn) +
@@ -121,7 +124,8 @@ KG_HD void pullBackContacts(const Team& team, const Evaluation<T, V>& e, const A
   for (int first = 0; first < e.in.contactCount; first += team.size) {
     const int index = first + team.lane;
     const bool pushes =
-        index < e.in.contactCount && e.contactZone(e.contacts[index], e.contacts[index].z) != 0;
+        index < e.in.contactCount &&
+        (e.contactZone(e.contacts[index], e.contacts[index].z) != 0 || adhesionOf(e, index) != 0);
     const ContactAdjoint<T> adjoint = pushes ? pullBackContact(e, a, index) : ContactAdjoint<T>{};
     const Scan turns = team.scan(pushes);
     for (const int turn : each(turns.total)) {

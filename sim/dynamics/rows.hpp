@@ -25,7 +25,7 @@ struct AdjointSink {
 template <class S>
 struct RowValue {
   S position = 0;
-  S drift = 0;  // the acceleration at zero qacc, of the rows whose constraints count it
+  S drift = 0;  // the acceleration at zero qacc, of the rows whose constraints or armature count it
 };
 
 /// A row's Jacobian is the joint force from a unit force on it, so each kind names the wrenches that it
@@ -41,7 +41,8 @@ class RowEvaluator {
   KG_HD_CALL RowValue<S> operator()(const Row<T>& row) {
     switch (row.kind) {
       case RowKind::Tendon:
-        return {tendon(row)};
+      case RowKind::TendonInertia:
+        return {tendon(row), row.kind == RowKind::Tendon ? S(0) : tendonDrift(row)};
       case RowKind::BallAngle:
         return {ballAngle(row)};
       case RowKind::JointGear:
@@ -131,6 +132,28 @@ class RowEvaluator {
     return length;
   }
 
+  /// Of a path through sites. A segment of length l along u adds u . a + |u x v|^2 / l, where v and a are the
+  /// velocity and acceleration of one end against the other.
+  KG_HD_CALL S tendonDrift(const Row<T>& row) const {
+    S drift = 0;
+    T share = 1;
+    for (int i = row.first; i + 1 < row.second; ++i) {
+      const PathPoint<T>&from = m_.pathPoints[i], &to = m_.pathPoints[i + 1];
+      if (from.type == WrapType::Pulley) share = 1 / from.size;
+      if (from.type == WrapType::Pulley || to.type == WrapType::Pulley) continue;
+      const int linkA = from.frame.link, linkB = to.frame.link;
+      const Vec3<S> a = robot_.pose(from.frame).pos, b = robot_.pose(to.frame).pos;
+      const S length = norm(b - a);
+      if (linkA == linkB || length < kTiny<T>) continue;
+      const Vec3<S> along = (b - a) / length;
+      const Vec3<S> across = cross(along, pointVelocity(linkB, b) - pointVelocity(linkA, a));
+      drift += (dot(along, pointAcceleration(linkB, b) - pointAcceleration(linkA, a)) +
+                dot(across, across) / length) *
+               share;
+    }
+    return drift;
+  }
+
   /// Of the ball joint whose dofs start at `first`.
   KG_HD S ballAngle(const Row<T>& row) {
     const Vec3<S> turn = rotationVector(robot_.turn(row.first)), axis = normalized(turn);
@@ -178,12 +201,12 @@ class RowEvaluator {
     return along - rodAlong;
   }
 
-  /// Pulls evenly at the contacts of the body `first`.
+  /// Pulls evenly at the contacts of the body `first`. One within a link takes a share only in its gap.
   KG_HD void adhesion(const Row<T>& row) {
     const auto touches = [&](int index) {
-      const GeomPair<T>& pair = m_.pairs[robot_.in.contacts[index].pair];
-      return m_.colliders[pair.first].frame.body == row.first ||
-             m_.colliders[pair.second].frame.body == row.first;
+      const PairLaw<T>& law = m_.pairLaws[robot_.in.contacts[index].pair];
+      if (law.link1 == law.link2 && robot_.in.contacts[index].dist < law.margin) return false;
+      return law.bodies[0] == row.first || law.bodies[1] == row.first;
     };
     int count = 0;
     for (int i = 0; i < robot_.in.contactCount; ++i) count += touches(i);
@@ -196,6 +219,9 @@ class RowEvaluator {
     }
   }
 
+  KG_HD Vec3<S> pointVelocity(int link, const Vec3<S>& point) const {
+    return robot_.velocity(link).velocityAt(point - robot_.origin(link).template as<S>());
+  }
   KG_HD Vec3<S> pointAcceleration(int link, const Vec3<S>& point) const {
     const Vec3<S> offset = point - robot_.origin(link).template as<S>();
     const Spatial<S> velocity = robot_.velocity(link);

@@ -29,6 +29,7 @@ add_library(kinegraph_mjcf OBJECT
   schema_rules.cpp
   sensors.cpp
   settings.cpp
+  taxel_meshes.cpp
   values.cpp
   visuals.cpp)
 # The files share their headers: in batches they compile three times faster.

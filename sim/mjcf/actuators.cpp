@@ -60,15 +60,17 @@ void inheritRange(Node& node, const Actuator& actuator, const Passive* driven) {
 
 /// An actuator's own armature and damping act on what it drives, through the square of the gear.
 void reflectRotor(const Node& node, const Actuator& actuator, Passive* driven) {
-  const double armature = readNonNegative(node, "armature", 0),
-               damping = readLinearCoefficient(node, "damping");
-  if (armature == 0 && damping == 0) return;
+  const double armature = readNonNegative(node, "armature", 0);
+  const auto [damping, quadratic, cubic] = node.get("damping", std::array<double, 3>{});
+  if (armature == 0 && damping == 0 && quadratic == 0 && cubic == 0) return;
   if (driven == nullptr) node.fail("armature and damping need a joint or a tendon to act on");
   const double ratio = square(actuator.gear[0]);
   driven->armature += armature * ratio;
   driven->actuatorArmature += armature * ratio;
   driven->damping += damping * ratio;
   driven->actuatorDamping += damping * ratio;
+  driven->actuatorHigherDamping[0] += quadratic * ratio;
+  driven->actuatorHigherDamping[1] += cubic * ratio;
 }
 
 void checkMuscleCurve(const Node& node, const std::array<double, 10>& curve) {

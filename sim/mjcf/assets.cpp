@@ -68,19 +68,22 @@ Material readMaterial(const Node& node, Compilation& compilation) {
   return material;
 }
 
-/// The names of the meshes whose geoms can collide, or whose distance a sensor measures.
+/// The names of the meshes whose geoms can collide, or whose distance or volume a sensor takes.
 std::set<std::string> collidingMeshes(const Node& root) {
   std::set<std::string> paired, colliding;
   for (const Node* pair : sectionItems(root, "contact"))
     paired.insert({pair->text("geom1"), pair->text("geom2")});
-  std::set<std::string> measured;  // bodies
+  std::set<std::string> measured, sites;  // the first are bodies
   for (const Node* sensor : sectionItems(root, "sensor")) {
+    if (sensor->tag == "insidesite" || sensor->tag == "contact") sites.insert(sensor->text("site"));
+    sites.insert({sensor->text("site1"), sensor->text("site2")});
     if (sensor->tag != "distance" && sensor->tag != "normal" && sensor->tag != "fromto") continue;
     paired.insert({sensor->text("geom1"), sensor->text("geom2")});
     measured.insert({sensor->text("body1"), sensor->text("body2")});
   }
   paired.erase("");
   measured.erase("");
+  sites.erase("");
   for (const Node* item : sectionItems(root, "worldbody")) {
     forEachNode(*item, [&](const Node& node) {
       for (const Node& child : node.children) {
@@ -88,6 +91,8 @@ std::set<std::string> collidingMeshes(const Node& root) {
             child.tag == "geom")
           colliding.insert(child.text("mesh"));
       }
+      if (node.tag == "site" && node.text("type") == "mesh" && sites.contains(node.text("name")))
+        colliding.insert(node.text("mesh"));
       if (node.tag != "geom" || node.text("type") != "mesh") return;
       const bool collides = node.get("contype", 1) != 0 || node.get("conaffinity", 1) != 0;
       if (collides || paired.contains(node.text("name"))) colliding.insert(node.text("mesh"));

@@ -14,6 +14,7 @@ Draft<Camera> readCamera(const Node& node, const Posed& frame) {
   node.read("mode", camera.tracking);
   node.read("projection", camera.orthographic);
   node.read("fovy", camera.fovy);
+  node.read("resolution", camera.resolution);
   const double sensor = node.get("sensorsize", Vec3d{}).y, focal = node.get("focal", Vec3d{}).y;
   if (sensor > 0 && focal > 0) camera.fovy = atan2(sensor / 2, focal) * 360 / kPi<double>;
   return camera;

@@ -30,6 +30,7 @@ void readContactParameters(const Node& node, Geom& geom, Warnings& warnings) {
   }
   node.read("margin", geom.margin);
   node.read("gap", geom.gap);
+  geom.adhesion = readNonNegative(node, "adhesion", 0);
   geom.softness = readSoftness(node, warnings);
 }
 
@@ -171,7 +172,9 @@ Site readSite(const Node& node, const Posed& frame, Compilation& compilation) {
   if (site.type == GeomType::Mesh) {
     if (!node.has("mesh")) node.fail("type='mesh' needs the attribute 'mesh'");
     site.type = GeomType::Box;
-    site.size = reachOf(compilation.meshShapes[compilation.resolve(node, "mesh")]);
+    site.mesh = compilation.resolve(node, "mesh");
+    site.meshPose = compilation.meshShapes[site.mesh].mass.pose;
+    site.size = reachOf(compilation.meshShapes[site.mesh]);
     compilation.reading.warnings.add(node.place, "a mesh site is drawn as a box");
   }
   return site;

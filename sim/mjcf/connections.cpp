@@ -18,6 +18,7 @@ ContactPair readPair(const Node& node, const Compilation& compilation) {
   node.read("friction", pair.friction);
   node.read("margin", pair.margin);
   node.read("gap", pair.gap);
+  pair.adhesion = readNonNegative(node, "adhesion", 0);
   node.read("solreffriction", pair.solrefFriction);
   pair.softness = readSoftness(node, compilation.reading.warnings);
   return pair;

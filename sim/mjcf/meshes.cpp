@@ -7,6 +7,7 @@
 
 #include "sim/mjcf/limits.hpp"
 #include "sim/mjcf/mesh_formats.hpp"
+#include "sim/mjcf/taxel_meshes.hpp"
 #include "sim/mjcf/values.hpp"
 
 namespace kinegraph::mjcf {
@@ -29,8 +30,8 @@ Mesh readInlineMesh(const Node& node) {
   if (!node.has("vertex")) node.fail("a mesh needs a file or vertices");
   Mesh mesh{.triangles = readRows<int, 3>(node, "face")};
   for (const auto& [x, y, z] : readRows<float, 3>(node, "vertex")) mesh.vertices.push_back({x, y, z});
-  if (mesh.triangles.empty()) return mesh;
   for (const auto& [x, y, z] : readRows<float, 3>(node, "normal")) mesh.normals.push_back({x, y, z});
+  if (mesh.triangles.empty()) return mesh;
   mesh.texcoords = readRows<float, 2>(node, "texcoord");
   if (!mesh.normals.empty()) mesh.normalTriangles = mesh.triangles;
   if (!mesh.texcoords.empty()) {
@@ -168,7 +169,8 @@ void checkOrientation(const Node& node, const std::vector<Triangle>& triangles) 
 
 MassPart weighMesh(const Node& node, const std::vector<Vec3d>& points, const std::vector<Triangle>& triangles,
                    const std::vector<Triangle>& hull) {
-  const MeshInertia mode = node.get("inertia", MeshInertia::Legacy);
+  const MeshInertia mode =
+      node.text("builtin") == "plate" ? MeshInertia::Shell : node.get("inertia", MeshInertia::Legacy);
   if (mode == MeshInertia::Exact) checkOrientation(node, triangles);
   const auto [area, surfaceCentre] = Simplices(points, triangles, MeshInertia::Shell).centre({});
   if (area < kTiny<double>) node.fail("the mesh has no area");
@@ -236,12 +238,23 @@ void centreMesh(const std::vector<Vec3d>& points, Mesh& mesh, MeshShape& shape) 
   for (Vec3<float>& normal : mesh.normals) normal = toOwn.quat.as<float>() * normal;
 }
 
+/// Three normals a vertex are its frame. Normals that no face uses are dropped.
+void takeTangents(Mesh& mesh) {
+  for (size_t i = 0; mesh.normals.size() == 3 * mesh.vertices.size() && i < mesh.normals.size(); ++i) {
+    if (i % 3 != 0) mesh.tangents.push_back(mesh.normals[i]);
+  }
+  if (mesh.normalTriangles.empty()) mesh.normals.clear();
+}
+
 }  // namespace
 
 CompiledMesh compileMesh(const Node& node, const AssetFile& file, bool needsHull) {
   CompiledMesh compiled;
   Mesh& mesh = compiled.mesh;
-  mesh = file.path.empty() ? readInlineMesh(node) : readMeshFile(node, file, compiled.objectCount);
+  const bool builtIn = node.get("builtin", 0) != 0;
+  mesh = builtIn             ? makeTaxelMesh(node)
+         : file.path.empty() ? readInlineMesh(node)
+                             : readMeshFile(node, file, compiled.objectCount);
   mesh.name = node.text("name");
   if (const std::string fault = findMeshFault(mesh); !fault.empty()) {
     node.fail(file.path.empty() ? fault : file.path + ": " + fault);
@@ -258,6 +271,7 @@ CompiledMesh compileMesh(const Node& node, const AssetFile& file, bool needsHull
   placeMesh(node, points, mesh, hull);
   compiled.shape.mass = weighMesh(node, points, mesh.triangles, hull);
   centreMesh(points, mesh, compiled.shape);
+  takeTangents(mesh);
   if (needsHull) mesh.hull = compactHull(mesh.vertices, std::move(hull));
   return compiled;
 }

@@ -95,7 +95,7 @@ Rules bodyRules() {
        "name class user type:plane|hfield|sphere|capsule|ellipsoid|cylinder|box|mesh|-sdf size:1-3 fromto:6"
        " contype:i conaffinity:i condim:i priority:i friction:1-3 solmix:1 margin:1 gap:1 mass:1 density:1"
        " shellinertia:b hfield:@hfield mesh:@mesh fitscale:1 fluidshape:none|ellipsoid fluidcoef:1-5"
-       " castshadow:b -adhesion:1 -surfacevel:1-6" +
+       " castshadow:b adhesion:1 -surfacevel:1-6" +
            kPose + kSoft + kLook,
        "-plugin"},
       {"site",
@@ -103,7 +103,7 @@ Rules bodyRules() {
        " mesh:@mesh" +
            kPose + kLook},
       {"camera",
-       "name class user projection:perspective|orthographic|-fisheye fovy:1 ipd resolution output focal:2"
+       "name class user projection:perspective|orthographic|-fisheye fovy:1 ipd resolution:i2 output focal:2"
        " focalpixel distortion principal principalpixel sensorsize:2" +
            kPose + tracking,
        "", kCosmetic},
@@ -122,7 +122,7 @@ Rules assetRules() {
       {"mesh",
        "name class file content_type vertex:* normal:* texcoord:* face:i* refpos:3 refquat:4 scale:3"
        " smoothnormal:b maxhullvert:i inertia:convex|exact|legacy|shell material:@material params:*"
-       " builtin:none|-sphere|-hemisphere|-cone|-supersphere|-supertorus|-wedge|-plate|-grid|-box"
+       " builtin:none|-sphere|-hemisphere|-cone|-supersphere|-supertorus|wedge|plate|-grid|-box"
        "|-cylinder|-ellipsoid|-square|-disc facetexcoord:i*",
        "-plugin"},
       {"hfield", "name file content_type nrow:i ncol:i !size:4 elevation:*"},
@@ -149,7 +149,7 @@ Rules constraintRules() {
       {"contact", "", "pair exclude"},
       {"pair",
        "name class !geom1:@geom !geom2:@geom condim:i friction:1-5 solreffriction:1-2 margin:1 gap:1"
-       " -adhesion:1" +
+       " adhesion:1" +
            kSoft},
       {"exclude", "name !body1:@body !body2:@body"},
       {"equality", "", "connect weld equality.joint equality.tendon -flex -flexvert -flexstrain"},
@@ -211,7 +211,8 @@ Rules cosmeticRules() {
        "name cutoff noise user delay interp interval nsample site:@site joint:@joint tendon:@tendon"
        " actuator:@actuator body:@body geom:@geom camera:@camera objtype objname:@object reftype "
        "refname:@object"
-       " body1:@body body2:@body geom1:@geom geom2:@geom subtree1:@body subtree2:@body mesh data num reduce"
+       " body1:@body body2:@body geom1:@geom geom2:@geom subtree1:@body subtree2:@body mesh:@mesh data num "
+       "reduce"
        " site1:@site site2:@site enclosed datatype dim needstage plugin instance",
        "config"},
       {"config", "key value"},

@@ -30,6 +30,22 @@ constexpr std::array<DataField, 9> kContactFields{{{"found", 1},
                                                    {"linvel", 3},
                                                    {"angvel", 3}}};
 
+/// A word that is no number gives NaN.
+std::vector<double> numbersIn(std::string_view text) {
+  std::vector<double> numbers;
+  for (std::string_view word : split(text)) {
+    word.remove_prefix(word.starts_with('+'));
+    double& value = numbers.emplace_back(NAN);
+    if (std::from_chars(word.begin(), word.end(), value).ptr != word.end()) value = NAN;
+  }
+  return numbers;
+}
+
+/// A count that may be out of all bounds, as one that is at most just past the limit.
+int boundedSize(double size) {
+  return size > 0 ? static_cast<int>(std::min(size, kMostSensorNumbers + 1.0)) : 0;
+}
+
 /// Throws InputError for a sensor that cannot be simulated, once it has the size that can be known.
 class SensorReader {
  public:
@@ -40,31 +56,27 @@ class SensorReader {
     const auto* info = std::ranges::find(kSensorKinds, node_.tag,
                                          [](const SensorKindInfo& it) { return std::string_view(it.name); });
     if (info == kSensorKinds.end()) {
-      sensor_.size = node_.tag == "camprojection" ? 2 : node_.tag == "user" ? count("dim", 0) : 0;
+      sensor_.size = node_.tag == "camprojection" ? 2 : node_.tag == "user" ? count("dim", 0) : pluginSize();
       node_.fail("this kind of sensor is not supported");
     }
     sensor_.kind = static_cast<SensorKind>(info - kSensorKinds.begin());
     sensor_.size = info->size;
-    if (node_.has("camera")) node_.fail("a camera's rays are not supported");
-    if (sensor_.kind == SensorKind::Rangefinder) sensor_.size = readData(kRangeFields);
+    if (sensor_.kind == SensorKind::Rangefinder) readRangeLayout();
     if (sensor_.kind == SensorKind::Contact) readContactLayout();
+    if (sensor_.kind == SensorKind::Tactile) readTaxels();
     sensor_.cutoff = number("cutoff", 0);
-    if (number("delay", 0) > 0 || number("interval", 0) > 0)
-      node_.fail("a delay or an interval is not supported");
-    if (node_.text("enclosed") == "true") node_.failAt("enclosed", "enclosed is not supported");
+    readHistory();
     readObjects();
+    if (sensor_.kind == SensorKind::InsideSite && node_.text("enclosed") == "true") readEnclosed();
   }
 
  private:
   double number(std::string_view attribute, double otherwise) const {
-    const std::vector<std::string_view> words = split(node_.text(attribute));
-    if (words.empty()) return otherwise;
-    double value = -1;
-    const std::string_view word = words.front().substr(words.front().starts_with('+'));
-    if (std::from_chars(word.begin(), word.end(), value).ptr != word.end() || std::isnan(value) ||
-        value < 0 || value >= 1e30)
+    const std::vector<double> given = numbersIn(node_.text(attribute));
+    if (given.empty()) return otherwise;
+    if (!(given.front() >= 0 && given.front() < 1e30))
       node_.failAt(attribute, fmt::format("{} must be a number, and not negative", attribute));
-    return value;
+    return given.front();
   }
   int count(std::string_view attribute, int otherwise) const {
     return static_cast<int>(std::min<double>(number(attribute, otherwise), kMostSensorNumbers));
@@ -84,6 +96,57 @@ class SensorReader {
       size += next++->size;
     }
     return size;
+  }
+
+  /// Only MuJoCo's own plugin has a size that can be known.
+  int pluginSize() const {
+    std::string_view plugin = node_.text("plugin");
+    const Node* settings = &node_;
+    for (const Node* declared : sectionItems(compilation_.root, "extension")) {
+      for (const Node& instance : declared->children) {
+        if (!node_.has("instance") || instance.text("name") != node_.text("instance")) continue;
+        plugin = declared->text("plugin");
+        settings = &instance;
+      }
+    }
+    if (plugin != "mujoco.sensor.touch_grid") return 0;
+    double size = 1;
+    for (const Node& config : settings->children) {
+      if (config.text("key") != "size" && config.text("key") != "nchannel") continue;
+      for (const double factor : numbersIn(config.text("value"))) size *= factor;
+    }
+    return boundedSize(size);
+  }
+
+  void readRangeLayout() {
+    sensor_.size = readData(kRangeFields);
+    if (!node_.has("camera")) return;
+    const auto [width, height] = model_.cameras[compilation_.resolve(node_, "camera")].resolution;
+    sensor_.size = boundedSize(static_cast<double>(width) * height * sensor_.size);
+    node_.fail("a camera's rays are not supported");
+  }
+
+  void readTaxels() {
+    if (!node_.has("mesh")) node_.fail("it needs a mesh, whose vertices are its taxels");
+    sensor_.mesh = compilation_.resolve(node_, "mesh");
+    sensor_.size = 3 * static_cast<int>(model_.meshes[sensor_.mesh].vertices.size());
+  }
+
+  void readHistory() {
+    constexpr std::array<std::string_view, 3> kInterpolations{"zoh", "linear", "cubic"};
+    SensorHistory& history = sensor_.history;
+    history = {.delay = number("delay", 0), .period = number("interval", 0)};
+    if (!history.lags()) return;
+    history.samples = count("nsample", 0);
+    if (history.samples == 0) node_.fail("a delay or an interval needs nsample");
+    if (const std::vector<double> given = numbersIn(node_.text("interval")); given.size() > 1)
+      history.phase = given[1];
+    if (history.phase != 0 && !(history.phase < 0 && history.phase > -history.period))
+      node_.failAt("interval", "the phase of an interval must be in (-period, 0]");
+    const auto* found = node_.has("interp") ? std::ranges::find(kInterpolations, node_.text("interp"))
+                                            : kInterpolations.begin();
+    if (found == kInterpolations.end()) node_.failAt("interp", "interp must be zoh, linear or cubic");
+    history.interpolation = static_cast<Interpolation>(found - kInterpolations.begin());
   }
 
   void readContactLayout() {
@@ -153,17 +216,28 @@ class SensorReader {
     } else if (kind == Contact) {
       sensor_.object = site.kind == ObjectKind::None ? shapes("1") : site;
       sensor_.reference = shapes("2");
+    } else if (kind == Tactile) {
+      sensor_.object = required(anyOf({{"geom", ObjectKind::Geom}}));
     } else if (kind <= FromTo) {
       sensor_.object = required(shapes("1"));
       sensor_.reference = required(shapes("2"));
       checkHulls();
     }
-    const bool takesVolumes = kind == Touch || (kind >= InsideSite && kind <= Contact);
-    for (const SensorObject& object :
-         {kind == InsideSite ? SensorObject{} : sensor_.object, sensor_.reference}) {
-      if (takesVolumes && object.kind == ObjectKind::Site && model_.sites[object.id].type == GeomType::Mesh)
-        node_.fail("the volume of a mesh site is not supported");
+  }
+
+  void readEnclosed() {
+    sensor_.kind = SensorKind::Protrusion;
+    const auto [kind, id] = sensor_.object;
+    bool any = kind == ObjectKind::Site;
+    for (int i = 0; i < std::ssize(model_.geoms); ++i) {
+      int body = model_.geoms[i].body;
+      while (kind == ObjectKind::XBody && body > id) body = model_.bodies[body].parent;
+      if (kind == ObjectKind::Geom ? i != id : kind > ObjectKind::XBody || body != id) continue;
+      if (model_.geoms[i].type <= GeomType::HeightField)
+        node_.failAt("enclosed", "no site can enclose a plane or a height field");
+      any = true;
     }
+    if (!any) node_.failAt("enclosed", "enclosed needs a geom, a site, or a body with geoms");
   }
 
   void checkHulls() const {
@@ -215,6 +289,10 @@ void compileSensors(Compilation& compilation) {
     } catch (const InputError& fault) {
       sensor.whyNotSimulated = fault.what();
       compilation.reading.warnings.add({}, fault.what() + std::string("; the sensor reads nothing"));
+    }
+    if (sensor.address + sensor.size > kMostSensorNumbers && !sensor.whyNotSimulated.empty()) {
+      sensor.size = 0;
+      compilation.reading.warnings.add(node->place, "this sensor is too large to take a place in sensordata");
     }
     if (sensor.address + sensor.size > kMostSensorNumbers)
       node->fail(fmt::format("the sensors have more than {} numbers", kMostSensorNumbers));

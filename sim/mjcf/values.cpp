@@ -158,18 +158,14 @@ int readCondim(const Node& node) {
   return condim;
 }
 
-double readLinearCoefficient(const Node& node, const std::string& name) {
-  const auto coefficients = node.get(name, std::array<double, 3>{});
-  if (coefficients[1] != 0 || coefficients[2] != 0) {
-    node.failAt(name, "polynomial " + name + " is not supported; give one number");
-  }
-  return coefficients[0];
-}
-
 void readPassive(const Node& node, Passive& passive, Warnings& warnings) {
-  passive.stiffness = readLinearCoefficient(node, "stiffness");
-  checkNonNegative(node, "damping");
-  passive.damping = readLinearCoefficient(node, "damping");
+  const auto stiffness = node.get("stiffness", std::array<double, 3>{});
+  const auto damping = node.get("damping", std::array<double, 3>{});
+  if (damping[0] < 0 || damping[2] < 0) checkNonNegative(node, "damping");  // the middle one may be
+  passive.stiffness = stiffness[0];
+  passive.higherStiffness = {stiffness[1], stiffness[2]};
+  passive.damping = damping[0];
+  passive.higherDamping = {damping[1], damping[2]};
   passive.armature = readNonNegative(node, "armature", 0);
   passive.frictionLoss = readNonNegative(node, "frictionloss", 0);
   node.read("margin", passive.margin);

@@ -33,8 +33,6 @@ Range readRange(const Node& node, const std::string& prefix, Warnings& warnings)
 /// From `solref`SUFFIX and `solimp`SUFFIX.
 Softness readSoftness(const Node& node, Warnings& warnings, const std::string& suffix = "");
 int readCondim(const Node& node);
-/// The linear coefficient of `stiffness` or `damping`. Higher ones are refused.
-double readLinearCoefficient(const Node& node, const std::string& name);
 /// All but the range, whose unit depends on the element.
 void readPassive(const Node& node, Passive& passive, Warnings& warnings);
 

@@ -28,6 +28,7 @@ struct Mesh {
   std::vector<Triangle> normalTriangles;        // into normals, one a triangle
   std::vector<std::array<float, 2>> texcoords;  // from the top left; empty if the file has none
   std::vector<Triangle> texcoordTriangles;      // into texcoords, one a triangle
+  std::vector<Vec3<float>> tangents;            // two a vertex, for tactile sensors; or empty
   ConvexHull hull;                              // empty unless a geom with this mesh can collide
 };
 

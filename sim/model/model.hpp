@@ -36,6 +36,8 @@ struct Softness {
 struct Passive {
   double stiffness = 0, damping = 0, armature = 0, frictionLoss = 0;
   double actuatorDamping = 0, actuatorArmature = 0;  // the shares of those totals that actuators bring
+  std::array<double, 2> higherStiffness{}, higherDamping{};  // quadratic and cubic coefficients
+  std::array<double, 2> actuatorHigherDamping{};             // on top of higherDamping
   Range range;
   double margin = 0;
   Range actuatorForceRange;  // on the sum of the actuators that drive it
@@ -86,7 +88,7 @@ struct Geom : Element, Appearance {
   Vec3d size{};                    // for a mesh or height field, the half sizes of a box around it
   int contype = 1, conaffinity = 1, condim = 3, priority = 0;
   Vec3d friction{1, 0.005, 0.0001};  // sliding, torsional, rolling
-  double margin = 0, gap = 0;
+  double margin = 0, gap = 0, adhesion = 0;
   Softness softness;
   FluidShape fluid;
 };
@@ -96,6 +98,8 @@ struct Site : Element, Appearance {
   int body = 0;
   Posed pose = Posed::identity();  // in the body
   Vec3d size{0.005, 0.005, 0.005};
+  int mesh = kNone;                    // the volume that sensors take in place of the box that is drawn
+  Posed meshPose = Posed::identity();  // in the site
 };
 
 enum class Tracking { Fixed, Track, TrackCom, TargetBody, TargetBodyCom };
@@ -108,6 +112,7 @@ struct Camera : Element {
   int target = kNone;  // a body
   bool orthographic = false;
   double fovy = 45;  // degrees; metres if orthographic
+  std::array<int, 2> resolution{1, 1};
 };
 
 enum class LightType { Spot, Directional, Point, Image };
@@ -122,6 +127,15 @@ struct Light : Element {
   std::array<float, 3> ambient{}, diffuse{0.7F, 0.7F, 0.7F}, specular{0.3F, 0.3F, 0.3F};
 };
 
+/// What a sensor keeps of its readings, and how late it reports them. Times are in seconds.
+struct SensorHistory {
+  int samples = 0;
+  double delay = 0, period = 0, phase = 0;
+  Interpolation interpolation = Interpolation::Hold;
+
+  bool lags() const { return delay > 0 || period > 0; }
+};
+
 struct Sensor : Element {
   SensorKind kind = SensorKind::Clock;
   int address = 0, size = 0;  // in sensordata
@@ -130,6 +144,8 @@ struct Sensor : Element {
   unsigned data = 0;  // of RangeData or ContactData
   int slots = 1;      // of a contact sensor
   ContactReduction reduction = ContactReduction::None;
+  int mesh = kNone;  // of a tactile sensor
+  SensorHistory history;
   std::string whyNotSimulated;  // empty if it is; else only its place in sensordata counts
 };
 
@@ -146,7 +162,7 @@ struct ContactPair : Element {
   int geom1 = 0, geom2 = 0;
   int condim = 3;
   std::array<double, 5> friction{1, 1, 0.005, 0.0001, 0.0001};  // two sliding, torsional, two rolling
-  double margin = 0, gap = 0;
+  double margin = 0, gap = 0, adhesion = 0;
   Softness softness;
   std::array<double, 2> solrefFriction{};
 };

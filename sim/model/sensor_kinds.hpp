@@ -51,6 +51,8 @@ enum class SensorKind {
   Normal,
   FromTo,
   Contact,
+  Tactile,
+  Protrusion,  // an insidesite with `enclosed`
   PotentialEnergy,
   KineticEnergy,
   Clock
@@ -110,6 +112,8 @@ constexpr std::array kSensorKinds{
     SensorKindInfo{"normal", "units", 3},
     SensorKindInfo{"fromto", "m", 6},
     SensorKindInfo{"contact", "SI units", 0, SensorNeed::Solution},
+    SensorKindInfo{"tactile", "m or m/s", 0, SensorNeed::Solution},
+    SensorKindInfo{"insidesite", "m", 1},
     SensorKindInfo{"e_potential", "J", 1},
     SensorKindInfo{"e_kinetic", "J", 1},
     SensorKindInfo{"clock", "s", 1},
@@ -140,6 +144,9 @@ enum ContactData {
 };
 
 enum class ContactReduction { None, MinDist, MaxForce, NetForce };
+
+/// Between the samples of a history.
+enum class Interpolation { Hold, Linear, Cubic };
 
 /// As a frame, a Body is at its centre of mass and an XBody at its origin. As shapes, a Body is its own
 /// geoms, and an XBody those of its subtree.

@@ -73,11 +73,21 @@ class CoordinatePacker {
                                                {weights.first, weights.second}});
   }
 
+  void addHigherTerms(Coordinate<T>& law, const Passive& passive) {
+    const auto damping = [&](int k) {
+      return T(passive.higherDamping[k] + passive.actuatorHigherDamping[k]);
+    };
+    if (flags_.spring) law.higherStiffness = {T(passive.higherStiffness[0]), T(passive.higherStiffness[1])};
+    if (flags_.damper) law.higherDamping = {damping(0), damping(1)};
+    packed_.view.generalDynamics |= law.isNonlinear();
+  }
+
   void addPassive(int coordinate, const Passive& passive, double restLow, double restHigh, Weights weights) {
     drafts_[coordinate].coordinate.slack = {T(restLow), T(restHigh)};
     drafts_[coordinate].parameters = {.stiffness = flags_.spring ? T(passive.stiffness) : 0,
                                       .damping = flags_.damper ? T(passive.damping) : 0,
                                       .frictionLoss = T(passive.frictionLoss)};
+    addHigherTerms(drafts_[coordinate].coordinate, passive);
     const bool rubs =
         passive.frictionLoss > 0 || (coordinate < model_.nv && packed_.varied.has(Field::DofFrictionLoss));
     if (flags_.constraint && flags_.frictionLoss && rubs)
@@ -155,8 +165,27 @@ class CoordinatePacker {
     return std::ranges::all_of(dofs, [&](int dof) { return deepest < packed_.dofs[dof].descendantsEnd; });
   }
 
+  /// A tendon's constraints do not count its drift, so a spatial one's armature needs a row of its own.
+  void addArmature(const Tendon& tendon, int coordinate) {
+    if (std::ranges::any_of(tendon.path, [](const Wrap& wrap) {
+          return wrap.type == WrapType::Sphere || wrap.type == WrapType::Cylinder;
+        })) {
+      throw InputError(tendon.source,
+                       "the actuator of a tendon that wraps around a geom cannot have armature");
+    }
+    if (const Row<T> path = drafts_[coordinate].row; path.kind == RowKind::Tendon)
+      coordinate = addRow({.kind = RowKind::TendonInertia, .first = path.first, .second = path.second});
+    drafts_[coordinate].parameters.armature = T(tendon.armature);
+    packed_.view.tendonArmature = true;
+    for (const Wrap& wrap : tendon.path) {
+      if (wrap.type == WrapType::Pulley) continue;
+      const bool onJoint = wrap.type == WrapType::Joint;
+      const int body = onJoint ? model_.joints[wrap.object].body : model_.sites[wrap.object].body;
+      packed_.linkBodies[body].plainSlider = false;
+    }
+  }
+
   void addTendon(const Tendon& tendon) {
-    if (tendon.armature != 0) throw InputError(tendon.source, "a tendon's armature is not supported");
     const bool fixed = tendon.path.front().type == WrapType::Joint;
     const int first = static_cast<int>(packed_.pathPoints.size());
     const int c = addRow({.kind = fixed ? RowKind::Linear : RowKind::Tendon,
@@ -176,6 +205,7 @@ class CoordinatePacker {
     packed_.tendonCoordinates.push_back(c);
     addPassive(c, tendon, tendon.springLength[0], tendon.springLength[1], {weight});
     if (limits(tendon)) addLimit(c, tendon, tendon.range.low, tendon.range.high, {weight});
+    if (tendon.armature != 0) addArmature(tendon, c);
   }
 
   /// One side of a joint or tendon equality.

@@ -68,6 +68,7 @@ ContactPair mixGeoms(const Model& model, int first, int second) {
   pair.gap = a.gap + b.gap;
   pair.condim = senior.condim;
   pair.softness = senior.softness;
+  pair.adhesion = a.priority == b.priority ? a.adhesion + b.adhesion : senior.adhesion;
   if (a.priority == b.priority) {
     pair.condim = std::max(a.condim, b.condim);
     const bool series = model.options.softnessMix == SoftnessMix::Series;
@@ -170,6 +171,7 @@ class PairPacker {
     const double reach = radii_[first] + radii_[second] + pair.margin + pair.gap;
     packed_.pairs.push_back({first, second, T(reach * kRoundingAllowance)});
     packed_.pairLaws.push_back(lawOf(pair, index, a, b));
+    packed_.view.adhesive |= pair.adhesion != 0;
     packed_.view.generalShapes |= !isRound(a.type) || !isRound(b.type);
     packed_.view.generalDynamics |= pair.condim > 3 || (pair.condim > 1 && packed_.view.ellipticCone);
   }
@@ -191,6 +193,7 @@ class PairPacker {
                              ? layout.pairFriction + 5 * index
                              : layout.fields[static_cast<int>(Field::GeomFriction)] + 3 * geoms[i];
     }
+    law.adhesion = T(pair.adhesion);
     law.frictionMix = options.frictionMix;
     const bool elliptic = options.cone == FrictionCone::Elliptic;
     law.compliance = packCompliance<T>(options, pair.softness);
@@ -198,6 +201,11 @@ class PairPacker {
     const Softness alongFriction{ownDamping ? pair.solrefFriction : pair.softness.solref,
                                  pair.softness.solimp};
     law.frictionDamping = packCompliance<T>(options, alongFriction).damping;
+    if (law.link1 == law.link2) {
+      // Nothing can part these geoms, and their contact bears no force. Adhesion still closes its gap.
+      if (law.adhesion != 0) law.margin = law.detectionMargin;
+      law.adhesion = law.compliance.stiffness = 0;
+    }
     return law;
   }
 

@@ -39,7 +39,8 @@ ImplicitForm chooseImplicitForm(const Model& model, const PackedModel<T>& packed
   if (model.options.integrator == Integrator::RK4) return ImplicitForm::None;
   if (model.options.integrator == Integrator::Euler) {
     bool damped = packed.varied.has(Field::DofDamping) && packed.view.dampers;
-    for (int i = 0; i < model.nv; ++i) damped |= packed.parameters().coordinate(i).damping != 0;
+    for (int i = 0; i < model.nv; ++i)
+      damped |= packed.parameters().coordinate(i).damping != 0 || packed.coordinates[i].higherDamping.any();
     return damped && model.options.flags.eulerDamp ? ImplicitForm::Symmetric : ImplicitForm::None;
   }
   const bool dense = !packed.fluidBodies.empty() || std::ranges::any_of(packed.dofs, &Dof<T>::gyroscopic);
@@ -81,8 +82,8 @@ PackedModel<T> packModel(const Model& model, Contacts contacts, Variation varied
   view.implicitForm = chooseImplicitForm(model, packed);
   view.trustedSteps = chooseTrustedSteps(packed);
   view.pyramidsMayGive = pyramidsMayGive(packed);
-  view.generalDynamics |= view.noSlip || view.pyramidsMayGive || !packed.fluidBodies.empty() ||
-                          view.implicitForm == ImplicitForm::Unsymmetric;
+  view.generalDynamics |= view.noSlip || view.pyramidsMayGive || view.tendonArmature || view.adhesive ||
+                          !packed.fluidBodies.empty() || view.implicitForm == ImplicitForm::Unsymmetric;
   return packed;
 }
 

@@ -103,6 +103,14 @@ struct alignas(16) Chain {
   int parent, begin, end;
 };
 
+/// Of a polynomial whose linear coefficient is in CoordinateParameters.
+template <class T>
+struct HigherTerms {
+  T quadratic, cubic;
+
+  KG_HD bool any() const { return quadratic != 0 || cubic != 0; }
+};
+
 template <class T>
 struct Coordinate {
   Bounds<T> slack;  // the spring pulls towards this interval
@@ -112,11 +120,15 @@ struct Coordinate {
   bool compensatesThroughActuators;  // gravity compensation counts towards actuationLimit
   bool crossesBranches;              // of a tendon: its dofs lie on no one chain from the root
   bool cable;                        // its spring and damper only pull
+  HigherTerms<T> higherStiffness, higherDamping;
+
+  KG_HD bool isNonlinear() const { return cable || higherStiffness.any() || higherDamping.any(); }
 };
 
 enum class RowKind {
   Linear,
   Tendon,
+  TendonInertia,  // a spatial tendon again, with its armature and a drift
   Coupling,
   BallAngle,
   JointGear,
@@ -209,6 +221,7 @@ struct PairLaw {
   FrictionMix frictionMix;
   bool ownFriction;  // they hold the five numbers of a <pair>, rather than the three of a geom
   Compliance<T> compliance;
+  T adhesion;
 };
 
 /// A body whose weight is cancelled, in part or whole.
@@ -248,9 +261,10 @@ struct Structure {
   ImplicitForm implicitForm;
   int trustedSteps;  // that the solver takes whole before it begins to search along them
   bool ellipticCone, multiCcd, noSlip, springs, dampers;
-  bool pyramidsMayGive;  // see PyramidGive
-  bool generalDynamics;  // uses something that only the General kernels have
-  bool generalShapes;    // has a pair that is not round
+  bool tendonArmature, adhesive;  // some tendon or pair has it
+  bool pyramidsMayGive;           // see PyramidGive
+  bool generalDynamics;           // uses something that only the General kernels have
+  bool generalShapes;             // has a pair that is not round
   T timestep, density, viscosity;
   T coneScale;  // 1 / sqrt(impratio)
   Vec3<T> gravity, wind;

@@ -1,6 +1,7 @@
 #include "sim/rollout/sensor_batch.hpp"
 
 #include "sim/rollout/sensor_kernels.hpp"
+#include "sim/sense/sensor_history.hpp"
 
 namespace kinegraph {
 namespace {
@@ -127,6 +128,7 @@ std::vector<double> senseMotion(const Model& model, const std::vector<double>& s
     for (int k = 0; k < instants; ++k) appendSensorData(model, batch.values()(k, 0), rows);
     return batch.contactUse();
   });
+  reportFromHistory(model, rows);
   return rows;
 }
 

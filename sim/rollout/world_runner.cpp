@@ -6,6 +6,7 @@
 #include "sim/model/mocap.hpp"
 #include "sim/rollout/sensor_batch.hpp"
 #include "sim/rollout/transfers.hpp"
+#include "sim/sense/sensor_history.hpp"
 
 namespace kinegraph {
 
@@ -109,6 +110,7 @@ class BatchOf final : public WorldRunner::Batch {
       for (int step = 0; step < steps_; ++step)
         appendSensorData(model_, numbers.data() + (values(step, world) - values.data),
                          results[world].sensordata);
+      reportFromHistory(model_, results[world].sensordata);
     });
   }
 
@@ -187,7 +189,9 @@ class BatchOf final : public WorldRunner::Batch {
     sensors_->enqueueValues(list, rollout_.states(), rollout_.controls(), steps_);
   }
 
-  void putSensorWeights(std::span<const double> weights, int world) const {
+  void putSensorWeights(std::span<const double> onReports, int world) const {
+    std::vector<double> weights(onReports.begin(), onReports.end());
+    pullBackHistory(model_, weights);
     for (size_t step = 0; std::cmp_less(step, steps_); ++step) {
       T* row = sensorWeights_->host(static_cast<int>(step), world);
       for (const Sensor& sensor : model_.sensors) {

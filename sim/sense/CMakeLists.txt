@@ -1,1 +1,1 @@
-kinegraph_host_code(kinegraph_sense device_sensors.cpp ray_targets.cpp)
+kinegraph_host_code(kinegraph_sense device_sensors.cpp ray_targets.cpp sensor_history.cpp)

@@ -63,6 +63,22 @@ KG_HD_CALL SubtreeMotion<S> subtreeMotion(const RobotView<S>& robot, IndexRange 
           momentum.forceFrom(-moment * inverse).angular};
 }
 
+/// qvel' J' J qvel, of the entries that M has room for (dynamics/tendon_inertia.hpp).
+template <class T, class S = Dual<T>>
+KG_HD_CALL S squaredRate(const ForceView<T>& robot, int coordinate) {
+  const auto rateFrom = [&](int dof) {
+    return robot.coordinate(coordinate, kNone, dof).entry * robot.speed(dof);
+  };
+  S sum = 0;
+  for (int i = 0; i < robot.m.nv; ++i) {
+    const S own = rateFrom(i);
+    if (own.value == 0 && own.derivative[0] == 0) continue;
+    sum += square(own);
+    for (int j = robot.m.dofs[i].parent; j != kNone; j = robot.m.dofs[j].parent) sum += 2 * own * rateFrom(j);
+  }
+  return sum;
+}
+
 template <class T, class S = Dual<T>>
 KG_HD_CALL S kineticEnergy(const ForceView<T>& robot) {
   S twice = 0;
@@ -71,6 +87,10 @@ KG_HD_CALL S kineticEnergy(const ForceView<T>& robot) {
     twice += dot(part.velocity, part.momentum());
   }
   for (int i = 0; i < robot.m.nv; ++i) twice += square(robot.speed(i)) * robot.p().coordinate(i).armature;
+  for (int c = robot.m.nv; c < robot.m.coordinateCount(); ++c) {
+    if (const T armature = robot.p().coordinate(c).armature; armature != 0)
+      twice += squaredRate(robot, c) * armature;
+  }
   return twice * T(0.5);
 }
 
@@ -83,11 +103,13 @@ KG_HD_CALL S potentialEnergy(const ForceView<T>& robot) {
     const MovingMass<S> part(robot, body);
     energy -= dot(m.gravity.template as<S>(), part.pose.pos) * part.mass;
   }
+  const auto positionOf = [&](int c) { return robot.coordinate(c).position; };
   for (int c = 0; c < m.coordinateCount(); ++c) {
-    const T stiffness = robot.p().coordinate(c).stiffness;
-    if (stiffness == 0) continue;
-    const S position = robot.coordinate(c).position;
-    energy += square(position - m.coordinates[c].slack.clamp(position)) * (stiffness / 2);
+    const Coordinate<T>& law = m.coordinates[c];
+    const CoordinateParameters<T>& own = robot.p().coordinate(c);
+    if (!hasSpring<Variant::General>(law, own)) continue;
+    const S size = law.higherStiffness.any() ? springSize(m, c, positionOf) : S(0);
+    energy += springEnergy(law, own, stretchOf(law, positionOf(c)), size);
   }
   return energy;
 }
@@ -97,10 +119,11 @@ template <class T, class S = Dual<T>>
 KG_HD_CALL S forceAlong(const ForceView<T>& robot, int index) {
   const Structure<T>& m = robot.m;
   const Coordinate<T>& law = m.coordinates[index];
-  const auto along = robot.coordinate(index);
-  S force =
-      passiveForce<Variant::General>(law, robot.p().coordinate(index), along.position, along.rate).value +
-      law.actuationLimit.clamp(robot.actuation(index, along)) + robot.reaction(index);
+  const CoordinateParameters<T>& own = robot.p().coordinate(index);
+  const auto along = robot.coordinate(index, robot.lastSolve());
+  S force = passiveForce(law, own, along.position, stretchOf(law, along.position), along.rate).value -
+            along.acceleration * own.armature + law.actuationLimit.clamp(robot.actuation(index, along)) +
+            robot.reaction(index);
   for (int row = m.firstCoupling; row < m.rowCount; ++row) {
     const Row<T>& coupling = m.rows[row];
     if (coupling.first == index) force += robot.reaction(m.nv + row);
@@ -146,7 +169,8 @@ KG_HD_CALL Spatial<S> interactionWrench(const ForceView<T>& robot, IndexRange bo
   }
   for (int row = m.linearRowCount; row < m.firstCoupling; ++row) {
     const RowKind kind = m.rows[row].kind;
-    if (kind != RowKind::Tendon && kind != RowKind::Connect && kind != RowKind::Weld) continue;
+    const bool tendon = kind == RowKind::Tendon || kind == RowKind::TendonInertia;
+    if (!tendon && kind != RowKind::Connect && kind != RowKind::Weld) continue;
     WrenchSink<S> unit{bodies, point};
     RowEvaluator<RobotView<S>, WrenchSink<S>>(robot, unit)(m.rows[row]);
     net.sum -= unit.sum * forceAlong(robot, m.nv + row);

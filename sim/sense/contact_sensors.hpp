@@ -2,12 +2,12 @@
 #pragma once
 
 #include "sim/sense/forces.hpp"
-#include "sim/sense/rays.hpp"
-#include "sim/sense/sensor_writer.hpp"
+#include "sim/sense/volumes.hpp"
 
 namespace kinegraph {
 
-/// The normal forces on a site's body, of the contacts whose outward normals meet the site.
+/// The normal forces on a site's body, of the contacts whose outward normals meet the site. A pull counts as
+/// none.
 template <class T, class S = Dual<T>>
 KG_HD_CALL S touchForce(const ForceView<T>& robot, const SensorView<T>& view, const SensedShape<T>& site) {
   const Pose<T> inverse = robot.k.poseOf(site.frame).inverse();
@@ -19,7 +19,7 @@ KG_HD_CALL S touchForce(const ForceView<T>& robot, const SensorView<T>& view, co
     Ray<T> ray{inverse * contact.pos,
                inverse.quat * contact.normal * T(bodies[1] == site.frame.body ? -1 : 1)};
     castRay(view, site, ray);
-    if (isFinite(ray.distance)) sum += robot.contactMotion(i).force.linear.x;
+    if (isFinite(ray.distance)) sum += greater(robot.contactMotion(i).force.linear.x, T(0));
   }
   return sum;
 }
@@ -51,8 +51,7 @@ class ContactSensor {
     const Contact<T>& contact = robot_.in.contacts[index];
     IndexRange first = sensor_.object.shapes;
     if (sensor_.object.kind == ObjectKind::Site) {
-      const SensedShape<T>& site = view_.shapes[first.begin];
-      if (!contains(site.shape, robot_.k.poseOf(site.frame).inverse() * contact.pos)) return 0;
+      if (!siteContains<T>(robot_, view_, view_.shapes[first.begin], contact.pos)) return 0;
       first = {0, robot_.m.geomCount};
     }
     const GeomPair<T>& pair = robot_.m.pairs[contact.pair];

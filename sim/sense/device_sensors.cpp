@@ -61,6 +61,41 @@ bool isTransparent(const Model& model, const Geom& geom) {
   return (geom.material == kNone ? geom.rgba : model.materials[geom.material].rgba)[3] == 0;
 }
 
+/// Gives the place of the first.
+template <class T>
+int addTaxels(const Mesh& mesh, std::vector<Vec3<T>>& vectors) {
+  const int first = static_cast<int>(vectors.size());
+  for (size_t i = 0; i < mesh.vertices.size(); ++i) {
+    vectors.push_back(mesh.vertices[i].as<T>());
+    for (size_t k = 0; k < 2; ++k)
+      vectors.push_back(mesh.tangents.empty() ? Vec3<T>{} : mesh.tangents[2 * i + k].as<T>());
+  }
+  return first;
+}
+
+/// Without a hull, every vertex may be a corner.
+template <class T>
+void addOutline(const Model& model, SensedShape<T>& target, std::vector<Vec3<T>>& vectors) {
+  if (target.shape.type != GeomType::Mesh || target.corners.size() > 0) return;
+  const Mesh& mesh = model.meshes[target.shape.asset];
+  const std::vector<Vec3d>& corners = mesh.hull.vertices;
+  const auto size = [&] { return static_cast<int>(vectors.size()); };
+  target.corners.begin = size();
+  for (const Vec3d& corner : corners) vectors.push_back(corner.as<T>());
+  for (size_t i = 0; corners.empty() && i < mesh.vertices.size(); ++i)
+    vectors.push_back(mesh.vertices[i].as<T>());
+  target.corners.end = size();
+  for (const auto& [a, b, c] : mesh.hull.triangles)
+    vectors.push_back(normalized(cross(corners[b] - corners[a], corners[c] - corners[a])).template as<T>());
+  target.normals = {target.corners.end, size()};
+}
+
+template <class T>
+SensedShape<T> packSite(const PackedModel<T>& packed, const Site& site) {
+  return {packed.attach(site.body, site.pose * site.meshPose),
+          {site.mesh == kNone ? site.type : GeomType::Mesh, site.mesh, site.size.as<T>()}};
+}
+
 }  // namespace
 
 template <class T>
@@ -68,6 +103,7 @@ DeviceSensors<T>::DeviceSensors(Device& device, const Model& model, const std::v
                                 const ShapeAssets<T>& assets) {
   const PackedModel<T> packed = packModel<T>(model, Contacts::Off);
   std::vector<PackedSensor<T>> sensors;
+  std::vector<Vec3<T>> vectors;
   for (const int index : chosen) {
     const Sensor& sensor = model.sensors[index];
     sensors.push_back({.kind = sensor.kind,
@@ -79,6 +115,7 @@ DeviceSensors<T>::DeviceSensors(Device& device, const Model& model, const std::v
                        .data = sensor.data,
                        .slots = sensor.slots,
                        .reduction = sensor.reduction});
+    if (sensor.mesh != kNone) sensors.back().firstTaxel = addTaxels(model.meshes[sensor.mesh], vectors);
     view_.width += sensor.size;
     view_.need = std::max(view_.need, sensors.back().need);
   }
@@ -88,14 +125,21 @@ DeviceSensors<T>::DeviceSensors(Device& device, const Model& model, const std::v
   std::vector<SensedShape<T>> shapes;
   for (const Geom& geom : model.geoms) {
     const bool stopsRays = castsRays && !isTransparent(model, geom);
-    shapes.push_back({packed.attach(geom.body, geom.pose),
-                      {geom.type, geom.asset, geom.size.as<T>()},
-                      stopsRays,
-                      stopsRays ? targets.treeOf(model, geom) : IndexRange{}});
+    const Shape<T> shape{geom.type, geom.asset, geom.size.as<T>()};
+    shapes.push_back({packed.attach(geom.body, geom.pose), shape, stopsRays,
+                      stopsRays ? targets.treeOf(model, shape) : IndexRange{}});
   }
-  for (const Site& site : model.sites)
-    shapes.push_back({packed.attach(site.body, site.pose), {site.type, kNone, site.size.as<T>()}});
+  for (const Site& site : model.sites) shapes.push_back(packSite(packed, site));
+  for (const PackedSensor<T>& sensor : sensors) {
+    const IndexRange own = sensor.object.shapes;
+    if (sensor.kind == SensorKind::Touch)
+      shapes[own.begin].nodes = targets.treeOf(model, shapes[own.begin].shape);
+    if (sensor.kind != SensorKind::Protrusion) continue;
+    addOutline(model, shapes[sensor.reference.shapes.begin], vectors);
+    for (int i = own.begin; i < own.end; ++i) addOutline(model, shapes[i], vectors);
+  }
 
+  vectors_ = {device, vectors};
   sensors_ = {device, sensors};
   shapes_ = {device, shapes};
   nodes_ = {device, targets.nodes};
@@ -108,6 +152,7 @@ DeviceSensors<T>::DeviceSensors(Device& device, const Model& model, const std::v
            shapes_.data(),
            nodes_.data(),
            triangles_.data(),
+           vectors_.data(),
            assets};
 }
 

@@ -20,6 +20,7 @@ class DeviceSensors {
   Buffer<SensedShape<T>> shapes_;
   Buffer<RayNode<T>> nodes_;
   Buffer<RayTriangle<T>> triangles_;
+  Buffer<Vec3<T>> vectors_;
   SensorView<T> view_{};
 };
 

@@ -6,6 +6,7 @@
 // A constraint's force f(z) is proportional to its weight D, so  df = -W dz + f dD / D.
 #pragma once
 
+#include "sim/dynamics/adhesion.hpp"
 #include "sim/dynamics/coordinates.hpp"
 #include "sim/dynamics/no_slip_adjoints.hpp"
 
@@ -101,9 +102,10 @@ class ForceView : public RobotView<Dual<T>> {
       return derivativesOf(relative(qaccMotion(law.link1, solve), qaccMotion(law.link2, solve)))
           .moved(damped(law, derivativesOf(out.velocity)), 1);
     };
-    const Softening soft = softeningOf(law.compliance, out.at.dist - law.margin, law.margin - out.at.dist);
+    const S violation = out.at.dist - law.margin;
+    const Softening soft = softeningOf(law.compliance, violation, abs(violation));
     Local<T, 6> dz = changeOfZ(0), force = e_.contactForce(c, c.z), change;
-    dz[0] += soft.z;
+    dz[0] += soft.z + adhesionShift(e_, index) * soft.weight;
     if (lastSolve() == 0) {
       change = Local<T, 6>{}.moved(e_.stiffen(c, c.z, dz), -1).moved(force, soft.weight);
     } else {
@@ -117,6 +119,7 @@ class ForceView : public RobotView<Dual<T>> {
         change[k] += dot(pullBackHeldContact(e_, firm, index, probe), dz.moved(c.z, soft.weight));
       }
     }
+    force[0] -= adhesionOf(e_, index);
     for (int k = 0; k < 3; ++k) {
       out.force.linear[k] = S::moving(force[k], change[k]);
       out.force.angular[k] = S::moving(force[3 + k], change[3 + k]);

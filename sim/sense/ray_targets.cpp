@@ -36,15 +36,15 @@ void addHeightField(const HeightField& field, std::vector<RayTriangle<T>>& trian
 }  // namespace
 
 template <class T>
-IndexRange RayTargets<T>::treeOf(const Model& model, const Geom& geom) {
-  if (geom.type != GeomType::Mesh && geom.type != GeomType::HeightField) return {};
-  const auto [tree, isNew] = trees_.try_emplace({geom.type, geom.asset});
+IndexRange RayTargets<T>::treeOf(const Model& model, const Shape<T>& shape) {
+  if (shape.type != GeomType::Mesh && shape.type != GeomType::HeightField) return {};
+  const auto [tree, isNew] = trees_.try_emplace({shape.type, shape.asset});
   if (!isNew) return tree->second;
   const int firstTriangle = static_cast<int>(triangles.size()), firstNode = static_cast<int>(nodes.size());
-  if (geom.type == GeomType::HeightField) {
-    addHeightField(model.heightFields[geom.asset], triangles);
+  if (shape.type == GeomType::HeightField) {
+    addHeightField(model.heightFields[shape.asset], triangles);
   } else {
-    const Mesh& mesh = model.meshes[geom.asset];
+    const Mesh& mesh = model.meshes[shape.asset];
     for (const auto& [a, b, c] : mesh.triangles)
       triangles.push_back({mesh.vertices[a].as<T>(), mesh.vertices[b].as<T>(), mesh.vertices[c].as<T>()});
   }

@@ -11,8 +11,8 @@ namespace kinegraph {
 template <class T>
 class RayTargets {
  public:
-  /// The tree of a geom's asset, which is built once; empty for other shapes.
-  IndexRange treeOf(const Model& model, const Geom& geom);
+  /// The tree of a shape's asset, which is built once; empty for other shapes.
+  IndexRange treeOf(const Model& model, const Shape<T>& shape);
 
   std::vector<RayNode<T>> nodes;
   std::vector<RayTriangle<T>> triangles;

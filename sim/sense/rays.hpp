@@ -116,7 +116,7 @@ KG_HD Vec3<S> curvedNormal(const Shape<Real<S>>& shape, Vec3<S> p) {
   return normalized(p);
 }
 
-/// For the shapes that a site can have.
+/// For the shapes that a site can have, but a mesh.
 template <class T>
 KG_HD bool contains(const Shape<T>& shape, const Vec3<T>& p) {
   const Vec3<T>& size = shape.size;

@@ -27,14 +27,16 @@ struct PackedSensor {
   unsigned data;
   int slots;
   ContactReduction reduction;
+  int firstTaxel;  // in SensorView::vectors, where each has its position and two tangents
 };
 
 template <class T>
 struct SensedShape {
   Attachment<T> frame;
   Shape<T> shape;
-  bool stopsRays;    // it is a geom, and not transparent
-  IndexRange nodes;  // of a mesh or a height field, if there are rays
+  bool stopsRays;               // it is a geom, and not transparent
+  IndexRange nodes;             // of a mesh or a height field, if there are rays
+  IndexRange corners, normals;  // of a mesh, in SensorView::vectors, if there is a Protrusion
 };
 
 /// A box around some triangles. The nodes below it follow it.
@@ -59,6 +61,7 @@ struct SensorView {
   const SensedShape<T>* shapes;  // the geoms, then the sites
   const RayNode<T>* nodes;
   const RayTriangle<T>* triangles;
+  const Vec3<T>* vectors;
   ShapeAssets<T> assets;
 };
 

@@ -3,7 +3,8 @@
 
 #include "sim/sense/bodies.hpp"
 #include "sim/sense/contact_sensors.hpp"
-#include "sim/sense/range_sensors.hpp"
+#include "sim/sense/tactile.hpp"
+#include "sim/sense/volumes.hpp"
 
 namespace kinegraph {
 
@@ -63,6 +64,8 @@ class SensorReading {
       case Kind::InsideSite: return out(S(int{isInside()}));
       case Kind::Distance: case Kind::Normal: case Kind::FromTo: return writeGap(out);
       case Kind::Contact: return ContactSensor<T>(robot_, view_, sensor_).write(out);
+      case Kind::Tactile: return writeTactile<T, S>(robot_, view_, sensor_, out);
+      case Kind::Protrusion: return out(protrusion<T, S>(robot_, view_, sensor_));
       case Kind::PotentialEnergy: return out(potentialEnergy(robot_));
       case Kind::KineticEnergy: return out(kineticEnergy(robot_));
       case Kind::Clock: return out(S(time_));
@@ -133,7 +136,8 @@ class SensorReading {
   }
 
   KG_HD bool isInside() const {
-    return contains(view_.shapes[sensor_.reference.shapes.begin].shape, valueOf(relative().pos));
+    return siteContains<T>(robot_, view_, view_.shapes[sensor_.reference.shapes.begin],
+                           valueOf(pose(sensor_.object).pos));
   }
 
   KG_HD void writeGap(SensorWriter<T>& out) const {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "sim/dynamics/rigid_bodies.hpp"
+#include "sim/dynamics/rows.hpp"
 #include "sim/math/matrix.hpp"
 #include "sim/sense/measurements.hpp"
 
@@ -32,6 +33,25 @@ double reachAlong(const Model& model, const Geom& geom, const Vec3d& direction) 
     default:
       return std::abs(size.x * direction.x) + std::abs(size.y * direction.y) + std::abs(size.z * direction.z);
   }
+}
+
+/// The Jacobian of each tendon with armature, times the root of that.
+std::vector<std::vector<double>> inertialTendons(const RobotView<double>& robot) {
+  const Structure<double>& m = robot.m;
+  std::vector<std::vector<double>> jacobians;
+  for (int index = 0; index < m.rowCount; ++index) {
+    const double armature = robot.p().coordinate(m.nv + index).armature;
+    if (armature == 0) continue;
+    std::vector<double>& jacobian = jacobians.emplace_back(m.nv);
+    if (index < m.linearRowCount) {
+      std::copy_n(m.linearJacobian + index * m.paddedDofs(), m.nv, jacobian.begin());
+    } else {
+      JacobianSink<double> sink{jacobian.data()};
+      RowEvaluator(robot, sink)({RowKind::Tendon, m.rows[index].first, m.rows[index].second});
+    }
+    for (double& entry : jacobian) entry *= sqrt(armature);
+  }
+  return jacobians;
 }
 
 }  // namespace
@@ -65,8 +85,11 @@ double HostRobot::bottom(int geom) const {
 
 std::vector<double> HostRobot::velocityChange(int body, const Vec3d& point, const Vec3d& impulse) const {
   const Structure<double>& m = view();
+  const std::vector<std::vector<double>> tendons = inertialTendons(RobotView<double>(state()));
   const auto massEntry = [&](int i, int j) {
     double sum = i == j ? state().p().coordinate(i).armature : 0;
+    if (std::max(i, j) >= m.dofs[std::min(i, j)].descendantsEnd) return sum;
+    for (const std::vector<double>& jacobian : tendons) sum += jacobian[i] * jacobian[j];
     for (int link = m.dofs[i].moves.begin; link < m.dofs[i].moves.end; ++link) {
       if (!m.dofs[j].moves.contains(link)) continue;
       sum += dot(kinematics_.axes[i], linkInertia(state(), link) * kinematics_.axes[j]);

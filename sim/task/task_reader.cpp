@@ -126,6 +126,8 @@ class TermReader {
     const Sensor& sensor = model_.sensors[term.sensor];
     if (!sensor.whyNotSimulated.empty())
       section.fail("sensor", "is not simulated: " + sensor.whyNotSimulated);
+    if (sensor.history.lags())
+      section.fail("sensor", "has a delay or an interval, which terms do not support; name one without");
     if (sensor.kind == SensorKind::Clock) section.fail("sensor", "is a clock, which no motion changes");
   }
 

@@ -34,8 +34,6 @@ def reference_fields(model, names):
             fields[name] = getattr(model.opt, rest) if kind == "opt" else getattr(model, name)
     mesh, box = int(mujoco.mjtGeom.mjGEOM_MESH), int(mujoco.mjtGeom.mjGEOM_BOX)
     fields["site_type"] = np.where(model.site_type == mesh, box, model.site_type)
-    # A plugin decides the size of its own sensor, which has no place in our sensordata.
-    fields["nsensordata"] = model.sensor_dim[model.sensor_plugin < 0].sum()
     fields["eq_data"] = model.eq_data[:, :EQUALITY_NUMBERS]
     return fields
 

@@ -24,7 +24,7 @@ FLAGS = """constraint equality frictionloss limit contact spring damper gravity 
 ACTUATORS = ["general", "motor", "position", "intvelocity", "velocity", "damper", "cylinder", "muscle"]
 FEATURES = """contacts pairs limits springs friction softness defaults frames meshes inertials compiler flags
     fluid gravcomp fixed spatial equalities actuators transmissions keyframes mocap replicate attach
-    include""".split()
+    include polynomials adhesion""".split()
 
 
 def spell(value):
@@ -170,6 +170,7 @@ class Builder:
     def contact_parameters(self):
         dice = self.dice
         margins = self.some("softness", 0.3, margin=dice.uniform(0, 0.05), gap=dice.uniform(0, 0.02))
+        margins |= self.some("adhesion", 0.5, adhesion=dice.uniform(0, 50), gap=dice.uniform(0, 0.1))
         return {**dice.some(0.5, condim=dice.choice([1, 3, 4, 6])), **margins, **self.softness()}
 
     def geom_parameters(self):
@@ -185,6 +186,7 @@ class Builder:
         dice = self.dice
         return {
             **self.some("springs", 0.5, stiffness=dice.uniform(0, 20), damping=dice.uniform(0, 2)),
+            **self.some("polynomials", 0.4, stiffness=dice.vector(20), damping=dice.sizes(0, 1)),
             **self.some("friction", 0.5, frictionloss=dice.uniform(0, 2), **self.softness("friction")),
             **self.some("limits", 0.3, margin=dice.uniform(0, 0.1), **self.softness("limit")),
         }
@@ -390,10 +392,15 @@ class Builder:
         }
         return add(add(self.root, "tendon"), tag, name=self.tendons[-1], class_=self.a_class(), **settings)
 
+    def maybe_armature(self, tendon):
+        if self.dice.chance(0.4):
+            tendon.set("armature", spell(self.dice.random()))
+
     def add_fixed(self):
         dice, joints = self.dice, self.names(self.joints, "hinge", "slide")
         for _ in range(dice.randint(1, 2) if joints else 0):
             tendon = self.add_tendon("fixed", dice.span(0.3))
+            self.maybe_armature(tendon)
             for joint in dice.sample(joints, dice.randint(1, min(3, len(joints)))):
                 add(tendon, "joint", joint=joint, coef=dice.uniform(-2, 2))
 
@@ -411,6 +418,8 @@ class Builder:
                         side = dice.some(0.5, sidesite=dice.choice(self.sites))
                         add(tendon, "geom", geom=dice.choice(wrappable), **side)
                     add(tendon, "site", site=site)
+            if tendon.find("geom") is None:
+                self.maybe_armature(tendon)
 
     def ends(self, kind, names, optional=True):
         chosen = self.dice.sample(names, self.dice.randint(1 if optional else 2, min(2, len(names))))
@@ -497,6 +506,8 @@ class Builder:
                 limited and section.find("*[@tendon]") is not None
             ):  # Kinegraph refuses a limit over several gears
                 continue
+            if "joint" in settings or "tendon" in settings:
+                settings |= self.some("polynomials", 0.3, damping=dice.sizes(0, 0.5))
             if "joint" in settings:
                 settings |= dice.some(0.1, armature=dice.uniform(0, 0.05), damping=dice.random())
                 limited = self.root.find(f".//joint[@name='{settings['joint']}'][@range]") is not None

@@ -16,7 +16,8 @@ PRESS = """<mujoco><option timestep="0.005"/><worldbody><geom type="plane" size=
 <body pos="0 0 0.099"><joint name="lift" type="slide" damping="2"/><geom size="0.1" mass="1"/>
 <site name="skin" size="0.11"/></body></worldbody>
 <actuator><motor joint="lift" gear="40" ctrlrange="-1 1"/></actuator>
-<sensor><touch name="pad" site="skin"/><framepos name="place" objtype="site" objname="skin"/><clock/></sensor>
+<sensor><touch name="pad" site="skin"/><framepos name="place" objtype="site" objname="skin"/><clock/>
+<touch name="late" site="skin" delay="0.012" nsample="4" interp="linear"/></sensor>
 </mujoco>"""
 TASK = """model = "press.xml"
 seconds = 0.5
@@ -84,7 +85,7 @@ class Sensors(unittest.TestCase):
         self.assertIn("own.csv:1: no column is headed 'sensor.place.0'", read("place", "own.csv").stderr)
 
     def test_a_term_needs_a_sensor_that_a_motion_changes(self):
-        for sensor, message in (("pda", "did you mean 'pad'"), ("#2", "clock")):
+        for sensor, message in (("pda", "did you mean 'pad'"), ("#2", "clock"), ("late", "delay.*support")):
             done = self.optimize(sensor)
             self.assertEqual(done.returncode, 2)
             self.assertRegex(done.stderr, f"task.toml:6: .*{message}")

@@ -7,6 +7,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import mujoco
+import numpy as np
+
 MODEL = Path(__file__).parent / "models" / "round_contacts.xml"  # nq 23, nv 20, nu 2
 
 
@@ -52,6 +55,44 @@ class Sensors(unittest.TestCase):
         rows = [[x and round(x, 4) for x in row] for row in world["sensordata"]]
         self.assertEqual(rows, [[1, 2, 3, None, None, 0, 0, 2], [4, 5, 6, None, None, 0, 0, 3]])
         self.assertEqual([round(row[0], 4) for row in world["gradient"]["ctrl"]], [0.5, 1.5])
+
+    def read_once(self, model):
+        done = rollout('{"worlds": [{"ctrl": [[]]}]}', "--precision", "f64", model=model)
+        return json.loads(done.stdout)["worlds"][0]["sensordata"][0]
+
+    def test_those_not_simulated_keep_their_place(self):
+        model = """<mujoco><extension><plugin plugin="mujoco.sensor.touch_grid"/></extension><worldbody>
+        <camera name="eye" resolution="3 2"/><body><joint/><geom size="1"/><site name="pad" pos="1 2 3"/>
+        </body></worldbody><sensor><rangefinder camera="eye" data="dist point"/>
+        <plugin plugin="mujoco.sensor.touch_grid" objtype="site" objname="pad">
+        <config key="size" value="4 2"/><config key="fov" value="45 45"/>
+        <config key="gamma" value="0"/><config key="nchannel" value="3"/></plugin>
+        <framepos objtype="site" objname="pad"/></sensor></mujoco>"""
+        address = mujoco.MjModel.from_xml_string(model).sensor_adr[-1]
+        self.assertEqual(self.read_once(model), [None] * address + [1, 2, 3])
+
+    def test_enclosed_finds_the_point_that_juts_out_most(self):
+        """MuJoCo's search can stop short of it, so points on a cylinder's rims are the judge."""
+        rng, half = np.random.default_rng(1), np.array([0.2, 0.3, 0.25])
+        poses = [(rng.normal(0, 0.1, 3), rng.normal(size=3)) for _ in range(20)]
+        geoms = "".join(
+            f'<geom name="{i}" type="cylinder" size="0.1 0.15" pos="{x} {y} {z}" zaxis="{a} {b} {c}"/>'
+            for i, ((x, y, z), (a, b, c)) in enumerate(poses)
+        )
+        sensors = "".join(
+            f'<insidesite site="box" objtype="geom" objname="{i}" enclosed="true"/>'
+            for i in range(len(poses))
+        )
+        readings = self.read_once(
+            f"""<mujoco><worldbody><site name="box" type="box" size="0.2 0.3 0.25"/>
+            <body><joint/>{geoms}</body></worldbody><sensor>{sensors}</sensor></mujoco>"""
+        )
+        turns = np.linspace(0, 2 * np.pi, 5000)
+        rims = np.vstack([np.c_[np.full_like(turns, z), np.cos(turns), np.sin(turns)] for z in (-1, 1)])
+        for (pos, axis), reading in zip(poses, readings, strict=True):
+            beyond = abs(pos + rims * [0.15, 0.1, 0.1] @ np.linalg.svd([axis])[2]) - half
+            distances = np.linalg.norm(beyond.clip(min=0), axis=1) + beyond.max(axis=1).clip(max=0)
+            self.assertAlmostEqual(reading, distances.max(), delta=1e-6)
 
     def test_mistakes_are_refused(self):
         for world, message in (

@@ -37,7 +37,9 @@ std::string nameOf(const Model& model, const FrameId& frame) {
 
 std::vector<int> readableSensors(const Model& model) {
   std::vector<int> sensors = simulatedSensors(model);
-  std::erase_if(sensors, [&](int i) { return model.sensors[i].kind == SensorKind::Clock; });
+  std::erase_if(sensors, [&](int i) {
+    return model.sensors[i].kind == SensorKind::Clock || model.sensors[i].history.lags();
+  });
   return sensors;
 }
 

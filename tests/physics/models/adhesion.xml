@@ -1,0 +1,4 @@
+<mujoco>
+  <option timestep="0.004" cone="elliptic"/>
+  <include file="parts/magnets.xml"/>
+</mujoco>
