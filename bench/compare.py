@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import mujoco
-import mujoco.rollout
 import numpy as np
 from workload import HORIZON, STARTS, STATE, Workload, median_seconds
 
@@ -30,8 +29,6 @@ class MujocoTimes:
 def time_mujoco(workload: Workload) -> MujocoTimes:
     model, data = workload.model, mujoco.MjData(workload.model)
     controls = workload.controls(STARTS, HORIZON)
-    rollouts = median_seconds(lambda: mujoco.rollout.rollout(model, data, workload.starts, controls))
-
     size = 2 * model.nv + model.na
     by_state, by_control = np.empty((size, size)), np.empty((size, model.nu))
 
@@ -41,7 +38,7 @@ def time_mujoco(workload: Workload) -> MujocoTimes:
             data.ctrl = control
             mujoco.mjd_transitionFD(model, data, 1e-6, False, by_state, by_control, None, None)
 
-    return MujocoTimes(1e6 * rollouts / (STARTS * HORIZON), 1e6 * median_seconds(jacobians) / STARTS)
+    return MujocoTimes(workload.step_us(), 1e6 * median_seconds(jacobians) / STARTS)
 
 
 def bench(program: str, path: str, worlds: int, *flags: str) -> dict[str, Any]:

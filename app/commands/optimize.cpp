@@ -105,10 +105,11 @@ void showFault(Optimization& optimization, Fault fault, const ProgressBar& bar) 
   }
 }
 
-std::shared_ptr<const Iteration> iterateOnce(Optimization& optimization, const ProgressBar& bar) {
+std::shared_ptr<const Iteration> iterateOnce(Optimization& optimization, const StopCheck& stops,
+                                             const ProgressBar& bar) {
   for (;;) {
     try {
-      return optimization.iterate();
+      return optimization.iterate(stops);
     } catch (const DeviceError& error) {
       const std::optional<std::string> remedy = optimization.recover(error);
       if (!remedy) throw;
@@ -119,24 +120,29 @@ std::shared_ptr<const Iteration> iterateOnce(Optimization& optimization, const P
 
 Effort iterate(Optimization& optimization, const Arguments& arguments, const Stopwatch& clock,
                RunFile& file) {
+  const double firstLimit = std::max(arguments.timeLimit.value_or(0), clock.seconds() + kLeastFirstSeconds);
+  Effort effort;
+  const StopCheck stops = [&] {
+    return interrupted() || (arguments.timeLimit &&
+                             clock.seconds() >= (effort.iterations > 0 ? *arguments.timeLimit : firstLimit));
+  };
   const auto wanted = [&](const Effort& done) {
-    if (interrupted() || (arguments.timeLimit && done.iterations > 0 && done.seconds >= *arguments.timeLimit))
-      return false;
+    if (stops()) return false;
     return arguments.iterations ? done.iterations < *arguments.iterations
                                 : arguments.keepGoing || !optimization.finished();
   };
   ProgressBar bar;
-  Effort effort;
   for (double savedAt = 0; wanted(effort); ++effort.iterations) {
     std::shared_ptr<const Iteration> iteration;
     try {
-      iteration = iterateOnce(optimization, bar);
+      iteration = iterateOnce(optimization, stops, bar);
     } catch (const std::exception&) {
       if (effort.iterations > 0) saveOnTheWay(optimization, effort, file, bar);
       throw;
     }
-    effort.divergedWorlds += iteration->divergedWorlds;
     effort.seconds = clock.seconds();
+    if (!iteration) break;
+    effort.divergedWorlds += iteration->divergedWorlds;
     const double done =
         arguments.iterations ? (effort.iterations + 1.0) / *arguments.iterations : optimization.completion();
     const Execution& execution = optimization.execution();

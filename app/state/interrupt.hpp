@@ -3,6 +3,9 @@
 
 namespace kinegraph {
 
+/// However short a time limit is, the first iteration gets this long.
+constexpr double kLeastFirstSeconds = 1;
+
 /// From now on such a signal sets `interrupted`; a second Ctrl-C or SIGTERM ends the program.
 void catchInterrupts();
 bool interrupted();

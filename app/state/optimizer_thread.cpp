@@ -3,6 +3,7 @@
 #include <climits>
 
 #include "app/state/autosaves.hpp"
+#include "app/state/interrupt.hpp"
 #include "app/state/pacer.hpp"
 
 namespace kinegraph {
@@ -17,8 +18,8 @@ constexpr double kChoreShare = 0.04;  // of the optimiser's time, at most, for e
 /// All that the optimiser's thread owns.
 class OptimizerThread::Worker {
  public:
-  Worker(const Execution& execution, Log& log, const OptimizerHooks& hooks)
-      : log_(log), hooks_(hooks), prefersF64_(execution.precision == Precision::F64) {
+  Worker(const Execution& execution, Log& log, const OptimizerHooks& hooks, const std::atomic<bool>& stopping)
+      : log_(log), hooks_(hooks), stopping_(stopping), prefersF64_(execution.precision == Precision::F64) {
     status_.execution = execution;
   }
 
@@ -217,11 +218,17 @@ class OptimizerThread::Worker {
 
   SharedIteration iterate() {
     const Stopwatch clock;
-    SharedIteration iteration = optimization_->iterate();
-    ++iterations_;
-    for (double* total : {&seconds_, &autosave_.seconds, &autosave_.unsavedSeconds})
-      *total += clock.seconds();
-    iteratedSincePause_ = true;
+    SharedIteration iteration = optimization_->iterate([&] {
+      return stopping_ ||
+             (limits_.seconds && seconds_ + clock.seconds() >=
+                                     std::max(*limits_.seconds, iterations_ == 0 ? kLeastFirstSeconds : 0));
+    });
+    seconds_ += clock.seconds();
+    if (iteration) {
+      ++iterations_;
+      for (double* total : {&autosave_.seconds, &autosave_.unsavedSeconds}) *total += clock.seconds();
+      iteratedSincePause_ = true;
+    }
     if (iterations_ >= limits_.iterations.value_or(INT_MAX) ||
         seconds_ >= limits_.seconds.value_or(INFINITY) ||
         (limits_.whenFinished && optimization_->finished())) {
@@ -374,6 +381,7 @@ class OptimizerThread::Worker {
 
   Log& log_;
   const OptimizerHooks& hooks_;
+  const std::atomic<bool>& stopping_;
   bool prefersF64_;  // but for a saved run, which goes on in its own
   std::optional<Problem> waiting_;
   std::unique_ptr<Optimization> optimization_;
@@ -407,13 +415,14 @@ void OptimizerThread::close() {
   {
     const std::lock_guard lock(mutex_);
     closing_ = news_ = true;
+    stopping_ = true;
   }
   requested_.notify_one();
   thread_.join();
 }
 
 void OptimizerThread::work(const Execution& execution, Log& log) {
-  Worker worker(execution, log, hooks_);
+  Worker worker(execution, log, hooks_, stopping_);
   const auto publish = [&](SharedIteration iteration) {
     worker.saveIfPaused();
     const OptimizerStatus& status = worker.status();
@@ -433,6 +442,7 @@ void OptimizerThread::work(const Execution& execution, Log& log) {
     const Wishes wishes = wishes_;
     const int generation = generation_;
     closing = closing_;
+    stopping_ = false;
     lock.unlock();
 
     // Wishes go first, so that "restart" and "save" meet the task that the user saw.
@@ -464,6 +474,7 @@ void OptimizerThread::open(std::optional<Problem> problem, const RunLimits& limi
   wishes_ = wishes;
   status_ = {.execution = status_.execution, .lostGpu = status_.lostGpu};
   fresh_.clear();
+  stopping_ = true;
   news_ = true;
   requested_.notify_one();
 }
@@ -471,6 +482,7 @@ void OptimizerThread::open(std::optional<Problem> problem, const RunLimits& limi
 void OptimizerThread::wish(const Wishes& wishes) {
   const std::lock_guard lock(mutex_);
   if (wishes == wishes_) return;
+  stopping_ = stopping_ || !wishes.running || wishes.live;
   wishes_ = wishes;
   news_ = true;
   requested_.notify_one();

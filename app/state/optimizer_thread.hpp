@@ -2,6 +2,7 @@
 // other.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <thread>
 
@@ -69,7 +70,7 @@ class OptimizerThread {
  public:
   OptimizerThread(const Execution& execution, Log& log, OptimizerHooks hooks);
   ~OptimizerThread();
-  /// Waits for the iteration under way, and autosaves what is in no file. Later requests come to nothing.
+  /// Stops the iteration under way, and autosaves what is in no file. Later requests come to nothing.
   void close();
 
   /// Replaces the optimisation; without a problem there is none. What the old one still publishes is dropped.
@@ -98,7 +99,8 @@ class OptimizerThread {
   void work(const Execution& execution, Log& log);
 
   OptimizerHooks hooks_;
-  std::mutex mutex_;  // over all that follows
+  std::atomic<bool> stopping_ = false;  // the iteration under way is no longer wanted
+  std::mutex mutex_;                    // over all that follows
   std::condition_variable requested_;
   std::deque<std::function<void(Worker&)>> requests_;
   Wishes wishes_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/collide/narrow_phase.hpp"
+#include "sim/collide/sweep.hpp"
 #include "sim/kinematics/kinematics.hpp"
 #include "sim/math/dual.hpp"
 #include "sim/packed/contact.hpp"
@@ -56,6 +57,19 @@ struct TangentHint {
   }
 };
 
+/// Deals out every pair in order, as a Sweep deals those that it keeps.
+struct AllPairs {
+  int count, next = 0;
+
+  KG_HD bool isDone() const { return next >= count; }
+  template <class Team>
+  KG_HD int deal(const Team& team) {
+    const int own = next + team.lane;
+    next += team.size;
+    return own < count ? own : kNone;
+  }
+};
+
 template <class T, Variant V>
 struct WorldCollider {
   static constexpr int kQueueLength = 64;  // twice the largest team
@@ -65,13 +79,15 @@ struct WorldCollider {
   Kinematics<T> k;
   Pose<T>* poses;  // [colliderCount]
   int* queue;      // pairs that passed the broad phase
+  typename Sweep<T>::Arrays sweep;
 
   KG_HD WorldCollider(Arena& arena, const Structure<T>& model, const ShapeAssets<T>& shapeAssets)
       : m(model),
         assets(shapeAssets),
         k(arena, m),
         poses(arena.take<Pose<T>>(m.colliderCount)),
-        queue(arena.take<int>(kQueueLength)) {}
+        queue(arena.take<int>(kQueueLength)),
+        sweep(arena, V == Variant::Lean ? 0 : m.clumpCount, V == Variant::Lean ? 0 : m.movingClumpCount) {}
 
   template <class Team>
   KG_HD void place(const Team& team, const T* qpos, const T* mocap) const {
@@ -110,16 +126,27 @@ struct WorldCollider {
     return count + places.total;
   }
 
-  /// Writes the contacts in the order of the pairs, and gives their number, which may pass `capacity`.
+  template <class Team>
+  KG_HD auto candidates([[maybe_unused]] const Team& team) const {
+    if constexpr (V == Variant::Lean) {
+      return AllPairs{m.pairCount};
+    } else {
+      return Sweep<T>(team, m, assets, poses, sweep);
+    }
+  }
+
+  /// Writes the contacts pair by pair, and gives their number, which may pass `capacity`.
   /// The broad phase fills a queue, so that the narrow phase has work for every lane.
   template <class Team>
   KG_HD int findContacts(const Team& team, Contact<T>* contacts, int capacity) const {
     int count = 0;
-    for (int next = 0, head = 0, tail = 0; next < m.pairCount || head < tail;) {
-      for (; next < m.pairCount && tail - head < team.size; next += team.size) {
-        const bool near = next + team.lane < m.pairCount && isNear(next + team.lane);
+    auto dealer = candidates(team);
+    for (int head = 0, tail = 0; !dealer.isDone() || head < tail;) {
+      while (!dealer.isDone() && tail - head < team.size) {
+        const int candidate = dealer.deal(team);
+        const bool near = candidate != kNone && isNear(candidate);
         const Scan places = team.scan(near);
-        if (near) queue[(tail + places.before) & (kQueueLength - 1)] = next + team.lane;
+        if (near) queue[(tail + places.before) & (kQueueLength - 1)] = candidate;
         tail += places.total;
       }
       if (head == tail) break;

@@ -12,6 +12,8 @@ struct Columns {
 
   KG_HD int states() const { return tangent + remembered; }
   KG_HD int count() const { return states() + actions; }
+  /// Reduced, as in driven_dofs.hpp.
+  KG_HD Columns less(int dropped) const { return {tangent - dropped, remembered, actions}; }
 };
 
 }  // namespace kinegraph

@@ -64,8 +64,9 @@ void enqueueCost(LaunchList& list, const EvaluateCost<T>& kernel, int lanes) {
 
 template <class T>
 void enqueueCost(LaunchList& list, const ExpandCost<T>& kernel) {
-  list.add(kernel,
-           {kernel.in.items(), kWarpSize, workspaceBytes<typename ExpandCost<T>::Workspace>(kernel.in)});
+  const int bytes =
+      workspaceBytes<typename ExpandCost<T>::Workspace>(kernel.in, kernel.driven.leastColumnsDropped());
+  list.add(kernel, {kernel.in.items(), kWarpSize, bytes});
 }
 
 }  // namespace kinegraph

@@ -6,6 +6,7 @@
 #include "sim/device/launch.hpp"
 #include "sim/kinematics/steering.hpp"
 #include "sim/math/matrix.hpp"
+#include "sim/rollout/driven_dofs.hpp"
 
 namespace kinegraph {
 
@@ -94,7 +95,7 @@ struct EvaluateCost {
   }
 };
 
-/// The gradient and the Gauss-Newton Hessian by the Columns.
+/// The gradient and the Gauss-Newton Hessian by the Columns, reduced to the driven dofs.
 template <class T>
 struct ExpandCost {
   static constexpr const char* kName = "expand cost";
@@ -103,21 +104,23 @@ struct ExpandCost {
   struct Workspace : CostWorkspace<T> {
     Matrix<T> jacobian;
 
-    KG_HD Workspace(Arena& arena, const CostInputs<T>& inputs)
+    KG_HD Workspace(Arena& arena, const CostInputs<T>& inputs, int dropped)
         : CostWorkspace<T>(arena, inputs),
-          jacobian(arena, inputs.cost.rowCount, inputs.cost.columns.count()) {}
+          jacobian(arena, inputs.cost.rowCount, inputs.cost.columns.count() - dropped) {}
   };
 
   CostInputs<T> in;
   Series<T> gradients;  // [instants][worlds][columns]
   Series<T> hessians;   // [instants][worlds][Matrix of columns by columns], lower halves; may be null
+  DrivenTable driven;
 
   template <class Team>
   KG_HD void operator()(const Team& team, int item, std::byte* memory) const {
     const int k = item / in.worlds, world = item % in.worlds;
-    const int columns = in.cost.columns.count(), rows = in.cost.rowCount;
+    const DrivenDofs dofs = driven[world];
+    const int columns = in.cost.columns.count() - dofs.columnsDropped(), rows = in.cost.rowCount;
     Arena arena(memory);
-    Workspace work(arena, in);
+    Workspace work(arena, in, dofs.columnsDropped());
     placeSteeringAxes(team, in.model, in.states(k, world) + in.model.mocapAddress(), work.state.k);
     work.evaluate(team, in, k, world, [](int /*term*/, T /*cost*/) {});
     const auto weighted = [&](int column, int row) {
@@ -125,7 +128,7 @@ struct ExpandCost {
     };
 
     for (const int column : team.share(columns)) {
-      const RobotView<Dual<T>> robot(work.state, column);
+      const RobotView<Dual<T>> robot(work.state, dofs.column(column));
       for (int i = 0; i < in.cost.termCount; ++i) {
         const TermView<T>& term = in.cost.terms[i];
         const int first = term.rows.begin;

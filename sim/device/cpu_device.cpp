@@ -26,7 +26,8 @@ std::string processorName() {
 
 class CpuPipeline final : public Pipeline {
  public:
-  CpuPipeline(ThreadPool& pool, const LaunchList& list, bool checked) : pool_(pool), checked_(checked) {
+  CpuPipeline(ThreadPool& pool, const StopCheck& stops, const LaunchList& list, bool checked)
+      : pool_(pool), stops_(stops), checked_(checked) {
     status_.launches = std::make_shared<const std::vector<Launch>>(list.launches());
     const std::span<const Launch> launches = *status_.launches;
     int workspaceBytes = 0;
@@ -97,7 +98,10 @@ class CpuPipeline final : public Pipeline {
   void runChain(std::span<const Launch> chain, const Run& run) {
     pool_.forEach(chain.front().shape.items, [&](int item, int thread) {
       auto* workspace = reinterpret_cast<std::byte*>(workspaces_[thread].data());
-      for (const Launch& launch : chain) run(launch, item, workspace, thread);
+      for (const Launch& launch : chain) {
+        if (stops_ && stops_()) throw Stopped();
+        run(launch, item, workspace, thread);
+      }
     });
   }
 
@@ -107,6 +111,7 @@ class CpuPipeline final : public Pipeline {
   }
 
   ThreadPool& pool_;
+  const StopCheck& stops_;
   bool checked_;
   std::vector<std::span<const Launch>> chains_;
   std::vector<std::vector<CacheLine>> workspaces_;  // one a thread
@@ -148,7 +153,7 @@ class CpuDevice final : public Device {
   }
 
   std::unique_ptr<Pipeline> prepare(const LaunchList& launches, const PipelineSettings& settings) override {
-    return std::make_unique<CpuPipeline>(pool_, launches, settings.checked);
+    return std::make_unique<CpuPipeline>(pool_, stopCheck, launches, settings.checked);
   }
 
  private:

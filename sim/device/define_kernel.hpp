@@ -58,6 +58,13 @@ const void* cudaEntry() {
 
 #else
 
+/// A kernel that is not tuned may still set `kVectorized`, for the AVX2 build alone.
+template <class Kernel>
+constexpr bool isVectorized() {
+  if constexpr (requires { Kernel::kVectorized; }) return Kernel::kVectorized;
+  return isTuned<Kernel>();
+}
+
 #ifdef __x86_64__
 template <class Kernel>
 [[gnu::target("avx2,fma"), gnu::flatten]] void runWithAvx2(const Kernel& kernel, int item,
@@ -70,7 +77,7 @@ template <class Kernel>
 template <class Kernel>
 void runOnCpu(const void* kernel, int item, int /*lanes*/, std::byte* workspace) {
 #ifdef __x86_64__
-  if constexpr (isTuned<Kernel>()) {
+  if constexpr (isVectorized<Kernel>()) {
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
       return runWithAvx2(*static_cast<const Kernel*>(kernel), item, workspace);
     }

@@ -85,6 +85,10 @@ class Device {
 
   /// Loads the kernels and allocates all that they need; runs nothing. The device must outlive the result.
   virtual std::unique_ptr<Pipeline> prepare(const LaunchList& launches, const PipelineSettings& settings) = 0;
+
+  /// While it is set, the CPU asks before each launch of each item, and its pipelines throw Stopped. A GPU
+  /// finishes its run.
+  StopCheck stopCheck;
 };
 
 /// `threads` is for the CPU; 0 takes every core. Throws InputError if there is no such device.

@@ -82,6 +82,12 @@ class BlockSizeError : public InputError {
   using InputError::InputError;
 };
 
+/// Whether to give up the work under way. Any thread may ask, and often.
+using StopCheck = std::function<bool()>;
+
+/// A run was given up on its way, and left its buffers with any contents.
+class Stopped : public std::exception {};
+
 enum class Fault;
 
 /// A cudaStream_t. The CPU has none, and ignores it.

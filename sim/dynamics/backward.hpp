@@ -16,9 +16,7 @@ struct BackwardPass {
   ImplicitSystem<T, V> implicit;
 
   KG_HD BackwardPass(Arena& arena, const Structure<T>& m, int contactCapacity, const Inputs<T>& inputs = {})
-      : e(arena, m, contactCapacity, inputs),
-        a(arena, m, contactCapacity),
-        implicit{e.mass, {arena, denseSize(m)}} {}
+      : e(arena, m, contactCapacity, inputs), a(arena, m, contactCapacity), implicit(arena, e) {}
 
   KG_HD bool isImplicit() const { return e.m.implicitForm != ImplicitForm::None; }
 
@@ -32,7 +30,7 @@ struct BackwardPass {
     for (int solve = 0; solve < e.solves(); ++solve) {
       const Evaluation<T, V> now = e.atSolve(solve);
       restoreSolve(team, e, now, now.isHeld() ? softQacc : rows[evaluation + 1].warmStart, a.ofQacc);
-      factorHessian(team, now);
+      for (int index = 0; index < e.islandCount(); ++index) factorHessian(team, now, e.island(index));
     }
     if (!isImplicit()) return;
     for (const int i : team.share(m.nv)) {
@@ -72,7 +70,8 @@ struct BackwardPass {
       if (byQacc != nullptr) {
         for (const int i : team.share(m.nv)) a.probe[i] += byQacc[solve * m.nv + i];
       }
-      solveCholesky(team, now.hessian, a.probe, a.spare);
+      for (int index = 0; index < e.islandCount(); ++index)
+        solveHessian(team, now, e.island(index), a.probe, a.spare);
       computeMotions(team, m, e.k, a.probe, a.ofProbe);
       pullBackLinks(team, now, a);
       pullBackCoordinates(team, now, a, {rows, gradients, evaluation});

@@ -1,7 +1,5 @@
 #include "sim/dynamics/constants.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "sim/dynamics/derive.hpp"
@@ -31,10 +29,6 @@ void applyDampingRatio(double invWeight, Actuator& actuator) {
 }  // namespace
 
 void deriveConstants(Model& model) {
-  if (model.nv > kMostDofs) {
-    throw InputError({model.path}, fmt::format("the model has {} degrees of freedom; the limit is {}",
-                                               model.nv, kMostDofs));
-  }
   model.dofInvWeight.assign(model.nv, 0);
   PackedModel<double> packed = packModel<double>(model, Contacts::Off);
   const Structure<double>& m = packed.view;

@@ -4,9 +4,6 @@
 
 namespace kinegraph {
 
-/// The mass matrix is dense, so a step costs the cube of this count.
-constexpr int kMostDofs = 1024;
-
 /// Fills in what follows from the dynamics at qpos0: every field marked "derived", springs given by
 /// `springDamper`, and the damping of servos whose `biasParams[2]` is a (positive) damping ratio.
 /// Throws InputError for physics that the simulator does not have.

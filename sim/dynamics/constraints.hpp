@@ -1,4 +1,4 @@
-// Soft constraints on coordinates and at contacts: their state, their forces and their Hessian.
+// Soft constraints on coordinates and at contacts: their state and their forces.
 // Each has z = J qacc + damping J qvel + stiffness impedance violation, and a force that falls as z rises.
 #pragma once
 
@@ -89,21 +89,21 @@ KG_HD void startConstraints(const Team& team, const Evaluation<T, V>& e) {
 
 /// Sets every dz to the change of z by a change `step` of qacc. `motions` must be those of `step`.
 template <class Team, class T, Variant V>
-KG_HD void aimConstraints(const Team& team, const Evaluation<T, V>& e, const T* step,
+KG_HD void aimConstraints(const Team& team, const Evaluation<T, V>& e, const Island<V>& island, const T* step,
                           const Motions<T>& motions) {
-  for (const int i : team.share(e.m.constraintCount))
+  for (const int i : island.constraints.sharedBy(team))
     e.constraints[i].dz = e.along(e.m.constraints[i].coordinate, step);
-  for (const int i : team.share(e.in.contactCount)) {
+  for (const int i : island.contacts.sharedBy(team)) {
     e.contacts[i].dz = e.contacts[i].toLocal(e.relativeMotion(motions, e.contacts[i]));
   }
 }
 
 /// Moves every z by `length` dz and updates the forces. Gives this lane's part of the sum of |force . z|.
 template <class Team, class T, Variant V>
-KG_HD T advanceConstraints(const Team& team, const Evaluation<T, V>& e, T length) {
+KG_HD T advanceConstraints(const Team& team, const Evaluation<T, V>& e, const Island<V>& island, T length) {
   T power = 0;
-  for (const int i : team.share(e.m.constraintCount)) e.constraints[i].z += length * e.constraints[i].dz;
-  for (const int i : team.share(e.in.contactCount)) {
+  for (const int i : island.constraints.sharedBy(team)) e.constraints[i].z += length * e.constraints[i].dz;
+  for (const int i : island.contacts.sharedBy(team)) {
     auto& c = e.contacts[i];
     const auto z = c.z.moved(c.dz, length), force = e.contactForce(c, z);
     c.setLoad(force);
@@ -111,7 +111,7 @@ KG_HD T advanceConstraints(const Team& team, const Evaluation<T, V>& e, T length
     power -= dot(force, z);
   }
   team.sync();
-  for (const int c : team.share(e.m.coordinateCount())) {
+  for (const int c : island.coordinates.sharedBy(team)) {
     T reaction = 0, curvature = 0;
     const IndexRange range = e.m.coordinates[c].constraints;
     for (const int i : each(range.begin, range.end)) {
@@ -133,7 +133,7 @@ KG_HD T addContactLoads(const Evaluation<T, V>& e, int i, T sum) {
   const Dof<T>& dof = e.m.dofs[i];
   const Spatial<T> axis = e.k.axes[i];
   const Vec3<T> origin = e.k.links[dof.root].pos;
-  for (const int index : each(e.in.contactCount)) {
+  for (const int index : e.contactsOn(i).all()) {
     const auto& c = e.contacts[index];
     const int side = c.side(dof);
     if (side == 0) continue;
@@ -148,52 +148,6 @@ KG_HD T addContactLoads(const Evaluation<T, V>& e, int i, T sum) {
 template <class T, Variant V>
 KG_HD T reactionOn(const Evaluation<T, V>& e, int i) {
   return addContactLoads(e, i, e.gather(i, [&](int c) { return e.coordinates[c].reaction; }));
-}
-
-template <class Team, class T, Variant V>
-KG_HD void addContactCurvature(const Team& team, const Evaluation<T, V>& e, int index) {
-  constexpr int kRows = Evaluation<T, V>::kContactRows;
-  using Column = Local<T, kRows>;
-  const Structure<T>& m = e.m;
-  const auto& c = e.contacts[index];
-  if (e.contactZone(c, c.z) == 0) return;
-  team.sync();
-  for (const int i : team.share(m.paddedDofs())) {
-    const int side = i < m.nv ? c.side(m.dofs[i]) : 0;
-    const Column column = side == 0 ? Column{} : c.toLocal(e.k.axisAt(m, i, c.pos) * T(side));
-    for (int k = 0; k < kRows; ++k) e.scratch[k * m.paddedDofs() + i] = column[k];
-  }
-  team.sync();
-  for (const int i : team.share(m.nv)) {
-    if (c.side(m.dofs[i]) == 0) continue;
-    Column column;
-    for (int k = 0; k < kRows; ++k) column[k] = e.scratch[k * m.paddedDofs() + i];
-    const Column weights = e.stiffen(c, c.z, column);
-    if (kRows > 3 && c.condim > 3) {
-      addToRow<kRows>(e.hessian, i, weights.at, e.scratch);
-    } else {
-      addToRow<3>(e.hessian, i, weights.at, e.scratch);
-    }
-  }
-}
-
-/// Sets `e.hessian` to the Cholesky factor of M + J' W J, where W is the negative derivative of the forces by
-/// z.
-template <class Team, class T, Variant V>
-KG_HD void factorHessian(const Team& team, const Evaluation<T, V>& e) {
-  const Structure<T>& m = e.m;
-  for (const int i : team.share(e.mass.quadCount())) e.hessian.quads[i] = e.mass.quads[i];
-  team.sync();
-  for (const int i : team.share(m.nv)) {
-    e.hessian(i, i) += e.coordinates[i].curvature;
-    for (const int row : each(m.rowCount)) {
-      const T curvature = e.coordinates[m.nv + row].curvature;
-      const T weight = curvature == 0 ? 0 : curvature * e.jacobian(row)[i];
-      if (weight != 0) addToRow<1>(e.hessian, i, &weight, e.jacobian(row));
-    }
-  }
-  for (const int index : each(e.in.contactCount)) addContactCurvature(team, e, index);
-  factorCholesky(team, e.hessian);
 }
 
 }  // namespace kinegraph

@@ -176,7 +176,9 @@ KG_HD_CALL Dual<T, 2> curvedPower(const NudgedView<T>& robot, const CoordinateAd
                                   const T* byJacobians, const Motions<T>& ofProbe) {
   const Structure<T>& m = robot.m;
   AdjointSink<T> sink{byJacobians, 0};
-  for (int row = m.linearRowCount; row < m.firstCoupling; ++row, sink.adjoints += m.paddedDofs()) {
+  for (const int row : rowsOn<Variant::General>(m, robot.nudged()).all()) {
+    if (row < m.linearRowCount || row >= m.firstCoupling) continue;
+    sink.adjoints = byJacobians + (row - m.linearRowCount) * m.paddedDofs();
     const RowValue<Dual<T, 2>> value = RowEvaluator(robot, sink)(m.rows[row]);
     sink.sum += value.position * coordinates[m.nv + row].position +
                 value.drift * coordinates[m.nv + row].acceleration;
@@ -243,8 +245,10 @@ KG_HD void pullBackCoordinates(const Team& team, const Evaluation<T, V>& e, cons
   if constexpr (V == Variant::General) pullBackCurvedRows(team, e, a);
   for (const int i : team.share(m.nv)) {
     T byQpos = pullBackOwnPosition(e, a, i);
-    for (const int row : each(m.linearRowCount))
+    for (const int row : rowsOn<V>(m, i).all()) {
+      if (V == Variant::General && row >= m.linearRowCount) break;
       byQpos += e.jacobian(row)[i] * a.coordinates[m.nv + row].position;
+    }
     a.byQpos[i] += byQpos;
     a.byQvel[i] += e.gather(i, [&](int c) { return a.coordinates[c].rate; });
   }

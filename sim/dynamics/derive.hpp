@@ -20,8 +20,11 @@ class DerivePass {
     const Structure<T>& m = e_.m;
     spreadFields(team, m, p_);
     place(team, m.qpos0);
-    for (const int i : team.share(e_.mass.quadCount())) e_.hessian.quads[i] = e_.mass.quads[i];
-    factorCholesky(team, e_.hessian);
+    for (const int i : team.share(m.paddedDofs())) {
+      response_[i] = 0;
+      e_.scratch[i] = 0;
+    }
+    factorCholesky(team, e_.mass);
     for (const int body : each(1, m.bodyCount)) weighBody(team, body);
     for (int first = 0; first < m.nv; first += groupSize(first)) weighDofs(team, first);
     for (const int tendon : each(m.tendonCount)) {
@@ -31,8 +34,9 @@ class DerivePass {
     for (const int i : each(m.nu)) {
       const PackedActuator<T>& actuator = m.actuators[i];
       weighCoordinate(team, actuator.coordinate, actuator.gear);
-      if (team.lane == 0)
-        p_.acc0(actuator.ctrlAddress) = sqrt(dotPadded(response_, response_, m.paddedDofs()));
+      const IndexRange reach = e_.reachOf(actuator.coordinate);
+      const T* response = response_ + reach.begin;
+      if (team.lane == 0) p_.acc0(actuator.ctrlAddress) = sqrt(dotPadded(response, response, reach.size()));
     }
     team.sync();
     spreadInvWeights(team, m, p_);
@@ -55,23 +59,26 @@ class DerivePass {
   /// The inverse weight of a coordinate times a gear, after `run` and before another `place`.
   template <class Team>
   KG_HD T weighCoordinate(const Team& team, int coordinate, T gear) const {
-    return weigh(team, [&](int i) { return gear * e_.jacobianEntry(coordinate, i); });
+    return weigh(team, e_.reachOf(coordinate), [&](int i) { return gear * e_.jacobianEntry(coordinate, i); });
   }
 
  private:
-  /// Leaves J in `jacobian_`, and M^-1 J' in `response_`.
+  /// Leaves J in `jacobian_`, and M^-1 J' in `response_`, over the dofs that J reaches.
   template <class Team, class Entry>
-  KG_HD T weigh(const Team& team, const Entry& entry) const {
+  KG_HD T weigh(const Team& team, IndexRange reach, const Entry& entry) const {
     const Structure<T>& m = e_.m;
     team.sync();
-    for (const int i : team.share(m.paddedDofs())) {
+    for (const int i : team.share(reach.begin, reach.end)) {
       jacobian_[i] = i < m.nv ? entry(i) : 0;
       response_[i] = jacobian_[i];
     }
-    solveCholesky(team, e_.hessian, response_, e_.scratch);
-    return dotPadded(jacobian_, response_, m.paddedDofs());
+    solveCholesky(team, e_.mass, response_, e_.scratch, reach.begin >> 2, reach.end >> 2);
+    return dotPadded(jacobian_ + reach.begin, response_ + reach.begin, reach.size());
   }
 
+  KG_HD bool isPlainSlider(int body) const {
+    return e_.m.linkBodies[body].plainSlider && norm(p_.centre(body)) <= T(kSameFrame);
+  }
   KG_HD T inverseMass(int body) const { return 1 / greater(p_.mass(body), kTiny<T>); }
 
   /// The means over the three world axes, for a force at its centre of mass and for a torque.
@@ -80,7 +87,7 @@ class DerivePass {
     const Structure<T>& m = e_.m;
     const Attachment<T> frame = inertialFrame(m, p_, body);
     const Vec3<T> centre = e_.k.poseOf(frame).pos;
-    const bool plain = m.linkBodies[body].plainSlider;
+    const bool plain = isPlainSlider(body);
     for (const int kind : each(2)) {
       T mean = plain && kind == 0 ? inverseMass(body) : 0;
       for (const int axis : each(plain || m.links[frame.link].lastDof == kNone ? 0 : 3)) {
@@ -89,7 +96,7 @@ class DerivePass {
           return m.dofs[i].moves.contains(frame.link) ? (kind == 0 ? motion.linear : motion.angular)[axis]
                                                       : T(0);
         };
-        mean += weigh(team, entry) / 3;
+        mean += weigh(team, e_.reachOf(m.links[frame.link].lastDof), entry) / 3;
       }
       if (team.lane == 0) p_.bodyInvWeight(body)[kind] = mean;
     }
@@ -106,7 +113,7 @@ class DerivePass {
     const int count = groupSize(first), body = e_.m.links[e_.m.dofs[first].link].firstBody;
     T sum = 0;
     for (const int i : each(first, first + count)) sum += weighCoordinate(team, i, 1);
-    if (e_.m.linkBodies[body].plainSlider) sum = inverseMass(body);
+    if (isPlainSlider(body)) sum = inverseMass(body);
     for (const int i : team.share(first, first + count)) p_.dofInvWeight(i) = sum / T(count);
   }
 

@@ -4,17 +4,18 @@
 //
 //     array              valid from             until
 //     k, velocities      prepareEvaluation      the end
-//     force              prepareEvaluation      the end
+//     force, islands     prepareEvaluation      the end
 //     loads              computeMassAndBias     the first factorHessian, whose matrix overlays it
 //     accelerations      prepareEvaluation      solveAcceleration, which keeps its steps' motions there;
 //                                               the backward pass runs no solver, and so keeps them
 //     mass               computeMassAndBias     ImplicitSystem::factor, which factors K in its place
-//     hessian            factorHessian          the next one; after the solver it may be one step old
+//     hessians           factorHessian          the next one; after the solver it may be one step old
 //     qacc               solveAcceleration      the end
 //     z and reactions    advanceConstraints     the next one; after the solver they lack its last step, dz
 //     scratch            within one function
 #pragma once
 
+#include "sim/dynamics/islands.hpp"
 #include "sim/dynamics/no_slip_cone.hpp"
 #include "sim/kinematics/robot_view.hpp"
 #include "sim/math/packed_matrix.hpp"
@@ -95,6 +96,7 @@ struct Evaluation : RobotState<T> {
   static constexpr int kContactRows = kGeneral ? 6 : 3;
   using ContactState = kinegraph::ContactState<T, kContactRows>;
   using Local = kinegraph::Local<T, kContactRows>;
+  using Matrix = PackedMatrix<T, kGeneral>;
 
   using RobotState<T>::m;
   using RobotState<T>::in;
@@ -109,10 +111,11 @@ struct Evaluation : RobotState<T> {
   ContactState* contacts;
   NoSlipCone<T>* noSlipCones;
   PyramidGive<T>* gives;  // by contact, if the model's pyramids may give
-  PackedMatrix<T> mass;
+  Islands islands;
+  Matrix mass;
   int overlay;
-  PackedMatrix<T> hessian;
-  LinkLoad<T>* loads;  // overlays `hessian`
+  Quad<T>* hessians;   // of the islands
+  LinkLoad<T>* loads;  // overlays `hessians`
   int capacity;        // of contacts
   bool firm = false;   // this is noslip's second solve
 
@@ -128,11 +131,11 @@ struct Evaluation : RobotState<T> {
         contacts(arena.take<ContactState>(solves() * contactCapacity)),
         noSlipCones(arena.take<NoSlipCone<T>>((solves() - 1) * contactCapacity)),
         gives(arena.take<PyramidGive<T>>(kGeneral && m.pyramidsMayGive ? contactCapacity : 0)),
-        mass(arena, m.paddedDofs()),
+        islands(arena, m, contactCapacity, hasIslands()),
+        mass{arena.take<Quad<T>>(m.massQuads), m.paddedDofs(), hasIslands() ? m.massBand : nullptr},
         overlay(arena.mark()),
-        hessian(arena, m.paddedDofs()),
+        hessians(arena.take<Quad<T>>(kGeneral ? solves() * hessianRoom(m, contactCapacity) : m.massQuads)),
         capacity(contactCapacity) {
-    arena.take<Quad<T>>((solves() - 1) * hessian.quadCount());
     arena.rewind(overlay);
     loads = arena.take<LinkLoad<T>>(m.linkCount);
     arena.skipToEnd();
@@ -149,9 +152,40 @@ struct Evaluation : RobotState<T> {
     other.coordinates += solve * m.coordinateCount();
     other.constraints += solve * m.constraintCount;
     other.contacts += solve * capacity;
-    other.hessian.quads += solve * hessian.quadCount();
+    other.hessians += solve * hessianRoom(m, capacity);
     other.firm = solve > 0;
     return other;
+  }
+
+  KG_HD bool hasIslands() const { return kGeneral && m.hasIslands(); }
+  KG_HD int islandCount() const { return hasIslands() ? islands.summary->count : 1; }
+  KG_HD Island<V> whole() const {
+    return {{nullptr, m.nv},
+            {nullptr, m.coordinateCount()},
+            {nullptr, m.constraintCount},
+            {nullptr, in.contactCount}};
+  }
+  KG_HD Island<V> island(int index) const {
+    if constexpr (kGeneral) {
+      if (hasIslands()) return islands.list[index];
+    }
+    return whole();
+  }
+  KG_HD Matrix hessianOf(const Island<V>& island) const {
+    return {hessians + island.firstQuad, island.paddedSlots(), island.band};
+  }
+  /// The contacts that can act on a dof.
+  KG_HD Subset<V> contactsOn(int dof) const {
+    if (!hasIslands()) return {nullptr, in.contactCount};
+    const IndexRange own = islands.trees[m.dofs[dof].tree].contacts;
+    return {islands.treeContacts + own.begin, own.size()};
+  }
+  /// Whole quads of dofs, outside which a coordinate's Jacobian is zero.
+  KG_HD IndexRange reachOf(int coordinate) const {
+    if (!hasIslands()) return {0, m.paddedDofs()};
+    if (coordinate >= m.nv) return m.rowReaches[coordinate - m.nv].dofs;
+    const IndexRange own = m.trees[m.dofs[coordinate].tree].dofs;
+    return {own.begin & ~3, (own.end + 3) & ~3};
   }
 
   KG_HD T* curvedRow(int row) const { return curvedJacobian + (row - m.linearRowCount) * m.paddedDofs(); }
@@ -165,14 +199,15 @@ struct Evaluation : RobotState<T> {
   }
   /// A coordinate's share of a vector of joint rates.
   KG_HD T along(int coordinate, const T* rates) const {
-    return coordinate < m.nv ? rates[coordinate]
-                             : dotPadded(jacobian(coordinate - m.nv), rates, m.paddedDofs());
+    if (coordinate < m.nv) return rates[coordinate];
+    const IndexRange reach = reachOf(coordinate);
+    return dotPadded(jacobian(coordinate - m.nv) + reach.begin, rates + reach.begin, reach.size());
   }
   /// The force on a dof from `forceOf(coordinate)` on every coordinate.
   template <class ForceOf>
   KG_HD T gather(int dof, const ForceOf& forceOf) const {
     T sum = forceOf(dof);
-    for (const int row : each(m.rowCount)) sum += jacobian(row)[dof] * forceOf(m.nv + row);
+    for (const int row : rowsOn<V>(m, dof).all()) sum += jacobian(row)[dof] * forceOf(m.nv + row);
     return sum;
   }
 

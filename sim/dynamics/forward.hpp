@@ -18,6 +18,8 @@ KG_HD void prepareEvaluation(const Team& team, const Evaluation<T, V>& e,
   for (const int i : team.share(m.paddedDofs())) e.qvel[i] = i < m.nv ? e.in.qvel[i] : 0;
   forwardKinematics(team, m, e.in.qpos, e.k, links, e.in.mocap);
   computeVelocities(team, m, e.k, e.qvel, m.gravity, e.velocities, e.accelerations);
+  if (e.hasIslands() && team.lane == 0)
+    findIslands(m, e.in.contacts, e.in.contactCount, e.capacity, e.islands, team.size);
   computeMassAndBias(team, e);
   placeCoordinates(team, e);
   addCoordinateForces(team, e);
@@ -39,8 +41,8 @@ KG_HD void restoreSolve(const Team& team, [[maybe_unused]] const Evaluation<T, V
     if (now.firm) holdAllButFriction(team, e, now);
   }
   computeMotions(team, m, now.k, now.qacc, motions);
-  aimConstraints(team, now, now.qacc, motions);
-  advanceConstraints(team, now, T(1));
+  aimConstraints(team, now, now.whole(), now.qacc, motions);
+  advanceConstraints(team, now, now.whole(), T(1));
 }
 
 template <class T, Variant V>
@@ -54,7 +56,7 @@ struct ForwardPass {
   };
 
   KG_HD ForwardPass(Arena& arena, const Structure<T>& m, int contactCapacity, const Inputs<T>& inputs = {})
-      : e(arena, m, contactCapacity, inputs), solver(arena, m), implicit{e.mass, {arena, denseSize(m)}} {}
+      : e(arena, m, contactCapacity, inputs), solver(arena, m), implicit(arena, e) {}
 
   /// Under noslip, the first solve's qacc goes into `softQacc`, [nv] in global memory.
   template <class Team>
@@ -67,7 +69,7 @@ struct ForwardPass {
       if constexpr (V == Variant::General) {
         if (now.firm) {
           for (const int i : team.share(e.m.nv)) softQacc[i] = e.qacc[i];
-          advanceConstraints(team, e, T(1));
+          advanceConstraints(team, e, e.whole(), T(1));
           holdAllButFriction(team, e, now);
         }
       }
@@ -79,7 +81,7 @@ struct ForwardPass {
       for (const int i : team.share(e.m.nv)) solver.step[i] = massTimes(e, i, last.qacc);
       team.sync();
       implicit.factor(team, e);
-      implicit.solve(team, solver.step, solver.spare, false);
+      implicit.solve(team, e.m, solver.step, solver.spare, false);
       acceleration = solver.step;
     }
     return {converged, advanceState(team, last, rows, evaluation, acceleration)};

@@ -7,18 +7,21 @@
 
 namespace kinegraph {
 
+/// A tree's block of K, among the `numbers` of all.
 template <class T>
-KG_HD int denseSize(const Structure<T>& m) {
-  return m.implicitForm == ImplicitForm::Unsymmetric ? m.nv : 0;
+KG_HD DenseMatrix<T> blockOf(const Tree& tree, T* numbers) {
+  return {numbers + tree.firstNumber, tree.dofs.begin, tree.dofs.size()};
 }
 
 /// Adds h times the coordinates' damping to a copy of M.
 template <class Team, class T, Variant V>
-KG_HD void addDamping(const Team& team, const Evaluation<T, V>& e, const PackedMatrix<T>& matrix) {
+KG_HD void addDamping(const Team& team, const Evaluation<T, V>& e,
+                      const typename Evaluation<T, V>::Matrix& matrix) {
   const Structure<T>& m = e.m;
   for (const int i : team.share(m.nv)) {
     matrix(i, i) += m.timestep * e.coordinates[i].damping;
-    for (int row = 0; dampsEverything(m) && row < m.rowCount; ++row) {
+    if (!dampsEverything(m)) continue;
+    for (const int row : rowsOn<V>(m, i).all()) {
       const T weight = m.timestep * e.coordinates[m.nv + row].damping * e.jacobian(row)[i];
       if (weight == 0) continue;
       for (int j = i; j != kNone; j = m.dofs[j].parent) matrix(i, j) += weight * e.jacobian(row)[j];
@@ -71,47 +74,57 @@ KG_HD bool isSymmetrised(const Dof<T>& dof) {
 }
 
 template <class Team, class T>
-KG_HD void factorUnsymmetric(const Team& team, const RobotView<T>& robot, const PackedMatrix<T>& symmetric,
-                             const DenseMatrix<T>& dense) {
+KG_HD void factorUnsymmetric(const Team& team, const RobotView<T>& robot,
+                             const PackedMatrix<T, true>& symmetric, T* numbers) {
   const Structure<T>& m = robot.m;
   for (const int j : team.share(m.nv)) {
-    for (int i = 0; i < m.nv; ++i) dense(i, j) = 0;
+    const DenseMatrix<T> dense = blockOf(m.trees[m.dofs[j].tree], numbers);
+    for (int i = dense.begin; i < dense.end; ++i) dense(i, j) = 0;
     addFluidColumn(robot, dense, j);
     if (m.dofs[j].gyroscopic) addBiasColumn(robot, dense, j);
   }
   team.sync();
   for (const int i : team.share(m.nv)) {
+    const DenseMatrix<T> dense = blockOf(m.trees[m.dofs[i].tree], numbers);
     dense(i, i) += symmetric(i, i);
-    for (int j = 0; j < i; ++j) {
+    for (int j = dense.begin; j < i; ++j) {
       const T skew = isSymmetrised(m.dofs[i]) ? (dense(i, j) - dense(j, i)) / 2 : 0;
       dense(i, j) += symmetric(i, j) - skew;
       dense(j, i) += symmetric(i, j) + skew;
     }
   }
-  factorLu(team, dense);
+  for (const int tree : each(m.treeCount)) factorLu(team, blockOf(m.trees[tree], numbers));
 }
 
 /// The factors of K.
 template <class T, Variant V>
 struct ImplicitSystem {
-  PackedMatrix<T> packed;  // holds a copy of M before `factor`
-  DenseMatrix<T> dense;
+  typename Evaluation<T, V>::Matrix packed;  // holds M before `factor`
+  T* blocks;                                 // of an unsymmetric K
 
-  KG_HD bool isDense() const { return V == Variant::General && dense.size > 0; }
+  KG_HD ImplicitSystem(Arena& arena, const Evaluation<T, V>& e)
+      : packed(e.mass), blocks(arena.take<T>(isDense(e.m) ? e.m.squareNumbers : 0)) {}
+
+  KG_HD static bool isDense(const Structure<T>& m) {
+    return V == Variant::General && m.implicitForm == ImplicitForm::Unsymmetric;
+  }
 
   template <class Team>
   KG_HD void factor(const Team& team, const Evaluation<T, V>& e) const {
     addDamping(team, e, packed);
     if constexpr (V == Variant::General) {
-      if (isDense()) return factorUnsymmetric(team, RobotView<T>(e), packed, dense);
+      if (isDense(e.m)) return factorUnsymmetric(team, RobotView<T>(e), packed, blocks);
     }
     factorCholesky(team, packed);
   }
 
   template <class Team>
-  KG_HD void solve(const Team& team, T* x, T* scratch, bool transposed) const {
-    if (isDense()) return solveLu(team, transposed ? dense.transposed() : dense, x);
-    solveCholesky(team, packed, x, scratch);
+  KG_HD void solve(const Team& team, const Structure<T>& m, T* x, T* scratch, bool transposed) const {
+    if (!isDense(m)) return solveCholesky(team, packed, x, scratch);
+    for (const int tree : each(m.treeCount)) {
+      const DenseMatrix<T> dense = blockOf(m.trees[tree], blocks);
+      solveLu(team, transposed ? dense.transposed() : dense, x);
+    }
   }
 };
 

@@ -47,7 +47,7 @@ KG_HD void computeMassAndBias(const Team& team, const Evaluation<T, V>& e) {
     }
     e.loads[link] = {inertia, bias};
   }
-  for (const int i : team.share(e.mass.quadCount())) e.mass.quads[i] = {};
+  for (const int i : team.share(m.massQuads)) e.mass.quads[i] = {};
   sumSubtrees(team, m, e.loads);
 
   for (const int i : team.share(m.nv)) {

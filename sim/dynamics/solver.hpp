@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sim/dynamics/constraints.hpp"
+#include "sim/dynamics/hessian.hpp"
 #include "sim/dynamics/rigid_bodies.hpp"
 
 namespace kinegraph {
@@ -33,13 +34,13 @@ struct SolverVectors {
 
 /// Whether the cost is one quadratic along the whole step, which then ends at the minimum.
 template <class Team, class T, Variant V>
-KG_HD bool stepIsExact(const Team& team, const Evaluation<T, V>& e) {
+KG_HD bool stepIsExact(const Team& team, const Evaluation<T, V>& e, const Island<V>& island) {
   bool changes = false;
-  for (const int i : team.share(e.m.constraintCount)) {
+  for (const int i : island.constraints.sharedBy(team)) {
     const ConstraintState<T> s = e.constraints[i];
     changes |= s.zone(s.z) != s.zone(s.z + s.dz);
   }
-  for (const int i : team.share(e.in.contactCount)) {
+  for (const int i : island.contacts.sharedBy(team)) {
     const auto& c = e.contacts[i];
     const int zone = e.contactZone(c, c.z);
     changes |= zone == kCurvedZone || zone != e.contactZone(c, c.z.moved(c.dz, 1));
@@ -50,17 +51,18 @@ KG_HD bool stepIsExact(const Team& team, const Evaluation<T, V>& e) {
 /// The length of step at which the cost is least, by Newton's method on its slope, kept within a bracket.
 /// `slope` and `curvature` are this lane's parts, at length 0, of the cost without constraints.
 template <class Team, class T, Variant V>
-KG_HD T searchLine(const Team& team, const Evaluation<T, V>& e, T slope, T curvature, T decrement) {
+KG_HD T searchLine(const Team& team, const Evaluation<T, V>& e, const Island<V>& island, T slope, T curvature,
+                   T decrement) {
   T length = 1, low = 0, high = kInfinity<T>;
   for (int attempt = 0; attempt < kMostLineSearchSteps; ++attempt) {
     T first = slope + length * curvature, second = curvature;
-    for (const int i : team.share(e.m.constraintCount)) {
+    for (const int i : island.constraints.sharedBy(team)) {
       const ConstraintState<T> s = e.constraints[i];
       const T z = s.z + length * s.dz;
       first -= s.force(z) * s.dz;
       second += s.curvature(z) * s.dz * s.dz;
     }
-    for (const int i : team.share(e.in.contactCount)) {
+    for (const int i : island.contacts.sharedBy(team)) {
       const auto& c = e.contacts[i];
       const auto z = c.z.moved(c.dz, length);
       first -= dot(e.contactForce(c, z), c.dz);
@@ -77,52 +79,75 @@ KG_HD T searchLine(const Team& team, const Evaluation<T, V>& e, T slope, T curva
   return length;
 }
 
-/// Sets `e.qacc`, starting from `warmStart` (in global memory). False if it ran out of iterations.
-/// It overwrites `e.accelerations`.
+/// Sets `e.accelerations` to the motions from `step`, on the island's dofs.
 template <class Team, class T, Variant V>
-KG_HD bool solveAcceleration(const Team& team, const Evaluation<T, V>& e, const SolverVectors<T>& s,
-                             const T* warmStart) {
-  const Structure<T>& m = e.m;
-  // The move from zero to the warm start is the first step.
-  for (const int i : team.share(m.paddedDofs())) {
-    s.step[i] = i < m.nv ? warmStart[i] : 0;
-    s.imbalance[i] = -e.force[i];
-    e.qacc[i] = 0;
+KG_HD void computeStepMotions(const Team& team, const Evaluation<T, V>& e, const Island<V>& island,
+                              const T* step) {
+  if (island.isWhole()) return computeMotions(team, e.m, e.k, step, e.accelerations);
+  if (team.lane == 0) {
+    e.accelerations[kNone] = {};
+    for (const int i : island.dofs.all())
+      e.accelerations[i] = e.accelerations[e.m.dofs[i].parent] + e.k.axes[i] * step[i];
   }
   team.sync();
+}
+
+/// Takes the first step from `s.step`. False if it ran out of iterations.
+template <class Team, class T, Variant V>
+KG_HD bool solveIsland(const Team& team, const Evaluation<T, V>& e, const Island<V>& island,
+                       const SolverVectors<T>& s) {
+  const Structure<T>& m = e.m;
   T decrement = 0, scale = 0;
   for (int iteration = 0; iteration <= kMostNewtonIterations; ++iteration) {
-    if (e.in.contactCount > 0) computeMotions(team, m, e.k, s.step, e.accelerations);
-    aimConstraints(team, e, s.step, e.accelerations);
-    if (iteration > 0 && (stepIsExact(team, e) || !(decrement > kNewtonTolerance<T> * scale))) {
-      for (const int i : team.share(m.nv)) e.qacc[i] += s.step[i];
+    if (island.contacts.count > 0) computeStepMotions(team, e, island, s.step);
+    aimConstraints(team, e, island, s.step, e.accelerations);
+    if (iteration > 0 && (stepIsExact(team, e, island) || !(decrement > kNewtonTolerance<T> * scale))) {
+      for (const int i : island.dofs.sharedBy(team)) e.qacc[i] += s.step[i];
       team.sync();
       return true;
     }
     T slope = 0, curvature = 0;
-    for (const int i : team.share(m.nv)) {
+    for (const int i : island.dofs.sharedBy(team)) {
       s.massStep[i] = massTimes(e, i, s.step);
       slope += s.imbalance[i] * s.step[i];
       curvature += s.massStep[i] * s.step[i];
     }
-    const T length =
-        iteration <= (e.firm ? 0 : m.trustedSteps) ? 1 : searchLine(team, e, slope, curvature, decrement);
+    const T length = iteration <= (e.firm ? 0 : m.trustedSteps)
+                         ? 1
+                         : searchLine(team, e, island, slope, curvature, decrement);
 
-    scale = advanceConstraints(team, e, length);
-    for (const int i : team.share(m.nv)) {
+    scale = advanceConstraints(team, e, island, length);
+    for (const int i : island.dofs.sharedBy(team)) {
       e.qacc[i] += length * s.step[i];
       s.imbalance[i] += length * s.massStep[i];
       scale += e.qacc[i] * (s.imbalance[i] + e.force[i]);
       s.step[i] = s.massStep[i] = reactionOn(e, i) - s.imbalance[i];
     }
-    factorHessian(team, e);
-    solveCholesky(team, e.hessian, s.step, s.spare);
+    factorHessian(team, e, island);
+    solveHessian(team, e, island, s.step, s.spare);
     decrement = 0;
-    for (const int i : team.share(m.nv)) decrement += s.step[i] * s.massStep[i];
+    for (const int i : island.dofs.sharedBy(team)) decrement += s.step[i] * s.massStep[i];
     decrement = team.sum(decrement);
     scale = team.sum(scale);
   }
   return false;
+}
+
+/// Sets `e.qacc`, starting from `warmStart` (in global memory). False if it ran out of iterations.
+/// It overwrites `e.accelerations`.
+template <class Team, class T, Variant V>
+KG_HD bool solveAcceleration(const Team& team, const Evaluation<T, V>& e, const SolverVectors<T>& s,
+                             const T* warmStart) {
+  // The move from zero to the warm start is the first step.
+  for (const int i : team.share(e.m.paddedDofs())) {
+    s.step[i] = i < e.m.nv ? warmStart[i] : 0;
+    s.imbalance[i] = -e.force[i];
+    e.qacc[i] = 0;
+  }
+  team.sync();
+  bool converged = true;
+  for (int index = 0; index < e.islandCount(); ++index) converged &= solveIsland(team, e, e.island(index), s);
+  return converged;
 }
 
 }  // namespace kinegraph

@@ -11,7 +11,7 @@ KG_HD void addTendonInertia(const Team& team, const Evaluation<T, Variant::Gener
   const Structure<T>& m = e.m;
   if (!m.tendonArmature) return;
   for (const int i : team.share(m.nv)) {
-    for (const int row : each(m.rowCount)) {
+    for (const int row : rowsOn<Variant::General>(m, i).all()) {
       const T weight = e.p().coordinate(m.nv + row).armature * e.jacobian(row)[i];
       if (weight == 0) continue;
       for (int j = i; j != kNone; j = m.dofs[j].parent) {
@@ -37,7 +37,8 @@ KG_HD T alongBranch(const Evaluation<T, V>& e, int row, int i, const T* x) {
 template <class T, Variant V>
 KG_HD T tendonMomentum(const Evaluation<T, V>& e, int i, const T* x) {
   T sum = 0;
-  for (const int row : each(e.m.tendonArmature ? e.m.rowCount : 0)) {
+  if (!e.m.tendonArmature) return sum;
+  for (const int row : rowsOn<V>(e.m, i).all()) {
     const T weight = e.p().coordinate(e.m.nv + row).armature * e.jacobian(row)[i];
     if (weight != 0) sum += weight * alongBranch(e, row, i, x);
   }

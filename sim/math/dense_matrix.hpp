@@ -8,13 +8,17 @@ namespace kinegraph {
 template <class T>
 struct DenseMatrix {
   T* numbers;
-  int size, rowStride, columnStride;
+  int begin, end;  // of its rows, and of its columns
+  int rowStride, columnStride;
 
   /// An odd stride keeps the lanes of a GPU on different banks.
-  KG_HD DenseMatrix(Arena& arena, int rows)
-      : numbers(arena.take<T>(rows * (rows | 1))), size(rows), rowStride(rows | 1), columnStride(1) {}
+  KG_HD DenseMatrix(T* memory, int first, int size)
+      : numbers(memory), begin(first), end(first + size), rowStride(size | 1), columnStride(1) {}
+  KG_HD static int numberCount(int size) { return size * (size | 1); }
 
-  KG_HD T& operator()(int row, int column) const { return numbers[row * rowStride + column * columnStride]; }
+  KG_HD T& operator()(int row, int column) const {
+    return numbers[(row - begin) * rowStride + (column - begin) * columnStride];
+  }
   KG_HD DenseMatrix transposed() const {
     DenseMatrix other = *this;
     other.rowStride = columnStride;
@@ -27,12 +31,12 @@ struct DenseMatrix {
 /// The mass matrix dominates, which makes pivoting needless.
 template <class Team, class T>
 KG_HD void factorLu(const Team& team, const DenseMatrix<T>& matrix) {
-  for (int k = 0; k < matrix.size; ++k) {
+  for (int k = matrix.begin; k < matrix.end; ++k) {
     team.sync();
-    for (const int i : team.share(k + 1, matrix.size)) {
+    for (const int i : team.share(k + 1, matrix.end)) {
       if (matrix(i, k) == 0) continue;
       const T ratio = matrix(i, k) / matrix(k, k);
-      for (const int j : each(k + 1, matrix.size)) matrix(i, j) -= ratio * matrix(k, j);
+      for (const int j : each(k + 1, matrix.end)) matrix(i, j) -= ratio * matrix(k, j);
     }
   }
   team.sync();
@@ -46,10 +50,10 @@ KG_HD void solveLu(const Team& team, const DenseMatrix<T>& factor, T* x) {
     const T solved = x[k] / factor(k, k);
     for (const int i : team.share(begin, end)) x[i] -= factor(i, k) * solved;
   };
-  for (int k = 0; k < factor.size; ++k) eliminate(k, k + 1, factor.size);
-  for (int k = factor.size - 1; k > 0; --k) eliminate(k, 0, k);
+  for (int k = factor.begin; k < factor.end; ++k) eliminate(k, k + 1, factor.end);
+  for (int k = factor.end - 1; k > factor.begin; --k) eliminate(k, factor.begin, k);
   team.sync();
-  for (const int i : team.share(factor.size)) x[i] /= factor(i, i);
+  for (const int i : team.share(factor.begin, factor.end)) x[i] /= factor(i, i);
   team.sync();
 }
 

@@ -46,31 +46,56 @@ KG_HD T dotPadded(const T* a, const T* b, int size) {
   return -negated;
 }
 
-/// The lower triangle in panels of four columns, each from its 4 x 4 diagonal block down. Lanes that take
-/// one row each then read neighbouring addresses.
-template <class T>
+/// Four columns of a band matrix.
+struct Panel {
+  int rowsEnd;  // a multiple of 4, which never falls from one panel to the next
+  int origin;   // the quad at which its row 0 would be
+  int first;    // the first panel that reaches down to this one's diagonal block
+};
+
+/// Completes panels whose `rowsEnd` is set, and gives the quads that they take.
+KG_HD int layOutBand(Panel* band, int panels) {
+  int quads = 0;
+  for (int p = 0, first = 0; p < panels; ++p) {
+    while (band[first].rowsEnd <= 4 * p) ++first;
+    band[p].first = first;
+    band[p].origin = quads - 4 * p;
+    quads += band[p].rowsEnd - 4 * p;
+  }
+  return quads;
+}
+
+KG_HD int denseQuadCount(int paddedSize) { return (paddedSize >> 2) * ((paddedSize >> 1) + 2); }
+
+/// The lower triangle in panels of four columns, each from its 4 x 4 diagonal block down to the end of the
+/// band, which holds its Cholesky factor too. Lanes that take one row each then read neighbouring addresses.
+template <class T, bool MayHaveBand>
 struct PackedMatrix {
   Quad<T>* quads;
-  int size;  // a multiple of 4
+  int size;           // a multiple of 4
+  const Panel* band;  // or null for a dense matrix
 
-  KG_HD PackedMatrix(Arena& arena, int paddedSize) : size(paddedSize) {
-    quads = arena.take<Quad<T>>(quadCount());
-  }
-
+  KG_HD bool hasBand() const { return MayHaveBand && band != nullptr; }
   KG_HD int panels() const { return size >> 2; }
-  KG_HD int quadCount() const { return panels() * (size - 2 * panels() + 2); }
+  KG_HD int rowsEnd(int panel) const { return hasBand() ? band[panel].rowsEnd : size; }
+  /// The first panel that holds the rows of this one's diagonal block.
+  KG_HD int firstBeside(int panel) const { return hasBand() ? band[panel].first : 0; }
+  KG_HD int quadCount() const { return hasBand() ? band[panels() - 1].origin + size : denseQuadCount(size); }
   /// Index it by row, from 4 * `index`.
-  KG_HD Quad<T>* panel(int index) const { return quads + index * (size - 2 * index - 2); }
+  KG_HD Quad<T>* panel(int index) const {
+    return quads + (hasBand() ? band[index].origin : index * (size - 2 * index - 2));
+  }
   KG_HD T& operator()(int row, int column) const {
     return reinterpret_cast<T*>(panel(column >> 2) + row)[column & 3];
   }
 };
 
 /// Row `i` of matrix * x, where the diagonal blocks are whole and column `i` is zero from row `rowsEnd`.
-template <class T>
-KG_HD T multiplyRow(const PackedMatrix<T>& matrix, int i, int rowsEnd, const T* x) {
+template <class T, bool B>
+KG_HD T multiplyRow(const PackedMatrix<T, B>& matrix, int i, int rowsEnd, const T* x) {
   T negated = 0;
-  for (const int p : each((i >> 2) + 1)) negated = lessDot(negated, matrix.panel(p)[i], quadsOf(x)[p]);
+  for (const int p : each(matrix.firstBeside(i >> 2), (i >> 2) + 1))
+    negated = lessDot(negated, matrix.panel(p)[i], quadsOf(x)[p]);
   const T* column = &matrix(0, i);
   for (const int p : each((i >> 2) + 1, (rowsEnd + 3) >> 2)) {
     const T* four = column + 16 * p;
@@ -79,10 +104,11 @@ KG_HD T multiplyRow(const PackedMatrix<T>& matrix, int i, int rowsEnd, const T* 
   return -negated;
 }
 
-/// Adds the sum over k of weights[k] * vectors[k] to row `i`. `vectors` is [N][size].
-template <int N, class T>
-KG_HD void addToRow(const PackedMatrix<T>& matrix, int i, const T* weights, const T* vectors) {
-  for (const int p : each((i >> 2) + 1)) {
+/// Adds the sum over k of weights[k] * vectors[k] to row `i` of some panels. `vectors` is [N][size].
+template <int N, class T, bool B>
+KG_HD void addToRow(const PackedMatrix<T, B>& matrix, int i, Share panels, const T* weights,
+                    const T* vectors) {
+  for (const int p : panels) {
     Quad<T> sum = matrix.panel(p)[i];
     for (int k = 0; k < N; ++k) sum = sum + quadsOf(vectors + k * matrix.size)[p] * weights[k];
     matrix.panel(p)[i] = sum;
@@ -139,22 +165,23 @@ void transformRows(Quad<T>* rows, const Quad<T>* from, int begin, int end, const
 }
 
 /// Takes from panel `p`, from its diagonal block down, what the factored panels before it account for.
-template <class Team, class T>
-KG_HD void eliminateEarlierPanels(const Team& team, const PackedMatrix<T>& matrix, int p) {
+template <class Team, class T, bool B>
+KG_HD void eliminateEarlierPanels(const Team& team, const PackedMatrix<T, B>& matrix, int p) {
   Quad<T>* panel = matrix.panel(p);
   const int top = 4 * p;
   if constexpr (Team::kSerial) {
-    for (int k = 0; k < p; ++k)
-      transformRows<1, -1>(panel, matrix.panel(k), top, matrix.size, matrix.panel(k) + top);
+    for (int k = matrix.firstBeside(p); k < p; ++k)
+      transformRows<1, -1>(panel, matrix.panel(k), top, matrix.rowsEnd(k), matrix.panel(k) + top);
   } else {
-    for (const int i : team.share(top, matrix.size)) {
+    for (const int i : team.share(top, matrix.rowsEnd(p))) {
       Quad<T> sum = panel[i];
-      const Quad<T>* done = matrix.quads;
-      for (const int k : each(p)) {
+      const int first = matrix.firstBeside(i >> 2);
+      const Quad<T>* done = matrix.panel(first);
+      for (const int k : each(first, p)) {
         const Quad<T> own = done[i];
         sum = {lessDot(sum.x, own, done[top]), lessDot(sum.y, own, done[top + 1]),
                lessDot(sum.z, own, done[top + 2]), lessDot(sum.w, own, done[top + 3])};
-        done += matrix.size - 4 * k - 4;
+        done += matrix.rowsEnd(k) - 4 * k - 4;
       }
       panel[i] = sum;
     }
@@ -162,8 +189,8 @@ KG_HD void eliminateEarlierPanels(const Team& team, const PackedMatrix<T>& matri
 }
 
 /// Replaces a positive definite matrix by its Cholesky factor, with the diagonal blocks inverted.
-template <class Team, class T>
-KG_HD void factorCholesky(const Team& team, const PackedMatrix<T>& matrix) {
+template <class Team, class T, bool B>
+KG_HD void factorCholesky(const Team& team, const PackedMatrix<T, B>& matrix) {
   for (int p = 0; p < matrix.panels(); ++p) {
     Quad<T>* panel = matrix.panel(p);
     const int top = 4 * p;
@@ -179,35 +206,42 @@ KG_HD void factorCholesky(const Team& team, const PackedMatrix<T>& matrix) {
       panel[top + 3] = block.d;
     }
     if constexpr (Team::kSerial) {
-      transformRows<0, 1>(panel, panel, top + 4, matrix.size, panel + top);
+      transformRows<0, 1>(panel, panel, top + 4, matrix.rowsEnd(p), panel + top);
     } else {
-      for (const int i : team.share(top + 4, matrix.size)) panel[i] = block.times(panel[i]);
+      for (const int i : team.share(top + 4, matrix.rowsEnd(p))) panel[i] = block.times(panel[i]);
     }
   }
   team.sync();
 }
 
 /// Replaces `x` by the solution for the right-hand side `x`. Both `x` and `scratch` are padded.
-template <class Team, class T>
-KG_HD void solveCholesky(const Team& team, const PackedMatrix<T>& factor, T* x, T* scratch) {
-  for (const int p : each(factor.panels())) {
+/// The panels [begin, end) must hold all of the blocks in which `x` is not zero; the rest of `x` is spent.
+template <class Team, class T, bool B>
+KG_HD void solveCholesky(const Team& team, const PackedMatrix<T, B>& factor, T* x, T* scratch, int begin,
+                         int end) {
+  for (const int p : each(begin, end)) {
     const Quad<T>* panel = factor.panel(p);
     team.sync();
     const Quad<T> solved = InverseBlock<T>::load(panel + 4 * p).times(quadsOf(x)[p]);
     if (team.lane == 0) quadsOf(scratch)[p] = solved;
-    for (const int i : team.share(4 * p + 4, factor.size)) x[i] = lessDot(x[i], panel[i], solved);
+    for (const int i : team.share(4 * p + 4, factor.rowsEnd(p))) x[i] = lessDot(x[i], panel[i], solved);
   }
-  for (int p = factor.panels() - 1; p >= 0; --p) {
+  for (int p = end - 1; p >= begin; --p) {
     team.sync();
     const Quad<T> solved = InverseBlock<T>::load(factor.panel(p) + 4 * p).transposeTimes(quadsOf(scratch)[p]);
     if (team.lane == 0) quadsOf(x)[p] = solved;
-    for (const int k : team.share(p)) {
+    for (const int k : team.share(factor.firstBeside(p), p)) {
       const Quad<T>* rows = factor.panel(k) + 4 * p;
       quadsOf(scratch)[k] = quadsOf(scratch)[k] + rows[0] * -solved.x + rows[1] * -solved.y +
                             rows[2] * -solved.z + rows[3] * -solved.w;
     }
   }
   team.sync();
+}
+
+template <class Team, class T, bool B>
+KG_HD void solveCholesky(const Team& team, const PackedMatrix<T, B>& factor, T* x, T* scratch) {
+  solveCholesky(team, factor, x, scratch, 0, factor.panels());
 }
 
 }  // namespace kinegraph

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "sim/dynamics/constants.hpp"
+#include "sim/base/limits.hpp"
 #include "sim/mjcf/body_draft.hpp"
 #include "sim/mjcf/visuals.hpp"
 
@@ -138,7 +138,8 @@ class TreeWriter {
  public:
   explicit TreeWriter(Compilation& compilation) : compilation_(compilation), model_(compilation.model) {}
 
-  void addBody(const BodyDraft& draft, int parent) {
+  void addBody(const BodyDraft& draft, int parent, bool parentMoves = false) {
+    if (!parentMoves) firstDofOfTree_ = model_.nv;
     const int id = static_cast<int>(model_.bodies.size());
     compilation_.add<Body>("body", model_.bodies, draft);
     Body& body = model_.bodies.back();
@@ -152,7 +153,7 @@ class TreeWriter {
     addAll("light", draft.lights, id, model_.lights);
     for (const auto& camera : draft.cameras) cameraNodes_.push_back(camera.node);
     for (const auto& light : draft.lights) lightNodes_.push_back(light.node);
-    for (const BodyDraft& child : draft.children) addBody(child, id);
+    for (const BodyDraft& child : draft.children) addBody(child, id, parentMoves || !draft.joints.empty());
   }
 
   void resolveTargets() {
@@ -179,6 +180,10 @@ class TreeWriter {
     model_.nv += dofCount(joint.type);
     if (model_.nv > kMostDofs) {
       draft.node->fail(fmt::format("the model has more degrees of freedom than the limit of {}", kMostDofs));
+    }
+    if (model_.nv - firstDofOfTree_ > kMostJoinedDofs) {
+      draft.node->fail(fmt::format("this tree of bodies has more degrees of freedom than the limit of {}",
+                                   kMostJoinedDofs));
     }
     compilation_.jointNodes.push_back(draft.node);
     appendPosition(model_.qpos0, joint, draft.reference);
@@ -208,6 +213,7 @@ class TreeWriter {
   Compilation& compilation_;
   Model& model_;
   std::vector<const Node*> cameraNodes_, lightNodes_;
+  int firstDofOfTree_ = 0;
 };
 
 void scaleToTotalMass(double total, Model& model) {

@@ -6,11 +6,9 @@
 
 #include "sim/device/device.hpp"
 #include "sim/motion/plan.hpp"
+#include "sim/rollout/simulator.hpp"
 
 namespace kinegraph {
-
-template <class T>
-class Simulator;
 
 /// All that fixes an optimiser's launches, besides the shape of its task.
 struct SearchShape {
@@ -40,6 +38,7 @@ struct PlanResult {
   SearchMemory memory;
   bool finite = false;  // else every world diverged
   int divergedWorlds = 0, mostContacts = 0;
+  ContactUse drivenDofs{};  // of a method that takes step Jacobians
   RunTiming timing;
   /// What outlives the plan, such as a policy; its type is the method's own. With it the plan may be
   /// costlier.
@@ -64,7 +63,8 @@ struct OptimizerSetup {
   const Task& task;
   const SearchShape& shape;
   const PipelineSettings& pipeline;
-  ProductForm products;  // never Auto
+  ProductForm products;    // never Auto
+  int drivenCapacity = 0;  // as a Linearization's
 };
 
 template <Method M, class T>

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -5,6 +7,9 @@
 
 namespace kinegraph {
 namespace {
+
+/// The rows' Jacobians are stored whole.
+constexpr size_t kMostJacobianEntries = 1U << 25U;
 
 template <class T>
 constexpr Bounds<T> kUnbounded{-kInfinity<T>, kInfinity<T>};
@@ -20,7 +25,7 @@ struct Draft {
   Coordinate<T> coordinate{.actuationLimit = kUnbounded<T>};
   CoordinateParameters<T> parameters{};  // of a row
   Row<T> row{.kind = RowKind::Linear};
-  std::vector<T> jacobian;  // of a dof or a linear row: [paddedDofs]
+  std::vector<T> jacobian;  // of a linear row: [paddedDofs]
   std::vector<ScalarConstraint<T>> constraints;
   std::vector<PackedActuator<T>> actuators;
 
@@ -58,6 +63,12 @@ class CoordinatePacker {
 
   int addRow(const Row<T>& row) {
     drafts_.push_back({.row = row});
+    if ((drafts_.size() - model_.nv) * model_.nv > kMostJacobianEntries) {
+      throw InputError({model_.path},
+                       fmt::format("the model's tendons, equalities and transmissions, times its degrees of "
+                                   "freedom, pass the limit of {}",
+                                   kMostJacobianEntries));
+    }
     if (row.kind == RowKind::Linear) drafts_.back().jacobian.resize(packed_.view.paddedDofs());
     return static_cast<int>(drafts_.size()) - 1;
   }
@@ -115,8 +126,6 @@ class CoordinatePacker {
       const Dof<T>& dof = packed_.dofs[i];
       const double rest = dof.kind == DofKind::Turn ? 0 : model_.qposSpring[dof.qposAddress];
       addPassive(i, joint, rest, rest, {dofWeight(i)});
-      drafts_[i].jacobian.resize(packed_.view.paddedDofs());
-      drafts_[i].jacobian[i] = 1;
       if (i == first) drafts_[i].coordinate.actuationLimit = boundsOf<T>(joint.actuatorForceRange);
       // With actuation off, MuJoCo drops the gravity compensation that goes through them too.
       if (!flags_.actuation) drafts_[i].coordinate.actuationLimit = {0, 0};
@@ -233,10 +242,9 @@ class CoordinatePacker {
     int c = kNone;
     if (isLinear(a.coordinate) && affine) {
       c = addRow({.kind = RowKind::Linear, .data = {T(poly[1] * b.rest - a.rest - poly[0])}});
-      for (int i = 0; i < model_.nv; ++i) {
-        const T ofB = b.coordinate == kNone ? 0 : drafts_[b.coordinate].jacobian[i];
-        drafts_[c].jacobian[i] = drafts_[a.coordinate].jacobian[i] - T(poly[1]) * ofB;
-      }
+      const auto entry = [&](int of, int i) { return of < model_.nv ? T(of == i) : drafts_[of].jacobian[i]; };
+      for (int i = 0; i < model_.nv; ++i)
+        drafts_[c].jacobian[i] = entry(a.coordinate, i) - T(poly[1]) * entry(b.coordinate, i);
     } else {
       c = addRow({.kind = RowKind::Coupling,
                   .first = a.coordinate,
@@ -381,11 +389,6 @@ class CoordinatePacker {
 
   void append(Draft<T>& draft, const std::vector<int>& placeOf) {
     const int place = static_cast<int>(packed_.coordinates.size());
-    const auto appendAll = [](auto& all, const auto& more) {
-      const int begin = static_cast<int>(all.size());
-      all.insert(all.end(), more.begin(), more.end());
-      return IndexRange{begin, static_cast<int>(all.size())};
-    };
     for (ScalarConstraint<T>& constraint : draft.constraints) {
       constraint.coordinate = place;
       const int begin = placeOf[constraint.block.begin];

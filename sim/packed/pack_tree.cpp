@@ -45,9 +45,8 @@ bool isPlainSlider(const Model& model, int index) {
   const auto isChild = [&](const Body& other) { return other.parent == index; };
   const Body& parent = model.bodies[body.parent];
   const bool onWorld = body.parent == 0 || (parent.parent == 0 && parent.jointCount == 0);
-  constexpr double kSameFrame = 1e-6;
-  if (body.jointCount == 0 || !onWorld || norm(body.inertialPose.pos) > kSameFrame ||
-      norm(body.inertialPose.quat.v) > kSameFrame || std::ranges::any_of(model.bodies, isChild)) {
+  if (body.jointCount == 0 || !onWorld || norm(body.inertialPose.quat.v) > kSameFrame ||
+      std::ranges::any_of(model.bodies, isChild)) {
     return false;
   }
   return std::all_of(&model.joints[body.firstJoint], &model.joints[body.firstJoint] + body.jointCount,
@@ -70,7 +69,7 @@ void packLinkBodies(const Model& model, const std::vector<Placement>& placements
   for (int i = static_cast<int>(model.bodies.size()) - 1; i >= 0; --i) {
     packed.linkBodies[i] = {.next = std::exchange(packed.links[placements[i].link].firstBody, i),
                             .inertialQuat = model.bodies[i].inertialPose.quat.as<T>(),
-                            .plainSlider = !packed.varied.has(Field::BodyIpos) && isPlainSlider(model, i)};
+                            .plainSlider = isPlainSlider(model, i)};
   }
 }
 

@@ -73,7 +73,9 @@ PackedModel<T> packModel(const Model& model, Contacts contacts, Variation varied
   PackedModel<T> packed{.view = viewOptions<T>(model), .varied = varied};
   packTree(model, packed);
   packCoordinates(model, packed);
+  packIslands(model, packed);
   if (contacts == Contacts::On) packPairs(model, packed);
+  packClumps(packed);
   packSteering(model, packed);
   Structure<T>& view = packed.view;
   bindArrays(packed, [](const auto& items) { return items.data(); }, view);

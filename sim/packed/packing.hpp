@@ -37,6 +37,11 @@ struct PackedModel {
   std::vector<Counterweight<T>> counterweights;
   std::vector<FluidBody<T>> fluidBodies;
   std::vector<Attachment<T>> bodies, geoms, sites;
+  std::vector<Tree> trees;
+  std::vector<Panel> massBand;
+  std::vector<RowReach> rowReaches;
+  std::vector<Clump<T>> clumps;
+  std::vector<int> treeRows, rowTrees, clumpColliders, clumpPairs;
 
   /// The frame at `pose` in a body. Needs packTree.
   Attachment<T> attach(int body, const Posed& pose) const {
@@ -45,6 +50,14 @@ struct PackedModel {
   Parameters<T> parameters() const { return {view.layout, reinterpret_cast<const T*>(row.data())}; }
   bool moves(int body) const { return links[bodies[body].link].lastDof != kNone; }
 };
+
+/// Gives the places that `more` took.
+template <class Item, class Items>
+IndexRange appendAll(std::vector<Item>& all, const Items& more) {
+  const int begin = static_cast<int>(all.size());
+  all.insert(all.end(), more.begin(), more.end());
+  return {begin, static_cast<int>(all.size())};
+}
 
 /// Points `view` at `place(each array)`, which gives where its items are kept, and sets their counts.
 template <class T, class Place>
@@ -62,6 +75,14 @@ void bindArrays(const PackedModel<T>& packed, const Place& place, Structure<T>& 
   view.pairCount = bind(packed.pairs, view.pairs);
   view.counterweightCount = bind(packed.counterweights, view.counterweights);
   view.fluidBodyCount = bind(packed.fluidBodies, view.fluidBodies);
+  view.treeCount = bind(packed.trees, view.trees);
+  view.clumpCount = bind(packed.clumps, view.clumps);
+  bind(packed.massBand, view.massBand);
+  bind(packed.rowReaches, view.rowReaches);
+  bind(packed.treeRows, view.treeRows);
+  bind(packed.rowTrees, view.rowTrees);
+  bind(packed.clumpColliders, view.clumpColliders);
+  bind(packed.clumpPairs, view.clumpPairs);
   bind(packed.levelLinks, view.levelLinks);
   bind(packed.joints, view.joints);
   bind(packed.dofs, view.dofs);
@@ -102,9 +123,17 @@ void packSteering(const Model& model, PackedModel<T>& packed);
 template <class T>
 void packCoordinates(const Model& model, PackedModel<T>& packed);
 
+/// Trees, and the rows that act on them.
+template <class T>
+void packIslands(const Model& model, PackedModel<T>& packed);
+
 /// The pairs of geoms that may touch, and their contact laws.
 template <class T>
 void packPairs(const Model& model, PackedModel<T>& packed);
+
+/// Clumps, if the pairs are many enough for them to pay.
+template <class T>
+void packClumps(PackedModel<T>& packed);
 
 /// The rest of the layout, and the row. It comes last.
 template <class T>

@@ -6,6 +6,7 @@
 // degrees of freedom, and each of the rest is a *row* with a Jacobian, such as a tendon's length.
 #pragma once
 
+#include "sim/math/packed_matrix.hpp"
 #include "sim/math/spatial.hpp"
 #include "sim/packed/parameters.hpp"
 #include "sim/packed/shape.hpp"
@@ -55,13 +56,17 @@ struct Link {
   IndexRange joints;
   int firstBody;
   int mocap;  // its place among the mocap bodies (those that move, if any do), or kNone
+  int tree;   // or kNone
 };
+
+/// How near, in metres or as a quaternion, an inertial frame counts as its body's own.
+constexpr double kSameFrame = 1e-6;
 
 template <class T>
 struct LinkBody {
   int next;  // in the same link, or kNone
   Quat<T> inertialQuat;
-  bool plainSlider;  // MuJoCo gives it the inverse weight of its mass alone
+  bool plainSlider;  // while centred, MuJoCo gives it the inverse weight of its mass alone
 };
 
 template <class T>
@@ -81,7 +86,7 @@ struct Dof {
   int qposAddress;  // of a Turn, its quaternion's
   int component;    // 0 to 2 within a FreeSlide or Turn triple, else 0
   int parent;       // or kNone
-  int link, root, parentLink;
+  int link, root, parentLink, tree;
   IndexRange moves;      // the links that it moves
   IndexRange ancestors;  // into Structure::ancestors, itself first
   int descendantsEnd;
@@ -101,6 +106,21 @@ struct DofSource {
 /// The dofs [begin, end), each the parent of the next.
 struct alignas(16) Chain {
   int parent, begin, end;
+};
+
+/// The dofs below one dof that has no parent: a block of M. A small model counts as one tree, and is solved
+/// whole.
+struct Tree {
+  IndexRange dofs;
+  IndexRange rows;  // that can act on it, into Structure::treeRows
+  int firstNumber;  // of its block, where each tree has a DenseMatrix
+  bool actuated;    // set only for a model with islands
+};
+
+/// Where a row's Jacobian can be other than zero.
+struct RowReach {
+  IndexRange trees;  // into Structure::rowTrees
+  IndexRange dofs;   // from the first of those to the last, in whole quads
 };
 
 /// Of a polynomial whose linear coefficient is in CoordinateParameters.
@@ -209,6 +229,13 @@ struct GeomPair {
   T reach;  // they cannot touch if their centres (or a plane and a centre) are further apart
 };
 
+/// Colliders that the broad phase bounds together: all of one tree, or one that no dof moves.
+template <class T>
+struct Clump {
+  IndexRange colliders;  // into Structure::clumpColliders
+  T margin;              // enough for each of its pairs with itself or a later clump
+};
+
 /// The contact parameters of a pair.
 template <class T>
 struct PairLaw {
@@ -255,6 +282,12 @@ struct Structure {
   int bodyCount, geomCount, siteCount, tendonCount;
   int movingMocapCount;
   int steeringCount;  // see kinematics/steering.hpp; their activations and controls come last
+  int treeCount;
+  int actuatedDofs;                  // of the trees that are marked so
+  int massQuads;                     // of M's band
+  int apartQuads;                    // hold the islands' Hessians while no contact joins two trees
+  int squareNumbers;                 // of a DenseMatrix for each tree
+  int clumpCount, movingClumpCount;  // zero unless the broad phase sweeps; the moving ones come first
   ParameterLayout layout;
 
   Integrator integrator;
@@ -298,8 +331,19 @@ struct Structure {
   const Attachment<T>* geoms;
   const Attachment<T>* sites;
 
+  const Tree* trees;
+  // These four are empty but for a model with islands.
+  const Panel* massBand;
+  const RowReach* rowReaches;
+  const int *treeRows, *rowTrees;
+
+  const Clump<T>* clumps;
+  const int* clumpColliders;
+  const int* clumpPairs;  // [movingClumpCount][clumpCount] and one more: where the pairs of two clumps start
+
   /// Vectors over the dofs are padded with zeros to this length.
   KG_HD int paddedDofs() const { return (nv + 3) & ~3; }
+  KG_HD bool hasIslands() const { return treeCount > 1; }
   KG_HD int coordinateCount() const { return nv + rowCount; }
   KG_HD int axisCount() const { return nv + steeringCount; }
   /// Of the moving mocap bodies' poses in a state row.

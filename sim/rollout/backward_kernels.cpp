@@ -14,10 +14,14 @@ KG_HD void BackwardKernel<T, V>::operator()(const Team& team, int item, std::byt
   pass.a.contactJacobians = contactJacobians + static_cast<size_t>(world) * slot.capacity();
   const StepRows<T> rows(slot.m, slot.states, slot.index, world);
   pass.prepare(team, rows, slot.evaluation(), slot.softQacc(world));
-  for (int seed = seeds.range.begin + item % seeds.teams; seed < seeds.range.end; seed += seeds.teams) {
+  const DrivenDofs driven = V == Variant::General ? seeds.driven[world] : DrivenDofs{};
+  const int begin = seeds.range.begin - (seeds.range.begin > 0 ? driven.idle : 0);
+  const int end = seeds.range.end - driven.columnsDropped();
+  for (int seed = begin + item % seeds.teams; seed < end; seed += seeds.teams) {
     const int offset = seed * slot.m.gradientSize();
+    const int next = seeds.unit ? -(V == Variant::General ? driven.column(seed) : seed) : offset;
     const StepGradients<T> gradients{seeds.own(0, world) + offset, seeds.inner(0, world) + offset,
-                                     seeds.inner.stepStride, seeds.next(0, world) + offset};
+                                     seeds.inner.stepStride, seeds.next(0, world) + next};
     const T* byQacc = seeds.byQacc(0, world);
     pass.run(team, rows, gradients, slot.evaluation(),
              byQacc == nullptr ? nullptr : byQacc + seed * pass.e.solves() * slot.m.nv);
@@ -31,13 +35,16 @@ KG_HD void PositionRowsKernel<T>::operator()(const Team& team, int world, std::b
   const StepRows<T> rows(m, slots.states, slots.index, world);
   const int width = m.gradientSize();
   T* jacobian = seeds.own(0, world);
-  for (int i = 0; i < m.nv; ++i) {
+  const DrivenDofs driven = seeds.driven[world];
+  const int count = m.nv - driven.idle;
+  for (int row = 0; row < count; ++row) {
+    const int i = driven.column(row);
     const Dof<T>& dof = m.dofs[i];
     for (int j = dof.kind == DofKind::Turn ? i - dof.component : i; j <= dof.jointEnd; ++j) {
-      const PositionAdjoint<T> by = pullBackPosition(rows, 0, 0, j, seeds.next(0, world) + i * width);
+      const PositionAdjoint<T> by = pullBackPosition(rows, 0, 0, j, seeds.next(0, world) - i);
       for (const int column : team.share(width)) {
-        jacobian[i * width + column] +=
-            by.rate * jacobian[(m.nv + j) * width + column] + (column == j ? by.start : 0);
+        jacobian[row * width + column] +=
+            by.rate * jacobian[(count + row + j - i) * width + column] + (column == j ? by.start : 0);
       }
     }
   }
@@ -46,6 +53,7 @@ KG_HD void PositionRowsKernel<T>::operator()(const Team& team, int world, std::b
 KG_DEFINE_VARIANTS(BackwardKernel);
 KG_DEFINE_BOTH(ClearRowsKernel);
 KG_DEFINE_BOTH(EffortKernel);
+KG_DEFINE_BOTH(FindDrivenKernel);
 KG_DEFINE_BOTH(PositionRowsKernel);
 
 }  // namespace kinegraph

@@ -68,6 +68,7 @@ struct IntegrateKernel {
   static constexpr const char* kName = "integrate";
   static constexpr Stage kStage = Stage::Integrate;
   static constexpr bool kSharedOnly = V == Variant::Lean, kTuned = kSharedOnly && sizeof(T) == 4;
+  static constexpr bool kVectorized = sizeof(T) == 4;
   static constexpr int kMaxBlockSize = kTuned ? 640 : 256;
 
   SlotAddress<T> slots;
@@ -116,6 +117,10 @@ struct Seeds {
   IndexRange range;
   int teams;         // that share one world's seeds
   Series<T> byQacc;  // [solves][nv] a seed; may be null
+  /// Seed j is the row that is 1 at reduced column j. `next` points at a 1 among zeros, and `range` counts
+  /// whole columns.
+  bool unit = false;
+  DrivenTable driven;
 };
 
 template <class T>

@@ -10,12 +10,14 @@
 namespace kinegraph {
 namespace {
 
-/// Room for a robot that lies on the ground, and never more than its pairs can give.
+/// Room for a robot that lies on the ground, or for each tree of a scene to stand on it, and never more than
+/// its pairs can give.
 template <class T>
 int estimateCapacity(const Structure<T>& m) {
   const int perPair = m.generalShapes ? kMaxPairContacts : 2;
   const int likely = std::clamp(roundUp(m.colliderCount * (m.generalShapes ? 2 : 1), 4), 16, 48);
-  return static_cast<int>(std::min<int64_t>(likely, static_cast<int64_t>(m.pairCount) * perPair));
+  const int standing = m.hasIslands() ? 6 * m.treeCount : 0;
+  return static_cast<int>(std::min<int64_t>(likely + standing, static_cast<int64_t>(m.pairCount) * perPair));
 }
 
 /// Adds the Lean build of a kernel where the model allows it and its workspace fits in shared memory, and
@@ -49,11 +51,18 @@ void enqueueStepBackward(LaunchList& list, const Rollout<T>& rollout, int step,
   }
 }
 
+/// Row i of the identity starts i places before the 1.
 template <class T>
-std::vector<T> identityRows(const Structure<T>& m) {
-  std::vector<T> rows(m.tangentSize() * m.gradientSize());
-  for (int i = 0; i < m.tangentSize(); ++i) rows[i * m.gradientSize() + i] = 1;
+std::vector<T> unitRows(const Structure<T>& m) {
+  std::vector<T> rows(m.tangentSize() + m.gradientSize() + 1);
+  rows[m.tangentSize()] = 1;
   return rows;
+}
+
+/// The estimate is for the robot and two free bodies.
+template <class T>
+int drivenCapacityOf(const Structure<T>& m, int asked) {
+  return m.hasIslands() ? std::min(m.nv, asked > 0 ? asked : m.actuatedDofs + 12) : m.nv;
 }
 
 }  // namespace
@@ -225,13 +234,33 @@ void Gradient<T>::enqueueSteps(LaunchList& list, int first, int count) const {
 }
 
 template <class T>
-Linearization<T>::Linearization(const Simulator<T>& simulator, int points, int worldsPerStep)
-    : rollout_(simulator, points, 1, Tape::On, {.worldsPerStep = worldsPerStep}),
-      jacobians_(simulator.device(), 1, points,
-                 simulator.model().tangentSize() * simulator.model().gradientSize()),
-      stageRows_(simulator.device(), simulator.model().evaluations() - 1, points, jacobians().width),
-      identity_(simulator.device(), identityRows(simulator.model())),
-      contactJacobians_(simulator.device(), static_cast<size_t>(points) * simulator.contactCapacity()) {}
+Linearization<T>::Linearization(const Simulator<T>& simulator, int steps, int motions, int drivenCapacity)
+    : motions_(motions),
+      drivenCapacity_(drivenCapacityOf(simulator.model(), drivenCapacity)),
+      rollout_(simulator, steps * motions, 1, Tape::On, {.worldsPerStep = motions}),
+      driven_(simulator.device(), 1, motions, DrivenTable::kList + drivenCapacity_),
+      jacobians_(simulator.device(), 1, steps * motions,
+                 (2 * drivenCapacity_ + simulator.model().na) * simulator.model().gradientSize()),
+      stageRows_(simulator.device(), simulator.model().evaluations() - 1, steps * motions, jacobians().width),
+      unitRows_(simulator.device(), unitRows(simulator.model())),
+      contactJacobians_(simulator.device(),
+                        static_cast<size_t>(steps) * motions * simulator.contactCapacity()) {}
+
+template <class T>
+DrivenTable Linearization<T>::driven() const {
+  const Structure<T>& m = rollout_.simulator().model();
+  return m.hasIslands() ? DrivenTable{driven_.view(), motions_, m.nv} : DrivenTable{};
+}
+
+template <class T>
+ContactUse Linearization<T>::drivenUse() const {
+  ContactUse use{0, drivenCapacity_};
+  if (!rollout_.simulator().model().hasIslands()) return use;
+  const std::vector<int> rows = driven_.download();
+  for (size_t i = DrivenTable::kMost; i < rows.size(); i += driven_.view().width)
+    use.most = std::max(use.most, rows[i]);
+  return use;
+}
 
 template <class T>
 void Linearization<T>::enqueue(LaunchList& list) const {
@@ -242,14 +271,20 @@ void Linearization<T>::enqueue(LaunchList& list) const {
   // Each team prepares its point anew, which pays only while a GPU has idle lanes.
   constexpr int kLanesToFillGpu = 1 << 16;
   const int teams = simulator.device().info().isGpu() ? kLanesToFillGpu / simulator.lanes() / points : 1;
-  const Seeds<T> seeds{jacobians(),
-                       {identity_.data(), 0, 0},
-                       stageRows_.view(),
-                       range,
-                       std::max(1, std::min(teams, range.size()))};
+  const Seeds<T> seeds{.own = jacobians(),
+                       .next = {unitRows_.data() + m.tangentSize()},
+                       .inner = stageRows_.view(),
+                       .range = range,
+                       .teams = std::max(1, std::min({teams, range.size(), 2 * drivenCapacity_ + m.na})),
+                       .unit = true,
+                       .driven = driven()};
   const LaunchShape shape{.items = points, .lanes = kWarpSize, .chained = seeds.teams == 1};
 
   rollout_.enqueueForward(list);
+  if (m.hasIslands()) {
+    list.add(FindDrivenKernel<T>{m, rollout_.contacts(), points, seeds.driven},
+             {motions_, kWarpSize, roundUp(m.treeCount, Arena::kAlignment)});
+  }
   list.add(ClearRowsKernel<T>{jacobians()}, shape);
   enqueueStepBackward(list, rollout_, 0, contactJacobians_.data(), seeds, shape.chained);
   if (range.begin > 0) list.add(PositionRowsKernel<T>{slotOf(rollout_, 0), seeds}, shape);

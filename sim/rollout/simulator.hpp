@@ -14,6 +14,7 @@
 #include "sim/packed/contact.hpp"
 #include "sim/packed/device_model.hpp"
 #include "sim/packed/shape_assets.hpp"
+#include "sim/rollout/driven_dofs.hpp"
 
 namespace kinegraph {
 
@@ -25,14 +26,14 @@ struct WorldStatus {
   int unconvergedSteps;  // at which the solver ran out of iterations
 };
 
-/// The most contacts that a world had in some run, and the room that there was for them.
+/// The most contacts, or driven dofs, that a world had in some run, and the room that there was for them.
 struct ContactUse {
   int most, capacity;
 
   bool fits() const { return most <= capacity; }
 };
 
-/// Repeats `attempt(capacity)`, which gives a ContactUse, with more room until no contact was dropped.
+/// Repeats `attempt(capacity)`, which gives a ContactUse, with more room until nothing was dropped.
 template <class Attempt>
 void retryOnOverflow(int capacity, const Attempt& attempt) {
   for (ContactUse use = attempt(capacity); !use.fits();) use = attempt(roundUp(use.most + use.most / 4, 4));
@@ -164,23 +165,30 @@ class Gradient {
 template <class T>
 class Linearization {
  public:
-  /// Where the points are the steps of several worlds, those of one step lie side by side.
-  Linearization(const Simulator<T>& simulator, int points, int worldsPerStep = 0);
+  /// The points are the steps of `motions` motions, and those of one step lie side by side.
+  /// `drivenCapacity` is for the driven dofs of one motion; 0 estimates it.
+  Linearization(const Simulator<T>& simulator, int steps, int motions, int drivenCapacity);
 
   Series<T> states() const { return rollout_.states(); }
   Series<T> controls() const { return rollout_.controls(); }
   ContactUse contactUse() const { return rollout_.contactUse(); }
 
-  /// jacobians()(0, point) is [A B], of shape [tangentSize][gradientSize]: a gradient row for each component
-  /// of the next state's tangent.
+  DrivenTable driven() const;
+  /// Over all runs; it waits.
+  ContactUse drivenUse() const;
+
+  /// jacobians()(0, point) is [A B]: a whole gradient row for each reduced column of the next state's
+  /// tangent.
   Series<T> jacobians() const { return jacobians_.view(); }
 
   void enqueue(LaunchList& list) const;
 
  private:
+  int motions_, drivenCapacity_;
   Rollout<T> rollout_;
+  SeriesBuffer<int> driven_;
   SeriesBuffer<T> jacobians_, stageRows_;
-  Buffer<T> identity_;
+  Buffer<T> unitRows_;
   Buffer<ContactJacobian<T>> contactJacobians_;
 };
 

@@ -39,6 +39,8 @@ KG_HD void integrateSlot(const Team& team, const Slot<T>& slot, int world, std::
   if (team.lane != 0) return;
   WorldStatus sum = slot.index == 0 ? WorldStatus{0, kNone, 0} : status;
   sum.mostContacts = greater(sum.mostContacts, slot.contactsFound(world));
+  if (pass.e.hasIslands())
+    sum.mostContacts = greater(sum.mostContacts, pass.e.islands.summary->capacityNeeded);
   if (!outcome.sane && sum.divergedAt == kNone) sum.divergedAt = slot.step();
   sum.unconvergedSteps += !outcome.converged;
   status = sum;

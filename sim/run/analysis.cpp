@@ -137,17 +137,22 @@ Rows trackingGains(const Task& task, const Plan& motion) {
     const Simulator<double> simulator(*cpu, *simulatedModel(task), capacity);
     DeviceTask<double> deviceTask(simulator, tracking, motion.steps());
     deviceTask.cost().update(tracking, 0);
-    IlqgSolver<double> solver(deviceTask, 1, tracking.interval);
-    uploadWorld(*cpu, solver.plans().states, 0, motion.states.values);
-    uploadWorld(*cpu, solver.plans().controls, 0, motion.controls.values);
-    solver.dampings().upload(std::array{1e-3});
-    const Buffer<int> itself(*cpu, 1);
-    LaunchList list;
-    solver.enqueueAdopt(list, solver.plans(), itself.data());
-    solver.enqueueBackward(list);
-    run(*cpu, list);
-    gains = solver.download(0).gains;
-    return solver.linearization().contactUse();
+    ContactUse contacts{};
+    retryOnOverflow(0, [&](int drivenCapacity) {
+      IlqgSolver<double> solver(deviceTask, 1, tracking.interval, drivenCapacity);
+      uploadWorld(*cpu, solver.plans().states, 0, motion.states.values);
+      uploadWorld(*cpu, solver.plans().controls, 0, motion.controls.values);
+      solver.dampings().upload(std::array{1e-3});
+      const Buffer<int> itself(*cpu, 1);
+      LaunchList list;
+      solver.enqueueAdopt(list, solver.plans(), itself.data());
+      solver.enqueueBackward(list);
+      run(*cpu, list);
+      gains = solver.download(0).gains;
+      contacts = solver.linearization().contactUse();
+      return solver.linearization().drivenUse();
+    });
+    return contacts;
   });
   return controlGains(tracking, gains);
 }

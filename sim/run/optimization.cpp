@@ -53,6 +53,18 @@ std::string activityOf(const Task& task, const Progress& progress) {
       progress.committed.intervals * task.intervalSeconds(), task.intervals() * task.intervalSeconds());
 }
 
+/// For its lifetime.
+class ScopedStopCheck {
+ public:
+  ScopedStopCheck(Device& device, const StopCheck& stops) : device_(device) { device.stopCheck = stops; }
+  ScopedStopCheck(const ScopedStopCheck&) = delete;
+  ScopedStopCheck& operator=(const ScopedStopCheck&) = delete;
+  ~ScopedStopCheck() { device_.stopCheck = nullptr; }
+
+ private:
+  Device& device_;
+};
+
 /// Of a size that suits a saved run.
 History historyOf(const std::vector<SharedIteration>& iterations) {
   History history(kMostHistoryBytes, kMostHistoryEntries);
@@ -148,7 +160,7 @@ Optimization::Optimization(Problem problem, const Execution& execution) : impl_(
 
 Optimization::~Optimization() = default;
 
-std::shared_ptr<const Iteration> Optimization::iterate() {
+std::shared_ptr<const Iteration> Optimization::iterate(const StopCheck& stops) {
   const Task& task = impl_->task;
   Progress& progress = impl_->progress;
   const Schedule schedule = impl_->schedule();
@@ -160,8 +172,13 @@ std::shared_ptr<const Iteration> Optimization::iterate() {
   iteration->activity = activityOf(task, progress);
   const PlanRequest request{task, progress.plan, progress.memory, progress.committed.intervals,
                             impl_->key(kDraws)};
-  advance(task, schedule, impl_->key(kGuess), impl_->improve(impl_->nextShape(), request, *iteration),
-          progress);
+  try {
+    const ScopedStopCheck scope(impl_->cache->device(), stops);
+    advance(task, schedule, impl_->key(kGuess), impl_->improve(impl_->nextShape(), request, *iteration),
+            progress);
+  } catch (const Stopped&) {
+    return nullptr;
+  }
 
   if (progress.best.cost() != judgedCost) impl_->verdicts.reset();
   iteration->termLosses = progress.termLosses(task);

@@ -55,7 +55,8 @@ class Optimization {
   Optimization(Problem problem, const Execution& execution);
   ~Optimization();
 
-  std::shared_ptr<const Iteration> iterate();
+  /// Null if `stops` cut it short, which only the CPU heeds; the next call then does the same iteration.
+  std::shared_ptr<const Iteration> iterate(const StopCheck& stops = {});
 
   /// Whether the motion is whole and as good as `optimize` would leave it. Iterating further improves it.
   bool finished() const;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/policy/network/products.hpp"
 
@@ -48,7 +49,7 @@ std::unique_ptr<Optimizer> OptimizerCache::build(const Task& task, const SearchS
   return withPrecision(execution_.precision, [&]<class T>(T) {
     constexpr auto kMakers = makers<T>(std::make_index_sequence<kMethods.size()>());
     return kMakers[static_cast<int>(shape.method)](
-        {std::get<Simulator<T>>(simulator_), task, shape, execution_.pipeline, products_});
+        {std::get<Simulator<T>>(simulator_), task, shape, execution_.pipeline, products_, drivenCapacity_});
   });
 }
 
@@ -74,6 +75,21 @@ void OptimizerCache::configure(const PipelineSettings& settings) {
   execution_.pipeline = settings;
 }
 
+PlanResult OptimizerCache::improveOnce(const SearchShape& shape, const PlanRequest& request,
+                                       std::vector<Message>& messages) {
+  try {
+    select(request.task, shape);
+  } catch (const BlockSizeError& error) {
+    execution_.pipeline.blockSize.fill(kAutoBlockSize);
+    messages.push_back({error.what(), "Every block size is now auto."});
+    select(request.task, shape);
+  }
+  PlanResult result = current()->improve(request);
+  if (const auto& finding = current()->pipeline().status().finding)
+    messages.push_back(describe(*finding, request));
+  return result;
+}
+
 PlanResult OptimizerCache::improve(const SearchShape& shape, const PlanRequest& request,
                                    std::vector<Message>& messages) {
   PlanResult result;
@@ -84,16 +100,16 @@ PlanResult OptimizerCache::improve(const SearchShape& shape, const PlanRequest& 
           result.mostContacts, contactCapacity_, capacity)});
       buildSimulator(capacity);
     }
-    try {
-      select(request.task, shape);
-    } catch (const BlockSizeError& error) {
-      execution_.pipeline.blockSize.fill(kAutoBlockSize);
-      messages.push_back({error.what(), "Every block size is now auto."});
-      select(request.task, shape);
-    }
-    result = current()->improve(request);
-    if (const auto& finding = current()->pipeline().status().finding)
-      messages.push_back(describe(*finding, request));
+    retryOnOverflow(drivenCapacity_, [&](int dofs) {
+      if (dofs != std::exchange(drivenCapacity_, dofs)) {
+        messages.push_back({fmt::format(
+            "A motion moved {} degrees of freedom, with room for {}; the iteration was repeated with more.",
+            result.drivenDofs.most, result.drivenDofs.capacity)});
+        optimizers_.clear();
+      }
+      result = improveOnce(shape, request, messages);
+      return result.drivenDofs;
+    });
     return ContactUse{result.mostContacts, contactCapacity_};
   });
   return result;

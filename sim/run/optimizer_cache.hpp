@@ -18,8 +18,8 @@ class OptimizerCache {
   ProductForm products() const { return products_; }
   int contactCapacity() const { return contactCapacity_; }
 
-  /// One iteration. If contacts overflow, it grows their buffers, says so in `messages` and repeats.
-  /// What a checked run finds goes there too, as do block sizes that these kernels cannot take.
+  /// One iteration. If contacts or driven dofs overflow, it grows their buffers, says so in `messages` and
+  /// repeats. What a checked run finds goes there too, as do block sizes that these kernels cannot take.
   PlanResult improve(const SearchShape& shape, const PlanRequest& request, std::vector<Message>& messages);
 
   /// Makes the optimiser ready, and the one that `current` gives.
@@ -43,13 +43,15 @@ class OptimizerCache {
   };
 
   void buildSimulator(int contactCapacity);
+  PlanResult improveOnce(const SearchShape& shape, const PlanRequest& request,
+                         std::vector<Message>& messages);
   std::unique_ptr<Optimizer> build(const Task& task, const SearchShape& shape) const;
 
   Execution execution_;
   std::shared_ptr<const Model> model_;
   std::unique_ptr<Device> device_;
   ProductForm products_;
-  int contactCapacity_ = 0;
+  int contactCapacity_ = 0, drivenCapacity_ = 0;
   std::variant<std::monostate, Simulator<float>, Simulator<double>> simulator_;
   std::list<Entry> optimizers_;  // the latest first
 };

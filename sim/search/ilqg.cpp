@@ -18,7 +18,7 @@ class Ilqg final : public Search<T> {
   explicit Ilqg(const OptimizerSetup<T>& setup)
       : Search<T>(setup, Tape::Off),
         shape_(setup.shape),
-        solver_(this->deviceTask_, setup.shape.starts, setup.task.intervalSeconds()),
+        solver_(this->deviceTask_, setup.shape.starts, setup.task.intervalSeconds(), setup.drivenCapacity),
         lineSearch_(this->deviceTask_, setup.shape.starts * kStepSizes, Tape::Off),
         kept_(setup.simulator.device(), setup.shape.intervals + 1, setup.shape.starts,
               setup.task.actionSpace.size()),
@@ -72,6 +72,7 @@ class Ilqg final : public Search<T> {
 
   void collect(const PlanRequest& /*request*/, PlanResult& result) override {
     this->count(lineSearch_, result);
+    result.drivenDofs = solver_.linearization().drivenUse();
     const std::vector<T> costs = solver_.costs();
     const int best = cheapest(costs);
     result.finite = isFinite(costs[best]);

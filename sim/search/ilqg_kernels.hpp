@@ -1,4 +1,5 @@
 // Iterative LQG with bounded actions (Tassa, Mansard and Todorov, 2014), for several starts side by side.
+// Each start's matrices are over the Columns as its driven dofs reduce them; only the gains are whole.
 #pragma once
 
 #include "sim/motion/plan_kernels.hpp"
@@ -51,6 +52,7 @@ struct ChainSteps {
   };
 
   Horizon<T> horizon;
+  DrivenTable driven;
   int starts, jacobianWidth;
   Series<T> jacobians;    // at the point step * starts + start
   Series<T> transitions;  // [intervals][starts][Matrix of states by columns]
@@ -58,7 +60,8 @@ struct ChainSteps {
   template <class Team>
   KG_HD void operator()(const Team& team, int item, std::byte* memory) const {
     const int k = item / starts, start = item % starts;
-    const Columns& columns = horizon.columns;
+    const DrivenDofs dofs = driven[start];
+    const Columns columns = horizon.columns.less(dofs.columnsDropped());
     const int tangent = columns.tangent, width = columns.count();
     Arena arena(memory);
     const Matrix<T> result(transitions(k, start), width), spare = Workspace(arena, columns).spare;
@@ -68,7 +71,7 @@ struct ChainSteps {
     }
     for (int step = 0; step < horizon.hold; ++step) {
       const T* jacobian = jacobians(0, (k * horizon.hold + step) * starts + start);
-      const auto byState = [&](int i, int j) { return jacobian[i * jacobianWidth + j]; };
+      const auto byState = [&](int i, int j) { return jacobian[i * jacobianWidth + dofs.column(j)]; };
       const auto byControl = [&](int i, int j) {
         const bool before = j < columns.states();
         const ActionMap<T>& action = horizon.actions[j - (before ? tangent : columns.states())];
@@ -105,13 +108,15 @@ struct Riccati {
   static constexpr int kMaxBlockSize = 256;
 
   struct Workspace {
+    Columns columns;
     Matrix<double> q;        // the Hessian by the Columns; between intervals its corner is the value's
     Matrix<double> product;  // the value's Hessian times the transition; then the gain
     double *gradient, *valueGradient;
     BoxQp qp;
 
-    KG_HD Workspace(Arena& arena, const Columns& columns)
-        : q(arena, columns.count(), columns.count()),
+    KG_HD Workspace(Arena& arena, const Columns& reduced)
+        : columns(reduced),
+          q(arena, columns.count(), columns.count()),
           product(arena, greater(columns.states(), columns.actions), columns.count()),
           gradient(arena.take<double>(columns.count())),
           valueGradient(arena.take<double>(columns.states())),
@@ -119,6 +124,7 @@ struct Riccati {
   };
 
   Horizon<T> horizon;
+  DrivenTable driven;
   T intervalSeconds;
   Series<T> actions, transitions, costGradients, costHessians;
   const T* dampings;
@@ -126,11 +132,11 @@ struct Riccati {
 
   template <class Team>
   KG_HD void operator()(const Team& team, int start, std::byte* memory) const {
-    const int n = horizon.columns.states(), last = horizon.intervals;
     Arena arena(memory);
-    const Workspace work(arena, horizon.columns);
-    work.product.clearPadding(team, n, horizon.columns.count());
-    const Matrix<T> hessian(costHessians(last, start), horizon.columns.count());
+    const Workspace work(arena, horizon.columns.less(driven[start].columnsDropped()));
+    const int n = work.columns.states(), last = horizon.intervals;
+    work.product.clearPadding(team, n, work.columns.count());
+    const Matrix<T> hessian(costHessians(last, start), work.columns.count());
     for (const int i : team.share(n)) {
       work.valueGradient[i] = costGradients(last, start)[i];
       for (int j = 0; j <= i; ++j) work.q(i, j) = work.q(j, i) = hessian(i, j);
@@ -147,7 +153,7 @@ struct Riccati {
   /// Q = cost + F' V F.
   template <class Team>
   KG_HD void expand(const Team& team, const Workspace& work, int k, int start) const {
-    const int n = horizon.columns.states(), width = horizon.columns.count();
+    const int n = work.columns.states(), width = work.columns.count();
     const Matrix<T> transition(transitions(k, start), width), hessian(costHessians(k, start), width);
     for (const int j : team.share(width)) {
       double sum = costGradients(k, start)[j];
@@ -165,7 +171,10 @@ struct Riccati {
   /// The best change of action within its bounds, and the gain of the actions that are not held there.
   template <class Team>
   KG_HD void minimise(const Team& team, const Workspace& work, int k, int start, double damping) const {
-    const int n = horizon.columns.states(), m = horizon.columns.actions;
+    const int n = work.columns.states(), m = work.columns.actions;
+    const DrivenDofs dofs = driven[start];
+    T* gain = gains(k, start);
+    for (const int i : team.share(dofs.idle > 0 ? gains.width : 0)) gain[i] = 0;
     for (const int i : team.share(m)) {
       const T action = actions(k + 1, start)[i];
       work.qp.bounds[i] = {horizon.actions[i].bounds.low - action, horizon.actions[i].bounds.high - action};
@@ -175,7 +184,8 @@ struct Riccati {
     for (const int j : team.share(n)) {
       for (int i = 0; i < m; ++i) work.product(i, j) = work.qp.held[i] ? 0 : -work.q(n + i, j);
       solveCholesky(work.qp.factor, m, &work.product(0, j), work.product.stride);
-      for (int i = 0; i < m; ++i) gains(k, start)[i * n + j] = finiteOrZero(work.product(i, j));
+      for (int i = 0; i < m; ++i)
+        gain[i * horizon.columns.states() + dofs.column(j)] = finiteOrZero(work.product(i, j));
     }
     team.sync();
   }
@@ -183,7 +193,7 @@ struct Riccati {
   /// The value under that policy. Where K is not zero, Quu K + Qux = -damping K, which shortens the sums.
   template <class Team>
   KG_HD void contract(const Team& team, const Workspace& work, double damping) const {
-    const int n = horizon.columns.states(), m = horizon.columns.actions;
+    const int n = work.columns.states(), m = work.columns.actions;
     const auto coupling = [&](int j, int i) { return work.q(n + i, j) - damping * work.product(i, j); };
     for (const int j : team.share(n)) {
       double sum = work.gradient[j];

@@ -5,7 +5,8 @@
 namespace kinegraph {
 
 template <class T>
-IlqgSolver<T>::IlqgSolver(const DeviceTask<T>& deviceTask, int starts, double intervalSeconds)
+IlqgSolver<T>::IlqgSolver(const DeviceTask<T>& deviceTask, int starts, double intervalSeconds,
+                          int drivenCapacity)
     : deviceTask_(&deviceTask),
       starts_(starts),
       intervalSeconds_(static_cast<T>(intervalSeconds)),
@@ -15,12 +16,13 @@ IlqgSolver<T>::IlqgSolver(const DeviceTask<T>& deviceTask, int starts, double in
       termCosts_(deviceTask.device(), deviceTask.intervals() + 1, starts, deviceTask.termCount()),
       costs_(deviceTask.device(), starts),
       dampings_(deviceTask.device(), starts),
-      linearization_(deviceTask.simulator(), deviceTask.horizon().steps() * starts, starts),
+      linearization_(deviceTask.simulator(), deviceTask.horizon().steps(), starts, drivenCapacity),
+      widest_(deviceTask.columns().less(linearization_.driven().leastColumnsDropped())),
       transitions_(deviceTask.device(), deviceTask.intervals(), starts,
-                   Matrix<T>::size(deviceTask.columns().states(), deviceTask.columns().count())),
-      costGradients_(deviceTask.device(), deviceTask.intervals() + 1, starts, deviceTask.columns().count()),
+                   Matrix<T>::size(widest_.states(), widest_.count())),
+      costGradients_(deviceTask.device(), deviceTask.intervals() + 1, starts, widest_.count()),
       costHessians_(deviceTask.device(), deviceTask.intervals() + 1, starts,
-                    Matrix<T>::size(deviceTask.columns().count(), deviceTask.columns().count())),
+                    Matrix<T>::size(widest_.count(), widest_.count())),
       feedforward_(deviceTask.device(), deviceTask.intervals(), starts, deviceTask.columns().actions),
       gains_(deviceTask.device(), deviceTask.intervals(), starts,
              deviceTask.columns().actions * deviceTask.columns().states()) {}
@@ -50,16 +52,18 @@ void IlqgSolver<T>::enqueueAdopt(LaunchList& list, const PlansView<T>& from, con
 template <class T>
 void IlqgSolver<T>::enqueueBackward(LaunchList& list) const {
   const Horizon<T>& horizon = deviceTask_->horizon();
+  const DrivenTable driven = linearization_.driven();
   linearization_.enqueue(list);
-  list.add(ChainSteps<T>{horizon, starts_, deviceTask_->model().gradientSize(), linearization_.jacobians(),
-                         transitions_.view()},
-           {horizon.intervals * starts_, kWarpSize,
-            workspaceBytes<typename ChainSteps<T>::Workspace>(horizon.columns)});
+  list.add(
+      ChainSteps<T>{horizon, driven, starts_, deviceTask_->model().gradientSize(), linearization_.jacobians(),
+                    transitions_.view()},
+      {horizon.intervals * starts_, kWarpSize, workspaceBytes<typename ChainSteps<T>::Workspace>(widest_)});
   enqueueCost(list, ExpandCost<T>{deviceTask_->enqueueCostInputs(list, plans(), CostUse::Derivatives),
-                                  costGradients_.view(), costHessians_.view()});
-  list.add(Riccati<T>{horizon, intervalSeconds_, actions_.view(), transitions_.view(), costGradients_.view(),
-                      costHessians_.view(), dampings_.data(), feedforward_.view(), gains_.view()},
-           {starts_, kWarpSize, workspaceBytes<typename Riccati<T>::Workspace>(horizon.columns)});
+                                  costGradients_.view(), costHessians_.view(), driven});
+  list.add(Riccati<T>{horizon, driven, intervalSeconds_, actions_.view(), transitions_.view(),
+                      costGradients_.view(), costHessians_.view(), dampings_.data(), feedforward_.view(),
+                      gains_.view()},
+           {starts_, kWarpSize, workspaceBytes<typename Riccati<T>::Workspace>(widest_)});
 }
 
 template <class T>

@@ -8,7 +8,8 @@ namespace kinegraph {
 template <class T>
 class IlqgSolver {
  public:
-  IlqgSolver(const DeviceTask<T>& deviceTask, int starts, double intervalSeconds);
+  /// `drivenCapacity` is as a Linearization's.
+  IlqgSolver(const DeviceTask<T>& deviceTask, int starts, double intervalSeconds, int drivenCapacity);
 
   /// Start s takes the plan of world sources[s], or keeps its own for kNone.
   void enqueueAdopt(LaunchList& list, const PlansView<T>& from, const int* sources) const;
@@ -31,6 +32,7 @@ class IlqgSolver {
   SeriesBuffer<T> states_, controls_, actions_, termCosts_;
   Buffer<T> costs_, dampings_;
   Linearization<T> linearization_;
+  Columns widest_;  // of any start
   SeriesBuffer<T> transitions_, costGradients_, costHessians_, feedforward_, gains_;
 };
 

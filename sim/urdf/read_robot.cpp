@@ -4,8 +4,8 @@
 
 #include <map>
 
+#include "sim/base/limits.hpp"
 #include "sim/base/spelling.hpp"
-#include "sim/dynamics/constants.hpp"
 #include "sim/mjcf/limits.hpp"
 #include "sim/urdf/read_links.hpp"
 #include "sim/urdf/syntax.hpp"
@@ -159,7 +159,7 @@ Mimic resolvedMimic(const Robot& robot, const Names& joints, const Joint& joint)
   Mimic whole{.place = joint.mimic->place};
   const Joint* follower = &joint;
   for (int hops = 0; follower->mimic; ++hops) {
-    if (hops > kMostDofs) whole.place.fail("mimic: the joints follow each other in a circle");
+    if (hops > kMostJoinedDofs) whole.place.fail("mimic: the joints follow each other in a circle");
     const Mimic& step = *follower->mimic;
     whole.offset += whole.multiplier * step.offset;
     whole.multiplier *= step.multiplier;
@@ -183,8 +183,8 @@ Robot readRobot(const Node& root, Warnings& warnings) {
     if (node.tag == "mujoco") warnings.add(node.place, "the settings in <mujoco> are ignored");
     if (node.tag != "joint") continue;
     Joint joint = readJoint(node, warnings);
-    if (joint.kind != JointKind::Fixed && ++moving > kMostDofs)
-      node.fail(fmt::format("the model has more degrees of freedom than the limit of {}", kMostDofs));
+    if (joint.kind != JointKind::Fixed && ++moving > kMostJoinedDofs)
+      node.fail(fmt::format("the model has more degrees of freedom than the limit of {}", kMostJoinedDofs));
     builder.join(node, std::move(joint));
   }
   Robot robot{.place = root.place, .name = root.text("name"), .links = std::move(builder).build()};

@@ -1,5 +1,8 @@
 // What the loader says about mistakes, physics that it lacks, and files that run away.
+#include <fmt/format.h>
+
 #include <sstream>
+#include <utility>
 
 #include "sim/base/spelling.hpp"
 #include "sim/io/text_file.hpp"
@@ -158,6 +161,19 @@ TEST(Mistakes, WhatEarlierReleasesTookStillLoads) {
             200);
 }
 
+/// Loose bodies, each tied to the one before.
+std::string ropeOf(int count) {
+  std::string text, before = "hub";
+  for (int i = 0; i < count; ++i) {
+    const std::string name = std::to_string(i);
+    text += fmt::format(
+        "<worldbody><body name='{0}'><freejoint/><geom size='1'/></body></worldbody>"
+        "<equality><connect body1='{0}' body2='{1}' anchor='0 0 0'/></equality>",
+        name, std::exchange(before, name));
+  }
+  return text;
+}
+
 TEST(Mistakes, RunawayFilesMeetALimit) {
   const std::string bulk = "<site user='" + std::string(1 << 20, '1') + "'/>";
   expectRefusals({
@@ -166,8 +182,12 @@ TEST(Mistakes, RunawayFilesMeetALimit) {
       {inBody(repeated("<replicate count='10'>", 9) + "<site/>" + repeated("</replicate>", 9)),
        "than the limit"},
       {inBody("<replicate count='30000'><site/></replicate>"), "<site> elements than the limit"},
-      {inBody("<replicate count='2000'><body><joint/><geom size='1'/></body></replicate>"),
-       "degrees of freedom"},
+      {inBody("<joint/><replicate count='2000'><body><joint/><geom size='1'/></body></replicate>"),
+       "tree of bodies has more degrees of freedom"},
+      {"<worldbody><replicate count='3000'><body><freejoint/><geom size='1'/></body></replicate></worldbody>",
+       "model has more degrees of freedom"},
+      {"<worldbody><body name='hub'><freejoint/><geom size='1'/></body></worldbody>" + ropeOf(200),
+       "join this joint to 1206 degrees of freedom"},
       {inBody("<replicate count='1000'>" + bulk + "</replicate>"), "larger than the limit"},
       {"<asset><hfield name='h' size='1 1 1 1' nrow='100000' ncol='100000'/></asset>",
        "pixels than the limit"},

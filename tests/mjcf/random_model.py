@@ -24,7 +24,7 @@ FLAGS = """constraint equality frictionloss limit contact spring damper gravity 
 ACTUATORS = ["general", "motor", "position", "intvelocity", "velocity", "damper", "cylinder", "muscle"]
 FEATURES = """contacts pairs limits springs friction softness defaults frames meshes inertials compiler flags
     fluid gravcomp fixed spatial equalities actuators transmissions keyframes mocap replicate attach
-    include polynomials adhesion""".split()
+    include polynomials adhesion crowd""".split()
 
 
 def spell(value):
@@ -265,6 +265,20 @@ class Builder:
             self.add_geom(add(world, "body", name=self.bodies[-1], mocap=True, **self.pose(0.2)))
         for _ in range(dice.randint(1, 2)):
             self.add_body(world, 0)
+        if self.uses("crowd"):
+            self.add_crowd()
+
+    def add_crowd(self):
+        """Enough loose balls that the model is solved in islands, and at times swept for its pairs."""
+        dice = self.dice
+        for _ in range(dice.choice([6, 6, 25])):
+            self.bodies.append(self.new_name("body"))
+            body = add(
+                self.world, "body", name=self.bodies[-1], pos=[*dice.vector(0.6, 2), dice.uniform(0, 0.3)]
+            )
+            self.add_joint(body, "free")
+            self.add_geom(body, "sphere")
+            self.add_site(body)
 
     def maybe_frame(self, parent):
         if not self.uses("frames", 0.3):
@@ -328,9 +342,9 @@ class Builder:
         holder = body if kind == "free" else self.maybe_frame(body)
         add(holder, "joint", name=name, type=kind, class_=self.a_class(), **settings)
 
-    def add_geom(self, body):
+    def add_geom(self, body, kind=None):
         dice, name = self.dice, self.new_name("geom")
-        kind = "mesh" if self.uses("meshes", 0.4) else dice.choice(SHAPES)
+        kind = kind or ("mesh" if self.uses("meshes", 0.4) else dice.choice(SHAPES))
         if kind == "mesh" or self.uses("meshes", 0.2):
             shape = {"mesh": dice.choice(self.meshes), **self.pose(0.1), **dice.some(0.3, fitscale=0.8)}
         elif kind != "sphere" and dice.chance(0.3):

@@ -103,6 +103,14 @@ class Commands(unittest.TestCase):
         self.call("optimize", "run.npz", "--iterations", 2, "--out", "more.npz")
         np.testing.assert_array_equal(self.load("more.npz")["loss"][:-2], self.load()["loss"])
 
+    def test_a_time_limit_cuts_an_iteration_short_and_leaves_a_run_that_resumes(self):
+        endless = ["--optimizer", "ilqg", "--set", "optimizer.ilqg_steps=64", "--set", "optimizer.window=0"]
+        said = self.call("optimize", "humanoid", *endless, "--time-limit", 0.1, "--out", "run.npz")
+        self.assertIn("0 iterations", said)
+        quick = ["--set", "optimizer.ilqg_steps=1", "--set", "optimizer.starts=1"]
+        self.call("optimize", "run.npz", *quick, "--iterations", 1, "--out", "run.npz")
+        self.assertEqual(len(self.load()["loss"]), 1)
+
     def test_a_run_goes_on_under_a_new_goal_and_loosely_written_numbers(self):
         self.call("optimize", "reach", "--seconds", 0.2, "--iterations", 1, "--out", "run.npz")
         goal = ["--goal", "reach", "--frame", "tip", "--target", 0.3, 0.2, 0.5]

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <unistd.h>
 
@@ -31,6 +32,25 @@ inline Task briefTask(const std::string& name, Method method = Method::Hybrid) {
                     .starts = 2,
                     .ilqgSteps = 2};
   return task;
+}
+
+/// A ram pushes a row of three balls. Others lie apart, before them in the model; three make it one of
+/// islands.
+inline Task ramTask(int idleBalls) {
+  const auto ball = [](double x, double y) {
+    return fmt::format("<body pos='{} {} 0.049'><freejoint/><geom size='0.05'/></body>", x, y);
+  };
+  std::string bodies;
+  for (int i = 0; i < idleBalls; ++i) bodies += ball(0.3 * i, 1);
+  for (int i = 1; i <= 3; ++i) bodies += ball(0.099 * i, 0.002 * i);
+  return taskOn("<mujoco><option timestep='0.005'/><worldbody><geom type='plane' size='9 9 1'/>" + bodies +
+                    "<body name='ram' pos='0 0 0.06'><joint name='ram' type='slide' axis='1 0 0'/>"
+                    "<geom size='0.05'/></body></worldbody>"
+                    "<actuator><motor joint='ram' gear='20' ctrlrange='-1 1'/></actuator></mujoco>",
+                "format = 1\nseconds = 0.06\n"
+                "[optimizer]\nmethod = 'ilqg'\nwindow = 0\nstarts = 2\nilqg_steps = 1\n"
+                "[[term]]\nresidual = 'position'\nframe = 'ram'\ntarget = [0.01, 0, 0.06]\nweight = 1e4\n"
+                "[[term]]\nresidual = 'effort'\n");
 }
 
 inline std::shared_ptr<const Iteration> finish(Optimization& optimization) {

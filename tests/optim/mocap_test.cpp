@@ -81,6 +81,23 @@ TEST(Steering, HasAnExactGradientThroughTermsAndSensorsThatSeeTheBody) {
     expectExactSteeringGradient(puppetTask("", term), term);
 }
 
+TEST(Steering, FindsTheSameMotionInASceneOfIslands) {
+  const auto lossWith = [](int idleBalls) {
+    std::string mjcf = fmt::format(fmt::runtime(kPuppet), ""), toml = kStrings;
+    for (int i = 0; i < idleBalls; ++i) {
+      mjcf.insert(mjcf.find("</worldbody>"),
+                  fmt::format("<body pos='{} 5 0'><freejoint/><geom size='0.1'/></body>", i));
+      toml.insert(toml.find(']', toml.find("qvel")), ", 0, 0, 0, 0, 0, 0");
+    }
+    for (const char* frame : {"bob", "ball", "hand"})
+      toml += fmt::format("name = '{0}'\nresidual = 'velocity'\nframe = '{0}'\n[[term]]\n", frame);
+    Task task = taskOn(mjcf, toml + "residual = 'effort'");
+    task.optimizer = {.method = Method::Ilqg, .window = 0, .starts = 1, .ilqgSteps = 2};
+    return Optimization({task}, {.threads = 1, .precision = Precision::F64}).iterate()->loss;
+  };
+  EXPECT_NEAR(lossWith(3) / lossWith(0), 1, 1e-6);
+}
+
 TEST(Steering, HoldsWhereTheModelSwitchesItsActuatorsOff) {
   std::string mjcf = fmt::format(fmt::runtime(kPuppet), "");
   mjcf.replace(mjcf.find("/>"), 2, "><flag actuation='disable'/></option>");

@@ -287,6 +287,42 @@ TEST(SavedRun, DamageIsRefusedByName) {
               HasSubstr("--save-task"));
 }
 
+TEST_P(EachMethod, GivesTheSameBitsAfterAnIterationWasStopped) {
+  expectNoEffect(briefTask("hopper", GetParam()), kOneThread, 12, [](Optimization& optimization, int i) {
+    int launches = 0;
+    EXPECT_EQ(optimization.iterate([&] { return ++launches > 20 * i; }), nullptr);
+    EXPECT_EQ(launches, 20 * i + 1);
+  });
+}
+
+TEST(Scenes, BodiesThatNothingTouchesChangeNeitherTheMotionNorItsGains) {
+  constexpr Execution kExact{.threads = 1, .precision = Precision::F64};
+  constexpr int kIdleDofs = 18, kDrivenDofs = 19;
+  const Task alone = ramTask(0), beside = ramTask(kIdleDofs / 6);
+  Optimization whole({alone}, kExact), reduced({beside}, kExact);
+  for (int i = 0; i < 3; ++i) {
+    const auto iteration = reduced.iterate();
+    EXPECT_NEAR(iteration->loss / whole.iterate()->loss, 1, 1e-7);
+    const auto grew = testing::Field(&Message::text, HasSubstr("moved 19 degrees of freedom"));
+    EXPECT_THAT(iteration->messages, testing::Contains(grew).Times(i == 0 ? 1 : 0));
+  }
+  EXPECT_LT(reduced.losses().back(), 0.9 * restingLoss(beside));
+
+  const Rows expected = trackingGains(alone, whole.motion()), gains = trackingGains(beside, reduced.motion());
+  for (int j = 0; j < gains.width; ++j) {
+    const int half = j / beside.model->nv, dof = j % beside.model->nv - kIdleDofs;
+    EXPECT_NEAR(gains[0][j], dof < 0 ? 0 : expected[0][half * kDrivenDofs + dof], 1e-6) << j;
+  }
+}
+
+TEST(GpuScenes, AgreeWithTheCpu) {
+  if (availableDevices().devices.size() < 2) GTEST_SKIP() << availableDevices().whyNoGpu;
+  const Task task = ramTask(30);
+  Optimization onGpu({task}, {.device = availableDevices().devices[1].number, .precision = Precision::F64}),
+      onCpu({task}, {.precision = Precision::F64});
+  for (int i = 0; i < 3; ++i) EXPECT_NEAR(onGpu.iterate()->loss / onCpu.iterate()->loss, 1, 1e-4);
+}
+
 class GpuOptimization : public testing::TestWithParam<Method> {
  protected:
   void SetUp() override {

@@ -93,7 +93,7 @@ TEST_P(GpuPhysics, GivesTheSameJacobiansAsTheCpu) {
   const auto jacobianOn = [&](int number) {
     const std::unique_ptr<Device> device = openDevice(number, 1);
     const Simulator<double> simulator(*device, model_);
-    const Linearization<double> linearization(simulator, 1);
+    const Linearization<double> linearization(simulator, 1, 1, model_.nv);
     uploadWorld(*device, linearization.states(), 0, stateRowOf<double>(input, simulator.model().stateSize()));
     uploadWorld(*device, linearization.controls(), 0, input.ctrl);
     LaunchList list;

@@ -84,7 +84,7 @@ TEST_P(AgainstDifferences, EveryComponentOfARolloutsGradientAgrees) {
 
 TEST_P(AgainstDifferences, EveryColumnOfAStepsJacobianAgrees) {
   const WorldInput start = randomWorlds(model_, 1, 1, 2).front();
-  const Linearization<double> linearization(simulator_, 1);
+  const Linearization<double> linearization(simulator_, 1, 1, m_.nv);
   double* state = linearization.states()(0, 0);
   for (const auto* part : {&start.qpos, &start.qvel, &start.act}) state = std::ranges::copy(*part, state).out;
   std::ranges::copy(start.ctrl, linearization.controls()(0, 0));
@@ -95,17 +95,21 @@ TEST_P(AgainstDifferences, EveryColumnOfAStepsJacobianAgrees) {
   pipeline->run();  // it must not add to what the first run left
 
   const std::vector<WorldResult> around = runNudged(start, 1);
-  for (int input = 0; input < m_.gradientSize(); ++input) {
+  const DrivenDofs driven = linearization.driven()[0];
+  for (int reduced = 0; reduced < m_.gradientSize() - driven.columnsDropped(); ++reduced) {
+    const int input = driven.column(reduced);
     const WorldResult &behind = around[2 * input], &ahead = around[2 * input + 1];
-    std::vector<double> column, expected;
+    std::vector<double> column(m_.tangentSize()), expected;
     for (int i = 0; i < m_.tangentSize(); ++i) {
       const double change = i < m_.nv ? positionDifference(m_, i, &behind.qpos[m_.nq], &ahead.qpos[m_.nq])
                             : i < 2 * m_.nv
                                 ? ahead.qvel[i] - behind.qvel[i]
                                 : ahead.act[i - 2 * m_.nv + m_.na] - behind.act[i - 2 * m_.nv + m_.na];
       expected.push_back(change / (2 * kNudge));
-      column.push_back(linearization.jacobians()(0, 0)[i * m_.gradientSize() + input]);
     }
+    // The rows that are left out must be zero.
+    for (int row = 0; row < m_.tangentSize() - driven.columnsDropped(); ++row)
+      column[driven.column(row)] = linearization.jacobians()(0, 0)[row * m_.gradientSize() + input];
     EXPECT_LT(relativeError(column, expected, 1e-2), 1e-5) << "input " << input;
   }
 }

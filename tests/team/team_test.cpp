@@ -95,6 +95,12 @@ TEST_P(ThreadedOptimizer, SteersAMocapBodyAsOneLaneDoes) {
   expectAgreementWithOneLane(task, method);
 }
 
+TEST(ThreadedScene, AgreesWithOneLane) {
+  Task task = ramTask(3);
+  task.seconds = 0.02;
+  expectAgreementWithOneLane(task, Method::Ilqg);
+}
+
 INSTANTIATE_TEST_SUITE_P(, ThreadedOptimizer, testing::Range(0, static_cast<int>(kMethodNames.size())),
                          [](const auto& test) { return kMethodNames[test.param]; });
 

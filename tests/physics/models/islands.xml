@@ -1,0 +1,3 @@
+<mujoco>
+  <include file="parts/yard.xml"/>
+</mujoco>
