@@ -67,7 +67,11 @@ void packLinkBodies(const Model& model, const std::vector<Placement>& placements
     packed.links[placements[model.movingMocap[i]].link].mocap = i;
   packed.linkBodies.resize(model.bodies.size());
   for (int i = static_cast<int>(model.bodies.size()) - 1; i >= 0; --i) {
+    int end = i + 1;
+    while (end < std::ssize(model.bodies) && model.bodies[end].parent == i)
+      end = packed.linkBodies[end].subtreeEnd;
     packed.linkBodies[i] = {.next = std::exchange(packed.links[placements[i].link].firstBody, i),
+                            .subtreeEnd = end,
                             .inertialQuat = model.bodies[i].inertialPose.quat.as<T>(),
                             .plainSlider = isPlainSlider(model, i)};
   }

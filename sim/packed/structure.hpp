@@ -64,7 +64,8 @@ constexpr double kSameFrame = 1e-6;
 
 template <class T>
 struct LinkBody {
-  int next;  // in the same link, or kNone
+  int next;        // in the same link, or kNone
+  int subtreeEnd;  // the bodies below it end here
   Quat<T> inertialQuat;
   bool plainSlider;  // while centred, MuJoCo gives it the inverse weight of its mass alone
 };

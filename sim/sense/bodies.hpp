@@ -178,4 +178,17 @@ KG_HD_CALL Spatial<S> interactionWrench(const ForceView<T>& robot, IndexRange bo
   return net.sum;
 }
 
+/// The world has no parent. As in MuJoCo, it gives the sum over its children, with each one's torque about
+/// its own centre of mass taken to be about that of all.
+template <class T, class S = Dual<T>>
+KG_HD_CALL Spatial<S> sensedWrench(const ForceView<T>& robot, IndexRange bodies, const Vec3<S>& point) {
+  if (bodies.begin > 0) return interactionWrench(robot, bodies, point);
+  Spatial<S> sum{};
+  for (IndexRange child{0, 1}; child.end < bodies.end;) {
+    child = {child.end, robot.m.linkBodies[child.end].subtreeEnd};
+    sum += interactionWrench(robot, child, subtreeMotion(robot, child).centre);
+  }
+  return sum.forceFrom(subtreeMotion(robot, bodies).centre - point);
+}
+
 }  // namespace kinegraph

@@ -8,13 +8,6 @@
 namespace kinegraph {
 namespace {
 
-/// Bodies are depth first, so those below one follow it.
-IndexRange subtreeOf(const Model& model, int body) {
-  int end = body + 1;
-  while (end < std::ssize(model.bodies) && model.bodies[end].parent >= body) ++end;
-  return {body, end};
-}
-
 IndexRange geomsOf(const Model& model, IndexRange bodies) {
   const auto firstOf = [&](int body) {
     return static_cast<int>(std::ranges::lower_bound(model.geoms, body, {}, &Geom::body) -
@@ -40,7 +33,7 @@ SensedObject<T> packObject(const Model& model, const PackedModel<T>& packed, Sen
   if (kind == ObjectKind::Geom) out.frame = packed.geoms[id];
   if (kind == ObjectKind::Site) out.frame = packed.sites[id];
   if (kind == ObjectKind::Camera) out.frame = packed.attach(model.cameras[id].body, model.cameras[id].pose);
-  out.bodies = subtreeOf(model, out.frame.body);
+  out.bodies = {out.frame.body, packed.linkBodies[out.frame.body].subtreeEnd};
 
   if (kind == ObjectKind::Body) out.shapes = geomsOf(model, {id, id + 1});
   if (kind == ObjectKind::XBody) out.shapes = geomsOf(model, out.bodies);

@@ -33,8 +33,8 @@ class SensorReading {
       case Kind::Accelerometer: return out(local(acceleration().linear));
       case Kind::Velocimeter: return out(local(velocity(object).linear));
       case Kind::Gyro: return out(local(velocity(object).angular));
-      case Kind::Force: return out(local(interactionWrench(robot_, object.bodies, pose(object).pos).linear));
-      case Kind::Torque: return out(local(interactionWrench(robot_, object.bodies, pose(object).pos).angular));
+      case Kind::Force: return out(local(sensedWrench(robot_, object.bodies, pose(object).pos).linear));
+      case Kind::Torque: return out(local(sensedWrench(robot_, object.bodies, pose(object).pos).angular));
       case Kind::Magnetometer: return out(local(view_.magnetic.template as<S>()));
       case Kind::Rangefinder: return writeRange<T, S>(robot_, view_, sensor_, out);
       case Kind::JointPos: case Kind::TendonPos: return out(robot_.coordinate(index_).position);

@@ -9,6 +9,7 @@
     <hfield name="bank" nrow="3" ncol="3" size="0.8 0.8 0.2 0.05" elevation="0 1 2 1 3 0 2 0 1"/>
   </asset>
   <worldbody>
+    <site name="ground" pos="0.1 0.2 0.3" euler="10 20 30"/>
     <geom name="floor" type="plane" size="0 0 1"/>
     <geom class="scenery" type="mesh" mesh="roof" pos="0 0 0.8"/>
     <geom class="scenery" type="hfield" hfield="bank" pos="1.1 0 0.3" euler="0 -80 0"/>
@@ -66,6 +67,7 @@
     <accelerometer name="felt" site="imu"/> <accelerometer site="imu" cutoff="3"/> <accelerometer site="sign"/>
     <velocimeter site="imu"/> <gyro name="gyro" site="imu"/> <magnetometer site="imu"/>
     <force site="ankle"/> <torque site="ankle"/> <force site="collar"/> <torque site="collar"/>
+    <force site="ground"/> <torque site="ground"/>
     <rangefinder site="up" data="dist normal"/> <rangefinder site="ahead" data="dist point normal"/>
     <rangefinder site="behind" data="dist dir origin normal depth"/> <rangefinder site="left" data="point normal"/>
     <rangefinder site="right" data="dist normal"/> <rangefinder site="sign"/>
