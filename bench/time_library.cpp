@@ -44,7 +44,7 @@ std::vector<World> randomControls(const Model& model, int count, int steps) {
   std::vector<World> worlds(count);
   for (World& world : worlds) {
     for (int i = 0; i < steps * model.nu(); ++i) {
-      const Range& range = model.actuators[i % model.nu()].ctrlRange;
+      const Range& range = model.controls[i % model.nu()].range;
       world.ctrl.push_back(std::lerp(range.low, range.high, share(random)));
     }
   }

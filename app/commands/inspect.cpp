@@ -90,11 +90,17 @@ void printTree(const Model& model) {
 }
 
 void printActuators(const Model& model) {
-  if (model.nu() > 0) fmt::println("\nActuators");
-  for (int id = 0; id < model.nu(); ++id) {
+  if (!model.actuators.empty()) fmt::println("\nActuators");
+  for (int id = 0; id < std::ssize(model.actuators); ++id) {
     const Actuator& actuator = model.actuators[id];
-    fmt::println("  ctrl[{}] {}: {}, gear {:g}, {}", id, nameOf(model.actuators, id),
-                 describeTarget(model, actuator), actuator.gear[0], describe(actuator.ctrlRange));
+    const std::string target =
+        fmt::format("{}, gear {:g}", describeTarget(model, actuator), actuator.gear[0]);
+    const std::string delay =
+        actuator.delay.seconds > 0 ? fmt::format(", {:g} s late", actuator.delay.seconds) : "";
+    if (actuator.inputs.count() == 0) fmt::println("  no ctrl {}: {}", nameOf(model.actuators, id), target);
+    for (int u = actuator.ctrlAddress; u < actuator.ctrlAddress + actuator.inputs.count(); ++u)
+      fmt::println("  ctrl[{}] {}: {}, {}{}", u, nameOf(model.controls, u), target,
+                   describe(model.controls[u].range), delay);
   }
 }
 

@@ -60,6 +60,7 @@ void addCounts(JsonObject& out, const Model& model) {
                                                               {"nv", model.nv},
                                                               {"nu", model.nu()},
                                                               {"na", model.na},
+                                                              {"nactuator", model.actuators.size()},
                                                               {"nbody", model.bodies.size()},
                                                               {"njnt", model.joints.size()},
                                                               {"ngeom", model.geoms.size()},
@@ -255,12 +256,19 @@ void addActuators(JsonObject& out, const Model& model) {
   actuator("dynprm", &Actuator::dynamicsParams);
   actuator("gainprm", &Actuator::gainParams);
   actuator("biasprm", &Actuator::biasParams);
+  actuator("ctrladr", &Actuator::ctrlAddress);
+  actuator("ctrlnum", [](const Actuator& a) { return a.inputs.count(); });
   actuator("actadr", &Actuator::actAddress);
+  actuator("actnum", [](const Actuator& a) { return a.states.count(); });
+  actuator("delay", [](const Actuator& a) { return a.delay.seconds; });
+  actuator("history", [](const Actuator& a) {
+    return std::array{a.delay.samples, static_cast<int>(a.delay.interpolation)};
+  });
   actuator("actearly", &Actuator::actEarly);
   actuator("lengthrange", &Actuator::lengthRange);
   actuator("group", &Actuator::group);
   actuator("acc0", &Actuator::acc0);
-  addRange(actuator, "ctrl", &Actuator::ctrlRange);
+  addRange(out.columnsOf("actuator_", model.controls), "ctrl", &Control::range);
   addRange(actuator, "force", &Actuator::forceRange);
   addRange(actuator, "act", &Actuator::actRange);
 }

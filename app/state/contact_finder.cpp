@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/model/delay.hpp"
 #include "sim/model/mocap.hpp"
 #include "sim/rollout/simulator.hpp"
 
@@ -11,7 +12,8 @@ constexpr int kMostShownContacts = 512;
 
 struct ContactFinder::Parts {
   explicit Parts(const Model& model)
-      : cpu(openDevice(kCpu, 1)),
+      : controls(model.controls),
+        cpu(openDevice(kCpu, 1)),
         simulator(*cpu, withMovingMocap(model), kMostShownContacts),
         rollout(simulator, 1, 1, Tape::On),
         forces(*cpu, simulator.contactCapacity()),
@@ -21,6 +23,7 @@ struct ContactFinder::Parts {
     pipeline = cpu->prepare(step, {});
   }
 
+  std::vector<Control> controls;
   std::unique_ptr<Device> cpu;
   Simulator<float> simulator;
   Rollout<float> rollout;
@@ -34,7 +37,7 @@ ContactFinder::~ContactFinder() = default;
 
 std::vector<Touch> ContactFinder::find(std::span<const float> qpos) {
   const Structure<float>& model = parts_->simulator.model();
-  std::fill_n(std::ranges::copy(qpos, parts_->rollout.states()(0, 0)).out, model.nv + model.na, 0);
+  std::fill_n(std::ranges::copy(qpos, parts_->rollout.states()(0, 0)).out, model.nv + model.memorySize, 0);
   std::fill_n(parts_->rollout.controls().data, model.nu, 0);
   std::ranges::copy(parts_->stillMocap, parts_->rollout.mocap().data);
   return simulate();
@@ -46,7 +49,8 @@ std::vector<Touch> ContactFinder::find(const Iteration& iteration, int step) {
     return std::copy_n(rows.data() + row * width, width, to);
   };
   float* state = copyRow(iteration.qpos, step, model.nq, parts_->rollout.states()(0, 0));
-  copyRow(iteration.act, step, model.na, copyRow(iteration.qvel, step, model.nv, state));
+  state = copyRow(iteration.act, step, model.na, copyRow(iteration.qvel, step, model.nv, state));
+  std::ranges::copy(historyAt(parts_->controls, iteration.history, iteration.ctrl, step), state);
   copyRow(iteration.ctrl, std::min(step, iteration.steps - 1), model.nu, parts_->rollout.controls().data);
   std::ranges::copy(parts_->stillMocap, parts_->rollout.mocap().data);
   if (!iteration.mocap.empty())

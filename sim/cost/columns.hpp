@@ -5,7 +5,7 @@
 namespace kinegraph {
 
 /// The variables of one interval, by which costs and dynamics are differentiated:
-///     qpos's tangent [nv] | qvel [nv] | act [na] | the action before [0 or actions] | the action [actions].
+///     qpos's tangent [nv] | qvel [nv] | act and history | the action before [0 or actions] | the action.
 /// All but the last part are the optimisers' state.
 struct Columns {
   int tangent, remembered, actions;

@@ -67,8 +67,7 @@ void appendDofs(const Model& model, const Term& term, std::vector<TermDof>& dofs
 
 Columns columnsOf(const Task& task) {
   const int actions = task.actionSpace.size();
-  return {2 * task.model->nv + task.model->na + task.steeringCount(), task.remembersAction() ? actions : 0,
-          actions};
+  return {task.model->tangentSize() + task.steeringCount(), task.remembersAction() ? actions : 0, actions};
 }
 
 bool sameCostShape(const Task& a, const Task& b) { return CostShape(a) == CostShape(b); }

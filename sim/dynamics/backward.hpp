@@ -86,7 +86,7 @@ struct BackwardPass {
       team.sync();
       // Every evaluation of a step has the mocap bodies where its first row has them.
       for (const int i : team.share(m.nv, m.axisCount()))
-        gradients.own[m.tangentSize() - m.axisCount() + i] += a.byQpos[i];
+        gradients.own[2 * m.nv + m.na - m.axisCount() + i] += a.byQpos[i];
     }
   }
 };

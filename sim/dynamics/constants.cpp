@@ -21,7 +21,8 @@ void applySpringDamper(const Model& model, Joint& joint) {
 
 /// A servo's positive biasprm[2] is a damping ratio, under the inertia that it feels.
 void applyDampingRatio(double invWeight, Actuator& actuator) {
-  const double stiffness = actuator.gainParams[0];
+  const double stiffness =
+      actuator.gain == ActuatorGain::Pid ? -actuator.biasParams[1] : actuator.gainParams[0];
   if (stiffness != -actuator.biasParams[1] || actuator.biasParams[2] <= 0) return;
   actuator.biasParams[2] *= invWeight > kTiny<double> ? -2 * sqrt(stiffness / invWeight) : 0;
 }
@@ -42,8 +43,8 @@ void deriveConstants(Model& model) {
   for (int i = 0; i < m.nv; ++i) model.dofInvWeight[i] = p.dofInvWeight(i);
   for (Joint& joint : model.joints) applySpringDamper(model, joint);
   for (const PackedActuator<double>& moved : packed.actuators) {
-    Actuator& actuator = model.actuators[moved.ctrlAddress];
-    actuator.acc0 = p.acc0(moved.ctrlAddress);
+    Actuator& actuator = model.actuators[moved.id];
+    actuator.acc0 = p.acc0(moved.id);
     applyDampingRatio(pass.weighCoordinate(SerialTeam{}, moved.coordinate, moved.gear), actuator);
   }
   for (int i = 0; i < m.tendonCount; ++i) {

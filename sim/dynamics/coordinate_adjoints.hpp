@@ -1,6 +1,7 @@
 // The backward pass through the coordinates: springs, dampers, actuators, constraints and curved rows.
 #pragma once
 
+#include "sim/dynamics/actuation_adjoints.hpp"
 #include "sim/dynamics/adjoints.hpp"
 #include "sim/dynamics/constraints.hpp"
 #include "sim/dynamics/integrator_adjoints.hpp"
@@ -52,6 +53,20 @@ KG_HD void pullBackActuator(const Evaluation<T, V>& e, const Adjoints<T, V>& a,
   out.position += power.derivative[0];
   out.rate += power.derivative[1];
   step.gradients.own[m.tangentSize() + actuator.ctrlAddress] += power.derivative[3];
+}
+
+template <class T, Variant V>
+KG_HD void pullBackElaborate(const Evaluation<T, V>& e, const Adjoints<T, V>& a,
+                             const ActuatorGradients<T>& step, int index, CoordinateAdjoint<T>& out) {
+  const CoordinateState<T>& c = e.coordinates[index];
+  const PositionAdjoint<T> by =
+      ActuationAdjoint<T>(
+          step.rows, step.gradients, e.in,
+          {index, c.position, c.rate, c.saturated ? 0 : e.along(index, a.actuationProbe),
+           c.saturated || !dampsEverything(e.m) ? 0 : pullBackDamping(e, a, index), e.isHeld()})
+          .run();
+  out.position += by.start;
+  out.rate += by.rate;
 }
 
 /// Of the power y f(z), where `probe` is y along the coordinate, and with violation r and impedance d(|r|)
@@ -114,7 +129,9 @@ KG_HD CoordinateAdjoint<T> pullBackCoordinate(const Evaluation<T, V>& e, const A
     if (law.isNonlinear()) out = pullBackPassive(e, a, index, probe);
     if (index >= e.m.nv) out.acceleration = -own.armature * probe;  // of its drift
   }
-  for (int d = law.actuators.begin; d < law.actuators.end; ++d) {
+  const bool elaborate = V == Variant::General && law.elaborate;
+  if (elaborate) pullBackElaborate(e, a, step, index, out);
+  for (int d = law.actuators.begin; d < law.actuators.end && !elaborate; ++d) {
     pullBackActuator(e, a, step, e.m.actuators[d], c.saturated ? 0 : e.along(index, a.actuationProbe), out);
   }
   for (int i = law.constraints.begin; i < law.constraints.end; ++i)

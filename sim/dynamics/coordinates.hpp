@@ -1,7 +1,7 @@
 // The position and rate of every coordinate, and the springs, dampers and actuators that act along it.
 #pragma once
 
-#include "sim/dynamics/actuator.hpp"
+#include "sim/dynamics/actuation.hpp"
 #include "sim/dynamics/rows.hpp"
 #include "sim/dynamics/springs.hpp"
 
@@ -112,7 +112,9 @@ KG_HD void computeCoordinateForce(const Evaluation<T, V>& e, int index) {
   const T position = c.position, rate = e.along(index, e.qvel);
   const ByVelocity<T> passive = passiveForce(e, index, position, rate);
   ByVelocity<T> actuation{0, 0};
-  for (const int d : each(law.actuators.begin, law.actuators.end)) {
+  const bool elaborate = V == Variant::General && law.elaborate;
+  if (elaborate) actuation = Actuation<T>(e.m, e.in, index, position, rate).sum(law.actuators).along;
+  for (const int d : each(law.actuators.begin, elaborate ? law.actuators.begin : law.actuators.end)) {
     const PackedActuator<T>& actuator = e.m.actuators[d];
     const ByVelocity<T> force = actuatorForce<V>(
         e.p(), actuator, position, rate, activationOf(actuator, e.in.act), e.in.ctrl[actuator.ctrlAddress]);

@@ -31,12 +31,12 @@ class DerivePass {
       const T weight = weighCoordinate(team, m.tendonCoordinates[tendon], 1);
       if (team.lane == 0) p_.tendonInvWeight(tendon) = weight;
     }
-    for (const int i : each(m.nu)) {
+    for (const int i : each(m.actuatorCount)) {
       const PackedActuator<T>& actuator = m.actuators[i];
       weighCoordinate(team, actuator.coordinate, actuator.gear);
       const IndexRange reach = e_.reachOf(actuator.coordinate);
       const T* response = response_ + reach.begin;
-      if (team.lane == 0) p_.acc0(actuator.ctrlAddress) = sqrt(dotPadded(response, response, reach.size()));
+      if (team.lane == 0) p_.acc0(actuator.id) = sqrt(dotPadded(response, response, reach.size()));
     }
     team.sync();
     spreadInvWeights(team, m, p_);

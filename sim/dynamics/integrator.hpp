@@ -1,6 +1,7 @@
 // One step's place on the tape, and how each of its evaluations leads to the next state.
 #pragma once
 
+#include "sim/dynamics/actuator_memory.hpp"
 #include "sim/dynamics/coordinates.hpp"
 #include "sim/kinematics/tangent.hpp"
 
@@ -9,10 +10,10 @@ namespace kinegraph {
 /// The parts of a state row.
 template <class T>
 struct StateRow {
-  T *qpos, *qvel, *act, *warmStart;
+  T *qpos, *qvel, *act, *warmStart;  // the history of delayed controls goes on after act
 
   KG_HD StateRow(const Structure<T>& m, T* row)
-      : qpos(row), qvel(qpos + m.nq), act(qvel + m.nv), warmStart(act + m.na) {}
+      : qpos(row), qvel(qpos + m.nq), act(qvel + m.nv), warmStart(act + m.memorySize) {}
 };
 
 /// Of the rates of RK4's evaluation `from` in the row that `evaluation` writes: the Butcher tableau.
@@ -124,8 +125,14 @@ KG_HD bool advanceState(const Team& team, const Evaluation<T, V>& e, const StepR
     e.scratch[i] = rows.displacement(evaluation, i);
     sane &= isSane(qvel) && isSane(e.qacc[i]);
   }
-  for (const int d : team.share(m.na > 0 ? m.nu : 0)) {
+  for (const int d : team.share(m.memorySize > 0 ? m.actuatorCount : 0)) {
     const PackedActuator<T>& actuator = m.actuators[d];
+    if (V == Variant::General && m.coordinates[actuator.coordinate].elaborate) {
+      const CoordinateState<T>& c = e.coordinates[actuator.coordinate];
+      advanceMemory(rows, e.in, actuator, c.position, c.rate);
+      for (const int k : each(actuator.states.count())) sane &= isSane(next.act[actuator.actAddress + k]);
+      continue;
+    }
     if (actuator.actAddress == kNone) continue;
     T act = nextActivation<V>(e.p(), rows, evaluation, actuator, e.in.ctrl[actuator.ctrlAddress]);
     if (rows.isLast(evaluation))

@@ -17,6 +17,7 @@ struct Inputs {
   const Contact<T>* contacts;
   int contactCount;
   const T* mocap = nullptr;  // see placeLinks
+  int evaluation = 0;        // within its step
 
   /// With no controls and no contacts.
   KG_HD static Inputs ofState(const Structure<T>& m, const T* parameters, const T* state) {

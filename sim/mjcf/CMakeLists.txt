@@ -13,6 +13,7 @@ add_library(kinegraph_mjcf OBJECT
   body_parts.cpp
   compilation.cpp
   connections.cpp
+  controllers.cpp
   defaults.cpp
   document.cpp
   first_release.cpp

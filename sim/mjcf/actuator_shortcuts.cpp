@@ -2,6 +2,9 @@
 
 #include <map>
 
+#include "sim/mjcf/controllers.hpp"
+#include "sim/mjcf/schema.hpp"
+#include "sim/mjcf/settings.hpp"
 #include "sim/mjcf/values.hpp"
 
 namespace kinegraph::mjcf {
@@ -17,11 +20,9 @@ Actuator motor(const Node& /*node*/, const Actuator& /*lent*/) { return {}; }
 
 Actuator position(const Node& node, const Actuator& lent) {
   const double stiffness = node.get("kp", lent.gainParams[0]);
-  Actuator servo{
-      .bias = Bias::Affine, .gainParams = {stiffness}, .biasParams = {0, -stiffness, lent.biasParams[2]}};
-  if (node.has("kv") && node.has("dampratio")) node.fail("both kv and dampratio give the damping");
-  if (node.has("kv")) servo.biasParams[2] = -readNonNegative(node, "kv", 0);
-  if (node.has("dampratio")) servo.biasParams[2] = readNonNegative(node, "dampratio", 0);
+  Actuator servo{.bias = Bias::Affine,
+                 .gainParams = {stiffness},
+                 .biasParams = {0, -stiffness, readServoDamping(node, lent.biasParams[2])}};
   if (node.has("timeconst") || lent.dynamics == Dynamics::FilterExact) {
     servo.dynamicsParams = {readNonNegative(node, "timeconst", lent.dynamicsParams[0])};
     if (servo.dynamicsParams[0] > 0) servo.dynamics = Dynamics::FilterExact;
@@ -90,24 +91,52 @@ struct Shortcut {
   Gain gain = Gain::Fixed;
 };
 
-const std::map<std::string, Shortcut, std::less<>> kShortcuts = {{"motor", {motor}},
-                                                                 {"position", {position}},
-                                                                 {"intvelocity", {intVelocity}},
-                                                                 {"velocity", {velocity}},
-                                                                 {"damper", {damper, Gain::Affine}},
-                                                                 {"cylinder", {cylinder}},
-                                                                 {"muscle", {muscle, Gain::Muscle}},
-                                                                 {"adhesion", {adhesion}}};
+const std::map<std::string, Shortcut, std::less<>> kShortcuts = {
+    {"motor", {motor}},
+    {"position", {position}},
+    {"intvelocity", {intVelocity}},
+    {"velocity", {velocity}},
+    {"damper", {damper, Gain::Affine}},
+    {"cylinder", {cylinder}},
+    {"muscle", {muscle, Gain::Muscle}},
+    {"adhesion", {adhesion}},
+    {"pid", {pidShortcut, Gain::Pid}},
+    {"dcmotor", {dcMotorShortcut, Gain::DcMotor}}};
 
 /// Of a servo's range and `inheritrange`, the one that it gives itself undoes the other of its class.
 void chooseServoRange(Node& node, const Node* lender) {
-  const char* range = node.tag == "position" ? "ctrlrange" : "actrange";
+  const char* range = node.tag == "intvelocity" ? "actrange" : "ctrlrange";
   if (!node.has("inheritrange")) {
     const bool lent = lender != nullptr && !node.has(range);
     node.setNumbers("inheritrange", {lent ? lender->get("inheritrange", 0.0) : 0});
   } else if (node.get("inheritrange", 0.0) > 0 && !node.has(range)) {
     node.setNumbers(range, {0, 0});
   }
+}
+
+void setInput(Node& node, const std::string& text) {
+  node.set({.name = "input", .text = text, .place = node.place});
+}
+
+/// What a shortcut is where it says nothing.
+Actuator lentBy(const Node* lender, const std::string& shortcut) {
+  Actuator lent;
+  if (shortcut == "pid" || shortcut == "dcmotor") lent = {.dynamicsParams = {}, .gainParams = {}};
+  if (shortcut == "pid") lent.biasParams[1] = -1;
+  if (lender == nullptr) return lent;
+  lent = {};
+  readForceLaw(*lender, lent);
+  const auto [low, high] = lender->get("forcerange", std::array<double, 2>{});
+  lent.forceRange = {lender->get("forcelimited", Choice::Auto) == Choice::Yes, low, high};
+  return lent;
+}
+
+/// A motor's `saturation` replaces the forcerange of its class, even if it sets no limit.
+void setMotorLimits(Node& node, const Range& forceRange) {
+  node.setNumbers("actlimited", {static_cast<double>(Choice::No)});
+  if (!forceRange.limited && !node.has("saturation")) return;
+  node.setNumbers("forcerange", {forceRange.low, forceRange.high});
+  node.setNumbers("forcelimited", {static_cast<double>(forceRange.limited ? Choice::Yes : Choice::Auto)});
 }
 
 }  // namespace
@@ -130,18 +159,35 @@ void readForceLaw(const Node& node, Actuator& actuator) {
   node.read("biasprm", actuator.biasParams);
 }
 
-void expandActuatorShortcut(Node& node, const Node* lender) {
-  Actuator lent;
-  if (lender != nullptr) readForceLaw(*lender, lent);
-  const Actuator actuator = kShortcuts.at(node.tag).forceLaw(node, lent);
-  if (node.tag == "position" || node.tag == "intvelocity") chooseServoRange(node, lender);
+void keepInputWithGainType(Node& general, const Node& base) {
+  const Gain inherited = base.get("gaintype", Gain::Fixed);
+  if (!general.has("input") && general.get("gaintype", inherited) != inherited) setInput(general, "");
+}
+
+void expandActuatorShortcut(Node& node, const Node* lender, const Node* base) {
+  const bool controller = node.tag == "pid" || node.tag == "dcmotor";
+  if (!node.has("input")) setInput(node, controller && lender != nullptr ? lender->text("input") : "");
+  if (base != nullptr && base->has("damping") && !node.has("damping")) node.set(*base->find("damping"));
+  if (node.has("posrange")) {
+    Attribute range = *node.find("posrange");
+    range.name = "ctrlrange";
+    node.set(std::move(range));
+  }
+  const Actuator actuator = kShortcuts.at(node.tag).forceLaw(node, lentBy(lender, node.tag));
+  if (node.tag == "position" || node.tag == "intvelocity" || node.tag == "pid")
+    chooseServoRange(node, lender);
+  // A class's actlimited is not for shortcuts, unless nothing else could say whether they are limited.
+  if (!node.has("actlimited") && node.compiler->autoLimits)
+    node.setNumbers("actlimited", {static_cast<double>(Choice::Auto)});
+  if (node.tag == "dcmotor") setMotorLimits(node, actuator.forceRange);
   if (node.tag == "damper" || node.tag == "adhesion") node.setNumbers("ctrllimited", {1});
   for (const std::string_view name :
        split("kp kv dampratio timeconst area diameter bias tausmooth range force "
-             "scale lmin lmax vmax fpmax fvmax gain")) {
+             "scale lmin lmax vmax fpmax fvmax gain ki imax slewmax posrange resistance motorconst nominal "
+             "inductance saturation controller thermal cogging lugre")) {
     node.erase(name);
   }
-  node.setNumbers("actearly", {0});
+  node.setNumbers("actearly", {actuator.actEarly ? 1.0 : 0.0});
   node.setNumbers("actdim", {-1});
   node.setNumbers("dyntype", {static_cast<double>(actuator.dynamics)});
   node.setNumbers("gaintype", {static_cast<double>(actuator.gain)});

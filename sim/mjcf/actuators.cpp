@@ -1,8 +1,13 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "sim/mjcf/actuator_shortcuts.hpp"
 #include "sim/mjcf/compilation.hpp"
+#include "sim/mjcf/controllers.hpp"
+#include "sim/mjcf/limits.hpp"
 #include "sim/mjcf/values.hpp"
+#include "sim/model/delay.hpp"
 
 namespace kinegraph::mjcf {
 namespace {
@@ -44,10 +49,11 @@ void inheritRange(Node& node, const Actuator& actuator, const Passive* driven) {
   const double scale = node.get("inheritrange", 0.0);
   const bool servo = actuator.gain == ActuatorGain::Fixed && actuator.bias == ActuatorBias::Affine &&
                      actuator.gainParams[0] == -actuator.biasParams[1];
-  if (scale <= 0 || !servo) return;
+  if (scale <= 0 || !(servo || actuator.gain == ActuatorGain::Pid)) return;
   const std::string name = actuator.dynamics == ActuatorDynamics::Integrator ? "actrange" : "ctrlrange";
   const auto own = node.get(name, std::array<double, 2>{});
-  if ((own[0] != 0 || own[1] != 0) && (node.tag == "position" || node.tag == "intvelocity")) {
+  if ((own[0] != 0 || own[1] != 0) &&
+      (node.tag == "position" || node.tag == "intvelocity" || node.tag == "pid")) {
     node.fail("both inheritrange and " + name + " give the range");
   }
   if (driven == nullptr || driven->range.low == driven->range.high) {
@@ -100,25 +106,82 @@ void chooseLengthRange(const Node& node, const CompilerSettings& compiler, const
 }
 
 void readActivation(const Node& node, Actuator& actuator, Model& model) {
-  const bool stateful = actuator.dynamics != ActuatorDynamics::None;
+  const bool stateful = actuator.states.count() > 0;
   const int states = node.get("actdim", -1);
-  if (states >= 0 && states != (stateful ? 1 : 0)) {
+  const bool given = states >= (actuator.gain == ActuatorGain::Pid ? 1 : 0);  // MuJoCo may save a pid's as 0
+  if (given && states != actuator.states.count()) {
     node.failAt("actdim", fmt::format("actdim={} is not supported with this dyntype", states));
   }
-  if (actuator.actRange.limited && !stateful) {
+  if (actuator.actRange.limited && actuator.dynamics == ActuatorDynamics::None) {
     if (node.tag == "general") node.failAt("actrange", "actrange needs a dyntype other than none");
     actuator.actRange = {};  // it is its class's, and meant for others
   }
   node.read("actearly", actuator.actEarly);
-  if (stateful) actuator.actAddress = model.na++;
+  if (stateful) actuator.actAddress = model.na;
+  model.na += actuator.states.count();
 }
 
-void checkControl(const Node& node, const Actuator& actuator) {
-  const std::string& input = node.text("input");  // only says what the control means
-  if (!input.empty() && input != "pos" && input != "vel" && input != "pressure")
-    node.failAt("input", "input=" + inQuotes(input) + " is not supported; give pos, vel or pressure");
-  if ((node.tag == "damper" || node.tag == "adhesion") && actuator.ctrlRange.low < 0)
+Delay readDelay(const Node& node, const Actuator& actuator, Warnings& warnings) {
+  Delay delay{readNonNegative(node, "delay", 0), node.get("nsample", 0)};
+  const std::string& interp = node.text("interp");
+  if (interp == "linear") {
+    delay.interpolation = Interpolation::Linear;
+  } else if (interp == "cubic") {
+    delay.interpolation = Interpolation::Cubic;
+  } else if (!interp.empty() && interp != "zoh") {
+    const std::string fault = "interp=" + inQuotes(interp) + " must be zoh, linear or cubic";
+    if (delay.seconds > 0) node.failAt("interp", fault);
+    warnings.add(node.placeOf("interp"), fault);
+  }
+  if (delay.seconds > 0 && delay.samples <= 0)
+    node.failAt("delay", "a delay needs nsample, the number of past controls to keep: delay / timestep");
+  if (delay.samples > 0 && actuator.inputs.count() == 0)
+    node.failAt("nsample", "nsample and delay need an input");
+  return delay;
+}
+
+/// A pid has a range for each input. All of a DC motor's share ctrlrange.
+Range readControlRange(const Node& node, const Actuator& actuator, int input, Warnings& warnings) {
+  if (actuator.gain == ActuatorGain::Pid && input != kPositionInput)
+    return readRange(node, std::string(kInputNames[input]), warnings);
+  const Range range = readRange(node, "ctrl", warnings);
+  if ((node.tag == "damper" || node.tag == "adhesion") && range.low < 0)
     node.failAt("ctrlrange", "ctrlrange cannot be negative");
+  return range;
+}
+
+void addControls(const Node& node, Actuator& actuator, Model& model, Warnings& warnings) {
+  actuator.ctrlAddress = model.nu();
+  const int length = historyLength(actuator.delay, model.options.timestep);
+  for (int input = 0; input < kActuatorInputs; ++input) {
+    if (!actuator.inputs.has(input)) continue;
+    if (length > kMostHistory - model.historySize) {
+      node.failAt("delay",
+                  fmt::format("the delays together need more than {} past controls, which is the limit",
+                              kMostHistory));
+    }
+    Control control{{actuator.name, actuator.source},
+                    static_cast<int>(model.actuators.size()),
+                    input,
+                    readControlRange(node, actuator, input, warnings),
+                    model.historySize,
+                    length};
+    if (actuator.inputs.count() > 1 && !actuator.name.empty())
+      control.name += fmt::format(".{}", kInputNames[input]);
+    model.controls.push_back(std::move(control));
+    model.historySize += length;
+  }
+}
+
+/// Tasks and tables find a control by its name.
+void checkControlNames(const Model& model) {
+  std::set<std::string_view> names;
+  for (const Control& control : model.controls) {
+    if (!control.name.empty() && !names.insert(control.name).second) {
+      throw InputError(control.source, inQuotes(control.name) +
+                                           " names both an actuator and an input of another; rename one");
+    }
+  }
 }
 
 Actuator readActuator(Node node, Compilation& compilation) {
@@ -132,11 +195,14 @@ Actuator readActuator(Node node, Compilation& compilation) {
   inheritRange(node, actuator, driven);
   reflectRotor(node, actuator, driven);
   Warnings& warnings = compilation.reading.warnings;
-  actuator.ctrlRange = readRange(node, "ctrl", warnings);
   actuator.forceRange = readRange(node, "force", warnings);
   actuator.actRange = readRange(node, "act", warnings);
-  checkControl(node, actuator);
+  actuator.inputs = inputsOf(node, actuator);
+  actuator.states = statesOf(actuator);
+  actuator.delay = readDelay(node, actuator, warnings);
   readActivation(node, actuator, compilation.model);
+  checkController(node, actuator);
+  addControls(node, actuator, compilation.model, warnings);
   checkMuscle(node, actuator);
   if (isMuscle(actuator)) chooseLengthRange(node, *compilation.root.compiler, driven, actuator);
   return actuator;
@@ -148,6 +214,7 @@ void compileActuators(Compilation& compilation) {
   for (const Node* node : sectionItems(compilation.root, "actuator")) {
     compilation.add("actuator", compilation.model.actuators, readActuator(*node, compilation));
   }
+  checkControlNames(compilation.model);
 }
 
 }  // namespace kinegraph::mjcf

@@ -6,6 +6,8 @@
 #include <set>
 
 #include "sim/base/spelling.hpp"
+#include "sim/mjcf/actuator_shortcuts.hpp"
+#include "sim/mjcf/controllers.hpp"
 #include "sim/mjcf/defaults.hpp"
 #include "sim/mjcf/limits.hpp"
 #include "sim/mjcf/settings.hpp"
@@ -125,14 +127,21 @@ void distributeKeyframes(Node& root, Reading& reading) {
   std::vector<Node*> joints, actuators;
   listJoints(*std::ranges::find(root.children, "worldbody", &Node::tag), joints);
   for (Node& actuator : itemsOf(root, "actuator")) actuators.push_back(&actuator);
+  const auto lawOf = [](const Node& node) {
+    Actuator actuator;
+    readForceLaw(node, actuator);
+    return actuator;
+  };
   for (Node& key : itemsOf(root, "keyframe")) {
     if (key.has("id")) continue;
     key.setNumbers("id", {static_cast<double>(reading.attachedKeys++)});
     distribute(key, "qpos", joints, reading,
                [](const Node& joint) { return positionCount(jointTypeOf(joint)); });
     distribute(key, "qvel", joints, reading, [](const Node& joint) { return dofCount(jointTypeOf(joint)); });
-    distribute(key, "ctrl", actuators, reading, [](const Node&) { return 1; });
-    distribute(key, "act", actuators, reading, [](const Node& node) { return node.get("dyntype", 0) != 0; });
+    distribute(key, "ctrl", actuators, reading,
+               [&](const Node& node) { return inputsOf(node, lawOf(node)).count(); });
+    distribute(key, "act", actuators, reading,
+               [&](const Node& node) { return statesOf(lawOf(node)).count(); });
   }
 }
 

@@ -70,9 +70,10 @@ class DefaultClasses {
     };
     const Node* base = find(kind);
     if (kind == "actuator" && node.tag != "general") {
-      expandActuatorShortcut(node, base != nullptr && lendsTo(*base, node.tag) ? base : find(node.tag));
+      expandActuatorShortcut(node, base != nullptr && lendsTo(*base, node.tag) ? base : find(node.tag), base);
     }
     if (base == nullptr) return;
+    if (node.tag == "general") keepInputWithGainType(node, *base);
     reading_.account(*base, node.place, 0);
     inherit(node, *base);
   }
@@ -90,6 +91,7 @@ class DefaultClasses {
     for (Node item : section.children) {
       if (item.tag == "default") continue;
       const std::string kind = isActuatorTag(item.tag) ? "actuator" : item.tag;
+      item.compiler = compiler_;
       inheritKind(item, defaults, kind);
       defaults[kind] = std::move(item);
     }

@@ -179,10 +179,12 @@ Contents withGeneralActuators(const fs::path& mainFile, const ModelFiles& read) 
   return contents;
 }
 
-bool fitsSameRuns(const Actuator& a, const Actuator& b) {
-  return a.actAddress == b.actAddress && a.ctrlRange.limited == b.ctrlRange.limited &&
-         (!a.ctrlRange.limited ||
-          (a.ctrlRange.low == b.ctrlRange.low && a.ctrlRange.high == b.ctrlRange.high));
+bool fitSameRuns(const Model& a, const Model& b) {
+  const auto same = [](const Range& x, const Range& y) {
+    return x.limited == y.limited && (!x.limited || (x.low == y.low && x.high == y.high));
+  };
+  return std::ranges::equal(a.actuators, b.actuators, {}, &Actuator::actAddress, &Actuator::actAddress) &&
+         std::ranges::equal(a.controls, b.controls, same, &Control::range, &Control::range);
 }
 
 }  // namespace
@@ -198,7 +200,7 @@ Contents asFirstReleaseCompiled(const fs::path& mainFile, Contents contents) {
   try {
     ModelFiles upgraded(withGeneralActuators(mainFile, files));
     const Model then = compileModel(mainFile, upgraded).model;
-    if (!now || !std::ranges::equal(now->actuators, then.actuators, fitsSameRuns)) return upgraded.contents();
+    if (!now || !fitSameRuns(*now, then)) return upgraded.contents();
   } catch (const InputError&) {
     return contents;  // whose own fault the caller will meet, at its own line
   }

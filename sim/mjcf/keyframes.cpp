@@ -35,8 +35,8 @@ void takeAttachedValues(const Node& node, const Compilation& compilation, Keyfra
     takeShare(*compilation.jointNodes[i], node, "qvel", key.qvel, model.joints[i].dofAddress);
   }
   const std::vector<const Node*> actuators = sectionItems(compilation.root, "actuator");
-  for (int i = 0; i < model.nu(); ++i) {
-    takeShare(*actuators[i], node, "ctrl", key.ctrl, i);
+  for (size_t i = 0; i < actuators.size(); ++i) {
+    takeShare(*actuators[i], node, "ctrl", key.ctrl, model.actuators[i].ctrlAddress);
     takeShare(*actuators[i], node, "act", key.act, model.actuators[i].actAddress);
   }
 }

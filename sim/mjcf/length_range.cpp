@@ -21,7 +21,8 @@ Model bareModel(Model model, const Actuator& muscle, double timestep) {
   for (Tendon& tendon : model.tendons) tendon.actuatorForceRange = {};
   model.actuators = {
       {{}, muscle.transmission, muscle.target, muscle.reference, muscle.gear, muscle.crankLength}};
-  model.na = 0;
+  model.controls = {{}};
+  model.na = model.historySize = 0;
   return model;
 }
 

@@ -11,6 +11,7 @@ constexpr int kMostElements = 200'000;                // read, replicated and at
 constexpr size_t kMostTreeBytes = size_t{512} << 20;  // of their attributes, with what they inherit
 constexpr size_t kMostOfAKind = 20'000;               // bodies, geoms, actuators and so on, each
 constexpr int kMostSearchSteps = 100'000;             // for a muscle's length range
+constexpr int kMostHistory = 4096;                    // past controls that delays read, together
 constexpr double kLargestNumber = 1e30;               // so that it fits a float
 constexpr double kLargestCoordinate = 1 << 30;        // of a mesh vertex
 constexpr size_t kMostMeshTriangles = 5'000'000;

@@ -18,8 +18,7 @@ const std::string kPassive =
     " solimpfriction:1-5 -springyield:1 ";
 const std::string kSpatial = kPassive + kLook + "springlength:1-2 width:1 tensionref:mean|first|last";
 const std::string kActuators =
-    " general motor position velocity intvelocity damper cylinder muscle adhesion -orientation -pid "
-    "-dcmotor ";
+    " general motor position velocity intvelocity damper cylinder muscle adhesion pid dcmotor -orientation ";
 
 std::string switches(const std::vector<std::string>& names) {
   std::string attributes;
@@ -168,22 +167,21 @@ Rules constraintRules() {
 }
 
 Rules actuatorRules() {
-  const std::string any =
-      "name class user group:i ctrlrange:<2 forcelimited:? forcerange:<2 -delay:1 nsample:i interp ";
-  const std::string driving =
-      any +
+  const std::string any = "name class user group:i ctrlrange:<2 delay:1 nsample:i interp ";
+  const std::string limited = any + "forcelimited:? forcerange:<2 ";
+  const std::string transmission =
       "gear:1-6 cranklength:1 lengthrange:2 armature:1 damping:1-3 joint:@joint jointinparent:@joint"
       " tendon:@tendon site:@site refsite:@site cranksite:@site slidersite:@site ";
+  const std::string driving = limited + transmission;
   const std::string usual = driving + "ctrllimited:? ";
   const std::string servo = usual + "kp:1 kv:1 dampratio:1 inheritrange:1 ";
   return {
       {"actuator", "", kActuators + "-plugin"},
-      {"general", usual +
-                      "body:@body actlimited:? actrange:<2 actdim:i actearly:b dynprm:1-10 gainprm:1-10"
-                      " biasprm:1-10 dyntype:none|integrator|filter|filterexact|muscle|-dcmotor|-pid|-user"
-                      " gaintype:fixed|affine|muscle|-dcmotor|-so3|-pid|-user"
-                      " biastype:none|affine|muscle|-dcmotor|-so3|-user input inheritrange:1"
-                      " -velrange:2 -ffrange:2"},
+      {"general", usual + "body:@body actlimited:? actrange:<2 actdim:i actearly:b dynprm:1-10 gainprm:1-10"
+                          " biasprm:1-10 dyntype:none|integrator|filter|filterexact|muscle|dcmotor|pid|-user"
+                          " gaintype:fixed|affine|muscle|dcmotor|-so3|pid|-user"
+                          " biastype:none|affine|muscle|dcmotor|-so3|-user input inheritrange:1"
+                          " velrange:<2 ffrange:<2"},
       {"motor", usual},
       {"position", servo + "timeconst:1"},
       {"intvelocity", servo + "actlimited:? actrange:<2"},
@@ -192,7 +190,12 @@ Rules actuatorRules() {
       {"cylinder", usual + "timeconst:1 area:1 diameter:1 bias:3"},
       {"muscle",
        usual + "timeconst:2 tausmooth:1 range:2 force:1 scale:1 lmin:1 lmax:1 vmax:1 fpmax:1 fvmax:1"},
-      {"adhesion", any + "body:@body gain:1"},
+      {"adhesion", limited + "body:@body gain:1"},
+      {"pid", servo + "ki:1 imax:1 slewmax:1 input posrange:<2 velrange:<2 ffrange:<2"},
+      {"dcmotor",
+       any + transmission +
+           "ctrllimited:? input resistance:1 motorconst:1-2 nominal:1-3 inductance:1-2 saturation:1-3"
+           " controller:1-6 thermal:1-6 cogging:1-3 lugre:1-5"},
   };
 }
 

@@ -151,6 +151,12 @@ Softness readSoftness(const Node& node, Warnings& warnings, const std::string& s
   return softness;
 }
 
+double readServoDamping(const Node& node, double fallback) {
+  if (node.has("kv") && node.has("dampratio")) node.fail("both kv and dampratio give the damping");
+  if (node.has("kv")) return -readNonNegative(node, "kv", 0);
+  return node.has("dampratio") ? readNonNegative(node, "dampratio", 0) : fallback;
+}
+
 int readCondim(const Node& node) {
   const int condim = node.get("condim", 3);
   if (condim != 1 && condim != 3 && condim != 4 && condim != 6)

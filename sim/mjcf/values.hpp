@@ -32,6 +32,8 @@ void checkShapeSize(const Node& node, GeomType type, const Vec3d& size);
 Range readRange(const Node& node, const std::string& prefix, Warnings& warnings);
 /// From `solref`SUFFIX and `solimp`SUFFIX.
 Softness readSoftness(const Node& node, Warnings& warnings, const std::string& suffix = "");
+/// A servo's biasprm[2]: minus its `kv`, or its `dampratio`.
+double readServoDamping(const Node& node, double fallback);
 int readCondim(const Node& node);
 /// All but the range, whose unit depends on the element.
 void readPassive(const Node& node, Passive& passive, Warnings& warnings);

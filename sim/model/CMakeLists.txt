@@ -1,1 +1,1 @@
-kinegraph_host_code(kinegraph_model mass_part.cpp mocap.cpp)
+kinegraph_host_code(kinegraph_model delay.cpp mass_part.cpp mocap.cpp)

@@ -9,6 +9,7 @@
 
 #include "sim/base/error.hpp"
 #include "sim/math/rotation.hpp"
+#include "sim/model/actuator_layout.hpp"
 #include "sim/model/assets.hpp"
 #include "sim/model/sensor_kinds.hpp"
 #include "sim/model/types.hpp"
@@ -195,6 +196,20 @@ struct Tendon : Element, Passive, Appearance {
   double length0 = 0, invWeight = 0;  // at qpos0; derived
 };
 
+struct Delay {
+  double seconds = 0;
+  int samples = 0;  // that MuJoCo keeps
+  Interpolation interpolation = Interpolation::Hold;
+};
+
+/// One number of ctrl. It has its actuator's name, followed by ".pos" and the like where that has several.
+struct Control : Element {
+  int actuator = 0;
+  int input = 0;  // an ActuatorInput
+  Range range;
+  int historyAddress = 0, historyLength = 0;  // see delay.hpp
+};
+
 struct Actuator : Element {
   Transmission transmission = Transmission::Joint;
   int target = kNone;     // a joint, tendon, site or body
@@ -205,8 +220,10 @@ struct Actuator : Element {
   ActuatorGain gain = ActuatorGain::Fixed;
   ActuatorBias bias = ActuatorBias::None;
   std::array<double, 10> dynamicsParams{1}, gainParams{1}, biasParams{};
-  Range ctrlRange, forceRange, actRange;
-  int actAddress = kNone;
+  Range forceRange, actRange;
+  Slots inputs{1}, states;
+  int ctrlAddress = 0, actAddress = kNone;
+  Delay delay;
   bool actEarly = false;
   std::array<double, 2> lengthRange{};
   int group = 0;
@@ -246,6 +263,7 @@ struct Model {
   std::string path;  // of the main file
   Options options;
   int nq = 0, nv = 0, na = 0;
+  int historySize = 0;  // of all delayed controls
 
   std::vector<Body> bodies;  // [0] is the world
   std::vector<Joint> joints;
@@ -258,6 +276,7 @@ struct Model {
   std::vector<Equality> equalities;
   std::vector<Tendon> tendons;
   std::vector<Actuator> actuators;
+  std::vector<Control> controls;
   std::vector<Sensor> sensors;
   std::vector<Keyframe> keyframes;
 
@@ -274,7 +293,10 @@ struct Model {
 
   std::vector<std::string> warnings;  // "FILE:LINE: what", for faults that cannot change the physics
 
-  int nu() const { return static_cast<int>(actuators.size()); }
+  int nu() const { return static_cast<int>(controls.size()); }
+  /// Of a state row (simulator.hpp), and of its tangent.
+  int stateSize() const { return nq + tangentSize() + kMocapNumbers * static_cast<int>(movingMocap.size()); }
+  int tangentSize() const { return 2 * nv + na + historySize; }
   int sensorDataSize() const { return sensors.empty() ? 0 : sensors.back().address + sensors.back().size; }
 };
 

@@ -16,9 +16,10 @@ enum class EqualityType { Connect, Weld, Joint, Tendon };
 enum class WrapType { Joint = 1, Pulley, Site, Sphere, Cylinder };
 /// Mocap is in no file: see kinematics/steering.hpp. Its gear picks one of six axes.
 enum class Transmission { Joint, JointInParent, SliderCrank, Tendon, Site, Body, Mocap };
-enum class ActuatorDynamics { None, Integrator, Filter, FilterExact, Muscle };
-enum class ActuatorGain { Fixed, Affine, Muscle };
-enum class ActuatorBias { None, Affine, Muscle };
+enum class ActuatorDynamics { None, Integrator, Filter, FilterExact, Muscle, DcMotor, Pid };
+enum class ActuatorGain { Fixed, Affine, Muscle, DcMotor, Pid = 5 };
+enum class ActuatorBias { None, Affine, Muscle, DcMotor };
+enum class Interpolation { Hold, Linear, Cubic };
 
 /// The id of an object that is not there.
 constexpr int kNone = -1;

@@ -52,7 +52,7 @@ Plan startOf(const Task& task) {
   const Model& model = *task.model;
   const Columns columns = columnsOf(task);
   Plan plan{.hold = task.stepsPerInterval(),
-            .states = {model.nq + 2 * model.nv + model.na + task.steeringCount(), task.start.qpos},
+            .states = {model.stateSize() + task.steeringCount(), task.start.qpos},
             .controls = {model.nu() + task.steeringCount()},
             .actions = {columns.actions},
             .gains = {columns.actions * columns.states()},
@@ -90,7 +90,7 @@ Plan extended(const Task& task, Plan plan, int intervals, RandomKey key) {
     }
     for (int i = 0; i < last.width; ++i) {
       const int actuator = task.actionSpace.actions[i].actuator;
-      const bool servo = actuator < task.model->nu() && isPositionServo(task.model->actuators[actuator]);
+      const bool servo = actuator < task.model->nu() && isPositionServo(*task.model, actuator);
       plan.actions.values.push_back(servo ? last.values[i] : kGuessNoise * key[plan.intervals][i].normal());
     }
     plan.gains.append(std::vector<double>(plan.gains.width));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "sim/model/delay.hpp"
 #include "sim/packed/packing.hpp"
 
 namespace kinegraph {
@@ -45,7 +46,8 @@ class CoordinatePacker {
     for (const Equality& equality : model_.equalities) {
       if (flags_.constraint && flags_.equality && equality.active) addEquality(equality);
     }
-    for (int i = 0; i < model_.nu(); ++i) addActuator(model_.actuators[i], i);
+    for (const Control& control : model_.controls) addControl(control);
+    for (int i = 0; i < std::ssize(model_.actuators); ++i) addActuator(model_.actuators[i], i);
     for (size_t i = 0; i < model_.tendons.size(); ++i)
       limitTendonActuators(model_.tendons[i], packed_.tendonCoordinates[i]);
     if (!packed_.counterweights.empty()) addRow({.kind = RowKind::Lift});
@@ -330,7 +332,7 @@ class CoordinatePacker {
     const bool servo = actuator.gain == ActuatorGain::Fixed && actuator.bias == ActuatorBias::Affine &&
                        (varies || actuator.gainParams[0] == -actuator.biasParams[1]) &&
                        actuator.dynamics != ActuatorDynamics::Muscle;
-    if (!servo || !flags_.actuation) return 0;
+    if (!(servo || actuator.gain == ActuatorGain::Pid) || !flags_.actuation) return 0;
     const double first = norm(Vec3d::load(&actuator.gear[0])), last = norm(Vec3d::load(&actuator.gear[3]));
     if (actuator.transmission == Transmission::Site)
       return actuator.reference != kNone && first == 0 ? 2 * kPi<double> * last : 0;
@@ -339,50 +341,81 @@ class CoordinatePacker {
     return onJoint && model_.joints[actuator.target].type == JointType::Ball ? 2 * kPi<double> * first : 0;
   }
 
+  void addControl(const Control& control) {
+    const int first = model_.na + control.historyAddress;
+    PackedControl<T> packed{flags_.clampCtrl ? boundsOf<T>(control.range) : kUnbounded<T>,
+                            {first, first + control.historyLength}};
+    for (int halfSteps = 0; halfSteps <= 2 && control.historyLength > 0; ++halfSteps) {
+      const auto [newest, weights] =
+          delayWeights(model_.actuators[control.actuator].delay, model_.options.timestep, halfSteps);
+      packed.taps[halfSteps].places = {first + newest, first + newest + static_cast<int>(weights.size())};
+      std::ranges::copy(weights, packed.taps[halfSteps].weights);
+    }
+    packed_.controls.push_back(packed);
+  }
+
+  /// A DC motor has no actrange, but its controller bounds its integral.
+  Bounds<T> stateBounds(const Actuator& actuator) const {
+    if (!flags_.actuation) return kUnbounded<T>;
+    const double most = actuator.dynamicsParams[kMotorMostIntegral];
+    return boundsOf<T>(actuator.gain == ActuatorGain::DcMotor ? Range{most > 0, -most, most}
+                                                              : actuator.actRange);
+  }
+
   void addActuator(const Actuator& actuator, int index) {
     const auto [coordinate, gear] = transmit(actuator);
     const bool groupIsOff = actuator.group >= 0 && actuator.group <= 30 &&
                             (model_.options.disabledActuatorGroups >> actuator.group & 1U) != 0;
-    PackedActuator<T> packed{.ctrlAddress = index,
-                             .actAddress = actuator.actAddress,
-                             .coordinate = coordinate,
-                             .gear = T(gear),
-                             .dynamics = actuator.dynamics,
-                             .gain = actuator.gain,
-                             .bias = actuator.bias,
-                             .enabled = flags_.actuation && !groupIsOff,
-                             .actEarly = actuator.actEarly,
-                             .ctrlRange = flags_.clampCtrl ? boundsOf<T>(actuator.ctrlRange) : kUnbounded<T>,
-                             .forceRange = boundsOf<T>(actuator.forceRange),
-                             .actRange = flags_.actuation ? boundsOf<T>(actuator.actRange) : kUnbounded<T>,
-                             .lengthRange = {T(actuator.lengthRange[0]), T(actuator.lengthRange[1])},
-                             .period = T(periodOf(actuator))};
+    PackedActuator<T> packed{
+        .ctrlAddress = actuator.ctrlAddress,
+        .actAddress = actuator.actAddress,
+        .coordinate = coordinate,
+        .gear = T(gear),
+        .dynamics = actuator.dynamics,
+        .gain = actuator.gain,
+        .bias = actuator.bias,
+        .enabled = flags_.actuation && !groupIsOff,
+        .actEarly = actuator.actEarly,
+        .ctrlRange = actuator.inputs.has(0) ? packed_.controls[actuator.ctrlAddress].range : kUnbounded<T>,
+        .forceRange = flags_.actuation ? boundsOf<T>(actuator.forceRange) : kUnbounded<T>,
+        .actRange = stateBounds(actuator),
+        .lengthRange = {T(actuator.lengthRange[0]), T(actuator.lengthRange[1])},
+        .period = T(periodOf(actuator)),
+        .id = index,
+        .inputs = actuator.inputs,
+        .states = actuator.states,
+        .bristlesMove = flags_.actuation};
     if (actuator.transmission == Transmission::Mocap) {  // the model's flags are about its own actuators
       packed.enabled = true;
       packed.actRange = boundsOf<T>(actuator.actRange);
     }
     std::copy_n(actuator.dynamicsParams.begin(), std::size(packed.dynamicsParams), packed.dynamicsParams);
     const double h = model_.options.timestep, lag = std::max(kTiny<double>, actuator.dynamicsParams[0]);
-    packed.actStep = T(actuator.dynamics == ActuatorDynamics::FilterExact ? -lag * std::expm1(-h / lag) : h);
+    const bool motor = actuator.gain == ActuatorGain::DcMotor;
+    packed.actStep =
+        T(actuator.dynamics == ActuatorDynamics::FilterExact || motor ? -lag * std::expm1(-h / lag) : h);
     drafts_[coordinate].actuators.push_back(packed);
+    drafts_[coordinate].coordinate.elaborate |=
+        motor || actuator.gain == ActuatorGain::Pid || actuator.delay.seconds > 0;
     packed_.view.generalDynamics |= actuator.dynamics == ActuatorDynamics::Muscle ||
                                     actuator.gain == ActuatorGain::Muscle ||
                                     actuator.bias == ActuatorBias::Muscle;
   }
 
-  /// MuJoCo limits the sum of a tendon's actuator forces before their gears and their own limits.
+  /// The limit is on the sum before the gears and the actuators' own limits. Often a clamp after them does.
   void limitTendonActuators(const Tendon& tendon, int coordinate) {
     Draft<T>& draft = drafts_[coordinate];
     if (!tendon.actuatorForceRange.limited || draft.actuators.empty()) return;
+    draft.coordinate.sharesLimit = true;
+    draft.coordinate.sharedLimit = boundsOf<T>(tendon.actuatorForceRange);
     const T gear = draft.actuators.front().gear;
     for (const PackedActuator<T>& packed : draft.actuators) {
-      if (packed.gear != gear || (draft.actuators.size() > 1 &&
-                                  (isFinite(packed.forceRange.low) || isFinite(packed.forceRange.high)))) {
-        throw InputError(tendon.source,
-                         "actuatorfrcrange is not supported on a tendon whose several actuators "
-                         "differ in gear or have a forcerange");
-      }
+      const auto [low, high] = packed.forceRange;
+      const bool commutes =
+          draft.actuators.size() == 1 ? low <= 0 && high >= 0 : !isFinite(low) && !isFinite(high);
+      draft.coordinate.elaborate |= packed.gear != gear || gear == 0 || !commutes;
     }
+    if (draft.coordinate.elaborate) return;
     const T low = gear * T(tendon.actuatorForceRange.low), high = gear * T(tendon.actuatorForceRange.high);
     draft.coordinate.actuationLimit = {std::min(low, high), std::max(low, high)};
   }
@@ -398,6 +431,7 @@ class CoordinatePacker {
     draft.coordinate.constraints = appendAll(packed_.constraints, draft.constraints);
     draft.coordinate.actuators = appendAll(packed_.actuators, draft.actuators);
     packed_.coordinates.push_back(draft.coordinate);
+    packed_.view.generalDynamics |= draft.coordinate.elaborate;
     if (place < model_.nv) return;
 
     Row<T>& row = draft.row;

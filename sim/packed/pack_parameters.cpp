@@ -48,7 +48,7 @@ ParameterLayout layOutParameters(const Model& model) {
   layout.bodyInvWeights = reserve(layout, 2 * model.bodies.size());
   layout.dofInvWeights = reserve(layout, model.nv);
   layout.tendonInvWeights = reserve(layout, model.tendons.size());
-  layout.acc0 = reserve(layout, model.nu());
+  layout.acc0 = reserve(layout, model.actuators.size());
   return layout;
 }
 
@@ -73,7 +73,7 @@ void packParameters(const Model& model, PackedModel<T>& packed) {
   for (int i = 0; i < m.bodyCount; ++i) std::ranges::copy(model.bodies[i].invWeight, p.bodyInvWeight(i));
   for (int i = 0; i < m.nv; ++i) p.dofInvWeight(i) = T(model.dofInvWeight[i]);
   for (int i = 0; i < m.tendonCount; ++i) p.tendonInvWeight(i) = T(model.tendons[i].invWeight);
-  for (int i = 0; i < m.nu; ++i) p.acc0(i) = T(model.actuators[i].acc0);
+  for (int i = 0; i < m.actuatorCount; ++i) p.acc0(i) = T(model.actuators[i].acc0);
   spreadInvWeights(SerialTeam{}, m, p);
 }
 

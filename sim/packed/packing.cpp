@@ -14,6 +14,7 @@ Structure<T> viewOptions(const Model& model) {
           .nv = model.nv,
           .na = model.na,
           .nu = model.nu(),
+          .memorySize = model.na + model.historySize,
           .bodyCount = static_cast<int>(model.bodies.size()),
           .geomCount = static_cast<int>(model.geoms.size()),
           .siteCount = static_cast<int>(model.sites.size()),

@@ -31,6 +31,7 @@ struct PackedModel {
   std::vector<PathPoint<T>> pathPoints;
   std::vector<ScalarConstraint<T>> constraints;
   std::vector<PackedActuator<T>> actuators;
+  std::vector<PackedControl<T>> controls;
   std::vector<Collider<T>> colliders;
   std::vector<GeomPair<T>> pairs;
   std::vector<PairLaw<T>> pairLaws;
@@ -91,7 +92,8 @@ void bindArrays(const PackedModel<T>& packed, const Place& place, Structure<T>& 
   bind(packed.linearJacobian, view.linearJacobian);
   bind(packed.tendonCoordinates, view.tendonCoordinates);
   bind(packed.pathPoints, view.pathPoints);
-  bind(packed.actuators, view.actuators);
+  view.actuatorCount = bind(packed.actuators, view.actuators);
+  bind(packed.controls, view.controls);
   bind(packed.pairLaws, view.pairLaws);
   bind(packed.bodies, view.bodies);
   bind(packed.geoms, view.geoms);

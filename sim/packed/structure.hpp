@@ -8,6 +8,7 @@
 
 #include "sim/math/packed_matrix.hpp"
 #include "sim/math/spatial.hpp"
+#include "sim/model/actuator_layout.hpp"
 #include "sim/packed/parameters.hpp"
 #include "sim/packed/shape.hpp"
 
@@ -141,6 +142,9 @@ struct Coordinate {
   bool compensatesThroughActuators;  // gravity compensation counts towards actuationLimit
   bool crossesBranches;              // of a tendon: its dofs lie on no one chain from the root
   bool cable;                        // its spring and damper only pull
+  bool elaborate;                    // its actuators need all of dynamics/actuation.hpp
+  bool sharesLimit;
+  Bounds<T> sharedLimit;  // a tendon's actuatorfrcrange; unless it is elaborate, actuationLimit does the same
   HigherTerms<T> higherStiffness, higherDamping;
 
   KG_HD bool isNonlinear() const { return cable || higherStiffness.any() || higherDamping.any(); }
@@ -210,10 +214,27 @@ struct PackedActuator {
   ActuatorBias bias;
   bool enabled, actEarly;
   Bounds<T> ctrlRange, forceRange, actRange;
-  T dynamicsParams[3];
+  T dynamicsParams[kMotorDynamicsParams];
   T lengthRange[2];
   T period;   // of its length on a ball joint or between two frames, if it may be a servo; else 0
   T actStep;  // seconds for which the activation's rate counts in a step
+  int id;     // as in Model
+  Slots inputs, states;
+  bool bristlesMove;  // a DC motor's do even if its group is off
+};
+
+/// A weighted sum of a state row's memory.
+template <class T>
+struct DelayTaps {
+  IndexRange places;
+  T weights[kMostDelayTaps];
+};
+
+template <class T>
+struct PackedControl {
+  Bounds<T> range;
+  IndexRange history;    // in a state row's memory; empty without a delay
+  DelayTaps<T> taps[3];  // at the start, the middle and the end of a step
 };
 
 template <class T>
@@ -276,6 +297,8 @@ enum class ImplicitForm { None, Symmetric, Unsymmetric };
 template <class T>
 struct Structure {
   int nq, nv, na, nu;
+  int memorySize;  // the actuators' part of a state: act, then the history of delayed controls (delay.hpp)
+  int actuatorCount;
   int linkCount, levelCount, chainCount, rowCount, linearRowCount, constraintCount;
   int firstCoupling;  // the rows from here on are made of other coordinates
   int liftRow;        // or kNone
@@ -320,7 +343,8 @@ struct Structure {
   const int* tendonCoordinates;      // one a tendon of Model
   const PathPoint<T>* pathPoints;
   const ScalarConstraint<T>* constraints;
-  const PackedActuator<T>* actuators;  // [nu], by coordinate
+  const PackedActuator<T>* actuators;  // by coordinate
+  const PackedControl<T>* controls;    // [nu]
 
   const Collider<T>* colliders;
   const GeomPair<T>* pairs;
@@ -348,14 +372,14 @@ struct Structure {
   KG_HD int coordinateCount() const { return nv + rowCount; }
   KG_HD int axisCount() const { return nv + steeringCount; }
   /// Of the moving mocap bodies' poses in a state row.
-  KG_HD int mocapAddress() const { return nq + 2 * nv + na; }
+  KG_HD int mocapAddress() const { return nq + 2 * nv + memorySize; }
   KG_HD int stateSize() const { return mocapAddress() + kMocapNumbers * movingMocapCount; }
-  KG_HD int tangentSize() const { return 2 * nv + na; }
+  KG_HD int tangentSize() const { return 2 * nv + memorySize; }
   KG_HD int gradientSize() const { return tangentSize() + nu; }
   /// The dof or steering coordinate whose position or rate is this column of a gradient row, or kNone.
   KG_HD int axisOfColumn(int column) const {
     if (column < 2 * nv) return column < nv ? column : column - nv;
-    const int fromEnd = tangentSize() - column;
+    const int fromEnd = 2 * nv + na - column;
     return fromEnd > 0 && fromEnd <= steeringCount ? axisCount() - fromEnd : kNone;
   }
   /// Evaluations of the dynamics in one step.

@@ -19,7 +19,7 @@ void drawControls(const Model& model, const Rollout<T>& rollout, std::mt19937_64
   std::uniform_real_distribution<double> share;
   std::vector<T> controls(static_cast<size_t>(rollout.steps()) * rollout.worlds() * model.nu());
   for (size_t i = 0; i < controls.size(); ++i) {
-    const Range& range = model.actuators[i % model.nu()].ctrlRange;
+    const Range& range = model.controls[i % model.nu()].range;
     const double control = std::lerp(range.low, range.high, share(random));
     controls[i] = T(std::isfinite(control) ? control : std::clamp(0.0, range.low, range.high));
   }

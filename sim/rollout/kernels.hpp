@@ -31,7 +31,8 @@ struct Slot {
             controls(step(), world),
             tape.contacts(index, world),
             lesser(contactsFound(world), capacity()),
-            mocap(step(), world)};
+            mocap(step(), world),
+            evaluation()};
   }
 };
 

@@ -111,9 +111,7 @@ std::vector<double> senseMotion(const Model& model, const std::vector<double>& s
   std::vector<double> rows;
   if (model.sensors.empty()) return rows;
   const std::unique_ptr<Device> cpu = openDevice(kCpu, 1);
-  const int width =
-      model.nq + 2 * model.nv + model.na + kMocapNumbers * static_cast<int>(model.movingMocap.size());
-  const int instants = static_cast<int>(states.size() / width);
+  const int width = model.stateSize(), instants = static_cast<int>(states.size() / width);
   const SeriesBuffer<double> onStates(*cpu, instants, 1, width),
       onControls(*cpu, instants - 1, 1, model.nu());
   onStates.upload(states);

@@ -240,7 +240,7 @@ Linearization<T>::Linearization(const Simulator<T>& simulator, int steps, int mo
       rollout_(simulator, steps * motions, 1, Tape::On, {.worldsPerStep = motions}),
       driven_(simulator.device(), 1, motions, DrivenTable::kList + drivenCapacity_),
       jacobians_(simulator.device(), 1, steps * motions,
-                 (2 * drivenCapacity_ + simulator.model().na) * simulator.model().gradientSize()),
+                 (2 * drivenCapacity_ + simulator.model().memorySize) * simulator.model().gradientSize()),
       stageRows_(simulator.device(), simulator.model().evaluations() - 1, steps * motions, jacobians().width),
       unitRows_(simulator.device(), unitRows(simulator.model())),
       contactJacobians_(simulator.device(),
@@ -271,13 +271,14 @@ void Linearization<T>::enqueue(LaunchList& list) const {
   // Each team prepares its point anew, which pays only while a GPU has idle lanes.
   constexpr int kLanesToFillGpu = 1 << 16;
   const int teams = simulator.device().info().isGpu() ? kLanesToFillGpu / simulator.lanes() / points : 1;
-  const Seeds<T> seeds{.own = jacobians(),
-                       .next = {unitRows_.data() + m.tangentSize()},
-                       .inner = stageRows_.view(),
-                       .range = range,
-                       .teams = std::max(1, std::min({teams, range.size(), 2 * drivenCapacity_ + m.na})),
-                       .unit = true,
-                       .driven = driven()};
+  const Seeds<T> seeds{
+      .own = jacobians(),
+      .next = {unitRows_.data() + m.tangentSize()},
+      .inner = stageRows_.view(),
+      .range = range,
+      .teams = std::max(1, std::min({teams, range.size(), 2 * drivenCapacity_ + m.memorySize})),
+      .unit = true,
+      .driven = driven()};
   const LaunchShape shape{.items = points, .lanes = kWarpSize, .chained = seeds.teams == 1};
 
   rollout_.enqueueForward(list);

@@ -1,7 +1,8 @@
 // The simulator as optimisers see it. Nothing here runs: each class owns buffers and writes launches down.
 //
-// A state row is   qpos [nq] | qvel [nv] | act [na] | the solver's warm start [nv],
-// so a copied row continues to the bit. A gradient row is   qpos [nv] | qvel [nv] | act [na] | ctrl [nu],
+// A state row is   qpos [nq] | qvel [nv] | act [na] | history | the solver's warm start [nv],
+// so a copied row continues to the bit. The history is that of delayed controls (model/delay.hpp).
+// A gradient row is   qpos [nv] | qvel [nv] | act [na] | history | ctrl [nu],
 // with qpos in the tangent space of mj_integratePos.
 //
 // The poses of Model::movingMocap follow in a state row, and hold for the step from it. A step writes those
@@ -169,6 +170,7 @@ class Linearization {
   /// `drivenCapacity` is for the driven dofs of one motion; 0 estimates it.
   Linearization(const Simulator<T>& simulator, int steps, int motions, int drivenCapacity);
 
+  const Structure<T>& model() const { return rollout_.simulator().model(); }
   Series<T> states() const { return rollout_.states(); }
   Series<T> controls() const { return rollout_.controls(); }
   ContactUse contactUse() const { return rollout_.contactUse(); }

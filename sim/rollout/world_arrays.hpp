@@ -55,7 +55,7 @@ struct LoadWorldsKernel {
     loadColumns(team, from.qpos, states, 0, world);
     loadColumns(team, from.qvel, states, nq, world);
     loadColumns(team, from.act, states, nq + nv, world);
-    for (const int i : team.share(states.width - nv, states.width)) states(0, world)[i] = 0;
+    for (const int i : team.share(nq + nv + from.act.width, states.width)) states(0, world)[i] = 0;
     loadColumns(team, from.ctrl, controls, 0, world);
   }
 };
@@ -75,7 +75,7 @@ struct StoreWorldsKernel {
     storeColumns(team, rows, 0, to.qpos, world);
     storeColumns(team, rows, firstQvel, to.qvel, world);
     storeColumns(team, rows, firstAct, to.act, world);
-    storeColumns(team, rows, firstAct + to.act.width, to.ctrl, world);
+    storeColumns(team, rows, rows.width - to.ctrl.width, to.ctrl, world);
   }
 };
 
@@ -99,7 +99,7 @@ struct SeedGradientKernel {
   KG_HD T entry(int world, int step, int i) const {
     const WorldArray<T>& array = i < m.nv ? byStates.qpos : i < 2 * m.nv ? byStates.qvel : byStates.act;
     const int row = step - (lastStep + 1 - array.rows);
-    if (row < 0 || i >= m.tangentSize()) return 0;
+    if (row < 0 || i >= 2 * m.nv + m.na) return 0;
     if (i < m.nv) return tangentGradient(m, i, states(step, world), array(world, row));
     return array(world, row)[i - (i < 2 * m.nv ? m.nv : 2 * m.nv)];
   }

@@ -5,7 +5,9 @@
 #include <numeric>
 #include <utility>
 
+#include "sim/model/delay.hpp"
 #include "sim/model/mocap.hpp"
+#include "sim/run/delayed_feedback.hpp"
 #include "sim/search/action_gradient.hpp"
 #include "sim/search/ilqg_solver.hpp"
 #include "sim/task/anatomy.hpp"
@@ -126,35 +128,38 @@ Plan offLimits(const Task& task, Plan plan) {
 }  // namespace
 
 Rows trackingGains(const Task& task, const Plan& motion) {
-  const Task tracking = trackingTask(task, motion);
+  Task tracking = trackingTask(task, motion);
+  if (task.model->historySize > 0) tracking.model = std::make_shared<const Model>(withoutDelays(*task.model));
   if (tracking.actionSpace.actions.empty()) {
-    const int width = task.model->nu() * (columnsOf(task).tangent - task.steeringCount());
+    const int width = task.model->nu() * tracking.model->tangentSize();
     return {width, std::vector<double>(static_cast<size_t>(width) * motion.steps())};
   }
+  const Plan prompt = withoutDelays(*simulatedModel(task), motion);
   const std::unique_ptr<Device> cpu = openDevice(kCpu);
   Rows gains;
   retryOnOverflow(0, [&](int capacity) {
-    const Simulator<double> simulator(*cpu, *simulatedModel(task), capacity);
+    const Simulator<double> simulator(*cpu, *simulatedModel(tracking), capacity);
     DeviceTask<double> deviceTask(simulator, tracking, motion.steps());
     deviceTask.cost().update(tracking, 0);
     ContactUse contacts{};
     retryOnOverflow(0, [&](int drivenCapacity) {
       IlqgSolver<double> solver(deviceTask, 1, tracking.interval, drivenCapacity);
-      uploadWorld(*cpu, solver.plans().states, 0, motion.states.values);
-      uploadWorld(*cpu, solver.plans().controls, 0, motion.controls.values);
+      uploadWorld(*cpu, solver.plans().states, 0, prompt.states.values);
+      uploadWorld(*cpu, solver.plans().controls, 0, prompt.controls.values);
       solver.dampings().upload(std::array{1e-3});
       const Buffer<int> itself(*cpu, 1);
       LaunchList list;
       solver.enqueueAdopt(list, solver.plans(), itself.data());
       solver.enqueueBackward(list);
       run(*cpu, list);
-      gains = solver.download(0).gains;
+      gains = allowForDelays(*task.model, controlGains(tracking, solver.download(0).gains),
+                             solver.linearization());
       contacts = solver.linearization().contactUse();
       return solver.linearization().drivenUse();
     });
     return contacts;
   });
-  return controlGains(tracking, gains);
+  return gains;
 }
 
 GradientNorms gradientNorms(const Task& task, const Iteration& iteration) {
@@ -184,7 +189,10 @@ GradientNorms gradientNorms(const Task& task, const Iteration& iteration) {
       row = std::copy_n(iteration.qvel.data() + step * model.nv, model.nv, row);
       row = std::copy_n(iteration.act.data() + step * model.na, model.na, row);
       const float* steering = iteration.steering.data() + 2 * steered * step;
-      row = std::copy_n(steering, steered, row) + model.nv;
+      row = std::copy_n(steering, steered, row);
+      const std::vector<float> history =
+          historyAt(model.controls, iteration.history, iteration.ctrl, static_cast<int>(step));
+      row = std::ranges::copy(history, row).out + model.nv;
       for (const MocapMotion& motion : task.mocap) {
         const size_t place = std::ranges::find(bodies, motion.body) - bodies.begin();
         row =
@@ -221,6 +229,8 @@ std::vector<float> sensorData(const Model& model, const Iteration& iteration) {
     for (const auto& [rows, width] :
          {std::pair{&iteration.qpos, model.nq}, {&iteration.qvel, model.nv}, {&iteration.act, model.na}})
       std::ranges::copy(std::span(*rows).subspan(step * width, width), std::back_inserter(states));
+    std::ranges::copy(historyAt(model.controls, iteration.history, iteration.ctrl, static_cast<int>(step)),
+                      std::back_inserter(states));
     states.resize(states.size() + model.nv);  // the warm start
     const size_t poses = iteration.mocap.size() / (iteration.steps + 1);
     std::ranges::copy(std::span(iteration.mocap).subspan(step * poses, poses), std::back_inserter(states));

@@ -30,6 +30,7 @@ struct Iteration {
   std::vector<float> qpos;       // [steps + 1][nq]
   std::vector<float> qvel, act;  // [steps + 1][nv], [steps + 1][na]
   std::vector<float> ctrl;       // [steps][nu]
+  std::vector<float> history;    // of delayed controls, at the first row; empty for zeros
   std::vector<float> mocap;      // [steps + 1][mocap bodies][position, quaternion]; empty if none moves
   std::vector<float> steering;   // [steps + 1][the steering coordinates | their rates]
   std::vector<double> actions;   // as in a Plan, for `continueFrom`

@@ -33,6 +33,10 @@ void showMotion(const Task& task, const Plan& motion, Iteration& iteration) {
   iteration.qpos = converted<float>(motion.states.columns(0, model.nq).values);
   iteration.qvel = converted<float>(motion.states.columns(model.nq, model.nv).values);
   iteration.act = converted<float>(motion.states.columns(model.nq + model.nv, model.na).values);
+  iteration.history =
+      converted<float>(motion.states.slice(0, 1)
+                           .columns(model.nq + model.nv + model.na + task.steeringCount(), model.historySize)
+                           .values);
   iteration.actions = motion.actions.values;
   iteration.actionSpace = task.actionSpace;
   iteration.ctrl = converted<float>(motion.controls.columns(0, model.nu()).values);

@@ -73,7 +73,7 @@ std::string heading(const std::string& array, const std::string& name, int index
 std::vector<std::string> headings(const Task& task) {
   const Model& model = *task.model;
   std::vector<std::string> cells{"time"};
-  const std::vector<std::string> joints = namesOf(model.joints), actuators = namesOf(model.actuators);
+  const std::vector<std::string> joints = namesOf(model.joints), actuators = namesOf(model.controls);
   for (const auto& [array, countOf] : {std::pair{"qpos", &positionCount}, std::pair{"qvel", &dofCount}}) {
     for (size_t joint = 0; joint < joints.size(); ++joint) {
       const int count = countOf(model.joints[joint].type);

@@ -122,7 +122,7 @@ KG_HD_CALL S forceAlong(const ForceView<T>& robot, int index) {
   const CoordinateParameters<T>& own = robot.p().coordinate(index);
   const auto along = robot.coordinate(index, robot.lastSolve());
   S force = passiveForce(law, own, along.position, stretchOf(law, along.position), along.rate).value -
-            along.acceleration * own.armature + law.actuationLimit.clamp(robot.actuation(index, along)) +
+            along.acceleration * own.armature + robot.actuation(index, along, law.actuators).along.value +
             robot.reaction(index);
   for (int row = m.firstCoupling; row < m.rowCount; ++row) {
     const Row<T>& coupling = m.rows[row];

@@ -45,7 +45,7 @@ SensedObject<T> packObject(const Model& model, const PackedModel<T>& packed, Sen
     out.index = limitCoordinate(packed, out.index);
   if (kind == ObjectKind::Tendon) out.index = packed.tendonCoordinates[id];
   if (kind == ObjectKind::Actuator)
-    out.index = static_cast<int>(std::ranges::find(packed.actuators, id, &PackedActuator<T>::ctrlAddress) -
+    out.index = static_cast<int>(std::ranges::find(packed.actuators, id, &PackedActuator<T>::id) -
                                  packed.actuators.begin());
   return out;
 }

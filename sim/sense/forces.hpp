@@ -47,25 +47,10 @@ class ForceView : public RobotView<Dual<T>> {
             a.acceleration - curve.derivative * b.acceleration, a.entry - curve.derivative * b.entry};
   }
 
-  /// Before its gear, and before any limit on the sum over its coordinate.
-  KG_HD_CALL S ownForce(PackedActuator<T> actuator, const CoordinateMotion& along) const {
-    const T gear = actuator.gear;
-    actuator.gear = 1;
-    const S act = actuator.actAddress == kNone ? S(0) : this->activation(actuator.actAddress);
-    const S ctrl =
-        this->variable(this->in.ctrl[actuator.ctrlAddress], m.tangentSize() + actuator.ctrlAddress);
-    return actuatorForce<Variant::General>(this->p(), actuator, along.position * gear, along.rate * gear, act,
-                                           ctrl)
-        .value;
-  }
-
-  /// Of all actuators on a coordinate, before its limit.
-  KG_HD_CALL S actuation(int index, const CoordinateMotion& along) const {
-    const IndexRange actuators = m.coordinates[index].actuators;
-    S sum = 0;
-    for (int i = actuators.begin; i < actuators.end; ++i)
-      sum += ownForce(m.actuators[i], along) * m.actuators[i].gear;
-    return sum;
+  /// Of some of a coordinate's actuators. A joint's limit is still to come.
+  KG_HD_CALL typename Actuation<S>::Sum actuation(int index, const CoordinateMotion& along,
+                                                  IndexRange actuators) const {
+    return Actuation<S>(m, this->in, index, along.position, along.rate, this->column()).sum(actuators);
   }
 
   /// Of all constraints on a coordinate, or those of its limits.

@@ -96,25 +96,19 @@ class SensorReading {
 
   KG_HD const PackedActuator<T>& actuator() const { return m_.actuators[index_]; }
 
-  /// Of some of a coordinate's actuators. A tendon's limit scales them all alike.
   KG_HD_CALL S scalarForce(int coordinate, IndexRange actuators) const {
-    const auto along = robot_.coordinate(coordinate);
-    S sum = 0;
-    for (int i = actuators.begin; i < actuators.end; ++i) sum += robot_.ownForce(m_.actuators[i], along);
-    const S whole = robot_.actuation(coordinate, along),
-            limited = m_.coordinates[coordinate].actuationLimit.clamp(whole);
-    return coordinate < m_.nv || limited.value == whole.value ? sum : sum * limited / whole;
+    return robot_.actuation(coordinate, robot_.coordinate(coordinate), actuators).own;
   }
 
   KG_HD_CALL S jointActuation() const {
     const Coordinate<T>& law = m_.coordinates[index_];
-    S sum = robot_.actuation(index_, robot_.coordinate(index_));
+    S sum = robot_.actuation(index_, robot_.coordinate(index_), law.actuators).along.value;
     for (int c = m_.nv; c < m_.coordinateCount(); ++c) {
       const bool lifts = c - m_.nv == m_.liftRow && law.compensatesThroughActuators;
       if (!lifts && m_.coordinates[c].actuators.size() == 0) continue;
       const auto along = robot_.coordinate(c, kNone, index_);
       sum += lifts ? along.entry
-                   : along.entry * m_.coordinates[c].actuationLimit.clamp(robot_.actuation(c, along));
+                   : along.entry * robot_.actuation(c, along, m_.coordinates[c].actuators).along.value;
     }
     return law.actuationLimit.clamp(sum);
   }

@@ -14,6 +14,8 @@ namespace {
 constexpr double kServoSwing = 0.7;
 /// One unit of an unlimited motor's action accelerates its joints by about this, in rad/s^2.
 constexpr double kMotorAcceleration = 100;
+/// One unit of an unlimited voltage also overcomes the back-EMF at this joint speed, in rad/s.
+constexpr double kMotorSpeed = 5;
 /// A geom within this share of the standing height from the ground is on it.
 constexpr double kGroundedShare = 0.08;
 
@@ -101,18 +103,51 @@ std::vector<std::pair<FrameId, Vec3d>> limbEnds(const HostRobot& robot, const An
   return ends;
 }
 
-double actionScale(const Actuator& actuator) {
-  const Range& range = actuator.ctrlRange;
-  const double half = range.limited ? (range.high - range.low) / 2 : kInfinity<double>;
-  const double gain = std::abs(actuator.gainParams[0]);
-  if (isPositionServo(actuator) && actuator.gear[0] != 0) {
-    return std::min(half, kServoSwing * std::abs(actuator.gear[0] * actuator.biasParams[1]) / gain);
+/// How a control moves its actuator's steady force: gain ctrl + offset - stiffness length.
+struct ControlLaw {
+  double gain = 0, offset = 0, stiffness = 0;
+  bool motor = false;  // it sets a force, rather than a setpoint
+};
+
+ControlLaw lawOf(const Model& model, int control) {
+  const Actuator& actuator = model.actuators[model.controls[control].actuator];
+  const auto &gain = actuator.gainParams, &bias = actuator.biasParams;
+  const bool pid = actuator.gain == ActuatorGain::Pid;
+  if (!pid && actuator.gain != ActuatorGain::DcMotor) {
+    const bool holds = actuator.bias == ActuatorBias::Affine && actuator.gain == ActuatorGain::Fixed &&
+                       actuator.dynamics != ActuatorDynamics::Integrator;
+    return {gain[0], bias[0], holds ? -bias[1] : 0, actuator.bias == ActuatorBias::None};
   }
+  const double kp = pid ? -bias[1] : gain[kMotorKp];
+  switch (model.controls[control].input) {
+    case kPositionInput:
+      return {kp, pid ? bias[0] : 0, kp};
+    case kVelocityInput:
+      return {.gain = pid ? -bias[2] : gain[kMotorKd]};
+    case kForceInput:
+      return {.gain = 1, .motor = true};
+    default:
+      return {.gain = gain[kMotorConstant] / gain[kMotorResistance], .motor = true};
+  }
+}
+
+double actionScale(const Model& model, int index) {
+  const Control& control = model.controls[index];
+  const Actuator& actuator = model.actuators[control.actuator];
+  const double half =
+      control.range.limited ? (control.range.high - control.range.low) / 2 : kInfinity<double>;
+  const ControlLaw law = lawOf(model, index);
+  const double gain = std::abs(law.gain);
+  if (isPositionServo(model, index) && actuator.gear[0] != 0)
+    return std::min(half, kServoSwing * std::abs(actuator.gear[0] * law.stiffness) / gain);
   if (std::isfinite(half)) return half;
-  if (actuator.bias != ActuatorBias::None || gain == 0) return 1;
+  if (!law.motor || gain == 0) return 1;
+  const double backEmf = control.input == kVoltageInput
+                             ? kMotorSpeed * std::abs(actuator.gear[0] * actuator.gainParams[kMotorConstant])
+                             : 0;
   const double forces = actuator.forceRange.high - actuator.forceRange.low;
-  if (actuator.forceRange.limited && std::isfinite(forces)) return forces / (2 * gain);
-  return actuator.acc0 > 0 ? kMotorAcceleration / (actuator.acc0 * gain) : 1;
+  if (actuator.forceRange.limited && std::isfinite(forces)) return forces / (2 * gain) + backEmf;
+  return actuator.acc0 > 0 ? kMotorAcceleration / (actuator.acc0 * gain) + backEmf : 1;
 }
 
 }  // namespace
@@ -283,32 +318,50 @@ std::vector<double> positionsOf(const Model& model, const std::vector<int>& join
   return positions;
 }
 
-bool isPositionServo(const Actuator& actuator) {
-  return actuator.bias == ActuatorBias::Affine && actuator.biasParams[1] < 0 &&
-         actuator.gain == ActuatorGain::Fixed && actuator.gainParams[0] != 0 &&
-         actuator.dynamics != ActuatorDynamics::Integrator;
+bool isPositionServo(const Model& model, int control) {
+  const ControlLaw law = lawOf(model, control);
+  return law.stiffness > 0 && law.gain != 0;
 }
 
-std::optional<double> holdingControl(const Model& model, int actuator, std::span<const double> qpos) {
-  const Actuator& servo = model.actuators[actuator];
+std::optional<double> holdingControl(const Model& model, int control, std::span<const double> qpos) {
+  if (!isPositionServo(model, control)) return std::nullopt;
   const std::optional<double> length =
-      isPositionServo(servo) ? transmissionLength(model, servo, qpos) : std::nullopt;
+      transmissionLength(model, model.actuators[model.controls[control].actuator], qpos);
   if (!length) return std::nullopt;
-  return (0 - servo.biasParams[0] - servo.biasParams[1] * *length) / servo.gainParams[0];
+  const ControlLaw law = lawOf(model, control);
+  return (0 - law.offset + law.stiffness * *length) / law.gain;
 }
 
 ActionSpace defaultActionSpace(const Model& model, std::span<const double> qpos,
                                std::span<const double> ctrl) {
   ActionSpace space;
   for (int i = 0; i < model.nu(); ++i) {
-    const Range& range = model.actuators[i].ctrlRange;
+    const Range& range = model.controls[i].range;
     const double low = range.limited ? range.low : -kInfinity<double>;
     const double high = range.limited ? range.high : kInfinity<double>;
-    space.actions.push_back({i, low, high, actionScale(model.actuators[i])});
+    space.actions.push_back({i, low, high, actionScale(model, i)});
     space.rest.push_back(
         std::clamp(holdingControl(model, i, qpos).value_or(ctrl.empty() ? 0 : ctrl[i]), low, high));
   }
   return space;
+}
+
+void fitTermsToActions(Task& task, const std::vector<Action>& former) {
+  const auto fitted = [&](const std::vector<double>& rows, double fresh) {
+    std::vector<double> values;
+    for (size_t row = 0; row < rows.size(); row += former.size()) {
+      for (const Action& action : task.actionSpace.actions) {
+        const auto found = std::ranges::find(former, action.actuator, &Action::actuator);
+        values.push_back(found == former.end() ? fresh : rows[row + (found - former.begin())]);
+      }
+    }
+    return values;
+  };
+  for (Term& term : task.terms) {
+    if (infoOf(term.residual).subject != Subject::Actions) continue;
+    term.target.values = fitted(term.target.values, 0);
+    term.scale = fitted(term.scale, 1);
+  }
 }
 
 }  // namespace kinegraph

@@ -47,14 +47,17 @@ std::vector<double> bentToLimits(HostRobot& robot, const Anatomy& anatomy, const
 std::vector<double> positionsOf(const Model& model, const std::vector<int>& joints,
                                 std::span<const double> qpos);
 
-bool isPositionServo(const Actuator& actuator);
+/// Whether a control is the setpoint of a position servo.
+bool isPositionServo(const Model& model, int control);
 
 /// The control at which a position servo on a joint or a fixed tendon exerts no force in a pose.
-std::optional<double> holdingControl(const Model& model, int actuator, std::span<const double> qpos);
+std::optional<double> holdingControl(const Model& model, int control, std::span<const double> qpos);
 
-/// Every actuator, over its whole range. Servos rest at `qpos`; others at `ctrl`, or with that empty, nearest
-/// 0.
+/// Every control, over its whole range. Servos rest at `qpos`; others at `ctrl`, or without it nearest 0.
 ActionSpace defaultActionSpace(const Model& model, std::span<const double> qpos,
                                std::span<const double> ctrl);
+
+/// Gives the terms about the actions, which were written for `former`, a column for each of the task's own.
+void fitTermsToActions(Task& task, const std::vector<Action>& former);
 
 }  // namespace kinegraph

@@ -359,8 +359,7 @@ class GoalBuilder {
   /// A servo's effort is no cost, since it would pull the arm back to where it began; its jerks are.
   void spareEffort() {
     Term effort{.name = "effort", .residual = Residual::Effort, .weight = 0.01};
-    for (const Actuator& actuator : model_.actuators)
-      effort.scale.push_back(isPositionServo(actuator) ? 0 : 1);
+    for (int u = 0; u < model_.nu(); ++u) effort.scale.push_back(isPositionServo(model_, u) ? 0 : 1);
     effort.scale.resize(task_.actionSpace.size(), 1);
     if (std::ranges::count(effort.scale, 1) > 0) add(effort);
     if (std::ranges::count(effort.scale, 0) > 0 || task_.steeringCount() > 0)

@@ -127,7 +127,10 @@ std::shared_ptr<const Model> simulatedModel(const Task& task) {
       integrator.gear[axis] = 1;
       integrator.dynamics = ActuatorDynamics::Integrator;
       integrator.gainParams = {};
+      integrator.states.add(0);
       integrator.actAddress = model->na++;
+      integrator.ctrlAddress = model->nu();
+      model->controls.emplace_back().actuator = static_cast<int>(model->actuators.size());
       integrator.actRange = axis < 3
                                 ? Range{true, motion.low[axis] - first[axis], motion.high[axis] - first[axis]}
                                 : Range{true, -kMostSteeredTurn, kMostSteeredTurn};
@@ -180,7 +183,7 @@ std::vector<double> withStillMocap(const Task& task, const std::vector<double>& 
 }
 
 std::vector<std::string> controlNames(const Task& task) {
-  std::vector<std::string> names = namesOf(task.model->actuators);
+  std::vector<std::string> names = namesOf(task.model->controls);
   const std::vector<std::string> bodies = namesOf(task.model->bodies);
   for (const MocapMotion& motion : task.mocap) {
     for (int axis = 0; axis < motion.axes(); ++axis)

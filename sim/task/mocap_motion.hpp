@@ -32,7 +32,7 @@ std::vector<Posed> firstMocapPoses(const Task& task);
 /// From rows of the moving bodies' poses to rows of those of all the model's mocap bodies.
 std::vector<double> withStillMocap(const Task& task, const std::vector<double>& moving);
 
-/// The actuators' names, then "hand.x" to "hand.rz" for the steered bodies.
+/// The controls' names, then "hand.x" to "hand.rz" for the steered bodies.
 std::vector<std::string> controlNames(const Task& task);
 
 /// A sentence if the motion does not fit together, or its model.

@@ -83,7 +83,7 @@ struct MocapMotion {
 /// A driven actuator: ctrl = rest + scale * action, within [low, high]. The velocities of steered mocap
 /// bodies count as controls after the model's own, and their actions come last.
 struct Action {
-  int actuator = 0;
+  int actuator = 0;  // into Model::controls, of which a pid or a DC motor may have several
   double low = -1, high = 1;
   double scale = 1;
 

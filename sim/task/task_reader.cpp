@@ -280,7 +280,7 @@ std::vector<double> readStart(const Section& section, Task& task) {
 ActionSpace readActions(const Section& section, const Model& model, ActionSpace space) {
   section.allow({"actuators", "low", "high", "scale", "rest", "shape"}, "[actions]");
   const std::vector<Action> all = space.actions;
-  const std::vector<std::string> names = namesOf(model.actuators);
+  const std::vector<std::string> names = namesOf(model.controls);
   if (section.has("actuators")) {
     space.actions.clear();
     if (!section.isEmptyList("actuators")) {
@@ -524,6 +524,18 @@ toml::array looseNumbers(std::string text) {
   return words.eof() ? numbers : toml::array{};
 }
 
+/// `top` is the task with other actuators, for which its terms' numbers are not yet fit.
+Task withOtherActuators(toml::table& top, const Task& task) {
+  for (size_t i = 0; i < task.terms.size(); ++i) {
+    if (infoOf(task.terms[i].residual).subject != Subject::Actions) continue;
+    for (const char* key : {"target", "times", "scale"}) top["term"][i].as_table()->erase(key);
+  }
+  Task changed = readTask(top, {}, task);
+  changed.terms = task.terms;
+  fitTermsToActions(changed, task.actionSpace.actions);
+  return changed;
+}
+
 Task assign(const Task& task, const std::string& assignment) {
   const size_t equals = assignment.find('=');
   if (equals == std::string::npos) throw InputError("expected KEY=VALUE");
@@ -551,6 +563,8 @@ Task assign(const Task& task, const std::string& assignment) {
   }
   if (key == "actuators") {
     for (const char* replaced : {"low", "high", "scale"}) owner.erase(replaced);
+    owner.insert_or_assign(key, value["value"]);
+    return withOtherActuators(top, task);
   }
   if ((key == "term" || key == "outcome" || key == "mocap") && value["value"].is_table()) {
     top.insert(key, toml::array{});  // unless it is there

@@ -82,7 +82,7 @@ class Writer {
       scale.push_back(action.scale);
     }
     text_ += "\n[actions]\n";
-    set("actuators", listOf(namesOf(model_.actuators), actuators));
+    set("actuators", listOf(namesOf(model_.controls), actuators));
     set("low", listOf(low));
     set("high", listOf(high));
     set("scale", listOf(scale));

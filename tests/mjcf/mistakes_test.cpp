@@ -130,10 +130,35 @@ TEST(Mistakes, PhysicsThatIsLackingIsRefusedByName) {
       {inBody("<geom type='sdf'/>"), "'sdf' is not supported"},
       {inBody("<geom size='1' surfacevel='1 0 0'/>"), "surfacevel='1 0 0' is not supported"},
       {"<option><flag sleep='enable'/></option>", "sleep='enable' is not supported"},
-      {"<actuator><dcmotor joint='elbow'/></actuator>", "<dcmotor> is not supported"},
+      {"<actuator><orientation joint='elbow'/></actuator>", "<orientation> is not supported"},
       {"<actuator><general joint='elbow' gaintype='user'/></actuator>", "'user' is not supported"},
-      {"<actuator><motor joint='elbow' delay='0.1'/></actuator>", "delay='0.1' is not supported"},
+      {"<actuator><general joint='elbow' gaintype='dcmotor'/></actuator>", "not supported as only some"},
       {"<asset><mesh name='m' builtin='cone'/></asset>", "'cone' is not supported"},
+  });
+}
+
+TEST(Mistakes, InControllersAndDelaysNameTheCause) {
+  const auto actuator = [](const std::string& text) {
+    return "<actuator><" + text + " joint='elbow'/></actuator>";
+  };
+  expectRefusals({
+      {actuator("pid input='vel pos'"), "some of pos, vel and ff, in that order"},
+      {actuator("pid input='voltage'"), "some of pos, vel and ff"},
+      {actuator("pid input='vel' ki='1'"), "need the input pos"},
+      {actuator("pid ki='-1'"), "positive ki or slewmax"},
+      {actuator("general gaintype='pid' biastype='affine'"), "needs dyntype pid"},
+      {actuator("general dyntype='pid'"), "needs gaintype pid"},
+      {actuator("dcmotor resistance='1'"), "positive motorconst"},
+      {actuator("dcmotor motorconst='1'"), "positive resistance"},
+      {actuator("dcmotor nominal='12 1 9' controller='1'"), "needs one of the inputs"},
+      {actuator("dcmotor nominal='12 1 9' thermal='1'"), "thermal needs two"},
+      {actuator("dcmotor nominal='12 1 9' input='none' nsample='1'"), "need an input"},
+      {actuator("motor delay='0.1'"), "needs nsample"},
+      {actuator("motor delay='0.1' nsample='-1'"), "needs nsample"},
+      {actuator("motor delay='0.1' nsample='1' interp='spline'"), "must be zoh, linear or cubic"},
+      {actuator("pid name='a'") + actuator("motor name='a.vel'"), "'a.vel' names both"},
+      {actuator("motor delay='-0.1' nsample='1'"), "cannot be negative"},
+      {actuator("motor delay='1e20' nsample='2000000000' interp='cubic'"), "more than 4096 past controls"},
   });
 }
 
@@ -159,6 +184,7 @@ TEST(Mistakes, WhatEarlierReleasesTookStillLoads) {
                 .actuators.at(0)
                 .gainParams[3],
             200);
+  EXPECT_EQ(load("<actuator><motor joint='elbow' nsample='-1' interp='spline'/></actuator>").historySize, 0);
 }
 
 /// Loose bodies, each tied to the one before.

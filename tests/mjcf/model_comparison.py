@@ -28,7 +28,7 @@ def reference_fields(model, names):
     for name in names:
         kind, _, rest = name.partition("_")
         if rest == "name":
-            count = getattr(model, "nu" if kind == "actuator" else "n" + kind)
+            count = getattr(model, "n" + kind)
             fields[name] = [mujoco.mj_id2name(model, OBJECT_TYPES[kind], i) or "" for i in range(count)]
         else:
             fields[name] = getattr(model.opt, rest) if kind == "opt" else getattr(model, name)

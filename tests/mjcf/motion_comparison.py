@@ -42,7 +42,7 @@ class Reference:
         self.model, self.data, self.world = model, data, world
 
     def states(self, name="qvel", change=0):
-        """qpos and qvel after each step, with `change` added to one input. None if MuJoCo fails."""
+        """qpos, qvel and act after each step, with `change` added to one input. None if MuJoCo fails."""
         model, data = self.model, self.data
         mujoco.mj_resetData(model, data)
         data.qpos, data.qvel, data.act = self.world["qpos"], self.world["qvel"], self.world["act"]
@@ -56,13 +56,15 @@ class Reference:
                 mujoco.mj_step(model, data)
             except mujoco.FatalError:
                 return None
-            states.append({"qpos": data.qpos.copy(), "qvel": data.qvel.copy()})
+            states.append({"qpos": data.qpos.copy(), "qvel": data.qvel.copy(), "act": data.act.copy()})
         return None if data.warning.number.any() or np.abs(data.qvel).max(initial=0) > 300 else states
 
     def loss(self, name, change):
         states = self.states(name, change)
         return (
-            sum(self.world["weights"][part] @ states[-1][part] for part in states[-1]) if states else np.nan
+            sum(weights @ states[-1][part] for part, weights in self.world["weights"].items())
+            if states
+            else np.nan
         )
 
     def slope(self, name, direction):

@@ -22,9 +22,10 @@ SHAPES = ["sphere", "capsule", "cylinder", "box", "ellipsoid"]
 FLAGS = """constraint equality frictionloss limit contact spring damper gravity clampctrl filterparent
     actuation refsafe eulerdamp warmstart""".split()
 ACTUATORS = ["general", "motor", "position", "intvelocity", "velocity", "damper", "cylinder", "muscle"]
+CONTROLLERS = ["pid", "dcmotor"]
 FEATURES = """contacts pairs limits springs friction softness defaults frames meshes inertials compiler flags
     fluid gravcomp fixed spatial equalities actuators transmissions keyframes mocap replicate attach
-    include polynomials adhesion crowd""".split()
+    include polynomials adhesion controllers delays crowd""".split()
 
 
 def spell(value):
@@ -123,11 +124,12 @@ class Builder:
 
     def add_options(self):
         dice = self.dice
+        self.timestep = float(spell(dice.uniform(0.001, 0.005)))
         option = add(
             self.root,
             "option",
             integrator=self.integrator,
-            timestep=dice.uniform(0.001, 0.005),
+            timestep=self.timestep,
             **dice.some(0.4, gravity=dice.vector(10), cone="elliptic", impratio=dice.uniform(0.5, 10)),
             **self.some(
                 "fluid", 0.7, density=dice.uniform(1, 1000), viscosity=dice.random(), wind=dice.vector(2)
@@ -211,11 +213,12 @@ class Builder:
         add(default, "pair", **self.contact_parameters())
         add(default, "equality", **self.softness())
         add(default, "mesh", **dice.some(0.3, scale=dice.sizes(0.5, 1.5), inertia="convex"))
-        for tag in dice.sample(ACTUATORS, dice.randint(0, 2)):
-            law = dice.some(0.5, gear=dice.uniform(0.5, 3), **self.force_law(tag))
+        for tag in dict.fromkeys(dice.sample(self.actuator_tags(), dice.randint(0, 2))):
+            share = 1 if tag in CONTROLLERS else 0.5  # their attributes need each other
+            law = dice.some(share, gear=dice.uniform(0.5, 3), **self.force_law(tag))
             # MuJoCo takes none of these in a default, or refuses the other actuators of the class.
             law |= dict.fromkeys(["lengthrange", "tausmooth", "actrange"])
-            add(default, tag, **law | ({"ctrlrange": [0, 2]} if tag == "damper" else {}))
+            add(default, tag, **law | self.delay() | ({"ctrlrange": [0, 2]} if tag == "damper" else {}))
         for _ in range(dice.randint(0, 2) if depth < 2 else 0):
             self.add_defaults(default, depth + 1)
 
@@ -460,9 +463,64 @@ class Builder:
                 **dice.some(0.1, active=False),
             )
 
+    def actuator_tags(self):
+        return ACTUATORS + (4 * CONTROLLERS if "controllers" in self.features else [])
+
+    def delay(self):
+        """Short enough for the controls to arrive within a few steps."""
+        dice = self.dice
+        if not self.uses("delays"):
+            return {}
+        interp = dice.choice([None, "zoh", "linear", "cubic", "cubic"])
+        steps = dice.choice([1, 2, dice.uniform(0.2, 3), dice.uniform(1, 3)])
+        return {"delay": repr(steps * self.timestep), "nsample": dice.randint(1, 5), "interp": interp}
+
+    def inputs(self, *names):
+        return " ".join(name for name in names if self.dice.chance(0.6)) or names[0]
+
+    def pid_law(self):
+        dice, inputs = self.dice, self.inputs("pos", "vel", "ff")
+        states = dice.some(
+            0.6, ki=dice.uniform(1, 20), imax=dice.uniform(0.1, 0.5), slewmax=dice.uniform(1, 300)
+        )
+        ranges = dice.some(0.3, posrange=dice.span(1), velrange=dice.span(1), ffrange=dice.span(1))
+        return {"input": inputs, **ranges, **(states if "pos" in inputs else {"ki": 0, "slewmax": 0})}
+
+    def dc_motor_law(self):
+        dice, inputs = (
+            self.dice,
+            self.inputs("pos", "vel", "ff", "voltage") if self.dice.chance(0.7) else "voltage",
+        )
+        controller = [size * dice.random() * dice.chance(0.6) for size in (10, 20, 0.5, 300, 0.5, 5)]
+        controller[1] *= "pos" in inputs
+        thermal = dice.sizes(0.05, 1)
+        thermal[dice.randrange(3)] *= dice.chance(0.2)
+        return {
+            **dice.choice(
+                [
+                    {"motorconst": dice.start_of(dice.sizes(0.1, 1, 2)), "resistance": dice.uniform(0.5, 3)},
+                    {"nominal": dice.sizes(2, 8), **dice.some(0.3, resistance=1.5, motorconst=0.4)},
+                ]
+            ),
+            "input": inputs,
+            "controller": controller if inputs != "voltage" else [0] * 6,
+            **dice.some(
+                0.5,
+                inductance=dice.choice([[0.01], [0, 0.004], [0]]),
+                saturation=dice.start_of([size * dice.random() * dice.chance(0.6) for size in (2, 3, 300)]),
+                thermal=[*thermal, dice.uniform(0, 0.05), 20, 25],
+                cogging=dice.start_of([dice.random(), dice.randint(1, 8), dice.random()]),
+                lugre=[dice.uniform(0.1, 15), dice.uniform(0, 0.1), *dice.sizes(0.02, 0.5)],
+            ),
+        }
+
     def force_law(self, tag):
         dice, gain = self.dice, self.dice.uniform(0.5, 10)
         damping = dice.choice([{}, {"kv": dice.random()}, {"dampratio": dice.random()}])
+        if tag == "pid":
+            return {"kp": gain, **damping, **self.pid_law()}
+        if tag == "dcmotor":
+            return self.dc_motor_law()
         if tag == "general":
             return {
                 "dyntype": dice.choice(["none", "integrator", "filter", "filterexact"]),
@@ -507,25 +565,23 @@ class Builder:
 
     def add_actuators(self):
         dice, section = self.dice, add(self.root, "actuator")
-        for tag in dice.choices(ACTUATORS, k=dice.randint(1, 4)):
+        for tag in dice.choices(self.actuator_tags(), k=dice.randint(1, 4)):
             settings = dice.some(
                 0.3, ctrlrange=dice.span(1), forcerange=dice.span(3), group=dice.randint(0, 2)
             )
             law = self.force_law(tag)
             if self.uses("defaults"):  # leaves the gains to the class
-                law = {name: value for name, value in law.items() if "range" in name or dice.chance(0.4)}
-            settings |= self.transmission() | law
-            limited = self.root.find(f".//*[@name='{settings.get('tendon')}'][@actuatorfrcrange]") is not None
-            if (
-                limited and section.find("*[@tendon]") is not None
-            ):  # Kinegraph refuses a limit over several gears
-                continue
+                kept = ("input", "controller", "ki", "slewmax", "motorconst", "resistance", "nominal")
+                law = {name: law[name] for name in law if "range" in name or name in kept or dice.chance(0.4)}
+            settings |= self.transmission() | law | self.delay()
+            if tag == "dcmotor":  # its saturation does that
+                settings.pop("forcerange", None)
             if "joint" in settings or "tendon" in settings:
                 settings |= self.some("polynomials", 0.3, damping=dice.sizes(0, 0.5))
             if "joint" in settings:
                 settings |= dice.some(0.1, armature=dice.uniform(0, 0.05), damping=dice.random())
                 limited = self.root.find(f".//joint[@name='{settings['joint']}'][@range]") is not None
-                if tag == "position" and limited and "ctrlrange" not in settings:
+                if tag in ("position", "pid") and limited and not {"ctrlrange", "posrange"} & settings.keys():
                     settings |= dice.some(0.7, inheritrange=dice.uniform(0.5, 1.2))
             add(section, tag, name=self.new_name("actuator"), class_=self.a_class(), **settings)
         if self.uses("transmissions"):

@@ -5,7 +5,7 @@ target_compile_options(optim_test PRIVATE -O0)
 kinegraph_test(reference_test SOURCES reference_test.cpp)
 target_compile_options(reference_test PRIVATE -O0)
 
-foreach(topic commands files mocap sensors verdicts)
+foreach(topic actuators commands files mocap sensors verdicts)
   add_test(NAME optim_${topic} COMMAND ${KINEGRAPH_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${topic}_test.py $<TARGET_FILE:kinegraph>)
   set_tests_properties(optim_${topic} PROPERTIES TIMEOUT 900)
 endforeach()

@@ -98,6 +98,23 @@ TEST(Steering, FindsTheSameMotionInASceneOfIslands) {
   EXPECT_NEAR(lossWith(3) / lossWith(0), 1, 1e-6);
 }
 
+TEST(Steering, GoesWithDelayedControls) {
+  std::string mjcf = fmt::format(fmt::runtime(kPuppet), "");
+  mjcf.insert(mjcf.find("dyntype"), "delay='0.008' nsample='3' ");
+  Task task = taskOn(mjcf, kStrings + std::string("residual = 'velocity'\nframe = 'finger'"));
+  expectExactSteeringGradient(task, "");
+
+  task.optimizer = {.method = Method::Ilqg, .window = 0, .refinements = 1, .starts = 1, .ilqgSteps = 1};
+  Optimization optimization({task}, {.threads = 1, .precision = Precision::F64});
+  const GradientNorms norms = gradientNorms(task, *finish(optimization));
+  EXPECT_NEAR(norms.byState.at(0) / checkGradient(task, optimization.motion(), kOneThread).byState[0], 1,
+              0.02);
+  const Rows gains = trackingGains(task, optimization.motion());
+  ASSERT_EQ(gains.width, 2 * task.model->nv + task.model->na);
+  const int finger = task.model->nv + task.model->joints[2].dofAddress;
+  EXPECT_LT(gains[0][finger], 0) << "the feedback must damp the finger";
+}
+
 TEST(Steering, HoldsWhereTheModelSwitchesItsActuatorsOff) {
   std::string mjcf = fmt::format(fmt::runtime(kPuppet), "");
   mjcf.replace(mjcf.find("/>"), 2, "><flag actuation='disable'/></option>");

@@ -273,6 +273,27 @@ TEST(LiveControl, RecoversFromAShoveAndSlowsTheClockWhenLate) {
   EXPECT_NEAR(optimization.drive(0)->startTime, 3.12, 1e-9);
 }
 
+TEST(LiveControl, KeepsTheControlsThatAreOnTheirWay) {
+  constexpr int kLag = 3;
+  const ScratchFolder folder;
+  const auto file = folder.write("late.xml", R"(<mujoco><option timestep="0.01"/>
+      <worldbody><body><joint name="j" type="slide" axis="1 0 0"/><geom size="0.1" mass="1"/></body></worldbody>
+      <actuator><motor name="m" joint="j" ctrlrange="-5 5" delay="0.03" nsample="3"/></actuator>
+      <sensor><actuatorfrc actuator="m"/></sensor></mujoco>)");
+  const Task task = openProblem(file, {.goal = {.qpos = {0.5}}}).task;
+  Optimization optimization({task}, kOneThread);
+  const SharedIteration before = optimization.drive(0.1), after = optimization.drive(0.1);
+  ASSERT_GE(before->committedSteps, kLag);
+  const std::vector<float> forces = sensorData(*task.model, *after);
+  for (int step = 0; step < 2 * kLag; ++step) {
+    const float sent =
+        step < kLag ? before->ctrl[before->committedSteps + step - kLag] : after->ctrl[step - kLag];
+    EXPECT_GT(std::abs(sent), 0.01);
+    EXPECT_NEAR(forces[step], sent, 1e-5);
+    EXPECT_NEAR(after->qvel[step + 1] - after->qvel[step], 0.01 * sent, 1e-5);
+  }
+}
+
 TEST(SavedRun, DamageIsRefusedByName) {
   const ScratchFolder folder;
   Optimization optimization({briefTask("cartpole")}, kOneThread);

@@ -15,8 +15,8 @@ class AgainstDifferences : public testing::TestWithParam<Scene> {
  protected:
   /// The start with one input, in the order of `wholeGradient`, moved by `amount`.
   WorldInput nudged(WorldInput start, int input, double amount) const {
-    if (input >= m_.tangentSize()) {
-      start.ctrl[input - m_.tangentSize()] += amount;
+    if (input >= states_) {
+      start.ctrl[input - states_] += amount;
     } else if (input >= 2 * m_.nv) {
       start.act[input - 2 * m_.nv] += amount;
     } else if (input >= m_.nv) {
@@ -34,7 +34,7 @@ class AgainstDifferences : public testing::TestWithParam<Scene> {
   /// Two results an input: behind, then ahead.
   std::vector<WorldResult> runNudged(const WorldInput& start, int steps) const {
     std::vector<WorldInput> starts;
-    for (int input = 0; input < m_.tangentSize() + steps * m_.nu; ++input) {
+    for (int input = 0; input < states_ + steps * m_.nu; ++input) {
       for (const double amount : {-kNudge, kNudge}) starts.push_back(nudged(start, input, amount));
     }
     return runWorlds(model_, starts, steps, Gradients::Off, kExact);
@@ -44,6 +44,7 @@ class AgainstDifferences : public testing::TestWithParam<Scene> {
   const std::unique_ptr<Device> cpu_ = openDevice(kCpu, 1);
   const Simulator<double> simulator_{*cpu_, model_};
   const Structure<double>& m_ = simulator_.model();
+  const int states_ = 2 * m_.nv + m_.na;  // that a world starts from; the history of its controls is zero
 };
 
 double lossOf(const WorldInput& start, const WorldResult& result) {
@@ -55,19 +56,19 @@ double lossOf(const WorldInput& start, const WorldResult& result) {
 }
 
 TEST_P(AgainstDifferences, EveryComponentOfARolloutsGradientAgrees) {
-  constexpr int kSteps = 3;
-  std::vector<WorldInput> starts = randomWorlds(model_, 2, kSteps);
-  moveMocap(model_, kSteps, starts[1]);
-  const std::vector<WorldResult> results = runWorlds(model_, starts, kSteps, Gradients::On, kExact);
+  const int steps = model_.historySize > 0 ? 6 : 3;  // delayed controls must arrive
+  std::vector<WorldInput> starts = randomWorlds(model_, 2, steps);
+  moveMocap(model_, steps, starts[1]);
+  const std::vector<WorldResult> results = runWorlds(model_, starts, steps, Gradients::On, kExact);
   for (size_t i = 0; i < starts.size(); ++i) {
     const std::vector<double> gradient = wholeGradient(results[i]);
-    const std::vector<WorldResult> around = runNudged(starts[i], kSteps);
+    const std::vector<WorldResult> around = runNudged(starts[i], steps);
     ASSERT_EQ(2 * gradient.size(), around.size());
     for (size_t input = 0; input < gradient.size(); ++input) {
       const auto lossAt = [&](double amount) {
         return lossOf(
             starts[i],
-            runWorlds(model_, {nudged(starts[i], input, amount)}, kSteps, Gradients::Off, kExact).front());
+            runWorlds(model_, {nudged(starts[i], input, amount)}, steps, Gradients::Off, kExact).front());
       };
       double derivative =
           (lossOf(starts[i], around[2 * input + 1]) - lossOf(starts[i], around[2 * input])) / (2 * kNudge);
@@ -96,11 +97,11 @@ TEST_P(AgainstDifferences, EveryColumnOfAStepsJacobianAgrees) {
 
   const std::vector<WorldResult> around = runNudged(start, 1);
   const DrivenDofs driven = linearization.driven()[0];
-  for (int reduced = 0; reduced < m_.gradientSize() - driven.columnsDropped(); ++reduced) {
-    const int input = driven.column(reduced);
+  for (int reduced = 0; reduced < states_ + m_.nu - driven.columnsDropped(); ++reduced) {
+    const int input = driven.column(reduced), place = input < states_ ? input : input + model_.historySize;
     const WorldResult &behind = around[2 * input], &ahead = around[2 * input + 1];
-    std::vector<double> column(m_.tangentSize()), expected;
-    for (int i = 0; i < m_.tangentSize(); ++i) {
+    std::vector<double> column(states_), expected;
+    for (int i = 0; i < states_; ++i) {
       const double change = i < m_.nv ? positionDifference(m_, i, &behind.qpos[m_.nq], &ahead.qpos[m_.nq])
                             : i < 2 * m_.nv
                                 ? ahead.qvel[i] - behind.qvel[i]
@@ -108,8 +109,8 @@ TEST_P(AgainstDifferences, EveryColumnOfAStepsJacobianAgrees) {
       expected.push_back(change / (2 * kNudge));
     }
     // The rows that are left out must be zero.
-    for (int row = 0; row < m_.tangentSize() - driven.columnsDropped(); ++row)
-      column[driven.column(row)] = linearization.jacobians()(0, 0)[row * m_.gradientSize() + input];
+    for (int row = 0; row < states_ - driven.columnsDropped(); ++row)
+      column[driven.column(row)] = linearization.jacobians()(0, 0)[row * m_.gradientSize() + place];
     EXPECT_LT(relativeError(column, expected, 1e-2), 1e-5) << "input " << input;
   }
 }

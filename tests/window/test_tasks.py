@@ -165,6 +165,22 @@ class Tasks(WindowTest):
         window.until(lambda s: s["live"] and s["time"] > 1 and hand_error(s) < 0.1)
         self.assert_recovers_from_a_shove(window, within=0.1)
 
+    def test_late_servos_and_dc_motors_are_chosen_by_input_and_driven_live(self):
+        actuators = """<actuator>
+          <dcmotor name="shoulder" joint="shoulder" nominal="3 3 20" inductance="0 0.01"/>
+          <pid name="elbow" joint="elbow" kp="4" kv="0.1" ki="1" delay="0.02" nsample="2"/></actuator>"""
+        arm = re.sub("<actuator>.*</actuator>", actuators, ARM_ON_A_RAIL)
+        window = self.open(self.write("arm.xml", arm), *REACH, "--threads", 1, "--worlds", 16)
+        window.until(lambda s: s["latest"] > 2 and s["task"]["actions"] == 3)
+        window.click("Task")
+        window.scroll_panel(down=True)
+        window.choose("Actuators", "elbow.vel")
+        window.keep_picture("inputs")
+        window.key("Escape")
+        window.until(lambda s: s["task"]["actions"] == 2)
+        window.click("Live control")
+        window.until(lambda s: s["live"] and s["time"] > 1 and hand_error(s) < 0.03)
+
     def test_a_sensor_is_plotted_and_becomes_a_term(self):
         sensors = '<sensor><jointpos name="where" joint="rail"/><e_kinetic name="energy"/></sensor></mujoco>'
         window = self.open(self.write("arm.xml", ARM_ON_A_RAIL.replace("</mujoco>", sensors)), *REACH)

@@ -243,19 +243,10 @@ void toggleActuator(Task& task, int actuator) {
   const auto place = std::ranges::find_if(actions, [&](const Action& action) {
     return driven ? action.actuator == actuator : action.actuator > actuator;
   });
-  const auto column = place - actions.begin(), width = std::ssize(actions);
-  const auto fit = [&](std::vector<double>& rows, double fresh) {
-    for (auto row = std::ssize(rows) - width; row >= 0; row -= width)
-      driven ? rows.erase(rows.begin() + row + column) : rows.insert(rows.begin() + row + column, fresh);
-  };
-  for (Term& term : task.terms) {
-    if (infoOf(term.residual).subject == Subject::Actions) {
-      fit(term.target.values, 0);
-      fit(term.scale, 1);
-    }
-  }
+  const std::vector<Action> former = actions;
   driven ? actions.erase(place)
          : actions.insert(place, defaultActionSpace(*task.model, task.start.qpos, {}).actions[actuator]);
+  fitTermsToActions(task, former);
 }
 
 bool drawActuators(Task& task) {
@@ -273,7 +264,7 @@ bool drawActuators(Task& task) {
   for (int i = 0; i < model.nu(); ++i) {
     const bool driven = std::ranges::count(task.actionSpace.actions, i, &Action::actuator) > 0;
     const ui::Disabled last(driven && task.actionSpace.size() == 1);
-    if (ui::menuItem(nameOf(model.actuators[i], "actuator", i), nullptr, driven)) {
+    if (ui::menuItem(nameOf(model.controls[i], "actuator", i), nullptr, driven)) {
       toggleActuator(task, i);
       changed = true;
     }

@@ -97,9 +97,10 @@ std::vector<Curve> controlCurves(const AppState& state) {
         columns.push_back({controlNames(task)[action.actuator], action.actuator, kNone, 0, action.scale});
       continue;
     }
-    const Actuator& actuator = model.actuators[action.actuator];
+    const Control& control = model.controls[action.actuator];
+    const Actuator& actuator = model.actuators[control.actuator];
     const bool onJoint = actuator.transmission == Transmission::Joint;
-    Column column{nameOf(actuator, "actuator", action.actuator), action.actuator,
+    Column column{nameOf(control, "actuator", action.actuator), action.actuator,
                   onJoint ? model.joints[actuator.target].body : kNone, 0, action.scale};
     if (isFinite(action.high - action.low) && action.high > action.low) {
       column.middle = (action.low + action.high) / 2;
