@@ -8,6 +8,21 @@
 
 namespace kinegraph {
 
+/// One term of a delayed value, of a control or a sensor. Samples with no step are zero.
+struct Tap {
+  int step = kNone;
+  double weight = 0;
+};
+using Taps = std::array<Tap, kMostDelayTaps>;
+
+struct Sample {
+  double time;
+  int step;
+};
+
+/// Outside the samples, the nearest holds. A cubic's slope is that between the neighbours, and 0 at the ends.
+Taps interpolate(std::span<const Sample> samples, double time, Interpolation interpolation);
+
 /// The weights of a control's history from the sample `first` on.
 struct DelayWeights {
   int first = 0;

@@ -145,9 +145,6 @@ enum ContactData {
 
 enum class ContactReduction { None, MinDist, MaxForce, NetForce };
 
-/// Between the samples of a history.
-enum class Interpolation { Hold, Linear, Cubic };
-
 /// As a frame, a Body is at its centre of mass and an XBody at its origin. As shapes, a Body is its own
 /// geoms, and an XBody those of its subtree.
 enum class ObjectKind { None, Body, XBody, Geom, Site, Camera, Joint, Tendon, Actuator };

@@ -4,43 +4,10 @@
 #include <cmath>
 #include <utility>
 
+#include "sim/model/delay.hpp"
+
 namespace kinegraph {
 namespace {
-
-/// One term of a report. The samples from before the start have no step, and are zero.
-struct Tap {
-  int step = kNone;
-  double weight = 0;
-};
-using Taps = std::array<Tap, 4>;
-
-struct Sample {
-  double time;
-  int step;
-};
-
-/// Outside the samples, the nearest holds. A cubic's slope is that between the neighbours, and 0 at the ends.
-Taps interpolate(std::span<const Sample> samples, double time, Interpolation interpolation) {
-  constexpr double kSameTime = 1e-15;
-  if (time <= samples.front().time + kSameTime) return {{{samples.front().step, 1}}};
-  if (time >= samples.back().time - kSameTime) return {{{samples.back().step, 1}}};
-  const auto to = std::ranges::lower_bound(samples, time, {}, &Sample::time), from = to - 1;
-  if (to->time - time < kSameTime) return {{{to->step, 1}}};
-  if (interpolation == Interpolation::Hold) return {{{from->step, 1}}};
-  const double span = to->time - from->time, x = (time - from->time) / span;
-  if (interpolation == Interpolation::Linear) return {{{from->step, 1 - x}, {to->step, x}}};
-  const double blend = x * x * (3 - 2 * x);
-  Taps taps{{{from->step, 1 - blend}, {to->step, blend}}};
-  if (from != samples.begin()) {
-    taps[2] = {from[-1].step, -x * square(1 - x) * span / (to->time - from[-1].time)};
-    taps[1].weight -= taps[2].weight;
-  }
-  if (to + 1 != samples.end()) {
-    taps[3] = {to[1].step, -x * x * (1 - x) * span / (to[1].time - from->time)};
-    taps[0].weight -= taps[3].weight;
-  }
-  return taps;
-}
 
 /// Times add up step by step as MuJoCo's do, since their rounding decides when a sample is due.
 std::vector<Taps> tapsOf(const SensorHistory& history, double timestep, size_t steps) {
