@@ -29,6 +29,7 @@ class Policy:
             self.mean, variance = run["policy_statistics"].reshape(-1, 2).T
             actuators, self.action_scale, self.middle, self.half = run["policy_actions"].T
             self.rest = run["policy_rest"]
+            self.first_action = run.get("policy_first_action", np.zeros(len(actuators)))
             self.interval, self.gait_period, self.spline = run["policy_timing"]
             self._speed = float(run["policy_speed"][0])
             self.steered = run["policy_mocap"] if "policy_mocap" in run else np.empty((0, 15))
@@ -42,7 +43,7 @@ class Policy:
             part.reshape(rows, -1)
             for part, rows in zip(np.split(weights, ends[:-1]), widths[1:], strict=True)
         ]
-        self.action = self.action_before = np.zeros(len(self.actuators))
+        self.action = self.action_before = self.first_action
         self.decided_at = -math.inf
 
     @property
@@ -60,7 +61,7 @@ class Policy:
         """The controls for the next mj_step. It decides once an interval, and when time goes back."""
         self.steer(data)
         if data.time < self.decided_at:
-            self.action, self.decided_at = np.zeros_like(self.action), -math.inf
+            self.action, self.decided_at = self.first_action, -math.inf
         if data.time - self.decided_at > self.interval - model.opt.timestep / 2:
             self.action_before, self.action, self.decided_at = self.action, self.decide(data), data.time
         blend = (data.time + model.opt.timestep - self.decided_at) / self.interval if self.spline else 1

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "sim/model/mocap.hpp"
+#include "sim/motion/plan.hpp"
 
 namespace kinegraph {
 namespace {
@@ -55,6 +56,7 @@ void putTraining(const Task& task, const Training& training, NpyArrays& arrays) 
   arrays["policy_features"] = NpyArray::of(features, {features.size() / 3, 3});
   arrays["policy_actions"] = NpyArray::of(actions, {reaches.size(), 4});
   arrays["policy_rest"] = NpyArray::of(task.actionSpace.rest);
+  arrays["policy_first_action"] = NpyArray::of(startOf(task).actions.values);
   if (!task.mocap.empty()) arrays["policy_mocap"] = steeredBodies(task);
   arrays["policy_timing"] = NpyArray::of(
       std::vector{task.intervalSeconds(), training.gaitPeriod, task.actionSpace.spline ? 1.0 : 0.0});

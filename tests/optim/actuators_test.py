@@ -84,7 +84,7 @@ class Actuators(unittest.TestCase):
         np.testing.assert_allclose(data.qpos, run["qpos"][-1], atol=0.002)
 
     def test_a_policy_moves_alike_in_mujoco(self):
-        model, data, run = self.solve("train", MIXED, "--iterations", "2", "--start-qpos", "0", str(POSE[1]))
+        model, data, run = self.solve("train", MIXED, "--iterations", "2")
         data.qpos[:] = run["qpos"][0]
         policy = Policy(self.folder / "run.npz")
         for ctrl in run["ctrl"]:
