@@ -32,7 +32,8 @@ KG_HD Vec3<S> rotationVectorRate(const Vec3<S>& r, const Vec3<S>& w) {
   S c = T(1) / 12 + squared * (T(1) / 720 + squared * (T(1) / 30240 + squared * (T(1) / 1209600)));
   if (squared > T(0.1)) {
     const S half = sqrt(squared) * T(0.5);
-    c = (1 - half * cos(half) / sin(half)) / squared;
+    const Quat<S> turn = Quat<S>::aboutAxis({1, 0, 0}, 2 * half);
+    c = (1 - half * turn.w / turn.v.x) / squared;
   }
   const Vec3<S> across = cross(r, w);
   return w + across * S(T(0.5)) + cross(r, across) * c;
@@ -41,8 +42,8 @@ KG_HD Vec3<S> rotationVectorRate(const Vec3<S>& r, const Vec3<S>& w) {
 /// The rotation vector from row 0 to the row that RK4's `evaluation` writes (Munthe-Kaas). `spins` is the
 /// angular velocity in row 0. A dual one has its derivative by a component of that in the row `nudged`.
 template <class S, class T>
-KG_HD_CALL Vec3<S> rk4Turn(const T* spins, std::size_t stride, T timestep, int evaluation,
-                           [[maybe_unused]] int nudged = kNone, [[maybe_unused]] int component = 0) {
+KG_HD Vec3<S> rk4Turn(const T* spins, std::size_t stride, T timestep, int evaluation,
+                      [[maybe_unused]] int nudged = kNone, [[maybe_unused]] int component = 0) {
   Vec3<S> turn{}, sum{};
   for (const int k : each(evaluation + 1)) {
     Vec3<S> spin = Vec3<T>::load(spins + k * stride).template as<S>();

@@ -70,7 +70,8 @@ struct IntegrateKernel {
   static constexpr Stage kStage = Stage::Integrate;
   static constexpr bool kSharedOnly = V == Variant::Lean, kTuned = kSharedOnly && sizeof(T) == 4;
   static constexpr bool kVectorized = sizeof(T) == 4;
-  static constexpr int kMaxBlockSize = kTuned ? 640 : 256;
+  /// These cap the registers at 80 and 168; the compiler would take more, and leave room for fewer warps.
+  static constexpr int kMaxBlockSize = kTuned ? 768 : sizeof(T) == 4 ? 384 : 256;
 
   SlotAddress<T> slots;
   WorldStatus* status;
@@ -85,7 +86,7 @@ struct FusedKernel {
   static constexpr const char* kName = "collide and integrate";
   static constexpr Stage kStage = Stage::Integrate;
   static constexpr bool kSharedOnly = true, kTuned = true;
-  static constexpr int kMaxBlockSize = IntegrateKernel<float, Variant::Lean>::kMaxBlockSize;
+  static constexpr int kMaxBlockSize = 640;
 
   SlotAddress<float> slots;
   int count;
