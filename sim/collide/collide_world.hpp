@@ -102,9 +102,11 @@ struct WorldCollider {
     const Shape<T>& a = m.colliders[pair.first].shape;
     const bool near = a.type == GeomType::Plane ? dot(offset, poses[pair.first].quat.zAxis()) <= pair.reach
                                                 : dot(offset, offset) <= square(pair.reach);
-    if constexpr (V == Variant::Lean) return near;
-    return near && mayTouch(assets, a, poses[pair.first], m.colliders[pair.second].shape, poses[pair.second],
-                            m.pairLaws[pairIndex].detectionMargin);
+    if (V == Variant::Lean || !near) return near;
+    const Shape<T>& b = m.colliders[pair.second].shape;
+    if (isRound(a.type) && isRound(b.type)) return true;  // their narrow phase is as quick as a further test
+    return mayTouch(assets, a, poses[pair.first], b, poses[pair.second],
+                    m.pairLaws[pairIndex].detectionMargin);
   }
 
   /// Appends the contacts of each lane's pair (or kNone) in the order of the lanes. Gives the new count.

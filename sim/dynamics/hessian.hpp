@@ -28,14 +28,12 @@ KG_HD SlotRuns slotsOf(const Evaluation<T, V>& e, const Island<V>& island, const
   return {{0, 0}, {lesser(a.begin, b.begin), greater(a.end, b.end)}};
 }
 
-template <class Team, class T, Variant V>
+/// Of a contact whose Jacobian has N rows that count.
+template <int N, class Team, class T, Variant V>
 KG_HD void addContactCurvature(const Team& team, const Evaluation<T, V>& e, const Island<V>& island,
-                               int index) {
-  constexpr int kRows = Evaluation<T, V>::kContactRows;
-  using Column = Local<T, kRows>;
+                               const typename Evaluation<T, V>::ContactState& c) {
+  using Column = typename Evaluation<T, V>::Local;
   const Structure<T>& m = e.m;
-  const auto& c = e.contacts[index];
-  if (e.contactZone(c, c.z) == 0) return;
   const auto hessian = e.hessianOf(island);
   const SlotRuns runs = slotsOf(e, island, c);
   team.sync();
@@ -43,19 +41,16 @@ KG_HD void addContactCurvature(const Team& team, const Evaluation<T, V>& e, cons
     const int slot = runs[place];
     const int side = slot < island.dofs.count ? c.side(m.dofs[island.dofs[slot]]) : 0;
     const Column column = side == 0 ? Column{} : c.toLocal(e.k.axisAt(m, island.dofs[slot], c.pos) * T(side));
-    for (int k = 0; k < kRows; ++k) e.scratch[k * hessian.size + slot] = column[k];
+    for (int k = 0; k < N; ++k) e.scratch[k * hessian.size + slot] = column[k];
   }
   team.sync();
   for (const int place : team.share(runs.count() - greater(runs.high.end - island.dofs.count, 0))) {
     const int slot = runs[place];
     if (c.side(m.dofs[island.dofs[slot]]) == 0) continue;
-    Column column;
-    for (int k = 0; k < kRows; ++k) column[k] = e.scratch[k * hessian.size + slot];
+    Column column{};
+    for (int k = 0; k < N; ++k) column[k] = e.scratch[k * hessian.size + slot];
     const Column weights = e.stiffen(c, c.z, column);
-    const auto add = [&](Share panels) {
-      if (kRows > 3 && c.condim > 3) return addToRow<kRows>(hessian, slot, panels, weights.at, e.scratch);
-      addToRow<3>(hessian, slot, panels, weights.at, e.scratch);
-    };
+    const auto add = [&](Share panels) { addToRow<N>(hessian, slot, panels, weights.at, e.scratch); };
     if (runs.low.size() > 0) add(each(runs.low.begin >> 2, lesser(runs.low.end >> 2, (slot >> 2) + 1)));
     add(each(runs.high.begin >> 2, (slot >> 2) + 1));
   }
@@ -82,14 +77,15 @@ KG_HD void startWholeHessian(const Team& team, const Evaluation<T, V>& e) {
 template <class Team, class T, Variant V>
 KG_HD void startIslandHessian(const Team& team, const Evaluation<T, V>& e, const Island<V>& island) {
   const Structure<T>& m = e.m;
-  const auto hessian = e.hessianOf(island);
+  const auto hessian = e.hessianOf(island), mass = e.mass;
   for (const int i : team.share(hessian.quadCount())) hessian.quads[i] = {};
   team.sync();
   for (const int slot : team.share(island.dofs.count, hessian.size)) hessian(slot, slot) = 1;
   for (const int slot : team.share(island.dofs.count)) {
     const int i = island.dofs[slot];
-    for (const int k : each(m.dofs[i].ancestors.begin, m.dofs[i].ancestors.end))
-      hessian(slot, slot + m.ancestors[k] - i) = e.mass(i, m.ancestors[k]);
+    const IndexRange ancestors = m.dofs[i].ancestors;
+    for (const int k : each(ancestors.begin, ancestors.end))
+      hessian(slot, slot + m.ancestors[k] - i) = mass(i, m.ancestors[k]);
     hessian(slot, slot) += e.coordinates[i].curvature;
     for (const int row : rowsOn<V>(m, i).all()) {
       const T curvature = e.coordinates[m.nv + row].curvature;
@@ -112,7 +108,15 @@ KG_HD void factorHessian(const Team& team, const Evaluation<T, V>& e, const Isla
   } else {
     startIslandHessian(team, e, island);
   }
-  for (const int index : island.contacts.all()) addContactCurvature(team, e, island, index);
+  for (const int index : island.contacts.all()) {
+    const auto& c = e.contacts[index];
+    if (e.contactZone(c, c.z) == 0) continue;
+    if (V == Variant::General && c.condim > 3) {
+      addContactCurvature<Evaluation<T, V>::kContactRows>(team, e, island, c);
+    } else {
+      addContactCurvature<3>(team, e, island, c);
+    }
+  }
   factorCholesky(team, e.hessianOf(island));
 }
 

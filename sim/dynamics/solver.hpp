@@ -92,6 +92,16 @@ KG_HD void computeStepMotions(const Team& team, const Evaluation<T, V>& e, const
   team.sync();
 }
 
+/// Whether the unbalanced forces are mere rounding, as at the warm start of the bodies in a scene that lie
+/// still. Since H >= M, M's diagonal gives about the most that the decrement can be.
+template <class Team, class T, Variant V>
+KG_HD bool isBalanced(const Team& team, const Evaluation<T, V>& e, const Island<V>& island, const T* forces,
+                      T scale) {
+  T bound = 0;
+  for (const int i : island.dofs.sharedBy(team)) bound += square(forces[i]) / e.mass(i, i);
+  return team.sum(bound) <= kNewtonTolerance<T> / 100 * scale;
+}
+
 /// Takes the first step from `s.step`. False if it ran out of iterations.
 template <class Team, class T, Variant V>
 KG_HD bool solveIsland(const Team& team, const Evaluation<T, V>& e, const Island<V>& island,
@@ -123,12 +133,17 @@ KG_HD bool solveIsland(const Team& team, const Evaluation<T, V>& e, const Island
       scale += e.qacc[i] * (s.imbalance[i] + e.force[i]);
       s.step[i] = s.massStep[i] = reactionOn(e, i) - s.imbalance[i];
     }
+    scale = team.sum(scale);
+    decrement = 0;
+    if (iteration == 0 && !island.isWhole() && isBalanced(team, e, island, s.step, scale)) {
+      for (const int i : island.dofs.sharedBy(team)) s.step[i] = 0;
+      team.sync();
+      continue;
+    }
     factorHessian(team, e, island);
     solveHessian(team, e, island, s.step, s.spare);
-    decrement = 0;
     for (const int i : island.dofs.sharedBy(team)) decrement += s.step[i] * s.massStep[i];
     decrement = team.sum(decrement);
-    scale = team.sum(scale);
   }
   return false;
 }
