@@ -23,7 +23,8 @@ function(kinegraph_test name)
   target_link_libraries(${name} PRIVATE kinegraph_sim GTest::gmock GTest::gtest_main ${test_LIBRARIES})
   target_compile_definitions(${name} PRIVATE KINEGRAPH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_compile_options(${name} PRIVATE -O1)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600 ${label})
+  # Starting hundreds of programs only to skip them takes long, so the GPU's physics tests run as one.
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST TEST_FILTER -*GpuPhysics.* PROPERTIES TIMEOUT 600 ${label})
 endfunction()
 
 add_test(NAME layers COMMAND ${KINEGRAPH_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_layers.py)

@@ -53,6 +53,8 @@ class Judge:
             model = mujoco.MjModel.from_xml_path(str(path))
         except (ValueError, RuntimeError, mujoco.FatalError):
             return None
+        if np.isnan(model.dof_invweight0).any():  # its mass matrix is singular
+            return None
         self.tally["models"] += 1
         try:
             differences = model_differences(self.run("inspect", path, "--json"), model)

@@ -214,7 +214,7 @@ class Builder:
         add(default, "equality", **self.softness())
         add(default, "mesh", **dice.some(0.3, scale=dice.sizes(0.5, 1.5), inertia="convex"))
         for tag in dict.fromkeys(dice.sample(self.actuator_tags(), dice.randint(0, 2))):
-            share = 1 if tag in CONTROLLERS else 0.5  # their attributes need each other
+            share = 1 if tag in CONTROLLERS or self.types_to_keep(tag) else 0.5  # they need each other
             law = dice.some(share, gear=dice.uniform(0.5, 3), **self.force_law(tag))
             # MuJoCo takes none of these in a default, or refuses the other actuators of the class.
             law |= dict.fromkeys(["lengthrange", "tausmooth", "actrange"])
@@ -466,6 +466,12 @@ class Builder:
     def actuator_tags(self):
         return ACTUATORS + (4 * CONTROLLERS if "controllers" in self.features else [])
 
+    def types_to_keep(self, tag):
+        """Kinegraph refuses a `general` that takes only some of a dcmotor's types from its class."""
+        return (
+            ("dyntype", "gaintype", "biastype") if tag == "general" and "controllers" in self.features else ()
+        )
+
     def delay(self):
         """Short enough for the controls to arrive within a few steps."""
         dice = self.dice
@@ -572,6 +578,7 @@ class Builder:
             law = self.force_law(tag)
             if self.uses("defaults"):  # leaves the gains to the class
                 kept = ("input", "controller", "ki", "slewmax", "motorconst", "resistance", "nominal")
+                kept += self.types_to_keep(tag)
                 law = {name: law[name] for name in law if "range" in name or name in kept or dice.chance(0.4)}
             settings |= self.transmission() | law | self.delay()
             if tag == "dcmotor":  # its saturation does that

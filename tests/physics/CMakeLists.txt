@@ -7,3 +7,5 @@ target_compile_options(physics_tests PRIVATE -O0)
 
 add_test(NAME Commands.RolloutAndBench COMMAND ${KINEGRAPH_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_commands.py)
 set_tests_properties(Commands.RolloutAndBench PROPERTIES ENVIRONMENT KINEGRAPH=$<TARGET_FILE:kinegraph>)
+add_test(NAME GpuPhysics COMMAND physics_tests --gtest_filter=*GpuPhysics.* --gtest_brief=1)
+set_tests_properties(GpuPhysics PROPERTIES TIMEOUT 3600 SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests")

@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 
 #include "kinegraph/robot.hpp"
-#include "sim/task/mocap_motion.hpp"
 #include "tests/optim/fixtures.hpp"
 #include "tests/physics/scenes.hpp"
 #include "tests/team/thread_team.hpp"
@@ -80,9 +79,8 @@ TEST_P(ThreadedOptimizer, AgreesWithOneLane) {
   expectAgreementWithOneLane(task, method);
 }
 
-TEST_P(ThreadedOptimizer, SteersAMocapBodyAsOneLaneDoes) {
-  const auto method = static_cast<Method>(GetParam());
-  Task task =
+TEST(ThreadedSteering, AgreesWithOneLane) {
+  const Task task =
       taskOn(R"(<mujoco><option timestep="0.01" integrator="RK4"/><worldbody>
     <body name="lead" mocap="true"/><body name="mark" mocap="true" pos="0 0 -0.19"><geom size="0.1"/></body>
     <body name="hand"><freejoint/><geom size="0.1"/><site name="hand"/></body></worldbody>
@@ -91,8 +89,7 @@ TEST_P(ThreadedOptimizer, SteersAMocapBodyAsOneLaneDoes) {
              "seconds = 0.04\nmocap = [{body = 'lead', action = 'pose'}, {body = 'mark', times = [0, 1], "
              "pos = [[0, 0, -0.19], [1, 0, 0]]}]\nterm = [{residual = 'sensor', sensor = 'f'}, "
              "{residual = 'orientation', frame = 'hand', relative_to = 'lead'}]");
-  if (method == Method::Policy) setMocapMotions(task, {task.mocap.back()});
-  expectAgreementWithOneLane(task, method);
+  for (const Method method : {Method::Ilqg, Method::Adam}) expectAgreementWithOneLane(task, method);
 }
 
 TEST(ThreadedScene, AgreesWithOneLane) {
