@@ -39,7 +39,10 @@ class CpuPipeline final : public Pipeline {
       workspaceBytes = std::max(workspaceBytes, shape.workspaceBytes);
       ++status_.stages[launches[i].stage].launches;
     }
-    workspaces_.assign(pool.size(), std::vector<CacheLine>(workspaceBytes / sizeof(CacheLine) + 1));
+    // A GPU's shared memory is not cleared either, and with NaNs a kernel that counts on that fails here too.
+    CacheLine spoilt{};
+    std::ranges::fill(spoilt.bytes, std::byte{0xff});
+    workspaces_.assign(pool.size(), std::vector(workspaceBytes / sizeof(CacheLine) + 1, spoilt));
   }
 
   RunTiming run() override {

@@ -15,9 +15,9 @@
 #include <string>
 #include <vector>
 
-namespace kinegraph {
+#include "sim/math/team.hpp"
 
-constexpr int kWarpSize = 32;
+namespace kinegraph {
 
 /// The unit in which time is reported and block sizes are chosen.
 enum class Stage { Collide, Integrate, Cost, Backward, Update, Policy };

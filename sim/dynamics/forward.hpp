@@ -19,7 +19,7 @@ KG_HD void prepareEvaluation(const Team& team, const Evaluation<T, V>& e,
   forwardKinematics(team, m, e.in.qpos, e.k, links, e.in.mocap);
   computeVelocities(team, m, e.k, e.qvel, m.gravity, e.velocities, e.accelerations);
   if (e.hasIslands() && team.lane == 0)
-    findIslands(m, e.in.contacts, e.in.contactCount, e.capacity, e.islands, team.size);
+    findIslands(m, e.in.contacts, e.in.contactCount, e.capacity, e.islands, Team::kSerial ? 1 : kWarpSize);
   computeMassAndBias(team, e);
   placeCoordinates(team, e);
   addCoordinateForces(team, e);

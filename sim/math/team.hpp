@@ -9,6 +9,8 @@
 
 namespace kinegraph {
 
+constexpr int kWarpSize = 32;
+
 /// The indices begin, begin + stride, ... below end, for a range-for.
 struct Share {
   int first, last, stride;

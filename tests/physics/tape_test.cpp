@@ -46,6 +46,8 @@ class Taped {
     return device_.prepare(list, {.mode = mode});
   }
 
+  void spoilTape() const { tape_.upload(poisoned(device_, tape_.size()).download()); }
+
   std::vector<double> byCtrl() const {
     const Rollout<double> rollout = overTape();
     const Buffer<std::byte> scratch = poisoned(device_, Gradient<double>::bytes(rollout));
@@ -108,6 +110,9 @@ TEST(GpuCallersStream, TakesARolloutWhileItIsBlocked) {
   for (const LaunchMode mode : {LaunchMode::Eager, LaunchMode::Graph}) {
     const Taped taped(simulator, input);
     const std::unique_ptr<Pipeline> pipeline = taped.forward(mode);
+    pipeline->enqueue(stream);  // the first loads the kernels and captures, for which the driver may wait
+    ASSERT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
+    taped.spoilTape();
     std::atomic<bool> open = false;
     const auto wait = [](void* flag) { static_cast<std::atomic<bool>*>(flag)->wait(false); };
     ASSERT_EQ(cudaLaunchHostFunc(stream, wait, &open), cudaSuccess);
