@@ -276,6 +276,7 @@ void runOptimize(const Arguments& arguments) {
 
   catchInterrupts();
   const Effort effort = iterate(optimization, arguments, clock, file);
+  if (interrupted()) std::fputs("Saving; a second Ctrl-C quits without it.\n", stderr);
   const Plan motion = optimization.motion();
   const bool saved = failures.attempt([&] { file.save(optimization, effort); });
   if (!saved && !file.isAutosave) failures.attempt([&] { rescue(optimization, effort); });

@@ -201,9 +201,9 @@ KG_HD_CALL Dual<T, 2> curvedPower(const NudgedView<T>& robot, const CoordinateAd
                 value.drift * coordinates[m.nv + row].acceleration;
   }
   for (int i = 0; i < m.fluidBodyCount; ++i) {
-    const FluidBody<T> body = fluidBody(m, robot.p(), i);
-    const int link = body.frame.link;
+    const int link = m.fluidBodies[i].frame.link;
     if (!robot.moves(link)) continue;
+    const FluidBody<T> body = fluidBody(m, robot.p(), i);
     sink.sum += dot(robot.motion(ofProbe, link),
                     fluidForce(m, body, robot.pose(body.frame), robot.origin(link), robot.velocity(link)));
   }

@@ -42,9 +42,9 @@ template <class T>
 KG_HD_CALL void addFluidColumn(const RobotView<T>& robot, const DenseMatrix<T>& matrix, int j) {
   const Structure<T>& m = robot.m;
   for (int i = 0; i < m.fluidBodyCount; ++i) {
-    const FluidBody<T> body = fluidBody(m, robot.p(), i);
-    const int link = body.frame.link;
+    const int link = m.fluidBodies[i].frame.link;
     if (!m.dofs[j].moves.contains(link)) continue;
+    const FluidBody<T> body = fluidBody(m, robot.p(), i);
     addToColumn(robot, matrix, j, link,
                 fluidForceDerivative(m, body, robot.pose(body.frame), robot.origin(link),
                                      robot.velocity(link), robot.axis(j) * -m.timestep));

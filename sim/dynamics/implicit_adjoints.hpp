@@ -39,9 +39,9 @@ KG_HD_CALL Dual<T, 2> fluidDerivativePower(const NudgedView<T>& robot, const Mot
   const Structure<T>& m = robot.m;
   S power = 0;
   for (int i = 0; i < m.fluidBodyCount; ++i) {
-    const FluidBody<T> body = fluidBody(m, robot.p(), i);
-    const int link = body.frame.link;
+    const int link = m.fluidBodies[i].frame.link;
     if (!robot.moves(link)) continue;
+    const FluidBody<T> body = fluidBody(m, robot.p(), i);
     const Spatial<S> motions[2] = {robot.motion(ofProbe, link),
                                    robot.motion(ofQacc, link) - robot.motion(ofLag, link)};
     const int ways = isSymmetrised(m.dofs[robot.nudged()]) ? 2 : 1;

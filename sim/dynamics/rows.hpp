@@ -252,6 +252,9 @@ class RowEvaluator {
   KG_HD void lift() {
     for (int i = 0; i < m_.counterweightCount; ++i) {
       const Counterweight<T>& weight = m_.counterweights[i];
+      if constexpr (std::is_same_v<Sink, AdjointSink<T>>) {  // which wants only derivatives
+        if (!robot_.moves(m_.bodies[weight.body].link)) continue;
+      }
       const Attachment<T> centre = inertialFrame(m_, robot_.p(), weight.body);
       const Vec3<T> force = m_.gravity * (-weight.share * robot_.p().mass(weight.body));
       apply(centre.body, robot_.pose(centre).pos, {{}, force.template as<S>()});

@@ -192,7 +192,7 @@ NpyArray NpzFile::array(const std::string& name) const {
   return found;
 }
 
-std::vector<double> NpzFile::numbers(const std::string& name) const {
+std::vector<double> NpzFile::anyNumbers(const std::string& name) const {
   static const std::map<std::string, std::vector<double> (*)(const std::string&)> kReaders{
       {"<f8", widened<double>},
       {"<f4", widened<float>},
@@ -202,7 +202,11 @@ std::vector<double> NpzFile::numbers(const std::string& name) const {
   if (!kReaders.contains(found.type)) {
     fail(fmt::format("'{}' has the type '{}'; save it as float64 or float32", name, found.type));
   }
-  std::vector<double> values = kReaders.at(found.type)(found.bytes);
+  return kReaders.at(found.type)(found.bytes);
+}
+
+std::vector<double> NpzFile::numbers(const std::string& name) const {
+  std::vector<double> values = anyNumbers(name);
   if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) {
     fail(fmt::format("'{}' holds a number that is not finite", name));
   }

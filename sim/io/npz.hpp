@@ -35,6 +35,8 @@ class NpzFile {
   NpyArray array(const std::string& name) const;
   /// By rows, from floats or integers of any common width. All are finite.
   std::vector<double> numbers(const std::string& name) const;
+  /// The same, finite or not.
+  std::vector<double> anyNumbers(const std::string& name) const;
   /// One whole number from 0 to `most`.
   int count(const std::string& name, int most) const;
   std::string text(const std::string& name) const;

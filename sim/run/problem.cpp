@@ -82,7 +82,9 @@ PrecisionChoice choosePrecision(const Problem& problem) {
 Problem openProblem(const std::string& file, const ProblemOptions& options) {
   Problem problem = readProblem(file, options.floating);
   const Task before = problem.task;
-  problem.task = changed(before, options);
+  ProblemOptions changes = options;
+  if (options.beginningOnly && problem.progress) changes.goal.seconds.reset();
+  problem.task = changed(before, changes);
   // A run from an earlier release may hold an idle span, and still opens.
   const bool excused = options.beginningOnly || (problem.progress && whyAnyIdle(before));
   if (const auto reason = whyAnyIdle(problem.task); reason && !excused) throw InputError({file}, *reason);

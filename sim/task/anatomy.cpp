@@ -28,12 +28,26 @@ bool drivesJoint(const Actuator& actuator) {
   return actuator.transmission == Transmission::Joint || actuator.transmission == Transmission::JointInParent;
 }
 
-int drivenBody(const Model& model, const Actuator& actuator) {
-  if (drivesJoint(actuator)) return model.joints[actuator.target].body;
-  if (actuator.transmission == Transmission::Body) return actuator.target;
-  if (actuator.transmission != Transmission::Tendon) return model.sites[actuator.target].body;
-  const Wrap& end = model.tendons[actuator.target].path.back();
-  return end.type == WrapType::Joint ? model.joints[end.object].body : model.sites[end.object].body;
+/// Whether an actuator's force acts on a body, or on one below it.
+bool drives(const Model& model, const Actuator& actuator, int body) {
+  const auto holdsJoint = [&](int joint) { return isBelow(model, model.joints[joint].body, body); };
+  const auto holdsSite = [&](int site) {
+    return site != kNone && isBelow(model, model.sites[site].body, body);
+  };
+  if (drivesJoint(actuator)) return holdsJoint(actuator.target);
+  if (actuator.transmission == Transmission::Body) return isBelow(model, actuator.target, body);
+  if (actuator.transmission != Transmission::Tendon)
+    return holdsSite(actuator.target) || holdsSite(actuator.reference);
+  return std::ranges::any_of(model.tendons[actuator.target].path, [&](const Wrap& wrap) {
+    if (wrap.type == WrapType::Joint) return holdsJoint(wrap.object);
+    if (wrap.type == WrapType::Site) return holdsSite(wrap.object);
+    return wrap.type != WrapType::Pulley && isBelow(model, model.geoms[wrap.object].body, body);
+  });
+}
+
+long actuatorsOn(const Model& model, int body) {
+  return std::ranges::count_if(model.actuators,
+                               [&](const Actuator& actuator) { return drives(model, actuator, body); });
 }
 
 int findRoot(const Model& model) {
@@ -42,9 +56,7 @@ int findRoot(const Model& model) {
   // Parents come first, so a body that only ties with its ancestor loses to it.
   for (int body = 1; body < std::ssize(model.bodies); ++body) {
     if (model.bodies[body].jointCount == 0) continue;
-    const long count = std::ranges::count_if(model.actuators, [&](const Actuator& actuator) {
-      return isBelow(model, drivenBody(model, actuator), body);
-    });
+    const long count = actuatorsOn(model, body);
     if (count > most) {
       root = body;
       most = count;
@@ -156,6 +168,7 @@ Anatomy::Anatomy(const Model& model, int carried) : root(findRoot(model)) {
   for (int body = carried; body > 0; body = model.bodies[body].parent) {
     if (model.bodies[body].jointCount > 0) root = body;
   }
+  actuated = actuatorsOn(model, root) > 0;
   for (int joint = 0; joint < std::ssize(model.joints); ++joint) {
     const Joint& it = model.joints[joint];
     if (!isBelow(model, it.body, root)) continue;

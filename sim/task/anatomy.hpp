@@ -12,6 +12,7 @@ struct Anatomy {
   explicit Anatomy(const Model& model, int carried = kNone);
 
   int root = 0;                    // the first jointed body of the tree with the most actuators
+  bool actuated = false;           // it has one at all
   bool floating = false;           // the root travels on joints that nothing drives
   std::vector<int> rootJoints;     // those joints
   std::vector<int> postureJoints;  // the tree's others

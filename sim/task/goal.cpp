@@ -71,6 +71,9 @@ class GoalBuilder {
     mocap_ = mocapMotionsFor(model_, goal, task_.start.qpos);
     carried_ = carriedBody(model_, mocap_);
     anatomy_ = Anatomy(model_, carried_);
+    // Actuators on the world alone, such as a magnet, move whatever the goal names.
+    if (carried_ == kNone && !anatomy_.actuated && !goal.frame.empty())
+      anatomy_ = Anatomy(model_, bodyOf(model_, findFrame(model_, goal.frame, {model_.path})));
   }
 
   Task build() {

@@ -14,7 +14,7 @@ namespace {
 
 Table tableOf(const NpzFile& npz, const std::string& file, const std::string& name) {
   Table table{.file = fmt::format("{}[{}]", file, name), .time = {.values = npz.numbers("time")}};
-  const std::vector<double> values = npz.numbers(name);
+  const std::vector<double> values = npz.anyNumbers(name);
   const std::vector<size_t> shape = npz.array(name).shape;
   // A run has no sensordata for its last state.
   if (name == "sensordata" && !shape.empty() && shape[0] + 1 == table.time.values.size())
@@ -30,6 +30,8 @@ Table tableOf(const NpzFile& npz, const std::string& file, const std::string& na
   for (size_t i = 0; i < width; ++i) {
     TableColumn column{.number = static_cast<int>(i) + 1, .hasNumbers = true};
     for (size_t row = 0; row < rows; ++row) column.values.push_back(values[row * width + i]);
+    if (!std::ranges::all_of(column.values, [](double value) { return std::isfinite(value); }))
+      column.fault = InputError({table.file}, column.name() + " holds a number that is not finite");
     table.columns.push_back(std::move(column));
   }
   return table;

@@ -110,6 +110,7 @@ class Commands(unittest.TestCase):
         quick = ["--set", "optimizer.ilqg_steps=1", "--set", "optimizer.starts=1"]
         self.call("optimize", "run.npz", *quick, "--iterations", 1, "--out", "run.npz")
         self.assertEqual(len(self.load()["loss"]), 1)
+        self.assertIn("The first 0.1 s", self.call("check", "run.npz", "--seconds", 0.1))
 
     def test_a_run_goes_on_under_a_new_goal_and_loosely_written_numbers(self):
         self.call("optimize", "reach", "--seconds", 0.2, "--iterations", 1, "--out", "run.npz")

@@ -17,7 +17,7 @@ PRESS = """<mujoco><option timestep="0.005"/><worldbody><geom type="plane" size=
 <site name="skin" size="0.11"/></body></worldbody>
 <actuator><motor joint="lift" gear="40" ctrlrange="-1 1"/></actuator>
 <sensor><touch name="pad" site="skin"/><framepos name="place" objtype="site" objname="skin"/><clock/>
-<touch name="late" site="skin" delay="0.012" nsample="4" interp="linear"/></sensor>
+<touch name="late" site="skin" delay="0.012" nsample="4" interp="linear"/><user name="own" dim="1"/></sensor>
 </mujoco>"""
 TASK = """model = "press.xml"
 seconds = 0.5

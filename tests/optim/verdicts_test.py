@@ -60,6 +60,26 @@ class VerdictTest(unittest.TestCase):
 
 
 class Goals(VerdictTest):
+    def test_a_loose_body_is_not_taken_for_the_robot(self):
+        scene = """<mujoco><worldbody><geom type="plane" size="9 9 1"/><site name="post" pos="0 1 1"/>
+        <body name="loose" pos="2 1 0.1"><freejoint/><geom size="0.1"/></body>
+        <body name="magnet" pos="0 0 1.3"><geom size="0.1"/></body>
+        <body name="cart" pos="0 0 1"><joint type="slide" axis="0 1 0" range="-1 1"/><geom size="0.1"/>
+        <site name="tip"/></body></worldbody>
+        <tendon><spatial name="rope"><site site="tip"/><site site="post"/></spatial></tendon>
+        <actuator>{}</actuator></mujoco>"""
+        reach = ("--goal", "reach", "--frame", "tip", "--target", 0, 0.05, 1)
+        for actuator in (
+            '<motor tendon="rope"/>',
+            '<motor site="post" refsite="tip"/>',
+            '<adhesion body="magnet" ctrlrange="0 1"/>',
+        ):
+            self.call(
+                "optimize", self.write("scene.xml", scene.format(actuator)), *reach, "--save-task", "t.toml"
+            )
+            (outcome,) = tomllib.loads((self.folder / "t.toml").read_text())["outcome"]
+            self.assertAlmostEqual(outcome["within"], 0.02 * 0.05, msg=actuator)
+
     def test_a_reach_is_met_within_the_arms_range_and_missed_beyond_it(self):
         reach = ("optimize", ROBOTS / "arm.xml", "--goal", "reach", "--frame", "tip", "--seconds", 1, *OUT)
         self.assertIn("Met:", self.call(*reach, "--target", 0.3, 0.2, 0.5))
