@@ -12,6 +12,7 @@ namespace {
 constexpr double kWorthwhileGain = 0.002;
 constexpr double kLiveWindowSeconds = 1;    // for a task that has no window
 constexpr double kAffordableWork = 60'000;  // evaluations of the dynamics times nv squared
+constexpr int kPatienceInTrouble = 4;       // times a window's usual iterations
 constexpr int kCpuDrawsPerStart = 32;       // of the hybrid
 /// In an iteration. A GPU's many starts make up for a step in each window.
 constexpr int kIlqgSteps = 4, kWideIlqgSteps = 3;
@@ -46,6 +47,16 @@ SearchShape shapeOf(const Task& task, int intervals, bool onGpu) {
   }
   shape.starts = std::min(shape.starts, shape.worlds);
   return shape;
+}
+
+/// Whether a plan crosses a one-sided term that has a limit, as that against falling.
+bool foreseesTrouble(const Task& task, const Plan& plan) {
+  for (size_t i = 0; i < plan.termCosts.values.size(); ++i) {
+    const Term& term = task.terms[i % task.terms.size()];
+    const bool oneSided = term.norm == Norm::Below || term.norm == Norm::Above;
+    if (oneSided && isFinite(term.limit) && plan.termCosts.values[i] > 0) return true;
+  }
+  return false;
 }
 
 void beginRefinement(const Task& task, Plan motion, Progress& progress) {
@@ -136,7 +147,9 @@ void advance(const Task& task, const Schedule& schedule, RandomKey key, PlanResu
 void moveWindowIfDue(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
   // The first window starts from nothing, so it gets longer.
   const int due = schedule.iterationsPerWindow * (progress.committed.intervals == 0 ? 2 : 1);
-  if (progress.receding && progress.memory.age >= due) moveWindow(task, schedule, key, progress);
+  if (!progress.receding || progress.memory.age < due) return;
+  if (progress.memory.age < kPatienceInTrouble * due && foreseesTrouble(task, progress.plan)) return;
+  moveWindow(task, schedule, key, progress);
 }
 
 void adapt(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
