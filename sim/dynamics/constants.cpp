@@ -24,6 +24,7 @@ void applyDampingRatio(double invWeight, Actuator& actuator) {
   const double stiffness =
       actuator.gain == ActuatorGain::Pid ? -actuator.biasParams[1] : actuator.gainParams[0];
   if (stiffness != -actuator.biasParams[1] || actuator.biasParams[2] <= 0) return;
+  if (stiffness < 0) throw InputError(actuator.source, "a damping ratio needs a positive stiffness");
   actuator.biasParams[2] *= invWeight > kTiny<double> ? -2 * sqrt(stiffness / invWeight) : 0;
 }
 

@@ -29,6 +29,14 @@ class ProgramFailed(Exception):
     pass
 
 
+def is_degenerate(model):
+    """MuJoCo compiles it, but to NaNs or to what rounding decides: a singular mass matrix, the damping ratio of a
+    negative stiffness, or a muscle that moves nothing."""
+    muscles = model.actuator_gaintype == mujoco.mjtGain.mjGAIN_MUSCLE
+    idle = (model.actuator_acc0[muscles] > 0) & (model.actuator_acc0[muscles] < 1e-12)
+    return not np.all(model.dof_invweight0 < 1e14) or np.isnan(model.actuator_biasprm).any() or idle.any()
+
+
 class Judge:
     def __init__(self, program, device, motion):
         self.program, self.device, self.motion = program, device, motion
@@ -53,7 +61,7 @@ class Judge:
             model = mujoco.MjModel.from_xml_path(str(path))
         except (ValueError, RuntimeError, mujoco.FatalError):
             return None
-        if np.isnan(model.dof_invweight0).any():  # its mass matrix is singular
+        if is_degenerate(model):
             return None
         self.tally["models"] += 1
         try:

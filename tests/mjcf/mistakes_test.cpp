@@ -145,6 +145,7 @@ TEST(Mistakes, InControllersAndDelaysNameTheCause) {
       {actuator("pid input='vel pos'"), "some of pos, vel and ff, in that order"},
       {actuator("pid input='voltage'"), "some of pos, vel and ff"},
       {actuator("pid input='vel' ki='1'"), "need the input pos"},
+      {actuator("general biastype='affine' gainprm='-1' biasprm='0 1 0.5'"), "needs a positive stiffness"},
       {actuator("pid ki='-1'"), "positive ki or slewmax"},
       {actuator("general gaintype='pid' biastype='affine'"), "needs dyntype pid"},
       {actuator("general dyntype='pid'"), "needs gaintype pid"},
