@@ -15,6 +15,7 @@ from compare import bench, print_table, step_us
 from workload import Workload
 
 WORLDS = 4
+TURNS = 3  # the least time of each counts
 FLOOR = '<geom type="plane" size="0 0 1"/>'
 
 
@@ -45,13 +46,12 @@ def crowd(robot: Path, count: int) -> str:
 
 
 def column(program: str, path: str) -> dict[str, str]:
-    theirs = Workload(path, WORLDS).step_us()
-    ours = bench(program, path, WORLDS, "--device", "cpu", "--threads", "1")
-    return {
-        "MuJoCo C, a step, µs": f"{theirs:.0f}",
-        "Kinegraph, a step, µs": f"{step_us(ours, 'forward_ms'):.0f}",
-        "The same with its gradient": f"{step_us(ours, 'gradient_ms'):.0f}",
-    }
+    workload, turns = Workload(path, WORLDS), []
+    for _ in range(TURNS):
+        ours = bench(program, path, WORLDS, "--device", "cpu", "--threads", "1")
+        turns.append((workload.step_us(), step_us(ours, "forward_ms"), step_us(ours, "gradient_ms")))
+    rows = ("MuJoCo C, a step, µs", "Kinegraph, a step, µs", "The same with its gradient")
+    return {row: f"{min(times):.0f}" for row, times in zip(rows, zip(*turns, strict=True), strict=True)}
 
 
 def main() -> None:
