@@ -30,8 +30,8 @@ class ProgramFailed(Exception):
 
 
 def is_degenerate(model):
-    """MuJoCo compiles it, but to NaNs or to what rounding decides: a singular mass matrix, the damping ratio of a
-    negative stiffness, or a muscle that moves nothing."""
+    """MuJoCo compiles it, but to NaNs or to what rounding decides: a singular mass matrix, the damping
+    ratio of a negative stiffness, or a muscle that moves nothing."""
     muscles = model.actuator_gaintype == mujoco.mjtGain.mjGAIN_MUSCLE
     idle = (model.actuator_acc0[muscles] > 0) & (model.actuator_acc0[muscles] < 1e-12)
     return not np.all(model.dof_invweight0 < 1e14) or np.isnan(model.actuator_biasprm).any() or idle.any()

@@ -52,7 +52,7 @@ class Sensors(unittest.TestCase):
         for ctrl in run["ctrl"]:
             data.ctrl[:] = ctrl
             mujoco.mj_step(model, data)
-            theirs.append(data.sensordata.copy())
+            theirs.append([*data.sensordata[:-1], np.nan])  # the last is not simulated
         np.testing.assert_allclose(run["sensordata"], theirs, atol=0.01)
         self.assertAlmostEqual(theirs[-1][0], 25, delta=0.5)
         rows = list(csv.DictReader((self.folder / "run.csv").read_text().splitlines()))
