@@ -49,7 +49,7 @@ void inheritRange(Node& node, const Actuator& actuator, const Passive* driven) {
   const double scale = node.get("inheritrange", 0.0);
   const bool servo = actuator.gain == ActuatorGain::Fixed && actuator.bias == ActuatorBias::Affine &&
                      actuator.gainParams[0] == -actuator.biasParams[1];
-  if (scale <= 0 || !(servo || actuator.gain == ActuatorGain::Pid)) return;
+  if (scale <= 0 || (!servo && actuator.gain != ActuatorGain::Pid)) return;
   const std::string name = actuator.dynamics == ActuatorDynamics::Integrator ? "actrange" : "ctrlrange";
   const auto own = node.get(name, std::array<double, 2>{});
   if ((own[0] != 0 || own[1] != 0) &&

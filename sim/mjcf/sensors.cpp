@@ -74,7 +74,7 @@ class SensorReader {
   double number(std::string_view attribute, double otherwise) const {
     const std::vector<double> given = numbersIn(node_.text(attribute));
     if (given.empty()) return otherwise;
-    if (!(given.front() >= 0 && given.front() < 1e30))
+    if (!isFinite(given.front()) || given.front() < 0 || given.front() >= 1e30)
       node_.failAt(attribute, fmt::format("{} must be a number, and not negative", attribute));
     return given.front();
   }
@@ -141,7 +141,8 @@ class SensorReader {
     if (history.samples == 0) node_.fail("a delay or an interval needs nsample");
     if (const std::vector<double> given = numbersIn(node_.text("interval")); given.size() > 1)
       history.phase = given[1];
-    if (history.phase != 0 && !(history.phase < 0 && history.phase > -history.period))
+    if (!isFinite(history.phase) || history.phase > 0 ||
+        (history.phase < 0 && history.phase <= -history.period))
       node_.failAt("interval", "the phase of an interval must be in (-period, 0]");
     const auto* found = node_.has("interp") ? std::ranges::find(kInterpolations, node_.text("interp"))
                                             : kInterpolations.begin();

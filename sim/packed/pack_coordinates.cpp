@@ -332,7 +332,7 @@ class CoordinatePacker {
     const bool servo = actuator.gain == ActuatorGain::Fixed && actuator.bias == ActuatorBias::Affine &&
                        (varies || actuator.gainParams[0] == -actuator.biasParams[1]) &&
                        actuator.dynamics != ActuatorDynamics::Muscle;
-    if (!(servo || actuator.gain == ActuatorGain::Pid) || !flags_.actuation) return 0;
+    if ((!servo && actuator.gain != ActuatorGain::Pid) || !flags_.actuation) return 0;
     const double first = norm(Vec3d::load(&actuator.gear[0])), last = norm(Vec3d::load(&actuator.gear[3]));
     if (actuator.transmission == Transmission::Site)
       return actuator.reference != kNone && first == 0 ? 2 * kPi<double> * last : 0;
