@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "sim/model/mocap.hpp"
+#include "sim/task/anatomy.hpp"
 #include "sim/task/host_robot.hpp"
 #include "sim/task/names.hpp"
 
@@ -33,16 +34,6 @@ void alignQuaternions(Track& track) {
     if ((waypoint(track, i - 1).quat.inverse() * turn).w >= 0) continue;
     Quatd{0 - turn.w, Vec3d{} - turn.v}.store(numbers);  // with no -0, which a task file cannot hold
   }
-}
-
-/// Rows of `width` numbers keep their first `kept`, and are filled up to `newWidth` with `fresh`.
-void refitRows(std::vector<double>& rows, int width, int kept, int newWidth, double fresh) {
-  std::vector<double> refitted;
-  for (auto row = rows.begin(); row != rows.end(); row += width) {
-    refitted.insert(refitted.end(), row, row + kept);
-    refitted.insert(refitted.end(), newWidth - kept, fresh);
-  }
-  rows = std::move(refitted);
 }
 
 }  // namespace
@@ -95,9 +86,9 @@ void setMocapMotions(Task& task, std::vector<MocapMotion> motions) {
   for (MocapMotion& motion : motions) alignQuaternions(motion.waypoints);
   task.mocap = std::move(motions);
   ActionSpace& space = task.actionSpace;
-  const int nu = task.model->nu(), width = space.size();
+  const int nu = task.model->nu();
+  std::vector<Action> former = space.actions;
   std::erase_if(space.actions, [&](const Action& action) { return action.actuator >= nu; });
-  const int kept = space.size();
   space.rest.resize(nu);
   for (const MocapMotion& motion : task.mocap) {
     for (int axis = 0; axis < motion.axes(); ++axis) {
@@ -106,11 +97,11 @@ void setMocapMotions(Task& task, std::vector<MocapMotion> motions) {
       space.rest.push_back(0);
     }
   }
-  for (Term& term : task.terms) {
-    if (sameColumns || infoOf(term.residual).subject != Subject::Actions) continue;
-    refitRows(term.target.values, width, kept, space.size(), 0);
-    refitRows(term.scale, width, kept, space.size(), 1);
+  if (sameColumns) return;
+  for (Action& action : former) {
+    if (action.actuator >= nu) action.actuator = kNone;  // its place may now be another body's
   }
+  fitTermsToActions(task, former);
 }
 
 std::shared_ptr<const Model> simulatedModel(const Task& task) {
