@@ -1,6 +1,6 @@
-// toml++ is slow to compile, so all that reads TOML stays in this file.
+#include "sim/task/task_reader.hpp"
+
 #include <cmath>
-#include <sstream>
 
 #include "sim/base/extension.hpp"
 #include "sim/base/limits.hpp"
@@ -14,7 +14,6 @@
 #include "sim/task/mocap_motion.hpp"
 #include "sim/task/reference.hpp"
 #include "sim/task/task_file.hpp"
-#include "sim/task/toml_section.hpp"
 
 namespace kinegraph {
 namespace {
@@ -367,16 +366,6 @@ MocapMotion readMocap(const Section& section, const Task& task) {
   return motion;
 }
 
-std::vector<MocapMotion> readMocapMotions(const Section& top, const Task& task) {
-  std::vector<MocapMotion> motions;
-  for (const Section& section : top.sections("mocap")) {
-    motions.push_back(readMocap(section, task));
-    if (std::ranges::count(motions, motions.back().body, &MocapMotion::body) > 1)
-      section.fail("body", "is moved by an earlier [[mocap]] too");
-  }
-  return motions;
-}
-
 OptimizerSettings readOptimizer(const Section& section) {
   section.allow({"method", "window", "commit", "iterations", "refinements", "worlds", "starts", "ilqg_steps",
                  "knot_spacing", "noise", "rate", "seed"},
@@ -426,11 +415,9 @@ PolicySettings readPolicy(const Section& section) {
   return settings;
 }
 
-std::vector<std::string> termNames(const Task& task) { return namesOf(task.terms); }
-
 Outcome readOutcome(const Section& section, const Task& task) {
   section.allow({"term", "from", "until", "within", "average", "signed_average"}, "[[outcome]]");
-  const int term = findName(termNames(task), section.text("term"), "term", section.where("term"));
+  const int term = findName(namesOf(task.terms), section.text("term"), "term", section.where("term"));
   const bool average = section.flag("average"), signedAverage = section.flag("signed_average");
   if (average && signedAverage)
     throw InputError(section.where("average"), "an outcome takes only one of 'average' and 'signed_average'");
@@ -455,6 +442,18 @@ void readModel(const Section& top, const fs::path& folder, Task& task) {
     loadTaskModel(path, task, top.flag("floating"));
   }
   setIntegrator(task, top.choice("integrator", kIntegratorNames, task.model->options.integrator));
+}
+
+}  // namespace
+
+std::vector<MocapMotion> readMocapMotions(const Section& top, const Task& task) {
+  std::vector<MocapMotion> motions;
+  for (const Section& section : top.sections("mocap")) {
+    motions.push_back(readMocap(section, task));
+    if (std::ranges::count(motions, motions.back().body, &MocapMotion::body) > 1)
+      section.fail("body", "is moved by an earlier [[mocap]] too");
+  }
+  return motions;
 }
 
 Task readTask(const toml::table& table, const fs::path& file, const Task& base) {
@@ -495,92 +494,6 @@ Task readTask(const toml::table& table, const fs::path& file, const Task& base) 
   return task;
 }
 
-/// The table that holds the last key of a dotted path, which is left in `key`.
-toml::table& ownerOf(toml::table& top, const Task& task, std::string& key) {
-  const size_t first = key.find('.'), last = key.rfind('.');
-  if (first == std::string::npos) return top;
-  const std::string head = key.substr(0, first), name = key.substr(first + 1, last - first - 1);
-  key.erase(0, last + 1);
-  findName({"start", "actions", "mocap", "optimizer", "policy", "term"}, head, "table", {});
-  if (head == "mocap") {
-    if (first == last) throw InputError("expected mocap.BODY.KEY, or mocap={body=...} for a new one");
-    std::vector<std::string> bodies;
-    bodies.reserve(task.mocap.size());
-    for (const MocapMotion& motion : task.mocap) bodies.push_back(namesOf(task.model->bodies)[motion.body]);
-    return *top[head][findName(bodies, name, "moving mocap body", {})].as_table();
-  }
-  top.insert(head, toml::table{});  // unless it is there
-  if ((head == "term") == (first == last)) throw InputError("expected KEY, TABLE.KEY or term.NAME.KEY");
-  return *(head == "term" ? top[head][findName(termNames(task), name, "term", {})] : top[head]).as_table();
-}
-
-/// Numbers as a command line takes them and TOML does not: ".5", or "1,2,3". Empty if the text is more than
-/// that.
-toml::array looseNumbers(std::string text) {
-  std::ranges::replace_if(text, [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
-  std::istringstream words(text);
-  toml::array numbers;
-  for (double number = 0; words >> number;) numbers.push_back(number);
-  return words.eof() ? numbers : toml::array{};
-}
-
-/// `top` is the task with other actuators, for which its terms' numbers are not yet fit.
-Task withOtherActuators(toml::table& top, const Task& task) {
-  for (size_t i = 0; i < task.terms.size(); ++i) {
-    if (infoOf(task.terms[i].residual).subject != Subject::Actions) continue;
-    for (const char* key : {"target", "times", "scale"}) top["term"][i].as_table()->erase(key);
-  }
-  Task changed = readTask(top, {}, task);
-  changed.terms = task.terms;
-  fitTermsToActions(changed, task.actionSpace.actions);
-  return changed;
-}
-
-Task assign(const Task& task, const std::string& assignment) {
-  const size_t equals = assignment.find('=');
-  if (equals == std::string::npos) throw InputError("expected KEY=VALUE");
-  std::string key = assignment.substr(0, equals);
-  const std::string text = assignment.substr(equals + 1);
-  toml::table top = parseToml(formatTask(task), {}), value;
-  toml::table& owner = ownerOf(top, task, key);
-  if (key == "model" || key == "floating")
-    throw InputError("the model cannot be changed here; edit the task file");
-  try {
-    value = parseToml("value = " + text, {});
-  } catch (const InputError&) {
-    const toml::array numbers = looseNumbers(text);
-    if (numbers.empty()) value.insert("value", text);  // a word needs no quotes
-    if (numbers.size() == 1) value.insert("value", numbers[0]);
-    if (numbers.size() > 1) value.insert("value", numbers);
-  }
-  // The task was written out in numbers, which would override a keyframe.
-  if (key == "keyframe" || key == "reference") {
-    for (const char* replaced : {"target", "times", "qpos", "qvel", "act", "mocap_pos", "mocap_quat"})
-      owner.erase(replaced);
-  }
-  if (key == "action") {
-    for (const char* replaced : {"times", "pos", "quat", "turn_speed"}) owner.erase(replaced);
-  }
-  if (key == "actuators") {
-    for (const char* replaced : {"low", "high", "scale"}) owner.erase(replaced);
-    owner.insert_or_assign(key, value["value"]);
-    return withOtherActuators(top, task);
-  }
-  if ((key == "term" || key == "outcome" || key == "mocap") && value["value"].is_table()) {
-    top.insert(key, toml::array{});  // unless it is there
-    top[key].as_array()->push_back(*value["value"].as_table());
-  } else {
-    owner.insert_or_assign(key, value["value"]);
-  }
-  if (!assignment.starts_with("mocap.") && !assignment.starts_with("mocap=")) return readTask(top, {}, task);
-  // Terms about the actions gain and lose columns with the bodies.
-  Task moved = task;
-  setMocapMotions(moved, readMocapMotions(Section(top, {}), task));
-  return readTask(parseToml(formatTask(moved), {}), {}, task);
-}
-
-}  // namespace
-
 Task parseTask(std::string_view text, const fs::path& file, const Task& base) {
   return readTask(parseToml(text, file), file, base);
 }
@@ -592,18 +505,6 @@ Task loadTask(const fs::path& file) {
   refuseIdle(task, task.terms, top.sections("term"));
   refuseIdle(task, task.outcomes, top.sections("outcome"));
   return task;
-}
-
-Task withAssignments(const Task& task, const std::vector<std::string>& assignments) {
-  Task changed = task;
-  for (const std::string& assignment : assignments) {
-    try {
-      changed = assign(changed, assignment);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("--set {}: {}", assignment, error.what()));
-    }
-  }
-  return changed;
 }
 
 }  // namespace kinegraph
