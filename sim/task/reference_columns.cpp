@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "sim/base/spelling.hpp"
 #include "sim/task/mocap_motion.hpp"
 #include "sim/task/names.hpp"
 #include "sim/task/reference_label.hpp"
@@ -396,12 +397,16 @@ std::vector<ColumnMatch> matchSensor(const Table& table, const Model& model, int
         "this term needs {} columns of numbers besides time, or the {} of all sensors, and the table has {}",
         sensor.size, model.sensorDataSize(), numeric.size()));
   }
+  // Case counts only where it tells two sensors apart.
+  const bool caseCounts = std::ranges::count(names, lowerCase(names[index]), lowerCase) > 1;
+  const auto folded = [&](const std::string& text) { return caseCounts ? text : lowerCase(text); };
   std::vector<ColumnMatch> matches;
   for (int i = 0; i < sensor.size; ++i) {
     const std::string name = sensor.size == 1 ? names[index] : fmt::format("{}.{}", names[index], i);
     const TableColumn* found = headed ? nullptr : numeric[(wholeRows ? sensor.address : 0) + i];
     for (const TableColumn& column : table.columns) {
-      if (column.heading != name && column.heading != "sensor." + name) continue;
+      const std::string heading = folded(column.heading);
+      if (heading != folded(name) && heading != "sensor." + folded(name)) continue;
       if (found != nullptr) {
         table.failAtHeadings(fmt::format("both {} and {} could be '{}'; remove or rename one", found->name(),
                                          column.name(), name));

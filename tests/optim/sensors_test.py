@@ -65,6 +65,7 @@ class Sensors(unittest.TestCase):
         self.assertEqual(self.optimize("pad", "--csv", "run.csv").returncode, 0)
         felt = np.load(self.folder / "run.npz")["sensordata"]
         (self.folder / "own.csv").write_text("time,sensor.place.2,pad\n0,1,10\n0.5,1,20\n")
+        (self.folder / "loud.csv").write_text("Time,Sensor.PAD\n0,30\n0.5,40\n")
 
         def read(sensor, table):
             task = TASK.format(sensor).replace("target = 25", f'reference = "{table}"')
@@ -74,6 +75,7 @@ class Sensors(unittest.TestCase):
 
         for sensor, table, expected in (
             ("pad", "own.csv", [10, 20]),
+            ("pad", "loud.csv", [30, 40]),
             ("pad", "run.csv", felt[:, 0]),
             ("place", "run.csv", felt[:, 1:4]),
             ("place", "run.npz", felt[:, 1:4]),
