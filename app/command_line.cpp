@@ -72,10 +72,10 @@ void addExecutionFlags(CLI::App& app, Arguments& arguments) {
   addChoice(app, "--precision", arguments.precision,
             Choices<Precision>{{"f32", Precision::F32}, {"f64", Precision::F64}},
             "Floating point (f32, unless the model needs f64)");
-  Choices<LaunchMode> modes;
+  Choices<LaunchMode> modes{{launchModeName(LaunchMode::Auto), LaunchMode::Auto}};
   for (const LaunchMode mode : kLaunchModes) modes.emplace_back(launchModeName(mode), mode);
   addChoice(app, "--graph", arguments.pipeline.mode, modes,
-            "Launch each kernel, replay a CUDA Graph, or one with fused steps (on)");
+            "Launch each kernel, replay a CUDA Graph, or one with fused steps (auto: the faster graph)");
   app.add_option("--block-size", "Threads in a GPU block, for all stages or for one; may be repeated")
       ->type_name("auto|N|STAGE=N")
       ->take_all()

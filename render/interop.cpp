@@ -94,7 +94,8 @@ class CudaInterop final : public Interop {
     size_t bytes = 0;
     KG_CUDA(kStage, cudaGraphicsResourceGetMappedPointer, &mapped, &bytes, resource_.get());
     PlaceFrames kernel{model_.view(), qpos_.data(), width, states, static_cast<Pose<float>*>(mapped)};
-    TeamGrid grid{.items = states, .lanes = kWarpSize, .workspaceBytes = workspaceBytes_, .spill = nullptr};
+    TeamGrid grid{
+        .endItem = states, .lanes = kWarpSize, .workspaceBytes = workspaceBytes_, .stop = neverStop_.data()};
     void* arguments[] = {&kernel, &grid};
     KG_CUDA(kStage, cudaLaunchKernel, cudaEntry<PlaceFrames>(), dim3(states), dim3(kWarpSize), arguments,
             workspaceBytes_, stream_.get());
@@ -103,6 +104,7 @@ class CudaInterop final : public Interop {
   std::unique_ptr<Device> device_;
   DeviceModel<float> model_;
   Buffer<float> qpos_;
+  Buffer<int> neverStop_{*device_, std::vector{0}};
   int workspaceBytes_;
   bool mapped_ = false;
   Owned<cudaStream_t> stream_{nullptr, cudaStreamDestroy};

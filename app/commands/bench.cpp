@@ -152,7 +152,8 @@ void runBench(const Arguments& arguments) {
     fmt::print(stderr, "warning: {} worlds diverged, and the solver ran out of iterations at {} steps\n",
                report.result.divergedWorlds, report.result.unconvergedSteps);
   }
-  if (gpu && report.result.mode != execution.pipeline.mode) fmt::print(stderr, "{}\n", kWhyNotFusible);
+  if (gpu && execution.pipeline.mode == LaunchMode::Fused && report.result.mode != LaunchMode::Fused)
+    fmt::print(stderr, "{}\n", kWhyNotFusible);
   (arguments.json ? printJson : printText)(report);
   if (!arguments.dot.empty()) writeFile(arguments.dot, formatDot(report.result.pipeline));
 }

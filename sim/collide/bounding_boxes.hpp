@@ -1,7 +1,7 @@
-// A cheap test that spares most separated pairs the narrow phase.
+// Cheap tests that spare most separated pairs the narrow phase.
 #pragma once
 
-#include "sim/packed/shape_assets.hpp"
+#include "sim/collide/convex.hpp"
 
 namespace kinegraph {
 
@@ -46,6 +46,24 @@ KG_HD bool mayTouch(const ShapeAssets<T>& assets, const Shape<T>& a, const Pose<
   const Vec3<T> gapsA = absolute(offset) - boxA.half - reachB;
   const Vec3<T> gapsB = absolute(turn.transposeTimes(offset)) - boxB.half - spread.transposeTimes(boxA.half);
   return gapsA[largestAxis(gapsA)] <= allowed && gapsB[largestAxis(gapsB)] <= allowed;
+}
+
+/// True only if b is a mesh and more than `margin` from a. It tries a plane's normal, or the line between the
+/// centres, which parts most of the hulls whose boxes overlap.
+template <class T>
+KG_HD bool hullIsClear(const ShapeAssets<T>& assets, const Shape<T>& a, const Pose<T>& poseA,
+                       const Shape<T>& b, const Pose<T>& poseB, T margin) {
+  if (b.type != GeomType::Mesh || a.type == GeomType::HeightField) return false;
+  const Pose<T> bInA = relativePose(poseA, poseB);
+  const Vec3<T> normal = a.type == GeomType::Plane ? Vec3<T>::unit(2) : normalized(bInA.pos);
+  const Hull<T>& hull = assets.hulls[b.asset];
+  const Vec3<T> nearest = bInA * assets.supportOf(hull).farthest(bInA.quat.inverse() * -normal).pos;
+  T reach = margin + 16 * kEpsilon<T> * (hull.extent() + norm(bInA.pos));
+  if (a.type != GeomType::Plane) {
+    const Convex<T> solid(assets, a);
+    reach += dot(solid.farthest(normal).pos + solid.bulge(normal), normal) + solid.skin.rounding;
+  }
+  return dot(nearest, normal) > reach;
 }
 
 }  // namespace kinegraph

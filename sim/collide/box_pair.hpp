@@ -52,8 +52,8 @@ KG_HD BoxAxis<T> widestEdgeAxis(const ConvexPair<T>& pair) {
 /// False if the edges' lines cross beyond their ends, which happens only between boxes that are apart.
 template <class T>
 KG_HD bool addCrossedEdges(const ConvexPair<T>& pair, const BoxAxis<T>& axis, Touches<T>& out) {
-  const int cornerA = pair.a.farthest(axis.normal) & ~(1 << axis.axisOfA);
-  const int cornerB = pair.b.farthest(-pair.place.turn.transposeTimes(axis.normal)) & ~(1 << axis.axisOfB);
+  const int cornerA = pair.a.farthest(axis.normal).id & ~(1 << axis.axisOfA);
+  const int cornerB = pair.b.farthest(-pair.place.turn.transposeTimes(axis.normal)).id & ~(1 << axis.axisOfB);
   Witness<T> witness{
       pair.a.vertex(cornerA), pair.b.vertex(cornerB), {}, axis.normal, NormalOf::Features, 1, 1};
   witness.spans[0] = pair.a.vertex(cornerA | 1 << axis.axisOfA) - witness.onA;

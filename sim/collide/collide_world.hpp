@@ -1,10 +1,9 @@
-// All the contacts of one world, and their derivatives.
+// All the contacts of one world.
 #pragma once
 
 #include "sim/collide/narrow_phase.hpp"
 #include "sim/collide/sweep.hpp"
 #include "sim/kinematics/kinematics.hpp"
-#include "sim/math/dual.hpp"
 #include "sim/packed/contact.hpp"
 
 namespace kinegraph {
@@ -12,19 +11,6 @@ namespace kinegraph {
 /// Lean has planes, spheres and capsules only.
 template <class S, Variant V>
 using PairManifold = Manifold<S, V == Variant::Lean ? 2 : kMaxPairContacts>;
-
-template <Variant V, class S, class T>
-KG_HD void collidePair(const Structure<T>& m, const ShapeAssets<T>& assets, int pairIndex,
-                       const Pose<S>& poseA, const Pose<S>& poseB, PairManifold<S, V>& out) {
-  const Shape<T>& a = m.colliders[m.pairs[pairIndex].first].shape;
-  const Shape<T>& b = m.colliders[m.pairs[pairIndex].second].shape;
-  const T margin = m.pairLaws[pairIndex].detectionMargin;
-  if constexpr (V == Variant::Lean) {
-    collideRound(a, poseA, b, poseB, margin, out);
-  } else {
-    collideShapes(assets, a, poseA, b, poseB, margin, m.multiCcd, out);
-  }
-}
 
 /// The direction from which a contact's first tangent is made, which orients the friction pyramid.
 template <class S>
@@ -70,15 +56,51 @@ struct AllPairs {
   }
 };
 
+/// Pairs that wait for a whole team to take them.
+struct PairQueue {
+  static constexpr int kLength = 2 * kWarpSize;
+
+  int* pairs;
+  int head = 0, tail = 0;
+
+  KG_HD int size() const { return tail - head; }
+
+  /// Appends the pairs of the lanes that `keep` theirs.
+  template <class Team>
+  KG_HD void push(const Team& team, int pair, bool keep) {
+    const Scan places = team.scan(keep);
+    if (keep) pairs[(tail + places.before) & (kLength - 1)] = pair;
+    tail += places.total;
+  }
+  /// A pair for each lane, or kNone.
+  template <class Team>
+  KG_HD int pop(const Team& team) {
+    team.sync();
+    const int pair = team.lane < size() ? pairs[(head + team.lane) & (kLength - 1)] : kNone;
+    head = lesser(head + team.size, tail);
+    team.sync();
+    return pair;
+  }
+};
+
+/// Where one world's contacts go.
+template <class T>
+struct ContactList {
+  Contact<T>* contacts;
+  Witness<T>* witnesses;
+  int capacity;
+  int count = 0;  // may pass the capacity
+};
+
 template <class T, Variant V>
 struct WorldCollider {
-  static constexpr int kQueueLength = 64;  // twice the largest team
+  static constexpr bool kGeneral = V == Variant::General;
 
   const Structure<T>& m;
   const ShapeAssets<T>& assets;
   Kinematics<T> k;
   Pose<T>* poses;  // [colliderCount]
-  int* queue;      // pairs that passed the broad phase
+  int* queues;     // two PairQueues, or one if Lean
   typename Sweep<T>::Arrays sweep;
 
   KG_HD WorldCollider(Arena& arena, const Structure<T>& model, const ShapeAssets<T>& shapeAssets)
@@ -86,7 +108,7 @@ struct WorldCollider {
         assets(shapeAssets),
         k(arena, m),
         poses(arena.take<Pose<T>>(m.colliderCount)),
-        queue(arena.take<int>(kQueueLength)),
+        queues(arena.take<int>((kGeneral ? 2 : 1) * PairQueue::kLength)),
         sweep(arena, V == Variant::Lean ? 0 : m.clumpCount, V == Variant::Lean ? 0 : m.movingClumpCount) {}
 
   template <class Team>
@@ -96,36 +118,49 @@ struct WorldCollider {
     team.sync();
   }
 
-  KG_HD bool isNear(int pairIndex) const {
+  KG_HD bool spheresMeet(int pairIndex) const {
     const GeomPair<T> pair = m.pairs[pairIndex];
     const Vec3<T> offset = poses[pair.second].pos - poses[pair.first].pos;
-    const Shape<T>& a = m.colliders[pair.first].shape;
-    const bool near = a.type == GeomType::Plane ? dot(offset, poses[pair.first].quat.zAxis()) <= pair.reach
-                                                : dot(offset, offset) <= square(pair.reach);
-    if (V == Variant::Lean || !near) return near;
-    const Shape<T>& b = m.colliders[pair.second].shape;
-    if (isRound(a.type) && isRound(b.type)) return true;  // their narrow phase is as quick as a further test
-    return mayTouch(assets, a, poses[pair.first], b, poses[pair.second],
-                    m.pairLaws[pairIndex].detectionMargin);
+    return pair.onPlane ? dot(offset, poses[pair.first].quat.zAxis()) <= pair.reach
+                        : dot(offset, offset) <= square(pair.reach);
   }
 
-  /// Appends the contacts of each lane's pair (or kNone) in the order of the lanes. Gives the new count.
+  KG_HD bool boundsMeet(int pairIndex) const {
+    const GeomPair<T> pair = m.pairs[pairIndex];
+    const Shape<T>&a = m.colliders[pair.first].shape, &b = m.colliders[pair.second].shape;
+    if (isRound(a.type) && isRound(b.type)) return true;  // their narrow phase is as quick as a further test
+    const T margin = m.pairLaws[pairIndex].detectionMargin;
+    return mayTouch(assets, a, poses[pair.first], b, poses[pair.second], margin) &&
+           !hullIsClear(assets, a, poses[pair.first], b, poses[pair.second], margin);
+  }
+
+  /// Appends the contacts of each lane's pair (or kNone) in the order of the lanes.
   template <class Team>
-  KG_HD int collideBatch(const Team& team, int pairIndex, Contact<T>* contacts, int capacity,
-                         int count) const {
+  KG_HD void collideBatch(const Team& team, int pairIndex, ContactList<T>& list) const {
     PairManifold<T, V> manifold;
+    [[maybe_unused]] Touches<T> touches;
     const GeomPair<T> pair = m.pairs[greater(pairIndex, 0)];
-    if (pairIndex != kNone)
-      collidePair<V>(m, assets, pairIndex, poses[pair.first], poses[pair.second], manifold);
+    const Shape<T>&a = m.colliders[pair.first].shape, &b = m.colliders[pair.second].shape;
+    if (pairIndex != kNone) {
+      const T margin = m.pairLaws[pairIndex].detectionMargin;
+      if constexpr (kGeneral) {
+        collideShapes(assets, a, poses[pair.first], b, poses[pair.second], margin, m.multiCcd, manifold,
+                      touches);
+      } else {
+        collideRound(a, poses[pair.first], b, poses[pair.second], margin, manifold);
+      }
+    }
     const Scan places = team.scan(manifold.count);
     for (int i = 0; i < manifold.kCapacity; ++i) {
-      if (i >= manifold.count || count + places.before + i >= capacity) break;
+      const int place = list.count + places.before + i;
+      if (i >= manifold.count || place >= list.capacity) break;
       const ContactPoint<T>& point = manifold.points[i];
       const Vec3<T> tangent =
           TangentHint<T>(m, pairIndex, poses[pair.second], point.normal).tangent(point.normal);
-      contacts[count + places.before + i] = {pairIndex, point.dist, point.pos, point.normal, tangent};
+      list.contacts[place] = {pairIndex, point.dist, point.pos, point.normal, tangent};
+      if (kGeneral && !hasFormula(a.type, b.type)) list.witnesses[place] = touches.items[i].witness;
     }
-    return count + places.total;
+    list.count += places.total;
   }
 
   template <class Team>
@@ -137,98 +172,29 @@ struct WorldCollider {
     }
   }
 
-  /// Writes the contacts pair by pair, and gives their number, which may pass `capacity`.
-  /// The broad phase fills a queue, so that the narrow phase has work for every lane.
+  /// Writes the contacts pair by pair. Each test fills a queue, so that the next has work for every lane.
   template <class Team>
-  KG_HD int findContacts(const Team& team, Contact<T>* contacts, int capacity) const {
-    int count = 0;
+  KG_HD void findContacts(const Team& team, ContactList<T>& list) const {
     auto dealer = candidates(team);
-    for (int head = 0, tail = 0; !dealer.isDone() || head < tail;) {
-      while (!dealer.isDone() && tail - head < team.size) {
-        const int candidate = dealer.deal(team);
-        const bool near = candidate != kNone && isNear(candidate);
-        const Scan places = team.scan(near);
-        if (near) queue[(tail + places.before) & (kQueueLength - 1)] = candidate;
-        tail += places.total;
+    PairQueue near{queues}, nearer{queues + PairQueue::kLength};
+    const auto fillNear = [&] {
+      while (!dealer.isDone() && near.size() < team.size) {
+        const int pair = dealer.deal(team);
+        near.push(team, pair, pair != kNone && spheresMeet(pair));
       }
-      if (head == tail) break;
-      team.sync();
-      const int pairIndex = head + team.lane < tail ? queue[(head + team.lane) & (kQueueLength - 1)] : kNone;
-      head = lesser(head + team.size, tail);
-      team.sync();
-      count = collideBatch(team, pairIndex, contacts, capacity, count);
-    }
-    return count;
-  }
-
-  /// Sets the directions [first, first + N) of the derivatives of the contacts of one pair, which start at
-  /// `index`.
-  template <int N>
-  KG_HD void differentiatePair(const Contact<T>* contacts, int count, int index, int first,
-                               ContactJacobian<T>* contactJacobians) const {
-    using S = Dual<T, N>;
-    const int pairIndex = contacts[index].pair;
-    const Pose<T>& second = poses[m.pairs[pairIndex].second];
-    const auto moving = [&](int direction) { return S::moving(0, 1, direction - first); };
-    const Quat<S> turn{1, Vec3<S>{moving(0), moving(1), moving(2)} * S(T(0.5))};
-    const Pose<S> poseB{second.pos.template as<S>() + Vec3<S>{moving(3), moving(4), moving(5)},
-                        turn * second.quat.template as<S>()};
-    PairManifold<S, V> manifold;
-    collidePair<V>(m, assets, pairIndex, poses[m.pairs[pairIndex].first].template as<S>(), poseB, manifold);
-
-    for (; index < count && contacts[index].pair == pairIndex; ++index) {
-      const Contact<T>& contact = contacts[index];
-      const ContactPoint<S> point = match(manifold, contact);
-      const TangentHint<S> hint(m, pairIndex, poseB, point.normal);
-      const Vec3<S> tangent = hint.tangent(point.normal);
-      for (int d = 0; d < N; ++d) {
-        const auto rate = [&](const Vec3<S>& x) {
-          return Vec3<T>{x.x.derivative[d], x.y.derivative[d], x.z.derivative[d]};
-        };
-        const T twist = dot(cross(contact.normal, contact.tangent), rate(tangent));
-        contactJacobians[index].along[first + d] = {
-            rate(point.pos), cross(contact.normal, rate(point.normal)) + contact.normal * twist,
-            point.dist.derivative[d]};
+      return near.size() > 0;
+    };
+    if constexpr (kGeneral) {
+      for (;;) {
+        while (nearer.size() < team.size && fillNear()) {
+          const int pair = near.pop(team);
+          nearer.push(team, pair, pair != kNone && boundsMeet(pair));
+        }
+        if (nearer.size() == 0) return;
+        collideBatch(team, nearer.pop(team), list);
       }
-      if (first != 0) continue;
-      const Vec3<T> axis = valueOf(hint.direction);
-      contactJacobians[index].pivot = second.pos;
-      contactJacobians[index].twistLag =
-          hint.fixedInWorld
-              ? contact.tangent * (dot(contact.normal, axis) / dot(contact.tangent, axis)) - contact.normal
-              : Vec3<T>{};
-    }
-  }
-
-  /// The point that the forward pass found as `contact`. One that rounding now puts past the margin stays
-  /// put.
-  template <class S>
-  KG_HD static ContactPoint<S> match(const PairManifold<S, V>& manifold, const Contact<T>& contact) {
-    ContactPoint<S> nearest{contact.pos.template as<S>(), contact.normal.template as<S>(), contact.dist};
-    T least = kInfinity<T>;
-    for (int i = 0; i < manifold.kCapacity; ++i) {
-      if (i >= manifold.count) break;
-      const Vec3<T> offset = valueOf(manifold.points[i].pos) - contact.pos;
-      // Two prisms of a height field can give one point with different normals.
-      const Vec3<T> tilt = (valueOf(manifold.points[i].normal) - contact.normal) * T(0.01);
-      const T distance = dot(offset, offset) + dot(tilt, tilt);
-      if (distance < least) {
-        least = distance;
-        nearest = manifold.points[i];
-      }
-    }
-    return nearest;
-  }
-
-  /// One thread takes all six directions at once; lanes take one each.
-  template <class Team>
-  KG_HD void differentiate(const Team& team, const Contact<T>* contacts, int count,
-                           ContactJacobian<T>* contactJacobians) const {
-    constexpr int kAtOnce = Team::kSerial ? 6 : 1, kParts = 6 / kAtOnce;
-    for (const int part : team.share(count * kParts)) {
-      const int index = part / kParts;
-      if (index > 0 && contacts[index - 1].pair == contacts[index].pair) continue;
-      differentiatePair<kAtOnce>(contacts, count, index, part % kParts, contactJacobians);
+    } else {
+      while (fillNear()) collideBatch(team, near.pop(team), list);
     }
   }
 };

@@ -12,6 +12,12 @@ struct Skin {
   Vec3<T> radii;  // of the ellipsoid, along the geom's axes
   T rounding;     // the ball's radius
 
+  KG_HD static Skin of(const Shape<T>& shape) {
+    const Vec3<T>& size = shape.size;
+    if (shape.type == GeomType::Cylinder) return {{size.x, size.x, 0}, 0};
+    if (shape.type == GeomType::Ellipsoid) return {size, 0};
+    return {{}, shape.type == GeomType::Sphere || shape.type == GeomType::Capsule ? size.x : 0};
+  }
   KG_HD bool curved() const { return radii.x > 0; }
 };
 
@@ -32,25 +38,6 @@ struct Outline {
   }
 };
 
-/// The hull's vertex that lies farthest along `direction`, by climbing along edges from one near it.
-template <class T>
-KG_HD int farthestVertex(const ShapeAssets<T>& assets, const Hull<T>& hull, const Vec3<T>& direction) {
-  int best = hull.starts[directionCell(direction)];
-  T height = dot(assets.vertices[best].pos, direction);
-  for (int from = kNone; from != best;) {  // ends because the height only grows
-    from = best;
-    const Slice links = assets.vertices[from].links;
-    for (int i = links.first; i < links.first + links.count; ++i) {
-      const T reach = dot(assets.links[i].pos, direction);
-      if (reach > height) {
-        height = reach;
-        best = assets.links[i].vertex;
-      }
-    }
-  }
-  return best;
-}
-
 /// A solid in its own frame. A height field stands for one prism under one of its triangles.
 template <class T>
 struct Convex {
@@ -59,22 +46,19 @@ struct Convex {
   Skin<T> skin;
   T extent;  // the radius of a ball about the origin that holds it
   const ShapeAssets<T>* assets;
-  const Hull<T>* hull;
+  SupportMap<T> hull;
   Vec3<T> roof[3];  // of a prism, counter-clockwise seen from above
 
   Convex() = default;
   KG_HD Convex(const ShapeAssets<T>& all, const Shape<T>& shape)
-      : type(shape.type), half{}, skin{}, assets(&all), hull(nullptr) {
+      : type(shape.type), half{}, skin(Skin<T>::of(shape)), assets(&all), hull{} {
     const Vec3<T>& size = shape.size;
-    if (type == GeomType::Sphere || type == GeomType::Capsule) skin.rounding = size.x;
     if (type == GeomType::Capsule || type == GeomType::Cylinder) half.z = size.y;
-    if (type == GeomType::Cylinder) skin.radii = {size.x, size.x, 0};
-    if (type == GeomType::Ellipsoid) skin.radii = size;
     if (type == GeomType::Box) half = size;
     extent = norm(half + skin.radii) + skin.rounding;
     if (type == GeomType::Mesh) {
-      hull = &all.hulls[shape.asset];
-      extent = hull->extent();
+      hull = all.supportOf(all.hulls[shape.asset]);
+      extent = all.hulls[shape.asset].extent();
     }
   }
 
@@ -84,16 +68,18 @@ struct Convex {
     return id < 3 ? roof[id] : Vec3<T>{roof[id - 3].x, roof[id - 3].y, -half.z};
   }
 
-  /// The id of the polytope's vertex that lies farthest along `direction`.
-  KG_HD int farthest(const Vec3<T>& direction) const {
-    if (type == GeomType::Mesh) return farthestVertex(*assets, *hull, direction);
+  /// The polytope's vertex that lies farthest along `direction`.
+  KG_HD Extreme<T> farthest(const Vec3<T>& direction) const {
+    if (type == GeomType::Mesh) return hull.farthest(direction);
     if (type != GeomType::HeightField) {
       const Vec3<T> reach = scaled(half, direction);
-      return int(reach.x > 0) + 2 * int(reach.y > 0) + 4 * int(reach.z > 0);
+      const int id = int(reach.x > 0) + 2 * int(reach.y > 0) + 4 * int(reach.z > 0);
+      return {boxCorner(half, id), id};
     }
     const int first = direction.z < 0 ? 3 : 0;
     const auto reach = [&](int i) { return dot(vertex(first + i), direction); };
-    return first + largestAxis(Vec3<T>{reach(0), reach(1), reach(2)});
+    const int id = first + largestAxis(Vec3<T>{reach(0), reach(1), reach(2)});
+    return {vertex(id), id};
   }
 
   /// What the ellipsoid adds to the farthest vertex.
@@ -137,7 +123,7 @@ struct Convex {
 
   /// The flatter face beside the flattest edge of the farthest vertex.
   KG_HD Outline<T> hullFace(const Vec3<T>& direction) const {
-    const HullVertex<T>& tip = assets->vertices[farthest(direction)];
+    const HullVertex<T>& tip = assets->vertices[hull.farthest(direction).id];
     int flattest = tip.links.first;
     T leastFall = kInfinity<T>;
     for (int i = tip.links.first; i < tip.links.first + tip.links.count; ++i) {
@@ -194,9 +180,9 @@ struct ConvexPair {
   /// The point whose dot product with `normal` is the gap between the solids along it.
   KG_HD_CALL SupportPoint<T> support(const Vec3<T>& normal) const {
     const Vec3<T> towardsA = -place.turn.transposeTimes(normal);
-    const int vertexA = a.farthest(normal), vertexB = b.farthest(towardsA);
-    const Vec3<T> onA = a.vertex(vertexA) + a.bulge(normal);
-    return {place * (b.vertex(vertexB) + b.bulge(towardsA)) - onA, onA, vertexA, vertexB};
+    const Extreme<T> ofA = a.farthest(normal), ofB = b.farthest(towardsA);
+    const Vec3<T> onA = ofA.pos + a.bulge(normal);
+    return {place * (ofB.pos + b.bulge(towardsA)) - onA, onA, ofA.id, ofB.id};
   }
 };
 

@@ -71,7 +71,7 @@ class HeightFieldWalk {
   KG_HD_CALL T reachOfSolid(const Vec3<T>& direction) const {
     const Convex<T>& solid = pair_.b;
     const Vec3<T> own = pair_.place.turn.transposeTimes(direction);
-    return dot(solid.vertex(solid.farthest(own)) + solid.bulge(own), own) + solid.skin.rounding;
+    return dot(solid.farthest(own).pos + solid.bulge(own), own) + solid.skin.rounding;
   }
 
   KG_HD static Slice cellsUnder(T low, T high, T width, int points) {

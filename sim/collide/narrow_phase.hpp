@@ -17,16 +17,10 @@ KG_HD constexpr int mostContacts(GeomType a, GeomType b) {
   return a == GeomType::Plane && b == GeomType::Mesh ? kStanceCorners : kMaxPatchPoints;
 }
 
-/// Whether a pair's contacts are formulas in its poses; the others come from a search. Needs a <= b.
-KG_HD constexpr bool hasFormula(GeomType a, GeomType b) {
-  return a == GeomType::Plane || (isRound(a) && (isRound(b) || b == GeomType::Box)) ||
-         (a == GeomType::Sphere && b == GeomType::Cylinder);
-}
-
 /// In the frame of b.
 template <class S, class Out>
-KG_HD void collideByFormula(const ShapeAssets<Real<S>>& assets, const Shape<Real<S>>& a, const Pose<S>& aInB,
-                            const Shape<Real<S>>& b, Real<S> margin, Out& out) {
+KG_HD void collideInSolid(const ShapeAssets<Real<S>>& assets, const Shape<Real<S>>& a, const Pose<S>& aInB,
+                          const Shape<Real<S>>& b, Real<S> margin, Out& out) {
   if (a.type == GeomType::Plane) {
     const Vec3<S> normal = aInB.quat.zAxis();
     const HalfSpace<S> plane{normal, -dot(normal, aInB.pos)};
@@ -55,41 +49,49 @@ KG_HD_CALL void searchFeatures(const ShapeAssets<T>& assets, const Shape<T>& a, 
   } else if (a.type != GeomType::Box || b.type != GeomType::Box || !collideBoxes(pair, margin, out)) {
     collideConvex(pair, margin, multiCcd, out);
   }
-  out.skinA = pair.a.skin;
-  out.skinB = pair.b.skin;
 }
 
-/// In the frame of a.
-template <class S, class Out>
-KG_HD void collideBySearch(const ShapeAssets<Real<S>>& assets, const Shape<Real<S>>& a, const Pose<S>& poseA,
-                           const Shape<Real<S>>& b, const Pose<S>& poseB, Real<S> margin, bool multiCcd,
-                           Out& out) {
-  Touches<Real<S>> touches;
-  searchFeatures(assets, a, valueOf(poseA), b, valueOf(poseB), margin, multiCcd, touches);
-  if (touches.count == 0) return;
-  const RelativeFrame<S> place = RelativeFrame<S>::between(poseA, poseB);
-  for (int i = 0; i < touches.count; ++i) {
-    out.add(resolve(touches.items[i].witness, touches.skinA, touches.skinB, place).point);
-  }
+template <class S>
+KG_HD ContactPoint<S> toWorld(const Pose<S>& frame, const ContactPoint<S>& point) {
+  return {frame * point.pos, frame.quat * point.normal, point.dist};
+}
+
+/// The contact that a witness of the two shapes makes at these poses.
+template <class S>
+KG_HD ContactPoint<S> contactOf(const Witness<Real<S>>& witness, const Shape<Real<S>>& a,
+                                const Pose<S>& poseA, const Shape<Real<S>>& b, const Pose<S>& poseB) {
+  using T = Real<S>;
+  return toWorld(
+      poseA, resolve(witness, Skin<T>::of(a), Skin<T>::of(b), RelativeFrame<S>::between(poseA, poseB)).point);
+}
+
+/// As collideShapes, for a pair that hasFormula.
+template <class S>
+KG_HD_CALL void collideByFormula(const ShapeAssets<Real<S>>& assets, const Shape<Real<S>>& a,
+                                 const Pose<S>& poseA, const Shape<Real<S>>& b, const Pose<S>& poseB,
+                                 Real<S> margin, Manifold<S, kMaxPairContacts>& out) {
+  if (isRound(a.type) && isRound(b.type)) return collideRound(a, poseA, b, poseB, margin, out);
+  collideInSolid(assets, a, relativePose(poseB, poseA), b, margin, out);
+  for (int i = 0; i < out.count; ++i) out.points[i] = toWorld(poseB, out.points[i]);
 }
 
 /// Fills `out`, which must be empty, with the points that are within `margin`. Needs a.type <= b.type.
+/// If the pair has no formula, `touches` gets their witnesses.
+template <class S>
+KG_HD void collideShapes(const ShapeAssets<Real<S>>& assets, const Shape<Real<S>>& a, const Pose<S>& poseA,
+                         const Shape<Real<S>>& b, const Pose<S>& poseB, Real<S> margin, bool multiCcd,
+                         Manifold<S, kMaxPairContacts>& out, Touches<Real<S>>& touches) {
+  if (hasFormula(a.type, b.type)) return collideByFormula(assets, a, poseA, b, poseB, margin, out);
+  searchFeatures(assets, a, valueOf(poseA), b, valueOf(poseB), margin, multiCcd, touches);
+  for (const int i : each(touches.count)) out.add(contactOf(touches.items[i].witness, a, poseA, b, poseB));
+}
+
 template <class S>
 KG_HD_CALL void collideShapes(const ShapeAssets<Real<S>>& assets, const Shape<Real<S>>& a,
                               const Pose<S>& poseA, const Shape<Real<S>>& b, const Pose<S>& poseB,
                               Real<S> margin, bool multiCcd, Manifold<S, kMaxPairContacts>& out) {
-  if (isRound(a.type) && isRound(b.type)) return collideRound(a, poseA, b, poseB, margin, out);
-  const bool byFormula = hasFormula(a.type, b.type);
-  if (byFormula) {
-    collideByFormula(assets, a, relativePose(poseB, poseA), b, margin, out);
-  } else {
-    collideBySearch(assets, a, poseA, b, poseB, margin, multiCcd, out);
-  }
-  const Pose<S>& frame = byFormula ? poseB : poseA;
-  for (int i = 0; i < out.count; ++i) {
-    out.points[i].pos = frame * out.points[i].pos;
-    out.points[i].normal = frame.quat * out.points[i].normal;
-  }
+  Touches<Real<S>> touches;
+  collideShapes(assets, a, poseA, b, poseB, margin, multiCcd, out, touches);
 }
 
 }  // namespace kinegraph

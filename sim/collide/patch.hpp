@@ -65,36 +65,47 @@ class FacePatch {
     corners_[count_++] = {pos, static_cast<short>(faceSide), static_cast<short>(otherSide)};
   }
 
-  /// A bit for each corner of `points` that lies outside `outline`, which turns about `sign` times the
-  /// normal.
-  KG_HD unsigned outside(const Outline<T>& outline, T sign, const Outline<T>& points) const {
-    unsigned bits = 0;
-    for (int side = 0; side < outline.count; ++side) {
-      const Vec3<T> inward = across(outline, side) * sign;
-      for (int i = 0; i < points.count; ++i) {
-        if (dot(points.corners[i] - outline.corners[side], inward) < -tolerance_) bits |= 1U << i;
-      }
+  /// A bit for each corner of `points` that lies clearly on either hand of a side.
+  struct Hands {
+    unsigned outside = 0, inside = 0;
+  };
+  KG_HD Hands sort(const Outline<T>& points, const Vec3<T> start, const Vec3<T> inward) const {
+    Hands hands;
+    const T tolerance = tolerance_;
+    for (const int i : each(points.count)) {
+      const T depth = dot(points.corners[i] - start, inward);
+      hands.outside |= unsigned{depth < -tolerance} << i;
+      hands.inside |= unsigned{depth > tolerance} << i;
     }
-    return bits;
+    return hands;
   }
 
+  /// Also notes which of the other's sides cross the line of each of the face's. Sides that coincide within
+  /// the tolerance do not cross, so the aligned boxes of a stack get four points.
   KG_HD void addOthersCorners() {
-    othersOutside_ = outside(face_, 1, placed_);
+    const int last = placed_.count - 1;
+    const auto ofNext = [&](unsigned bits) { return bits >> 1 | (bits & 1) << last; };
+    for (const int side : each(face_.count)) {
+      const Hands hands = sort(placed_, face_.corners[side], across(face_, side));
+      othersOutside_ |= hands.outside;
+      const unsigned crossing =
+          (hands.outside & ofNext(hands.inside)) | (hands.inside & ofNext(hands.outside));
+      crossings_[side] = placed_.isFace() ? crossing : crossing & 1;
+    }
     for (int i = 0; i < placed_.count; ++i) {
       if (!(othersOutside_ >> i & 1)) add(placed_.corners[i], kNone, i);
     }
   }
 
-  /// Sides that coincide within the tolerance do not cross, so the aligned boxes of a stack get four points.
   KG_HD void addCrossings() {
-    const int otherSides = placed_.isFace() ? placed_.count : 1;
-    for (int side = 0; side < face_.count && othersOutside_ != 0; ++side) {
+    for (const int side : each(face_.count)) {
+      if (crossings_[side] == 0) continue;
       const Vec3<T> start = face_.corners[side], inward = across(face_, side);
       const Vec3<T> forward = cross(inward, face_.normal);
-      for (int i = 0; i < otherSides; ++i) {
+      for (unsigned i = 0, left = crossings_[side]; left != 0; ++i, left >>= 1) {
+        if ((left & 1) == 0) continue;
         const T from = dot(placed_.corners[i] - start, inward);
         const T to = dot(placed_.corners[placed_.next(i)] - start, inward);
-        if (lesser(from, to) >= -tolerance_ || greater(from, to) <= tolerance_) continue;
         const Vec3<T> pos = placed_.corners[i] + placed_.side(i) * (from / (from - to));
         const T along = dot(pos - start, forward);
         if (along >= -tolerance_ && along <= dot(face_.side(side), forward) + tolerance_) add(pos, side, i);
@@ -106,7 +117,10 @@ class FacePatch {
     constexpr T kEdgeOn = T(0.02);
     const T facing = dot(placed_.normal, face_.normal);
     if (othersOutside_ == 0 || facing > -kEdgeOn) return;
-    const unsigned facesOutside = outside(placed_, -1, face_);
+    const unsigned all = (1U << face_.count) - 1;
+    unsigned facesOutside = 0;
+    for (int side = 0; side < placed_.count && facesOutside != all; ++side)
+      facesOutside |= sort(face_, placed_.corners[side], -across(placed_, side)).outside;
     for (int i = 0; i < face_.count; ++i) {
       if (facesOutside >> i & 1) continue;
       const T height = dot(placed_.corners[0] - face_.corners[i], placed_.normal) / facing;
@@ -172,6 +186,7 @@ class FacePatch {
   Outline<T> placed_;               // the other, in the face's frame
   T reach_, tolerance_;
   unsigned othersOutside_ = 0;
+  unsigned crossings_[kMaxFaceCorners];  // by side of the face, a bit for each side of the other
   int count_ = 0;
   Corner corners_[kMaxCorners];
 };

@@ -50,7 +50,7 @@ KG_HD void collidePlaneCylinder(const HalfSpace<S>& plane, const Vec3<Real<S>>& 
 /// The lowest vertex. A face counts as flat, so one inside it gives way to the lowest corner of its rim.
 template <class T>
 KG_HD int lowestCorner(const ShapeAssets<T>& assets, const Hull<T>& hull, const Vec3<T>& up) {
-  int lowest = farthestVertex(assets, hull, -up);
+  int lowest = assets.supportOf(hull).farthest(-up).id;
   const Slice rim = assets.vertices[lowest].rim;
   T least = kInfinity<T>;
   for (int i = rim.first; i < rim.first + rim.count; ++i) {

@@ -3,24 +3,9 @@
 #pragma once
 
 #include "sim/collide/convex.hpp"
+#include "sim/packed/contact.hpp"
 
 namespace kinegraph {
-
-/// Where a contact's normal comes from.
-enum class NormalOf { Features, FaceOfA, FaceOfB };
-
-/// A vertex, edge or face of each polytope, in that solid's own frame, with at most two spans between them.
-template <class T>
-struct Witness {
-  Vec3<T> onA, onB;
-  Vec3<T> spans[2];  // along the features, those of a first
-  Vec3<T> normal;    // in the frame of b for FaceOfB; for Features, where Newton's method starts
-  NormalOf normalOf;
-  unsigned char spansOfA, spansOfB;
-  bool sweptA, sweptB;  // whether the solid's ellipsoid sweeps its feature
-
-  KG_HD int spanCount() const { return spansOfA + spansOfB; }
-};
 
 template <class S>
 struct Resolution {
@@ -184,7 +169,6 @@ constexpr int kMaxPatchPoints = 4;
 
 template <class T>
 struct Touches {
-  Skin<T> skinA, skinB;
   int count;
   Touch<T> items[kMaxPairContacts + kMaxPatchPoints];  // a height field adds a patch, then thins them out
 

@@ -2,7 +2,7 @@
 // differentiate it.
 #pragma once
 
-#include "sim/cost/columns.hpp"
+#include "sim/rollout/columns.hpp"
 #include "sim/sense/measurements.hpp"
 #include "sim/task/term_kinds.hpp"
 

@@ -17,7 +17,7 @@ namespace kinegraph {
 namespace {
 
 int workspaceBytesOfWarp(const LaunchShape& shape) {
-  return kWarpSize / shape.lanes * roundUp(shape.workspaceBytes, Arena::kAlignment);
+  return std::max(1, kWarpSize / shape.lanes) * roundUp(shape.workspaceBytes, Arena::kAlignment);
 }
 
 cudaFuncAttributes attributesOf(const Launch& launch) {
@@ -36,8 +36,9 @@ BlockSizes::BlockSizes(const CudaDevice& device, const std::vector<Launch>& laun
   device.activate();
   for (const Launch& launch : launches) {
     ++limits_[launch.stage].launches;
-    if (launch.ownGrid) {
+    if (launch.hasFixedBlock()) {
       attributesOf(launch);
+      if (!launch.ownGrid) allowSharedMemory(launch);
       continue;
     }
     const auto group = std::ranges::find(groups_, identityOf(launch),
@@ -71,11 +72,15 @@ BlockSizes::BlockSizes(const CudaDevice& device, const std::vector<Launch>& laun
   }
 }
 
+void BlockSizes::allowSharedMemory(const Launch& launch) const {
+  KG_CUDA(stageName(launch.stage), cudaFuncSetAttribute, launch.cudaFunction,
+          cudaFuncAttributeMaxDynamicSharedMemorySize, device_.sharedBytesPerBlock());
+}
+
 void BlockSizes::admit(const Launch& launch) {
   const cudaFuncAttributes attributes = attributesOf(launch);
   const int sharedLimit = device_.sharedBytesPerBlock();
-  KG_CUDA(stageName(launch.stage), cudaFuncSetAttribute, launch.cudaFunction,
-          cudaFuncAttributeMaxDynamicSharedMemorySize, sharedLimit);
+  allowSharedMemory(launch);
 
   StageStatus& limits = limits_[launch.stage];
   const auto lower = [&](int largest, std::string reason) {
@@ -98,7 +103,7 @@ bool BlockSizes::spills(const LaunchShape& shape) const {
 }
 
 int BlockSizes::sharedBytes(const LaunchShape& shape, int blockSize) const {
-  return spills(shape) ? 0 : blockSize / kWarpSize * workspaceBytesOfWarp(shape);
+  return spills(shape) ? 0 : blockSize / std::max(kWarpSize, shape.lanes) * workspaceBytesOfWarp(shape);
 }
 
 int BlockSizes::residentThreads(const Launch& launch, int blockSize) const {

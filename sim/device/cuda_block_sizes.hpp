@@ -32,6 +32,7 @@ class BlockSizes {
   int sharedBytes(const LaunchShape& shape, int blockSize) const;
 
  private:
+  void allowSharedMemory(const Launch& launch) const;
   void admit(const Launch& launch);
   int residentThreads(const Launch& launch, int blockSize) const;
   int estimate(const Launch& launch, int largest) const;

@@ -5,18 +5,25 @@
 namespace kinegraph {
 namespace {
 
+/// A multiprocessor's warps drift apart in a fused kernel, and with more threads than this they wait for
+/// instructions for longer than the launches take.
+constexpr int kMostFusedThreads = 16 * kWarpSize;
+
 /// Chooses between a list's launches by stage and its fused ones.
 class CudaPipeline final : public Pipeline {
  public:
   CudaPipeline(CudaDevice& device, const LaunchList& list, const PipelineSettings& settings)
-      : staged_(device, list.launches()) {
+      : staged_(device, list.launches()),
+        fusionPays_(list.fusedThreads() <=
+                    kMostFusedThreads * device.attribute(cudaDevAttrMultiProcessorCount)) {
     if (list.fusible()) fused_.emplace(device, list.fused());
     configure(settings);
   }
 
   void configure(const PipelineSettings& settings) override {
-    CudaSequence& chosen =
-        settings.mode == LaunchMode::Fused && fused_ && !settings.checked ? *fused_ : staged_;
+    const bool fuses =
+        settings.mode == LaunchMode::Fused || (settings.mode == LaunchMode::Auto && fusionPays_);
+    CudaSequence& chosen = fuses && fused_ && !settings.checked ? *fused_ : staged_;
     chosen.setBlockSizes(settings.blockSize);
     chosen.status.fusible = fused_.has_value();
     current_ = &chosen;
@@ -41,6 +48,7 @@ class CudaPipeline final : public Pipeline {
   bool asGraph() const { return settings_.mode != LaunchMode::Eager; }
 
   CudaSequence staged_;
+  bool fusionPays_;
   std::optional<CudaSequence> fused_;
   CudaSequence* current_ = &staged_;
   PipelineSettings settings_;

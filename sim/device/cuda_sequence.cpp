@@ -3,6 +3,7 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "sim/base/stopwatch.hpp"
 #include "sim/device/cuda_error.hpp"
@@ -13,6 +14,8 @@ namespace kinegraph {
 namespace {
 constexpr const char* kCapture = "capture";
 constexpr const char* kIteration = "iteration";
+constexpr int kMostBranches = 4, kFewestItemsInBranch = 1024;
+constexpr size_t kShortestBranch = 4;  // launches
 
 /// Marks its lifetime on Nsight's timeline.
 struct ProfilerRange {
@@ -63,14 +66,25 @@ CudaSequence::CudaSequence(CudaDevice& device, std::vector<Launch> launches)
     : status{.launches = std::make_shared<const std::vector<Launch>>(std::move(launches))},
       device_(device),
       stream_(device.activate()),
-      blockSizes_(device, *status.launches) {
+      blockSizes_(device, *status.launches),
+      stop_(device, 1) {
   size_t spillBytes = 0;
-  for (const auto& [launch, count] : blockSizes_.groups()) {
-    const LaunchShape& shape = launch->shape;
-    if (blockSizes_.spills(shape))
+  for (const Launch& launch : *status.launches) {
+    const LaunchShape& shape = launch.shape;
+    if (!launch.ownGrid && blockSizes_.spills(shape))
       spillBytes = std::max(spillBytes, size_t{1} * shape.items * shape.workspaceBytes);
   }
   spill_ = Buffer<std::byte>(device, spillBytes);
+  KG_CUDA(kCapture, cudaStreamSynchronize,
+          stream_);  // a caller's stream would not wait for `stop_` to be cleared
+  cudaEvent_t event = nullptr;
+  KG_CUDA(kCapture, cudaEventCreateWithFlags, &event, cudaEventDisableTiming);
+  junction_ = {event, cudaEventDestroy};
+  for (int index = 1; index < kMostBranches; ++index) {
+    cudaStream_t stream = nullptr;
+    KG_CUDA(kCapture, cudaStreamCreateWithFlags, &stream, cudaStreamNonBlocking);
+    branches_.emplace_back(stream, cudaStreamDestroy);
+  }
 }
 
 void CudaSequence::setBlockSizes(const PerStage<int>& asked) {
@@ -82,19 +96,28 @@ void CudaSequence::setBlockSizes(const PerStage<int>& asked) {
   asked_ = asked;
 }
 
-void CudaSequence::launchKernel(cudaStream_t stream, const Launch& launch, int blockSize) const {
+void CudaSequence::launchKernel(cudaStream_t stream, const Launch& launch, int blockSize,
+                                Branch branch) const {
   const ProfilerRange range(stageName(launch.stage));
   const LaunchShape& shape = launch.shape;
+  if (launch.hasFixedBlock()) blockSize = shape.lanes;
   const int teamsInBlock = blockSize / shape.lanes;
-  TeamGrid grid{shape.items, shape.lanes, roundUp(shape.workspaceBytes, Arena::kAlignment),
-                blockSizes_.spills(shape) ? spill_.data() : nullptr};
+  const auto boundary = [&](int index) {
+    return static_cast<int>(int64_t{shape.items} * index / branch.count);
+  };
+  TeamGrid grid{boundary(branch.index),
+                boundary(branch.index + 1),
+                shape.lanes,
+                roundUp(shape.workspaceBytes, Arena::kAlignment),
+                blockSizes_.spills(shape) ? spill_.data() : nullptr,
+                stop_.data()};
   void* arguments[] = {const_cast<void*>(launch.kernel.get()), &grid};
   const auto start = [&](dim3 blocks, int threads, int sharedBytes) {
     checkLaunch(cudaLaunchKernel(launch.cudaFunction, blocks, dim3(threads), arguments, sharedBytes, stream),
                 "cudaLaunchKernel of ", launch);
   };
   if (const auto& own = launch.ownGrid) return start(dim3((*own)[0], (*own)[1], (*own)[2]), shape.lanes, 0);
-  start(dim3((shape.items + teamsInBlock - 1) / teamsInBlock), blockSize,
+  start(dim3((grid.endItem - grid.firstItem + teamsInBlock - 1) / teamsInBlock), blockSize,
         blockSizes_.sharedBytes(shape, blockSize));
 }
 
@@ -104,6 +127,35 @@ void CudaSequence::enqueueAll(cudaStream_t stream, Marks* marks) const {
     launchKernel(stream, launch, status.stages[launch.stage].blockSize);
   }
   if (marks != nullptr) marks->add();
+}
+
+/// A launch lasts as long as its slowest world, while most of the GPU waits. So the worlds of a long chain go
+/// through it in a few branches, each of which fills the gaps of the others.
+void CudaSequence::enqueueInBranches() {
+  const std::vector<Launch>& launches = *status.launches;
+  const auto follow = [&](cudaStream_t follower, cudaStream_t leader) {
+    KG_CUDA(kCapture, cudaEventRecord, junction_.get(), leader);
+    KG_CUDA(kCapture, cudaStreamWaitEvent, follower, junction_.get(), 0);
+  };
+  for (size_t begin = 0, end = 0; begin < launches.size(); begin = end) {
+    const int items = launches[begin].shape.items;
+    // Spilt workspaces of different sizes would overlap between branches.
+    const auto splits = [&](const Launch& launch) {
+      return launch.shape.items == items && !launch.ownGrid && !blockSizes_.spills(launch.shape);
+    };
+    for (end = begin + 1; end < launches.size() && splits(launches[begin]); ++end) {
+      if (!launches[end].shape.chained || !splits(launches[end])) break;
+    }
+    const int count =
+        end - begin < kShortestBranch ? 1 : std::clamp(items / kFewestItemsInBranch, 1, kMostBranches);
+    for (int index = 1; index < count; ++index) follow(branches_[index - 1].get(), stream_);
+    for (int index = 0; index < count; ++index) {
+      const cudaStream_t stream = index == 0 ? stream_ : branches_[index - 1].get();
+      for (size_t i = begin; i < end; ++i)
+        launchKernel(stream, launches[i], status.stages[launches[i].stage].blockSize, {index, count});
+      if (index > 0) follow(stream_, stream);
+    }
+  }
 }
 
 CudaSequence::Owned<cudaGraph_t> CudaSequence::record(const std::function<void()>& enqueueWork) const {
@@ -131,7 +183,7 @@ CudaSequence::Owned<cudaGraphExec_t> CudaSequence::instantiate(cudaGraph_t graph
 void CudaSequence::capture() {
   const ProfilerRange range(kCapture);
   const Stopwatch clock;
-  const Owned<cudaGraph_t> graph = record([&] { enqueueAll(stream_); });
+  const Owned<cudaGraph_t> graph = record([&] { enqueueInBranches(); });
   // New block sizes leave the topology alone, so the instance can usually be patched.
   cudaGraphExecUpdateResultInfo refusal{};
   const bool patched = graph_ && cudaGraphExecUpdate(graph_.get(), graph.get(), &refusal) == cudaSuccess;
@@ -160,7 +212,7 @@ void CudaSequence::spoilCapture(Fault fault) {
     }
     if (fault == Fault::WaitInCapture) KG_CUDA(kCapture, cudaStreamSynchronize, stream_);
     const auto resizable =
-        std::ranges::find_if(launches, [](const Launch& launch) { return !launch.ownGrid; });
+        std::ranges::find_if(launches, [](const Launch& launch) { return !launch.hasFixedBlock(); });
     if (fault == Fault::BlockSize && resizable != launches.end())
       launchKernel(stream_, *resizable, kLargestBlock + kWarpSize);
   });
@@ -173,14 +225,37 @@ void CudaSequence::enqueue(cudaStream_t stream, bool asGraph) {
   KG_CUDA(kIteration, cudaGraphLaunch, graph_.get(), stream);
 }
 
+void CudaSequence::stopIfAsked() const {
+  if (!device_.stopCheck || !device_.stopCheck()) return;
+  // A copy on another stream overtakes the kernels, and needs no room among them.
+  const int set = 1;
+  KG_CUDA(kIteration, cudaMemcpyAsync, stop_.data(), &set, sizeof(set), cudaMemcpyHostToDevice,
+          branches_.front().get());
+  KG_CUDA(kIteration, cudaStreamSynchronize, branches_.front().get());
+  KG_CUDA(kIteration, cudaMemsetAsync, stop_.data(), 0, sizeof(set), stream_);
+  KG_CUDA(kIteration, cudaStreamSynchronize, stream_);
+  throw Stopped();
+}
+
 RunTiming CudaSequence::run(bool asGraph) {
   device_.activate();
   status.finding.reset();
   if (asGraph && graphStale_) capture();  // outside the time
   const ProfilerRange range(kIteration);
   const Stopwatch clock;
-  enqueue(stream_, asGraph);
+  if (asGraph) {
+    enqueue(stream_, true);
+  } else {
+    for (const Launch& launch : *status.launches) {
+      stopIfAsked();  // a launch waits while the queue is full
+      launchKernel(stream_, launch, status.stages[launch.stage].blockSize);
+    }
+  }
   const double launchMs = clock.milliseconds();
+  while (device_.stopCheck && cudaStreamQuery(stream_) == cudaErrorNotReady) {
+    stopIfAsked();
+    std::this_thread::yield();
+  }
   KG_CUDA(kIteration, cudaStreamSynchronize, stream_);
   return {clock.milliseconds(), launchMs, asGraph ? LaunchMode::Graph : LaunchMode::Eager};
 }
@@ -189,6 +264,7 @@ RunTiming CudaSequence::runChecked() {
   device_.activate();
   const Stopwatch clock;
   status.finding = kinegraph::runChecked(*status.launches, [&](const Launch& launch) {
+    stopIfAsked();
     launchKernel(stream_, launch, status.stages[launch.stage].blockSize);
     checkLaunch(cudaStreamSynchronize(stream_), "", launch);
   });
@@ -214,25 +290,26 @@ PerStage<double> CudaSequence::runTimingStages(bool asGraph) {
 
 /// A group's last launch stands for all of it, since only that one's inputs are still whole.
 BlockSweep CudaSequence::sweep() {
-  constexpr size_t kRepeats = 3;
+  constexpr int kMostRepeats = 3;
+  constexpr double kEnoughMs = 30;  // for a kernel; long launches vary little
   device_.activate();
   BlockSweep sweep;
   for (const auto& [launch, count] : blockSizes_.groups()) {
     std::vector<double>& times = sweep.times[launch->stage];
     times.resize(blockSizes_.largest(launch->stage) / kWarpSize);
-    Marks marks(stream_, kRepeats * times.size() + 1, false);
-    for (size_t i = 0; i < kRepeats * times.size(); ++i) {
+    std::vector<double> least(times.size(), kInfinity<double>);
+    const Stopwatch clock;
+    for (int repeat = 0; repeat < kMostRepeats && clock.milliseconds() < kEnoughMs; ++repeat) {
+      Marks marks(stream_, times.size() + 1, false);
+      for (int size = 1; size <= std::ssize(times); ++size) {
+        marks.add();
+        launchKernel(stream_, *launch, kWarpSize * size);
+      }
       marks.add();
-      launchKernel(stream_, *launch, kWarpSize * static_cast<int>(i % times.size() + 1));
+      checkLaunch(cudaStreamSynchronize(stream_), "sweeping ", *launch);
+      for (size_t i = 0; i < times.size(); ++i) least[i] = std::min(least[i], marks.milliseconds(i));
     }
-    marks.add();
-    checkLaunch(cudaStreamSynchronize(stream_), "sweeping ", *launch);
-    for (size_t size = 0; size < times.size(); ++size) {
-      double least = kInfinity<double>;
-      for (size_t i = 0; i < kRepeats; ++i)
-        least = std::min(least, marks.milliseconds(i * times.size() + size));
-      times[size] += count * least;
-    }
+    for (size_t i = 0; i < times.size(); ++i) times[i] += count * least[i];
   }
   blockSizes_.remember(sweep);
   setBlockSizes(asked_);

@@ -32,18 +32,28 @@ class CudaSequence {
   using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
   class Marks;
 
-  void launchKernel(cudaStream_t stream, const Launch& launch, int blockSize) const;
-  /// The one function that enqueues an iteration, eagerly or under capture.
+  /// One of `count` even shares of a launch's items.
+  struct Branch {
+    int index, count;
+  };
+
+  void launchKernel(cudaStream_t stream, const Launch& launch, int blockSize, Branch branch = {0, 1}) const;
+  void enqueueInBranches();
   void enqueueAll(cudaStream_t stream, Marks* marks = nullptr) const;
   Owned<cudaGraph_t> record(const std::function<void()>& enqueueWork) const;
   static Owned<cudaGraphExec_t> instantiate(cudaGraph_t graph);
   void capture();
+  /// Throws Stopped, once the GPU has dropped what was queued.
+  void stopIfAsked() const;
 
   CudaDevice& device_;
   cudaStream_t stream_;
   BlockSizes blockSizes_;
+  Buffer<int> stop_;  // TeamGrid::stop
   PerStage<int> asked_{};
-  Buffer<std::byte> spill_;  // for workspaces too large for shared memory
+  Buffer<std::byte> spill_;
+  std::vector<Owned<cudaStream_t>> branches_;               // beside stream_
+  Owned<cudaEvent_t> junction_{nullptr, cudaEventDestroy};  // for workspaces too large for shared memory
   bool graphStale_ = true;
   Owned<cudaGraphExec_t> graph_{nullptr, cudaGraphExecDestroy};  // last, to go before the memory that it uses
 };

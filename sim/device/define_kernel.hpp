@@ -31,22 +31,39 @@ constexpr bool sharedOnly() {
 }
 
 template <class Kernel>
+__device__ __forceinline__ std::byte* workspaceOf(const TeamGrid& grid, int item, int teamInBlock) {
+  extern __shared__ __align__(Arena::kAlignment) std::byte sharedMemory[];
+  if constexpr (!sharedOnly<Kernel>()) {
+    if (grid.spill != nullptr) return grid.spill + static_cast<size_t>(item) * grid.workspaceBytes;
+  }
+  return sharedMemory + teamInBlock * grid.workspaceBytes;
+}
+
+template <class Kernel, class Lanes>
+__device__ __forceinline__ void runTeam(const Kernel& kernel, const TeamGrid& grid, const Lanes& lanes) {
+  const int shift = __ffs(lanes.size) - 1;
+  int teamInBlock = threadIdx.x >> shift;
+  // The shuffle shows the compiler that a whole warp has one world, whose addresses then take uniform
+  // registers, and whose branches need no reconvergence.
+  if constexpr (std::is_same_v<Lanes, WholeWarp>) teamInBlock = __shfl_sync(lanes.mask, teamInBlock, 0);
+  const int item = grid.firstItem + blockIdx.x * (blockDim.x >> shift) + teamInBlock;
+  if (item >= grid.endItem || *grid.stop != 0) return;
+  kernel(WarpTeam(lanes), item, workspaceOf<Kernel>(grid, item, teamInBlock));
+}
+
+template <class Kernel>
 __global__ void __launch_bounds__(maxBlockSize<Kernel>(), 1)
     runTeams(const __grid_constant__ Kernel kernel, const TeamGrid grid) {
-  extern __shared__ __align__(Arena::kAlignment) std::byte sharedMemory[];
-  const int shift = __ffs(grid.lanes) - 1;
-  const int teamInBlock = threadIdx.x >> shift;
-  const int item = blockIdx.x * (blockDim.x >> shift) + teamInBlock;
-  if (item >= grid.items) return;
-  std::byte* workspace = sharedMemory + teamInBlock * grid.workspaceBytes;
-  if constexpr (!sharedOnly<Kernel>()) {
-    if (grid.spill != nullptr) workspace = grid.spill + static_cast<size_t>(item) * grid.workspaceBytes;
+  if constexpr (requires { Kernel::kBlockWide; }) {
+    if (__syncthreads_or(*grid.stop)) return;
+    const int item = grid.firstItem + blockIdx.x;
+    kernel(BlockTeam{}, item, workspaceOf<Kernel>(grid, item, 0));
+  } else {
+    if constexpr (isTuned<Kernel>()) {
+      if (grid.lanes == kWarpSize) return runTeam(kernel, grid, WholeWarp{});
+    }
+    runTeam(kernel, grid, PartOfWarp(grid.lanes));
   }
-  if constexpr (isTuned<Kernel>()) {
-    // With a constant mask, syncs and shuffles need no check of which lanes are there.
-    if (grid.lanes == kWarpSize) return kernel(WarpTeam(kWarpSize), item, workspace);
-  }
-  kernel(WarpTeam(grid.lanes), item, workspace);
 }
 
 template <class Kernel>

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -40,8 +41,8 @@ template <class T>
 using PerStage = PerChoice<T, Stage, kStages.size()>;
 
 struct LaunchShape {
-  int items = 1;           // one team each
-  int lanes = 1;           // of a team on a GPU: a power of two up to 32
+  int items = 1;  // one team each
+  int lanes = 1;  // of a team on a GPU: a power of two up to 32, or the Kernel::kBlockWide of a whole block
   int workspaceBytes = 0;  // of a team: in shared memory where it fits
   /// Item i needs only item i of the launches before, back to the last one without this flag, and overwrites
   /// nothing that their other items read. A CPU thread then takes an item through the whole chain.
@@ -76,6 +77,9 @@ struct Launch {
   Watch watch;
   /// For a library's kernel, which takes `kernel` alone and has blocks of `shape.lanes` threads.
   std::optional<std::array<int, 3>> ownGrid;
+
+  /// Whether its blocks have `shape.lanes` threads, whatever its stage's block size.
+  bool hasFixedBlock() const { return ownGrid || shape.lanes > kWarpSize; }
 };
 
 class LaunchList {
@@ -97,6 +101,8 @@ class LaunchList {
 
   const std::vector<Launch>& launches() const { return launches_; }
   bool fusible() const { return !fusions_.empty(); }
+  /// Of the fusion that stands for the most launches.
+  std::int64_t fusedThreads() const;
   /// The launches, with every fusion in place of its parts.
   std::vector<Launch> fused() const;
 
@@ -126,8 +132,9 @@ class LaunchList {
 
 /// What a GPU entry point takes after the kernel itself.
 struct TeamGrid {
-  int items, lanes, workspaceBytes;
+  int firstItem, endItem, lanes, workspaceBytes;
   std::byte* spill;  // [items][workspaceBytes] in global memory; null where workspaces are in shared memory
+  const int* stop;   // once it is set, teams that have yet to start do nothing
 };
 
 }  // namespace kinegraph

@@ -32,7 +32,7 @@ std::string formatDot(const PipelineStatus& status) {
   std::string dot = "digraph iteration {\n  node [shape=box, style=\"rounded,filled\"];\n";
   for (size_t i = 0; status.launches && i < status.launches->size(); ++i) {
     const Launch& launch = (*status.launches)[i];
-    const int blockSize = launch.ownGrid ? 0 : status.stages[launch.stage].blockSize;
+    const int blockSize = launch.hasFixedBlock() ? 0 : status.stages[launch.stage].blockSize;
     dot += fmt::format("  n{} [class=\"{}\", fillcolor=\"{}\", label=\"{}\\n{} teams of {}{}\"];\n", i,
                        stageName(launch.stage), kColors[launch.stage], describeLaunch(launch),
                        launch.shape.items, launch.shape.lanes,

@@ -12,26 +12,26 @@ namespace kinegraph {
 constexpr int kLargestBlock = 1024;
 constexpr int kAutoBlockSize = 0;
 
-/// How launches reach a GPU: one by one, as a graph, or as a graph in which steps are fused.
-enum class LaunchMode { Eager, Graph, Fused };
+/// How launches reach a GPU: one by one, as a graph, or as a graph in which steps are fused. Auto is
+/// only asked for: it runs as the faster of the two graphs for that many worlds.
+enum class LaunchMode { Eager, Graph, Fused, Auto };
 constexpr std::array kLaunchModes{LaunchMode::Eager, LaunchMode::Graph, LaunchMode::Fused};
 
 /// As `--graph` spells it.
 constexpr const char* launchModeName(LaunchMode mode) {
-  constexpr std::array names{"off", "on", "fused"};
+  constexpr std::array names{"off", "on", "fused", "auto"};
   return names[static_cast<int>(mode)];
 }
 
 template <class T>
 using PerLaunchMode = PerChoice<T, LaunchMode, kLaunchModes.size()>;
 
-constexpr const char* kWhyNotFusible =
-    "The graph runs unfused: steps are fused only in f32, for models of round shapes and plain joints.";
+constexpr const char* kWhyNotFusible = "The graph runs unfused: steps are fused only in f32.";
 
 struct PipelineSettings {
-  LaunchMode mode = LaunchMode::Graph;  // ignored on the CPU
-  PerStage<int> blockSize{};            // threads, or kAutoBlockSize; ignored on the CPU
-  bool checked = false;                 // whatever the mode, wait for each launch and inspect its results
+  LaunchMode mode = LaunchMode::Auto;  // ignored on the CPU
+  PerStage<int> blockSize{};           // threads, or kAutoBlockSize; ignored on the CPU
+  bool checked = false;                // whatever the mode, wait for each launch and inspect its results
 };
 
 struct RunTiming {

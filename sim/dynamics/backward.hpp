@@ -70,8 +70,7 @@ struct BackwardPass {
       if (byQacc != nullptr) {
         for (const int i : team.share(m.nv)) a.probe[i] += byQacc[solve * m.nv + i];
       }
-      for (int index = 0; index < e.islandCount(); ++index)
-        solveHessian(team, now, e.island(index), a.probe, a.spare);
+      for (int index = 0; index < e.islandCount(); ++index) solveHessian(team, now, e.island(index), a.probe);
       computeMotions(team, m, e.k, a.probe, a.ofProbe);
       pullBackLinks(team, now, a);
       pullBackCoordinates(team, now, a, {rows, gradients, evaluation});

@@ -91,8 +91,9 @@ KG_HD void startConstraints(const Team& team, const Evaluation<T, V>& e) {
 template <class Team, class T, Variant V>
 KG_HD void aimConstraints(const Team& team, const Evaluation<T, V>& e, const Island<V>& island, const T* step,
                           const Motions<T>& motions) {
-  for (const int i : island.constraints.sharedBy(team))
-    e.constraints[i].dz = e.along(e.m.constraints[i].coordinate, step);
+  for (const int i : island.constraints.sharedBy(team)) {
+    if (e.constraints[i].weight != 0) e.constraints[i].dz = e.along(e.m.constraints[i].coordinate, step);
+  }
   for (const int i : island.contacts.sharedBy(team)) {
     e.contacts[i].dz = e.contacts[i].toLocal(e.relativeMotion(motions, e.contacts[i]));
   }
@@ -108,6 +109,7 @@ KG_HD T advanceConstraints(const Team& team, const Evaluation<T, V>& e, const Is
     const auto z = c.z.moved(c.dz, length), force = e.contactForce(c, z);
     c.setLoad(force);
     c.z = z;
+    c.pushes = e.contactZone(c, z) != 0;
     power -= dot(force, z);
   }
   team.sync();
@@ -130,12 +132,12 @@ KG_HD T advanceConstraints(const Team& team, const Evaluation<T, V>& e, const Is
 /// `sum` plus the force of the contacts' loads on dof `i`.
 template <class T, Variant V>
 KG_HD T addContactLoads(const Evaluation<T, V>& e, int i, T sum) {
-  const Dof<T>& dof = e.m.dofs[i];
+  const IndexRange moves = e.m.dofs[i].moves;
   const Spatial<T> axis = e.k.axes[i];
-  const Vec3<T> origin = e.k.links[dof.root].pos;
+  const Vec3<T> origin = e.k.links[e.m.dofs[i].root].pos;
   for (const int index : e.contactsOn(i).all()) {
     const auto& c = e.contacts[index];
-    const int side = c.side(dof);
+    const int side = c.side(moves);
     if (side == 0) continue;
     T power = dot(axis.velocityAt(c.pos - origin), c.load[0]);
     if constexpr (V == Variant::General) power += dot(axis.angular, c.load[1]);

@@ -48,11 +48,12 @@ struct ConstraintState {
 };
 
 template <class T, int N>
-struct ContactState {
+struct alignas(16) ContactState {
   Vec3<T> pos, normal, tangent;
   short link1, link2, condim;
-  bool gives;  // it has a PyramidGive
-  T weight;    // 0 in the gap
+  bool gives;   // it has a PyramidGive
+  bool pushes;  // at `z`
+  T weight;     // 0 in the gap
   T friction[N - 1];
   Local<T, N> z, dz;
   Vec3<T> load[N / 3];  // on link2, in the world: force, then torque
@@ -77,9 +78,9 @@ struct ContactState {
     load[0] = world.linear;
     if constexpr (N == 6) load[1] = world.angular;
   }
-  /// 1 if the dof moves link2 alone, -1 if link1 alone, else 0.
-  KG_HD int side(const Dof<T>& dof) const {
-    return int{dof.moves.contains(link2)} - int{dof.moves.contains(link1)};
+  /// 1 if a dof `moves` link2 alone, -1 if link1 alone, else 0.
+  KG_HD int side(const IndexRange& moves) const {
+    return int{moves.contains(link2)} - int{moves.contains(link1)};
   }
 };
 
@@ -104,7 +105,7 @@ struct Evaluation : RobotState<T> {
 
   T *qvel, *qacc;  // padded, as are all vectors over the dofs
   T* force;        // all but that of constraints
-  T* scratch;      // [kContactRows][paddedDofs]
+  T* scratch;      // [6][paddedDofs]
   CoordinateState<T>* coordinates;
   T* curvedJacobian;  // [rowCount - linearRowCount][paddedDofs]
   ConstraintState<T>* constraints;
@@ -124,7 +125,7 @@ struct Evaluation : RobotState<T> {
         qvel(arena.take<T>(m.paddedDofs())),
         qacc(arena.take<T>(solves() * m.paddedDofs())),
         force(arena.take<T>(m.paddedDofs())),
-        scratch(arena.take<T>(kContactRows * m.paddedDofs())),
+        scratch(arena.take<T>(6 * m.paddedDofs())),
         coordinates(arena.take<CoordinateState<T>>(solves() * m.coordinateCount())),
         curvedJacobian(arena.take<T>(kGeneral ? (m.rowCount - m.linearRowCount) * m.paddedDofs() : 0)),
         constraints(arena.take<ConstraintState<T>>(solves() * m.constraintCount)),
@@ -156,6 +157,9 @@ struct Evaluation : RobotState<T> {
     other.firm = solve > 0;
     return other;
   }
+
+  /// The scratch, as a force for each dof.
+  KG_HD Spatial<T>* wrenches() const { return reinterpret_cast<Spatial<T>*>(scratch); }
 
   KG_HD bool hasIslands() const { return kGeneral && m.hasIslands(); }
   KG_HD int islandCount() const { return hasIslands() ? islands.summary->count : 1; }

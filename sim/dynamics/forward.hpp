@@ -81,7 +81,7 @@ struct ForwardPass {
       for (const int i : team.share(e.m.nv)) solver.step[i] = massTimes(e, i, last.qacc);
       team.sync();
       implicit.factor(team, e);
-      implicit.solve(team, e.m, solver.step, solver.spare, false);
+      implicit.solve(team, e.m, solver.step, e.scratch, false);
       acceleration = solver.step;
     }
     return {converged, advanceState(team, last, rows, evaluation, acceleration)};

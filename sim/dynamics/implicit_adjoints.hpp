@@ -60,7 +60,7 @@ template <class Team, class T, Variant V>
 KG_HD void pullBackImplicit(const Team& team, const Evaluation<T, V>& e, const Adjoints<T, V>& a,
                             const ImplicitSystem<T, V>& system) {
   const Structure<T>& m = e.m;
-  system.solve(team, m, a.implicitProbe, a.spare, true);
+  system.solve(team, m, a.implicitProbe, e.scratch, true);
   computeMotions(team, m, e.k, a.implicitProbe, a.ofProbe);
   for (const int link : team.share(1, m.linkCount)) {
     a.links[link] = {.byProbe = a.inertias[link] * a.ofLag.ofLink(m, link),

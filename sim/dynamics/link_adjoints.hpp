@@ -123,9 +123,7 @@ template <class Team, class T, Variant V>
 KG_HD void pullBackContacts(const Team& team, const Evaluation<T, V>& e, const Adjoints<T, V>& a) {
   for (int first = 0; first < e.in.contactCount; first += team.size) {
     const int index = first + team.lane;
-    const bool pushes =
-        index < e.in.contactCount &&
-        (e.contactZone(e.contacts[index], e.contacts[index].z) != 0 || adhesionOf(e, index) != 0);
+    const bool pushes = index < e.in.contactCount && (e.contacts[index].pushes || adhesionOf(e, index) != 0);
     const ContactAdjoint<T> adjoint = pushes ? pullBackContact(e, a, index) : ContactAdjoint<T>{};
     const Scan turns = team.scan(pushes);
     for (const int turn : each(turns.total)) {

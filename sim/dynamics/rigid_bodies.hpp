@@ -26,7 +26,8 @@ KG_HD void computeVelocities(const Team& team, const Structure<T>& m, const Kine
                              const Vec3<T>& gravity, const Motions<T>& velocities,
                              const Motions<T>& accelerations) {
   computeMotions(team, m, k, rates, velocities);
-  sumFromRoot(team, m, Spatial<T>{{}, -gravity}, accelerations,
+  const Spatial<T> lift{{}, -gravity};
+  sumFromRoot(team, m, &lift, accelerations,
               [&](int j) { return crossMotion(velocities[m.dofs[j].upstream], k.axes[j] * rates[j]); });
 }
 
@@ -50,21 +51,25 @@ KG_HD void computeMassAndBias(const Team& team, const Evaluation<T, V>& e) {
   for (const int i : team.share(m.massQuads)) e.mass.quads[i] = {};
   sumSubtrees(team, m, e.loads);
 
+  Spatial<T>* momenta = e.wrenches();
   for (const int i : team.share(m.nv)) {
-    const Dof<T>& dof = m.dofs[i];
-    const Spatial<T> axis = e.k.axes[i], momentum = e.loads[dof.link].inertia * axis;
-    e.force[i] = -dot(axis, e.loads[dof.link].bias);
-    e.mass(i, i) = dot(axis, momentum) + e.p().coordinate(i).armature;
-    for (const int slot : each(dof.ancestors.begin + 1, dof.ancestors.end)) {
-      const int j = m.ancestors[slot];
-      const T entry = dot(e.k.axes[j], momentum);
-      e.mass(i, j) = entry;
-      if (j >> 2 == i >> 2) e.mass(j, i) = entry;
-    }
+    const LinkLoad<T>& load = e.loads[m.dofs[i].link];
+    const Spatial<T> axis = e.k.axes[i];
+    momenta[i] = load.inertia * axis;
+    e.force[i] = -dot(axis, load.bias);
   }
-  for (const int i : team.share(m.nv, m.paddedDofs())) {
-    e.mass(i, i) = 1;
-    e.force[i] = 0;
+  team.sync();
+  for (const int index : team.share(m.massEntryCount)) {
+    const MassEntry entry = m.massEntries[index];
+    T* own = e.mass.numbers() + entry.place;
+    const T value = dot(e.k.axes[entry.column], momenta[entry.row]);
+    *own = value;
+    if ((entry.row ^ entry.column) < 4) own[3 * (entry.column - entry.row)] = value;  // across the diagonal
+  }
+  team.sync();
+  for (const int i : team.share(m.paddedDofs())) {
+    e.mass(i, i) += i < m.nv ? e.p().coordinate(i).armature : 1;
+    if (i >= m.nv) e.force[i] = 0;
   }
   team.sync();
 }

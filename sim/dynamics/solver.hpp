@@ -23,13 +23,11 @@ struct SolverVectors {
   T* step;
   T* massStep;   // M step
   T* imbalance;  // M qacc - force
-  T* spare;
 
   KG_HD SolverVectors(Arena& arena, const Structure<T>& m)
       : step(arena.take<T>(m.paddedDofs())),
         massStep(arena.take<T>(m.paddedDofs())),
-        imbalance(arena.take<T>(m.paddedDofs())),
-        spare(arena.take<T>(m.paddedDofs())) {}
+        imbalance(arena.take<T>(m.paddedDofs())) {}
 };
 
 /// Whether the cost is one quadratic along the whole step, which then ends at the minimum.
@@ -141,7 +139,7 @@ KG_HD bool solveIsland(const Team& team, const Evaluation<T, V>& e, const Island
       continue;
     }
     factorHessian(team, e, island);
-    solveHessian(team, e, island, s.step, s.spare);
+    solveHessian(team, e, island, s.step);
     for (const int i : island.dofs.sharedBy(team)) decrement += s.step[i] * s.massStep[i];
     decrement = team.sum(decrement);
   }

@@ -67,6 +67,19 @@ KG_HD Pose<T> poseInParent(const Structure<T>& m, const Link<T>& link, const T* 
   return pose;
 }
 
+/// Calls `join(node, above)` for each hop, with a sync before each round and after the last.
+template <class Team, class Join>
+KG_HD void joinInRounds(const Team& team, const PrefixRounds& rounds, const Join& join) {
+  for (const int round : each(rounds.count)) {
+    team.sync();
+    for (const int place : team.share(rounds.width)) {
+      const PrefixRounds::Hop hop = rounds.hops[round * rounds.width + place];
+      if (hop.node != kNone) join(hop.node, hop.above);
+    }
+  }
+  team.sync();
+}
+
 /// Fills `k.links` only. `mocap` is a position and a quaternion for each mocap body, or null for the model's
 /// own.
 template <class Team, class T>
@@ -78,16 +91,13 @@ KG_HD void placeLinks(const Team& team, const Structure<T>& m, const T* qpos, co
     const T* pose = mocap + kMocapNumbers * m.links[link].mocap;
     k.links[link] = {Vec3<T>::load(pose), normalized(Quat<T>::load(pose + 3))};
   }
-  team.sync();
-  int begin = 0;
-  for (const int level : each(m.levelCount)) {
-    const int end = m.levelEnds[level];
-    for (const int slot : team.share(begin, end)) {
-      const int link = m.levelLinks[slot];
-      k.links[link] = k.links[m.links[link].parent] * k.links[link];
+  const auto join = [&](int link, int above) { k.links[link] = k.links[above] * k.links[link]; };
+  if constexpr (Team::kSerial) {
+    for (int link = 1; link < m.linkCount; ++link) {
+      if (m.links[link].parent != 0) join(link, m.links[link].parent);
     }
-    begin = end;
-    team.sync();
+  } else {
+    joinInRounds(team, m.linkRounds, join);
   }
 }
 
@@ -116,37 +126,25 @@ KG_HD void forwardKinematics(const Team& team, const Structure<T>& m, const T* q
   team.sync();
 }
 
-/// sums[i] = `world` + term(j) over dof i and its ancestors j. Lanes share out the terms, then the
-/// components.
+/// sums[i] = `world`, if not null, + term(j) over dof i and its ancestors j.
 template <class Team, class T, class Term>
-KG_HD void sumFromRoot(const Team& team, const Structure<T>& m, const Spatial<T>& world,
+KG_HD void sumFromRoot(const Team& team, const Structure<T>& m, const Spatial<Like<T>>* world,
                        const Motions<T>& sums, const Term& term) {
-  if (team.lane == 0) sums[kNone] = world;
+  if (team.lane == 0) sums[kNone] = world != nullptr ? *world : Spatial<T>{};
   if constexpr (Team::kSerial) {
     for (int i = 0; i < m.nv; ++i) sums[i] = sums[m.dofs[i].parent] + term(i);
     return;
   }
-  for (const int i : team.share(m.nv)) sums[i] = term(i);
-  team.sync();
-  T* numbers = reinterpret_cast<T*>(&sums[0]);
-  for (const int k : team.share(6)) {
-    for (const int run : each(m.chainCount)) {
-      const Chain chain = m.chains[run];
-      T sum = numbers[6 * chain.parent + k];
-      for (const int i : each(chain.begin, chain.end)) {
-        sum += numbers[6 * i + k];
-        numbers[6 * i + k] = sum;
-      }
-    }
-  }
-  team.sync();
+  for (const int i : team.share(m.nv))
+    sums[i] = world != nullptr && m.dofs[i].parent == kNone ? *world + term(i) : term(i);
+  joinInRounds(team, m.dofRounds, [&](int dof, int above) { sums[dof] += sums[above]; });
 }
 
 /// The motions from a vector of joint rates.
 template <class Team, class T>
 KG_HD void computeMotions(const Team& team, const Structure<T>& m, const Kinematics<T>& k, const T* rates,
                           const Motions<T>& motions) {
-  sumFromRoot(team, m, Spatial<T>{}, motions, [&](int j) { return k.axes[j] * rates[j]; });
+  sumFromRoot(team, m, nullptr, motions, [&](int j) { return k.axes[j] * rates[j]; });
 }
 
 /// Replaces the value of each link but the world by the sum over it and the links below. `Value` is made of
@@ -156,11 +154,26 @@ KG_HD void sumSubtrees(const Team& team, const Structure<T>& m, Value* values) {
   constexpr int kWidth = sizeof(Value) / sizeof(T);
   T* numbers = reinterpret_cast<T*>(values);
   team.sync();
-  for (const int fromEnd : each(1, m.linkCount)) {
-    const int link = m.linkCount - fromEnd;
-    const int parent = m.links[link].parent;
-    if (parent == 0) continue;
-    for (const int k : team.share(kWidth)) numbers[parent * kWidth + k] += numbers[link * kWidth + k];
+  for (const int fromEnd : each(m.chainCount)) {
+    const Chain chain = m.chains[m.chainCount - 1 - fromEnd];
+    if constexpr (Team::kSerial) {
+      for (int link = chain.end - 1; link >= chain.begin + (chain.parent == 0 ? 1 : 0); --link) {
+        const int parent = link == chain.begin ? chain.parent : link - 1;
+        for (int k = 0; k < kWidth; ++k) numbers[parent * kWidth + k] += numbers[link * kWidth + k];
+      }
+      continue;
+    }
+    for (const int k : team.share(kWidth)) {
+      T* own = numbers + (chain.end - 1) * kWidth + k;
+      T sum = 0, next = *own;
+      KG_ROLLED
+      for (int link = chain.begin; link < chain.end; ++link, own -= kWidth) {
+        sum += next;
+        next = own[-kWidth];  // a step ahead, to hide the load
+        *own = sum;
+      }
+      if (chain.parent != 0) numbers[chain.parent * kWidth + k] += sum;
+    }
   }
   team.sync();
 }

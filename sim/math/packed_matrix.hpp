@@ -1,50 +1,9 @@
 // Symmetric matrices over the dofs, and their Cholesky factors.
 #pragma once
 
-#include "sim/math/team.hpp"
+#include "sim/math/row_elimination.hpp"
 
 namespace kinegraph {
-
-/// Four neighbours in a padded vector or a matrix row: one load on a GPU, one vector register on a CPU.
-template <class T>
-struct alignas(16) Quad {
-  T x, y, z, w;
-
-  KG_HD friend Quad operator*(const Quad& a, T s) { return {a.x * s, a.y * s, a.z * s, a.w * s}; }
-  KG_HD friend Quad operator+(const Quad& a, const Quad& b) {
-    return {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w};
-  }
-  /// `from` - a . b, as a chain of multiply-adds.
-  KG_HD friend T lessDot(T from, const Quad& a, const Quad& b) {
-    return from - a.x * b.x - a.y * b.y - a.z * b.z - a.w * b.w;
-  }
-};
-
-/// A Quad as a CPU's loops take it: compilers seldom find the vector form by themselves.
-template <class T>
-struct CpuQuad {
-  using Type = Quad<T>;
-};
-template <>
-struct CpuQuad<float> {
-  using Type [[gnu::vector_size(16), gnu::may_alias]] = float;
-};
-
-template <class T>
-KG_HD Quad<T>* quadsOf(T* padded) {
-  return reinterpret_cast<Quad<T>*>(padded);
-}
-template <class T>
-KG_HD const Quad<T>* quadsOf(const T* padded) {
-  return reinterpret_cast<const Quad<T>*>(padded);
-}
-
-template <class T>
-KG_HD T dotPadded(const T* a, const T* b, int size) {
-  T negated = 0;
-  for (const int p : each(size >> 2)) negated = lessDot(negated, quadsOf(a)[p], quadsOf(b)[p]);
-  return -negated;
-}
 
 /// Four columns of a band matrix.
 struct Panel {
@@ -65,10 +24,11 @@ KG_HD int layOutBand(Panel* band, int panels) {
   return quads;
 }
 
-KG_HD int denseQuadCount(int paddedSize) { return (paddedSize >> 2) * ((paddedSize >> 1) + 2); }
+KG_HD int denseQuadCount(int paddedSize) { return (paddedSize >> 2) * ((paddedSize >> 1) + 3); }
 
 /// The lower triangle in panels of four columns, each from its 4 x 4 diagonal block down to the end of the
 /// band, which holds its Cholesky factor too. Lanes that take one row each then read neighbouring addresses.
+/// A dense matrix has a spare quad after each panel, so that those that take a column each meet in no bank.
 template <class T, bool MayHaveBand>
 struct PackedMatrix {
   Quad<T>* quads;
@@ -82,25 +42,29 @@ struct PackedMatrix {
   KG_HD int firstBeside(int panel) const { return hasBand() ? band[panel].first : 0; }
   KG_HD int quadCount() const { return hasBand() ? band[panels() - 1].origin + size : denseQuadCount(size); }
   /// Index it by row, from 4 * `index`.
-  KG_HD Quad<T>* panel(int index) const {
-    return quads + (hasBand() ? band[index].origin : index * (size - 2 * index - 2));
+  KG_HD Quad<T>* panel(int index) const { return quads + originOf(index); }
+  KG_HD int originOf(int panel) const {
+    return hasBand() ? band[panel].origin : panel * (size - 2 * panel - 1);
   }
-  KG_HD T& operator()(int row, int column) const {
-    return reinterpret_cast<T*>(panel(column >> 2) + row)[column & 3];
-  }
+  /// From `panel(index)` to the next.
+  KG_HD int stride(int index) const { return rowsEnd(index) - 4 * index - (hasBand() ? 4 : 3); }
+  KG_HD T* numbers() const { return reinterpret_cast<T*>(quads); }
+  KG_HD int placeOf(int row, int column) const { return 4 * (originOf(column >> 2) + row) + (column & 3); }
+  KG_HD T& operator()(int row, int column) const { return numbers()[placeOf(row, column)]; }
 };
 
 /// Row `i` of matrix * x, where the diagonal blocks are whole and column `i` is zero from row `rowsEnd`.
 template <class T, bool B>
 KG_HD T multiplyRow(const PackedMatrix<T, B>& matrix, int i, int rowsEnd, const T* x) {
   T negated = 0;
-  for (const int p : each(matrix.firstBeside(i >> 2), (i >> 2) + 1))
-    negated = lessDot(negated, matrix.panel(p)[i], quadsOf(x)[p]);
-  const T* column = &matrix(0, i);
-  for (const int p : each((i >> 2) + 1, (rowsEnd + 3) >> 2)) {
-    const T* four = column + 16 * p;
-    negated = lessDot(negated, Quad<T>{four[0], four[4], four[8], four[12]}, quadsOf(x)[p]);
-  }
+  int p = matrix.firstBeside(i >> 2);
+  const Quad<T>* row = matrix.panel(p) + i;
+  KG_ROLLED
+  for (; p <= i >> 2; row += matrix.stride(p++)) negated = lessDot(negated, *row, quadsOf(x)[p]);
+  const T* column = &matrix(4 * p, i);
+  KG_ROLLED
+  for (; 4 * p < rowsEnd; ++p, column += 16)
+    negated = lessDot(negated, Quad<T>{column[0], column[4], column[8], column[12]}, quadsOf(x)[p]);
   return -negated;
 }
 
@@ -124,9 +88,8 @@ struct InverseBlock {
 
   /// Of the factor of a symmetric block, of which it reads the lower triangle.
   KG_HD static InverseBlock factor(const Quad<T>* rows) {
-    // A pivot lost to rounding is held positive; Newton's method then mends the step.
     const auto inverseRoot = [](T pivot, T before) {
-      return inverseSqrt(greater(pivot, kEpsilon<T> * abs(before) + square(kTiny<T>)));
+      return inverseSqrt(greater(pivot, leastPivot(before)));
     };
     const auto [a, b, c, d] = load(rows);
     const T ax = inverseRoot(a.x, a.x), lbx = b.x * ax, lcx = c.x * ax, ldx = d.x * ax;
@@ -181,17 +144,68 @@ KG_HD void eliminateEarlierPanels(const Team& team, const PackedMatrix<T, B>& ma
         const Quad<T> own = done[i];
         sum = {lessDot(sum.x, own, done[top]), lessDot(sum.y, own, done[top + 1]),
                lessDot(sum.z, own, done[top + 2]), lessDot(sum.w, own, done[top + 3])};
-        done += matrix.rowsEnd(k) - 4 * k - 4;
+        done += matrix.stride(k);
       }
       panel[i] = sum;
     }
   }
 }
 
-/// Replaces a positive definite matrix by its Cholesky factor, with the diagonal blocks inverted.
+/// Lanes eliminate a small matrix in their registers sooner than they substitute with its factor. So its last
+/// panels, with a row for each lane, stay as they are.
+template <class Team, class T, bool B>
+KG_HD int factoredPanels(const Team& team, const PackedMatrix<T, B>& matrix) {
+  constexpr int kMostLeadingPanels = 2;  // each solve eliminates them anew
+  const int leading = greater(matrix.panels() - team.size / 4, 0);
+  return Team::kSerial || matrix.hasBand() || leading > kMostLeadingPanels ? matrix.panels() : leading;
+}
+
+/// Solves for the unknowns after the `leading` factored panels of a dense matrix, between the two
+/// substitutions of solveCholesky. It stays out of line for the sake of the instruction cache.
+template <class Team, class T>
+KG_HD_CALL void solveLastPanels(const Team team, Quad<T>* quads, int size, int leading, T* x, T* scratch) {
+  const PackedMatrix<T, false> matrix{quads, size, nullptr};
+  const int top = 4 * leading, count = size - top, place = lesser(team.lane, count - 1), i = top + place;
+  team.sync();
+  LaneEquation<T> own{};
+  own.diagonal = matrix(i, i);
+  own.least = leastPivot(own.diagonal);
+  own.right = x[i];
+  const T* column = &matrix(top, i);
+  const Quad<T>* row = matrix.panel(leading) + i;
+  KG_UNROLL
+  for (int p = 0; p < own.kQuads; ++p) {
+    if (4 * p >= count) break;
+    own.row[p] = 4 * p <= place ? *row : Quad<T>{};
+    row += matrix.stride(leading + p);
+    KG_UNROLL
+    for (int j = 4 * p; j < 4 * p + 4; ++j) {
+      if (j > place) own.row[p][j & 3] = column[4 * j];
+    }
+  }
+  for (const int k : each(leading)) {  // the Schur complement
+    const Quad<T>* done = matrix.panel(k) + top;
+    const Quad<T> factor = done[place];
+    own.diagonal = lessDot(own.diagonal, factor, factor);
+    KG_UNROLL
+    for (int p = 0; p < own.kQuads; ++p) {
+      if (4 * p < count) own.eliminate(p, p, factor, done + 4 * p);
+    }
+  }
+  const T solved = own.solve(team, count, quadsOf(scratch + top));
+  if (team.lane < count) x[i] = solved;
+  for (const int k : each(leading)) {
+    const Quad<T> part = matrix.panel(k)[i] * -solved;
+    const Quad<T> sum{team.sum(part.x), team.sum(part.y), team.sum(part.z), team.sum(part.w)};
+    if (team.lane == 0) quadsOf(scratch)[k] = quadsOf(scratch)[k] + sum;
+  }
+}
+
+/// Replaces the factoredPanels of a positive definite matrix by those of its Cholesky factor, with the
+/// diagonal blocks inverted.
 template <class Team, class T, bool B>
 KG_HD void factorCholesky(const Team& team, const PackedMatrix<T, B>& matrix) {
-  for (int p = 0; p < matrix.panels(); ++p) {
+  for (int p = 0; p < factoredPanels(team, matrix); ++p) {
     Quad<T>* panel = matrix.panel(p);
     const int top = 4 * p;
     team.sync();
@@ -214,17 +228,23 @@ KG_HD void factorCholesky(const Team& team, const PackedMatrix<T, B>& matrix) {
   team.sync();
 }
 
-/// Replaces `x` by the solution for the right-hand side `x`. Both `x` and `scratch` are padded.
-/// The panels [begin, end) must hold all of the blocks in which `x` is not zero; the rest of `x` is spent.
+/// Replaces `x` by the solution for the right-hand side `x`. `x` is padded, and `scratch` is four times as
+/// long. The panels [begin, end) must hold all of the blocks in which `x` is not zero; the rest of `x` is
+/// spent.
 template <class Team, class T, bool B>
 KG_HD void solveCholesky(const Team& team, const PackedMatrix<T, B>& factor, T* x, T* scratch, int begin,
                          int end) {
+  const int factored = factoredPanels(team, factor);
+  end = lesser(end, factored);
   for (const int p : each(begin, end)) {
     const Quad<T>* panel = factor.panel(p);
     team.sync();
     const Quad<T> solved = InverseBlock<T>::load(panel + 4 * p).times(quadsOf(x)[p]);
     if (team.lane == 0) quadsOf(scratch)[p] = solved;
     for (const int i : team.share(4 * p + 4, factor.rowsEnd(p))) x[i] = lessDot(x[i], panel[i], solved);
+  }
+  if constexpr (!Team::kSerial) {
+    if (factored < factor.panels()) solveLastPanels(team, factor.quads, factor.size, factored, x, scratch);
   }
   for (int p = end - 1; p >= begin; --p) {
     team.sync();

@@ -5,13 +5,25 @@
 #include <limits>
 #include <type_traits>
 
-// KG_HD marks shared code. KG_HD_CALL keeps a long function that has several callers out of line.
+// KG_HD marks shared code, and KG_DEVICE that for a GPU alone. KG_HD_CALL keeps a long function that has
+// several callers out of line.
 #ifdef __CUDACC__
 #define KG_HD __host__ __device__ __forceinline__
+#define KG_DEVICE __device__ __forceinline__
 #define KG_HD_CALL __host__ __device__ __noinline__
 #else
 #define KG_HD inline
+#define KG_DEVICE
 #define KG_HD_CALL [[gnu::noinline]]
+#endif
+
+// Before a loop, for a GPU: unroll it wholly, or not at all.
+#ifdef __CUDA_ARCH__
+#define KG_UNROLL _Pragma("unroll")
+#define KG_ROLLED _Pragma("unroll 1")
+#else
+#define KG_UNROLL
+#define KG_ROLLED
 #endif
 
 namespace kinegraph {

@@ -1,5 +1,5 @@
 // A team is the set of lanes that share one world: a warp or a part of one on a GPU, one thread on a CPU.
-// Every lane of a team must reach each sync, sum, any and scan. Only sync orders memory.
+// Every lane of a team must reach each sync, sum, any, scan and broadcast. Only sync orders memory.
 #pragma once
 
 #include <atomic>
@@ -62,19 +62,39 @@ struct SerialTeam {
   bool any(bool x) const { return x; }
   Scan scan(int count) const { return {0, count}; }
   Scan scan(bool flag) const { return {0, flag}; }
+  /// Of a team wider than a warp, the lanes below kWarpSize, as a team of their own.
+  const SerialTeam& firstWarp() const { return *this; }
+  /// The `x` of one lane.
+  template <class T>
+  T broadcast(T x, int /*from*/) const {
+    return x;
+  }
 };
 
 #ifdef __CUDACC__
-/// `size` neighbouring lanes of a warp; `size` is a power of two.
-struct WarpTeam {
-  static constexpr bool kSerial = false;
-  int lane, size;
+/// With a constant mask, syncs and shuffles need no check of which lanes are there.
+struct WholeWarp {
+  static constexpr int size = kWarpSize;
+  static constexpr unsigned mask = 0xffffffffU;
+};
+
+/// `size` neighbouring lanes, a power of two.
+struct PartOfWarp {
+  int size;
   unsigned mask;
 
-  __device__ explicit WarpTeam(int lanes)
-      : lane(threadIdx.x & (lanes - 1)),
-        size(lanes),
-        mask((0xffffffffU >> (32 - lanes)) << ((threadIdx.x & 31) - lane)) {}
+  __device__ explicit PartOfWarp(int lanes)
+      : size(lanes), mask((0xffffffffU >> (32 - lanes)) << (threadIdx.x & 31 & -lanes)) {}
+};
+
+template <class Lanes>
+struct WarpTeam : Lanes {
+  static constexpr bool kSerial = false;
+  using Lanes::mask;
+  using Lanes::size;
+  int lane;
+
+  __device__ explicit WarpTeam(const Lanes& lanes) : Lanes(lanes), lane(threadIdx.x & (size - 1)) {}
 
   __device__ Share share(int count) const { return {lane, count, size}; }
   __device__ Share share(int begin, int end) const { return {begin + lane, end, size}; }
@@ -87,7 +107,7 @@ struct WarpTeam {
     for (int distance = 16; distance > 0; distance /= 2) {
       if (distance < size) x += __shfl_xor_sync(mask, x, distance);
     }
-    return x;
+    return std::is_same_v<Lanes, WholeWarp> ? broadcast(x, 0) : x;  // which the compiler knows to be uniform
   }
   __device__ bool any(bool x) const { return __any_sync(mask, x) != 0; }
   __device__ Scan scan(int count) const {
@@ -102,6 +122,20 @@ struct WarpTeam {
     const unsigned flags = __ballot_sync(mask, flag);
     return {__popc(flags & ((1U << (threadIdx.x & 31)) - 1)), __popc(flags)};
   }
+  template <class T>
+  __device__ T broadcast(T x, int from) const {
+    return __shfl_sync(mask, x, from, size);
+  }
+};
+
+/// A whole block, for the few large items of a kernel that sets `kBlockWide`. It has no sums or scans.
+struct BlockTeam {
+  static constexpr bool kSerial = false;
+  int lane = threadIdx.x, size = blockDim.x;
+
+  __device__ Share share(int count) const { return {lane, count, size}; }
+  __device__ void sync() const { __syncthreads(); }
+  __device__ WarpTeam<WholeWarp> firstWarp() const { return WarpTeam(WholeWarp{}); }
 };
 #endif
 
@@ -120,7 +154,8 @@ class Arena {
 #ifndef __CUDA_ARCH__
     if (base_ == nullptr) return nullptr;
 #endif
-    return reinterpret_cast<T*>(base_ + offset);
+    // A GPU then loads neighbouring members together, even through a reference to one of them.
+    return static_cast<T*>(__builtin_assume_aligned(base_ + offset, kAlignment));
   }
 
   /// Arrays taken after `rewind(mark)` overlay those taken since `mark()`.

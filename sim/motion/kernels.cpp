@@ -3,7 +3,6 @@
 
 namespace kinegraph {
 
-KG_DEFINE_BOTH(ApplyActions);
 KG_DEFINE_BOTH(SumCost);
 
 }  // namespace kinegraph

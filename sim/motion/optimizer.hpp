@@ -14,7 +14,8 @@ namespace kinegraph {
 struct SearchShape {
   Method method = Method::Sampling;
   int intervals = 1;
-  int worlds = 1;  // with only one, sampling just simulates the plan that it is given
+  int coarseHold = 0;  // physics steps in an interval, if they are fewer than the model's own
+  int worlds = 1;      // with only one, sampling just simulates the plan that it is given
   int starts = 1, ilqgSteps = 1;
   double knotSpacing = 1;  // in intervals
   PolicySettings policy;   // of a method that trains one

@@ -38,6 +38,18 @@ Plan Plan::slice(int first, int count) const {
           termCosts.slice(first, count + 1)};
 }
 
+Plan Plan::resampled(int newHold) const {
+  Plan plan{intervals, newHold, {states.width}, {controls.width}, actions, gains, termCosts};
+  for (int64_t step = 0; step <= plan.steps(); ++step) {
+    const int before = static_cast<int>(step * hold / newHold), after = std::min(before + 1, steps());
+    const double share = static_cast<double>(step * hold % newHold) / newHold;
+    for (int i = 0; i < states.width; ++i)
+      plan.states.values.push_back(std::lerp(states[before][i], states[after][i], share));
+    if (step < plan.steps()) plan.controls.append(controls[before]);
+  }
+  return plan;
+}
+
 void Plan::append(const Plan& next) {
   states.append(std::span(next.states.values).subspan(states.width));
   controls.append(next.controls.values);

@@ -38,6 +38,8 @@ struct Plan {
   int steps() const { return intervals * hold; }
   double cost() const;
   Plan slice(int first, int count) const;
+  /// With more steps in an interval. The states within one are interpolated, and those at its ends exact.
+  Plan resampled(int newHold) const;
   /// Adds a plan that starts where this one ends.
   void append(const Plan& next);
   bool operator==(const Plan&) const = default;

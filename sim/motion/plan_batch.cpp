@@ -116,13 +116,7 @@ PlansView<T> PlanBatch<T>::plans() const {
 
 template <class T>
 void PlanBatch<T>::enqueueRollout(LaunchList& list, const Feedback<T>& feedback, bool firstRollout) const {
-  const Horizon<T>& horizon = deviceTask_->horizon();
-  const int actBytes = workspaceBytes<typename ApplyActions<T>::Workspace>(horizon.columns);
-  for (int k = 0; k < horizon.intervals; ++k) {
-    list.add(ApplyActions<T>{deviceTask_->model(), horizon, plans(), feedback, k},
-             {worlds(), deviceTask_->lanes(), actBytes, k > 0});
-    rollout_.enqueueSteps(list, k * horizon.hold, horizon.hold);
-  }
+  rollout_.enqueueControlled(list, {deviceTask_->model(), deviceTask_->horizon(), plans(), feedback});
   enqueueTotals(list, firstRollout);
 }
 

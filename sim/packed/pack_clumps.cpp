@@ -20,7 +20,7 @@ std::vector<int> assignClumps(PackedModel<T>& packed) {
       const int dof = packed.links[packed.colliders[i].frame.link].lastDof;
       if ((dof != kNone) != moving) continue;
       int own = kNone;
-      int& clump = moving ? ofRootDof[packed.ancestors[packed.dofs[dof].ancestors.end - 1]] : own;
+      int& clump = moving ? ofRootDof[packed.massEntries[packed.dofs[dof].ancestors.end - 1].column] : own;
       if (clump == kNone) clump = count++;
       clumpOf[i] = clump;
     }

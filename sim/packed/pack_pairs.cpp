@@ -169,9 +169,11 @@ class PairPacker {
     const short first = colliderOf(pair.geom1), second = colliderOf(pair.geom2);
     constexpr double kRoundingAllowance = 1.0001;
     const double reach = radii_[first] + radii_[second] + pair.margin + pair.gap;
-    packed_.pairs.push_back({first, second, T(reach * kRoundingAllowance)});
+    packed_.pairs.push_back({first, static_cast<unsigned short>(second), a.type == GeomType::Plane,
+                             T(reach * kRoundingAllowance)});
     packed_.pairLaws.push_back(lawOf(pair, index, a, b));
     packed_.view.adhesive |= pair.adhesion != 0;
+    packed_.view.searchedPairs |= !hasFormula(a.type, b.type);
     packed_.view.generalShapes |= !isRound(a.type) || !isRound(b.type);
     packed_.view.generalDynamics |= pair.condim > 3 || (pair.condim > 1 && packed_.view.ellipticCone);
   }

@@ -77,20 +77,39 @@ void packLinkBodies(const Model& model, const std::vector<Placement>& placements
   }
 }
 
+/// In round r, a node whose depth has bit r set takes in its nearest ancestor whose depth has not.
+/// The nodes are those from `first`; a root's parent is before that.
+template <class Node>
+PrefixRounds packRounds(const std::vector<Node>& nodes, int first, std::vector<PrefixRounds::Hop>& hops) {
+  std::vector<int> depths(nodes.size());
+  std::vector<std::vector<PrefixRounds::Hop>> rounds;
+  for (int node = first; node < std::ssize(nodes); ++node) {
+    const int depth = depths[node] = nodes[node].parent < first ? 0 : depths[nodes[node].parent] + 1;
+    for (size_t round = 0; depth >> round != 0; ++round) {
+      rounds.resize(std::max(rounds.size(), round + 1));
+      int above = node;
+      while ((depths[above] >> round & 1) != 0) above = nodes[above].parent;
+      if (above != node) rounds[round].push_back({static_cast<short>(node), static_cast<short>(above)});
+    }
+  }
+  size_t width = 0;
+  for (const auto& round : rounds) width = std::max(width, round.size());
+  for (auto& round : rounds) {
+    round.resize(width, {kNone, kNone});
+    appendAll(hops, round);
+  }
+  return {.count = static_cast<int>(rounds.size()), .width = static_cast<int>(width)};
+}
+
 template <class T>
-void packLevels(PackedModel<T>& packed) {
-  std::vector<int> depths(packed.links.size());
-  std::vector<std::vector<int>> levels;
-  for (size_t link = 1; link < packed.links.size(); ++link) {
-    const int depth = depths[link] = depths[packed.links[link].parent] + 1;
-    if (depth < 2) continue;
-    levels.resize(std::max<size_t>(levels.size(), depth - 1));
-    levels[depth - 2].push_back(static_cast<int>(link));
+void packChains(PackedModel<T>& packed) {
+  for (int link = 1; link < std::ssize(packed.links); ++link) {
+    const int parent = packed.links[link].parent;
+    if (parent == 0 || parent != link - 1) packed.chains.push_back({parent, link, link});
+    ++packed.chains.back().end;
   }
-  for (const std::vector<int>& level : levels) {
-    packed.levelLinks.insert(packed.levelLinks.end(), level.begin(), level.end());
-    packed.levelEnds.push_back(static_cast<int>(packed.levelLinks.size()));
-  }
+  // A lone link on the world has nothing to sum.
+  std::erase_if(packed.chains, [](const Chain& c) { return c.parent == 0 && c.end == c.begin + 1; });
 }
 
 /// Dof `k` of a joint, without its place in the tree.
@@ -121,15 +140,13 @@ void appendDof(Dof<T> dof, int linkIndex, PackedModel<T>& packed) {
   dof.moves = {linkIndex, link.subtreeEnd};
   dof.upstream = placeInTurn == 0 ? dof.parent : packed.dofs[index - placeInTurn].parent;
   dof.jointEnd = dof.kind == DofKind::Turn ? index - placeInTurn + 2 : index;
-  dof.ancestors.begin = static_cast<int>(packed.ancestors.size());
+  dof.ancestors.begin = static_cast<int>(packed.massEntries.size());
   packed.dofs.push_back(dof);
   for (int i = index; i != kNone; i = packed.dofs[i].parent) {
-    packed.ancestors.push_back(i);
+    packed.massEntries.push_back({static_cast<short>(index), static_cast<short>(i)});
     packed.dofs[i].descendantsEnd = index + 1;
   }
-  packed.dofs.back().ancestors.end = static_cast<int>(packed.ancestors.size());
-  if (index == 0 || dof.parent != index - 1) packed.chains.push_back({dof.parent, index, index});
-  ++packed.chains.back().end;
+  packed.dofs.back().ancestors.end = static_cast<int>(packed.massEntries.size());
   link.lastDof = index;
 }
 
@@ -200,8 +217,10 @@ void packTree(const Model& model, PackedModel<T>& packed) {
   const std::vector<Placement> placements = packLinks(model, packed);
   packed.qpos0.assign(model.qpos0.begin(), model.qpos0.end());
   packLinkBodies(model, placements, packed);
-  packLevels(packed);
+  packChains(packed);
   packDofs(model, packed);
+  packed.view.linkRounds = packRounds(packed.links, 1, packed.linkHops);
+  packed.view.dofRounds = packRounds(packed.dofs, 0, packed.dofHops);
   for (const Placement& body : placements)
     packed.bodies.push_back({body.link, body.pose.as<T>(), static_cast<int>(packed.bodies.size())});
   for (const Geom& geom : model.geoms) packed.geoms.push_back(packed.attach(geom.body, geom.pose));

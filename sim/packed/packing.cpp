@@ -67,6 +67,13 @@ bool pyramidsMayGive(const PackedModel<T>& packed) {
   });
 }
 
+template <class T>
+void placeMassEntries(PackedModel<T>& packed) {
+  const PackedMatrix<T, true> mass{nullptr, packed.view.paddedDofs(),
+                                   packed.massBand.empty() ? nullptr : packed.massBand.data()};
+  for (MassEntry& entry : packed.massEntries) entry.place = mass.placeOf(entry.row, entry.column);
+}
+
 }  // namespace
 
 template <class T>
@@ -75,6 +82,7 @@ PackedModel<T> packModel(const Model& model, Contacts contacts, Variation varied
   packTree(model, packed);
   packCoordinates(model, packed);
   packIslands(model, packed);
+  placeMassEntries(packed);
   if (contacts == Contacts::On) packPairs(model, packed);
   packClumps(packed);
   packSteering(model, packed);

@@ -21,7 +21,9 @@ struct PackedModel {
   std::vector<DofSource<T>> dofSources;
   std::vector<CoordinateParameters<T>> rowParameters;  // of the coordinates that are not dofs
   std::vector<Link<T>> links;
-  std::vector<int> levelLinks, levelEnds, ancestors, tendonCoordinates;
+  std::vector<PrefixRounds::Hop> linkHops, dofHops;
+  std::vector<MassEntry> massEntries;
+  std::vector<int> tendonCoordinates;
   std::vector<LinkJoint<T>> joints;
   std::vector<Dof<T>> dofs;
   std::vector<Chain> chains;
@@ -68,7 +70,7 @@ void bindArrays(const PackedModel<T>& packed, const Place& place, Structure<T>& 
     return static_cast<int>(items.size());
   };
   view.linkCount = bind(packed.links, view.links);
-  view.levelCount = bind(packed.levelEnds, view.levelEnds);
+  view.massEntryCount = bind(packed.massEntries, view.massEntries);
   view.chainCount = bind(packed.chains, view.chains);
   view.rowCount = bind(packed.rows, view.rows);
   view.constraintCount = bind(packed.constraints, view.constraints);
@@ -84,10 +86,10 @@ void bindArrays(const PackedModel<T>& packed, const Place& place, Structure<T>& 
   bind(packed.rowTrees, view.rowTrees);
   bind(packed.clumpColliders, view.clumpColliders);
   bind(packed.clumpPairs, view.clumpPairs);
-  bind(packed.levelLinks, view.levelLinks);
+  bind(packed.linkHops, view.linkRounds.hops);
+  bind(packed.dofHops, view.dofRounds.hops);
   bind(packed.joints, view.joints);
   bind(packed.dofs, view.dofs);
-  bind(packed.ancestors, view.ancestors);
   bind(packed.coordinates, view.coordinates);
   bind(packed.linearJacobian, view.linearJacobian);
   bind(packed.tendonCoordinates, view.tendonCoordinates);
@@ -113,7 +115,7 @@ std::vector<double> fieldOf(const Model& model, Field field);
 /// The places of all that the model's counts fix. It comes first.
 ParameterLayout layOutParameters(const Model& model);
 
-/// LinkPoses, dofs, frames, and the forces that act on bodies.
+/// Links, dofs, frames, and the forces that act on bodies.
 template <class T>
 void packTree(const Model& model, PackedModel<T>& packed);
 

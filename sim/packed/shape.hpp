@@ -20,6 +20,12 @@ KG_HD constexpr bool isRound(GeomType type) {
 /// Needs a <= b.
 KG_HD constexpr bool canCollide(GeomType /*a*/, GeomType b) { return b > GeomType::HeightField; }
 
+/// Whether a pair's contacts are formulas in its poses; the others come from a search. Needs a <= b.
+KG_HD constexpr bool hasFormula(GeomType a, GeomType b) {
+  return a == GeomType::Plane || (isRound(a) && (isRound(b) || b == GeomType::Box)) ||
+         (a == GeomType::Sphere && b == GeomType::Cylinder);
+}
+
 /// Bit i of `corner` is set on the positive side of axis i.
 template <class T>
 KG_HD Vec3<T> boxCorner(const Vec3<T>& half, int corner) {

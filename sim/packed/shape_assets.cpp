@@ -187,7 +187,7 @@ int farthestCorner(const ConvexHull& hull, const Vec3d& direction) {
 }
 
 template <class T>
-Hull<T> summary(const ConvexHull& hull, int firstVertex) {
+Hull<T> boundsOf(const ConvexHull& hull) {
   Hull<T> result{};
   for (int axis = 0; axis < 3; ++axis) {
     const Vec3d unit = Vec3d::unit(axis);
@@ -195,14 +195,6 @@ Hull<T> summary(const ConvexHull& hull, int firstVertex) {
     const double low = hull.vertices[farthestCorner(hull, -unit)][axis];
     result.centre[axis] = T((high + low) / 2);
     result.half[axis] = T((high - low) / 2);
-    for (int cell = 0; cell < kCubeCells * kCubeCells; ++cell) {
-      const auto middle = [](int index) { return (2 * index + 1.0) / kCubeCells - 1; };
-      const Vec3d aside = Vec3d::unit((axis + 1) % 3) * middle(cell / kCubeCells) +
-                          Vec3d::unit((axis + 2) % 3) * middle(cell % kCubeCells);
-      for (const Vec3d& direction : {aside + unit, aside - unit}) {
-        result.starts[directionCell(direction)] = firstVertex + farthestCorner(hull, direction);
-      }
-    }
   }
   return result;
 }
@@ -210,6 +202,7 @@ Hull<T> summary(const ConvexHull& hull, int firstVertex) {
 template <class T>
 struct PackedHulls {
   std::vector<Hull<T>> hulls;
+  std::vector<SupportCell<T>> cells;
   std::vector<HullVertex<T>> vertices;
   std::vector<HullLink<T>> links;
   std::vector<HullFace<T>> faces;
@@ -226,7 +219,6 @@ struct PackedHulls {
       for (const int to : around[from]) {
         links.push_back(
             {hull.vertices[to].as<T>(),
-             firstVertex + to,
              {firstFace + merger.polygonLeftOf(from, to), firstFace + merger.polygonLeftOf(to, from)}});
       }
     }
@@ -237,7 +229,9 @@ struct PackedHulls {
       for (const int corner : polygon.corners) corners.push_back(firstVertex + corner);
     }
     addStances(hull, merger, around, firstVertex);
-    hulls.push_back(summary<T>(hull, firstVertex));
+    hulls.push_back(boundsOf<T>(hull));
+    hulls.back().firstCell = size(cells);
+    hulls.back().side = appendSupportCells(hull, around, firstVertex, cells);
   }
 
  private:
@@ -275,6 +269,7 @@ DeviceShapeAssets<T>::DeviceShapeAssets(Device& device, const Model& model) {
   PackedHulls<T> packed;
   for (const Mesh& mesh : model.meshes) packed.add(mesh.hull);
   hulls_ = {device, packed.hulls};
+  cells_ = {device, packed.cells};
   vertices_ = {device, packed.vertices};
   links_ = {device, packed.links};
   faces_ = {device, packed.faces};

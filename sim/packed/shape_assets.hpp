@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sim/device/buffer.hpp"
-#include "sim/packed/shape.hpp"
+#include "sim/packed/support_map.hpp"
 
 namespace kinegraph {
 
@@ -26,8 +26,7 @@ struct HullVertex {
 /// An edge of the hull's triangles that leaves a vertex.
 template <class T>
 struct HullLink {
-  Vec3<T> pos;  // of the vertex that it leads to, which spares a climb one load after another
-  int vertex;
+  Vec3<T> pos;   // of the vertex that it leads to, which spares a load
   int faces[2];  // on either side; the same one twice inside a face
 };
 
@@ -49,23 +48,10 @@ struct HullStance {
   int others[kStanceCorners - 1];  // vertices; a triangle's last is kNone
 };
 
-/// Directions are sorted into the cells of a cube with this many along each edge.
-constexpr int kCubeCells = 4, kDirectionCells = 6 * kCubeCells * kCubeCells;
-
-template <class T>
-KG_HD int directionCell(const Vec3<T>& direction) {
-  const int axis = largestAxis(absolute(direction));
-  const T half = abs(direction[axis]) / 2;
-  const auto cell = [&](T x) { return int(x > -half) + int(x > 0) + int(x > half); };
-  static_assert(kCubeCells == 4);
-  const int side = 2 * axis + int(direction[axis] > 0);
-  return (side * kCubeCells + cell(direction[(axis + 1) % 3])) * kCubeCells + cell(direction[(axis + 2) % 3]);
-}
-
 template <class T>
 struct Hull {
-  Vec3<T> centre, half;         // of the tightest box along the geom's axes
-  int starts[kDirectionCells];  // the farthest vertex towards each cell, where a climb starts
+  Vec3<T> centre, half;  // of the tightest box along the geom's axes
+  int firstCell, side;   // of its SupportMap
 
   KG_HD T extent() const { return norm(absolute(centre) + half); }
 };
@@ -80,6 +66,7 @@ struct HeightGrid {
 template <class T>
 struct ShapeAssets {
   const Hull<T>* hulls;  // one a mesh
+  const SupportCell<T>* cells;
   const HullVertex<T>* vertices;
   const HullLink<T>* links;
   const HullFace<T>* faces;
@@ -87,6 +74,8 @@ struct ShapeAssets {
   const int* corners;
   const HeightGrid<T>* grids;  // one a height field
   const T* heights;            // [rows][columns] for each, in metres
+
+  KG_HD SupportMap<T> supportOf(const Hull<T>& hull) const { return {cells + hull.firstCell, hull.side}; }
 };
 
 template <class T>
@@ -95,12 +84,13 @@ class DeviceShapeAssets {
   DeviceShapeAssets(Device& device, const Model& model);
 
   ShapeAssets<T> view() const {
-    return {hulls_.data(),   vertices_.data(), links_.data(), faces_.data(),
-            stances_.data(), corners_.data(),  grids_.data(), heights_.data()};
+    return {hulls_.data(),   cells_.data(),   vertices_.data(), links_.data(),  faces_.data(),
+            stances_.data(), corners_.data(), grids_.data(),    heights_.data()};
   }
 
  private:
   Buffer<Hull<T>> hulls_;
+  Buffer<SupportCell<T>> cells_;
   Buffer<HullVertex<T>> vertices_;
   Buffer<HullLink<T>> links_;
   Buffer<HullFace<T>> faces_;

@@ -19,7 +19,7 @@ namespace kinegraph {
 enum class Variant { Lean, General };
 
 /// The indices [begin, end).
-struct IndexRange {
+struct alignas(8) IndexRange {
   int begin, end;
 
   KG_HD bool contains(int index) const { return index >= begin && index < end; }
@@ -46,7 +46,7 @@ struct Attachment {
   int body;  // one of the link's
 };
 
-/// LinkPoses are in depth-first order, after link 0, the world.
+/// Links are in depth-first order, after link 0, the world.
 template <class T>
 struct Link {
   Pose<T> pose;  // in the parent link; a mocap body's is what moves it
@@ -90,7 +90,7 @@ struct Dof {
   int parent;       // or kNone
   int link, root, parentLink, tree;
   IndexRange moves;      // the links that it moves
-  IndexRange ancestors;  // into Structure::ancestors, itself first
+  IndexRange ancestors;  // its row of Structure::massEntries, the diagonal first
   int descendantsEnd;
   int upstream;        // the last dof whose axis stays put when this one moves, or kNone
   int jointEnd;        // the last dof of its Turn triple, else itself
@@ -105,9 +105,26 @@ struct DofSource {
   T actuatorDamping, actuatorArmature;
 };
 
-/// The dofs [begin, end), each the parent of the next.
+/// The links [begin, end), each the parent of the next.
 struct alignas(16) Chain {
   int parent, begin, end;
+};
+
+/// Sklansky's parallel prefix over a tree: in as many rounds as its depth has bits, each node comes to hold
+/// the sum or product from the root down to itself. No round changes a node that it reads for another.
+struct PrefixRounds {
+  /// `node` takes in what `above` holds so far. It is kNone in an empty place.
+  struct alignas(4) Hop {
+    short node, above;
+  };
+  const Hop* hops;  // [count][width]
+  int count, width;
+};
+
+/// An entry of M that the tree does not make zero: `column` is `row` or one of its ancestors.
+struct alignas(8) MassEntry {
+  short row, column;
+  int place;  // among the numbers of the packed matrix
 };
 
 /// The dofs below one dof that has no parent: a block of M. A small model counts as one tree, and is solved
@@ -246,8 +263,9 @@ struct Collider {
 
 /// Two colliders that may touch; the first has the lower type.
 template <class T>
-struct GeomPair {
-  short first, second;
+struct alignas(8) GeomPair {
+  short first;
+  unsigned short second : 15, onPlane : 1;  // packed, so that a pair is one load
   T reach;  // they cannot touch if their centres (or a plane and a centre) are further apart
 };
 
@@ -299,7 +317,7 @@ struct Structure {
   int nq, nv, na, nu;
   int memorySize;  // the actuators' part of a state: act, then the history of delayed controls (delay.hpp)
   int actuatorCount;
-  int linkCount, levelCount, chainCount, rowCount, linearRowCount, constraintCount;
+  int linkCount, chainCount, massEntryCount, rowCount, linearRowCount, constraintCount;
   int firstCoupling;  // the rows from here on are made of other coordinates
   int liftRow;        // or kNone
   int colliderCount, pairCount, counterweightCount, fluidBodyCount;
@@ -321,20 +339,20 @@ struct Structure {
   bool tendonArmature, adhesive;  // some tendon or pair has it
   bool pyramidsMayGive;           // see PyramidGive
   bool generalDynamics;           // uses something that only the General kernels have
+  bool searchedPairs;             // has a pair whose contacts have no formula
   bool generalShapes;             // has a pair that is not round
   T timestep, density, viscosity;
   T coneScale;  // 1 / sqrt(impratio)
   Vec3<T> gravity, wind;
 
   const Link<T>* links;
-  const int* levelLinks;          // by depth, from the grandchildren of the world
-  const int* levelEnds;           // into levelLinks
+  PrefixRounds linkRounds, dofRounds;
   const LinkBody<T>* linkBodies;  // as in Model
   const LinkJoint<T>* joints;
   const T* qpos0;
   const Dof<T>* dofs;  // [axisCount]
   const DofSource<T>* dofSources;
-  const int* ancestors;
+  const MassEntry* massEntries;
   const Chain* chains;
 
   const Coordinate<T>* coordinates;  // [nv + rowCount]

@@ -1,3 +1,4 @@
+#include "sim/collide/contact_jacobians.hpp"
 #include "sim/device/define_kernel.hpp"
 #include "sim/rollout/step.hpp"
 
@@ -18,8 +19,8 @@ KG_HD void ContactJacobianKernel<T, V>::operator()(const Team& team, int world, 
   Arena arena(workspace);
   const WorldCollider<T, V> collider(arena, slot.m, assets);
   collider.place(team, in.qpos, in.mocap);
-  collider.differentiate(team, in.contacts, in.contactCount,
-                         contactJacobians + static_cast<size_t>(world) * slot.capacity());
+  differentiateContacts(team, collider, contactListOf(slot, world, in.contactCount),
+                        contactJacobians + static_cast<size_t>(world) * slot.capacity());
 }
 
 KG_DEFINE_VARIANTS(CollideKernel);

@@ -3,16 +3,33 @@
 
 namespace kinegraph {
 
+template <Variant Shapes, Variant Dynamics>
 template <class Team>
-KG_HD void FusedKernel::operator()(const Team& team, int world, std::byte* workspace) const {
+KG_DEVICE void FusedKernel<Shapes, Dynamics>::operator()(const Team& team, int world,
+                                                         std::byte* workspace) const {
+  const int slotsInInterval = act.horizon.hold * slots.m.evaluations();
+  int interval = act.interval, nextAct = slotsInInterval > 0 ? 0 : count;
   for (const int ahead : each(count)) {
-    collideSlot<Variant::Lean>(team, slots[ahead], assets, world, workspace);
+    // The warps of a block keep step, so that they share what they fetch of this long kernel.
+    __barrier_sync(0);
+    if (ahead == nextAct) {
+      act.apply(team, world, interval++, workspace);
+      nextAct += slotsInInterval;
+      team.sync();
+    }
+    if (Dynamics == Variant::General && leanShapes) {
+      collideSlot<Variant::Lean>(team, slots[ahead], assets, world, workspace);
+    } else {
+      collideSlot<Shapes>(team, slots[ahead], assets, world, workspace);
+    }
     team.sync();
-    integrateSlot<Variant::Lean>(team, slots[ahead], world, workspace, LinkPoses::Placed, status[world]);
+    integrateSlot<Dynamics>(team, slots[ahead], world, workspace, LinkPoses::Placed, status[world]);
     team.sync();
   }
 }
 
-KG_DEFINE_KERNEL(FusedKernel);
+KG_DEFINE_KERNEL(FusedKernel<Variant::Lean, Variant::Lean>);
+KG_DEFINE_KERNEL(FusedKernel<Variant::General, Variant::Lean>);
+KG_DEFINE_KERNEL(FusedKernel<Variant::General, Variant::General>);
 
 }  // namespace kinegraph

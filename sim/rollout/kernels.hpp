@@ -3,6 +3,7 @@
 
 #include "sim/dynamics/evaluation.hpp"
 #include "sim/packed/shape_assets.hpp"
+#include "sim/rollout/actions.hpp"
 #include "sim/rollout/simulator.hpp"
 
 namespace kinegraph {
@@ -70,8 +71,8 @@ struct IntegrateKernel {
   static constexpr Stage kStage = Stage::Integrate;
   static constexpr bool kSharedOnly = V == Variant::Lean, kTuned = kSharedOnly && sizeof(T) == 4;
   static constexpr bool kVectorized = sizeof(T) == 4;
-  /// These cap the registers at 80 and 168; the compiler would take more, and leave room for fewer warps.
-  static constexpr int kMaxBlockSize = kTuned ? 768 : sizeof(T) == 4 ? 384 : 256;
+  /// These cap the registers at 96 and 168; the compiler would take more, and leave room for fewer warps.
+  static constexpr int kMaxBlockSize = kTuned ? 640 : sizeof(T) == 4 ? 384 : 256;
 
   SlotAddress<T> slots;
   WorldStatus* status;
@@ -81,20 +82,26 @@ struct IntegrateKernel {
   KG_HD void operator()(const Team& team, int world, std::byte* workspace) const;
 };
 
-/// The Lean builds of collide and integrate in turns, over several slots. For GPUs only.
-struct FusedKernel {
-  static constexpr const char* kName = "collide and integrate";
-  static constexpr Stage kStage = Stage::Integrate;
-  static constexpr bool kSharedOnly = true, kTuned = true;
-  static constexpr int kMaxBlockSize = 640;
-
+struct FusedSteps {
   SlotAddress<float> slots;
   int count;
   ShapeAssets<float> assets;
   WorldStatus* status;
+  bool leanShapes;
+  ApplyActions<float> act;  // for the first interval; its `hold` is 0 where the controls are given
+};
+
+/// Act, collide and integrate in turns, over many slots. For GPUs only. It has the same builds as the
+/// launches that it stands for, and so gives the same bits.
+template <Variant Shapes, Variant Dynamics>
+struct FusedKernel : FusedSteps {
+  static constexpr const char* kName = "fused steps";
+  static constexpr Stage kStage = Stage::Integrate;
+  static constexpr bool kSharedOnly = Dynamics == Variant::Lean, kTuned = kSharedOnly;
+  static constexpr int kMaxBlockSize = Shapes == Variant::Lean ? 640 : 384;
 
   template <class Team>
-  KG_HD void operator()(const Team& team, int world, std::byte* workspace) const;
+  KG_DEVICE void operator()(const Team& team, int world, std::byte* workspace) const;
 };
 
 template <class T, Variant V>

@@ -20,22 +20,40 @@ int estimateCapacity(const Structure<T>& m) {
   return static_cast<int>(std::min<int64_t>(likely + standing, static_cast<int64_t>(m.pairCount) * perPair));
 }
 
-/// Adds the Lean build of a kernel where the model allows it and its workspace fits in shared memory, and
-/// returns whether it did.
-template <template <class, Variant> class Kernel, template <class, Variant> class Workspace, class T,
-          class Sizing, class... Fields>
-bool addKernel(LaunchList& list, const Simulator<T>& simulator, bool general, const Sizing& sizing,
-               LaunchShape shape, const Watch& watch, const Fields&... fields) {
-  shape.lanes = simulator.lanes();
-  shape.workspaceBytes = workspaceBytes<Workspace<T, Variant::Lean>>(simulator.model(), sizing);
-  if (!general &&
-      shape.workspaceBytes <= simulator.device().sharedBytesPerBlock() / (kWarpSize / shape.lanes)) {
-    list.add(Kernel<T, Variant::Lean>{fields...}, shape, watch);
-    return true;
-  }
-  shape.workspaceBytes = workspaceBytes<Workspace<T, Variant::General>>(simulator.model(), sizing);
+/// A fused kernel cannot be stopped on its way, so it takes no more than about this many.
+constexpr int kMostFusedSteps = 256;
+
+struct Build {
+  Variant variant;
+  int workspaceBytes;
+};
+
+/// Lean where the model allows it and the workspace fits in shared memory.
+template <template <class, Variant> class Workspace, class T, class Sizing>
+Build chooseBuild(const Simulator<T>& simulator, bool general, const Sizing& sizing) {
+  const int lean = workspaceBytes<Workspace<T, Variant::Lean>>(simulator.model(), sizing);
+  if (!general && lean <= simulator.sharedBytesPerTeam()) return {Variant::Lean, lean};
+  return {Variant::General, workspaceBytes<Workspace<T, Variant::General>>(simulator.model(), sizing)};
+}
+
+template <class T>
+Build colliderBuild(const Simulator<T>& simulator) {
+  return chooseBuild<WorldCollider>(simulator, simulator.model().generalShapes, simulator.shapeAssets());
+}
+
+template <template <class, Variant> class Pass, class T>
+Build dynamicsBuild(const Simulator<T>& simulator, bool general = false) {
+  return chooseBuild<Pass>(simulator, general || simulator.model().generalDynamics,
+                           simulator.contactCapacity());
+}
+
+template <template <class, Variant> class Kernel, class T, class... Fields>
+void addKernel(LaunchList& list, const Simulator<T>& simulator, Build build, LaunchShape shape,
+               const Watch& watch, const Fields&... fields) {
+  if (shape.lanes == 1) shape.lanes = simulator.lanes();
+  shape.workspaceBytes = build.workspaceBytes;
+  if (build.variant == Variant::Lean) return list.add(Kernel<T, Variant::Lean>{fields...}, shape, watch);
   list.add(Kernel<T, Variant::General>{fields...}, shape, watch);
-  return false;
 }
 
 /// Takes the seeds back through one step.
@@ -73,10 +91,9 @@ void enqueueContactJacobians(LaunchList& list, const Rollout<T>& rollout, int in
   const Simulator<T>& simulator = rollout.simulator();
   const SlotAddress<T> slot = slotOf(rollout, index);
   if (slot.m.pairCount == 0) return;
-  addKernel<ContactJacobianKernel, WorldCollider>(
-      list, simulator, slot.m.generalShapes, simulator.shapeAssets(),
-      {.items = rollout.worlds(), .chained = chained}, {slot[0].step()}, slot, simulator.shapeAssets(),
-      contactJacobians);
+  addKernel<ContactJacobianKernel>(list, simulator, colliderBuild(simulator),
+                                   {.items = rollout.worlds(), .chained = chained}, {slot[0].step()}, slot,
+                                   simulator.shapeAssets(), contactJacobians);
 }
 
 template <class T>
@@ -84,11 +101,10 @@ void enqueueSlotBackward(LaunchList& list, const Rollout<T>& rollout, int index,
                          const ContactJacobian<T>* contactJacobians, const Seeds<T>& seeds, bool chained) {
   const Simulator<T>& simulator = rollout.simulator();
   const SlotAddress<T> slot = slotOf(rollout, index);
-  addKernel<BackwardKernel, BackwardPass>(
-      list, simulator, slot.m.generalDynamics, simulator.contactCapacity(),
-      {.items = rollout.worlds() * seeds.teams, .chained = chained},
-      rollout.inspected(slot[0].step()).gradients(seeds.own.data, seeds.own.width), slot, contactJacobians,
-      seeds);
+  addKernel<BackwardKernel>(list, simulator, dynamicsBuild<BackwardPass>(simulator),
+                            {.items = rollout.worlds() * seeds.teams, .chained = chained},
+                            rollout.inspected(slot[0].step()).gradients(seeds.own.data, seeds.own.width),
+                            slot, contactJacobians, seeds);
 }
 
 template <class T>
@@ -135,6 +151,8 @@ typename Rollout<T>::Arrays Rollout<T>::layOut(BlockLayout& block, const Simulat
   return {.states = block.series<T>(slots + 1, worlds, m.stateSize()),
           .controls = block.series<T>(steps, worlds, m.nu),
           .contacts = {taped(block.series<Contact<T>>(kept, worlds, simulator.contactCapacity())),
+                       taped(block.series<Witness<T>>(kept, worlds,
+                                                      m.searchedPairs ? simulator.contactCapacity() : 0)),
                        taped(block.series<int>(kept, worlds, 1)),
                        taped(block.series<T>(kept, worlds, m.noSlip ? m.nv : 0))},
           .status = block.take<WorldStatus>(worlds)};
@@ -162,39 +180,81 @@ Inspected Rollout<T>::inspected(int step) const {
 }
 
 template <class T>
-bool Rollout<T>::enqueueSlot(LaunchList& list, int index, Vec3<T>* forces) const {
+void Rollout<T>::enqueueSlot(LaunchList& list, int index, Vec3<T>* forces) const {
   const Structure<T>& m = simulator_->model();
   const SlotAddress<T> slot = slotOf(*this, index);
   const Inspected worlds = inspected(slot[0].step());
   const int capacity = simulator_->contactCapacity();
   const bool collides = m.pairCount > 0;
-  const bool leanShapes = !collides || addKernel<CollideKernel, WorldCollider>(
-                                           list, *simulator_, m.generalShapes, simulator_->shapeAssets(),
-                                           {.items = worlds_, .chained = index > 0},
-                                           worlds.contacts(slot.tape.counts(index, 0), capacity), slot,
-                                           simulator_->shapeAssets());
-  const bool leanDynamics =
-      addKernel<IntegrateKernel, ForwardPass>(list, *simulator_, m.generalDynamics || forces != nullptr,
-                                              capacity, {.items = worlds_, .chained = collides || index > 0},
-                                              worlds.states(arrays_.status), slot, arrays_.status, forces);
-  return leanShapes && leanDynamics;
+  if (collides) {
+    // A search keeps one lane busy for long. Where worlds abound, several in a warp search side by side.
+    constexpr int kManyWorlds = 2048, kFewLanes = 8;
+    const int lanes =
+        m.searchedPairs && !m.hasIslands() && worlds_ >= kManyWorlds ? kFewLanes : simulator_->lanes();
+    addKernel<CollideKernel>(list, *simulator_, colliderBuild(*simulator_),
+                             {.items = worlds_, .lanes = lanes, .chained = index > 0},
+                             worlds.contacts(slot.tape.counts(index, 0), capacity), slot,
+                             simulator_->shapeAssets());
+  }
+  addKernel<IntegrateKernel>(list, *simulator_, dynamicsBuild<ForwardPass>(*simulator_, forces != nullptr),
+                             {.items = worlds_, .chained = collides || index > 0},
+                             worlds.states(arrays_.status), slot, arrays_.status, forces);
+}
+
+template <class T>
+void Rollout<T>::offerFusion([[maybe_unused]] LaunchList& list, [[maybe_unused]] size_t firstLaunch,
+                             [[maybe_unused]] IndexRange steps,
+                             [[maybe_unused]] const ApplyActions<T>* act) const {
+  if constexpr (std::is_same_v<T, float>) {
+    if (!simulator_->device().info().isGpu()) return;
+    const int evaluations = simulator_->model().evaluations();
+    LaunchShape shape = list.launches()[firstLaunch].shape;
+    shape.lanes = simulator_->lanes();
+    const Build shapes = colliderBuild(*simulator_), dynamics = dynamicsBuild<ForwardPass>(*simulator_);
+    shape.workspaceBytes = std::max({shape.workspaceBytes, shapes.workspaceBytes, dynamics.workspaceBytes});
+    const FusedSteps fused{.slots = slotOf(*this, steps.begin * evaluations),
+                           .count = steps.size() * evaluations,
+                           .assets = simulator_->shapeAssets(),
+                           .status = arrays_.status,
+                           .leanShapes = shapes.variant == Variant::Lean,
+                           .act = act != nullptr ? *act : ApplyActions<T>{}};
+    if (dynamics.variant == Variant::General) {
+      list.offerFusion(firstLaunch, FusedKernel<Variant::General, Variant::General>{fused}, shape);
+    } else if (shape.workspaceBytes > simulator_->sharedBytesPerTeam()) {
+      return;  // the Lean dynamics cannot follow the rest into global memory
+    } else if (fused.leanShapes) {
+      list.offerFusion(firstLaunch, FusedKernel<Variant::Lean, Variant::Lean>{fused}, shape);
+    } else {
+      list.offerFusion(firstLaunch, FusedKernel<Variant::General, Variant::Lean>{fused}, shape);
+    }
+  }
 }
 
 template <class T>
 void Rollout<T>::enqueueSteps(LaunchList& list, int first, int count) const {
-  const Structure<T>& m = simulator_->model();
-  const int begin = first * m.evaluations(), end = (first + count) * m.evaluations();
-  [[maybe_unused]] const size_t firstLaunch = list.launches().size();
-  [[maybe_unused]] bool lean = count > 0;
-  for (int index = begin; index < end; ++index) lean &= enqueueSlot(list, index);
-  if constexpr (std::is_same_v<T, float>) {
-    if (!lean || !simulator_->device().info().isGpu()) return;
-    LaunchShape shape = list.launches().back().shape;
-    const ShapeAssets<T> assets = simulator_->shapeAssets();
-    shape.workspaceBytes =
-        std::max(shape.workspaceBytes, workspaceBytes<WorldCollider<T, Variant::Lean>>(m, assets));
-    list.offerFusion(firstLaunch, FusedKernel{slotOf(*this, begin), end - begin, assets, arrays_.status},
-                     shape);
+  const int evaluations = simulator_->model().evaluations();
+  for (int begin = first; begin < first + count; begin += kMostFusedSteps) {
+    const IndexRange steps{begin, std::min(begin + kMostFusedSteps, first + count)};
+    const size_t firstLaunch = list.launches().size();
+    for (int index = steps.begin * evaluations; index < steps.end * evaluations; ++index)
+      enqueueSlot(list, index);
+    offerFusion(list, firstLaunch, steps, nullptr);
+  }
+}
+
+template <class T>
+void Rollout<T>::enqueueControlled(LaunchList& list, ApplyActions<T> act) const {
+  const int hold = act.horizon.hold, slots = hold * simulator_->model().evaluations();
+  const int actBytes = workspaceBytes<typename ApplyActions<T>::Workspace>(act.horizon.columns);
+  while (act.interval < act.horizon.intervals) {
+    const ApplyActions<T> first = act;
+    const size_t firstLaunch = list.launches().size();
+    const int end = std::min(act.interval + std::max(1, kMostFusedSteps / hold), act.horizon.intervals);
+    for (; act.interval < end; ++act.interval) {
+      list.add(act, {worlds_, simulator_->lanes(), actBytes, act.interval > 0});
+      for (int slot = 0; slot < slots; ++slot) enqueueSlot(list, act.interval * slots + slot);
+    }
+    offerFusion(list, firstLaunch, {first.interval * hold, end * hold}, &first);
   }
 }
 

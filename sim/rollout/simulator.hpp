@@ -56,6 +56,8 @@ class Simulator {
   int contactCapacity() const { return contactCapacity_; }
   /// The team size that suits this model.
   int lanes() const { return lanes_; }
+  /// The most that a team's workspace may take.
+  int sharedBytesPerTeam() const { return device_->sharedBytesPerBlock() / (kWarpSize / lanes_); }
 
  private:
   Device* device_;
@@ -66,6 +68,8 @@ class Simulator {
 };
 
 struct Inspected;
+template <class T>
+struct ApplyActions;
 
 /// Whether a rollout keeps each step's contacts, which its gradient needs.
 enum class Tape { Off, On };
@@ -103,6 +107,8 @@ class Rollout {
   /// Collide and integrate, from state `first` on. Chained by world, but for step 0.
   void enqueueSteps(LaunchList& list, int first, int count) const;
   void enqueueForward(LaunchList& list) const { enqueueSteps(list, 0, steps_); }
+  /// All steps, with `act` before each of its intervals.
+  void enqueueControlled(LaunchList& list, ApplyActions<T> act) const;
   /// Only the first evaluation of step 0, which also writes `forces`, [worlds][contactCapacity]: those of the
   /// contacts on their second geoms, in the world.
   void enqueueContactForces(LaunchList& list, Vec3<T>* forces) const { enqueueSlot(list, 0, forces); }
@@ -120,8 +126,10 @@ class Rollout {
   };
   static Arrays layOut(BlockLayout& block, const Simulator<T>& simulator, int worlds, int steps, Tape tape);
 
-  /// Returns whether it took Lean builds only.
-  bool enqueueSlot(LaunchList& list, int index, Vec3<T>* forces = nullptr) const;
+  void enqueueSlot(LaunchList& list, int index, Vec3<T>* forces = nullptr) const;
+  /// For the launches from `firstLaunch` on, which take those steps. `act` is for their first, or null.
+  void offerFusion(LaunchList& list, std::size_t firstLaunch, IndexRange steps,
+                   const ApplyActions<T>* act) const;
 
   const Simulator<T>* simulator_;
   int worlds_, steps_, worldsPerStep_;

@@ -8,6 +8,12 @@
 
 namespace kinegraph {
 
+template <class T>
+KG_HD ContactList<T> contactListOf(const Slot<T>& slot, int world, int count) {
+  return {slot.tape.contacts(slot.index, world), slot.tape.witnesses(slot.index, world), slot.capacity(),
+          count};
+}
+
 /// Leaves the placed links at the start of the workspace, where a ForwardPass keeps them too.
 template <Variant V, class Team, class T>
 KG_HD void collideSlot(const Team& team, const Slot<T>& slot, const ShapeAssets<T>& assets, int world,
@@ -15,8 +21,9 @@ KG_HD void collideSlot(const Team& team, const Slot<T>& slot, const ShapeAssets<
   Arena arena(workspace);
   const WorldCollider<T, V> collider(arena, slot.m, assets);
   collider.place(team, slot.states(slot.index, world), slot.mocap(slot.step(), world));
-  const int count = collider.findContacts(team, slot.tape.contacts(slot.index, world), slot.capacity());
-  if (team.lane == 0) *slot.tape.counts(slot.index, world) = count;
+  ContactList<T> list = contactListOf(slot, world, 0);
+  collider.findContacts(team, list);
+  if (team.lane == 0) *slot.tape.counts(slot.index, world) = list.count;
 }
 
 /// `status` and `forces` are this world's.

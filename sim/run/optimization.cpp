@@ -130,18 +130,38 @@ struct Optimization::Impl {
     return result;
   }
 
-  /// The motion of that length that begins with a plan's actions; nothing if it diverges.
-  std::optional<Plan> simulate(const Plan& beginning, int intervals) {
-    const Plan guess =
-        extended(task, beginning.slice(0, std::min(beginning.intervals, intervals)), intervals, key(kGuess));
+  /// A plan under its own feedback on the true model, from the task's interval `first`; nothing if it
+  /// diverges.
+  std::optional<Plan> follow(const Plan& plan, int first) {
     std::vector<Message> unused;
     const Optimizer* searching = cache->current();
     const std::optional<int> tried = ghostsFrom;
-    PlanResult result = runOptimizer({.intervals = intervals}, {task, guess, {}, 0, {}}, unused);
+    PlanResult result = runOptimizer({.intervals = plan.intervals}, {task, plan, {}, first, {}}, unused);
     const bool apart = cache->current() != searching;
     cache->restorePrevious();
     if (apart && cache->current() == searching) ghostsFrom = tried;  // its worlds are as it left them
     return result.finite ? std::optional(std::move(result.plan)) : std::nullopt;
+  }
+
+  /// The motion of that length that begins with a plan's actions.
+  std::optional<Plan> simulate(const Plan& beginning, int intervals) {
+    return follow(
+        extended(task, beginning.slice(0, std::min(beginning.intervals, intervals)), intervals, key(kGuess)),
+        0);
+  }
+
+  /// A window's plan, with what may be committed of it made true.
+  Plan settled(const Plan& plan, int first) {
+    const int count = std::min(schedule().commit, plan.intervals);
+    if (schedule().window.coarseHold == 0) return plan;
+    std::optional<Plan> head = follow(plan.slice(0, count), first);
+    if (!head) {
+      throw RunError(fmt::format("the plan diverges at the model's own timestep after {:.3g} s. {}",
+                                 first * task.intervalSeconds(), kDivergenceRemedy),
+                     0);
+    }
+    head->append(plan.slice(count, plan.intervals - count));
+    return std::move(*head);
   }
 
   LiveRobot& liveRobot() {
@@ -172,7 +192,10 @@ std::shared_ptr<const Iteration> Optimization::iterate(const StopCheck& stops) {
   iteration->index = static_cast<int>(progress.losses.size());
 
   const double judgedCost = progress.finished ? progress.best.cost() : kInfinity<double>;
-  moveWindowIfDue(task, schedule, impl_->key(kGuess), progress);
+  if (isWindowDue(task, schedule, progress)) {
+    progress.plan = impl_->settled(progress.plan, progress.committed.intervals);
+    moveWindow(task, schedule, impl_->key(kGuess), progress);
+  }
   iteration->activity = activityOf(task, progress);
   const PlanRequest request{task, progress.plan, progress.memory, progress.committed.intervals,
                             impl_->key(kDraws)};
@@ -297,12 +320,12 @@ std::shared_ptr<const Iteration> Optimization::drive(double wallSeconds) {
   const PlanRequest request{task, robot.plan, robot.memory, robot.interval,
                             impl_->key(robot.iterations, kDraws)};
   PlanResult result = impl_->improve(schedule.live, request, *iteration);
-  const Plan& plan = result.plan;
 
   // Time beyond one commit is dropped, which slows the clock rather than letting the robot fall behind it.
   const double owed =
       std::min(robot.secondsOwed + std::max(wallSeconds, 0.0), schedule.commit * task.intervalSeconds());
   const int count = static_cast<int>(owed / task.intervalSeconds() + 1e-9);
+  const Plan plan = count > 0 ? impl_->settled(result.plan, robot.interval) : result.plan;
   iteration->index = robot.iterations;
   iteration->activity = "live";
   iteration->startTime = robot.interval * task.intervalSeconds();
@@ -394,7 +417,10 @@ void Optimization::provoke(Fault fault) {
 std::optional<double> Optimization::timeOf(const RunError& error) const {
   const std::optional<int> step = error.step();
   if (!step) return std::nullopt;
-  return (impl_->progress.committed.steps() + *step) * impl_->task.model->options.timestep;
+  const int coarseHold = impl_->nextShape().coarseHold;
+  const double intervals =
+      static_cast<double>(*step) / (coarseHold != 0 ? coarseHold : impl_->task.stepsPerInterval());
+  return (impl_->progress.committed.intervals + intervals) * impl_->task.intervalSeconds();
 }
 
 Execution movedTo(int device, Execution execution) {

@@ -6,11 +6,12 @@
 #include <utility>
 
 #include "sim/policy/network/products.hpp"
+#include "sim/task/mocap_motion.hpp"
 
 namespace kinegraph {
 namespace {
 
-constexpr size_t kMostOptimizers = 3;  // a window's, the whole horizon's and one more
+constexpr size_t kMostOptimizers = 4;  // a window's, its commit's, the whole horizon's and one more
 
 template <class T, size_t... Methods>
 constexpr auto makers(std::index_sequence<Methods...> /*all*/) {
@@ -30,26 +31,53 @@ Message describe(const Finding& finding, const PlanRequest& request) {
 OptimizerCache::OptimizerCache(const Execution& execution, std::shared_ptr<const Model> model,
                                int contactCapacity)
     : execution_(execution),
-      model_(std::move(model)),
       device_(openDevice(execution.device, execution.threads)),
-      products_(chooseProductForm(device_->info(), execution.precision, execution.products)) {
-  buildSimulator(contactCapacity);
+      products_(chooseProductForm(device_->info(), execution.precision, execution.products)),
+      own_{std::move(model)} {
+  setContactCapacity(contactCapacity);
 }
 
-void OptimizerCache::buildSimulator(int contactCapacity) {
-  optimizers_.clear();
+void OptimizerCache::buildSimulator(Physics& physics) {
   withPrecision(execution_.precision, [&]<class T>(T) {
-    Simulator<T> simulator(*device_, *model_, contactCapacity);
+    Simulator<T> simulator(*device_, *physics.model, contactCapacity_);
     contactCapacity_ = simulator.contactCapacity();
-    simulator_ = std::move(simulator);
+    physics.simulator = std::move(simulator);
   });
 }
 
-std::unique_ptr<Optimizer> OptimizerCache::build(const Task& task, const SearchShape& shape) const {
+void OptimizerCache::setContactCapacity(int capacity) {
+  optimizers_.clear();
+  contactCapacity_ = capacity;
+  coarse_ = {};
+  buildSimulator(own_);
+}
+
+Task OptimizerCache::taskFor(const Task& task, const SearchShape& shape) {
+  if (shape.coarseHold == 0) return task;
+  Task coarse = task;
+  coarse.interval = task.intervalSeconds();
+  const double timestep = coarse.interval / shape.coarseHold;
+  if (coarse_.model && coarse_.model->options.timestep == timestep) {
+    coarse.model = coarseTaskModel_;
+    return coarse;
+  }
+  std::erase_if(optimizers_, [](const Entry& entry) { return entry.shape.coarseHold != 0; });
+  auto model = std::make_shared<Model>(*task.model);
+  model->options.timestep = timestep;
+  coarse.model = coarseTaskModel_ = std::move(model);
+  Physics physics{simulatedModel(coarse)};
+  buildSimulator(physics);
+  coarse_ = std::move(physics);
+  return coarse;
+}
+
+std::unique_ptr<Optimizer> OptimizerCache::build(const Task& task, const SearchShape& shape) {
+  const Task searched = taskFor(task, shape);
   return withPrecision(execution_.precision, [&]<class T>(T) {
     constexpr auto kMakers = makers<T>(std::make_index_sequence<kMethods.size()>());
+    const auto& simulator = std::get<Simulator<T>>((shape.coarseHold == 0 ? own_ : coarse_).simulator);
     return kMakers[static_cast<int>(shape.method)](
-        {std::get<Simulator<T>>(simulator_), task, shape, execution_.pipeline, products_, drivenCapacity_});
+        {simulator, searched, shape, execution_.pipeline, products_, drivenCapacity_});
   });
 }
 
@@ -57,7 +85,8 @@ Optimizer& OptimizerCache::select(const Task& task, const SearchShape& shape) {
   const auto found = std::ranges::find(optimizers_, shape, &Entry::shape);
   if (found == optimizers_.end()) {
     if (optimizers_.size() == kMostOptimizers) optimizers_.pop_back();
-    optimizers_.push_front({shape, build(task, shape)});
+    std::unique_ptr<Optimizer> optimizer = build(task, shape);
+    optimizers_.push_front({shape, std::move(optimizer)});
   } else if (found != optimizers_.begin()) {
     found->optimizer->pipeline().configure(execution_.pipeline);
     optimizers_.splice(optimizers_.begin(), optimizers_, found);
@@ -84,9 +113,13 @@ PlanResult OptimizerCache::improveOnce(const SearchShape& shape, const PlanReque
     messages.push_back({error.what(), "Every block size is now auto."});
     select(request.task, shape);
   }
-  PlanResult result = current()->improve(request);
+  const Task searched = taskFor(request.task, shape);
+  const PlanRequest own{searched,    request.plan,       request.memory,  request.firstInterval,
+                        request.key, request.stageTimes, request.learned, request.plannedIterations};
+  PlanResult result = current()->improve(own);
   if (const auto& finding = current()->pipeline().status().finding)
-    messages.push_back(describe(*finding, request));
+    messages.push_back(describe(*finding, own));
+  if (shape.coarseHold != 0) result.plan = result.plan.resampled(request.plan.hold);
   return result;
 }
 
@@ -98,7 +131,7 @@ PlanResult OptimizerCache::improve(const SearchShape& shape, const PlanRequest& 
       messages.push_back({fmt::format(
           "A world had {} contacts and room for {}; the iteration was repeated with room for {}.",
           result.mostContacts, contactCapacity_, capacity)});
-      buildSimulator(capacity);
+      setContactCapacity(capacity);
     }
     retryOnOverflow(drivenCapacity_, [&](int dofs) {
       if (dofs != std::exchange(drivenCapacity_, dofs)) {

@@ -42,18 +42,27 @@ class OptimizerCache {
     std::unique_ptr<Optimizer> optimizer;
   };
 
-  void buildSimulator(int contactCapacity);
+  /// The model at one timestep.
+  struct Physics {
+    std::shared_ptr<const Model> model;
+    std::variant<std::monostate, Simulator<float>, Simulator<double>> simulator;
+  };
+
+  void buildSimulator(Physics& physics);
+  void setContactCapacity(int capacity);
+  /// The task at the shape's timestep.
+  Task taskFor(const Task& task, const SearchShape& shape);
   PlanResult improveOnce(const SearchShape& shape, const PlanRequest& request,
                          std::vector<Message>& messages);
-  std::unique_ptr<Optimizer> build(const Task& task, const SearchShape& shape) const;
+  std::unique_ptr<Optimizer> build(const Task& task, const SearchShape& shape);
 
   Execution execution_;
-  std::shared_ptr<const Model> model_;
   std::unique_ptr<Device> device_;
   ProductForm products_;
   int contactCapacity_ = 0, drivenCapacity_ = 0;
-  std::variant<std::monostate, Simulator<float>, Simulator<double>> simulator_;
-  std::list<Entry> optimizers_;  // the latest first
+  Physics own_, coarse_;                          // the second is made for a shape with a `coarseHold`
+  std::shared_ptr<const Model> coarseTaskModel_;  // as a task has it, without its steering
+  std::list<Entry> optimizers_;                   // the latest first
 };
 
 }  // namespace kinegraph

@@ -4,6 +4,7 @@
 
 #include "sim/policy/training.hpp"
 #include "sim/task/mocap_motion.hpp"
+#include "sim/task/search_step.hpp"
 
 namespace kinegraph {
 namespace {
@@ -66,16 +67,6 @@ void beginRefinement(const Task& task, Plan motion, Progress& progress) {
   progress.memory = {};
 }
 
-void moveWindow(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
-  const int length = progress.plan.intervals;
-  const int count = std::min(schedule.commit, task.intervals() - progress.committed.intervals);
-  progress.committed.append(progress.plan.slice(0, count));
-  if (progress.committed.intervals == task.intervals())
-    return beginRefinement(task, progress.committed, progress);
-  progress.plan = extended(task, progress.plan.slice(count, length - count), length, key);
-  progress.memory = {};
-}
-
 }  // namespace
 
 Schedule::Schedule(const Task& task, bool onGpu)
@@ -83,6 +74,8 @@ Schedule::Schedule(const Task& task, bool onGpu)
   const OptimizerSettings& settings = task.optimizer;
   const MethodInfo& defaults = infoOf(settings.method);
   window = shapeOf(task, task.intervalsIn(receding ? settings.window : kLiveWindowSeconds), onGpu);
+  if (const int hold = searchStepsPerInterval(task); hold < task.stepsPerInterval() && !task.trainsPolicy())
+    window.coarseHold = hold;
   commit = std::min(task.intervalsIn(settings.commit), window.intervals);
   iterationsPerWindow = settings.iterations.value_or(defaults.iterationsPerWindow);
   refinements =
@@ -138,18 +131,29 @@ void advance(const Task& task, const Schedule& schedule, RandomKey key, PlanResu
   }
   if (progress.receding) return;
   if (progress.best.intervals == 0 || after < progress.best.cost()) progress.best = progress.plan;
-  if (progress.memory.age < schedule.refinements) return;
-  progress.finished = true;
   const bool stalled = progress.memory.age > 1 && before - after <= kWorthwhileGain * before;
+  const bool polishes =
+      schedule.receding && !task.optimizer.refinements && infoOf(task.optimizer.method).usesIlqg;
+  if (progress.memory.age < schedule.refinements && !(stalled && polishes)) return;
+  progress.finished = true;
   if (schedule.receding && stalled) beginMotion(task, schedule, key, progress);
 }
 
-void moveWindowIfDue(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
+bool isWindowDue(const Task& task, const Schedule& schedule, const Progress& progress) {
   // The first window starts from nothing, so it gets longer.
   const int due = schedule.iterationsPerWindow * (progress.committed.intervals == 0 ? 2 : 1);
-  if (!progress.receding || progress.memory.age < due) return;
-  if (progress.memory.age < kPatienceInTrouble * due && foreseesTrouble(task, progress.plan)) return;
-  moveWindow(task, schedule, key, progress);
+  if (!progress.receding || progress.memory.age < due) return false;
+  return progress.memory.age >= kPatienceInTrouble * due || !foreseesTrouble(task, progress.plan);
+}
+
+void moveWindow(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
+  const int length = progress.plan.intervals;
+  const int count = std::min(schedule.commit, task.intervals() - progress.committed.intervals);
+  progress.committed.append(progress.plan.slice(0, count));
+  if (progress.committed.intervals == task.intervals())
+    return beginRefinement(task, progress.committed, progress);
+  progress.plan = extended(task, progress.plan.slice(count, length - count), length, key);
+  progress.memory = {};
 }
 
 void adapt(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {

@@ -39,8 +39,11 @@ struct Schedule {
 /// Begins a pass, or the search over the whole horizon; `best` stays.
 void beginMotion(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress);
 
-/// Before an iteration: commits the start of a window that has had its iterations, and may end the pass.
-void moveWindowIfDue(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress);
+/// Whether a pass is under way, and its window has had its iterations.
+bool isWindowDue(const Task& task, const Schedule& schedule, const Progress& progress);
+
+/// Commits the start of the window, and may end the pass.
+void moveWindow(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress);
 
 /// Takes in an iteration's result, and begins another pass if refinement has stalled.
 void advance(const Task& task, const Schedule& schedule, RandomKey key, PlanResult result,

@@ -6,32 +6,33 @@
 
 namespace kinegraph {
 
+template <class T>
 class BoxQp {
  public:
-  Bounds<double>* bounds;  // the caller's to fill; they must hold 0
-  double* solution;
-  bool* held;             // at a bound that the gradient presses against
-  Matrix<double> factor;  // of the damped H, with the identity in the rows and columns that are held
+  Bounds<T>* bounds;  // the caller's to fill; they must hold 0
+  T* solution;
+  bool* held;        // at a bound that the gradient presses against
+  Matrix<T> factor;  // of the damped H, with the identity in the rows and columns that are held
 
   KG_HD BoxQp(Arena& arena, int size)
-      : bounds(arena.take<Bounds<double>>(size)),
-        solution(arena.take<double>(size)),
+      : bounds(arena.take<Bounds<T>>(size)),
+        solution(arena.take<T>(size)),
         held(arena.take<bool>(size)),
         factor(arena, size, size),
         size_(size),
-        direction_(arena.take<double>(size)),
-        trial_(arena.take<double>(size)) {}
+        direction_(arena.take<T>(size)),
+        trial_(arena.take<T>(size)) {}
 
   /// `hessian(i, j)` is symmetric and positive semidefinite; `damping` is positive.
   template <class Team, class Hessian>
-  KG_HD void solve(const Team& team, const Hessian& hessian, const double* gradient, double damping) const {
-    const auto rowTimes = [&](int i, const double* x) {
-      double sum = damping * x[i];
+  KG_HD void solve(const Team& team, const Hessian& hessian, const T* gradient, T damping) const {
+    const auto rowTimes = [&](int i, const T* x) {
+      T sum = damping * x[i];
       for (int j = 0; j < size_; ++j) sum += hessian(i, j) * x[j];
       return sum;
     };
     const auto entry = [&](int i, int j) {
-      if (held[i] || held[j]) return i == j ? 1 + damping : 0.0;
+      if (held[i] || held[j]) return i == j ? 1 + damping : T(0);
       return hessian(i, j) + (i == j ? damping : 0);
     };
     for (const int i : team.share(size_)) {
@@ -40,12 +41,12 @@ class BoxQp {
     }
     team.sync();
 
-    double value = 0;
+    T value = 0;
     bool atMinimum = false;  // over the variables that are not held
     for (int round = 0; round < kMostRounds; ++round) {
       bool changed = round == 0;
       for (const int i : team.share(size_)) {
-        const double slope = gradient[i] + rowTimes(i, solution);
+        const T slope = gradient[i] + rowTimes(i, solution);
         const bool holds =
             slope > 0 ? solution[i] <= bounds[i].low : slope < 0 && solution[i] >= bounds[i].high;
         changed |= holds != held[i];
@@ -66,17 +67,17 @@ class BoxQp {
 
   /// Moves the solution to the first projected step that lowers `value`, if there is one.
   template <class Team, class RowTimes>
-  KG_HD bool searchLine(const Team& team, const RowTimes& rowTimes, const double* gradient, double& value,
+  KG_HD bool searchLine(const Team& team, const RowTimes& rowTimes, const T* gradient, T& value,
                         bool& atMinimum) const {
     for (int halvings = 0; halvings < kMostHalvings; ++halvings) {
       bool cut = halvings > 0;
       for (const int i : team.share(size_)) {
-        const double wanted = solution[i] + direction_[i] / (1 << halvings);
+        const T wanted = solution[i] + direction_[i] / T(1 << halvings);
         trial_[i] = bounds[i].clamp(wanted);
         cut |= trial_[i] != wanted;
       }
       team.sync();
-      double sum = 0;
+      T sum = 0;
       for (const int i : team.share(size_)) sum += trial_[i] * (gradient[i] + rowTimes(i, trial_) / 2);
       sum = team.sum(sum);
       atMinimum = !team.any(cut);
@@ -91,7 +92,7 @@ class BoxQp {
   }
 
   int size_;
-  double *direction_, *trial_;
+  T *direction_, *trial_;
 };
 
 }  // namespace kinegraph

@@ -99,27 +99,31 @@ struct ChainSteps {
 ///     Q = cost'' + F' V F,   q = cost' + F' v,
 ///     k = argmin within bounds of  k' (Quu + damping) k / 2 + qu' k,   K = -(Quu + damping)^-1 Qux where
 ///     free, V = Qxx + (Qxu - damping K') K,   v = qx + (Qxu - damping K') k.
-/// It is in f64 at either precision: contacts spread the value's Hessian
-/// over more orders of magnitude than f32 holds.
+/// Contacts spread V over more orders of magnitude than f32 holds, so rounding would make it indefinite. Each
+/// Q therefore gets a share of its own diagonal, which outweighs the rounding of the products and is lost in
+/// that of f32's Jacobians.
 template <class T>
 struct Riccati {
   static constexpr const char* kName = "riccati";
   static constexpr Stage kStage = Stage::Backward;
-  static constexpr int kMaxBlockSize = 256;
+  static constexpr int kBlockWide = 512;
+  static constexpr T kDiagonalShare = 4 * kEpsilon<T>;
 
   struct Workspace {
     Columns columns;
-    Matrix<double> q;        // the Hessian by the Columns; between intervals its corner is the value's
-    Matrix<double> product;  // the value's Hessian times the transition; then the gain
-    double *gradient, *valueGradient;
-    BoxQp qp;
+    Matrix<T> q;        // the Hessian by the Columns; between intervals its corner is the value's
+    Matrix<T> product;  // the value's Hessian times the transition; then the gain
+    Matrix<T> transition;
+    T *gradient, *valueGradient;
+    BoxQp<T> qp;
 
     KG_HD Workspace(Arena& arena, const Columns& reduced)
         : columns(reduced),
           q(arena, columns.count(), columns.count()),
           product(arena, greater(columns.states(), columns.actions), columns.count()),
-          gradient(arena.take<double>(columns.count())),
-          valueGradient(arena.take<double>(columns.states())),
+          transition(arena, columns.states(), columns.count()),
+          gradient(arena.take<T>(columns.count())),
+          valueGradient(arena.take<T>(columns.states())),
           qp(arena, columns.actions) {}
   };
 
@@ -142,7 +146,7 @@ struct Riccati {
       for (int j = 0; j <= i; ++j) work.q(i, j) = work.q(j, i) = hessian(i, j);
     }
     team.sync();
-    const double damping = static_cast<double>(intervalSeconds) * dampings[start];
+    const T damping = intervalSeconds * dampings[start];
     for (int k = last - 1; k >= 0; --k) {
       expand(team, work, k, start);
       minimise(team, work, k, start, damping);
@@ -154,23 +158,27 @@ struct Riccati {
   template <class Team>
   KG_HD void expand(const Team& team, const Workspace& work, int k, int start) const {
     const int n = work.columns.states(), width = work.columns.count();
-    const Matrix<T> transition(transitions(k, start), width), hessian(costHessians(k, start), width);
+    const Matrix<T> transition = work.transition, hessian(costHessians(k, start), width);
+    for (const int i : team.share(Matrix<T>::size(n, width))) transition.data[i] = transitions(k, start)[i];
+    team.sync();
     for (const int j : team.share(width)) {
-      double sum = costGradients(k, start)[j];
+      T sum = costGradients(k, start)[j];
       for (int i = 0; i < n; ++i) sum += transition(i, j) * work.valueGradient[i];
       work.gradient[j] = sum;
     }
-    multiply<double>(
+    multiply<T>(
         team, {n, width, n}, [&](int i, int j) { return work.q(j, i); }, transition,
-        [&](int i, int j, double sum) { work.product(i, j) = sum; });
-    multiply<double>(
+        [&](int i, int j, T sum) { work.product(i, j) = sum; });
+    multiply<T>(
         team, {width, width, n, true}, [&](int i, int j) { return transition(j, i); }, work.product,
-        [&](int i, int j, double sum) { work.q(i, j) = work.q(j, i) = sum + hessian(i, j); });
+        [&](int i, int j, T sum) {
+          work.q(i, j) = work.q(j, i) = (sum + hessian(i, j)) * (i == j ? 1 + kDiagonalShare : 1);
+        });
   }
 
   /// The best change of action within its bounds, and the gain of the actions that are not held there.
   template <class Team>
-  KG_HD void minimise(const Team& team, const Workspace& work, int k, int start, double damping) const {
+  KG_HD void minimise(const Team& team, const Workspace& work, int k, int start, T damping) const {
     const int n = work.columns.states(), m = work.columns.actions;
     const DrivenDofs dofs = driven[start];
     T* gain = gains(k, start);
@@ -179,7 +187,11 @@ struct Riccati {
       const T action = actions(k + 1, start)[i];
       work.qp.bounds[i] = {horizon.actions[i].bounds.low - action, horizon.actions[i].bounds.high - action};
     }
-    work.qp.solve(team, [&](int i, int j) { return work.q(n + j, n + i); }, work.gradient + n, damping);
+    team.sync();
+    if (team.lane < kWarpSize)
+      work.qp.solve(
+          team.firstWarp(), [&](int i, int j) { return work.q(n + j, n + i); }, work.gradient + n, damping);
+    team.sync();
     for (const int i : team.share(m)) feedforward(k, start)[i] = finiteOrZero(work.qp.solution[i]);
     for (const int j : team.share(n)) {
       for (int i = 0; i < m; ++i) work.product(i, j) = work.qp.held[i] ? 0 : -work.q(n + i, j);
@@ -192,19 +204,19 @@ struct Riccati {
 
   /// The value under that policy. Where K is not zero, Quu K + Qux = -damping K, which shortens the sums.
   template <class Team>
-  KG_HD void contract(const Team& team, const Workspace& work, double damping) const {
+  KG_HD void contract(const Team& team, const Workspace& work, T damping) const {
     const int n = work.columns.states(), m = work.columns.actions;
     const auto coupling = [&](int j, int i) { return work.q(n + i, j) - damping * work.product(i, j); };
     for (const int j : team.share(n)) {
-      double sum = work.gradient[j];
+      T sum = work.gradient[j];
       for (int i = 0; i < m; ++i) sum += coupling(j, i) * work.qp.solution[i];
       work.valueGradient[j] = sum;
     }
-    multiply<double>(team, {n, n, m, true}, coupling, work.product,
-                     [&](int i, int j, double sum) { work.q(j, i) = work.q(i, j) += sum; });
+    multiply<T>(team, {n, n, m, true}, coupling, work.product,
+                [&](int i, int j, T sum) { work.q(j, i) = work.q(i, j) += sum; });
   }
 
-  KG_HD static T finiteOrZero(double x) { return abs(x) < 1e30 ? static_cast<T>(x) : 0; }
+  KG_HD static T finiteOrZero(T x) { return abs(x) < T(1e30) ? x : 0; }
 };
 
 /// A start whose damping has reached this has stopped improving.

@@ -63,7 +63,7 @@ void IlqgSolver<T>::enqueueBackward(LaunchList& list) const {
   list.add(Riccati<T>{horizon, driven, intervalSeconds_, actions_.view(), transitions_.view(),
                       costGradients_.view(), costHessians_.view(), dampings_.data(), feedforward_.view(),
                       gains_.view()},
-           {starts_, kWarpSize, workspaceBytes<typename Riccati<T>::Workspace>(widest_)});
+           {starts_, Riccati<T>::kBlockWide, workspaceBytes<typename Riccati<T>::Workspace>(widest_)});
 }
 
 template <class T>

@@ -10,8 +10,8 @@
 
 namespace kinegraph {
 
-/// An optimiser that has run so often is worth the time that measuring its block sizes takes.
-constexpr int kRunsBeforeSweep = 10;
+/// An optimiser that has run so long is worth the time that measuring its block sizes takes.
+constexpr double kMillisecondsBeforeSweep = 10'000;
 
 template <class T>
 int cheapest(const std::vector<T>& costs) {
@@ -43,9 +43,9 @@ class Search : public Optimizer {
   PlanResult improve(const PlanRequest& request) final {
     if (runsOfList_ != pipeline_->status().launches) {
       runsOfList_ = pipeline_->status().launches;
-      runs_ = 0;
+      spentMs_ = 0;
     }
-    if (runs_++ == kRunsBeforeSweep && !pipeline_->status().swept) pipeline_->sweep();
+    if (spentMs_ > kMillisecondsBeforeSweep && !pipeline_->status().swept) pipeline_->sweep();
     const OptimizerSettings& asked = request.task.optimizer;
     const IterationSettings<T> settings{request.key, static_cast<T>(asked.noise), static_cast<T>(asked.rate),
                                         request.memory.age};
@@ -57,6 +57,7 @@ class Search : public Optimizer {
     PlanResult result{.memory = {.age = request.memory.age + 1}};
     if (request.stageTimes == nullptr) {
       result.timing = pipeline_->run();
+      spentMs_ += result.timing.totalMs;
     } else {
       *request.stageTimes = pipeline_->runTimingStages();
     }
@@ -105,7 +106,7 @@ class Search : public Optimizer {
  private:
   std::unique_ptr<Pipeline> pipeline_;
   std::shared_ptr<const std::vector<Launch>> runsOfList_;  // fused steps have block sizes of their own
-  std::int64_t runs_ = 0;
+  double spentMs_ = 0;
 };
 
 /// Sampling and Adam move a centre, which may get worse on its way; the best world is what they report.

@@ -59,10 +59,7 @@ KG_HD_CALL void addNearestPoint(const ShapeAssets<T>& assets, const Shape<T>& a,
   const T reach = margin + pair.rounding();
   const Separation<T> rough = separationOf(pair, normalized(pair.place.shift), reach);
   if (rough.gap > reach) return;
-  const ContactPoint<S> point = resolve(deepestPoint(pair, rough).witness, pair.a.skin, pair.b.skin,
-                                        RelativeFrame<S>::between(poseA, poseB))
-                                    .point;
-  out.add({poseA * point.pos, poseA.quat * point.normal, point.dist});
+  out.add(contactOf(deepestPoint(pair, rough).witness, a, poseA, b, poseB));
 }
 
 /// The nearest points of the sensor's two sets of shapes; with a zero normal if they are beyond its cutoff.

@@ -1,6 +1,7 @@
 find_package(tomlplusplus REQUIRED)
 
-kinegraph_host_code(kinegraph_task anatomy.cpp bundled.cpp host_robot.cpp mocap_motion.cpp names.cpp save_task.cpp task.cpp)
+kinegraph_host_code(kinegraph_task anatomy.cpp bundled.cpp host_robot.cpp mocap_motion.cpp names.cpp save_task.cpp
+  search_step.cpp task.cpp)
 kinegraph_host_code(kinegraph_references reference.cpp reference_columns.cpp reference_label.cpp)
 kinegraph_host_code(kinegraph_task_files goal.cpp task_assignments.cpp task_reader.cpp task_writer.cpp)
 target_compile_options(kinegraph_task_files PRIVATE -O0)

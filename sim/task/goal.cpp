@@ -8,6 +8,7 @@
 #include "sim/task/host_robot.hpp"
 #include "sim/task/mocap_motion.hpp"
 #include "sim/task/names.hpp"
+#include "sim/task/search_step.hpp"
 
 namespace kinegraph {
 namespace {
@@ -151,6 +152,7 @@ class GoalBuilder {
       // A tall robot falls slowly, and must look far enough ahead to see it.
       const double stride = std::round(22 * std::sqrt(size(stance) / kGravity)) / 10;
       task_.optimizer.window = std::max(task_.optimizer.window, stride);
+      task_.optimizer.timestep = coarseTimestep(*task_.model, task_.optimizer.window);
       // A short window would gladly buy speed with a stumble.
       add({.name = "no_falling",
            .residual = Residual::Height,

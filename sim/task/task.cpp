@@ -7,6 +7,7 @@
 
 #include "sim/base/limits.hpp"
 #include "sim/task/mocap_motion.hpp"
+#include "sim/task/search_step.hpp"
 
 namespace kinegraph {
 namespace {
@@ -125,6 +126,7 @@ void checkTask(const Task& task, const SourceLocation& where) {
     throw InputError(where, fmt::format("{} s is more than {} steps of {} s; shorten the motion", longest,
                                         kMostSteps, task.model->options.timestep));
   }
+  if (const auto reason = whyNoSearchStep(task)) throw InputError(where, *reason);
   if (task.actionSpace.actions.empty()) {
     throw InputError(where, task.model->mocap0.empty()
                                 ? "there is no actuator to drive"

@@ -104,6 +104,7 @@ struct OptimizerSettings {
   Method method = Method::Hybrid;
   double window = 0.6;             // seconds planned at a time; 0 for the whole horizon
   double commit = 0.1;             // seconds by which the window moves on
+  std::optional<double> timestep;  // of the physics in a window's search; see search_step.hpp
   std::optional<int> iterations;   // for each place of the window
   std::optional<int> refinements;  // iterations on the whole horizon
   std::optional<int> worlds;       // perturbed plans in an iteration

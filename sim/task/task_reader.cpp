@@ -367,13 +367,14 @@ MocapMotion readMocap(const Section& section, const Task& task) {
 }
 
 OptimizerSettings readOptimizer(const Section& section) {
-  section.allow({"method", "window", "commit", "iterations", "refinements", "worlds", "starts", "ilqg_steps",
-                 "knot_spacing", "noise", "rate", "seed"},
+  section.allow({"method", "window", "commit", "timestep", "iterations", "refinements", "worlds", "starts",
+                 "ilqg_steps", "knot_spacing", "noise", "rate", "seed"},
                 "[optimizer]");
   OptimizerSettings settings;
   settings.method = section.choice("method", kMethodNames, settings.method);
   section.read("window", kNotNegative, settings.window);
   section.read("commit", kPositive, settings.commit);
+  if (section.has("timestep")) section.read("timestep", kPositive, settings.timestep.emplace());
   settings.iterations = section.integer("iterations", 1, kMostIterations / 2);
   settings.refinements = section.integer("refinements", 1, kMostIterations);
   settings.worlds = section.integer("worlds", 1, kMostWorlds);

@@ -111,6 +111,7 @@ class Writer {
     set("method", inQuotes(kMethodNames[static_cast<int>(settings.method)]));
     set("window", settings.window);
     set("commit", settings.commit);
+    if (settings.timestep) set("timestep", *settings.timestep);
     if (settings.iterations) set("iterations", *settings.iterations);
     if (settings.refinements) set("refinements", *settings.refinements);
     if (settings.worlds) set("worlds", *settings.worlds);

@@ -143,7 +143,7 @@ TEST(BoxQp, MeetsTheConditionsOfOptimality) {
     };
     std::vector<double> memory(200), gradient(kSize);
     Arena arena(reinterpret_cast<std::byte*>(memory.data()));
-    const BoxQp qp(arena, kSize);
+    const BoxQp<double> qp(arena, kSize);
     for (int i = 0; i < kSize; ++i) {
       gradient[i] = 5 * key[100 + i].normal();
       qp.bounds[i] = {i == 0 ? 0 : -0.5, 1};

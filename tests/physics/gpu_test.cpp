@@ -71,8 +71,6 @@ TEST_P(GpuPhysics, FollowsTheCpuInSinglePrecision) {
 TEST_P(GpuPhysics, GivesTheSameBitsWhenFused) {
   const std::unique_ptr<Device> gpu = openDevice(onGpu(Precision::F32).device);
   const Simulator<float> simulator(*gpu, model_);
-  if (simulator.model().generalDynamics || simulator.model().generalShapes)
-    GTEST_SKIP() << "Only the Lean kernels are fused.";
   const Rollout<float> rollout(simulator, 1, kShortRollout, Tape::Off);
   const WorldInput input = randomWorlds(model_, 1, kShortRollout).front();
   uploadWorld(*gpu, rollout.states(), 0, stateRowOf<float>(input, simulator.model().stateSize()));

@@ -76,6 +76,11 @@ struct ThreadTeam {
     return result;
   }
   Scan scan(bool flag) const { return scan(int{flag}); }
+  template <class T>
+  T broadcast(T x, int from) const {
+    return static_cast<T>(meeting->exchange(lane, x)[from]);
+  }
+  const ThreadTeam& firstWarp() const { return *this; }
 };
 
 /// The most lanes that a team gets. Tests change it between runs.

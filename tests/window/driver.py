@@ -211,7 +211,7 @@ class WindowTest(unittest.TestCase):
                 "KINEGRAPH_TEST_DISPLAY", os.environ, "a display was given for a GPU, but there is none"
             )
             self.skipTest("there is no GPU")
-        optimiser(window, lambda o: o["device"] == "cuda:0" and o["graph"] == "on" and o["graph_nodes"] > 0)
+        optimiser(window, lambda o: o["device"] == "cuda:0" and o["graph"] != "off" and o["graph_nodes"] > 0)
         return window
 
     def run_program(self, *arguments, **variables):

@@ -149,8 +149,9 @@ std::string stateOf(const OptimizerStatus& status) {
   if (asked.checked) return "Checked mode launches each kernel by itself.";
   if (asked.mode == LaunchMode::Fused && !status.pipeline.fusible) return kWhyNotFusible;
   if (status.pipeline.graphNodes == 0) return "Not captured yet.";
-  return fmt::format("{} nodes, captured in {}.", status.pipeline.graphNodes,
-                     ui::milliseconds(status.pipeline.captureMs));
+  return fmt::format("{} nodes, captured in {}.{}", status.pipeline.graphNodes,
+                     ui::milliseconds(status.pipeline.captureMs),
+                     asked.mode == LaunchMode::Auto ? " The mode suits the number of worlds." : "");
 }
 
 }  // namespace
@@ -173,9 +174,10 @@ Request drawGraphSection(AppState& state, const std::string& whyNot) {
       state.optimizer.compareGraphModes();
     }
     const char* modeHelp =
-        "Launch each kernel; replay the captured iteration (G); or replay one in which collide and integrate "
-        "are one kernel over several steps";
-    int mode = onGpu ? static_cast<int>(status.execution.pipeline.mode) : -1;
+        "Launch each kernel; replay the captured iteration (G); or replay one in which act, collide and "
+        "integrate are one kernel over many steps";
+    const LaunchMode asked = status.execution.pipeline.mode;
+    int mode = onGpu ? static_cast<int>(asked == LaunchMode::Auto ? status.lastRun.mode : asked) : -1;
     if (ui::segments(kModeTitles, mode, ImGui::GetContentRegionAvail().x, onGpu ? modeHelp : whyNot)) {
       state.optimizer.setLaunchMode(static_cast<LaunchMode>(mode));
     }

@@ -223,6 +223,17 @@ bool drawOptimizer(Task& task) {
           : ui::number("Window", settings.window, settings.window > 0 ? "%.3g s" : "%.0f: the whole motion",
                        0, 600,
                        "Seconds planned at a time, moving along the motion; 0 plans all of it at once");
+  if (!task.trainsPolicy() && task.model->historySize == 0) {
+    ui::field("Search step");
+    const double own = 1000 * task.model->options.timestep;
+    double step = settings.timestep ? 1000 * *settings.timestep : own;
+    if (ui::number("Search step", step, step > own ? "%.3g ms" : "%.3g ms: the model's", own,
+                   1000 * task.intervalSeconds(),
+                   "Of the physics in a window's search. The motion itself takes the model's own step.")) {
+      settings.timestep = step > own ? std::optional(step / 1000) : std::nullopt;
+      changed = true;
+    }
+  }
   ui::field("Length");
   changed |= ui::number("Length", task.seconds, "%.4g s", task.interval, 600,
                         "Of the motion. A change starts it afresh; Undo brings the old one back.");
