@@ -42,6 +42,10 @@ class Variation {
   constexpr bool any() const { return bits_ != 0; }
   bool operator==(const Variation&) const = default;
 
+  /// A promise that no world's friction is so low that a pyramid must give (contact_law.hpp), which spares
+  /// the General kernels. A world that breaks it has the fault kSlippery.
+  bool gripping = false;
+
  private:
   unsigned bits_ = 0;
 };

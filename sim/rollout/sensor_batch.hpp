@@ -40,8 +40,10 @@ class SensorBatch {
 
   // Each of these follows `enqueueValues`, and makes room for itself when it is first called.
 
-  /// Adds the derivatives of the values' sum under `weights` to gradient rows.
-  void enqueueGradient(LaunchList& list, const Series<T>& weights, const Series<T>& rows);
+  /// Adds the derivatives of the values' sum under `weights` to gradient rows, and to the `sums` of a
+  /// ParameterGradient if they are given.
+  void enqueueGradient(LaunchList& list, const Series<T>& weights, const Series<T>& rows,
+                       const Series<T>& sums = {});
   /// Gives a gradient row for each number.
   Series<T> enqueueJacobians(LaunchList& list);
 
