@@ -38,7 +38,7 @@ struct Arguments {
   std::optional<Fault> fault;
   std::optional<int> worlds;
   int horizon = 32;  // bench: steps
-  bool sweep = false;
+  bool sweep = false, params = false;
 
   std::string input, out, csv, saveTask, dot;
   std::string screenshot, video, report;

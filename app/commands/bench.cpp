@@ -144,7 +144,7 @@ void runBench(const Arguments& arguments) {
   execution.precision = announce(choosePrecision(arguments.precision, model, {model.qpos0}));
   const bool gpu = execution.device != kCpu;
   const Workload workload{arguments.worlds.value_or(gpu ? kDefaultGpuWorlds : kDefaultCpuWorlds),
-                          arguments.horizon, arguments.seed.value_or(0), arguments.sweep};
+                          arguments.horizon, arguments.seed.value_or(0), arguments.sweep, arguments.params};
   if (arguments.sweep && !gpu) throw InputError("--sweep times block sizes, which only a GPU has.");
   const BenchReport report{workload, execution.precision,
                            runBenchmark(model, workload, execution, sinceStart)};

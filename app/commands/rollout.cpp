@@ -29,12 +29,16 @@ void runRollout(const Arguments& arguments) {
   std::ranges::transform(input.inputs, starts.begin(), &WorldInput::qpos);
   Execution execution = chooseExecution(arguments);
   execution.precision = announce(choosePrecision(arguments.precision, model, starts));
-  const std::vector<WorldResult> results = runWorlds(model, input.inputs, input.steps, gradients, execution);
+  std::vector<WorldResult> results;
+  try {
+    results = runWorlds(model, input.inputs, input.steps, gradients, execution);
+  } catch (const ParameterError& error) {
+    throw InputError({arguments.input, input.fieldLines[error.world][error.fault.field]}, error.what());
+  }
   fmt::print("{{\"worlds\": [");
   for (size_t world = 0; world < results.size(); ++world) {
     warnOfTrouble(world, results[world].status);
-    fmt::print("{}\n{}", world == 0 ? "" : ",",
-               resultJson(model, results[world], input.steps, input.weighted[world]));
+    fmt::print("{}\n{}", world == 0 ? "" : ",", resultJson(model, input, world, results[world]));
   }
   fmt::print("\n]}}\n");
   const auto diverged = std::ranges::count_if(

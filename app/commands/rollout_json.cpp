@@ -23,6 +23,8 @@ class LocatedJson {
  public:
   explicit LocatedJson(const std::filesystem::path& file) : file_(file), text_(readTextFile(file)) {
     constexpr int kDeepest = 16;
+    for (size_t at = text_.find('\n'); at != std::string::npos; at = text_.find('\n', at + 1))
+      lineEnds_.push_back(at);
     std::istringstream stream(text_);
     const auto offset = [&] {
       return static_cast<size_t>(stream.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in));
@@ -58,19 +60,24 @@ class LocatedJson {
 
   const Json& root() const { return root_; }
 
-  [[noreturn]] void fail(const std::string& path, const std::string& message) const {
+  int lineOf(const std::string& path) const {
     const auto found = offsets_.find(path);
-    throw InputError({file_, found == offsets_.end() ? 1 : lineAt(found->second)},
-                     path.empty() ? message : path + ": " + message);
+    return found == offsets_.end() ? 1 : lineAt(found->second);
+  }
+
+  [[noreturn]] void fail(const std::string& path, const std::string& message) const {
+    throw InputError({file_, lineOf(path)}, path.empty() ? message : path + ": " + message);
   }
 
  private:
   int lineAt(size_t offset) const {
     const size_t last = std::min(offset, text_.size());
-    return 1 + static_cast<int>(std::count(text_.begin(), text_.begin() + (last > 0 ? last - 1 : 0), '\n'));
+    return 1 +
+           static_cast<int>(std::ranges::lower_bound(lineEnds_, last > 0 ? last - 1 : 0) - lineEnds_.begin());
   }
 
   std::string file_, text_;
+  std::vector<size_t> lineEnds_;
   Json root_;
   std::map<std::string, size_t> offsets_;
 };
@@ -89,7 +96,8 @@ class RolloutReader {
     RolloutFile file;
     for (const Json& world : root["worlds"]) {
       const std::string path = fmt::format("worlds[{}]", file.inputs.size());
-      expectObject(world, path, {"qpos", "qvel", "act", "ctrl", "mocap_pos", "mocap_quat", "weights"});
+      expectObject(world, path,
+                   {"qpos", "qvel", "act", "ctrl", "mocap_pos", "mocap_quat", "params", "weights"});
       if (!world.contains("ctrl") || !world["ctrl"].is_array())
         json_.fail(path, "needs ctrl, a list with a row for each step");
       const int steps = static_cast<int>(world["ctrl"].size());
@@ -100,6 +108,7 @@ class RolloutReader {
       }
       file.steps = steps;
       file.inputs.push_back(readWorld(world, path));
+      file.fieldLines.push_back(readFields(world, path + ".params", file.inputs.back()));
       file.weighted.push_back(world.contains("weights"));
     }
     return file;
@@ -183,6 +192,32 @@ class RolloutReader {
     return values;
   }
 
+  /// Gives their lines.
+  PerField<int> readFields(const Json& world, const std::string& path, WorldInput& input) const {
+    PerField<int> lines{};
+    if (!world.contains("params")) return lines;
+    expectObject(world["params"], path, {kFieldNames.begin(), kFieldNames.end()});
+    for (int i = 0; i < kFieldCount; ++i) {
+      if (!world["params"].contains(kFieldNames[i])) continue;
+      const auto field = static_cast<Field>(i);
+      const Json& values = world["params"][kFieldNames[i]];
+      const std::string where = path + "." + kFieldNames[i];
+      const size_t count = fieldOf(model_, field).size(), width = rowWidth(field);
+      lines[field] = json_.lineOf(where);
+      if (width == 1 || !values.is_array() || values.empty() || !values[0].is_array()) {
+        append(values, count, where, "", input.fields[field]);
+        continue;
+      }
+      expectRows(values, count / width, where,
+                 field == Field::GeomFriction ? "geom"
+                 : width == 3                 ? "body"
+                                              : "actuator");
+      for (size_t row = 0; row < values.size(); ++row)
+        append(values[row], width, where, fmt::format("row {}: ", row), input.fields[field]);
+    }
+    return lines;
+  }
+
   WorldInput readWorld(const Json& world, const std::string& path) const {
     WorldInput input{numbers(world, path, "qpos", model_.qpos0),
                      numbers(world, path, "qvel", Numbers(model_.nv)),
@@ -217,7 +252,8 @@ RolloutFile readRolloutFile(const std::filesystem::path& file, const Model& mode
   return RolloutReader(file, model).read();
 }
 
-std::string resultJson(const Model& model, const WorldResult& result, int steps, bool withGradient) {
+std::string resultJson(const Model& model, const RolloutFile& file, size_t world, const WorldResult& result) {
+  const int steps = file.steps;
   Json json{{"qpos", rowsOf(result.qpos, steps + 1, model.nq)},
             {"qvel", rowsOf(result.qvel, steps + 1, model.nv)},
             {"act", rowsOf(result.act, steps + 1, model.na)},
@@ -226,11 +262,19 @@ std::string resultJson(const Model& model, const WorldResult& result, int steps,
   for (const GeomContact& contact : result.contacts)
     json["contacts"].push_back({{"geoms", contact.geoms}, {"dist", contact.dist}});
   if (result.status.divergedAt != kNone) json["diverged_at"] = result.status.divergedAt;
-  if (withGradient) {
+  if (file.weighted[world]) {
     json["gradient"] = {{"qpos", result.byQpos},
                         {"qvel", result.byQvel},
                         {"act", result.byAct},
                         {"ctrl", rowsOf(result.byCtrl, steps, model.nu())}};
+    for (int i = 0; i < kFieldCount; ++i) {
+      const auto field = static_cast<Field>(i);
+      if (file.fieldLines[world][field] == 0) continue;
+      const Numbers& flat = result.byFields[field];
+      const int width = rowWidth(field);
+      json["gradient"]["params"][kFieldNames[i]] =
+          width == 1 ? Json(flat) : rowsOf(flat, static_cast<int>(flat.size()) / width, width);
+    }
   }
   return json.dump();
 }

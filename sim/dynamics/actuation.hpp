@@ -13,8 +13,9 @@ KG_HD const DelayTaps<T>& tapsAt(const PackedControl<T>& control, int evaluation
   return control.taps[(evaluation + 1) / 2];
 }
 
-/// A dual one is nudged along `column` of a gradient row, as a RobotView is.
-template <class S>
+/// A dual one is nudged along `column` of a gradient row, as a RobotView is. With NudgedParameters, that may
+/// be one of theirs.
+template <class S, class P = Parameters<Real<S>>>
 class Actuation {
   using T = Real<S>;
 
@@ -23,7 +24,7 @@ class Actuation {
                   const S& rate, int column = kNone)
       : m_(m), in_(in), law_(m.coordinates[coordinate]), position_(position), rate_(rate), column_(column) {}
 
-  KG_HD Parameters<T> p() const { return {m_.layout, in_.parameters}; }
+  KG_HD P p() const { return P::along({m_.layout, in_.parameters}, column_); }
 
   /// As the actuator gets it at an evaluation of the step.
   KG_HD S control(int index, int evaluation) const {
@@ -48,7 +49,7 @@ class Actuation {
       if (actuator.states.has(k)) at.states[k] = memory(actuator.actAddress + actuator.states.placeOf(k));
     }
     if (actuator.gain == ActuatorGain::Pid) return pidResponse(p(), actuator, m_.timestep, at);
-    if (actuator.gain == ActuatorGain::DcMotor) return DcMotor<T>(p(), actuator, m_.timestep).respond(at);
+    if (actuator.gain == ActuatorGain::DcMotor) return DcMotor<T, P>(p(), actuator, m_.timestep).respond(at);
     ActuatorResponse<S> out{
         unlimitedForce<Variant::General>(p(), actuator, at.length, at.velocity, at.states[0], at.inputs[0])};
     if (actuator.states.has(0))
@@ -57,7 +58,7 @@ class Actuation {
   }
 
   KG_HD S nextBristle(const PackedActuator<T>& motor) const {
-    return DcMotor<T>(p(), motor, m_.timestep)
+    return DcMotor<T, P>(p(), motor, m_.timestep)
         .nextBristle(memory(motor.actAddress + motor.states.placeOf(kBristleState)), rate_ * motor.gear);
   }
 

@@ -7,7 +7,7 @@
 
 namespace kinegraph {
 
-template <class T>
+template <class T, class P = Parameters<T>>
 class ActuationAdjoint {
   using S = Dual<T>;
 
@@ -39,6 +39,18 @@ class ActuationAdjoint {
     return {slope(law.actuators, kNone, 1, 0), slope(law.actuators, kNone, 0, 1)};
   }
 
+  /// Of the power of some actuators, along a column and the two other directions.
+  KG_HD_CALL T slope(IndexRange actuators, int column, T ofPosition = 0, T ofRate = 0) const {
+    const Actuation<S, P> actuation(m_, in_, seed_.coordinate, S::moving(seed_.position, ofPosition),
+                                    S::moving(seed_.rate, ofRate), column);
+    const ByVelocity<S> force = actuation.sum(actuators).along;
+    S power = force.value * seed_.byForce - force.derivative * seed_.byDamping;
+    for (const int d : each(actuators.begin, actuators.end)) {
+      if (!seed_.held && m_.actuators[d].actAddress != kNone) power += statePower(actuation, m_.actuators[d]);
+    }
+    return power.derivative[0];
+  }
+
  private:
   /// The history is the same all through a step, as the controls are, so both go to the step's own row.
   KG_HD void pullBackControl(IndexRange affected, int index) const {
@@ -58,18 +70,7 @@ class ActuationAdjoint {
       byMemory[place - 1] += byNext[place];
   }
 
-  KG_HD_CALL T slope(IndexRange actuators, int column, T ofPosition = 0, T ofRate = 0) const {
-    const Actuation<S> actuation(m_, in_, seed_.coordinate, S::moving(seed_.position, ofPosition),
-                                 S::moving(seed_.rate, ofRate), column);
-    const ByVelocity<S> force = actuation.sum(actuators).along;
-    S power = force.value * seed_.byForce - force.derivative * seed_.byDamping;
-    for (const int d : each(actuators.begin, actuators.end)) {
-      if (!seed_.held && m_.actuators[d].actAddress != kNone) power += statePower(actuation, m_.actuators[d]);
-    }
-    return power.derivative[0];
-  }
-
-  KG_HD S statePower(const Actuation<S>& actuation, const PackedActuator<T>& actuator) const {
+  KG_HD S statePower(const Actuation<S, P>& actuation, const PackedActuator<T>& actuator) const {
     const ActuatorResponse<S> response = actuation.respond(actuator);
     S power = 0;
     for (const int state : each(kActuatorStates)) {
@@ -90,7 +91,7 @@ class ActuationAdjoint {
   }
 
   /// Whether a state ends the step within its bounds. The last row says so, unless a servo has unwound it.
-  KG_HD bool endsFree(const Actuation<S>& actuation, const PackedActuator<T>& actuator, int state) const {
+  KG_HD bool endsFree(const Actuation<S, P>& actuation, const PackedActuator<T>& actuator, int state) const {
     if (!isBounded(actuator, state)) return true;
     const int last = m_.evaluations() - 1, place = actuator.actAddress + actuator.states.placeOf(state);
     if (actuator.gain != ActuatorGain::Fixed || actuator.period == 0)

@@ -36,8 +36,8 @@ KG_HD S activationRate(const Parameters<T>& p, const PackedActuator<T>& actuator
 }
 
 /// gain * input + bias, and its derivative by the actuator's velocity.
-template <Variant V, class S, class T>
-KG_HD ByVelocity<S> unlimitedForce(const Parameters<T>& p, const PackedActuator<T>& actuator, const S& length,
+template <Variant V, class S, class T, class P>
+KG_HD ByVelocity<S> unlimitedForce(const P& p, const PackedActuator<T>& actuator, const S& length,
                                    const S& velocity, const S& act, const S& ctrl) {
   S input = actuator.ctrlRange.clamp(ctrl);
   if (actuator.actAddress != kNone) {
@@ -47,23 +47,25 @@ KG_HD ByVelocity<S> unlimitedForce(const Parameters<T>& p, const PackedActuator<
   }
   input = nearestSetpoint<V>(p, actuator, input, valueOf(length));
   const T *gainParams = p.gain(idOf<V>(actuator)), *biasParams = p.bias(idOf<V>(actuator));
-  const auto affine = [&](const T* c) { return ByVelocity<S>{length * c[1] + velocity * c[2] + c[0], c[2]}; };
-  ByVelocity<S> gain{gainParams[0], 0}, bias{0, 0};
+  const auto affine = [&](const T* c) {
+    return ByVelocity<S>{length * p.lift(c[1]) + velocity * p.lift(c[2]) + p.lift(c[0]), p.lift(c[2])};
+  };
+  ByVelocity<S> gain{p.lift(gainParams[0]), 0}, bias{0, 0};
   if (actuator.gain == ActuatorGain::Affine) gain = affine(gainParams);
   if (actuator.bias == ActuatorBias::Affine) bias = affine(biasParams);
   if constexpr (V == Variant::General) {
     if (actuator.gain == ActuatorGain::Muscle)
-      gain = Muscle<T>(actuator, p.acc0(actuator.id), gainParams).activeForce(length, velocity);
+      gain = Muscle<T, P>(p, actuator, gainParams).activeForce(length, velocity);
     if (actuator.bias == ActuatorBias::Muscle)
-      bias.value = Muscle<T>(actuator, p.acc0(actuator.id), biasParams).passiveForce(length);
+      bias.value = Muscle<T, P>(p, actuator, biasParams).passiveForce(length);
   }
   return {gain.value * input + bias.value, gain.derivative * input + bias.derivative};
 }
 
 /// The force on the actuator's coordinate, and its derivative by the coordinate's rate.
-template <Variant V, class S, class T>
-KG_HD ByVelocity<S> actuatorForce(const Parameters<T>& p, const PackedActuator<T>& actuator,
-                                  const S& position, const S& rate, const S& act, const S& ctrl) {
+template <Variant V, class S, class T, class P>
+KG_HD ByVelocity<S> actuatorForce(const P& p, const PackedActuator<T>& actuator, const S& position,
+                                  const S& rate, const S& act, const S& ctrl) {
   if (!actuator.enabled) return {actuator.forceRange.clamp(T(0)) * actuator.gear, 0};
   const auto [force, derivative] =
       unlimitedForce<V>(p, actuator, position * actuator.gear, rate * actuator.gear, act, ctrl);

@@ -44,9 +44,10 @@ struct BackwardPass {
 
   /// Adds to the step's gradient row; an inner evaluation of RK4 sets its own row, and adds to the step's
   /// ctrl. `byQacc`, if not null, is what else the loss makes of each solve's qacc: [solves][nv].
+  /// `probes`, if not null, gets each solve's y and then w, for a ParameterPass.
   template <class Team>
   KG_HD void run(const Team& team, const StepRows<T>& rows, const StepGradients<T>& gradients, int evaluation,
-                 const T* byQacc) const {
+                 const T* byQacc, T* probes) const {
     const Structure<T>& m = e.m;
     team.sync();
     for (const int i : team.share(m.paddedDofs())) {
@@ -72,6 +73,10 @@ struct BackwardPass {
       }
       for (int index = 0; index < e.islandCount(); ++index)
         solveHessian(team, now, e.island(index), a.probe, a.spare);
+      for (const int i : team.share(probes == nullptr ? 0 : m.nv)) {
+        probes[solve * m.nv + i] = a.probe[i];
+        if (!now.isHeld()) probes[e.solves() * m.nv + i] = a.implicitProbe[i];
+      }
       computeMotions(team, m, e.k, a.probe, a.ofProbe);
       pullBackLinks(team, now, a);
       pullBackCoordinates(team, now, a, {rows, gradients, evaluation});

@@ -50,11 +50,11 @@ KG_HD S integralRate(const S& error, const S& integral, T bound) {
 }
 
 /// force = kp (position setpoint - length) + kv (velocity setpoint - velocity) + ki integral + feedforward.
-template <class S, class T>
-KG_HD ActuatorResponse<S> pidResponse(const Parameters<T>& p, const PackedActuator<T>& actuator, T timestep,
+template <class S, class T, class P>
+KG_HD ActuatorResponse<S> pidResponse(const P& p, const PackedActuator<T>& actuator, T timestep,
                                       ActuatorSignals<S> at) {
   const T* bias = p.bias(actuator.id);
-  const T kp = -bias[1], kv = -bias[2], ki = p.gain(actuator.id)[0];
+  const auto kp = -p.lift(bias[1]), kv = -p.lift(bias[2]), ki = p.lift(p.gain(actuator.id)[0]);
   const T mostIntegral = actuator.dynamicsParams[0], mostSlew = actuator.dynamicsParams[1];
   ActuatorResponse<S> out{};
   S& setpoint = at.inputs[kPositionInput];
@@ -62,8 +62,9 @@ KG_HD ActuatorResponse<S> pidResponse(const Parameters<T>& p, const PackedActuat
     out.rates[kSetpointState] =
         slew(setpoint, at.states[kSetpointState], mostSlew, timestep, actuator.period);
   const S error = unwound(setpoint - at.length, actuator.period);
-  out.drive = {error * kp + (at.inputs[kVelocityInput] - at.velocity) * kv + at.inputs[kForceInput] + bias[0],
-               -kv};
+  out.drive = {
+      error * kp + (at.inputs[kVelocityInput] - at.velocity) * kv + at.inputs[kForceInput] + p.lift(bias[0]),
+      -kv};
   if (!actuator.states.has(kIntegralState) || ki <= 0) return out;
   S integral = at.states[kIntegralState];
   out.rates[kIntegralState] = integralRate(error, integral, mostIntegral);
@@ -74,15 +75,13 @@ KG_HD ActuatorResponse<S> pidResponse(const Parameters<T>& p, const PackedActuat
 
 /// A winding of resistance R and motor constant K, in which  lag di/dt = (V - K w) / R - i,  with an optional
 /// controller before it, and heat, cogging and LuGre friction besides.
-template <class T>
+template <class T, class P>
 class DcMotor {
+  using N = typename P::Lifted;
+
  public:
-  KG_HD DcMotor(const Parameters<T>& p, const PackedActuator<T>& actuator, T timestep)
-      : actuator_(actuator),
-        gain_(p.gain(actuator.id)),
-        bias_(p.bias(actuator.id)),
-        dynamics_(actuator.dynamicsParams),
-        timestep_(timestep) {}
+  KG_HD DcMotor(const P& p, const PackedActuator<T>& actuator, T timestep)
+      : p_(p), actuator_(actuator), dynamics_(actuator.dynamicsParams), timestep_(timestep) {}
 
   template <class S>
   KG_HD ActuatorResponse<S> respond(ActuatorSignals<S> at) const {
@@ -96,7 +95,7 @@ class DcMotor {
                                                at.states[kIntegralState], dynamics_[kMotorMostIntegral]);
     }
     addWinding(at, out);
-    out.drag = {sin(at.length * bias_[kMotorPoles] + bias_[kMotorPhase]) * bias_[kMotorCogging],
+    out.drag = {sin(at.length * bias(kMotorPoles) + bias(kMotorPhase)) * bias(kMotorCogging),
                 -greater(dynamics_[kMotorBristleDamping], 0)};
     if (!has(kBristleState)) return out;
     out.rates[kBristleState] = at.velocity - bristleDecay(at.velocity) * at.states[kBristleState];
@@ -116,30 +115,32 @@ class DcMotor {
   }
 
  private:
+  KG_HD N gain(int k) const { return p_.lift(p_.gain(actuator_.id)[k]); }
+  KG_HD N bias(int k) const { return p_.lift(p_.bias(actuator_.id)[k]); }
   KG_HD bool has(ActuatorState state) const { return actuator_.states.has(state); }
 
   /// The controller asks for a torque, and makes up for the back-EMF: V = R torque / K + K w.
   template <class S>
   KG_HD ByVelocity<S> voltage(const ActuatorSignals<S>& at) const {
     if (actuator_.inputs.first() >= kVoltageInput) return {at.inputs[kVoltageInput], 0};
-    const T constant = gain_[kMotorConstant], perTorque = gain_[kMotorResistance] / constant;
-    const S torque = (at.inputs[kPositionInput] - at.length) * gain_[kMotorKp] +
-                     (at.inputs[kVelocityInput] - at.velocity) * gain_[kMotorKd] +
-                     at.states[kIntegralState] * gain_[kMotorKi] + at.inputs[kForceInput];
+    const N constant = gain(kMotorConstant), perTorque = gain(kMotorResistance) / constant;
+    const S torque = (at.inputs[kPositionInput] - at.length) * gain(kMotorKp) +
+                     (at.inputs[kVelocityInput] - at.velocity) * gain(kMotorKd) +
+                     at.states[kIntegralState] * gain(kMotorKi) + at.inputs[kForceInput];
     const S asked = torque * perTorque + at.velocity * constant;
-    const T most = gain_[kMotorMostVoltage];
+    const N most = gain(kMotorMostVoltage);
     return {limitedTo(asked, most) + at.inputs[kVoltageInput],
-            most > 0 && abs(asked) >= most ? 0 : constant - gain_[kMotorKd] * perTorque};
+            most > 0 && abs(asked) >= most ? N(0) : constant - gain(kMotorKd) * perTorque};
   }
 
   /// The torque is that of the current at the end of the step.
   template <class S>
   KG_HD void addWinding(const ActuatorSignals<S>& at, ActuatorResponse<S>& out) const {
-    const T constant = gain_[kMotorConstant];
-    S resistance = gain_[kMotorResistance];
+    const N constant = gain(kMotorConstant);
+    S resistance = gain(kMotorResistance);
     if (has(kHeatState)) {
-      const S warming = at.states[kHeatState] + (dynamics_[kMotorAmbient] - gain_[kMotorRatedTemperature]);
-      resistance *= 1 + warming * gain_[kMotorWarmingCoefficient];
+      const S warming = at.states[kHeatState] + (dynamics_[kMotorAmbient] - gain(kMotorRatedTemperature));
+      resistance *= 1 + warming * gain(kMotorWarmingCoefficient);
     }
     resistance = greater(resistance, kTiny<T>);
     const ByVelocity<S> applied = voltage(at);
@@ -163,15 +164,16 @@ class DcMotor {
   /// stiffness |v| / g(v), where g falls from static to Coulomb friction along Stribeck's curve.
   template <class S>
   KG_HD S bristleDecay(const S& velocity) const {
-    const S speed = abs(velocity), ratio = speed * (1 / greater(bias_[kMotorStribeckSpeed], kTiny<T>));
+    const S speed = abs(velocity), ratio = speed * (1 / greater(bias(kMotorStribeckSpeed), kTiny<T>));
     const S sticking = ratio < T(30) ? exp(-square(ratio)) : S(0);
-    const S friction = sticking * (bias_[kMotorStaticFriction] - bias_[kMotorCoulombFriction]) +
-                       bias_[kMotorCoulombFriction];
+    const S friction =
+        sticking * (bias(kMotorStaticFriction) - bias(kMotorCoulombFriction)) + bias(kMotorCoulombFriction);
     return speed * dynamics_[kMotorBristleStiffness] * (1 / greater(friction, kTiny<T>));
   }
 
+  P p_;
   const PackedActuator<T>& actuator_;
-  const T *gain_, *bias_, *dynamics_;
+  const T* dynamics_;
   T timestep_;
 };
 

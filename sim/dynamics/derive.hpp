@@ -10,37 +10,10 @@
 namespace kinegraph {
 
 template <class T>
-class DerivePass {
+class RestingRobot {
  public:
-  KG_HD DerivePass(Arena& arena, const Structure<T>& m, T* row = nullptr)
-      : e_(arena, m, 0, {row, m.qpos0}), p_{m.layout, row}, jacobian_(e_.force), response_(e_.qacc) {}
-
-  template <class Team>
-  KG_HD void run(const Team& team) const {
-    const Structure<T>& m = e_.m;
-    spreadFields(team, m, p_);
-    place(team, m.qpos0);
-    for (const int i : team.share(m.paddedDofs())) {
-      response_[i] = 0;
-      e_.scratch[i] = 0;
-    }
-    factorCholesky(team, e_.mass);
-    for (const int body : each(1, m.bodyCount)) weighBody(team, body);
-    for (int first = 0; first < m.nv; first += groupSize(first)) weighDofs(team, first);
-    for (const int tendon : each(m.tendonCount)) {
-      const T weight = weighCoordinate(team, m.tendonCoordinates[tendon], 1);
-      if (team.lane == 0) p_.tendonInvWeight(tendon) = weight;
-    }
-    for (const int i : each(m.actuatorCount)) {
-      const PackedActuator<T>& actuator = m.actuators[i];
-      weighCoordinate(team, actuator.coordinate, actuator.gear);
-      const IndexRange reach = e_.reachOf(actuator.coordinate);
-      const T* response = response_ + reach.begin;
-      if (team.lane == 0) p_.acc0(actuator.id) = sqrt(dotPadded(response, response, reach.size()));
-    }
-    team.sync();
-    spreadInvWeights(team, m, p_);
-  }
+  KG_HD RestingRobot(Arena& arena, const Structure<T>& m, const T* row)
+      : e_(arena, m, 0, {row, m.qpos0}), jacobian_(e_.force), response_(e_.qacc) {}
 
   /// Puts the robot at rest in a pose, for `position`.
   template <class Team>
@@ -56,13 +29,24 @@ class DerivePass {
   }
   KG_HD T position(int coordinate) const { return e_.coordinates[coordinate].position; }
 
-  /// The inverse weight of a coordinate times a gear, after `run` and before another `place`.
+  /// The inverse weight of a coordinate times a gear, after `factor` and before another `place`.
   template <class Team>
   KG_HD T weighCoordinate(const Team& team, int coordinate, T gear) const {
     return weigh(team, e_.reachOf(coordinate), [&](int i) { return gear * e_.jacobianEntry(coordinate, i); });
   }
 
- private:
+ protected:
+  /// M, at qpos0.
+  template <class Team>
+  KG_HD void factor(const Team& team) const {
+    place(team, e_.m.qpos0);
+    for (const int i : team.share(e_.m.paddedDofs())) {
+      response_[i] = 0;
+      e_.scratch[i] = 0;
+    }
+    factorCholesky(team, e_.mass);
+  }
+
   /// Leaves J in `jacobian_`, and M^-1 J' in `response_`, over the dofs that J reaches.
   template <class Team, class Entry>
   KG_HD T weigh(const Team& team, IndexRange reach, const Entry& entry) const {
@@ -77,29 +61,21 @@ class DerivePass {
   }
 
   KG_HD bool isPlainSlider(int body) const {
-    return e_.m.linkBodies[body].plainSlider && norm(p_.centre(body)) <= T(kSameFrame);
+    return e_.m.linkBodies[body].plainSlider && norm(e_.p().centre(body)) <= T(kSameFrame);
   }
-  KG_HD T inverseMass(int body) const { return 1 / greater(p_.mass(body), kTiny<T>); }
+  KG_HD T inverseMass(int body) const { return 1 / greater(e_.p().mass(body), kTiny<T>); }
 
-  /// The means over the three world axes, for a force at its centre of mass and for a torque.
+  /// Along a world axis: for a force at the centre of mass (kind 0) of a body that moves, or for a torque
+  /// (1).
   template <class Team>
-  KG_HD void weighBody(const Team& team, int body) const {
+  KG_HD T weighBodyAxis(const Team& team, int body, int kind, int axis) const {
     const Structure<T>& m = e_.m;
-    const Attachment<T> frame = inertialFrame(m, p_, body);
+    const Attachment<T> frame = inertialFrame(m, e_.p(), body);
     const Vec3<T> centre = e_.k.poseOf(frame).pos;
-    const bool plain = isPlainSlider(body);
-    for (const int kind : each(2)) {
-      T mean = plain && kind == 0 ? inverseMass(body) : 0;
-      for (const int axis : each(plain || m.links[frame.link].lastDof == kNone ? 0 : 3)) {
-        const auto entry = [&](int i) {
-          const Spatial<T> motion = e_.k.axisAt(m, i, centre);
-          return m.dofs[i].moves.contains(frame.link) ? (kind == 0 ? motion.linear : motion.angular)[axis]
-                                                      : T(0);
-        };
-        mean += weigh(team, e_.reachOf(m.links[frame.link].lastDof), entry) / 3;
-      }
-      if (team.lane == 0) p_.bodyInvWeight(body)[kind] = mean;
-    }
+    return weigh(team, e_.reachOf(m.links[frame.link].lastDof), [&](int i) {
+      const Spatial<T> motion = e_.k.axisAt(m, i, centre);
+      return m.dofs[i].moves.contains(frame.link) ? (kind == 0 ? motion.linear : motion.angular)[axis] : T(0);
+    });
   }
 
   /// The three slides of a free joint share their mean, as do three turns.
@@ -108,18 +84,64 @@ class DerivePass {
     return kind == DofKind::FreeSlide || kind == DofKind::Turn ? 3 : 1;
   }
 
+  Evaluation<T, Variant::General> e_;
+  T *jacobian_, *response_;
+};
+
+template <class T>
+class DerivePass : public RestingRobot<T> {
+  using RestingRobot<T>::e_;
+  using RestingRobot<T>::response_;
+
+ public:
+  KG_HD DerivePass(Arena& arena, const Structure<T>& m, T* row = nullptr)
+      : RestingRobot<T>(arena, m, row), p_{m.layout, row} {}
+
+  template <class Team>
+  KG_HD void run(const Team& team) const {
+    const Structure<T>& m = e_.m;
+    spreadFields(team, m, p_);
+    this->factor(team);
+    for (const int body : each(1, m.bodyCount)) weighBody(team, body);
+    for (int first = 0; first < m.nv; first += this->groupSize(first)) weighDofs(team, first);
+    for (const int tendon : each(m.tendonCount)) {
+      const T weight = this->weighCoordinate(team, m.tendonCoordinates[tendon], 1);
+      if (team.lane == 0) p_.tendonInvWeight(tendon) = weight;
+    }
+    for (const int i : each(m.actuatorCount)) {
+      const PackedActuator<T>& actuator = m.actuators[i];
+      this->weighCoordinate(team, actuator.coordinate, actuator.gear);
+      const IndexRange reach = e_.reachOf(actuator.coordinate);
+      const T* response = response_ + reach.begin;
+      if (team.lane == 0) p_.acc0(actuator.id) = sqrt(dotPadded(response, response, reach.size()));
+    }
+    team.sync();
+    spreadInvWeights(team, m, p_);
+  }
+
+ private:
+  /// The means over the three world axes.
+  template <class Team>
+  KG_HD void weighBody(const Team& team, int body) const {
+    const bool plain = this->isPlainSlider(body), moves = e_.m.links[e_.m.bodies[body].link].lastDof != kNone;
+    for (const int kind : each(2)) {
+      T mean = plain && kind == 0 ? this->inverseMass(body) : 0;
+      for (const int axis : each(moves && !plain ? 3 : 0))
+        mean += this->weighBodyAxis(team, body, kind, axis) / 3;
+      if (team.lane == 0) p_.bodyInvWeight(body)[kind] = mean;
+    }
+  }
+
   template <class Team>
   KG_HD void weighDofs(const Team& team, int first) const {
-    const int count = groupSize(first), body = e_.m.links[e_.m.dofs[first].link].firstBody;
+    const int count = this->groupSize(first), body = e_.m.links[e_.m.dofs[first].link].firstBody;
     T sum = 0;
-    for (const int i : each(first, first + count)) sum += weighCoordinate(team, i, 1);
-    if (isPlainSlider(body)) sum = inverseMass(body);
+    for (const int i : each(first, first + count)) sum += this->weighCoordinate(team, i, 1);
+    if (this->isPlainSlider(body)) sum = this->inverseMass(body);
     for (const int i : team.share(first, first + count)) p_.dofInvWeight(i) = sum / T(count);
   }
 
-  Evaluation<T, Variant::General> e_;
   ParameterRow<T> p_;
-  T *jacobian_, *response_;
 };
 
 }  // namespace kinegraph

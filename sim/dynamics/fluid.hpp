@@ -6,6 +6,22 @@
 
 namespace kinegraph {
 
+/// The whole sides of the solid box that has this mass and these moments.
+template <class S>
+KG_HD Vec3<S> boxSides(const S& mass, const Vec3<S>& moments) {
+  Vec3<S> sides;
+  for (int k = 0; k < 3; ++k)
+    sides[k] =
+        sqrt(6 * greater(moments[(k + 1) % 3] + moments[(k + 2) % 3] - moments[k], kTiny<Real<S>>) / mass);
+  return sides;
+}
+
+/// In place of a FluidBody, for derivatives by its sides.
+template <class S>
+struct FluidBox {
+  Vec3<S> size;
+};
+
 /// Number `i` of the model's, under a world's parameters.
 template <class T>
 KG_HD_CALL FluidBody<T> fluidBody(const Structure<T>& m, const Parameters<T>& p, int i) {
@@ -13,22 +29,19 @@ KG_HD_CALL FluidBody<T> fluidBody(const Structure<T>& m, const Parameters<T>& p,
   const T mass = p.mass(packed.body);
   if (mass < kTiny<T>) return {.body = packed.body, .frame = packed.frame};
   if (packed.ellipsoid) return packed;
-  FluidBody<T> box{.body = packed.body, .frame = inertialFrame(m, p, packed.body)};
-  const Vec3<T> moments = p.moments(packed.body);
-  for (int k = 0; k < 3; ++k)
-    box.size[k] =
-        sqrt(6 * greater(kTiny<T>, moments[(k + 1) % 3] + moments[(k + 2) % 3] - moments[k]) / mass);
-  return box;
+  return {.body = packed.body,
+          .frame = inertialFrame(m, p, packed.body),
+          .size = boxSides(mass, p.moments(packed.body))};
 }
 
 // These two take a motion through the medium in the body's axes, and give the force in them.
 
-template <class S, class T>
-KG_HD Spatial<S> boxFluidForce(const Structure<T>& m, const Vec3<T>& sides, const Spatial<S>& motion) {
-  const T diameter = (sides.x + sides.y + sides.z) / 3, stokes = kPi<T> * diameter * m.viscosity;
+template <class S, class T, class N>
+KG_HD Spatial<S> boxFluidForce(const Structure<T>& m, const Vec3<N>& sides, const Spatial<S>& motion) {
+  const N diameter = (sides.x + sides.y + sides.z) / 3, stokes = kPi<T> * diameter * m.viscosity;
   Spatial<S> force;
   for (int i = 0; i < 3; ++i) {
-    const T a = sides[(i + 1) % 3], b = sides[(i + 2) % 3];
+    const N a = sides[(i + 1) % 3], b = sides[(i + 2) % 3];
     const S &v = motion.linear[i], &w = motion.angular[i];
     force.linear[i] = -v * (abs(v) * (m.density * a * b / 2) + 3 * stokes);
     force.angular[i] = -w * (abs(w) * (m.density * sides[i] * (square(a * a) + square(b * b)) / 64) +
@@ -78,21 +91,25 @@ KG_HD Spatial<S> ellipsoidFluidForce(const Structure<T>& m, const FluidBody<T>& 
 }
 
 /// `velocity` and the result are about `origin`, in the world's axes.
-template <class S, class T>
-KG_HD_CALL Spatial<S> fluidForce(const Structure<T>& m, const FluidBody<T>& body, const Pose<S>& pose,
+template <class S, class T, class Body>
+KG_HD_CALL Spatial<S> fluidForce(const Structure<T>& m, const Body& body, const Pose<S>& pose,
                                  const Vec3<T>& origin, const Spatial<S>& velocity) {
   const Vec3<S> offset = pose.pos - origin.template as<S>();
   const Mat3<S> axes = pose.quat.matrix();
   const Spatial<S> motion{axes.transposeTimes(velocity.angular),
                           axes.transposeTimes(velocity.velocityAt(offset) - m.wind.template as<S>())};
-  const Spatial<S> force =
-      body.ellipsoid ? ellipsoidFluidForce(m, body, motion) : boxFluidForce(m, body.size, motion);
+  Spatial<S> force;
+  if constexpr (std::is_same_v<Body, FluidBody<T>>) {
+    force = body.ellipsoid ? ellipsoidFluidForce(m, body, motion) : boxFluidForce(m, body.size, motion);
+  } else {
+    force = boxFluidForce(m, body.size, motion);
+  }
   return Spatial<S>{axes * force.angular, axes * force.linear}.forceFrom(offset);
 }
 
 /// The derivative of `fluidForce` as the velocity changes by `change`.
-template <class S, class T>
-KG_HD Spatial<S> fluidForceDerivative(const Structure<T>& m, const FluidBody<T>& body, const Pose<S>& pose,
+template <class S, class T, class Body>
+KG_HD Spatial<S> fluidForceDerivative(const Structure<T>& m, const Body& body, const Pose<S>& pose,
                                       const Vec3<T>& origin, const Spatial<S>& velocity,
                                       const Spatial<S>& change) {
   using D = Dual<S>;

@@ -10,8 +10,11 @@
 
 namespace kinegraph {
 
+/// Skipped leaves out M, and the links' part of `force`.
+enum class Inertias { Formed, Skipped };
+
 /// All that does not depend on qacc.
-template <class Team, class T, Variant V>
+template <Inertias I = Inertias::Formed, class Team, class T, Variant V>
 KG_HD void prepareEvaluation(const Team& team, const Evaluation<T, V>& e,
                              LinkPoses links = LinkPoses::Unplaced) {
   const Structure<T>& m = e.m;
@@ -20,12 +23,12 @@ KG_HD void prepareEvaluation(const Team& team, const Evaluation<T, V>& e,
   computeVelocities(team, m, e.k, e.qvel, m.gravity, e.velocities, e.accelerations);
   if (e.hasIslands() && team.lane == 0)
     findIslands(m, e.in.contacts, e.in.contactCount, e.capacity, e.islands, Team::kSerial ? 1 : kWarpSize);
-  computeMassAndBias(team, e);
+  if constexpr (I == Inertias::Formed) computeMassAndBias(team, e);
   placeCoordinates(team, e);
   addCoordinateForces(team, e);
   startConstraints(team, e);
   if constexpr (V == Variant::General) {
-    addTendonInertia(team, e);
+    if constexpr (I == Inertias::Formed) addTendonInertia(team, e);
     startAdhesion(team, e);
   }
 }

@@ -102,7 +102,7 @@ struct NoSlipCone {
         squared += share;
         fall += share * (s[k] / limit[k] / limit[k]);
       }
-      if (!(squared > 1 + 8 * kEpsilon<T>)) break;
+      if (!(squared > 1 + 8 * kEpsilon<Real<T>>)) break;
       lambda += (sqrt(squared) - 1) * squared / fall;
     }
     return lambda;

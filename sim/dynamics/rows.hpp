@@ -255,9 +255,8 @@ class RowEvaluator {
       if constexpr (std::is_same_v<Sink, AdjointSink<T>>) {  // which wants only derivatives
         if (!robot_.moves(m_.bodies[weight.body].link)) continue;
       }
-      const Attachment<T> centre = inertialFrame(m_, robot_.p(), weight.body);
-      const Vec3<T> force = m_.gravity * (-weight.share * robot_.p().mass(weight.body));
-      apply(centre.body, robot_.pose(centre).pos, {{}, force.template as<S>()});
+      const Vec3<S> force = m_.gravity.template as<S>() * (robot_.mass(weight.body) * -weight.share);
+      apply(weight.body, robot_.inertialPose(weight.body).pos, {{}, force});
     }
   }
 

@@ -43,10 +43,9 @@ KG_HD S secantStiffness(const Coordinate<T>& law, const CoordinateParameters<T>&
 
 /// This coordinate's share of its spring's energy.
 template <class S, class T>
-KG_HD S springEnergy(const Coordinate<T>& law, const CoordinateParameters<T>& own, const S& stretch,
-                     const S& size) {
+KG_HD S springEnergy(const Coordinate<T>& law, const S& stiffness, const S& stretch, const S& size) {
   const auto [quadratic, cubic] = law.higherStiffness;
-  return square(stretch) * (own.stiffness / 2 + size * (quadratic / 3 + size * (cubic / 4)));
+  return square(stretch) * (stiffness * T(0.5) + size * (quadratic / 3 + size * (cubic / 4)));
 }
 
 /// D, and its derivative.

@@ -6,6 +6,8 @@
 #include "sim/kinematics/kinematics.hpp"
 #include "sim/math/dual.hpp"
 #include "sim/packed/contact.hpp"
+#include "sim/packed/nudged_parameters.hpp"
+#include "sim/packed/spread.hpp"
 
 namespace kinegraph {
 
@@ -77,6 +79,15 @@ class RobotView : public RobotState<Real<Scalar>> {
     if constexpr (kDirections == 1) return S::moving(value, T(column == column_));
     return value;
   }
+  /// A number in the row of parameters.
+  KG_HD S parameter(const T& number) const {
+    return variable(number, kFirstParameterColumn + placeOf(this->p(), number));
+  }
+  KG_HD S mass(int body) const { return parameter(this->p()[Field::BodyMass][body]); }
+  KG_HD Vec3<S> moments(int body) const {
+    const T* own = this->p()[Field::BodyInertia] + 3 * body;
+    return {parameter(own[0]), parameter(own[1]), parameter(own[2])};
+  }
   /// Of a hinge, a slide or a free joint's translation.
   KG_HD S position(int dof) const { return lift(in.qpos[m.dofs[dof].qposAddress], T(dof == nudged_)); }
   KG_HD S speed(int dof) const { return lift(in.qvel[dof], T(0), T(dof == nudged_)); }
@@ -97,6 +108,19 @@ class RobotView : public RobotState<Real<Scalar>> {
     if (!moves(frame.link) || nudgesRateAlone()) return at.template as<S>();
     const Spatial<T> change = k.axisAt(m, nudged_, at.pos);
     return {lift(at.pos, change.linear), lift(at.quat, Quat<T>{0, change.angular * T(0.5)} * at.quat)};
+  }
+
+  /// Of a body's centre of mass and principal axes.
+  KG_HD Pose<S> inertialPose(int body) const {
+    Pose<S> at = pose(inertialFrame(m, this->p(), body));
+    if constexpr (kDirections == 1) {
+      const int component =
+          column_ - kFirstParameterColumn - placeOf(this->p(), this->p()[Field::BodyIpos][3 * body]);
+      if (component >= 0 && component < 3)
+        at.pos +=
+            (k.poseOf(m.bodies[body]).quat * Vec3<T>::unit(component)).template as<S>() * S::moving(0, 1);
+    }
+    return at;
   }
 
   KG_HD Spatial<S> axis(int dof) const {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "sim/base/limits.hpp"
+#include "sim/base/spelling.hpp"
 #include "sim/packed/precision.hpp"
 #include "sim/rollout/world_runner.hpp"
 #include "sim/urdf/import.hpp"
@@ -23,12 +24,16 @@ void checkFinite(const Numbers& values, size_t world, const char* name) {
                                bad - values.begin(), *bad, kLargestInput));
 }
 
-std::span<const double> emptyOrWhole(const Numbers& values, size_t count, size_t world, const char* name) {
-  if (!values.empty() && values.size() != count)
+std::span<const double> whole(const Numbers& values, size_t count, size_t world, const char* name) {
+  if (values.size() != count)
     throw InputError(
         fmt::format("world {}: {} has {} numbers; expected {}", world, name, values.size(), count));
   checkFinite(values, world, name);
   return values;
+}
+
+std::span<const double> emptyOrWhole(const Numbers& values, size_t count, size_t world, const char* name) {
+  return values.empty() ? std::span<const double>{} : whole(values, count, world, name);
 }
 
 std::span<const double> wholeRows(const Numbers& slopes, size_t width, size_t mostRows, size_t world,
@@ -43,6 +48,13 @@ std::span<const double> wholeRows(const Numbers& slopes, size_t width, size_t mo
   return slopes;
 }
 
+Field fieldNamed(const std::string& name, const std::string& subject) {
+  const auto* found = std::ranges::find(kFieldNames, name);
+  if (found != kFieldNames.end()) return static_cast<Field>(found - kFieldNames.begin());
+  throw InputError(fmt::format("{}'{}' is no field of the parameters{}", subject, name,
+                               didYouMean(name, {kFieldNames.begin(), kFieldNames.end()})));
+}
+
 Model modelIn(const std::string& file, bool floating) {
   ModelFiles files;
   return importModel(file, files, {.floating = floating}).model;
@@ -54,6 +66,8 @@ struct Robot::Impl {
   Impl(const std::string& file, bool floating, const Execution& chosen)
       : model(modelIn(file, floating)), execution(chosen) {
     if (execution.precision == Precision::F32) widenFor(whyTooStiffForF32(model));
+    for (int i = 0; i < kFieldCount; ++i)
+      fields[static_cast<Field>(i)] = fieldOf(model, static_cast<Field>(i));
     if (!runner) runner.emplace(model, execution);
   }
 
@@ -68,7 +82,9 @@ struct Robot::Impl {
   Model model;
   Execution execution;
   std::optional<WorldRunner> runner;
-  size_t latestWorlds = 0;  // of the rollout whose tape there is
+  PerField<Numbers> fields;
+  size_t latestWorlds = 0;              // of the rollout whose tape there is
+  std::vector<Variation> latestFields;  // by world
   int latestSteps = 0;
 };
 
@@ -91,6 +107,7 @@ int Robot::na() const { return impl_->model.na; }
 int Robot::nu() const { return impl_->model.nu(); }
 double Robot::timestep() const { return impl_->model.options.timestep; }
 const Numbers& Robot::qpos0() const { return impl_->model.qpos0; }
+Numbers Robot::param(const std::string& field) const { return impl_->fields[fieldNamed(field, "")]; }
 const std::vector<std::string>& Robot::warnings() const { return impl_->model.warnings; }
 std::string Robot::device() const { return DeviceInfo{impl_->execution.device}.flag(); }
 
@@ -102,11 +119,17 @@ std::vector<Trajectory> Robot::rollout(const std::vector<World>& worlds, int ste
   const int count = static_cast<int>(worlds.size());
   std::vector<WorldStart> starts(count);
   std::vector<std::optional<std::string>> tooFar(count);
+  std::vector<Variation> given(count);
   impl_->runner->threads().forEach(count, [&](int i, int /*thread*/) {
     const World& world = worlds[i];
     starts[i] = {emptyOrWhole(world.qpos.empty() ? qpos0() : world.qpos, nq(), i, "qpos"),
                  emptyOrWhole(world.qvel, nv(), i, "qvel"), emptyOrWhole(world.act, na(), i, "act"),
                  emptyOrWhole(world.ctrl, static_cast<size_t>(steps) * nu(), i, "ctrl")};
+    for (const auto& [name, values] : world.params) {
+      const Field field = fieldNamed(name, fmt::format("world {}: ", i));
+      starts[i].fields[field] = whole(values, impl_->fields[field].size(), i, name.c_str());
+      given[i].add(field);
+    }
     if (impl_->execution.precision == Precision::F32)
       tooFar[i] = whyTooFarForF32(impl_->model, starts[i].qpos);
   });
@@ -116,6 +139,7 @@ std::vector<Trajectory> Robot::rollout(const std::vector<World>& worlds, int ste
   }
   std::vector<WorldResult> results = impl_->runner->simulate(starts, steps);
   impl_->latestWorlds = worlds.size();
+  impl_->latestFields = std::move(given);
   impl_->latestSteps = steps;
   std::vector<Trajectory> trajectories;
   trajectories.reserve(worlds.size());
@@ -143,9 +167,15 @@ std::vector<WorldGradient> Robot::backward(const std::vector<LossSlopes>& slopes
   impl_->runner->differentiate(weights, results);
   std::vector<WorldGradient> gradients;
   gradients.reserve(results.size());
-  for (WorldResult& result : results)
+  for (WorldResult& result : results) {
+    const Variation given = impl_->latestFields[gradients.size()];
     gradients.push_back({std::move(result.byQpos), std::move(result.byQvel), std::move(result.byAct),
                          std::move(result.byCtrl)});
+    for (int i = 0; i < kFieldCount; ++i) {
+      const auto field = static_cast<Field>(i);
+      if (given.has(field)) gradients.back().params[kFieldNames[i]] = std::move(result.byFields[field]);
+    }
+  }
   return gradients;
 }
 

@@ -69,6 +69,7 @@ struct Dual {
   KG_HD Dual& operator*=(const Dual& b) { return *this = *this * b; }
   KG_HD Dual& operator/=(const Dual& b) { return *this = *this / b; }
 
+  KG_HD friend bool operator==(const Dual& a, const Dual& b) { return a.value == b.value; }
   KG_HD friend bool operator<(const Dual& a, const Dual& b) { return a.value < b.value; }
   KG_HD friend bool operator>(const Dual& a, const Dual& b) { return a.value > b.value; }
   KG_HD friend bool operator<=(const Dual& a, const Dual& b) { return a.value <= b.value; }

@@ -50,6 +50,8 @@ constexpr T kEpsilon = std::numeric_limits<T>::epsilon();
 template <class T>
 constexpr T kInfinity = std::numeric_limits<T>::infinity();
 template <class T>
+constexpr T kNotANumber = std::numeric_limits<T>::quiet_NaN();
+template <class T>
 constexpr T kPi = T(3.14159265358979323846);
 
 /// The number without its derivatives.

@@ -40,6 +40,22 @@ std::vector<double> fieldOf(const Model& model, Field field) {
   return values;
 }
 
+FieldOwner ownerOf(const Model& model, Field field, int index) {
+  const auto evenly = [&](const char* kind, const auto& elements) {
+    const int width = rowWidth(field), id = index / width;
+    return FieldOwner{kind, &elements[id], id, {id * width, (id + 1) * width}};
+  };
+  if (field <= Field::BodyInertia) return evenly("body", model.bodies);
+  if (field == Field::JntStiffness) return evenly("joint", model.joints);
+  if (field == Field::GeomFriction) return evenly("geom", model.geoms);
+  if (field >= Field::ActuatorGainprm) return evenly("actuator", model.actuators);
+  const auto joint = std::ranges::upper_bound(model.joints, index, {}, &Joint::dofAddress) - 1;
+  return {"joint",
+          &*joint,
+          static_cast<int>(joint - model.joints.begin()),
+          {joint->dofAddress, joint->dofAddress + dofCount(joint->type)}};
+}
+
 ParameterLayout layOutParameters(const Model& model) {
   ParameterLayout layout{};
   for (int i = 0; i < kFieldCount; ++i)

@@ -61,8 +61,9 @@ template <class T>
 bool pyramidsMayGive(const PackedModel<T>& packed) {
   return std::ranges::any_of(packed.pairLaws, [&](const PairLaw<T>& pair) {
     const ContactLaw<T> law{packed.view, pair, packed.parameters()};
-    const bool varies =
-        pair.condim > 3 ? packed.varied.any() : packed.varied.has(Field::GeomFriction) && !pair.ownFriction;
+    const bool varies = pair.condim > 3 ? packed.varied.any()
+                                        : packed.varied.has(Field::GeomFriction) && !packed.varied.gripping &&
+                                              !pair.ownFriction;
     return law.isPyramid() && (varies || law.give().any);
   });
 }

@@ -110,6 +110,15 @@ PackedModel<T> packModel(const Model& model, Contacts contacts, Variation varied
 /// A field as the model has it.
 std::vector<double> fieldOf(const Model& model, Field field);
 
+/// The element that one number of a field belongs to.
+struct FieldOwner {
+  const char* kind;  // "body", "joint", "geom" or "actuator"
+  const Element* element;
+  int id;
+  IndexRange numbers;  // all of its own in the field
+};
+FieldOwner ownerOf(const Model& model, Field field, int index);
+
 /// The places of all that the model's counts fix. It comes first.
 ParameterLayout layOutParameters(const Model& model);
 

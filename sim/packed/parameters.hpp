@@ -29,6 +29,15 @@ constexpr std::array kFieldNames{"body_mass",        "body_ipos",        "body_i
 constexpr int kFieldCount = kFieldNames.size();
 constexpr int kActuatorParams = 10;
 
+/// Of its array in mjModel.
+constexpr int rowWidth(Field field) {
+  if (field >= Field::ActuatorGainprm) return kActuatorParams;
+  return field == Field::BodyIpos || field == Field::BodyInertia || field == Field::GeomFriction ? 3 : 1;
+}
+
+/// Whether its numbers may be negative.
+KG_HD bool isSigned(Field field) { return field == Field::BodyIpos || field >= Field::ActuatorGainprm; }
+
 /// The fields in which worlds may differ from their model. They are named up front, since values choose
 /// structure: with no friction loss a dof has no constraint, and with no damping Euler has no implicit solve.
 class Variation {
@@ -38,8 +47,13 @@ class Variation {
     for (const Field field : fields) add(field);
   }
   constexpr void add(Field field) { bits_ |= 1U << static_cast<int>(field); }
-  constexpr bool has(Field field) const { return (bits_ >> static_cast<int>(field) & 1U) != 0; }
+  KG_HD constexpr bool has(Field field) const { return (bits_ >> static_cast<int>(field) & 1U) != 0; }
   constexpr bool any() const { return bits_ != 0; }
+  KG_HD bool hasBodies() const {
+    return has(Field::BodyMass) || has(Field::BodyIpos) || has(Field::BodyInertia);
+  }
+  /// Whether the mass matrix varies, and with it the inverse weights and acc0.
+  KG_HD bool changesWeights() const { return hasBodies() || has(Field::DofArmature); }
   bool operator==(const Variation&) const = default;
 
   /// A promise that no world's friction is so low that a pyramid must give (contact_law.hpp), which spares
@@ -71,8 +85,14 @@ struct ParameterRow {
   template <class Item>
   using Like = std::conditional_t<std::is_const_v<N>, const Item, Item>;
 
+  using Lifted = T;
+
   const ParameterLayout& at;
   N* numbers;
+
+  // A law that reads its numbers through `lift` has its derivatives by them: see nudged_parameters.hpp.
+  KG_HD static ParameterRow along(const ParameterRow& p, int /*column*/) { return p; }
+  KG_HD T lift(const T& number) const { return number; }
 
   KG_HD N* operator[](Field field) const { return numbers + at.fields[static_cast<int>(field)]; }
   KG_HD T mass(int body) const { return (*this)[Field::BodyMass][body]; }

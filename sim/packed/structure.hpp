@@ -223,6 +223,17 @@ struct PackedActuator {
   bool bristlesMove;  // a DC motor's do even if its group is off
 };
 
+// How many of the first numbers of gainprm, and of biasprm, an actuator's law reads.
+KG_HD int numbersReadBy(ActuatorGain gain) {
+  return gain == ActuatorGain::Fixed || gain == ActuatorGain::Pid ? 1
+         : gain == ActuatorGain::Affine                           ? 3
+                                                                  : kActuatorParams;
+}
+KG_HD int numbersReadBy(ActuatorGain gain, ActuatorBias bias) {
+  if (gain == ActuatorGain::DcMotor || bias == ActuatorBias::Muscle) return kActuatorParams;
+  return gain == ActuatorGain::Pid || bias == ActuatorBias::Affine ? 3 : 0;
+}
+
 /// A weighted sum of a state row's memory.
 template <class T>
 struct DelayTaps {

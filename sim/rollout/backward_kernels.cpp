@@ -18,13 +18,12 @@ KG_HD void BackwardKernel<T, V>::operator()(const Team& team, int item, std::byt
   const int begin = seeds.range.begin - (seeds.range.begin > 0 ? driven.idle : 0);
   const int end = seeds.range.end - driven.columnsDropped();
   for (int seed = begin + item % seeds.teams; seed < end; seed += seeds.teams) {
-    const int offset = seed * slot.m.gradientSize();
-    const int next = seeds.unit ? -(V == Variant::General ? driven.column(seed) : seed) : offset;
-    const StepGradients<T> gradients{seeds.own(0, world) + offset, seeds.inner(0, world) + offset,
-                                     seeds.inner.stepStride, seeds.next(0, world) + next};
+    const StepGradients<T> gradients =
+        seeds.gradients(slot.m, world, seed, V == Variant::General ? driven.column(seed) : seed);
     const T* byQacc = seeds.byQacc(0, world);
     pass.run(team, rows, gradients, slot.evaluation(),
-             byQacc == nullptr ? nullptr : byQacc + seed * pass.e.solves() * slot.m.nv);
+             byQacc == nullptr ? nullptr : byQacc + seed * pass.e.solves() * slot.m.nv,
+             seeds.probesOf(slot.m, world, seed));
   }
 }
 

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "sim/rollout/kernels.hpp"
+#include "sim/rollout/transfers.hpp"
 
 namespace kinegraph {
 namespace {
@@ -70,14 +71,23 @@ RunTiming measure(Pipeline& pipeline, const PipelineSettings& settings, bool swe
   return {median(totals), median(launches)};
 }
 
+/// The worlds keep the model's values, so its own friction is all that may need to give.
+Variation everyField() {
+  Variation varied;
+  for (int i = 0; i < kFieldCount; ++i) varied.add(static_cast<Field>(i));
+  varied.gripping = true;
+  return varied;
+}
+
 template <class T>
 class Benchmark {
  public:
   Benchmark(Device& device, const Model& model, const Workload& workload, const std::vector<T>& starts,
             int capacity, const PipelineSettings& settings)
       : settings_(settings),
-        simulator_(device, model, capacity),
-        rollout_(simulator_, workload.worlds, workload.horizon, Tape::On),
+        simulator_(device, model, capacity, workload.parameters ? everyField() : Variation{}),
+        fields_(simulator_, model, workload.worlds),
+        rollout_(simulator_, workload.worlds, workload.horizon, Tape::On, {.parameters = fields_.rows()}),
         gradient_(rollout_) {
     std::mt19937_64 random(workload.seed);
     drawControls(model, rollout_, random);
@@ -85,13 +95,23 @@ class Benchmark {
     for (size_t i = 0; i < states.size(); ++i) states[i] = starts[i % starts.size()];
     device.copy(rollout_.states().data, states.data(), states.size() * sizeof(T));
 
+    for (int world = 0; world < workload.worlds; ++world) fields_.put({}, world);
+    fields_.upload();
+
     LaunchList list;
+    fields_.enqueueDerive(list);
     rollout_.enqueueForward(list);
     forward_ = device.prepare(list, settings);
     list.add(EffortKernel<T>{simulator_.model(), rollout_.states(), rollout_.controls(), gradient_.rows(),
                              workload.horizon},
              {.items = workload.worlds, .lanes = kWarpSize, .chained = true});
-    gradient_.enqueueBackward(list);
+    if (workload.parameters) {
+      byFields_.emplace(gradient_).enqueueClear(list);
+      byFields_->enqueueBackward(list);
+      fields_.enqueueStore(list, *byFields_);
+    } else {
+      gradient_.enqueueBackward(list);
+    }
     whole_ = device.prepare(list, settings);
   }
 
@@ -137,8 +157,10 @@ class Benchmark {
   PipelineSettings settings_;
   LaunchMode mode_ = LaunchMode::Eager;
   Simulator<T> simulator_;
+  FieldTransfer<T> fields_;
   Rollout<T> rollout_;
   Gradient<T> gradient_;
+  std::optional<ParameterGradient<T>> byFields_;
   std::unique_ptr<Pipeline> forward_, whole_;
 };
 

@@ -12,7 +12,8 @@ namespace kinegraph {
 struct Workload {
   int worlds = 0, horizon = 0;
   std::uint64_t seed = 0;
-  bool sweep = false;  // of block sizes, even if an earlier one is remembered
+  bool sweep = false;       // of block sizes, even if an earlier one is remembered
+  bool parameters = false;  // each world has all ten fields of its own, and the gradient is by them too
 };
 
 /// Medians, in milliseconds, of one launch mode.

@@ -1,7 +1,7 @@
 // The simulator's kernels, one team a world. Their bodies are in the files named after them.
 #pragma once
 
-#include "sim/dynamics/evaluation.hpp"
+#include "sim/dynamics/integrator_adjoints.hpp"
 #include "sim/packed/shape_assets.hpp"
 #include "sim/rollout/simulator.hpp"
 
@@ -111,6 +111,12 @@ struct ContactJacobianKernel {
   KG_HD void operator()(const Team& team, int world, std::byte* workspace) const;
 };
 
+/// Of what a backward pass leaves for a ParameterPass, for one seed.
+template <class T>
+KG_HD int probeSize(const Structure<T>& m) {
+  return (m.noSlip ? 3 : 2) * m.nv;
+}
+
 /// Gradient rows to take back through a step. A world has one row a seed in each series, one after another.
 template <class T>
 struct Seeds {
@@ -123,6 +129,17 @@ struct Seeds {
   /// whole columns.
   bool unit = false;
   DrivenTable driven;
+  /// Null, or room for the pass by the parameters, and the rows of adjoints that it adds to.
+  Series<T> probes, byParameters;
+
+  KG_HD StepGradients<T> gradients(const Structure<T>& m, int world, int seed, int column) const {
+    const int offset = seed * m.gradientSize();
+    return {own(0, world) + offset, inner(0, world) + offset, inner.stepStride,
+            next(0, world) + (unit ? -column : offset)};
+  }
+  KG_HD T* probesOf(const Structure<T>& m, int world, int seed) const {
+    return probes.data == nullptr ? nullptr : probes(0, world) + seed * probeSize(m);
+  }
 };
 
 template <class T>
@@ -136,7 +153,12 @@ SlotAddress<T> slotOf(const Rollout<T>& rollout, int index) {
           index};
 }
 
-// The two launches that take seeds back through one slot of a tape.
+/// Takes seeds back through one step of a tape.
+template <class T>
+void enqueueStepBackward(LaunchList& list, const Rollout<T>& rollout, int step,
+                         ContactJacobian<T>* contactJacobians, const Seeds<T>& seeds, bool chained);
+
+// The two parts of that, for one slot.
 template <class T>
 void enqueueContactJacobians(LaunchList& list, const Rollout<T>& rollout, int index,
                              ContactJacobian<T>* contactJacobians, bool chained);

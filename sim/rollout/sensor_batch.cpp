@@ -1,5 +1,6 @@
 #include "sim/rollout/sensor_batch.hpp"
 
+#include "sim/rollout/parameter_kernels.hpp"
 #include "sim/rollout/sensor_kernels.hpp"
 #include "sim/sense/sensor_history.hpp"
 
@@ -61,23 +62,29 @@ ContactUse SensorBatch<T>::contactUse() const {
 }
 
 template <class T>
-void SensorBatch<T>::enqueueGradient(LaunchList& list, const Series<T>& weights, const Series<T>& rows) {
-  enqueueDerivatives(list, weights, rows, ofGradient_);
+void SensorBatch<T>::enqueueGradient(LaunchList& list, const Series<T>& weights, const Series<T>& rows,
+                                     const Series<T>& sums) {
+  if (sums.data == nullptr) return enqueueDerivatives(list, weights, rows, {}, ofGradient_);
+  if (!byParameters_) byParameters_.emplace(set_->simulator().device(), instants_, worlds_, sums.width);
+  list.add(ClearRowsKernel<T>{byParameters_->view()}, {.items = points_.worlds(), .lanes = kWarpSize});
+  enqueueDerivatives(list, weights, rows, byParameters_->view(), ofGradient_);
+  list.add(SumStepsKernel<T>{byParameters_->view(), sums, instants_}, {.items = worlds_, .lanes = kWarpSize});
 }
 
 template <class T>
-Series<T> SensorBatch<T>::enqueueJacobians(LaunchList& list) {
+Series<T> SensorBatch<T>::enqueueJacobians(LaunchList& list, const Series<T>& byParameters) {
   const Simulator<T>& simulator = set_->simulator();
   if (!jacobians_)
     jacobians_.emplace(simulator.device(), instants_, worlds_,
                        set_->view().width * simulator.model().gradientSize());
   list.add(ClearRowsKernel<T>{jacobians_->view()}, {.items = points_.worlds(), .lanes = kWarpSize});
-  enqueueDerivatives(list, {}, jacobians_->view(), ofJacobians_);
+  enqueueDerivatives(list, {}, jacobians_->view(), byParameters, ofJacobians_);
   return jacobians_->view();
 }
 
 template <class T>
 void SensorBatch<T>::enqueueDerivatives(LaunchList& list, const Series<T>& weights, const Series<T>& rows,
+                                        const Series<T>& byParameters,
                                         std::optional<Derivatives>& room) const {
   const Simulator<T>& simulator = set_->simulator();
   const Structure<T>& m = simulator.model();
@@ -85,7 +92,9 @@ void SensorBatch<T>::enqueueDerivatives(LaunchList& list, const Series<T>& weigh
                         .sensors = set_->view(),
                         .worlds = worlds_,
                         .weights = weights,
-                        .rows = rows};
+                        .rows = rows,
+                        .byParameters = byParameters,
+                        .varied = simulator.varied()};
   if (!solves()) return list.add(kernel, shape());
 
   Device& device = simulator.device();
@@ -96,14 +105,21 @@ void SensorBatch<T>::enqueueDerivatives(LaunchList& list, const Series<T>& weigh
             Buffer<ContactJacobian<T>>(device,
                                        static_cast<size_t>(points_.worlds()) * simulator.contactCapacity())};
   }
+  const bool byFields = byParameters.data != nullptr;
+  if (byFields && !room->probes) room->probes.emplace(device, instants_, worlds_, seeds * probeSize(m));
   kernel.contactJacobians = room->contactJacobians.data();
   kernel.byQacc = room->byQacc.view();
   enqueueContactJacobians(list, points_, 0, room->contactJacobians.data(), false);
   list.add(kernel, shape());
-  enqueueSlotBackward<T>(
-      list, points_, 0, kernel.contactJacobians,
-      {.own = rows, .next = {room->zeros.data()}, .range = {0, seeds}, .teams = 1, .byQacc = kernel.byQacc},
-      false);
+  enqueueSlotBackward<T>(list, points_, 0, kernel.contactJacobians,
+                         {.own = rows,
+                          .next = {room->zeros.data()},
+                          .range = {0, seeds},
+                          .teams = 1,
+                          .byQacc = kernel.byQacc,
+                          .probes = byFields ? room->probes->view() : Series<T>{},
+                          .byParameters = byParameters},
+                         false);
 }
 
 std::vector<double> senseMotion(const Model& model, const std::vector<double>& states,

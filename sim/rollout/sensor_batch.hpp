@@ -44,26 +44,27 @@ class SensorBatch {
   /// ParameterGradient if they are given.
   void enqueueGradient(LaunchList& list, const Series<T>& weights, const Series<T>& rows,
                        const Series<T>& sums = {});
-  /// Gives a gradient row for each number.
-  Series<T> enqueueJacobians(LaunchList& list);
+  /// Gives a gradient row for each number. It adds a row of adjoints for each to `byParameters`, if given.
+  Series<T> enqueueJacobians(LaunchList& list, const Series<T>& byParameters = {});
 
  private:
   struct Derivatives {
     SeriesBuffer<T> byQacc;
     Buffer<T> zeros;  // as the next step's rows
     Buffer<ContactJacobian<T>> contactJacobians;
+    std::optional<SeriesBuffer<T>> probes;
   };
 
   bool solves() const { return set_->view().need == SensorNeed::Solution; }
   LaunchShape shape() const;
   void enqueueDerivatives(LaunchList& list, const Series<T>& weights, const Series<T>& rows,
-                          std::optional<Derivatives>& room) const;
+                          const Series<T>& byParameters, std::optional<Derivatives>& room) const;
 
   const SensorSet<T>* set_;
   int instants_, worlds_, stride_;
   Rollout<T> points_;
   SeriesBuffer<T> values_;
-  std::optional<SeriesBuffer<T>> jacobians_;
+  std::optional<SeriesBuffer<T>> jacobians_, byParameters_;
   std::optional<Derivatives> ofGradient_, ofJacobians_;
 };
 

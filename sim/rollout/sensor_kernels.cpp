@@ -3,6 +3,7 @@
 #include "sim/device/define_kernel.hpp"
 #include "sim/dynamics/forward.hpp"
 #include "sim/kinematics/steering.hpp"
+#include "sim/sense/parameter_readers.hpp"
 #include "sim/sense/sensors.hpp"
 
 namespace kinegraph {
@@ -38,8 +39,15 @@ KG_HD void SenseKernel<T>::operator()(const Team& team, int point, std::byte* wo
   const int qaccColumns = solved ? e.solves() * m.nv : 0, instant = point / worlds;
   const ContactJacobian<T>* jacobians =
       contactJacobians == nullptr ? nullptr : contactJacobians + static_cast<size_t>(point) * slot.capacity();
-  for (const int item : team.share(forValues ? sensors.count : m.gradientSize() + qaccColumns)) {
-    const ForceView<T> robot(e, work.ofQacc, jacobians, forValues ? kNone : item);
+  const int firstParameter = m.gradientSize() + qaccColumns;
+  const int parameterColumns = byParameters.data == nullptr ? 0 : m.layout.size;
+  for (const int item : team.share(forValues ? sensors.count : firstParameter + parameterColumns)) {
+    const int place = forValues ? kNone : item - firstParameter;
+    const ForceView<T> robot(e, work.ofQacc, jacobians,
+                             forValues   ? kNone
+                             : place < 0 ? item
+                                         : kFirstParameterColumn + place);
+    const ParameterReaders<T> readers(m, varied, place);
     const SensorNeed least = forValues || m.axisOfColumn(item) != kNone ? SensorNeed::State
                              : item < m.gradientSize()                  ? SensorNeed::Controls
                                                                         : SensorNeed::Solution;
@@ -47,12 +55,15 @@ KG_HD void SenseKernel<T>::operator()(const Team& team, int point, std::byte* wo
       const PackedSensor<T>& sensor = sensors.sensors[index];
       const int first = sensor.columns.begin;
       SensorWriter<T> out{.values = forValues ? values(0, point) + first : nullptr};
-      bool counts = sensor.need >= least;
+      bool counts = place < 0 ? sensor.need >= least : readers.include(sensor);
+      if (!counts) continue;
       if (!forValues) {
         const bool ofQacc = item >= m.gradientSize();
-        out.stride = summed ? 0 : ofQacc ? qaccColumns : m.gradientSize();
-        out.derivatives = (ofQacc ? byQacc(0, point) + (item - m.gradientSize()) : rows(0, point) + item) +
-                          first * out.stride;
+        out.stride = summed ? 0 : place >= 0 ? parameterColumns : ofQacc ? qaccColumns : m.gradientSize();
+        out.derivatives = place >= 0 ? byParameters(0, point) + place
+                          : ofQacc   ? byQacc(0, point) + (item - m.gradientSize())
+                                     : rows(0, point) + item;
+        out.derivatives += first * out.stride;
       }
       if (summed) {
         out.weights = weights(0, point) + first;

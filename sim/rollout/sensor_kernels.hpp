@@ -48,6 +48,8 @@ struct SenseKernel {
   const ContactJacobian<T>* contactJacobians;
   Series<T> weights;  // with them there is one seed, their sum; else one for each number
   Series<T> rows, byQacc;
+  Series<T> byParameters;  // a row of adjoints a seed, which it adds to; may be null
+  Variation varied;
 
   template <class Team>
   KG_HD void operator()(const Team& team, int point, std::byte* workspace) const;

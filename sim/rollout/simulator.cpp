@@ -4,8 +4,9 @@
 
 #include "sim/collide/collide_world.hpp"
 #include "sim/dynamics/backward.hpp"
+#include "sim/dynamics/parameter_adjoints.hpp"
 #include "sim/rollout/inspections.hpp"
-#include "sim/rollout/kernels.hpp"
+#include "sim/rollout/parameter_kernels.hpp"
 
 namespace kinegraph {
 namespace {
@@ -38,19 +39,6 @@ bool addKernel(LaunchList& list, const Simulator<T>& simulator, bool general, co
   return false;
 }
 
-/// Takes the seeds back through one step.
-template <class T>
-void enqueueStepBackward(LaunchList& list, const Rollout<T>& rollout, int step,
-                         ContactJacobian<T>* contactJacobians, const Seeds<T>& seeds, bool chained) {
-  const Structure<T>& m = rollout.simulator().model();
-  for (int index = (step + 1) * m.evaluations() - 1; index >= step * m.evaluations(); --index) {
-    enqueueContactJacobians(list, rollout, index, contactJacobians, chained);
-    enqueueSlotBackward<T>(list, rollout, index, contactJacobians, seeds,
-                           m.pairCount > 0 ? seeds.teams == 1 : chained);
-    chained = seeds.teams == 1;
-  }
-}
-
 /// Row i of the identity starts i places before the 1.
 template <class T>
 std::vector<T> unitRows(const Structure<T>& m) {
@@ -66,6 +54,18 @@ int drivenCapacityOf(const Structure<T>& m, int asked) {
 }
 
 }  // namespace
+
+template <class T>
+void enqueueStepBackward(LaunchList& list, const Rollout<T>& rollout, int step,
+                         ContactJacobian<T>* contactJacobians, const Seeds<T>& seeds, bool chained) {
+  const Structure<T>& m = rollout.simulator().model();
+  for (int index = (step + 1) * m.evaluations() - 1; index >= step * m.evaluations(); --index) {
+    enqueueContactJacobians(list, rollout, index, contactJacobians, chained);
+    enqueueSlotBackward<T>(list, rollout, index, contactJacobians, seeds,
+                           m.pairCount > 0 ? seeds.teams == 1 : chained);
+    chained = seeds.teams == 1;
+  }
+}
 
 template <class T>
 void enqueueContactJacobians(LaunchList& list, const Rollout<T>& rollout, int index,
@@ -89,6 +89,11 @@ void enqueueSlotBackward(LaunchList& list, const Rollout<T>& rollout, int index,
       {.items = rollout.worlds() * seeds.teams, .chained = chained},
       rollout.inspected(slot[0].step()).gradients(seeds.own.data, seeds.own.width), slot, contactJacobians,
       seeds);
+  if (seeds.byParameters.data == nullptr) return;
+  addKernel<ParameterKernel, ParameterPass>(list, simulator, slot.m.generalDynamics,
+                                            simulator.contactCapacity(),
+                                            {.items = rollout.worlds() * seeds.teams, .chained = true},
+                                            {slot[0].step()}, slot, seeds, simulator.varied());
 }
 
 template <class T>
@@ -222,13 +227,16 @@ typename Gradient<T>::Arrays Gradient<T>::layOut(BlockLayout& block, const Rollo
 }
 
 template <class T>
-void Gradient<T>::enqueueSteps(LaunchList& list, int first, int count) const {
+void Gradient<T>::enqueueSteps(LaunchList& list, int first, int count, const Series<T>& probes,
+                               const Series<T>& byParameters) const {
   for (int step = first + count - 1; step >= first; --step) {
     const Seeds<T> seeds{.own = rows().fromStep(step),
                          .next = rows().fromStep(step + 1),
                          .inner = arrays_.stageRows,
                          .range = {0, 1},
-                         .teams = 1};
+                         .teams = 1,
+                         .probes = probes,
+                         .byParameters = byParameters};
     enqueueStepBackward(list, *rollout_, step, arrays_.contactJacobians, seeds, step + 1 < first + count);
   }
 }
@@ -297,6 +305,10 @@ template void enqueueSlotBackward(LaunchList&, const Rollout<float>&, int, const
 template void enqueueContactJacobians(LaunchList&, const Rollout<double>&, int, ContactJacobian<double>*,
                                       bool);
 template void enqueueSlotBackward(LaunchList&, const Rollout<double>&, int, const ContactJacobian<double>*,
+                                  const Seeds<double>&, bool);
+template void enqueueStepBackward(LaunchList&, const Rollout<float>&, int, ContactJacobian<float>*,
+                                  const Seeds<float>&, bool);
+template void enqueueStepBackward(LaunchList&, const Rollout<double>&, int, ContactJacobian<double>*,
                                   const Seeds<double>&, bool);
 template class Simulator<float>;
 template class Simulator<double>;

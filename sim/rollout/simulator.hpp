@@ -145,8 +145,10 @@ class Gradient {
   /// derivatives of its cost by that step's state and control. The pass turns them into total derivatives.
   Series<T> rows() const { return arrays_.rows; }
 
-  /// Back through some steps, the last first. Chained by world, but for its first launch.
-  void enqueueSteps(LaunchList& list, int first, int count) const;
+  /// Back through some steps, the last first. Chained by world, but for its first launch. The two series are
+  /// for a ParameterGradient.
+  void enqueueSteps(LaunchList& list, int first, int count, const Series<T>& probes = {},
+                    const Series<T>& byParameters = {}) const;
   void enqueueBackward(LaunchList& list) const { enqueueSteps(list, 0, rollout_->steps()); }
 
  private:

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "sim/rollout/world_parameters.hpp"
+#include "sim/rollout/parameter_gradient.hpp"
 #include "sim/rollout/world_runner.hpp"
 
 namespace kinegraph {
@@ -48,7 +48,8 @@ std::vector<double> getWorld(const WorldArray<T>& array, int world) {
   return {array(world), array(world + 1)};
 }
 
-/// The fields that a simulator varies, on their way from the host into rows of parameters.
+/// The fields that a simulator varies, on their way from the host into rows of parameters, and the gradients
+/// by them on their way back.
 template <class T>
 class FieldTransfer {
  public:
@@ -57,7 +58,8 @@ class FieldTransfer {
       const auto field = static_cast<Field>(i);
       if (!simulator.varied().has(field)) continue;
       const std::vector<double> own = fieldOf(model, field);
-      parts_.push_back({field, own, {simulator.device(), worlds * own.size()}});
+      parts_.push_back(
+          {field, own, {simulator.device(), worlds * own.size()}, {simulator.device(), worlds * own.size()}});
     }
     if (!parts_.empty()) parameters_.emplace(simulator, worlds);
   }
@@ -82,12 +84,33 @@ class FieldTransfer {
       given.push_back({part.field, part.buffer.onDevice(), static_cast<int>(part.own.size())});
     if (parameters_) parameters_->enqueueDerive(list, given);
   }
+  /// After a run; it waits.
+  std::vector<ParameterFault> faults() const {
+    return parameters_ ? parameters_->faults().download() : std::vector<ParameterFault>{};
+  }
+
+  void enqueueStore(LaunchList& list, const ParameterGradient<T>& gradient) const {
+    std::vector<typename ParameterGradient<T>::Output> outputs;
+    outputs.reserve(parts_.size());
+    for (const Part& part : parts_)
+      outputs.push_back({part.field, part.gradient.onDevice(), static_cast<int>(part.own.size())});
+    gradient.enqueueStore(list, outputs);
+  }
+  void download() const {
+    for (const Part& part : parts_) part.gradient.download();
+  }
+  void get(int world, WorldResult& result) const {
+    for (const Part& part : parts_) {
+      const T* row = part.gradient.onHost() + world * part.own.size();
+      result.byFields[part.field].assign(row, row + part.own.size());
+    }
+  }
 
  private:
   struct Part {
     Field field;
     std::vector<double> own;
-    MirroredBuffer<T> buffer;
+    MirroredBuffer<T> buffer, gradient;
   };
 
   std::vector<Part> parts_;

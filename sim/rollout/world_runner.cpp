@@ -17,6 +17,7 @@ class WorldRunner::Batch {
 
   /// Leaves `results` alone if contacts overflow.
   virtual ContactUse simulate(const std::vector<WorldStart>& starts, std::vector<WorldResult>& results) = 0;
+  virtual std::vector<ParameterFault> faults() const = 0;
   virtual void listContacts(std::vector<WorldResult>& results) const = 0;
   virtual void sense(std::vector<WorldResult>& results) = 0;
   virtual void differentiate(const std::vector<StateWeights>& weights, std::vector<WorldResult>& results) = 0;
@@ -82,6 +83,8 @@ class BatchOf final : public WorldRunner::Batch {
     return use;
   }
 
+  std::vector<ParameterFault> faults() const override { return fields_.faults(); }
+
   void listContacts(std::vector<WorldResult>& results) const override {
     if (m_.pairCount == 0) return;
     const ContactTape<T> tape = rollout_.contacts();
@@ -128,11 +131,13 @@ class BatchOf final : public WorldRunner::Batch {
     if (senses) sensorWeights_->upload();
     backward_->run();
     byStart_->download();
+    fields_.download();
     threads_.forEach(worlds_, [&](int world, int /*thread*/) {
       results[world].byQpos = getWorld(byStart_->host.qpos, world);
       results[world].byQvel = getWorld(byStart_->host.qvel, world);
       results[world].byAct = getWorld(byStart_->host.act, world);
       results[world].byCtrl = getWorld(byStart_->host.ctrl, world);
+      fields_.get(world, results[world]);
     });
   }
 
@@ -205,18 +210,26 @@ class BatchOf final : public WorldRunner::Batch {
     if (backward_ && seedRows == seedRows_ && senses == sensorWeights_.has_value()) return;
     backward_.reset();
     if (!gradient_) gradient_.emplace(rollout_);
+    if (!byFields_ && simulator_.varied().any()) byFields_.emplace(*gradient_);
     if (!byStart_) byStart_.emplace(device_, worlds_, shapes(m_.nv, {1, 1, 1}, steps_));
     seeds_.emplace(device_, worlds_, shapes(m_.nq, seedRows, 0));
     seedRows_ = seedRows;
     LaunchList list;
     enqueueSeed(list, seeds_->device, steps_, *gradient_);
+    if (byFields_) byFields_->enqueueClear(list);
     sensorWeights_.reset();
     if (senses) {
       enqueueSensors(list);
       sensorWeights_.emplace(device_, steps_, worlds_, sensorSet_->view().width);
-      sensors_->enqueueGradient(list, sensorWeights_->device, gradient_->rows());
+      sensors_->enqueueGradient(list, sensorWeights_->device, gradient_->rows(),
+                                byFields_ ? byFields_->sums() : Series<T>{});
     }
-    gradient_->enqueueSteps(list, 0, steps_);
+    if (byFields_) {
+      byFields_->enqueueSteps(list, 0, steps_);
+      fields_.enqueueStore(list, *byFields_);
+    } else {
+      gradient_->enqueueSteps(list, 0, steps_);
+    }
     enqueueStore(list, *gradient_, byStart_->device);
     backward_ = device_.prepare(list, settings_);
   }
@@ -234,6 +247,7 @@ class BatchOf final : public WorldRunner::Batch {
   Rollout<T> rollout_;
   Transfer<T> start_, trajectory_;
   std::optional<Gradient<T>> gradient_;
+  std::optional<ParameterGradient<T>> byFields_;
   std::optional<Transfer<T>> seeds_, byStart_;
   StateRows seedRows_{};
   std::vector<Posed> ownMocap_ = mocapPoses(model_);
@@ -255,6 +269,7 @@ WorldRunner::~WorldRunner() = default;
 
 std::vector<WorldResult> WorldRunner::simulate(const std::vector<WorldStart>& starts, int steps) {
   Variation varied;
+  varied.gripping = gripping_;
   for (const WorldStart& start : starts) {
     for (int i = 0; i < kFieldCount; ++i) {
       if (!start.fields[static_cast<Field>(i)].empty()) varied.add(static_cast<Field>(i));
@@ -277,7 +292,18 @@ std::vector<WorldResult> WorldRunner::simulate(const std::vector<WorldStart>& st
     }
     return batch_->simulate(starts, results);
   });
-  return results;
+  bool slippery = false;
+  for (int world = 0; const ParameterFault& fault : batch_->faults()) {
+    if (fault.cause == ParameterFault::kSlippery && gripping_) {
+      slippery = true;
+    } else if (fault.cause != ParameterFault::kSound) {
+      throw ParameterError(model_, world, fault);
+    }
+    ++world;
+  }
+  if (!slippery) return results;
+  gripping_ = false;
+  return simulate(starts, steps);
 }
 
 void WorldRunner::listContacts(std::vector<WorldResult>& results) const { batch_->listContacts(results); }

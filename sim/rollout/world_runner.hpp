@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/device/thread_pool.hpp"
+#include "sim/packed/parameter_fault.hpp"
 #include "sim/rollout/simulator.hpp"
 
 namespace kinegraph {
@@ -37,6 +38,19 @@ struct WorldResult {
   WorldStatus status;
   /// Of the loss, by the first state (qpos in its tangent space) and by the controls.
   std::vector<double> byQpos, byQvel, byAct, byCtrl;
+  PerField<std::vector<double>> byFields;  // by those that any world has of its own
+};
+
+/// A world's fields are not physical.
+class ParameterError : public InputError {
+ public:
+  ParameterError(const Model& model, int atFault, const ParameterFault& found)
+      : InputError("world " + std::to_string(atFault) + ": " + describe(model, found)),
+        world(atFault),
+        fault(found) {}
+
+  int world;
+  ParameterFault fault;
 };
 
 /// A loss's partial derivatives by the numbers of a world's last states, in rows like a WorldResult's.
@@ -60,7 +74,7 @@ class WorldRunner {
   WorldRunner(const Model& model, const Execution& execution);
   ~WorldRunner();
 
-  /// Of at least one world. The results have no contacts, sensors or gradients.
+  /// Of at least one world. The results have no contacts, sensors or gradients. Throws ParameterError.
   std::vector<WorldResult> simulate(const std::vector<WorldStart>& starts, int steps);
   // These fill in results for the latest `simulate`.
   void listContacts(std::vector<WorldResult>& results) const;
@@ -79,7 +93,7 @@ class WorldRunner {
   ThreadPool threads_;
   std::unique_ptr<Batch> batch_;
   Variation varied_;
-  bool movesMocap_ = false;
+  bool movesMocap_ = false, gripping_ = true;
   int capacity_ = 0, worlds_ = 0, steps_ = 0;
 };
 

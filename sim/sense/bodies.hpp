@@ -6,13 +6,23 @@
 
 namespace kinegraph {
 
-/// In the world's axes: angular acceleration, and that of a frame's origin with the world rising against
+template <class S>
+KG_HD_CALL Pose<S> inertialPose(const RobotView<S>& robot, int body) {
+  return robot.inertialPose(body);
+}
+
+/// In the world's axes: a link's angular velocity, and the velocity of its point.
+template <class S>
+KG_HD_CALL Spatial<S> velocityAt(const RobotView<S>& robot, int link, const Vec3<S>& point) {
+  return robot.velocity(link).motionAt(point - robot.origin(link).template as<S>());
+}
+
+/// Likewise its angular acceleration, and that of the point with the world rising against
 /// gravity.
 template <class T, class S = Dual<T>>
-KG_HD_CALL Spatial<S> frameAcceleration(const ForceView<T>& robot, const Attachment<T>& frame) {
-  const Spatial<S> velocity = frameVelocity(robot, frame);
-  Spatial<S> result = robot.linkAcceleration(frame.link)
-                          .motionAt(framePose(robot, frame).pos - robot.origin(frame.link).template as<S>());
+KG_HD_CALL Spatial<S> accelerationAt(const ForceView<T>& robot, int link, const Vec3<S>& point) {
+  const Spatial<S> velocity = velocityAt(robot, link, point);
+  Spatial<S> result = robot.linkAcceleration(link).motionAt(point - robot.origin(link).template as<S>());
   result.linear += cross(velocity.angular, velocity.linear);
   return result;
 }
@@ -20,24 +30,24 @@ KG_HD_CALL Spatial<S> frameAcceleration(const ForceView<T>& robot, const Attachm
 /// One body's mass as it moves, in the world.
 template <class S>
 struct MovingMass {
-  Attachment<Real<S>> frame;
-  Real<S> mass;
+  int link;
+  S mass;
   Vec3<S> moments;
   Pose<S> pose;
   Spatial<S> velocity;
 
   KG_HD_CALL MovingMass(const RobotView<S>& robot, int body)
-      : frame(inertialFrame(robot.m, robot.p(), body)),
-        mass(robot.p().mass(body)),
-        moments(robot.p().moments(body).template as<S>()),
-        pose(framePose(robot, frame)),
-        velocity(frameVelocity(robot, frame)) {}
+      : link(robot.m.bodies[body].link),
+        mass(robot.mass(body)),
+        moments(robot.moments(body)),
+        pose(inertialPose(robot, body)),
+        velocity(velocityAt(robot, link, pose.pos)) {}
 
   KG_HD_CALL Vec3<S> spin(const Vec3<S>& w) const {
     return pose.quat * scaled(moments, pose.quat.inverse() * w);
   }
   /// About its centre of mass.
-  KG_HD Spatial<S> momentum() const { return {spin(velocity.angular), velocity.linear * S(mass)}; }
+  KG_HD Spatial<S> momentum() const { return {spin(velocity.angular), velocity.linear * mass}; }
 };
 
 template <class S>
@@ -49,13 +59,13 @@ struct SubtreeMotion {
 template <class S>
 KG_HD_CALL SubtreeMotion<S> subtreeMotion(const RobotView<S>& robot, IndexRange bodies) {
   const Vec3<S> origin = MovingMass<S>(robot, bodies.begin).pose.pos;
-  Real<S> total = 0;
+  S total = 0;
   Vec3<S> moment{};
   Spatial<S> momentum{};
   for (int body = bodies.begin; body < bodies.end; ++body) {
     const MovingMass<S> part(robot, body);
     total += part.mass;
-    moment += (part.pose.pos - origin) * S(part.mass);
+    moment += (part.pose.pos - origin) * part.mass;
     momentum += part.momentum().forceFrom(part.pose.pos - origin);
   }
   const S inverse = 1 / greater(total, kTiny<Real<S>>);
@@ -86,7 +96,8 @@ KG_HD_CALL S kineticEnergy(const ForceView<T>& robot) {
     const MovingMass<S> part(robot, body);
     twice += dot(part.velocity, part.momentum());
   }
-  for (int i = 0; i < robot.m.nv; ++i) twice += square(robot.speed(i)) * robot.p().coordinate(i).armature;
+  for (int i = 0; i < robot.m.nv; ++i)
+    twice += square(robot.speed(i)) * robot.parameter(robot.p().coordinate(i).armature);
   for (int c = robot.m.nv; c < robot.m.coordinateCount(); ++c) {
     if (const T armature = robot.p().coordinate(c).armature; armature != 0)
       twice += squaredRate(robot, c) * armature;
@@ -107,9 +118,10 @@ KG_HD_CALL S potentialEnergy(const ForceView<T>& robot) {
   for (int c = 0; c < m.coordinateCount(); ++c) {
     const Coordinate<T>& law = m.coordinates[c];
     const CoordinateParameters<T>& own = robot.p().coordinate(c);
-    if (!hasSpring<Variant::General>(law, own)) continue;
+    const S stiffness = robot.parameter(own.stiffness);
+    if (!hasSpring<Variant::General>(law, own) && stiffness.derivative[0] == 0) continue;
     const S size = law.higherStiffness.any() ? springSize(m, c, positionOf) : S(0);
-    energy += springEnergy(law, own, stretchOf(law, positionOf(c)), size);
+    energy += springEnergy(law, stiffness, stretchOf(law, positionOf(c)), size);
   }
   return energy;
 }
@@ -153,11 +165,11 @@ KG_HD_CALL Spatial<S> interactionWrench(const ForceView<T>& robot, IndexRange bo
   WrenchSink<S> net{bodies, point};
   for (int body = bodies.begin; body < bodies.end; ++body) {
     const MovingMass<S> part(robot, body);
-    const Spatial<S> acceleration = frameAcceleration(robot, part.frame);
+    const Spatial<S> acceleration = accelerationAt(robot, part.link, part.pose.pos);
     net.addWrench(
         body, part.pose.pos,
         {part.spin(acceleration.angular) + cross(part.velocity.angular, part.spin(part.velocity.angular)),
-         acceleration.linear * S(part.mass)});
+         acceleration.linear * part.mass});
   }
   for (int i = 0; i < robot.in.contactCount; ++i) {
     const int* ends = m.pairLaws[robot.in.contacts[i].pair].bodies;

@@ -1,12 +1,13 @@
 // Accelerations and forces as explicit functions of the state, the controls and qacc, on dual numbers.
 //
-// The columns are those of a gradient row, then qacc [nv] of each solve. So a sensor's total derivative is
-// its own along a gradient row's column, plus that by qacc taken back through the dynamics.
+// The columns are those of a gradient row, then qacc [nv] of each solve, then the parameters. So a sensor's
+// total derivative is its own along a gradient row's column, plus that by qacc taken back through the
+// dynamics.
 //
 // A constraint's force f(z) is proportional to its weight D, so  df = -W dz + f dD / D.
 #pragma once
 
-#include "sim/dynamics/adhesion.hpp"
+#include "sim/dynamics/constraint_slopes.hpp"
 #include "sim/dynamics/coordinates.hpp"
 #include "sim/dynamics/no_slip_adjoints.hpp"
 
@@ -17,6 +18,7 @@ class ForceView : public RobotView<Dual<T>> {
  public:
   using S = Dual<T>;
   using Solved = Evaluation<T, Variant::General>;
+  using Actuators = Actuation<S, NudgedParameters<T>>;
   using RobotView<S>::m;
 
   /// `ofQacc` has the motions of each solve's qacc. Where `e` is not solved, ask for no qacc or constraint.
@@ -48,9 +50,9 @@ class ForceView : public RobotView<Dual<T>> {
   }
 
   /// Of some of a coordinate's actuators. A joint's limit is still to come.
-  KG_HD_CALL typename Actuation<S>::Sum actuation(int index, const CoordinateMotion& along,
-                                                  IndexRange actuators) const {
-    return Actuation<S>(m, this->in, index, along.position, along.rate, this->column()).sum(actuators);
+  KG_HD_CALL typename Actuators::Sum actuation(int index, const CoordinateMotion& along,
+                                               IndexRange actuators) const {
+    return Actuators(m, this->in, index, along.position, along.rate, this->column()).sum(actuators);
   }
 
   /// Of all constraints on a coordinate, or those of its limits.
@@ -104,6 +106,7 @@ class ForceView : public RobotView<Dual<T>> {
         change[k] += dot(pullBackHeldContact(e_, firm, index, probe), dz.moved(c.z, soft.weight));
       }
     }
+    if (nudgesLaw(law)) change = contactSlope(index);
     force[0] -= adhesionOf(e_, index);
     for (int k = 0; k < 3; ++k) {
       out.force.linear[k] = S::moving(force[k], change[k]);
@@ -147,6 +150,20 @@ class ForceView : public RobotView<Dual<T>> {
     return local;
   }
 
+  KG_HD bool nudgesLaw(const PairLaw<T>& law) const {
+    if (this->column() < kFirstParameterColumn) return false;
+    for (const int i : each(2 * kindsReadBy(law))) {
+      if (placeReadBy(m, law, i / 2, i % 2) == this->column() - kFirstParameterColumn) return true;
+    }
+    return false;
+  }
+
+  KG_HD_CALL Local<T, 6> contactSlope(int index) const {
+    if (e_.contactZone(e_.contacts[index], e_.contacts[index].z) == 0) return {};
+    const auto p = NudgedParameters<T>::along(this->p(), this->column());
+    return NudgedContact<T, Variant::General>(e_, index, p).forceSlope(lastSolve());
+  }
+
   KG_HD S qacc(int dof, int solve) const {
     return this->variable(e_.qacc[solve * m.paddedDofs() + dof], m.gradientSize() + solve * m.nv + dof);
   }
@@ -185,6 +202,10 @@ class ForceView : public RobotView<Dual<T>> {
   KG_HD S constraintForce(int index) const {
     const ScalarConstraint<T>& constraint = m.constraints[index];
     const ConstraintState<T> s = e_.constraints[index];
+    if (this->parameter(this->p().constraintInvWeight(index)).derivative[0] != 0) {
+      const ConstraintState<T> last = e_.constraints[lastSolve() * m.constraintCount + index];
+      return S::moving(last.force(last.z), constraintSlopes(e_, index, lastSolve()).byInvWeight);
+    }
     const auto changeOfZ = [&](const CoordinateMotion& along) {
       return (along.acceleration + along.rate * constraint.compliance.damping).derivative[0];
     };

@@ -74,17 +74,19 @@ class SensorReading {
   }
 
  private:
-  KG_HD_CALL Attachment<T> frame(const SensedObject<T>& object) const {
-    return object.kind == ObjectKind::Body ? inertialFrame(m_, robot_.p(), object.frame.body) : object.frame;
+  KG_HD Pose<S> pose(const SensedObject<T>& object) const {
+    return object.kind == ObjectKind::Body ? inertialPose<S>(robot_, object.frame.body)
+                                           : framePose<S>(robot_, object.frame);
   }
-  KG_HD Pose<S> pose(const SensedObject<T>& object) const { return framePose<S>(robot_, frame(object)); }
   KG_HD Spatial<S> velocity(const SensedObject<T>& object) const {
-    return frameVelocity<S>(robot_, frame(object));
+    return velocityAt<S>(robot_, object.frame.link, pose(object).pos);
   }
   KG_HD_CALL Vec3<S> local(const Vec3<S>& v) const { return pose(sensor_.object).quat.inverse() * v; }
   KG_HD_CALL Pose<S> relative() const { return relativePose(pose(sensor_.reference), pose(sensor_.object)); }
 
-  KG_HD_CALL Spatial<S> acceleration() const { return frameAcceleration(robot_, frame(sensor_.object)); }
+  KG_HD_CALL Spatial<S> acceleration() const {
+    return accelerationAt(robot_, sensor_.object.frame.link, pose(sensor_.object).pos);
+  }
 
   /// As seen from the reference, in its axes.
   KG_HD_CALL Spatial<S> relativeVelocity() const {

@@ -83,6 +83,43 @@ TEST_P(AgainstDifferences, EveryComponentOfARolloutsGradientAgrees) {
   }
 }
 
+/// Of the loss along a direction in one field.
+double slopeByField(const Model& model, const WorldInput& start, int steps, Field field,
+                    const std::vector<double>& direction, double expected) {
+  std::vector<WorldInput> starts(5, start);
+  for (int k = 0; k < 5; ++k) {
+    for (size_t i = 0; i < direction.size(); ++i)
+      starts[k].fields[field][i] += (k - 2) * 10 * kNudge * direction[i];
+  }
+  std::vector<double> losses;
+  for (const WorldResult& result : runWorlds(model, starts, steps, Gradients::Off, kExact))
+    losses.push_back(lossOf(start, result) / (20 * kNudge));
+  // As above, one side is sound where there is a kink.
+  return std::ranges::min({losses[3] - losses[1], 4 * losses[3] - 3 * losses[2] - losses[4],
+                           losses[0] + 3 * losses[2] - 4 * losses[1]},
+                          {}, [&](double slope) { return abs(slope - expected); });
+}
+
+TEST_P(AgainstDifferences, TheGradientByEachFieldAgrees) {
+  const int steps = model_.historySize > 0 ? 6 : 3;
+  WorldInput start = randomWorlds(model_, 1, steps).front();
+  varyFields(model_, RandomKey{3}, start);
+  const WorldResult result = runWorlds(model_, {start}, steps, Gradients::On, kExact).front();
+  for (int index = 0; index < kFieldCount; ++index) {
+    const auto field = static_cast<Field>(index);
+    std::vector<double> direction = start.fields[field];
+    for (size_t i = 0; i < direction.size(); ++i)
+      direction[i] =
+          (direction[i] + (field == Field::BodyIpos ? 0.01 : 0)) * (2 * RandomKey{4}[index][i].uniform() - 1);
+    ASSERT_EQ(result.byFields[field].size(), direction.size());
+    const double slope =
+        std::inner_product(direction.begin(), direction.end(), result.byFields[field].begin(), 0.0);
+    EXPECT_NEAR(slope, slopeByField(model_, start, steps, field, direction, slope),
+                1e-5 * (abs(slope) + 0.01))
+        << kFieldNames[index];
+  }
+}
+
 TEST_P(AgainstDifferences, EveryColumnOfAStepsJacobianAgrees) {
   const WorldInput start = randomWorlds(model_, 1, 1, 2).front();
   const Linearization<double> linearization(simulator_, 1, 1, m_.nv);
@@ -117,7 +154,8 @@ TEST_P(AgainstDifferences, EveryColumnOfAStepsJacobianAgrees) {
 
 TEST_P(AgainstDifferences, SinglePrecisionFollowsDouble) {
   constexpr int kSteps = 3;
-  const std::vector<WorldInput> starts = randomWorlds(model_, 1, kSteps);
+  std::vector<WorldInput> starts = randomWorlds(model_, 1, kSteps);
+  starts.front().fields[Field::BodyMass] = fieldOf(model_, Field::BodyMass);
   const WorldResult exact = runWorlds(model_, starts, kSteps, Gradients::On, kExact).front();
   const WorldResult rounded = runWorlds(model_, starts, kSteps, Gradients::On, {.threads = 1}).front();
   EXPECT_LT(relativeError(rounded.qvel, exact.qvel), 1e-3);

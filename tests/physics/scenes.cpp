@@ -96,6 +96,13 @@ void varyFields(const Model& model, RandomKey key, WorldInput& world) {
       values[i] = values[i] * (0.95 + 0.1 * draw) + (ofJoints ? 0.01 * draw : 0);
     }
   }
+  // Mass that is added along each axis keeps the moments those of a real body.
+  std::vector<double>& moments = world.fields[Field::BodyInertia];
+  for (size_t i = 0; i < moments.size(); ++i) {
+    const Vec3d& own = model.bodies[i / 3].inertia;
+    const auto added = [&](size_t k) { return 0.05 * own[largestAxis(-own)] * key[i / 3][k % 3].uniform(); };
+    moments[i] = own[static_cast<int>(i % 3)] + added(i + 1) + added(i + 2);
+  }
 }
 
 double relativeError(const std::vector<double>& a, const std::vector<double>& b, double floor) {
@@ -113,6 +120,7 @@ std::vector<double> wholeGradient(const WorldResult& result) {
   for (const auto* part : {&result.byQpos, &result.byQvel, &result.byAct, &result.byCtrl}) {
     whole.insert(whole.end(), part->begin(), part->end());
   }
+  for (const std::vector<double>& part : result.byFields) whole.insert(whole.end(), part.begin(), part.end());
   return whole;
 }
 

@@ -4,6 +4,7 @@
 // that names its cause.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -17,10 +18,15 @@ struct RobotOptions {
   bool floating = false;        // give a URDF robot a free base and a floor
 };
 
+/// Values by the name of their field in mjModel: body_mass, body_ipos, body_inertia, dof_armature,
+/// dof_damping, dof_frictionloss, jnt_stiffness, geom_friction, actuator_gainprm or actuator_biasprm.
+using Params = std::map<std::string, std::vector<double>>;
+
 /// A first state, and the controls that act on it. An empty qpos is the model's qpos0; the others, zeros.
 struct World {
   std::vector<double> qpos, qvel, act;  // [nq], [nv], [na]
   std::vector<double> ctrl;             // [steps][nu]
+  Params params{};                      // whole fields, in place of the model's; as after mj_setConst
 };
 
 /// The states of one world, the first included.
@@ -39,6 +45,7 @@ struct LossSlopes {
 struct WorldGradient {
   std::vector<double> qpos, qvel, act;  // [nv], in the tangent space of mj_integratePos; [nv]; [na]
   std::vector<double> ctrl;             // [steps][nu]
+  Params params{};                      // by each field that the world was given
 };
 
 /// A model on a device. One thread at a time may use it.
@@ -55,6 +62,8 @@ class [[gnu::visibility("default")]] Robot {
   int nu() const;
   double timestep() const;
   const std::vector<double>& qpos0() const;
+  /// The model's own values of a field.
+  std::vector<double> param(const std::string& field) const;
   /// Settings of the file that are deliberately not followed.
   const std::vector<std::string>& warnings() const;
   /// The one in use: "cpu" or "cuda:N".
