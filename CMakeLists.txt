@@ -28,6 +28,10 @@ add_subdirectory(render)
 add_subdirectory(app)
 include(cmake/Install.cmake)
 
+if(KINEGRAPH_TESTS OR SKBUILD)
+  add_subdirectory(python)
+endif()
+
 if(KINEGRAPH_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -15,6 +15,7 @@ BUILT_IN = {
     "font-inter",
     "glm",
     "libboost-headers",
+    "nanobind",
     "nlohmann_json",
     "tomlplusplus",
 }

@@ -6,7 +6,6 @@
 #include "sim/task/anatomy.hpp"
 
 namespace kinegraph {
-namespace {
 
 template <class T>
 std::vector<StartSpread<T>> startSpreads(const Task& task) {
@@ -29,8 +28,6 @@ std::vector<StartSpread<T>> startSpreads(const Task& task) {
   }
   return spreads;
 }
-
-}  // namespace
 
 template <class T>
 Environment<T>::Environment(const Simulator<T>& simulator, const Task& task, int worlds, int intervals,
@@ -110,6 +107,8 @@ CostInputs<T> Environment<T>::enqueueCostInputs(LaunchList& list, CostUse use) c
   return costs;
 }
 
+template std::vector<StartSpread<float>> startSpreads(const Task&);
+template std::vector<StartSpread<double>> startSpreads(const Task&);
 template class Environment<float>;
 template class Environment<double>;
 

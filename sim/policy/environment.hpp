@@ -5,6 +5,10 @@
 
 namespace kinegraph {
 
+/// One for each degree of freedom.
+template <class T>
+std::vector<StartSpread<T>> startSpreads(const Task& task);
+
 /// A task as worlds that a learner drives, a window of intervals at a time. It knows no network.
 template <class T>
 class Environment {

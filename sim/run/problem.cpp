@@ -1,4 +1,4 @@
-// From a file and the command line's flags to a Problem.
+#include "sim/run/problem.hpp"
 
 #include "sim/base/extension.hpp"
 #include "sim/policy/training.hpp"
@@ -80,7 +80,10 @@ PrecisionChoice choosePrecision(const Problem& problem) {
 }
 
 Problem openProblem(const std::string& file, const ProblemOptions& options) {
-  Problem problem = readProblem(file, options.floating);
+  return withOptions(readProblem(file, options.floating), options, file);
+}
+
+Problem withOptions(Problem problem, const ProblemOptions& options, const std::string& file) {
   const Task before = problem.task;
   ProblemOptions changes = options;
   if (options.beginningOnly && problem.progress) changes.goal.seconds.reset();

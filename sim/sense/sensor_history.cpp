@@ -4,10 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "sim/model/delay.hpp"
-
 namespace kinegraph {
-namespace {
 
 /// Times add up step by step as MuJoCo's do, since their rounding decides when a sample is due.
 std::vector<Taps> tapsOf(const SensorHistory& history, double timestep, size_t steps) {
@@ -33,6 +30,8 @@ std::vector<Taps> tapsOf(const SensorHistory& history, double timestep, size_t s
   }
   return taps;
 }
+
+namespace {
 
 void blendRows(const Model& model, std::span<double> rows, bool transposed) {
   const size_t width = model.sensorDataSize();

@@ -4,9 +4,12 @@
 
 #include <span>
 
-#include "sim/model/model.hpp"
+#include "sim/model/delay.hpp"
 
 namespace kinegraph {
+
+/// What a sensor reports at each step.
+std::vector<Taps> tapsOf(const SensorHistory& history, double timestep, std::size_t steps);
 
 /// Turns what sensors read at each step into what they report: [steps][nsensordata].
 void reportFromHistory(const Model& model, std::span<double> rows);

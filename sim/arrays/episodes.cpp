@@ -1,0 +1,292 @@
+#include "sim/arrays/episodes.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "sim/arrays/episode_kernels.hpp"
+#include "sim/base/limits.hpp"
+#include "sim/model/mocap.hpp"
+#include "sim/policy/environment.hpp"
+#include "sim/policy/training.hpp"
+#include "sim/task/mocap_motion.hpp"
+
+namespace kinegraph {
+namespace {
+
+bool needsClock(const Task& task) {
+  try {
+    stationary(task);
+    return false;
+  } catch (const InputError&) {
+    if (!task.policy.speeds.empty() && commandedTerm(task) == kNone) throw;
+    return true;
+  }
+}
+
+/// A row for each age, as in Instants.
+std::vector<double> scheduleByAge(const Task& task, const EpisodeShape& shape) {
+  std::vector<double> rows;
+  for (int age = 0; age <= shape.intervals; ++age) {
+    const double time = age * task.intervalSeconds();
+    const double seconds =
+        task.intervalSeconds() + (shape.clocked && age == shape.intervals ? task.finalSeconds : 0);
+    const auto counts = [&](const Term& term) { return term.span.within(task.horizon()).contains(time); };
+    for (const Term& term : task.terms) rows.push_back(counts(term) ? term.weight * seconds : 0);
+    for (const Term& term : task.terms) std::ranges::copy(targetAt(term, time), std::back_inserter(rows));
+    for (const Term& term : task.terms) rows.push_back(counts(term) ? 1 : 0);
+  }
+  return rows;
+}
+
+/// Where a schedule has the commanded speed.
+int commandColumnOf(const Task& task) {
+  if (task.policy.speeds.empty()) return kNone;
+  int column = static_cast<int>(task.terms.size());
+  for (int i = 0; i < commandedTerm(task); ++i) column += targetWidth(task, task.terms[i]);
+  return column;
+}
+
+std::vector<double> waypointsByStep(const Task& task, int intervals) {
+  std::vector<Posed> poses;
+  for (int step = 0; step <= intervals * task.stepsPerInterval(); ++step) {
+    for (const MocapMotion& motion : task.mocap) {
+      if (motion.mode == MocapMode::Waypoints)
+        poses.push_back(poseAt(*task.model, motion, step * task.model->options.timestep));
+    }
+  }
+  return numbersOf(poses);
+}
+
+std::vector<double> reachesOf(const Task& task) {
+  std::vector<double> numbers;
+  for (const auto& [middle, half] : actionReaches(task)) numbers.insert(numbers.end(), {middle, half});
+  return numbers;
+}
+
+std::vector<int> endsOf(const Task& task) {
+  std::vector<int> ends;
+  ends.reserve(task.terms.size());
+  for (const Term& term : task.terms) ends.push_back(readsAction(task, term) ? 0 : 1);
+  return ends;
+}
+
+/// A task on a device, for one contact capacity.
+template <class T>
+struct Arrangement {
+  const Task& task;
+  EpisodeShape shape;
+  Simulator<T> simulator;
+  Buffer<Feature> features;
+  Buffer<T> start, reaches, schedule, waypoints;
+  Buffer<StartSpread<T>> spreads;
+  Buffer<int> ends;
+
+  Arrangement(Device& device, const Task& given, const EpisodeShape& sizes, int contactCapacity)
+      : task(given),
+        shape(sizes),
+        simulator(device, *simulatedModel(task), contactCapacity),
+        features(device, featuresOf(task)),
+        start(device, converted<T>(startOf(task).states.values)),
+        reaches(device, converted<T>(reachesOf(task))),
+        schedule(device, converted<T>(scheduleByAge(task, shape))),
+        waypoints(device, converted<T>(waypointsByStep(task, shape.intervals))),
+        spreads(device, startSpreads<T>(task)),
+        ends(device, endsOf(task)) {}
+
+  /// Pushes and commands come as often as in `train`.
+  EpisodeRules<T> rules(Horizon<T> horizon) const {
+    const PolicySettings& asked = task.policy;
+    const double period = gaitPeriod(task);
+    const auto windows = static_cast<float>(task.intervalsIn(asked.window));
+    horizon.waypointPoses.data = waypoints.data();
+    return {.m = simulator.model(),
+            .horizon = horizon,
+            .intervals = shape.intervals,
+            .featureCount = static_cast<int>(features.size()),
+            .clocked = shape.clocked,
+            .features = features.data(),
+            .start = start.data(),
+            .spreads = spreads.data(),
+            .reaches = reaches.data(),
+            .spread = T(asked.spread),
+            .push = T(asked.push),
+            .slowest = T(asked.speeds.empty() ? 0 : asked.speeds.front()),
+            .fastest = T(asked.speeds.empty() ? 0 : asked.speeds.back()),
+            .pushChance = 0.25F / windows,
+            .commandChance = 0.1F / windows,
+            .turnsInInterval = T(period > 0 ? task.intervalSeconds() / period : 0),
+            .failureFactor = T(1 / std::max(1 - asked.discount, 1.0 / shape.intervals))};
+  }
+};
+
+/// A call's rows of some width, one a world.
+template <class T>
+Series<T> takeRows(ArrayCursor& arrays, int worlds, int width) {
+  return {arrays.take<T>(size_t{1} * worlds * width), width};
+}
+
+template <class T>
+Episodes<T> takeEpisodes(ArrayCursor& arrays, int worlds, const EpisodeShape& shape) {
+  return {takeRows<T>(arrays, worlds, shape.row), arrays.take<int>(worlds)};
+}
+
+template <class T>
+class BeginProgram final : public Program {
+ public:
+  BeginProgram(const Arrangement<T>& arrangement, int worlds)
+      : shape_(arrangement.shape),
+        rules_(arrangement.rules({.columns = columnsOf(arrangement.task)})),
+        worlds_(worlds) {}
+
+  void write(LaunchList& list, CallArguments& arguments) override {
+    auto& [inputs, outputs, seed] = arguments;
+    list.add(BeginEpisodesKernel<T>{rules_, RandomKey{seed}, takeEpisodes<T>(inputs, worlds_, shape_),
+                                    takeEpisodes<T>(outputs, worlds_, shape_), inputs.take<bool>(worlds_),
+                                    takeRows<T>(outputs, worlds_, shape_.observations)},
+             {.items = worlds_, .lanes = kWarpSize});
+  }
+
+ private:
+  EpisodeShape shape_;
+  EpisodeRules<T> rules_;
+  int worlds_;
+};
+
+template <class T>
+class StepProgram final : public Program {
+ public:
+  StepProgram(const Arrangement<T>& arrangement, int worlds)
+      : arrangement_(arrangement),
+        worlds_(worlds),
+        task_(arrangement.simulator, arrangement.task, 1),
+        batch_(task_, worlds, Tape::Off),
+        rules_(arrangement.rules(task_.horizon())),
+        states_(byInstant(rules_.m.stateSize())),
+        actions_(byInstant(rules_.actionCount())),
+        sensorValues_(byInstant(sensorNumbers())),
+        schedule_(byInstant(task_.cost().view().schedule.width + task_.termCount())),
+        termCosts_(byInstant(task_.termCount())),
+        residuals_(byInstant(task_.cost().view().rowCount)) {
+    task_.cost().update(arrangement.task, 0);
+  }
+
+  void write(LaunchList& list, CallArguments& arguments) override {
+    auto& [inputs, outputs, seed] = arguments;
+    const EpisodeShape& shape = arrangement_.shape;
+    const JudgeKernel<T> judge{
+        .rules = rules_,
+        .seed = {seed},
+        .from = takeEpisodes<T>(inputs, worlds_, shape),
+        .to = takeEpisodes<T>(outputs, worlds_, shape),
+        .instants = {states_.view(), actions_.view(), sensorValues_.view(), schedule_.view()},
+        .termCosts = termCosts_.view(),
+        .residuals = residuals_.view(),
+        .terms = task_.cost().view().terms,
+        .ends = arrangement_.ends.data(),
+        .status = batch_.rollout().status().data(),
+        .contactCapacity = task_.simulator().contactCapacity(),
+        .observations = takeRows<T>(outputs, worlds_, shape.observations),
+        .reports = outputs.take<WorldReport>(worlds_),
+        .rewards = outputs.take<T>(worlds_),
+        .costs = takeRows<T>(outputs, worlds_, task_.termCount()),
+        .terminated = outputs.take<bool>(worlds_),
+        .truncated = outputs.take<bool>(worlds_)};
+    const LaunchShape byWorld{.items = worlds_, .lanes = kWarpSize};
+    list.add(ActKernel<T>{rules_, judge.seed, judge.from, takeRows<T>(inputs, worlds_, shape.actions),
+                          batch_.plans(), judge.reports},
+             byWorld);
+    batch_.rollout().enqueueForward(list);
+    enqueueCosts(list, judge);
+    list.add(judge, byWorld);
+  }
+
+ private:
+  SeriesBuffer<T> byInstant(int width) const { return {task_.device(), 2 * worlds_, 1, width}; }
+
+  int sensorNumbers() const {
+    int count = 0;
+    for (const Term& term : arrangement_.task.terms)
+      count += term.residual == Residual::Sensor ? rowCount(arrangement_.task, term) : 0;
+    return count;
+  }
+
+  void enqueueCosts(LaunchList& list, const JudgeKernel<T>& judge) const {
+    CostInputs<T> in = task_.enqueueCostInputs(list, batch_.plans(), CostUse::Values);
+    const Instants<T>& instants = judge.instants;
+    Series<T> byAge = instants.schedule;
+    byAge.data = arrangement_.schedule.data();
+    list.add(GatherInstantsKernel<T>{rules_,
+                                     judge.from,
+                                     {in.states, in.actions, in.sensorValues, byAge},
+                                     instants,
+                                     commandColumnOf(arrangement_.task)},
+             {.items = 2 * worlds_, .lanes = kWarpSize});
+    in.worlds = 1;
+    in.intervals = 2 * worlds_ - 1;
+    in.states = instants.states;
+    in.actions = instants.actions;
+    in.sensorValues = instants.sensorValues;
+    in.cost.schedule = instants.schedule;
+    enqueueCost(list, EvaluateCost<T>{in, judge.termCosts, judge.residuals}, task_.lanes());
+  }
+
+  const Arrangement<T>& arrangement_;
+  int worlds_;
+  DeviceTask<T> task_;
+  PlanBatch<T> batch_;
+  EpisodeRules<T> rules_;
+  SeriesBuffer<T> states_, actions_, sensorValues_, schedule_, termCosts_, residuals_;
+};
+
+template <class T>
+class EpisodeSource final : public ProgramSource {
+ public:
+  EpisodeSource(Device& device, const Task& task)
+      : device_(device), shape_(episodeShapeOf(task)), task_(shape_.clocked ? task : stationary(task)) {}
+
+  std::unique_ptr<Program> make(const Call& call) override {
+    const Arrangement<T>& arrangement =
+        arrangements_.try_emplace(call.contactCapacity, device_, task_, shape_, call.contactCapacity)
+            .first->second;
+    if (call.operation == Operation::BeginEpisodes)
+      return std::make_unique<BeginProgram<T>>(arrangement, call.worlds);
+    if (call.operation == Operation::StepEpisodes)
+      return std::make_unique<StepProgram<T>>(arrangement, call.worlds);
+    throw std::invalid_argument("a task has only episodes");
+  }
+
+  int usualContactCapacity() override {
+    return Simulator<T>(device_, *simulatedModel(task_)).contactCapacity();
+  }
+  size_t tapeBytes(const Call& /*call*/) override { return 0; }
+
+ private:
+  Device& device_;
+  EpisodeShape shape_;
+  Task task_;
+  std::map<int, Arrangement<T>> arrangements_;
+};
+
+}  // namespace
+
+EpisodeShape episodeShapeOf(const Task& task) {
+  const bool clocked = needsClock(task);
+  const int intervals = clocked ? task.intervals() : task.intervalsIn(task.policy.episode);
+  if (intervals > kMostSteps / task.stepsPerInterval())
+    throw InputError(fmt::format("The policy's 'episode' may last {} physics steps at most.", kMostSteps));
+  const int actions = task.actionSpace.size();
+  return {.clocked = clocked,
+          .intervals = intervals,
+          .row = simulatedModel(task)->stateSize() + actions + 1,
+          .observations = static_cast<int>(featuresOf(task).size()) + (clocked ? 1 : 0),
+          .actions = actions};
+}
+
+std::unique_ptr<ProgramSource> episodePrograms(Device& device, const Task& task, Precision precision) {
+  return withPrecision(precision, [&]<class T>(T) -> std::unique_ptr<ProgramSource> {
+    return std::make_unique<EpisodeSource<T>>(device, task);
+  });
+}
+
+}  // namespace kinegraph

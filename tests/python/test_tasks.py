@@ -1,0 +1,163 @@
+"""Tasks, optimisations, saved runs and the Gymnasium environment."""
+
+import contextlib
+import io
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import unittest
+import warnings
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal
+from support import DEVICE, ROOT, example
+
+import kinegraph as kg
+
+QUIET = {"device": DEVICE, "progress": False}
+
+
+def command(*arguments):
+    return subprocess.run([sys.executable, "-B", "-m", "kinegraph", *map(str, arguments)], capture_output=True)
+
+
+class Optimisations(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def test_it_gives_the_run_of_the_command(self):
+        seen, out = [], self.folder / "python.npz"
+        run = kg.optimize("cartpole", seed=3, device=DEVICE, out=out, progress=seen.append)
+        done = command("optimize", "cartpole", "--seed", 3, "--device", DEVICE, "--out", self.folder / "run.npz")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        assert_array_equal(kg.Run(self.folder / "run.npz").qpos, run.qpos)
+        assert_array_equal(kg.Run(out).loss, [progress.loss for progress in seen])
+        self.assertIn(run.report, done.stdout.decode())
+        self.assertEqual((run.met, run.outcomes[0].term, seen[-1].completion), (True, "hold", 1))
+        replay = kg.rollout(run.model, run.qpos[:1], run.qvel[:1], run.ctrl[None, :50])
+        assert_allclose(replay.qpos[0], run.qpos[:51], atol=1e-4)
+
+    def test_a_stopped_run_pickles_and_goes_on_to_the_bit(self):
+        model = kg.Model(ROOT / "assets/robots/cartpole.xml", DEVICE, "f64", integrator="rk4")
+        task = kg.Task(model, goal="pose", qpos=[0.5, 0], seconds=0.5, set={"optimizer.window": 0})
+        whole = kg.optimize(pickle.loads(pickle.dumps(task)), iterations=4, progress=False)
+        half = kg.optimize(task, progress=lambda progress: progress.iteration == 1)
+        self.assertEqual((half.finished, half.met, half.precision, half.integrator), (False, False, "f64", "rk4"))
+        assert_array_equal(kg.optimize(pickle.loads(pickle.dumps(half)), iterations=2, **QUIET).ctrl, whole.ctrl)
+        task.save(self.folder / "task.toml")
+        self.assertEqual(kg.Task(self.folder / "task.toml").text, task.text)
+
+    def test_every_bundled_task_pickles(self):
+        self.assertGreater(len(kg.bundled_tasks()), 5)
+        for task in map(kg.Task, kg.bundled_tasks()):
+            self.assertEqual(pickle.loads(pickle.dumps(task)).text, task.text)
+
+    def test_ctrl_c_keeps_the_run(self):
+        def interrupt(progress):
+            if progress.iteration == 0:
+                threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+
+        with self.assertRaises(kg.Interrupted) as caught:
+            kg.optimize("cartpole", device=DEVICE, iterations=10**6, out=self.folder / "run.npz", progress=interrupt)
+        assert_array_equal(kg.Run(self.folder / "run.npz").loss, caught.exception.run.loss)
+        self.assertGreater(len(caught.exception.run.loss), 0)
+
+    def test_it_trains_and_shows_progress(self):
+        with contextlib.redirect_stderr(io.StringIO()) as shown:
+            run = kg.train("cartpole", device=DEVICE, worlds=4, iterations=1, set={"policy.actor": [8]})
+        self.assertRegex(shown.getvalue(), r"100% +iteration 1 .* training a policy")
+        self.assertGreater(run.policy_steps, 0)
+        self.assertLess(len(kg.optimize("cartpole", iterations=10**6, time_limit=0.2, **QUIET).loss), 10**6)
+
+    def test_mistakes_are_named_before_the_work(self):
+        for error, words, options in (
+            (TypeError, "did you mean 'seed'", {"sead": 1}),
+            (kg.InputError, "goal 'fly'", {"goal": "fly"}),
+            (ValueError, "seconds", {"seconds": float("nan")}),
+            (ValueError, "target has 2", {"target": [1, 2]}),
+            (kg.InputError, "weigt", {"set": {"term.hold.weigt": 2}}),
+            (kg.InputError, "npz", {"out": self.folder / "run.xml"}),
+            (kg.InputError, "absent", {"out": self.folder / "absent/run.npz"}),
+        ):
+            with self.subTest(words), self.assertRaisesRegex(error, words):
+                kg.optimize("cartpole", progress=self.fail, **options)
+        with self.assertRaisesRegex(kg.InputError, "absent.npz"):
+            kg.Run(self.folder / "absent.npz")
+
+
+class Environments(unittest.TestCase):
+    def still(self, task, **changes):
+        """With no randomness, so that it can follow an optimised motion."""
+        return kg.Task(task, set={"policy.spread": 0, "policy.push": 0} | changes)
+
+    def test_every_bundled_task_plays(self):
+        for name in kg.bundled_tasks():
+            env = kg.gymnasium.VectorEnv(name, 2, device=DEVICE)
+            first = env.reset(seed=0)[0]
+            observations, rewards, *_, info = env.step(env.action_space.sample())
+            self.assertTrue(first in env.observation_space and observations in env.observation_space, name)
+            self.assertFalse(info["failed"].any() or (first[0] == first[1]).all())
+            self.assertEqual(list(info["costs"]), env.task.terms)
+            self.assertTrue((rewards < 0).all())
+
+    def test_a_step_is_the_physics_and_the_cost_of_the_task(self):
+        env = kg.gymnasium.VectorEnv(self.still("cartpole"), 4, device=DEVICE, precision="f64")
+        env.reset(seed=0)
+        qpos, qvel, actions = env.qpos, env.qvel, np.c_[[-3, -0.5, 0, 0.5]]
+        observations, rewards, *_, info = env.step(actions)
+        model = kg.Model("bundled:/robots/cartpole.xml", DEVICE, "f64")
+        ctrl = actions.clip(-1, 1)[:, None].repeat(2, 1)
+        out = kg.rollout(model, qpos, qvel, ctrl)
+        (x, angle), speeds = out.qpos[:, -1].T, out.qvel[:, -1]
+        assert_allclose(observations, np.c_[x, np.sin(angle), np.cos(angle), speeds], atol=1e-5)
+        assert_allclose(info["costs"]["still"], 0.02 * 0.5 * (speeds**2).sum(1), atol=1e-7)
+        assert_allclose(info["costs"]["effort"], 0.02 * 0.05 * 0.5 * ctrl[:, 0, 0] ** 2, atol=1e-7)
+        assert_allclose(rewards, -sum(info["costs"].values()))
+
+    def test_each_world_has_its_own_clock(self):
+        task = self.still("cartpole", **{"term.pose.until": 0.05, "seconds": 1})
+        env = kg.gymnasium.VectorEnv(task, 2, device=DEVICE, autoreset_mode="Disabled")
+        env.reset(seed=0)
+        for _ in range(3):
+            env.step([[0]])
+        env.reset(options={"reset_mask": np.array([False, True])})
+        observations, *_, info = env.step([[0]])
+        assert_allclose(observations[:, -1], [4 / 50, 1 / 50])
+        self.assertEqual((info["costs"]["pose"] > 0).tolist(), [False, True])
+
+    def test_episodes_end_and_begin_as_the_mode_says(self):
+        task = self.still("cartpole", **{"policy.episode": 0.06, "term.effort.limit": 0.9})
+        for mode, truncations in (("NextStep", [0, 0, 1, 0, 0, 0, 1]), ("SameStep", [0, 0, 1, 0, 0, 1, 0])):
+            env = kg.gymnasium.VectorEnv(task, 2, device=DEVICE, autoreset_mode=mode)
+            with self.assertRaises(gymnasium.error.ResetNeeded):
+                env.step([[0]])
+            env.reset(seed=0)
+            steps = [env.step([[0.5], [1]]) for _ in range(7)]
+            self.assertEqual([step[3][0] for step in steps], truncations)
+            _, rewards, terminated, _, info = steps[0]
+            self.assertEqual(terminated.tolist(), [False, True])
+            assert_allclose(rewards, -sum(info["costs"].values()) * [1, 3], rtol=1e-5)
+            self.assertEqual(steps[2 if mode == "SameStep" else 3][0][0, 3], 0)  # the cart's speed
+        self.assertGreater(steps[2][4]["final_obs"][0, 3], 0.1)
+
+    def test_a_bad_action_fails_its_world_alone(self):
+        env = kg.gymnasium.VectorEnv("cartpole", 2, device=DEVICE)
+        env.reset(seed=0)
+        with self.assertWarnsRegex(kg.SimulationWarning, "world 1"):
+            observations, rewards, _, truncated, info = env.step([[0], [np.nan]])
+        self.assertEqual((truncated.tolist(), info["failed"].tolist()), ([False, True], [False, True]))
+        self.assertTrue(np.isfinite(observations).all() and np.isfinite(rewards).all())
+
+    def test_the_example_balances_the_pole(self):
+        with warnings.catch_warnings(action="error"):
+            idle, balanced = example("environment.py")["compare"](DEVICE)
+        self.assertGreater(balanced, idle / 5)
+
+
+if __name__ == "__main__":
+    unittest.main()
