@@ -173,6 +173,40 @@ void addHeadlessFlags(CLI::App& app, Arguments& arguments) {
   addExecutionFlags(app, arguments);
 }
 
+void addFitFlags(CLI::App& app, Arguments& arguments) {
+  FitOptions& fit = arguments.fit;
+  const auto addList = [&](const char* flag, std::vector<std::string>& list, const char* form,
+                           const char* help) {
+    // CLI11's own lists would take the brackets off a part.
+    const auto split = [&list](const std::string& text) {
+      for (const std::string& item : CLI::detail::split(text, ','))
+        list.push_back(CLI::detail::trim_copy(item));
+    };
+    return app.add_option(flag)->description(help)->type_name(form)->take_all()->each(split);
+  };
+  app.add_option("LOG", arguments.logs, "Tables of time, controls and measurements (docs/identify.md)")
+      ->required();
+  addList("--fit", fit.parts, "PART,...",
+          "Fields such as dof_damping, parts such as body_mass:hand, or delay")
+      ->required();
+  app.add_option("--out", arguments.out, "The .xml file to write");
+  addList("--bounds", fit.bounds, "PART=LOW:HIGH,...", "Bounds in place of the physical ones");
+  addList("--prior", fit.priors, "PART=SPREAD,...", "How far a value is expected to be from the model's");
+  app.add_option("--piece", fit.pieceSeconds, "Seconds that are simulated from one first state (1)")
+      ->check(positive());
+  app.add_option("--hold-out", fit.heldOutShare, "The share of the pieces that only judges the fit (0.2)")
+      ->check(between(0, 0.5, "0 to 0.5"));
+  app.add_option("--iterations", arguments.iterations, "Stop after this many (60)")
+      ->check(countUpTo(1 << 30));
+  app.add_option("--time-limit", arguments.timeLimit, "Stop after this many seconds")->check(positive());
+  app.add_flag("--json", arguments.json, "Print the report as JSON");
+  app.add_flag("--window", arguments.inWindow, "Watch the fit in the window")
+      ->excludes("--json", "--time-limit");
+  addWindowFlags(app, arguments);
+  for (const char* flag : {"--ghosts", "--keep-going"}) app.remove_option(app.get_option(flag));
+  addExecutionFlags(app, arguments);
+}
+
 void addCommands(CLI::App& app, Arguments& arguments) {
   const std::string model =
       "An MJCF or URDF model, or a task, a saved run or a bundled task's name for its model";
@@ -199,6 +233,10 @@ void addCommands(CLI::App& app, Arguments& arguments) {
   addHeadlessFlags(train, arguments);
   train.remove_option(train.get_option("--optimizer"));
   train.preparse_callback([&arguments](size_t) { arguments.method = Method::Policy; });
+
+  addFitFlags(addCommand(app, arguments, Command::Identify, "identify",
+                         "Fit a model's parameters to logs of a real robot", "An MJCF or URDF model"),
+              arguments);
 
   CLI::App& check = addCommand(app, arguments, Command::Check, "check",
                                "Compare a task's gradient with finite differences, in f64", task);
@@ -231,6 +269,7 @@ constexpr const char* kExamples = R"(Examples:
   kinegraph optimize robot.xml --goal pose --keyframe up --seconds 3 --out run.npz
   kinegraph optimize dog.urdf --floating --goal stand --out run.npz
   kinegraph train robot.xml --goal forward --speed 2 --out policy.npz
+  kinegraph identify robot.xml log.csv --fit dof_damping,dof_frictionloss --out fitted.xml
   kinegraph bench robot.xml --worlds 4096 --horizon 32
   kinegraph doctor)";
 

@@ -6,13 +6,14 @@
 
 #include "sim/base/extension.hpp"
 #include "sim/device/fault.hpp"
+#include "sim/identify/identify.hpp"
 #include "sim/io/write_file.hpp"
 #include "sim/model/model.hpp"
 #include "sim/run/optimization.hpp"
 
 namespace kinegraph {
 
-enum class Command { Window, Inspect, Rollout, Optimize, Check, Bench, Convert, Doctor };
+enum class Command { Window, Inspect, Rollout, Optimize, Identify, Check, Bench, Convert, Doctor };
 
 /// The command line, parsed. Each command reads the fields that it has flags for.
 struct Arguments {
@@ -39,6 +40,10 @@ struct Arguments {
   std::optional<int> worlds;
   int horizon = 32;  // bench: steps
   bool sweep = false, params = false;
+
+  std::vector<std::string> logs;
+  FitOptions fit;
+  bool inWindow = false;
 
   std::string input, out, csv, saveTask, dot;
   std::string screenshot, video, report;
@@ -69,6 +74,9 @@ struct Output {
 
 /// Throws InputError unless each can be written, has one of its extensions, and is a file of its own.
 void checkOutputs(const std::vector<Output>& outputs);
+
+/// Of `identify`; it checks --out too.
+FitProblem openFit(const Arguments& arguments);
 
 /// Loads the model of `arguments.file`, prints its warnings and applies --integrator. `inputs`, if given,
 /// gets the files that were read.

@@ -34,15 +34,17 @@ void checkScript(const WindowScript& script, const Paths& inputs) {
 
 void runWindow(const Arguments& arguments) {
   const WindowScript script = scriptOf(arguments);
+  const bool fits = arguments.command == Command::Identify;
   std::optional<Desktop> desktop;
   try {
     desktop.emplace();
   } catch (const NoDisplay& reason) {
-    if (script.frames || !script.screenshot.empty() || !script.video.empty()) throw;
+    if (fits || script.frames || !script.screenshot.empty() || !script.video.empty()) throw;
     fmt::print(stderr, "{} Optimising in the terminal instead.\n", reason.what());
     return runOptimize(arguments);
   }
-  Document document = loadDocument(arguments.file, problemOptions(arguments));
+  Document document = fits ? documentOf(openFit(arguments), arguments.out)
+                           : loadDocument(arguments.file, problemOptions(arguments));
   checkScript(script, document.inputs());
   if (document.problem && arguments.precision) document.problem->precision = arguments.precision;
   const RunLimits limits{

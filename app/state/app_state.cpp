@@ -23,9 +23,55 @@ void AppState::open(const std::string& file, const ProblemOptions& options) {
     queued_ = {file, options};
     return;
   }
+  if (isLogFile(file)) {
+    const auto& files = document.bare.modelFiles;
+    const std::filesystem::path model = document.source == Source::Model ? document.file
+                                        : files                          ? files->origin.string()
+                                                                         : "";
+    if (!std::filesystem::is_regular_file(model))
+      return log.error(InputError({file}, "open the robot's model file first, and then its log"));
+    const FitOptions usual{.parts = {"dof_armature", "dof_damping", "dof_frictionloss"},
+                           .floating = files && files->floating};
+    return loadFit(model, {file}, document.fit ? document.fit->options : usual);
+  }
   reloading_ = false;
   loadingFile_ = file.empty() ? "the default task" : file;
   loaded_ = std::async(std::launch::async, loadDocument, file, options);
+}
+
+void AppState::loadFit(const std::filesystem::path& model, const Paths& logs, const FitOptions& options) {
+  if (loaded_.valid()) return;
+  reloading_ = document.fit != nullptr;
+  loadingFile_ = logs.front();
+  loaded_ = std::async(std::launch::async, [=] { return documentOf(openFit(model, logs, options)); });
+}
+
+void AppState::fitAgain(const FitOptions& options) {
+  Paths logs;
+  for (const RobotLog& it : document.fit->logs) logs.emplace_back(it.file);
+  loadFit(document.fit->modelFile, logs, options);
+}
+
+void AppState::followFit() {
+  std::vector<SharedIteration> fresh;
+  const FitStatus before = std::exchange(fitStatus, fitting_->collect(fresh));
+  for (SharedIteration& iteration : fresh) document.history.add(std::move(iteration));
+  if (fitStatus.result && !before.result && !document.fittedFile.empty())
+    unsavedFit_ = !saveFittedModel(*document.history.kept().back(), document.fittedFile);
+  wishes.running = wishes.running && fitStatus.working;
+  status.iterating = wishes.running;
+  status.failed = fitStatus.failed || unsavedFit_;
+}
+
+bool AppState::saveFittedModel(const Iteration& iteration, const std::filesystem::path& file) {
+  try {
+    kinegraph::saveFittedModel(*document.fit, iteration.fit->values, file);
+    log.note("Saved " + file.string());
+    return true;
+  } catch (const std::exception& error) {
+    log.error(error);
+    return false;
+  }
 }
 
 void AppState::reloadIfChanged() {
@@ -59,7 +105,8 @@ void AppState::adopt(Document loaded, const RunLimits& limits) {
     settings.remember(std::filesystem::absolute(document.file));
   log.note((reloaded_ ? "Reloaded " : "Opened ") +
            (document.file.empty() ? kDefaultTask : std::filesystem::path(document.file).filename().string()));
-  for (const std::string& warning : warningsAbout(document.model(), firstQpos()))
+  for (const std::string& warning :
+       document.fit ? document.fit->warnings : warningsAbout(document.model(), firstQpos()))
     log.add({Severity::Warning, warning});
   if (!document.whyNoTask.empty()) log.add({Severity::Warning, document.whyNoTask});
 
@@ -71,6 +118,10 @@ void AppState::adopt(Document loaded, const RunLimits& limits) {
   status = {.execution = status.execution, .lostGpu = status.lostGpu};
   if (document.problem) wishes.task = document.edits.current();
   optimizer.open(std::exchange(document.problem, {}), limits, wishes);
+  fitting_.reset();
+  fitStatus = {.working = document.fit != nullptr};
+  unsavedFit_ = false;
+  if (document.fit) fitting_.emplace(document.fit, status.execution, log, wake_);
   locateMoment();
 }
 
@@ -132,6 +183,7 @@ void AppState::leaveEdits() {
 void AppState::close() {
   leaveEdits();
   document.edits.markSaved();
+  fitting_.reset();
   optimizer.close();
 }
 
@@ -140,6 +192,7 @@ void AppState::update(double seconds) {
   std::vector<SharedIteration> fresh;
   const OptimizerStatus before = std::exchange(status, optimizer.collect(fresh));
   for (SharedIteration& iteration : fresh) document.history.add(std::move(iteration));
+  if (fitting_) followFit();
   if (status.halts > before.halts) wishes.running = false;
   if (status.refusedTask && status.refusedTask == document.edits.current()) document.edits.undo();
 
@@ -175,6 +228,7 @@ void AppState::commit() {
   wishes.task = document.edits.current();
   wishes.ghosts = settings.ghosts;
   optimizer.wish(wishes);
+  if (fitting_) fitting_->setRunning(wishes.running);
 }
 
 bool AppState::setGoal(const Goal& goal) {
@@ -204,6 +258,7 @@ void AppState::setLive(bool live) {
 }
 
 void AppState::restart() {
+  if (document.fit) return fitAgain(document.fit->options);
   wishes.running = true;
   playback.held.reset();
   playback.time = 0;

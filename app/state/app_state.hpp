@@ -4,6 +4,7 @@
 #include <future>
 
 #include "app/state/document.hpp"
+#include "app/state/fit_thread.hpp"
 #include "app/state/optimizer_thread.hpp"
 #include "app/state/playback.hpp"
 #include "app/state/user_folders.hpp"
@@ -39,7 +40,8 @@ class AppState {
   /// `hooks.published` is called on other threads too, whenever there is something new to draw.
   AppState(Document first, const Execution& execution, const RunLimits& limits, const OptimizerHooks& hooks);
 
-  /// Loads in the background. If that fails, the log says why and the present document stays.
+  /// Loads in the background. If that fails, the log says why and the present document stays. A log begins
+  /// a fit of the present model.
   void open(const std::string& file, const ProblemOptions& options = {});
   /// The file being loaded, if any.
   const std::string& loading() const { return loadingFile_; }
@@ -68,12 +70,17 @@ class AppState {
   /// Stops the optimiser, and autosaves all work that is in no file.
   void close();
   void saveGraph(const std::filesystem::path& file);
+  /// To the same logs, from the model's file as it is now.
+  void fitAgain(const FitOptions& options);
+  /// With the values of an iteration of the fit. Returns whether it could.
+  bool saveFittedModel(const Iteration& iteration, const std::filesystem::path& file);
 
   Log log;
   Settings settings;
   Document document;
   Wishes wishes;
   OptimizerStatus status;
+  FitStatus fitStatus;
   Playback playback;
   Moment moment;
   std::optional<BodyPoint> selection;
@@ -83,6 +90,8 @@ class AppState {
   bool carryEdits(Document& loaded);
   void leaveEdits();
   void finishLoading();
+  void loadFit(const std::filesystem::path& model, const Paths& logs, const FitOptions& options);
+  void followFit();
   const std::vector<double>& firstQpos() const;
 
   std::function<void()> wake_;
@@ -90,12 +99,13 @@ class AppState {
   std::optional<std::pair<std::string, ProblemOptions>> queued_;
   std::future<Document> loaded_;
   int documentNumber_ = 0;
-  bool reloading_ = false, reloaded_ = false;
+  bool reloading_ = false, reloaded_ = false, unsavedFit_ = false;
   double liveTime_ = 0;  // within status.live
   struct {
     std::filesystem::path file;
     std::shared_ptr<const Task> tried, saved;
   } editsAutosave_;
+  std::optional<FitThread> fitting_;
 
  public:
   OptimizerThread optimizer;  // last, so that its thread ends before the log goes

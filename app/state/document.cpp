@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "app/state/inputs.hpp"
+#include "sim/base/extension.hpp"
 #include "sim/task/bundled.hpp"
 
 namespace kinegraph {
@@ -51,7 +52,7 @@ std::string Document::title() const {
 }
 
 Paths Document::inputs(std::optional<Source> saved) const {
-  return inputsOf(bare, saved == source ? "" : file);
+  return fit ? inputsOf(*fit) : inputsOf(bare, saved == source ? "" : file);
 }
 
 Document loadDocument(const std::string& file, const ProblemOptions& options) {
@@ -83,5 +84,16 @@ Document loadDocument(const std::string& file, const ProblemOptions& options) {
   document.scene = std::make_shared<const Scene>(loaded.model);
   return document;
 }
+
+Document documentOf(FitProblem fit, std::string fittedFile) {
+  Document document{.file = fit.modelFile, .source = Source::Model, .fittedFile = std::move(fittedFile)};
+  document.options.floating = fit.options.floating;
+  document.bare.model = std::make_shared<const Model>(fit.model);
+  document.scene = std::make_shared<const Scene>(document.bare.model);
+  document.fit = std::make_shared<const FitProblem>(std::move(fit));
+  return document;
+}
+
+bool isLogFile(const fs::path& file) { return hasExtension(file, {".csv", ".tsv"}); }
 
 }  // namespace kinegraph

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "render/scene.hpp"
+#include "sim/identify/identify.hpp"
 #include "sim/io/write_file.hpp"
 #include "sim/run/history.hpp"
 #include "sim/run/optimization.hpp"
@@ -76,6 +77,8 @@ struct Document {
   TaskEdits edits;
   std::string whyNoTask;
   Task bare;  // only the model and the files that were read, which a document with no task has too
+  std::shared_ptr<const FitProblem> fit;  // in place of a task
+  std::string fittedFile;                 // to write when the fit ends; may be empty
   History history;
   FileWatch watch;
   std::vector<std::filesystem::file_time_type> taskStamps;  // of the task file and its references, when read
@@ -90,5 +93,9 @@ struct Document {
 /// Any thread may call it. A model for which no goal is asked, and none is found, opens without a task.
 /// Throws InputError.
 Document loadDocument(const std::string& file, const ProblemOptions& options);
+
+Document documentOf(FitProblem fit, std::string fittedFile = {});
+/// Whether it is a table, which opens as a log of the present model.
+bool isLogFile(const std::filesystem::path& file);
 
 }  // namespace kinegraph

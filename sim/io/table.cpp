@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 
+#include "sim/base/spelling.hpp"
 #include "sim/io/csv.hpp"
 #include "sim/io/table_cell.hpp"
 #include "sim/io/text_file.hpp"
@@ -18,7 +19,8 @@ constexpr size_t kLongestQuote = 60;
 
 class BodyReader {
  public:
-  BodyReader(const TableLayout& layout, Table& table) : layout_(layout), table_(table) {}
+  BodyReader(const TableLayout& layout, Table& table, Gaps gaps)
+      : layout_(layout), table_(table), gaps_(gaps) {}
 
   void read(std::string_view text) {
     CsvReader reader(text, layout_.separator);
@@ -63,7 +65,13 @@ class BodyReader {
 
   void addCell(const std::string& cell, int line, size_t index) {
     TableColumn& column = table_.columns[index];
+    if (gaps_ == Gaps::Allowed &&
+        (cell.empty() || isAmong(lowerCase(cell), " nan -nan na n/a #n/a null none "))) {
+      if (column.values.size() == table_.lines.size()) column.values.push_back(std::nan(""));
+      return;
+    }
     const std::optional<CellNumber> number = parseCell(cell);
+    const bool first = !column.hasNumbers;
     column.hasNumbers |= number.has_value();
     if (!number && column.firstText.empty()) column.firstText = cell;
     if (column.fault || column.values.size() < table_.lines.size()) return;
@@ -76,7 +84,7 @@ class BodyReader {
       column.fault = fault("which is not a finite number");
       return;
     }
-    if (column.values.empty()) column.cellUnit = number->unit;
+    if (first) column.cellUnit = number->unit;
     if (number->unit != column.cellUnit) column.fault = fault("which is in another unit than the first row");
     column.values.push_back(number->value);
     if (!number->grouped) {
@@ -101,6 +109,7 @@ class BodyReader {
 
   const TableLayout& layout_;
   Table& table_;
+  Gaps gaps_;
   size_t leastCells_ = 0;
   bool decimalPoints_ = false, decimalCommas_ = false;
   std::map<std::pair<size_t, char>, InputError> doubts_;  // the first, by column and mark
@@ -170,6 +179,9 @@ void takeTime(Table& table) {
     table.failAtHeadings(time.name() + " states no known unit of time; give it in s or ms");
   table.timeHasUnit = unit.has_value();
   time.values = table.numbers(time, unit);
+  if (const auto gap = std::ranges::find_if(time.values, [](double t) { return std::isnan(t); });
+      gap != time.values.end())
+    throw InputError(table.where(gap - time.values.begin()), time.name() + " has no number in this row");
   if (const auto fall = std::ranges::adjacent_find(time.values, std::greater_equal());
       fall != time.values.end()) {
     throw InputError(table.where(fall - time.values.begin() + 1),
@@ -222,12 +234,12 @@ std::vector<double> Table::numbers(const TableColumn& column, std::optional<Unit
   std::vector<double> values = column.values;
   for (size_t row = 0; unit && row < values.size(); ++row) {
     values[row] *= unit->size;
-    if (!std::isfinite(values[row])) throw InputError(where(row), column.name() + " has too large a number");
+    if (std::isinf(values[row])) throw InputError(where(row), column.name() + " has too large a number");
   }
   return values;
 }
 
-Table readTable(const std::filesystem::path& file) {
+Table readTable(const std::filesystem::path& file, Gaps gaps) {
   const std::string text = readTextFile(file);
   const TableLayout layout = findLayout(text, file);
   Table table{.file = file, .titles = layout.titles, .headingLine = layout.headingLine};
@@ -235,7 +247,7 @@ Table readTable(const std::filesystem::path& file) {
     for (const Unit& unit : unitsInTitle(title.text))
       if (std::ranges::count(table.titleUnits, unit) == 0) table.titleUnits.push_back(unit);
   }
-  BodyReader(layout, table).read(text);
+  BodyReader(layout, table, gaps).read(text);
   takeTime(table);
   return table;
 }

@@ -43,10 +43,13 @@ struct Table {
   /// The unit that a column's heading, its cells or a title states, which must be of this dimension.
   std::optional<Unit> unitOf(const TableColumn& column, std::optional<Unit> inHeading,
                              Dimension dimension) const;
-  /// A finite number for each row, in seconds, metres and radians.
+  /// A number for each row, in seconds, metres and radians; finite, but for gaps.
   std::vector<double> numbers(const TableColumn& column, std::optional<Unit> unit) const;
 };
 
-Table readTable(const std::filesystem::path& file);
+/// Allowed takes an empty cell, "nan", "NA" or "null" for a number that is missing, which becomes NaN.
+enum class Gaps { Refused, Allowed };
+
+Table readTable(const std::filesystem::path& file, Gaps gaps = Gaps::Refused);
 
 }  // namespace kinegraph

@@ -18,6 +18,8 @@ struct Message {
   std::optional<double> time;  // in the task, in seconds
 };
 
+struct FitSnapshot;
+
 /// The outcome of one iteration. It never changes, so any thread may hold it.
 struct Iteration {
   int index = 0;
@@ -38,6 +40,7 @@ struct Iteration {
   int divergedWorlds = 0;
   std::string activity;  // "planning 1.2 of 3 s", "refining"
   std::vector<Message> messages;
+  std::shared_ptr<const FitSnapshot> fit;  // if it is one of a fit in the window
 };
 
 using SharedIteration = std::shared_ptr<const Iteration>;

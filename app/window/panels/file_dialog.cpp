@@ -36,6 +36,7 @@ bool row(const std::string& name, const std::string& note, ImU32 color = theme::
 /// Empty for a file that Kinegraph does not open.
 std::string kindOf(const fs::path& file) {
   if (hasExtension(file, {".xml", ".mjcf", ".urdf"})) return "model";
+  if (isLogFile(file)) return "log";
   return hasExtension(file, {".toml"}) ? "task" : isRunFile(file) ? "run" : "";
 }
 

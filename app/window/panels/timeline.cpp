@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "app/window/widgets/scrubber.hpp"
+#include "app/window/panels/fit_panel.hpp"
 #include "sim/sense/device_sensors.hpp"
 #include "sim/task/mocap_motion.hpp"
 
@@ -205,10 +205,16 @@ void IterationPanel::draw(AppState& state) {
                                   : history.empty() ? nullptr
                                                     : history.kept().back();
 
-  choosePlot("Iteration plot", std::array{"Loss", "By term"}, plot_, px(88),
-             "The loss of each iteration, whole or by cost term");
+  if (state.document.fit) {
+    plot_ = kLoss;
+    choosePlot("Iteration plot", std::array{"Error"}, plot_, px(88),
+               "Of each iteration: blue on the fitted pieces, and amber on the held-out ones");
+  } else {
+    choosePlot("Iteration plot", std::array{"Loss", "By term"}, plot_, px(88),
+               "The loss of each iteration, whole or by cost term");
+  }
   ImGui::SameLine();
-  const bool past = playback.held && playback.held != history.kept().back();
+  const bool past = !state.document.fit && playback.held && playback.held != history.kept().back();
   const float buttons = (past ? ui::buttonWidth("Branch") + px(4) : 0) + ui::buttonWidth("Pin") +
                         ui::buttonWidth("Best") + ui::buttonWidth("Latest") + px(8);
   readout(watched ? fmt::format("{:.4g}", watched->loss) : "",
@@ -236,7 +242,8 @@ void IterationPanel::draw(AppState& state) {
 void IterationPanel::drawPlot(AppState& state) const {
   const History& history = state.document.history;
   Playback& playback = state.playback;
-  const std::vector<Curve> curves = lossCurves(state.document, plot_ == kTerms);
+  const std::vector<Curve> curves =
+      state.document.fit ? fitLossCurves(history) : lossCurves(state.document, plot_ == kTerms);
   const int last = history.empty() ? 0 : history.kept().back()->index;
   const Scrubber scrubber("iterations", {0, std::max<double>(last, 10)}, "{:.0f}",
                           history.empty() ? std::nullopt : std::optional(rangeOf(curves, true)),
@@ -261,6 +268,7 @@ void TimePanel::draw(AppState& state) {
     footfalls_ = {};
     norms_.forget();
     sensed_.forget();
+    quantity_ = 0;
     if (plot_ == kSensor) plot_ = kControls;
   }
   documentNumber_ = state.documentNumber();
@@ -282,7 +290,25 @@ void TimePanel::draw(AppState& state) {
     placeControls(px(102 + 8) + ImGui::GetFrameHeight(), px(72));
     drawSpeedMenu(playback);
   }
-  drawPlot(state);
+  state.document.fit ? drawFitPlot(state) : drawPlot(state);
+}
+
+void TimePanel::drawFitPlot(AppState& state) const {
+  const FitProblem& problem = *state.document.fit;
+  const Moment& moment = state.moment;
+  const double h = problem.model.options.timestep;
+  const FitCurves curves = moment.iteration ? fitCurves(state, problem.quantities[quantity_]) : FitCurves{};
+  const Scrubber scrubber("time", {0, (problem.pieces.measured.count() - 1) * h}, "{:.4g} s",
+                          moment.iteration ? std::optional(rangeOf(curves.logged, false)) : std::nullopt);
+  state.playback.scrubbing = scrubber.dragged().has_value();
+  if (state.playback.scrubbing) state.playback.time = std::min(*scrubber.dragged(), moment.end);
+  if (!scrubber.visible() || !moment.iteration) return;
+  for (const Piece& piece : problem.pieces.list) {
+    if (piece.heldOut) scrubber.band({piece.first * h, (piece.first + piece.steps) * h}, theme::kPinned);
+  }
+  scrubber.lines(curves.logged, 4);
+  scrubber.curves(curves.simulated, 1);
+  scrubber.cursor(std::min(state.playback.time, moment.end));
 }
 
 void TimePanel::drawPlot(AppState& state) {
@@ -346,6 +372,13 @@ void TimePanel::updateAnalyses(AppState& state) {
 }
 
 void TimePanel::drawPlotMenu(const AppState& state) {
+  if (const auto& fit = state.document.fit) {
+    std::vector<const char*> names;
+    for (const Quantity& quantity : fit->quantities) names.push_back(quantity.name.c_str());
+    return choosePlot("Time plot", names, quantity_, px(102),
+                      "Thin lines are simulated, and wide ones logged. Amber pieces are held out. Select a "
+                      "body to see its joints alone");
+  }
   constexpr std::array kPlots{"Controls", "Joints", "Contacts", "Gradient"};
   const Model& model = state.document.model();
   const std::string shown =

@@ -35,12 +35,13 @@ class TimePanel {
   };
 
   void drawPlot(AppState& state);
+  void drawFitPlot(AppState& state) const;
   void updateAnalyses(AppState& state);
   void drawPlotMenu(const AppState& state);
   void findFootfalls(const AppState& state);
   void plotFootfalls(const AppState& state) const;
 
-  int plot_ = 0, sensor_ = 0, documentNumber_ = 0;
+  int plot_ = 0, sensor_ = 0, quantity_ = 0, documentNumber_ = 0;
   std::optional<ContactFinder> contacts_;
   Footfalls footfalls_;
   Pacer footfallPace_{0.1, 0};

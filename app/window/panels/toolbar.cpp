@@ -16,8 +16,12 @@ Request drawSaveMenu(const AppState& state) {
     if (const ui::Disabled off(!possible); ui::menuItem(label, keys)) request = what;
   };
   const bool moves = !state.document.history.empty() && !state.wishes.live;
-  offer("Run…", "Ctrl+S", state.status.ready, Request::SaveRun);
-  offer("Task…", nullptr, state.document.task() != nullptr, Request::SaveTask);
+  if (state.document.fit) {
+    offer("Fitted model…", "Ctrl+S", moves, Request::SaveFitted);
+  } else {
+    offer("Run…", "Ctrl+S", state.status.ready, Request::SaveRun);
+    offer("Task…", nullptr, state.document.task() != nullptr, Request::SaveTask);
+  }
   ImGui::Separator();
   offer("Picture…", "F12", true, Request::SavePicture);
   offer("Video of the motion…", nullptr, moves, Request::RecordMotion);
@@ -40,6 +44,14 @@ Activity summaryOf(const std::vector<Verdict>& verdicts, const std::string& doin
   return {fmt::format("Misses {} of {} outcomes; {}", missed, verdicts.size(), doing), theme::kError};
 }
 
+Activity activityOfFit(const AppState& state) {
+  if (state.status.failed) return {"Stopped by an error; see the log", theme::kError};
+  if (const auto& result = state.fitStatus.result)
+    return {result->converged ? "The fit has converged" : "The fit has used up its iterations",
+            result->converged ? theme::kTarget : theme::kWarning};
+  return state.wishes.running ? Activity{"Fitting…", theme::kAccent} : Activity{"Paused"};
+}
+
 Activity activityOf(const AppState& state, std::optional<double> recording) {
   const OptimizerStatus& status = state.status;
   const History& history = state.document.history;
@@ -47,6 +59,7 @@ Activity activityOf(const AppState& state, std::optional<double> recording) {
   if (!state.loading().empty()) {
     return {"Loading " + std::filesystem::path(state.loading()).filename().string() + "…", theme::kAccent};
   }
+  if (state.document.fit) return activityOfFit(state);
   if (state.document.task() == nullptr) return {"No task"};
   if (status.failed) return {"Stopped by an error; see the log", theme::kError};
   if (!status.measuring.empty()) return {status.measuring, theme::kAccent};
@@ -84,22 +97,26 @@ void drawActivity(const AppState& state, const Activity& activity, float room) {
 }
 
 void drawRunControls(AppState& state, float pauseWidth) {
-  const ui::Disabled idle(state.document.task() == nullptr);
+  const bool fits = state.document.fit != nullptr;
+  const ui::Disabled idle(state.document.task() == nullptr && !fits);
   int mode = state.wishes.live ? 1 : 0;
-  if (ui::segments(std::array{"Optimise", "Live control"}, mode, 0,
+  if (const ui::Disabled off(fits);
+      ui::segments(std::array{"Optimise", "Live control"}, mode, 0,
                    "Improve one motion, or let the planner drive the robot in real time while you drag its "
                    "target or shove it")) {
     state.setLive(mode == 1);
   }
   ImGui::SameLine(0, px(16));
   const bool running = state.wishes.running;
-  if (ui::button(running ? "Pause" : "Resume", "The optimiser (Enter). Playback has its own button, below.",
+  if (const ui::Disabled ended(fits && !state.fitStatus.working);
+      ui::button(running ? "Pause" : "Resume", "The optimiser (Enter). Playback has its own button, below.",
                  !running, pauseWidth)) {
     state.wishes.running = !running;
   }
   ImGui::SameLine(0, px(6));
-  if (ui::button("Restart", state.wishes.live ? "Put the robot back at its start"
-                                              : "Plan the motion afresh; past iterations stay")) {
+  if (ui::button("Restart", fits                ? "Fit again, from the model's file as it is now"
+                            : state.wishes.live ? "Put the robot back at its start"
+                                                : "Plan the motion afresh; past iterations stay")) {
     state.restart();
   }
 }
@@ -109,7 +126,8 @@ void drawRunControls(AppState& state, float pauseWidth) {
 Request drawToolbar(AppState& state, std::optional<double> recording) {
   Request request = Request::None;
   const ui::Disabled busy(recording.has_value());
-  if (ui::button("Open", "A bundled task, or a model, task or run of your own (Ctrl+O)"))
+  if (ui::button("Open",
+                 "A bundled task, a model, task or run of your own, or a log to fit the model to (Ctrl+O)"))
     request = Request::Open;
   ImGui::SameLine(0, px(6));
   if (const Request saving = drawSaveMenu(state); saving != Request::None) request = saving;

@@ -11,6 +11,7 @@ enum class Request {
   Open,
   SaveRun,
   SaveTask,
+  SaveFitted,
   SaveGraph,
   SavePicture,
   RecordMotion,

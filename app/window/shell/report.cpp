@@ -83,6 +83,10 @@ Json describe(const AppState& state) {
   return {{"title", state.document.title()},
           {"document", state.documentNumber()},
           {"task", describe(state.document.task())},
+          {"fit",
+           moment.iteration && moment.iteration->fit
+               ? Json{{"values", moment.iteration->fit->values}, {"ended", state.fitStatus.result != nullptr}}
+               : Json()},
           {"optimiser", describe(state.status)},
           {"latest", indexOf(history.empty() ? nullptr : history.kept().back())},
           {"best", indexOf(history.best())},

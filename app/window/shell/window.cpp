@@ -183,7 +183,7 @@ void Window::followScript() {
   if (script_.fault && frame_ > 1 && !state_.document.history.empty())
     provoke(*std::exchange(script_.fault, {}), state_, viewport_);
   if (!closesByItself(script_) || recording_) return;
-  const bool stopped = !state_.wishes.running || state_.document.task() == nullptr;
+  const bool stopped = !state_.wishes.running || (state_.document.task() == nullptr && !state_.document.fit);
   if (state_.status.failed) throw std::runtime_error("the optimiser stopped at the error above");
   if (script_.frames ? frame_ < *script_.frames : !stopped || frame_ < kSettlingFrames) return;
   if (!script_.video.empty()) {
@@ -308,7 +308,7 @@ void Window::drawSidebar(const Box& box) {
   const float logTop = box.high.y - extentIn(box.size().y, logHeight, 70, 0.7F);
   inBox("tabs", {box.low, {box.high.x, tabsEnd}}, {11, 8}, false, [&] {
     ImGui::SetCursorPosY(ImGui::GetWindowHeight() - ImGui::GetFrameHeight());
-    ui::tabs(std::array{"Compute", "Task", "View"}, tab_);
+    ui::tabs(std::array{"Compute", state_.document.fit ? "Fit" : "Task", "View"}, tab_);
   });
   ImGui::GetWindowDrawList()->AddRectFilled({box.low.x - px(5), tabsEnd - 1}, {box.high.x, tabsEnd},
                                             theme::kLine);
@@ -316,7 +316,7 @@ void Window::drawSidebar(const Box& box) {
   inBox("panel", {{box.low.x, tabsEnd}, {box.high.x - px(3), logTop}}, {11, 8}, true, [&] {
     ui::landmark("panel", {{box.low.x, tabsEnd}, {box.high.x, logTop}});
     if (tab_ == kComputeTab) carryOut(drawComputePanel(state_, viewport_));
-    if (tab_ == kTaskTab) taskPanel_.draw(state_);
+    if (tab_ == kTaskTab) state_.document.fit ? fitPanel_.draw(state_) : taskPanel_.draw(state_);
     if (tab_ == kViewTab) drawViewPanel(state_, viewport_, clock_);
   });
   ImGui::PopID();
@@ -351,6 +351,14 @@ void Window::carryOut(Request request) {
     }
   }
   if (request == Request::Open) dialog_.askToOpen([this](const std::string& file) { state_.open(file); });
+  if (request == Request::SaveRun && state_.document.fit) request = Request::SaveFitted;
+  if (request == Request::SaveFitted && state_.moment.iteration) {
+    dialog_.askToSave(
+        "Save the model with the watched iteration's values", stem + "-fitted", {".xml", ".mjcf"}, writable(),
+        [this, number = documentNumber_, watched = state_.moment.iteration](const std::string& file) {
+          if (number == state_.documentNumber()) state_.saveFittedModel(*watched, file);
+        });
+  }
   if (request == Request::SaveRun) {
     dialog_.askToSave("Save the run", stem, {".npz"}, writable(Source::Run), [this](const std::string& file) {
       state_.optimizer.save(file);

@@ -3,6 +3,7 @@
 
 #include "app/window/capture/recording.hpp"
 #include "app/window/panels/file_dialog.hpp"
+#include "app/window/panels/fit_panel.hpp"
 #include "app/window/panels/panels.hpp"
 #include "app/window/panels/timeline.hpp"
 #include "app/window/panels/toolbar.hpp"
@@ -61,6 +62,7 @@ class Window {
   IterationPanel iterationPanel_;
   TimePanel timePanel_;
   TaskPanel taskPanel_;
+  FitPanel fitPanel_;
   LogPanel logPanel_;
   FileDialog dialog_;
   ui::Landmarks landmarks_;

@@ -130,6 +130,8 @@ Shot Viewport::composeShot(const AppState& state, Quality quality) const {
             .finerWillDo = state.settings.quality < 0};
   if (!moment.iteration) return shot;
 
+  if (const auto& fit = state.document.fit)
+    addGhost(shot, loggedPosture(*fit, moment.time, moment.posture), tint(theme::kTarget, 0.45F));
   const auto& ghosts = state.status.ghosts;
   if (ghosts && ghosts->rows > 0 && !state.playback.held) addGhosts(shot, state, *ghosts);
   const Motion motion(*moment.iteration, model);
@@ -354,6 +356,7 @@ void Viewport::paintCaptions(const AppState& state) const {
     caption("Drag the robot to shove it", theme::kText);
   } else if (moment.iteration) {
     caption(fmt::format("Iteration {}", moment.iteration->index), theme::kText);
+    if (state.document.fit) caption("Log", theme::kTarget);
     if (const auto& pinned = state.playback.pinned)
       caption(fmt::format("Pinned: {}", pinned->index), theme::kPinned);
   }

@@ -106,12 +106,16 @@ float Scrubber::pixelOf(double x) const {
          plot_.size().x * static_cast<float>(std::clamp((x - x_.low) / (x_.high - x_.low), 0.0, 1.0));
 }
 
-void Scrubber::curves(const std::vector<Curve>& curves, float width) const {
-  constexpr int kMostListed = 24;
+void Scrubber::lines(const std::vector<Curve>& curves, float width) const {
   for (const Curve& curve : curves) {
     ImPlot::SetNextLineStyle(ImColor(curve.color), px(width));
     ImPlot::PlotLine("##curve", curve.x.data(), curve.y.data(), static_cast<int>(curve.x.size()));
   }
+}
+
+void Scrubber::curves(const std::vector<Curve>& curves, float width) const {
+  constexpr int kMostListed = 24;
+  lines(curves, width);
   if (!hovered_ || curves.empty()) return;
   const double x = ImPlot::PixelsToPlot(ImGui::GetMousePos()).x;
   ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {px(10), px(7)});

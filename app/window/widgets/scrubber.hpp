@@ -32,6 +32,7 @@ class Scrubber {
   /// The x that the user holds the cursor at.
   std::optional<double> dragged() const { return dragged_; }
 
+  void lines(const std::vector<Curve>& curves, float width) const;
   /// Draws them, and lists their values in a tip when the mouse rests on the plot.
   void curves(const std::vector<Curve>& curves, float width) const;
   void band(Range x, ImU32 color) const;

@@ -1,0 +1,285 @@
+// One number of a file can set others: a damping ratio follows the masses, and so does `settotalmass`. So the
+// text is compiled after each round of edits, and whatever differs from the wanted numbers is written out in
+// the next.
+#include "sim/identify/model_text.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <set>
+
+#include "sim/identify/model_documents.hpp"
+#include "sim/mjcf/load.hpp"
+#include "sim/urdf/import.hpp"
+
+namespace kinegraph {
+namespace {
+
+using Found = ModelDocuments::Found;
+
+std::string spelt(std::span<const double> numbers) { return fmt::format("{:.9g}", fmt::join(numbers, " ")); }
+std::string spelt(double number) { return spelt(std::array{number}); }
+std::string spelt(const Vec3d& v) { return spelt(std::array{v.x, v.y, v.z}); }
+
+/// Without the zeros at the end that `others` has too.
+std::string speltShort(std::span<const double> numbers, std::span<const double> others) {
+  while (numbers.size() > 1 && numbers.back() == 0 && others[numbers.size() - 1] == 0)
+    numbers = numbers.first(numbers.size() - 1);
+  return spelt(numbers);
+}
+
+/// xx, yy, zz, xy, xz, yz.
+std::array<double, 6> tensorOf(const Quatd& axes, const Vec3d& moments) {
+  const Inertia<double> whole = Inertia<double>::of({.diagonal = moments}, {{}, axes});
+  return {whole.diagonal.x,    whole.diagonal.y,    whole.diagonal.z,
+          whole.offDiagonal.z, whole.offDiagonal.y, whole.offDiagonal.x};
+}
+
+class NumberWriter {
+ public:
+  NumberWriter(const Model& model, const FittedNumbers& numbers, ModelDocuments& documents)
+      : model_(model), numbers_(numbers), documents_(documents) {}
+
+  /// Writes what `compiled` has otherwise, and returns whether there was any.
+  bool correct(const Model& compiled) {
+    bool any = false;
+    for (int f = 0; f < kFieldCount; ++f) {
+      const auto field = static_cast<Field>(f);
+      const std::vector<double> present = fieldOf(compiled, field);
+      if (present.size() != numbers_.fields[field].size())
+        throw InputError({model_.path}, "with the fitted numbers, this file would compile to other elements");
+      for (int index = 0; index < std::ssize(present);) {
+        const FieldOwner owner = ownerOf(model_, field, index);
+        index = owner.numbers.end;
+        if (!differs(compiled, field, owner, present)) continue;
+        any = true;
+        // A file may have to spell the two of an actuator at once, so each gets a second try.
+        if (++tries_[{f, owner.id}] > 2) refuse(field, owner);
+        write(field, owner);
+      }
+    }
+    for (int u = 0; u < model_.nu() && !any; ++u) {
+      const Range &own = model_.controls[u].range, &now = compiled.controls[u].range;
+      if (own.limited == now.limited &&
+          (!own.limited || abs(own.low - now.low) + abs(own.high - now.high) < 1e-6))
+        continue;
+      throw InputError(model_.controls[u].source,
+                       "changing the gains of an actuator whose range follows from them is not supported; "
+                       "give its ctrlrange");
+    }
+    return any;
+  }
+
+  /// A delayed control is interpolated between the samples of two steps, as the fit took it. RK4 reads it up
+  /// to a step later than the start of its step.
+  void writeDelay(double delay) {
+    const double h = model_.options.timestep;
+    const double seconds = delay > 0 && model_.options.integrator == Integrator::RK4 ? delay + h / 2 : delay;
+    for (int id = 0; id < std::ssize(model_.actuators); ++id) {
+      if (delay == 0 && model_.actuators[id].delay.seconds == 0) continue;
+      const Found found = find(model_.actuators, id, "actuator");
+      found.set("delay", spelt(seconds));
+      found.set("nsample", fmt::format("{}", std::ceil(seconds / h) + 1));
+      found.set("interp", "linear");
+    }
+  }
+
+ private:
+  std::span<const double> wanted(Field field, int id) const {
+    return std::span(numbers_.fields[field])
+        .subspan(static_cast<size_t>(id) * rowWidth(field), rowWidth(field));
+  }
+
+  bool differs(const Model& compiled, Field field, const FieldOwner& owner,
+               const std::vector<double>& present) const {
+    const auto apart = [](std::span<const double> a, std::span<const double> b, bool together) {
+      double size = 0;
+      for (const double number : a) size = std::max(size, together ? abs(number) : 0);
+      for (size_t i = 0; i < a.size(); ++i) {
+        if (abs(a[i] - b[i]) > (together ? 1e-6 : 1e-7) * std::max(size, abs(a[i])) + 1e-14) return true;
+      }
+      return false;
+    };
+    // A compiler may put the principal axes in another order.
+    if (field == Field::BodyInertia) {
+      const Body& now = compiled.bodies[owner.id];
+      return apart(
+          tensorOf(model_.bodies[owner.id].inertialPose.quat, Vec3d::load(wanted(field, owner.id).data())),
+          tensorOf(now.inertialPose.quat, now.inertia), true);
+    }
+    const auto part = [&](const std::vector<double>& all) {
+      return std::span(all).subspan(owner.numbers.begin, owner.numbers.size());
+    };
+    return apart(part(numbers_.fields[field]), part(present), false);
+  }
+
+  [[noreturn]] static void refuse(Field field, const FieldOwner& owner) {
+    throw InputError(
+        owner.element->source,
+        fmt::format("changing {} of this {} is not supported, since the compiler does not take it from "
+                    "the {}'s own tag; leave it out of --fit",
+                    kFieldNames[static_cast<int>(field)], owner.kind, owner.kind));
+  }
+
+  template <class Part>
+  Found find(const std::vector<Part>& parts, int id, const std::string& kind) const {
+    const auto sharesLine = [&](const Part& other) {
+      return other.source.line == parts[id].source.line && other.source.file == parts[id].source.file;
+    };
+    const auto first = parts.begin() + (kind == "body" ? 1 : 0);
+    return documents_.find(parts[id], kind,
+                           static_cast<int>(std::count_if(first, parts.begin() + id, sharesLine)),
+                           static_cast<int>(std::count_if(first, parts.end(), sharesLine)));
+  }
+
+  void write(Field field, const FieldOwner& owner) {
+    if (field <= Field::BodyInertia) {
+      if (owner.id == 0) refuse(field, owner);
+      return writeBody(field, owner.id);
+    }
+    if (field >= Field::ActuatorGainprm) return writeActuator(field, owner);
+    if (field == Field::GeomFriction)
+      return find(model_.geoms, owner.id, "geom").set("friction", spelt(wanted(field, owner.id)));
+    const Joint& joint = model_.joints[owner.id];
+    const Found found = find(model_.joints, owner.id, "joint");
+    if (found.tag->name == "freejoint") refuse(field, owner);
+    if (joint.springDamper[0] > 0 && field != Field::DofArmature && field != Field::DofFrictionLoss)
+      found.set("springdamper", "0 0");
+    std::array<double, 3> polynomial{numbers_.fields[field][owner.numbers.begin]};
+    if (field == Field::DofDamping) std::ranges::copy(joint.higherDamping, polynomial.begin() + 1);
+    if (field == Field::JntStiffness) std::ranges::copy(joint.higherStiffness, polynomial.begin() + 1);
+    found.set(kFieldNames[static_cast<int>(field)] + std::string_view("dof_").size(),
+              speltShort(polynomial, polynomial));
+  }
+
+  void writeBody(Field field, int id) {
+    for (const Found& compiler : documents_.all("compiler")) {
+      const XmlText::Attribute* fromGeoms = compiler.tag->find("inertiafromgeom");
+      if (fromGeoms != nullptr && fromGeoms->value == "true") compiler.set("inertiafromgeom", "auto");
+      if (compiler.has("settotalmass")) compiler.text->erase(*compiler.tag, "settotalmass");
+    }
+    const Found body = find(model_.bodies, id, "body");
+    const Quatd& axes = model_.bodies[id].inertialPose.quat;
+    const std::string mass = spelt(wanted(Field::BodyMass, id)), pos = spelt(wanted(Field::BodyIpos, id));
+    const std::string quat = spelt(std::array{axes.w, axes.v.x, axes.v.y, axes.v.z});
+    const Vec3d moments = Vec3d::load(wanted(Field::BodyInertia, id).data());
+    const std::vector<XmlText::Tag>& tags = body.text->tags();
+    const auto own = std::ranges::find_if(tags, [&](const XmlText::Tag& tag) {
+      return tag.name == "inertial" && tag.parent == body.tag - tags.data();
+    });
+    if (own == tags.end()) {
+      return body.text->setFirstChild(
+          *body.tag, fmt::format(R"(<inertial pos="{}" quat="{}" mass="{}" diaginertia="{}"/>)", pos, quat,
+                                 mass, speltMoments(moments)));
+    }
+    const Found inertial{body.text, &*own};
+    if (field == Field::BodyMass) inertial.set("mass", mass);
+    if (field == Field::BodyIpos) inertial.set("pos", pos);
+    if (field != Field::BodyInertia) return;
+    if (inertial.has("fullinertia")) return inertial.set("fullinertia", spelt(tensorOf(axes, moments)));
+    inertial.set("diaginertia", speltMoments(moments));
+    if (tries_[{static_cast<int>(field), id}] < 2) return;
+    for (const char* other : {"axisangle", "xyaxes", "zaxis", "euler"}) body.text->erase(*own, other);
+    inertial.set("quat", quat);
+  }
+
+  /// Rounding must not take a thin plate's moments past what a body can have.
+  static std::string speltMoments(Vec3d moments) {
+    const int largest = largestAxis(moments);
+    moments[largest] =
+        std::min(moments[largest], (moments.x + moments.y + moments.z - moments[largest]) * (1 - 2e-8));
+    return spelt(moments);
+  }
+
+  /// A shortcut stays one if it can hold the numbers, and else becomes <general>.
+  void writeActuator(Field field, const FieldOwner& owner) {
+    const Actuator& actuator = model_.actuators[owner.id];
+    const Found found = find(model_.actuators, owner.id, "actuator");
+    const std::string& tag = found.tag->name;
+    const std::span<const double> gain = wanted(Field::ActuatorGainprm, owner.id),
+                                  bias = wanted(Field::ActuatorBiasprm, owner.id);
+    if (tag == "general") {
+      if (field == Field::ActuatorGainprm) return found.set("gainprm", speltShort(gain, actuator.gainParams));
+      return found.set("biasprm", speltShort(bias, actuator.biasParams));
+    }
+    if (tag == "pid" || tag == "dcmotor") refuse(field, owner);
+    if ((tag == "position" || tag == "intvelocity") && gain[0] == -bias[1] && bias[0] == 0 && bias[2] <= 0) {
+      found.text->erase(*found.tag, "dampratio");
+      if (gain[0] != actuator.gainParams[0]) found.set("kp", spelt(gain[0]));
+      return found.set("kv", spelt(abs(bias[2])));
+    }
+    found.text->rename(*found.tag, "general");
+    for (const char* name :
+         {"kp", "kv", "dampratio", "timeconst", "area", "diameter", "bias", "tausmooth", "range", "force",
+          "scale", "lmin", "lmax", "vmax", "fpmax", "fvmax", "gain", "inheritrange"}) {
+      found.text->erase(*found.tag, name);
+    }
+    constexpr std::array kDynamics{"none", "integrator", "filter", "filterexact", "muscle"};
+    found.set("dyntype", kDynamics.at(static_cast<size_t>(actuator.dynamics)));
+    found.set("gaintype", std::array{"fixed", "affine", "muscle"}.at(static_cast<size_t>(actuator.gain)));
+    found.set("biastype", std::array{"none", "affine", "muscle"}.at(static_cast<size_t>(actuator.bias)));
+    if (actuator.dynamics != ActuatorDynamics::None)
+      found.set("dynprm", spelt(std::span(actuator.dynamicsParams).first(3)));
+    const size_t count = actuator.gain == ActuatorGain::Muscle ? 9 : 3;
+    found.set("gainprm", spelt(gain.first(count)));
+    found.set("biasprm", spelt(bias.first(count)));
+    const auto keepRange = [&](const std::string& name, const Range& range) {
+      if (range.limited && !found.has(name + "range"))
+        found.set(name + "range", spelt(std::array{range.low, range.high}));
+    };
+    keepRange("ctrl", model_.controls[actuator.ctrlAddress].range);
+    keepRange("act", actuator.actRange);
+    if (tag == "damper" || tag == "adhesion") found.set("ctrllimited", "true");
+  }
+
+  const Model& model_;
+  const FittedNumbers& numbers_;
+  ModelDocuments& documents_;
+  std::map<std::pair<int, int>, int> tries_;  // by field and element
+};
+
+}  // namespace
+
+ModelText::ModelText(const std::filesystem::path& file, bool floating) : mainFile_(file) {
+  ImportedModel imported = importModel(file, files_, {.floating = floating});
+  for (const auto& [source, hash] : imported.files.sources) sources_.push_back(source);
+  model_ = std::move(imported.model);
+  fromUrdf_ = imported.files.fromUrdf;
+  if (!fromUrdf_) return;
+  files_ = ModelFiles(ModelFiles::Contents{});
+  for (const auto& [name, bytes] : imported.files.files) files_.add(file.parent_path() / name, bytes);
+  mainFile_ = file.parent_path() / imported.files.mainFile;
+  std::vector<std::string> warnings = std::move(model_.warnings);
+  model_ = loadModel(mainFile_, files_);
+  model_.warnings = std::move(warnings);
+  converted_ = std::move(imported.files.files);
+  converted_.erase(imported.files.mainFile);
+}
+
+std::string ModelText::with(const FittedNumbers& numbers, const std::filesystem::path& file) const {
+  // A URDF robot's meshes move with it.
+  const std::filesystem::path place = fromUrdf_ ? mainFile_ : file;
+  ModelDocuments documents(mainFile_, files_);
+  NumberWriter writer(model_, numbers, documents);
+  writer.correct(model_);
+  if (numbers.delay) writer.writeDelay(*numbers.delay);
+  for (;;) {
+    std::string text = documents.textFor(place.parent_path());
+    ModelFiles files = fromUrdf_ ? ModelFiles(files_.contents()) : ModelFiles();
+    files.add(place, text);
+    if (!writer.correct(loadModel(place, files))) return text;
+  }
+}
+
+void ModelText::save(const FittedNumbers& numbers, const std::filesystem::path& file) const {
+  const std::string text = with(numbers, file);
+  for (const auto& [name, bytes] : converted_) {
+    const std::filesystem::path mesh = file.parent_path() / name;
+    std::filesystem::create_directories(mesh.parent_path());
+    checkWritable(mesh, sources_);
+    writeFile(mesh, bytes);
+  }
+  writeFile(file, text);
+}
+
+}  // namespace kinegraph
