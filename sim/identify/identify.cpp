@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 #include "sim/identify/gauss_newton.hpp"
 #include "sim/kinematics/tangent.hpp"
@@ -42,10 +43,11 @@ class Fitter {
       moveWithinBounds();
       for (int calm = 0; going && !result.converged && result.iterations < problem_.options.iterations;) {
         const double gain = iterate(true);
-        calm = gain == 0 ? 2 : gain < 1e-4 ? calm + 1 : 0;
-        result.converged = calm >= 2;
-        if (result.converged && roundDelay()) result.converged = false;
-        if (gain == 0 && result.converged) break;
+        calm = gain < kSettled / 10 ? 2 : gain < kSettled ? calm + 1 : 0;
+        const bool changed = calm >= 2 && (retryDryFriction() || roundDelay() || weighPriors());
+        result.converged = calm >= 2 && !changed;
+        calm = changed ? 0 : calm;
+        if (gain == 0 && !changed) break;
         ++result.iterations;
         going = publish(result);
       }
@@ -76,8 +78,7 @@ class Fitter {
         std::ranges::any_of(pieces_, [](const Piece& it) { return std::ranges::count(it.known, false) > 0; });
     for (size_t sweep = 1; hidden && sweep < std::min<size_t>(pieces_.size(), 12); ++sweep) {
       for (int i = 1; i < std::ssize(pieces_); ++i) {
-        if (pieces_[i].continues && !batch_.diverged(i - 1))
-          takeHidden(batch_.states()(pieces_[i - 1].steps, i - 1), i);
+        if (pieces_[i].continues && !batch_.diverged(i - 1)) takeHidden(endOf(i - 1), i);
       }
       evaluate(at_);
     }
@@ -93,23 +94,28 @@ class Fitter {
     for (int round = 0; round < 4 && iterate(false) > 0.02;) ++round;
   }
 
-  void takeHidden(const double* state, int piece) {
+  State endOf(int piece) const {
+    const double *qpos = batch_.states()(pieces_[piece].steps, piece), *qvel = qpos + m_.nq,
+                 *act = qvel + m_.nv;
+    return {{qpos, qvel}, {qvel, act}, {act, act + m_.na}};
+  }
+
+  void takeHidden(const State& from, int piece) {
     State& start = at_.starts[piece];
     const std::vector<bool>& known = pieces_[piece].known;
     for (int i = 0; i < m_.nv; ++i) {
       const int address = m_.dofs[i].qposAddress;
       if (!known[i])
-        std::copy_n(state + address, m_.dofs[i].kind == DofKind::Turn ? 4 : 1, &start.qpos[address]);
-      if (!known[m_.nv + i]) start.qvel[i] = state[m_.nq + i];
+        std::copy_n(&from.qpos[address], m_.dofs[i].kind == DofKind::Turn ? 4 : 1, &start.qpos[address]);
+      if (!known[m_.nv + i]) start.qvel[i] = from.qvel[i];
     }
-    std::copy_n(state + m_.nq + m_.nv, m_.na, start.act.begin());
+    start.act = from.act;
   }
 
   void moveWithinBounds() {
-    const Vector before = at_.values;
     for (size_t k = 0; k < unknowns_.size(); ++k)
-      at_.values[k] = std::clamp(before[k], unknowns_[k].low, unknowns_[k].high);
-    if (at_.values != before) evaluate(at_);
+      at_.values[k] = std::clamp(at_.values[k], unknowns_[k].low, unknowns_[k].high);
+    evaluate(at_);
   }
 
   /// MuJoCo has no delay between none and one step. Returns whether it had to fix it at either.
@@ -119,6 +125,39 @@ class Fitter {
     unknowns_[k].low = unknowns_[k].high = m_.timestep * std::round(at_.values[k] / m_.timestep);
     moveWithinBounds();
     return true;
+  }
+
+  /// A little dry friction resists a joint's acceleration as much as its speed, so none at all can be a false
+  /// minimum. Once, those that seem to be none start again from further up. Returns whether that was better.
+  bool retryDryFriction() {
+    if (std::exchange(frictionRetried_, true)) return false;
+    const Point before = at_;
+    const double loss = errors().loss, radius = radius_;
+    const Vector deviations = reduced().uncertainties();
+    for (size_t k = 0; k < unknowns_.size(); ++k) {
+      const Unknown& it = unknowns_[k];
+      if (it.field == Field::DofFrictionLoss && at_.values[k] < 2 * deviations[k] * it.spread &&
+          deviations[k] < 0.5)
+        at_.values[k] = std::clamp(it.spread / 2, it.low, it.high);
+    }
+    if (at_.values == before.values) return false;
+    evaluate(at_);
+    radius_ = std::max(radius_, 3.0);
+    for (int round = 0; round < 2 && isFinite(errors().loss); ++round) iterate(true);
+    if (errors().loss < 0.99 * loss) return true;
+    at_ = before;
+    radius_ = radius;
+    evaluate(at_);
+    linearize();
+    return false;
+  }
+
+  /// Once, and only at a minimum: on the way there the pieces disagree for the unknowns' being wrong. Returns
+  /// whether the priors have gained so much that the minimum moves.
+  bool weighPriors() {
+    if (std::exchange(priorsWeighed_, true)) return false;
+    dispersion_ = reduced().dispersion();
+    return dispersion_ > 2;
   }
 
   /// Wide, since it only has to hold what the logs leave open.
@@ -209,27 +248,41 @@ class Fitter {
   /// that meets a kink should not hold back the rest. The batch is left at the result only if that is better.
   Point attempt(const Vector& step) {
     Point best = at_;
-    for (size_t k = 0; k < step.size(); ++k)
-      best.values[k] =
-          std::clamp(at_.values[k] + step[k] * unknowns_[k].spread, unknowns_[k].low, unknowns_[k].high);
+    for (size_t k = 0; k < step.size(); ++k) {
+      const Unknown& it = unknowns_[k];
+      const double value = at_.values[k] + step[k] * it.spread, slack = 1e-9 * it.spread;
+      if (step[k] != 0)
+        best.values[k] = value < it.low + slack ? it.low : value > it.high - slack ? it.high : value;
+    }
     Point trial = best;
     std::vector<bool> gained(pieces_.size());
-    for (const double share : {1.0, 0.4, 0.1, 0.0}) {
-      for (size_t i = 0; i < pieces_.size(); ++i) {
-        if (gained[i]) continue;
-        trial.starts[i] =
-            share > 0 ? moved(at_.starts[i], eliminated_[i].stateStep(step, share)) : at_.starts[i];
-      }
+    const auto offer = [&](bool first) {
       evaluate(trial);
       for (int i = 0; i < std::ssize(pieces_); ++i) {
-        if (share < 1 && !(costOf(trial, i) < costOf(best, i))) continue;
+        if (!first && !(costOf(trial, i) < costOf(best, i))) continue;
         best.starts[i] = trial.starts[i];
         std::ranges::copy(trial.squares[i],
                           &best.squares.values[static_cast<size_t>(i) * best.squares.width]);
         gained[i] = costOf(best, i) <= costOf(at_, i);
       }
+    };
+    for (const double share : {1.0, 0.3, 0.0}) {
+      for (size_t i = 0; i < pieces_.size(); ++i) {
+        if (gained[i]) continue;
+        trial.starts[i] =
+            share > 0 ? moved(at_.starts[i], eliminated_[i].stateStep(step, share)) : at_.starts[i];
+      }
+      offer(share == 1);
       if (std::ranges::count(gained, false) == 0) break;
     }
+    // A first state that made up for wrong values can be stuck, say in a servo's chatter. These two are ways
+    // out.
+    for (int i = 1; i < std::ssize(pieces_); ++i) {
+      if (pieces_[i].continues) trial.starts[i] = endOf(i - 1);
+    }
+    offer(false);
+    trial.starts = guesses_;
+    offer(false);
     if (best.starts != trial.starts && costOf(best) <= costOf(at_)) evaluate(best);
     return best;
   }
@@ -237,7 +290,6 @@ class Fitter {
   /// Gives the share by which the cost fell, or 0 if no step lowers it.
   double iterate(bool byUnknowns) {
     linearize();
-    if (byUnknowns && !getenv("NOTEMPER")) dispersion_ = reduced().dispersion();
     const ReducedProblem problem = reduced();
     const double before = costOf(at_);
     for (int round = 0; round < (byUnknowns ? 7 : 1); ++round) {
@@ -246,9 +298,6 @@ class Fitter {
       if (!isFinite(length)) break;
       Point next = attempt(step);
       const double after = costOf(next);
-      if (getenv("TRACE"))
-        fmt::print(stderr, "  len {:.3g} radius {:.3g} disp {:.3g} cost {:.7g} -> {:.7g}\n", length, radius_,
-                   dispersion_, before, after);
       if (after < before) {
         at_ = std::move(next);
         radius_ = std::max(radius_, (round == 0 ? 3 : 1) * length);
@@ -298,11 +347,12 @@ class Fitter {
     for (size_t k = 0; k < unknowns_.size(); ++k) {
       const Unknown& it = unknowns_[k];
       const double room = std::min(result.values[k] - it.low, it.high - result.values[k]);
-      result.estimates.push_back({deviations[k] * it.spread, deviations[k] < 0.5, room <= 1e-8 * it.spread});
+      result.estimates.push_back({deviations[k] * it.spread, deviations[k] < 0.5, room <= 0});
     }
   }
 
   static constexpr double kLeastNoise = 1e-7;
+  static constexpr double kSettled = 1e-3;  // two steps in a row that gain less than this share end a search
 
   const FitProblem& problem_;
   const FitHooks& hooks_;
@@ -322,6 +372,7 @@ class Fitter {
   /// A real robot's residuals are far from independent, so each says less than its size suggests. The priors
   /// gain this factor in weight.
   double dispersion_ = 1;
+  bool priorsWeighed_ = false, frictionRetried_ = false;
 };
 
 }  // namespace

@@ -40,8 +40,7 @@ class OfferList {
       offer.name = fmt::format("{}:{}{}", kFieldNames[static_cast<int>(field)], offer.owner,
                                single ? "" : fmt::format("[{}]", offer.component));
       if (field <= Field::BodyInertia) describeBody(owner.id, offer);
-      if (field >= Field::DofArmature && field <= Field::JntStiffness)
-        describeJoint(model_.joints[owner.id], offer);
+      if (field >= Field::DofArmature && field <= Field::JntStiffness) describeJoint(owner.id, offer);
       if (field == Field::GeomFriction) describeGeom(owner.id, offer);
       if (field >= Field::ActuatorGainprm) describeActuator(model_.actuators[owner.id], offer);
       offers.push_back(std::move(offer));
@@ -77,11 +76,30 @@ class OfferList {
     if (offer.field != Field::BodyIpos) offer.low = kLeastShare * offer.own;
   }
 
-  /// Sizes come from the inertia that the joint moves, and the time of a brisk motion.
-  void describeJoint(const Joint& joint, Offer& offer) const {
+  /// The force that the joint's own actuators can give, as far as their ranges tell. A servo with no limit
+  /// counts with an error of a tenth.
+  double strengthOf(int joint) const {
+    const auto reach = [](const Range& range) { return std::max(std::abs(range.low), std::abs(range.high)); };
+    double sum = 0;
+    for (const Actuator& actuator : model_.actuators) {
+      if (actuator.transmission != Transmission::Joint || actuator.target != joint) continue;
+      const Range& ctrl = model_.controls[actuator.ctrlAddress].range;
+      const double input = actuator.bias != ActuatorBias::None ? 0.1 : ctrl.limited ? reach(ctrl) : 1;
+      const double force =
+          actuator.forceRange.limited ? reach(actuator.forceRange) : actuator.gainParams[0] * input;
+      sum += isFinite(force) ? std::abs(force * actuator.gear[0]) : 0;
+    }
+    return sum;
+  }
+
+  /// Passive forces may be a tenth of that, or what gives the joint's inertia a brisk motion.
+  void describeJoint(int id, Offer& offer) const {
+    const Joint& joint = model_.joints[id];
     const double inertia = 1 / std::max(model_.dofInvWeight[joint.dofAddress], kTiny<double>);
+    const double usual =
+        offer.field == Field::DofArmature ? inertia : std::max(10 * inertia, strengthOf(id) / 10);
     offer.usual = joint.type != JointType::Free;
-    offer.spread = std::max(std::abs(offer.own), inertia * (offer.field == Field::DofArmature ? 0.5 : 10));
+    offer.spread = std::max(std::abs(offer.own), usual);
   }
 
   void describeGeom(int id, Offer& offer) const {
