@@ -13,15 +13,16 @@ find_package(nanobind CONFIG REQUIRED PATHS ${nanobind_folder}/cmake NO_DEFAULT_
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/kinegraph)
 nanobind_add_module(kinegraph_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN kinegraph
-  native/engines.cpp native/models.cpp native/module.cpp native/tasks.cpp native/xla.cpp)
+  native/engines.cpp native/fits.cpp native/models.cpp native/module.cpp native/tasks.cpp native/xla.cpp)
 set_target_properties(kinegraph_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(kinegraph_python PRIVATE -O1)
 target_compile_definitions(kinegraph_python PRIVATE KINEGRAPH_VERSION="${PROJECT_VERSION}")
 target_include_directories(kinegraph_python SYSTEM PRIVATE ${jaxlib_folder}/include)
-target_link_libraries(kinegraph_python PRIVATE kinegraph_arrays kinegraph_model_json)
+target_link_libraries(kinegraph_python PRIVATE kinegraph_arrays kinegraph_json)
 # Our CUDA runtime stays apart from that of torch or JAX.
 target_link_options(kinegraph_python PRIVATE LINKER:--exclude-libs,ALL)
+target_compile_options(nanobind-static-abi3 PRIVATE -O1 -Wno-shadow)
 
 file(GLOB sources CONFIGURE_DEPENDS kinegraph/*.py kinegraph/*.pyi kinegraph/py.typed)
 file(MAKE_DIRECTORY ${package}/bin)
