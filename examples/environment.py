@@ -1,8 +1,7 @@
 """Plays a task as a Gymnasium vector environment: once with no action, once under a linear controller."""
 
-import numpy as np
-
 import kinegraph as kg
+import numpy as np
 
 
 def compare(device: str = "auto") -> list[float]:

@@ -4,9 +4,8 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
-
 import kinegraph as kg
+import numpy as np
 
 
 def fit(device: str = "auto") -> tuple[Any, Any]:

@@ -10,9 +10,8 @@ os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 if "RAY_ADDRESS" not in os.environ:
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on any system, this keeps it to 127.0.0.1
 
-import ray  # noqa: E402
-
 import kinegraph as kg  # noqa: E402
+import ray  # noqa: E402
 
 
 def attempt(task: kg.Task, seed: int) -> kg.Run:
@@ -22,7 +21,10 @@ def attempt(task: kg.Task, seed: int) -> kg.Run:
 def sweep(tasks: dict[str, kg.Task], seeds: range) -> dict[str, kg.Run]:
     remote = ray.remote(num_gpus=1 if ray.cluster_resources().get("GPU") else 0)(attempt)
     pending = {name: [remote.remote(task, seed) for seed in seeds] for name, task in tasks.items()}
-    return {name: min(ray.get(runs), key=lambda run: (not run.met, run.loss[-1])) for name, runs in pending.items()}
+    return {
+        name: min(ray.get(runs), key=lambda run: (not run.met, run.loss[-1]))
+        for name, runs in pending.items()
+    }
 
 
 if __name__ == "__main__":

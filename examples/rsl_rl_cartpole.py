@@ -2,10 +2,9 @@
 
 from typing import Any
 
+import kinegraph as kg
 import torch
 from rsl_rl.runners import OnPolicyRunner
-
-import kinegraph as kg
 
 
 def settings() -> dict[str, Any]:

@@ -239,6 +239,8 @@ bool AppState::setGoal(const Goal& goal) {
     document.edits.edit(task, goal);
     wishes.running = true;
     if (first) {
+      document.history = {};
+      playback = {.loop = playback.loop, .speed = playback.speed};
       status.halts = 0;
       wishes.task = document.edits.current();
       optimizer.open(Problem{std::move(task)}, {}, wishes);

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "app/state/inputs.hpp"
+#include "app/state/motions_file.hpp"
 #include "sim/base/extension.hpp"
 #include "sim/task/bundled.hpp"
 
@@ -20,6 +21,14 @@ fs::file_time_type stampOf(const std::string& file) {
 Source sourceOf(const std::string& file) {
   if (isModelFile(file)) return Source::Model;
   return isRunFile(file) ? Source::Run : Source::Task;
+}
+
+Document documentOfMotions(const std::string& file) {
+  Motions motions = readMotions(file);
+  Document document{.file = file, .source = Source::Run, .bare = std::move(motions.bare)};
+  document.scene = std::make_shared<const Scene>(document.bare.model);
+  for (SharedIteration& world : motions.worlds) document.history.add(std::move(world));
+  return document;
 }
 
 }  // namespace
@@ -56,6 +65,7 @@ Paths Document::inputs(std::optional<Source> saved) const {
 }
 
 Document loadDocument(const std::string& file, const ProblemOptions& options) {
+  if (isMotionsFile(file)) return documentOfMotions(file);
   Document document{.file = file, .options = options, .source = sourceOf(file)};
   if (document.source != Source::Run) document.watch.add(file);
   if (document.source != Source::Model) document.taskStamps = {stampOf(file)};

@@ -85,6 +85,8 @@ struct Document {
 
   const Model& model() const { return scene->model(); }
   const Task* task() const { return edits.current().get(); }
+  /// Whether its history has the worlds of a file of motions, in place of iterations.
+  bool showsWorlds() const { return task() == nullptr && !fit && !history.empty(); }
   std::string title() const;
   /// The files that no output may replace. A run or a task may be saved onto itself, if that is `saved`.
   Paths inputs(std::optional<Source> saved = {}) const;

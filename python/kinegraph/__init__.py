@@ -16,6 +16,7 @@ from ._batch import Batch
 from ._core import InputError
 from ._core import version as __version__
 from ._device import devices
+from ._identify import Estimate, Fit, FitError, FitProgress, identify
 from ._model import FIELDS, Model
 from ._optimize import Interrupted, Progress, optimize, train
 from ._rollout import Jacobians, Rollout, jacobians, rollout
@@ -27,6 +28,10 @@ from ._view import view
 __all__ = [
     "FIELDS",
     "Batch",
+    "Estimate",
+    "Fit",
+    "FitError",
+    "FitProgress",
     "InputError",
     "Interrupted",
     "Jacobians",
@@ -43,6 +48,7 @@ __all__ = [
     "__version__",
     "bundled_tasks",
     "devices",
+    "identify",
     "jacobians",
     "optimize",
     "rollout",

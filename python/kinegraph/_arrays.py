@@ -54,7 +54,12 @@ class Arrays:
         return self.convert(name, value)
 
     def call(
-        self, engine: _core.Engine, call: Call, inputs: Sequence[Any], layouts: Sequence[Layout], seed: int = 0
+        self,
+        engine: _core.Engine,
+        call: Call,
+        inputs: Sequence[Any],
+        layouts: Sequence[Layout],
+        seed: int = 0,
     ) -> list[Any]:
         outputs = [layout and np.empty(layout[0], layout[1] or self.place.dtype) for layout in layouts]
         dense = [None if array is None else np.require(array, requirements="CA") for array in inputs]

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 type _Call = tuple[int, int, int, int, int, int]
 
@@ -44,9 +44,34 @@ class Optimization:
     def finished(self) -> bool: ...
     def completion(self) -> float: ...
 
+class FitOptions:
+    parts: list[str]
+    bounds: list[str]
+    priors: list[str]
+    piece: float
+    hold_out: float
+    iterations: int
+    floating: bool
+
+class Fit:
+    def __init__(self, model: bytes, logs: Sequence[bytes], options: FitOptions, /) -> None: ...
+    def run(
+        self, device: int, threads: int, seconds: float, progress: Callable[[int, float, float], bool], /
+    ) -> None: ...
+    def result(self) -> tuple[str, str] | None: ...
+    def warnings(self) -> list[str]: ...
+    def check_output(self, file: bytes, /) -> None: ...
+    def save(self, file: bytes, /) -> None: ...
+
 class Engine:
     def call(
-        self, call: _Call, inputs: Sequence[object], outputs: Sequence[object], seed: int, stream: int | None, /
+        self,
+        call: _Call,
+        inputs: Sequence[object],
+        outputs: Sequence[object],
+        seed: int,
+        stream: int | None,
+        /,
     ) -> None: ...
     def usual_contact_capacity(self) -> int: ...
     def tape_bytes(self, call: _Call, /) -> int: ...

@@ -56,10 +56,15 @@ class Episodes:
             ((self.worlds, self.observation_size), None),
         ]
         self.terms = self.task.terms
-        self.rows, self.ages = self.arrays.zeros((self.worlds, row)), self.arrays.zeros((self.worlds,), "int32")
+        self.rows, self.ages = (
+            self.arrays.zeros((self.worlds, row)),
+            self.arrays.zeros((self.worlds,), "int32"),
+        )
         self.observations: Any = None
 
-    def _call(self, operation: Operation, capacity: int, given: Any, more: list[Layout], seed: int) -> list[Any]:
+    def _call(
+        self, operation: Operation, capacity: int, given: Any, more: list[Layout], seed: int
+    ) -> list[Any]:
         call = (operation, self.worlds, 1, capacity, 0, 0)
         inputs = [self.rows, self.ages, given]
         return self.arrays.call(self._runner.engine, call, inputs, self._layouts + more, seed)

@@ -122,7 +122,9 @@ def optimize(
         check_destination(problem, out)
     f64 = choose_f64(problem.model(), precision or usual[1], problem.start_qpos())
     number = find_device(usual[0] if device is None else device)
-    optimization = _core.Optimization(problem, number, thread_count(usual[2] if threads is None else threads), f64)
+    optimization = _core.Optimization(
+        problem, number, thread_count(usual[2] if threads is None else threads), f64
+    )
 
     bar = _Bar()
     report = bar if progress is True else progress or (lambda _: None)

@@ -57,7 +57,7 @@ class Jacobians[Array](NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """All of a call but its arrays. Those are mocap, each field, the state and ctrl: sim/arrays/rollouts.hpp."""
+    """All of a call but its inputs: mocap, each field, the state and ctrl (sim/arrays/rollouts.hpp)."""
 
     model: Model
     fields: tuple[str, ...]
@@ -89,7 +89,12 @@ class Plan:
         return outputs[:4] + outputs[5:]
 
     def backward(
-        self, arrays: Arrays, inputs: Sequence[Any], tape: Sequence[Any], weights: Sequence[Any], by_fields: bool
+        self,
+        arrays: Arrays,
+        inputs: Sequence[Any],
+        tape: Sequence[Any],
+        weights: Sequence[Any],
+        by_fields: bool,
     ) -> list[Any]:
         """From the reports and the tape, and weights on the four results, the gradient by each input."""
         *surroundings, state, ctrl = inputs
@@ -172,7 +177,9 @@ def refuse_timed_sensors(model: Model, where: str) -> None:
             )
 
 
-def attempt(worlds: Worlds, plan: Plan, run: Callable[[Plan], Sequence[Any]]) -> tuple[list[Any], Status[Any]]:
+def attempt(
+    worlds: Worlds, plan: Plan, run: Callable[[Plan], Sequence[Any]]
+) -> tuple[list[Any], Status[Any]]:
     """Runs a call whose first output is the reports. Where the host sees them, it acts on what they say."""
 
     def once(capacity: int) -> tuple[list[Any], Status[Any]]:
@@ -306,4 +313,6 @@ def jacobians(
     The arguments are those of `rollout` without the axis of steps: `ctrl` is [W, nu], or None for zeros.
     """
     arrays = Arrays(_checks.instance("model", model, Model)._place)
-    return linearize(model, arrays, (qpos, qvel, act, history), ctrl, (mocap_pos, mocap_quat), params, sensors)
+    return linearize(
+        model, arrays, (qpos, qvel, act, history), ctrl, (mocap_pos, mocap_quat), params, sensors
+    )

@@ -53,7 +53,9 @@ class Task:
         InputError: For a mistake in a file, with its line, or for a goal that does not suit the model.
     """
 
-    def __init__(self, source: "str | os.PathLike[str] | Model | Task", **options: Unpack[TaskOptions]) -> None:
+    def __init__(
+        self, source: "str | os.PathLike[str] | Model | Task", **options: Unpack[TaskOptions]
+    ) -> None:
         changes = native_options(options)
         self._settings: tuple[Any, ...] = ()
         if isinstance(source, (Model, Task)) and options.get("floating"):
@@ -125,7 +127,9 @@ def native_options(options: Mapping[str, Any]) -> _core.Options:
     native = _core.Options()
     for name, value in options.items():
         if name not in TaskOptions.__annotations__:
-            raise TypeError(f"there is no option {name!r}; {_checks.suggestion(name, TaskOptions.__annotations__)}")
+            raise TypeError(
+                f"there is no option {name!r}; {_checks.suggestion(name, TaskOptions.__annotations__)}"
+            )
         if value is not None:
             setattr(native, name, _checked(name, value))
     for one, other in (("qpos", "keyframe"), ("start_qpos", "start_keyframe")):
@@ -149,7 +153,9 @@ def _checked(name: str, value: Any) -> object:
         case "target" | "qpos" | "start_qpos":
             numbers = [_checks.finite(f"a number of {name}", item) for item in np.ravel(value).tolist()]
             if not numbers or name == "target" and len(numbers) != 3:
-                raise ValueError(f"{name} has {len(numbers)} numbers; expected {3 if name == 'target' else 'nq'}")
+                raise ValueError(
+                    f"{name} has {len(numbers)} numbers; expected {3 if name == 'target' else 'nq'}"
+                )
             return numbers
         case "set" if isinstance(value, Mapping):
             return [f"{key}={_toml(item)}" for key, item in value.items()]

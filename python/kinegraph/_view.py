@@ -50,31 +50,25 @@ def view(
         raise RuntimeError("there is no display for the window: neither DISPLAY nor WAYLAND_DISPLAY is set")
     with tempfile.TemporaryDirectory(prefix="kinegraph-") as folder:
         file: str | os.PathLike[str]
-        if motion is not None:
+        if motion is not None or isinstance(source, Model):
             model = _checks.instance("the source of a motion", source, Model)
-            arrays = _motion_arrays(model, motion, ctrl, (mocap_pos, mocap_quat)) | _model_arrays(model)
-            np.savez(file := Path(folder, "motion.npz"), **arrays)
+            rows = model.qpos0[None] if motion is None else motion
+            arrays = _motion_arrays(model, rows, ctrl, (mocap_pos, mocap_quat)) | _model_arrays(model)
+            np.savez(file := Path(folder, "python.motions.npz"), **arrays)
         elif isinstance(source, Run):
             source.save(file := Path(folder, "run.npz"))
-        elif isinstance(source, (Model, Task)):
-            file = _write_task_or_model(source, Path(folder))
+        elif isinstance(source, Task):
+            source._problem.save_task(os.fsencode(file := Path(folder, "task.toml")))
         elif isinstance(source, (str, os.PathLike)):
             file = source
         else:
             raise TypeError(f"source is of type {type(source).__name__}; expected a Run, Task, Model or path")
-        done = subprocess.run([PROGRAM, *flags, "--", file], stderr=subprocess.PIPE, text=True, errors="replace")
+        done = subprocess.run(
+            [PROGRAM, *flags, "--", file], stderr=subprocess.PIPE, text=True, errors="replace"
+        )
     if done.returncode != 0:
         raise (_core.InputError if done.returncode == 2 else RuntimeError)(done.stderr.strip())
     sys.stderr.write(done.stderr)
-
-
-def _write_task_or_model(source: Model | Task, folder: Path) -> Path:
-    if isinstance(source, Task):
-        source._problem.save_task(os.fsencode(file := folder / "task.toml"))
-    else:
-        arrays = _motion_arrays(source, source.qpos0[None], None, (None, None)) | _model_arrays(source)
-        np.savez(file := folder / "model.npz", **arrays)
-    return file
 
 
 def _model_arrays(model: Model) -> dict[str, Any]:
@@ -98,14 +92,23 @@ def _motion_arrays(model: Model, motion: Any, ctrl: Any, mocap: tuple[Any, Any])
     qpos = worlds.take("motion", qpos[None] if qpos.ndim == 2 else qpos, "rows", model.nq)
     rows = _checks.count("the number of rows in motion", qpos.shape[1], _checks.MOST_STEPS + 1)
     arrays = {"qpos": qpos}
-    if isinstance(motion, Rollout):
-        arrays["qvel"] = worlds.take("motion.qvel", _on_host(motion.qvel), rows, model.nv)
-        arrays["act"] = worlds.take("motion.act", _on_host(motion.act), rows, model.na)
-    if ctrl is not None:
-        arrays["ctrl"] = worlds.take("ctrl", _on_host(ctrl), rows - 1, model.nu)
-    if poses := take_mocap(model, worlds, _on_host(mocap[0]), _on_host(mocap[1]), rows - 1):
-        arrays["mocap"] = np.concatenate([*map(worlds.spread, poses)], -1)
+    for name, width in (("qvel", model.nv), ("act", model.na)):
+        given = _on_host(getattr(motion, name)) if isinstance(motion, Rollout) else np.zeros((1, rows, width))
+        arrays[name] = worlds.take(f"motion.{name}", given, rows, width)
+    given = np.zeros((1, rows - 1, model.nu)) if ctrl is None else _on_host(ctrl)
+    arrays["ctrl"] = worlds.take("ctrl", given, rows - 1, model.nu)
+    if (poses := take_mocap(model, worlds, _on_host(mocap[0]), _on_host(mocap[1]), rows - 1)) and rows > 1:
+        by_step = np.concatenate([*map(worlds.spread, poses)], -1)
+        arrays["mocap"] = np.concatenate([by_step, by_step[:, -1:]], 1)
     arrays = {name: worlds.spread(array) for name, array in arrays.items()}
     if (size := sum(array.nbytes for array in arrays.values())) > _MOST_BYTES:
-        raise ValueError(f"motion has {size >> 20} MB, and the window takes {_MOST_BYTES >> 20}; pass fewer worlds")
-    return arrays | {"motions_version": 1, "worlds": worlds.count}
+        raise ValueError(
+            f"motion has {size >> 20} MB, and the window takes {_MOST_BYTES >> 20}; pass fewer worlds"
+        )
+    sound = np.logical_and.accumulate(np.isfinite(arrays["qpos"]).all(-1), 1)
+    sound[:, 0] = True
+    kept = {
+        name: np.nan_to_num(array[sound[:, 1:] if name == "ctrl" else sound])
+        for name, array in arrays.items()
+    }
+    return kept | {"steps": sound.sum(1) - 1}

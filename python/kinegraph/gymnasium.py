@@ -55,7 +55,9 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         elif arrays != "numpy":
             raise ValueError(f"arrays is {arrays!r}; expected 'numpy' or 'torch'")
         self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode), "render_modes": []}
-        self._episodes = episodes = Episodes(library, task, num_envs, device, precision, threads, contact_capacity)
+        self._episodes = episodes = Episodes(
+            library, task, num_envs, device, precision, threads, contact_capacity
+        )
         self._ended: Any = None
         self.task, self.num_envs, self.max_episode_steps = episodes.task, episodes.worlds, episodes.length
         self.device, dtype = episodes.arrays.place.device, episodes.arrays.place.dtype.type
@@ -75,7 +77,9 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         model = self.task.model
         return self._episodes.rows[:, model.nq : model.nq + model.nv]
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
         """Starts every episode afresh, or those of options["reset_mask"]."""
         super().reset(seed=seed)
         episodes, mask = self._episodes, (options or {}).get("reset_mask")
@@ -89,7 +93,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         return episodes.observations, {}
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        """Takes `actions` [num_envs, actions]; gives observations, rewards, terminated, truncated and info."""
+        """From [num_envs, actions], gives observations, rewards, terminated, truncated and info."""
         if self._ended is None:
             raise gymnasium.error.ResetNeeded("call reset before the first step")
         episodes, where = self._episodes, self._episodes.arrays.where

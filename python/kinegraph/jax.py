@@ -56,7 +56,12 @@ class _JaxArrays(Arrays):
         return jnp.concatenate(arrays, -1)
 
     def call(
-        self, engine: _core.Engine, call: Call, inputs: Sequence[Any], layouts: Sequence[Layout], seed: int = 0
+        self,
+        engine: _core.Engine,
+        call: Call,
+        inputs: Sequence[Any],
+        layouts: Sequence[Layout],
+        seed: int = 0,
     ) -> list[Any]:
         filled = [layout or ((0,), None) for layout in layouts]
         results = [jax.ShapeDtypeStruct(shape, dtype or self.place.dtype) for shape, dtype in filled]

@@ -28,7 +28,9 @@ class Tensors(Arrays):
         self.device = torch.device(place.device)
         self.dtype = torch.float64 if place.f64 else torch.float32
         if place.number >= 0 and not torch.cuda.is_available():
-            raise RuntimeError(f"the model is on {place.device}, and this torch has no CUDA; pass device='cpu'")
+            raise RuntimeError(
+                f"the model is on {place.device}, and this torch has no CUDA; pass device='cpu'"
+            )
 
     @property
     def sees_results(self) -> bool:
@@ -68,7 +70,12 @@ class Tensors(Arrays):
         return cache[key]
 
     def call(
-        self, engine: _core.Engine, call: Call, inputs: Sequence[Any], layouts: Sequence[Layout], seed: int = 0
+        self,
+        engine: _core.Engine,
+        call: Call,
+        inputs: Sequence[Any],
+        layouts: Sequence[Layout],
+        seed: int = 0,
     ) -> list[Any]:
         outputs = [
             layout and torch.empty(layout[0], dtype=self._type(layout[1]), device=self.device)
@@ -81,7 +88,9 @@ class Tensors(Arrays):
 
 def _capsules(tensors: Sequence[Any]) -> list[Any]:
     return [
-        to_dlpack(tensor.detach().resolve_neg().contiguous()) if tensor is not None and tensor.numel() else None
+        to_dlpack(tensor.detach().resolve_neg().contiguous())
+        if tensor is not None and tensor.numel()
+        else None
         for tensor in tensors
     ]
 
@@ -154,7 +163,9 @@ def jacobians(
 ) -> Jacobians[Tensor]:
     """`kinegraph.jacobians` on tensors. The results have no gradients of their own."""
     arrays = Tensors(_checks.instance("model", model, Model)._place)
-    return linearize(model, arrays, (qpos, qvel, act, history), ctrl, (mocap_pos, mocap_quat), params, sensors)
+    return linearize(
+        model, arrays, (qpos, qvel, act, history), ctrl, (mocap_pos, mocap_quat), params, sensors
+    )
 
 
 class DetachedTensors(Tensors):

@@ -14,6 +14,7 @@
 
 #include "sim/arrays/engine.hpp"
 #include "sim/base/stopwatch.hpp"
+#include "sim/base/utf8.hpp"
 #include "sim/task/task.hpp"
 
 namespace kinegraph {
@@ -47,12 +48,19 @@ class SignalWatch {
 inline std::string bytesOf(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 inline nb::bytes asBytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
 
+/// Python takes only UTF-8, and a path in a message may be in any encoding.
+inline std::vector<std::string> validTexts(std::vector<std::string> texts) {
+  for (std::string& text : texts) text = validUtf8(text);
+  return texts;
+}
+
 /// The fields of a Call, in their order.
 using CallNumbers = std::array<int, 6>;
 Call callOf(const CallNumbers& numbers);
 
 void bindModels(nb::module_& module);
 void bindTasks(nb::module_& module);
+void bindFits(nb::module_& module);
 void bindEngines(nb::module_& module);
 void bindXla(nb::module_& module);
 

@@ -18,9 +18,9 @@ std::vector<Array> arraysOn(int device, const Tensors& tensors) {
   for (size_t i = 0; i < tensors.size(); ++i) {
     const auto& tensor = tensors[i];
     if (!tensor) continue;
-    const bool there = device == kCpu ? tensor->device_type() == nb::device::cpu::value
-                                      : tensor->device_type() == nb::device::cuda::value &&
-                                            tensor->device_id() == device;
+    const bool there =
+        device == kCpu ? tensor->device_type() == nb::device::cpu::value
+                       : tensor->device_type() == nb::device::cuda::value && tensor->device_id() == device;
     if (!there) throw InputError(fmt::format("an array is not on {}", DeviceInfo{device}.flag()));
     arrays[i] = {const_cast<void*>(tensor->data()), tensor->nbytes()};
   }
@@ -73,7 +73,8 @@ void bindEngines(nb::module_& module) {
            nb::arg().none())
       .def("usual_contact_capacity", &Engine::usualContactCapacity, WithoutGil())
       .def(
-          "tape_bytes", [](Engine& engine, const CallNumbers& call) { return engine.tapeBytes(callOf(call)); },
+          "tape_bytes",
+          [](Engine& engine, const CallNumbers& call) { return engine.tapeBytes(callOf(call)); },
           WithoutGil());
   module.def("rollout_engine", rolloutEngine, WithoutGil());
   module.def("episode_engine", episodeEngine, WithoutGil());

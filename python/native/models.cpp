@@ -1,6 +1,5 @@
 #include "app/commands/model_json.hpp"
 #include "python/native/bindings.hpp"
-#include "sim/base/utf8.hpp"
 #include "sim/model/mocap.hpp"
 #include "sim/packed/parameter_fault.hpp"
 #include "sim/rollout/choose_precision.hpp"
@@ -86,12 +85,7 @@ void bindModels(nb::module_& module) {
            })
       .def("history_size", [](const CompiledModel& model) { return model->historySize; })
       .def("mocap_poses", [](const CompiledModel& model) { return numbersOf(mocapPoses(*model)); })
-      .def("warnings",
-           [](const CompiledModel& model) {
-             std::vector<std::string> warnings = model->warnings;
-             for (std::string& warning : warnings) warning = validUtf8(warning);
-             return warnings;
-           })
+      .def("warnings", [](const CompiledModel& model) { return validTexts(model->warnings); })
       .def("describe_fault", [](const CompiledModel& model, int cause, int field, int index) {
         return describe(*model,
                         {static_cast<ParameterFault::Cause>(cause), static_cast<Field>(field), index});

@@ -1,5 +1,4 @@
 #include "python/native/bindings.hpp"
-#include "sim/base/utf8.hpp"
 #include "sim/io/write_file.hpp"
 
 namespace kinegraph {
@@ -73,6 +72,7 @@ NB_MODULE(_core, module) {
   bindDevices(module);
   bindModels(module);
   bindTasks(module);
+  bindFits(module);
   bindEngines(module);
   bindXla(module);
 }

@@ -1,6 +1,5 @@
 #include "app/state/inputs.hpp"
 #include "python/native/bindings.hpp"
-#include "sim/base/utf8.hpp"
 #include "sim/run/problem.hpp"
 #include "sim/run/progress.hpp"
 #include "sim/run/report.hpp"
@@ -38,9 +37,13 @@ void bindOptions(nb::module_& module) {
   add("start_keyframe", +[](Options& o, Text name) { o.goal.startKeyframe = name; });
   add("seed", +[](Options& o, std::uint64_t seed) { o.seed = seed; });
   add("worlds", +[](Options& o, int worlds) { o.worlds = worlds; });
-  add("optimizer", +[](Options& o, Text name) { o.method = choiceOf<Method>(kMethodNames, name, "optimizer"); });
-  add("integrator",
-      +[](Options& o, Text name) { o.integrator = choiceOf<Integrator>(kIntegratorNames, name, "integrator"); });
+  add(
+      "optimizer",
+      +[](Options& o, Text name) { o.method = choiceOf<Method>(kMethodNames, name, "optimizer"); });
+  add(
+      "integrator", +[](Options& o, Text name) {
+        o.integrator = choiceOf<Integrator>(kIntegratorNames, name, "integrator");
+      });
 }
 
 /// The report's text; and each outcome's term, sentence, error, bound and whether it is met.
@@ -50,14 +53,13 @@ auto reportOf(const Problem& problem) {
   std::vector<std::tuple<std::string, std::string, double, double, bool>> verdicts;
   verdicts.reserve(report.verdicts.size());
   for (const Verdict& verdict : report.verdicts)
-    verdicts.emplace_back(verdict.asked.term, describe(verdict), verdict.error, verdict.asked.within, verdict.met());
+    verdicts.emplace_back(verdict.asked.term, describe(verdict), verdict.error, verdict.asked.within,
+                          verdict.met());
   return std::pair(report.text, verdicts);
 }
 
 std::vector<std::string> warningsOf(const Problem& problem) {
-  std::vector<std::string> warnings = warningsAbout(*problem.task.model, problem.task.start.qpos);
-  for (std::string& warning : warnings) warning = validUtf8(warning);
-  return warnings;
+  return validTexts(warningsAbout(*problem.task.model, problem.task.start.qpos));
 }
 
 void bindProblem(nb::module_& module) {
@@ -68,14 +70,17 @@ void bindProblem(nb::module_& module) {
   });
   module.def(
       "problem_for",
-      [](const CompiledModel& model, const ProblemOptions& options) { return withOptions({model.bare}, options); },
+      [](const CompiledModel& model, const ProblemOptions& options) {
+        return withOptions({model.bare}, options);
+      },
       WithoutGil());
   module.def("parse_problem", [](const CompiledModel& model, const std::string& text) {
     return Problem{parseTask(text, "<task>", model.bare)};
   });
   nb::class_<Problem>(module, "Problem")
       .def(
-          "with_options", [](const Problem& it, const ProblemOptions& options) { return withOptions(it, options); },
+          "with_options",
+          [](const Problem& it, const ProblemOptions& options) { return withOptions(it, options); },
           WithoutGil())
       .def("without_progress", [](const Problem& it) { return Problem{it.task}; })
       .def("model",
@@ -90,8 +95,10 @@ void bindProblem(nb::module_& module) {
       .def("start_qpos", [](const Problem& it) { return it.task.start.qpos; })
       .def("warnings", warningsOf)
       .def("report", reportOf, WithoutGil())
-      .def("check_output", [](const Problem& it, const nb::bytes& file) { checkWritable(bytesOf(file), inputsOf(it.task)); })
-      .def("save_task", [](const Problem& it, const nb::bytes& file) { return saveTask(it.task, bytesOf(file)); });
+      .def("check_output",
+           [](const Problem& it, const nb::bytes& file) { checkWritable(bytesOf(file), inputsOf(it.task)); })
+      .def("save_task",
+           [](const Problem& it, const nb::bytes& file) { return saveTask(it.task, bytesOf(file)); });
 }
 
 /// Its messages, index, loss and activity.
@@ -101,7 +108,8 @@ class PythonOptimization {
  public:
   PythonOptimization(const Problem& problem, int device, int threads, bool f64) : onGpu_(device != kCpu) {
     const KeptGpu kept(onGpu_);
-    optimization_ = std::make_unique<Optimization>(problem, Execution{device, threads, f64 ? Precision::F64 : Precision::F32});
+    optimization_ = std::make_unique<Optimization>(
+        problem, Execution{device, threads, f64 ? Precision::F64 : Precision::F32});
   }
 
   /// Nothing if the CPU gave it up after that many seconds.

@@ -50,7 +50,8 @@ std::vector<Array> arraysOf(std::span<void*> buffers) {
 bool answersForMetadata(const XLA_FFI_CallFrame& frame) {
   if (frame.extension_start == nullptr || frame.extension_start->type != XLA_FFI_Extension_Metadata)
     return false;
-  XLA_FFI_Metadata& metadata = *reinterpret_cast<XLA_FFI_Metadata_Extension*>(frame.extension_start)->metadata;
+  XLA_FFI_Metadata& metadata =
+      *reinterpret_cast<XLA_FFI_Metadata_Extension*>(frame.extension_start)->metadata;
   metadata.api_version = {XLA_FFI_Api_Version_STRUCT_SIZE, nullptr, XLA_FFI_API_MAJOR,
                           std::min(frame.api->api_version.minor_version, XLA_FFI_API_MINOR)};
   metadata.traits = 0;
@@ -58,7 +59,8 @@ bool answersForMetadata(const XLA_FFI_CallFrame& frame) {
 }
 
 XLA_FFI_Error* execute(const XLA_FFI_CallFrame& frame, bool onGpu) {
-  const auto* attribute = static_cast<const XLA_FFI_Array*>(frame.attrs.size == 1 ? *frame.attrs.attrs : nullptr);
+  const auto* attribute =
+      static_cast<const XLA_FFI_Array*>(frame.attrs.size == 1 ? *frame.attrs.attrs : nullptr);
   CallNumbers numbers{};
   if (attribute == nullptr || *frame.attrs.types != XLA_FFI_AttrType_ARRAY ||
       attribute->dtype != XLA_FFI_DataType_S32 || attribute->size != numbers.size() + 1)
@@ -74,8 +76,8 @@ XLA_FFI_Error* execute(const XLA_FFI_CallFrame& frame, bool onGpu) {
     if (XLA_FFI_Error* error = frame.api->XLA_FFI_DeviceOrdinal_Get(&place)) return error;
   }
   if (place.device_ordinal != engine.device().number) {
-    throw InputError(fmt::format("the model is on {}, and JAX runs this function on {}", engine.device().flag(),
-                                 DeviceInfo{place.device_ordinal}.flag()));
+    throw InputError(fmt::format("the model is on {}, and JAX runs this function on {}",
+                                 engine.device().flag(), DeviceInfo{place.device_ordinal}.flag()));
   }
   engine.enqueue(callOf(numbers), arraysOf(std::span(frame.args.args, frame.args.size)),
                  arraysOf(std::span(frame.rets.rets, frame.rets.size)), 0, stream.stream);
@@ -96,7 +98,8 @@ XLA_FFI_Error* handle(XLA_FFI_CallFrame* frame) {
 }  // namespace
 
 void bindXla(nb::module_& module) {
-  module.def("xla_number", [](const std::shared_ptr<Engine>& engine) { return EngineTable::get().numberOf(engine); });
+  module.def("xla_number",
+             [](const std::shared_ptr<Engine>& engine) { return EngineTable::get().numberOf(engine); });
   module.def("xla_handler", [](bool onGpu) {
     return nb::capsule(reinterpret_cast<void*>(onGpu ? &handle<true> : &handle<false>));
   });

@@ -92,7 +92,8 @@ void Engine::run(const Call& call, std::span<const Array> inputs, std::span<cons
   for (size_t i = 0; i < given.size(); ++i) device_->copy(given[i].data, inputs[i].data, given[i].bytes);
   launch(call, {ArrayCursor(given), ArrayCursor(results), seed}, nullptr, stops);
   order_.wait();
-  for (size_t i = 0; i < results.size(); ++i) device_->copy(outputs[i].data, results[i].data, results[i].bytes);
+  for (size_t i = 0; i < results.size(); ++i)
+    device_->copy(outputs[i].data, results[i].data, results[i].bytes);
 }
 
 Engine::Prepared& Engine::preparedFor(const Call& call) {

@@ -80,7 +80,8 @@ struct BeginEpisodesKernel {
     const bool anywhere = !rules.clocked && key[0].uniform() < 0.5F;
     const auto offset = [&](int i) {
       const StartSpread<T>& spread = rules.spreads[i];
-      return drawEither<T>(key[1][i]) * (anywhere && spread.anywhere ? kPi<T> : rules.spread * spread.position);
+      return drawEither<T>(key[1][i]) *
+             (anywhere && spread.anywhere ? kPi<T> : rules.spread * spread.position);
     };
     for (const int i : team.share(rules.m.nv)) {
       movePosition(rules.m, i, rules.start, offset, row);
@@ -164,7 +165,8 @@ struct GatherInstantsKernel {
     gather(from.sensorValues, to.sensorValues);
     const T* schedule = from.schedule(rules.within(episodes.ages[world]) + end, 0);
     for (const int i : team.share(to.schedule.width))
-      to.schedule(instant, 0)[i] = i == commandColumn ? episodes.rows(0, world)[rules.commandAddress()] : schedule[i];
+      to.schedule(instant, 0)[i] =
+          i == commandColumn ? episodes.rows(0, world)[rules.commandAddress()] : schedule[i];
   }
 };
 

@@ -4,9 +4,8 @@ import os
 import runpy
 from pathlib import Path
 
-import numpy as np
-
 import kinegraph as kg
+import numpy as np
 
 DEVICE = os.environ.get("KINEGRAPH_DEVICE", "cpu")
 ROOT = Path(__file__).resolve().parents[2]
@@ -19,7 +18,7 @@ CRAWLER = """
   <worldbody>
     <geom type="plane" size="0 0 1"/>
     <body name="pusher" mocap="true" pos="-0.135 0 0.05"><geom size="0.04"/></body>
-    <body name="trunk" pos="0 0 0.049">
+    <body name="trunk" pos="0 0 0.0485">
       <freejoint/>
       <geom type="capsule" fromto="-0.05 0 0 0.1 0 0" size="0.05"/>
       <site name="imu"/>

@@ -4,12 +4,11 @@ import unittest
 
 import jax
 import jax.numpy as jnp
+import kinegraph as kg
 import numpy as np
 from jax.test_util import check_grads
 from numpy.testing import assert_allclose, assert_array_equal
 from support import DEVICE, ROCKET, crawler, example, inputs, scaled
-
-import kinegraph as kg
 
 jax.config.update("jax_enable_x64", True)
 jax.config.update("jax_default_device", jax.devices("cpu" if DEVICE == "cpu" else "cuda")[0])

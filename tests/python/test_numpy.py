@@ -13,12 +13,11 @@ import unittest
 import warnings
 from pathlib import Path
 
+import kinegraph as kg
 import mujoco
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from support import CRAWLER, DEVICE, ROCKET, ROOT, crawler, inputs, scaled
-
-import kinegraph as kg
 
 WEDGE = (ROOT / "tests/mjcf/models/corner-cases/meshes/wedge.obj").read_bytes()
 MESH = """<mujoco><compiler meshdir="meshes"/><asset><mesh name="w" file="wedge.obj"/></asset>
@@ -61,7 +60,10 @@ class Models(unittest.TestCase):
             self.assertEqual(kg.Model(crane, DEVICE, floating=True).nv, kg.Model(crane, DEVICE).nv + 6)
 
     def test_it_pickles_with_its_files(self):
-        for folder, name in (("mjcf/models/corner-cases", "include-with-meshdir.xml"), ("urdf/models", "crane.urdf")):
+        for folder, name in (
+            ("mjcf/models/corner-cases", "include-with-meshdir.xml"),
+            ("urdf/models", "crane.urdf"),
+        ):
             with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
                 copy = shutil.copytree(ROOT / "tests" / folder, Path(scratch, "copy"))
                 model = kg.Model(copy / name, DEVICE, "f64", integrator="rk4")
@@ -121,7 +123,8 @@ class Rollouts(unittest.TestCase):
 
     def test_contacts_get_room_unless_it_is_fixed(self):
         balls = "".join(
-            f'<body pos="{i * 1e-3} {i % 3 * 1e-3} 0"><joint type="slide"/><geom size=".1"/></body>' for i in range(9)
+            f'<body pos="{i * 1e-3} {i % 3 * 1e-3} 0"><joint type="slide"/><geom size=".1"/></body>'
+            for i in range(9)
         )
         heap = f"<mujoco><worldbody>{balls}</worldbody></mujoco>"
         model, apart = kg.Model(heap, DEVICE), [np.zeros(9), np.arange(9)]
@@ -140,7 +143,9 @@ class Rollouts(unittest.TestCase):
             out = kg.rollout(kg.Model(ROCKET, DEVICE), None, None, ctrl)
         self.assertEqual(caught.filename, __file__)
         self.assertEqual(np.isnan(out.qvel[..., 0]).sum(1).tolist(), [0, 3])
-        self.assertEqual((out.status.diverged_at.tolist(), out.status.diverged.tolist()), ([-1, 2], [False, True]))
+        self.assertEqual(
+            (out.status.diverged_at.tolist(), out.status.diverged.tolist()), ([-1, 2], [False, True])
+        )
         with self.assertRaisesRegex(kg.SimulationError, "world 1"):
             out.status.check()
 
@@ -223,8 +228,10 @@ class StepJacobians(unittest.TestCase):
             self.compare(prompt, integrator)
 
     def test_a_scene_has_the_rows_of_bodies_that_no_control_moves(self):
-        balls = "".join(f'<body pos="{i} 0 0.099"><freejoint/><geom size=".1"/></body>' for i in range(6))
-        self.compare(f'<mujoco><worldbody><geom type="plane" size="0 0 1"/>{balls}</worldbody></mujoco>', "euler")
+        balls = "".join(f'<body pos="{i} 0 0.0993"><freejoint/><geom size=".1"/></body>' for i in range(6))
+        self.compare(
+            f'<mujoco><worldbody><geom type="plane" size="0 0 1"/>{balls}</worldbody></mujoco>', "euler"
+        )
 
     def test_under_rk4_and_a_delay_they_match_differences(self):
         model = crawler(integrator="rk4")

@@ -13,17 +13,18 @@ import warnings
 from pathlib import Path
 
 import gymnasium
+import kinegraph as kg
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from support import DEVICE, ROOT, example
-
-import kinegraph as kg
 
 QUIET = {"device": DEVICE, "progress": False}
 
 
 def command(*arguments):
-    return subprocess.run([sys.executable, "-B", "-m", "kinegraph", *map(str, arguments)], capture_output=True)
+    return subprocess.run(
+        [sys.executable, "-B", "-m", "kinegraph", *map(str, arguments)], capture_output=True
+    )
 
 
 class Optimisations(unittest.TestCase):
@@ -33,7 +34,9 @@ class Optimisations(unittest.TestCase):
     def test_it_gives_the_run_of_the_command(self):
         seen, out = [], self.folder / "python.npz"
         run = kg.optimize("cartpole", seed=3, device=DEVICE, out=out, progress=seen.append)
-        done = command("optimize", "cartpole", "--seed", 3, "--device", DEVICE, "--out", self.folder / "run.npz")
+        done = command(
+            "optimize", "cartpole", "--seed", 3, "--device", DEVICE, "--out", self.folder / "run.npz"
+        )
         self.assertEqual(done.returncode, 0, done.stderr)
         assert_array_equal(kg.Run(self.folder / "run.npz").qpos, run.qpos)
         assert_array_equal(kg.Run(out).loss, [progress.loss for progress in seen])
@@ -47,8 +50,12 @@ class Optimisations(unittest.TestCase):
         task = kg.Task(model, goal="pose", qpos=[0.5, 0], seconds=0.5, set={"optimizer.window": 0})
         whole = kg.optimize(pickle.loads(pickle.dumps(task)), iterations=4, progress=False)
         half = kg.optimize(task, progress=lambda progress: progress.iteration == 1)
-        self.assertEqual((half.finished, half.met, half.precision, half.integrator), (False, False, "f64", "rk4"))
-        assert_array_equal(kg.optimize(pickle.loads(pickle.dumps(half)), iterations=2, **QUIET).ctrl, whole.ctrl)
+        self.assertEqual(
+            (half.finished, half.met, half.precision, half.integrator), (False, False, "f64", "rk4")
+        )
+        assert_array_equal(
+            kg.optimize(pickle.loads(pickle.dumps(half)), iterations=2, **QUIET).ctrl, whole.ctrl
+        )
         task.save(self.folder / "task.toml")
         self.assertEqual(kg.Task(self.folder / "task.toml").text, task.text)
 
@@ -63,16 +70,45 @@ class Optimisations(unittest.TestCase):
                 threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
 
         with self.assertRaises(kg.Interrupted) as caught:
-            kg.optimize("cartpole", device=DEVICE, iterations=10**6, out=self.folder / "run.npz", progress=interrupt)
+            kg.optimize(
+                "cartpole", device=DEVICE, iterations=10**6, out=self.folder / "run.npz", progress=interrupt
+            )
         assert_array_equal(kg.Run(self.folder / "run.npz").loss, caught.exception.run.loss)
         self.assertGreater(len(caught.exception.run.loss), 0)
 
     def test_it_trains_and_shows_progress(self):
         with contextlib.redirect_stderr(io.StringIO()) as shown:
-            run = kg.train("cartpole", device=DEVICE, worlds=4, iterations=1, set={"policy.actor": [8]})
+            run = kg.train("cartpole", device=DEVICE, worlds=4, iterations=1, set={"policy.actor": [16]})
         self.assertRegex(shown.getvalue(), r"100% +iteration 1 .* training a policy")
         self.assertGreater(run.policy_steps, 0)
         self.assertLess(len(kg.optimize("cartpole", iterations=10**6, time_limit=0.2, **QUIET).loss), 10**6)
+
+    def test_it_identifies_a_damping(self):
+        file = ROOT / "assets/robots/cartpole.xml"
+        model, time = kg.Model(file, DEVICE, "f64"), np.arange(401) * 0.01
+        ctrl, damping = 0.2 * np.sin(7 * time), [[0.9, model.dof_damping[1]]]
+        qpos = kg.rollout(model, [[0, 3]], None, ctrl[None, :-1, None], params={"dof_damping": damping}).qpos[
+            0
+        ]
+        log, out, seen = self.folder / "log.csv", self.folder / "fitted.xml", []
+        np.savetxt(
+            log,
+            np.c_[time, ctrl, qpos],
+            delimiter=",",
+            header="time,ctrl.slide,qpos.slide,qpos.hinge",
+            comments="",
+        )
+        fit = kg.identify(file, log, "dof_damping:slide", out=out, device=DEVICE, progress=seen.append)
+        (estimate,) = fit.parameters.values()
+        assert_allclose([estimate.value, kg.Model(out, DEVICE).dof_damping[0]], 0.9, rtol=1e-3)
+        self.assertTrue(fit.converged and estimate.determined and seen[-1].error < seen[0].error / 10)
+
+        def interrupt(_):
+            raise KeyboardInterrupt
+
+        with self.assertRaises(KeyboardInterrupt):
+            kg.identify(file, log, "dof_damping", out=out, bounds={"dof_damping": (0, 2)}, progress=interrupt)
+        assert_allclose(kg.Model(out, DEVICE).dof_damping, model.dof_damping)
 
     def test_mistakes_are_named_before_the_work(self):
         for error, words, options in (
@@ -115,8 +151,8 @@ class Environments(unittest.TestCase):
         out = kg.rollout(model, qpos, qvel, ctrl)
         (x, angle), speeds = out.qpos[:, -1].T, out.qvel[:, -1]
         assert_allclose(observations, np.c_[x, np.sin(angle), np.cos(angle), speeds], atol=1e-5)
-        assert_allclose(info["costs"]["still"], 0.02 * 0.5 * (speeds**2).sum(1), atol=1e-7)
-        assert_allclose(info["costs"]["effort"], 0.02 * 0.05 * 0.5 * ctrl[:, 0, 0] ** 2, atol=1e-7)
+        assert_allclose(info["costs"]["still"], 0.02 * (speeds**2).sum(1), atol=1e-7)
+        assert_allclose(info["costs"]["effort"], 0.02 * 0.05 * ctrl[:, 0, 0] ** 2, atol=1e-7)
         assert_allclose(rewards, -sum(info["costs"].values()))
 
     def test_each_world_has_its_own_clock(self):

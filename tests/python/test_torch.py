@@ -3,12 +3,11 @@
 import unittest
 import warnings
 
+import kinegraph as kg
 import numpy as np
 import torch
 from support import DEVICE, ROCKET, crawler, example, inputs, scaled
 from torch.testing import assert_close
-
-import kinegraph as kg
 
 torch.set_num_threads(1)
 
@@ -27,7 +26,9 @@ class Autograd(unittest.TestCase):
         qpos, qvel, ctrl = leaves(*inputs(model))
         strided = ctrl.transpose(0, 1).contiguous().transpose(0, 1)
         for ours, expected in zip(
-            kg.torch.rollout(model, qpos, qvel, strided)[:5], kg.rollout(model, *inputs(model))[:5], strict=True
+            kg.torch.rollout(model, qpos, qvel, strided)[:5],
+            kg.rollout(model, *inputs(model))[:5],
+            strict=True,
         ):
             assert_close(ours, tensor(expected), rtol=0, atol=0)
         ours = kg.torch.jacobians(model, qpos, qvel, ctrl[:, 0], sensors=False).A

@@ -79,8 +79,9 @@ std::vector<Curve> curvesOf(const AppState& state, const std::vector<Column>& co
 /// Scaled so that each one's limits are -1 and 1.
 std::vector<Curve> controlCurves(const AppState& state) {
   const Model& model = state.document.model();
-  const Task& task = *state.document.task();
   const Iteration& iteration = *state.moment.iteration;
+  const Task taskless{.actionSpace = iteration.actionSpace};
+  const Task& task = state.document.task() != nullptr ? *state.document.task() : taskless;
   // The rates of steered mocap bodies follow the controls, if the iteration was made with these.
   const size_t steered = iteration.actionSpace == task.actionSpace ? task.steeringCount() : 0,
                nu = model.nu();
@@ -205,6 +206,10 @@ void IterationPanel::draw(AppState& state) {
                                   : history.empty() ? nullptr
                                                     : history.kept().back();
 
+  if (state.document.showsWorlds()) {
+    readout(fmt::format("World {}", watched->index), "", 0);
+    return drawPlot(state);
+  }
   if (state.document.fit) {
     plot_ = kLoss;
     choosePlot("Iteration plot", std::array{"Error"}, plot_, px(88),
@@ -242,17 +247,18 @@ void IterationPanel::draw(AppState& state) {
 void IterationPanel::drawPlot(AppState& state) const {
   const History& history = state.document.history;
   Playback& playback = state.playback;
-  const std::vector<Curve> curves =
-      state.document.fit ? fitLossCurves(history) : lossCurves(state.document, plot_ == kTerms);
+  const bool hasLosses = !history.empty() && !state.document.showsWorlds();
+  const std::vector<Curve> curves = !hasLosses           ? std::vector<Curve>()
+                                    : state.document.fit ? fitLossCurves(history)
+                                                         : lossCurves(state.document, plot_ == kTerms);
   const int last = history.empty() ? 0 : history.kept().back()->index;
   const Scrubber scrubber("iterations", {0, std::max<double>(last, 10)}, "{:.0f}",
-                          history.empty() ? std::nullopt : std::optional(rangeOf(curves, true)),
-                          !history.empty());
+                          hasLosses ? std::optional(rangeOf(curves, true)) : std::nullopt, hasLosses);
   if (!scrubber.visible() || history.empty()) return;
   if (const auto index = scrubber.dragged())
     playback.held = *index >= last ? nullptr : history.kept()[history.placeOf(*index)];
 
-  if (plot_ == kLoss) {
+  if (hasLosses && plot_ == kLoss) {
     ImPlot::SetNextFillStyle(ImColor(theme::kAccent), 0.1F);
     ImPlot::PlotShaded("##area", curves[0].x.data(), curves[0].y.data(), static_cast<int>(curves[0].x.size()),
                        -INFINITY);
@@ -314,7 +320,7 @@ void TimePanel::drawFitPlot(AppState& state) const {
 void TimePanel::drawPlot(AppState& state) {
   const Moment& moment = state.moment;
   const Task* task = state.document.task();
-  const bool live = state.wishes.live, ready = moment.iteration && task != nullptr;
+  const bool live = state.wishes.live, ready = moment.iteration != nullptr;
   std::vector<Curve> curves;
   std::optional<Scrubber::Range> range;
   if (ready && plot_ == kControls) {
@@ -331,7 +337,7 @@ void TimePanel::drawPlot(AppState& state) {
   }
   const bool logarithmic = ready && plot_ == kGradient && !norms_.answer().byState.empty();
   if (logarithmic) {
-    curves = gradientCurves(norms_.answer(), task->model->options.timestep);
+    curves = gradientCurves(norms_.answer(), state.document.model().options.timestep);
     range = rangeOf(curves, true);
   }
   if (ready && plot_ == kContacts && moment.iteration != footfalls_.iteration &&
@@ -350,7 +356,9 @@ void TimePanel::drawPlot(AppState& state) {
   if (motion.hasPlan()) scrubber.band({motion.committedSeconds(), motion.seconds()}, theme::kPlan);
   if (plot_ == kContacts) plotFootfalls(state);
   if (plot_ == kGradient && !logarithmic) {
-    ImPlot::PlotText(animating() ? "Differentiating…" : "This iteration was made for other actions",
+    ImPlot::PlotText(task == nullptr ? "There is no task to differentiate"
+                     : animating()   ? "Differentiating…"
+                                     : "This iteration was made for other actions",
                      length / 2, 0.5);
   }
   scrubber.curves(curves, curves.size() > 4 ? 1 : 1.5F);
@@ -366,9 +374,11 @@ void TimePanel::updateAnalyses(AppState& state) {
   }
   const SharedIteration iteration = state.moment.iteration;
   const std::shared_ptr<const Task> task = state.document.edits.current();
-  if (!iteration || !task) return;
-  if (plot_ == kGradient) norms_.ask({iteration, task}, [=] { return gradientNorms(*task, *iteration); });
-  if (plot_ == kSensor) sensed_.ask(iteration, [=] { return sensorData(*task->model, *iteration); });
+  const std::shared_ptr<const Model> model = task ? task->model : state.document.bare.model;
+  if (!iteration) return;
+  if (plot_ == kGradient && task)
+    norms_.ask({iteration, task}, [=] { return gradientNorms(*task, *iteration); });
+  if (plot_ == kSensor) sensed_.ask(iteration, [=] { return sensorData(*model, *iteration); });
 }
 
 void TimePanel::drawPlotMenu(const AppState& state) {
