@@ -3,6 +3,9 @@
 A process holds one library of each name, and Python may have loaded an older libstdc++ or zlib already. So
 those that the extension module needs get names of their own. The program's others keep theirs, by which
 OpenGL's drivers look for them.
+
+The symbols of libstdc++ get names of their own too. Two copies would otherwise share a part of their state,
+which spoils the locales of whichever came second.
 """
 
 import argparse
@@ -10,6 +13,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from collect_licences import collect
@@ -19,14 +23,16 @@ ENVIRONMENT = Path(sys.prefix)
 SYSTEM = re.compile(r"ld-linux|lib(c|m|dl|rt|pthread|resolv|util|gcc_s)\.so")
 # Dear ImGui links an SDL2 that opens SDL3 at start, which no list of dependencies shows.
 OPENED = ["libSDL3.so.0"]
+CXX_LIBRARY = "libstdc++.so.6"
 
 
-def patchelf(*arguments: str | Path) -> str:
-    return subprocess.check_output([ENVIRONMENT / "bin/patchelf", *arguments], text=True)
+def tool(name: str, *arguments: str | Path) -> str:
+    prefix = "" if name == "patchelf" else "x86_64-conda-linux-gnu-"
+    return subprocess.check_output([ENVIRONMENT / "bin" / (prefix + name), *arguments], text=True)
 
 
 def needed(binary: Path) -> list[str]:
-    return [name for name in patchelf("--print-needed", binary).split() if not SYSTEM.match(name)]
+    return [name for name in tool("patchelf", "--print-needed", binary).split() if not SYSTEM.match(name)]
 
 
 def closure(names: list[str]) -> set[str]:
@@ -38,11 +44,18 @@ def closure(names: list[str]) -> set[str]:
     return found
 
 
-def relink(binary: Path, path: str, private: dict[str, str]) -> None:
+def cxx_symbols() -> set[str]:
+    listing = tool("nm", "--dynamic", "--defined-only", ENVIRONMENT / "lib" / CXX_LIBRARY)
+    return {name.partition("@")[0] for _, kind, name in map(str.split, listing.splitlines()) if kind != "A"}
+
+
+def relink(binary: Path, path: str, private: dict[str, str], renaming: str) -> None:
+    if CXX_LIBRARY in closure(needed(binary)) or binary.name == private[CXX_LIBRARY]:
+        tool("patchelf", "--rename-dynamic-symbols", renaming, binary)
     for name in set(needed(binary)) & private.keys():
-        patchelf("--replace-needed", name, private[name], binary)
+        tool("patchelf", "--replace-needed", name, private[name], binary)
     # Unlike a RUNPATH, an RPATH comes before LD_LIBRARY_PATH.
-    patchelf("--force-rpath", "--set-rpath", path, binary)
+    tool("patchelf", "--force-rpath", "--set-rpath", path, binary)
 
 
 def bundle(package: Path) -> None:
@@ -54,14 +67,18 @@ def bundle(package: Path) -> None:
     for name in names:
         shutil.copyfile(ENVIRONMENT / "lib" / name, libraries / name)
     collect(ENVIRONMENT, libraries, package / "licences")
-    for name in names:
-        library = (libraries / name).rename(libraries / private.get(name, name))
-        subprocess.check_call([ENVIRONMENT / "bin/x86_64-conda-linux-gnu-strip", "--strip-unneeded", library])
-        if name in private:
-            patchelf("--set-soname", private[name], library)
-        relink(library, "$ORIGIN", private)
-    relink(module, "$ORIGIN/lib", private)
-    relink(program, "$ORIGIN/../lib", private)
+    with tempfile.NamedTemporaryFile("w") as renaming:
+        print(
+            "\n".join(f"{symbol} {symbol}.kinegraph" for symbol in cxx_symbols()), file=renaming, flush=True
+        )
+        for name in names:
+            library = (libraries / name).rename(libraries / private.get(name, name))
+            tool("strip", "--strip-unneeded", library)
+            if name in private:
+                tool("patchelf", "--set-soname", private[name], library)
+            relink(library, "$ORIGIN", private, renaming.name)
+        relink(module, "$ORIGIN/lib", private, renaming.name)
+        relink(program, "$ORIGIN/../lib", private, renaming.name)
 
 
 if __name__ == "__main__":

@@ -4,14 +4,22 @@ With RAY_ADDRESS set it joins that cluster. Otherwise it starts one that only th
 """
 
 import os
+import site
+import tempfile
+from pathlib import Path
 
-# Ray reads these as it is imported.
-os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-if "RAY_ADDRESS" not in os.environ:
+import kinegraph as kg
+
+
+def start_local_cluster(home: str) -> None:
+    """On loopback, with no dashboard and no usage statistics."""
+    # Even then Ray asks the clouds' metadata servers where it is, unless its home has this file.
+    Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    os.environ.update(HOME=home, PYTHONUSERBASE=site.getuserbase(), RAY_USAGE_STATS_ENABLED="0")
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on any system, this keeps it to 127.0.0.1
+    import ray  # which reads that
 
-import kinegraph as kg  # noqa: E402
-import ray  # noqa: E402
+    ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1")
 
 
 def attempt(task: kg.Task, seed: int) -> kg.Run:
@@ -19,19 +27,21 @@ def attempt(task: kg.Task, seed: int) -> kg.Run:
 
 
 def sweep(tasks: dict[str, kg.Task], seeds: range) -> dict[str, kg.Run]:
+    import ray
+
+    if not ray.is_initialized():
+        ray.init(os.environ["RAY_ADDRESS"])
     remote = ray.remote(num_gpus=1 if ray.cluster_resources().get("GPU") else 0)(attempt)
     pending = {name: [remote.remote(task, seed) for seed in seeds] for name, task in tasks.items()}
-    return {
-        name: min(ray.get(runs), key=lambda run: (not run.met, run.loss[-1]))
-        for name, runs in pending.items()
-    }
+    runs = {name: ray.get(results) for name, results in pending.items()}
+    ray.shutdown()
+    return {name: min(runs[name], key=lambda run: (not run.met, run.loss[-1])) for name in tasks}
 
 
 if __name__ == "__main__":
-    if "RAY_ADDRESS" in os.environ:
-        ray.init()
-    else:
-        ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1")
-    for name, run in sweep({name: kg.Task(name) for name in ("cartpole", "reach")}, range(3)).items():
-        run.save(f"{name}.npz")
-        print(f"{name}.npz: loss {run.loss[-1]:.4g}, {'met' if run.met else 'missed'}")
+    with tempfile.TemporaryDirectory() as folder:
+        if "RAY_ADDRESS" not in os.environ:
+            start_local_cluster(folder)
+        for name, run in sweep({name: kg.Task(name) for name in ("cartpole", "reach")}, range(3)).items():
+            run.save(f"{name}.npz")
+            print(f"{name}.npz: loss {run.loss[-1]:.4g}, {'met' if run.met else 'missed'}")

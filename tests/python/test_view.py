@@ -1,0 +1,56 @@
+"""kinegraph.view, in the real window."""
+
+import json
+import os
+import unittest
+from unittest import mock
+
+import numpy as np
+from driver import WindowTest, display, environment, png_size
+from numpy.testing import assert_allclose
+from support import crawler, inputs
+
+import kinegraph as kg
+
+
+class Viewing(WindowTest):
+    def shown(self, *arguments, **options):
+        """The window's state at its last frame."""
+        report, picture = self.folder / "report.json", self.folder / "picture.png"
+        flags = ["--frames", "2", "--size", "640", "480", "--report", report, "--screenshot", picture]
+        with mock.patch.dict(os.environ, environment(self.folder) | {"DISPLAY": display()}):
+            kg.view(*arguments, **options, flags=flags)
+        self.assertEqual(png_size(picture), (640, 480))
+        return json.loads(report.read_text())
+
+    def test_it_shows_the_worlds_of_a_rollout(self):
+        model = crawler()
+        qpos, qvel, ctrl = inputs(model, 3, 50)
+        mocap = np.broadcast_to(model.mocap_pos + [0, 0, 0.5], (1, 50, 1, 3))
+        out = kg.rollout(model, qpos, qvel, ctrl, mocap_pos=mocap)
+        out.qpos[2, 21:] = np.nan
+        state = self.shown(model, out, ctrl=ctrl, mocap_pos=mocap)
+        self.assertEqual((state["title"], state["task"], state["watched"]), ("crawler", None, 2))
+        assert_allclose([state["end"], state["mocap"][2]], [20 * model.timestep, 0.55], rtol=1e-6)
+        row = state["time"] / model.timestep
+        assert_allclose(state["qpos"][2], np.interp(row, range(21), out.qpos[2, :21, 2]), rtol=1e-5)
+
+    def test_it_shows_a_run_a_task_and_a_model(self):
+        run = kg.optimize("cartpole", iterations=2, progress=False)
+        self.assertEqual(self.shown(run)["latest"], 1)
+        self.assertEqual(
+            self.shown(kg.Task(run.model, goal="pose", qpos=[1, 0], seconds=0.5))["task"]["seconds"], 0.5
+        )
+        self.assertEqual(self.shown(crawler())["title"], "crawler")
+
+    def test_mistakes_are_raised(self):
+        with self.assertRaisesRegex(kg.InputError, "absent.npz"):
+            self.shown("absent.npz")
+        with self.assertRaisesRegex(ValueError, "motion has shape"):
+            self.shown(crawler(), np.zeros((5, 3)))
+        with mock.patch.dict(os.environ, environment(self.folder), clear=True):
+            self.assertRaisesRegex(RuntimeError, "no display", kg.view, "cartpole")
+
+
+if __name__ == "__main__":
+    unittest.main()
