@@ -13,8 +13,9 @@ def build_wheel(
     # pip's isolation would hide the packages of .env/ from its own Python.
     hidden = ("PYTHONPATH", "PYTHONHOME", "PIP_BUILD_TRACKER", "PIP_REQUIRE_VIRTUALENV", "VIRTUAL_ENV")
     environment = {name: value for name, value in os.environ.items() if name not in hidden}
+    environment.setdefault("CUDAARCHS", "present")
     command = [str(ROOT / "scripts/wheel"), wheel_directory]
-    path = subprocess.check_output(command, env={"CUDAARCHS": "present"} | environment, text=True)
+    path = subprocess.check_output(command, env=environment, text=True)
     return Path(path.strip()).name
 
 

@@ -62,7 +62,7 @@ class Arrays:
         seed: int = 0,
     ) -> list[Any]:
         outputs = [layout and np.empty(layout[0], layout[1] or self.place.dtype) for layout in layouts]
-        dense = [None if array is None else np.require(array, requirements="CA") for array in inputs]
+        dense = [None if array is None else np.require(array, None, ["C", "A"]) for array in inputs]
         engine.call(call, _unless_empty(dense), _unless_empty(outputs), seed, None)
         return outputs
 

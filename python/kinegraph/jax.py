@@ -4,7 +4,7 @@ It runs through XLA's foreign function interface, on XLA's own buffers and strea
 world that fails: its results are NaN, and its `status` says why.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -95,8 +95,8 @@ def _unfold(size: int, arrays: Any) -> Any:
     return jax.tree.map(lambda array: array.reshape(size, array.shape[0] // size, *array.shape[1:]), arrays)
 
 
-def _forward(plan: Plan, taped: bool) -> Callable[..., Any]:
-    """From the inputs to the results and the tape."""
+def _forward(plan: Plan, taped: bool) -> Any:
+    """A function from the inputs to the results and the tape."""
 
     def plain(inputs: list[Any]) -> Any:
         *results, tape = plan.forward(_JaxArrays(plan.model._place), inputs, taped)
@@ -117,8 +117,8 @@ def _forward(plan: Plan, taped: bool) -> Callable[..., Any]:
     return function
 
 
-def _backward(plan: Plan, by_fields: bool) -> Callable[..., Any]:
-    """From the inputs, the tape and the weights to the gradients."""
+def _backward(plan: Plan, by_fields: bool) -> Any:
+    """A function from the inputs, the tape and the weights to the gradients."""
 
     def plain(inputs: list[Any], tape: Any, weights: list[Any]) -> Any:
         return plan.backward(_JaxArrays(plan.model._place), inputs, tape, weights, by_fields)

@@ -93,13 +93,13 @@ struct SensorColumn {
 /// Sums over instants, by lagging sensor and instant.
 template <class T>
 struct Blends {
-  struct Share {
+  struct Part {
     int instant;
     T weight;
   };
 
   const int* starts;  // [lags * instants + 1]
-  const Share* shares;
+  const Part* parts;
   int instants;
 
   template <class Read>
@@ -107,7 +107,7 @@ struct Blends {
     if (lag == kNone) return read(instant);
     T sum = 0;
     const int* range = starts + lag * instants + instant;
-    for (const int i : each(range[0], range[1])) sum += shares[i].weight * read(shares[i].instant);
+    for (const int i : each(range[0], range[1])) sum += parts[i].weight * read(parts[i].instant);
     return sum;
   }
 };

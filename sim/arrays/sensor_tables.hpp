@@ -16,7 +16,7 @@ class SensorTables {
   SensorTables(Device& device, const Model& model, int instants, Direction direction) : instants_(instants) {
     std::vector<SensorColumn> columns;
     std::vector<int> starts{0};
-    std::vector<Share> shares;
+    std::vector<Part> parts;
     int source = 0, lags = 0;
     for (const Sensor& sensor : model.sensors) {
       const bool simulated = sensor.whyNotSimulated.empty(), lagging = simulated && sensor.history.lags();
@@ -24,24 +24,24 @@ class SensorTables {
         columns.push_back({simulated ? source++ : kNone, lagging ? lags : kNone});
       if (!lagging) continue;
       ++lags;
-      for (const std::vector<Share>& sum : sumsOf(sensor, model.options.timestep, direction)) {
-        shares.insert(shares.end(), sum.begin(), sum.end());
-        starts.push_back(static_cast<int>(shares.size()));
+      for (const std::vector<Part>& sum : sumsOf(sensor, model.options.timestep, direction)) {
+        parts.insert(parts.end(), sum.begin(), sum.end());
+        starts.push_back(static_cast<int>(parts.size()));
       }
     }
     columns_ = {device, columns};
     starts_ = {device, starts};
-    shares_ = {device, shares};
+    parts_ = {device, parts};
   }
 
   const SensorColumn* columns() const { return columns_.data(); }
-  Blends<T> blends() const { return {starts_.data(), shares_.data(), instants_}; }
+  Blends<T> blends() const { return {starts_.data(), parts_.data(), instants_}; }
 
  private:
-  using Share = typename Blends<T>::Share;
+  using Part = typename Blends<T>::Part;
 
-  std::vector<std::vector<Share>> sumsOf(const Sensor& sensor, double timestep, Direction direction) const {
-    std::vector<std::vector<Share>> sums(instants_);
+  std::vector<std::vector<Part>> sumsOf(const Sensor& sensor, double timestep, Direction direction) const {
+    std::vector<std::vector<Part>> sums(instants_);
     const std::vector<Taps> taps = tapsOf(sensor.history, timestep, instants_);
     for (int instant = 0; instant < instants_; ++instant) {
       for (const auto& [earlier, weight] : taps[instant]) {
@@ -56,7 +56,7 @@ class SensorTables {
   int instants_;
   Buffer<SensorColumn> columns_;
   Buffer<int> starts_;
-  Buffer<Share> shares_;
+  Buffer<Part> parts_;
 };
 
 }  // namespace kinegraph

@@ -5,12 +5,11 @@ import os
 import unittest
 from unittest import mock
 
+import kinegraph as kg
 import numpy as np
 from driver import WindowTest, display, environment, png_size
 from numpy.testing import assert_allclose
 from support import crawler, inputs
-
-import kinegraph as kg
 
 
 class Viewing(WindowTest):
