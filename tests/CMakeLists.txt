@@ -29,6 +29,6 @@ endfunction()
 
 add_test(NAME layers COMMAND ${KINEGRAPH_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_layers.py)
 
-foreach(folder mjcf urdf collide physics team optim policy window library recovery fuzz)
+foreach(folder mjcf urdf collide physics team optim policy identify window library recovery fuzz)
   add_subdirectory(${folder})
 endforeach()

@@ -48,7 +48,7 @@ class NudgedContact {
     weight_ = inverselyTo(c_.condim > 1 ? law_.invWeight() : law_.bodyInvWeight(0), c_.weight);
   }
 
-  KG_HD Local<T, kRows> forceSlope(int solve) const {
+  KG_HD Local<T, kRows> forceSlope([[maybe_unused]] int solve) const {
     Vector z;
     for (int k = 0; k < kRows; ++k) z[k] = c_.z[k];
     if constexpr (V == Variant::General) {

@@ -201,11 +201,11 @@ class ParameterPass {
   }
 
   /// Dual numbers take  byForce force - byDamping dforce/dv  back to each number that its law reads.
-  KG_HD void pullBackActuator(const StepRows<T>& rows, const StepGradients<T>& gradients, int index,
+  KG_HD void pullBackActuator([[maybe_unused]] const StepRows<T>& rows,
+                              [[maybe_unused]] const StepGradients<T>& gradients, int index,
                               const ParameterRow<T>& by) const {
     using S = Dual<T>;
     const PackedActuator<T>& actuator = e_.m.actuators[index];
-    const Coordinate<T>& law = e_.m.coordinates[actuator.coordinate];
     const CoordinateState<T>& c = e_.coordinates[actuator.coordinate];
     const T byForce = c.saturated ? 0 : e_.along(actuator.coordinate, actuationProbe_);
     const T byDerivative = c.saturated || !dampsEverything(e_.m) ? 0 : byDamping(actuator.coordinate);
@@ -219,7 +219,7 @@ class ParameterPass {
                                              : p.acc0(actuator.id);
       const int place = placeOf(p, number);
       if constexpr (kGeneral) {
-        if (law.elaborate) {
+        if (const Coordinate<T>& law = e_.m.coordinates[actuator.coordinate]; law.elaborate) {
           const ActuationAdjoint<T, NudgedParameters<T>> adjoint(
               rows, gradients, e_.in,
               {actuator.coordinate, c.position, c.rate, byForce, byDerivative, false});

@@ -43,7 +43,7 @@ class Fitter {
       moveWithinBounds();
       for (int calm = 0; going && !result.converged && result.iterations < problem_.options.iterations;) {
         const double gain = iterate(true);
-        calm = gain < kSettled / 10 ? 2 : gain < kSettled ? calm + 1 : 0;
+        calm = gain < kSettled / 3 ? 2 : gain < kSettled ? calm + 1 : 0;
         const bool changed = calm >= 2 && (retryDryFriction() || roundDelay() || weighPriors());
         result.converged = calm >= 2 && !changed;
         calm = changed ? 0 : calm;
@@ -118,11 +118,16 @@ class Fitter {
     evaluate(at_);
   }
 
-  /// MuJoCo has no delay between none and one step. Returns whether it had to fix it at either.
+  /// MuJoCo has none between 0 and one step.
+  double possibleDelay(double delay) const {
+    return delay >= m_.timestep ? delay : m_.timestep * std::round(delay / m_.timestep);
+  }
+
+  /// Returns whether it had to fix the delay at one of those.
   bool roundDelay() {
     const int k = delayAmong(unknowns_);
-    if (k == kNone || at_.values[k] == 0 || at_.values[k] >= m_.timestep) return false;
-    unknowns_[k].low = unknowns_[k].high = m_.timestep * std::round(at_.values[k] / m_.timestep);
+    if (k == kNone || possibleDelay(at_.values[k]) == at_.values[k]) return false;
+    unknowns_[k].low = unknowns_[k].high = possibleDelay(at_.values[k]);
     moveWithinBounds();
     return true;
   }
@@ -346,8 +351,10 @@ class Fitter {
     const Vector deviations = reduced().uncertainties();
     for (size_t k = 0; k < unknowns_.size(); ++k) {
       const Unknown& it = unknowns_[k];
+      const bool sharp = deviations[k] < 0.05 || 3 * deviations[k] * it.spread < std::abs(result.values[k]);
+      const bool determined = sharp && deviations[k] < 0.7;
       const double room = std::min(result.values[k] - it.low, it.high - result.values[k]);
-      result.estimates.push_back({deviations[k] * it.spread, deviations[k] < 0.5, room <= 0});
+      result.estimates.push_back({deviations[k] * it.spread, determined, room <= 0});
     }
   }
 

@@ -66,8 +66,9 @@ struct FitHooks {
 };
 
 struct Estimate {
-  double uncertainty = 0;   // one standard deviation
-  bool determined = false;  // the logs halve the prior's spread at least
+  double uncertainty = 0;  // one standard deviation
+  /// It is well below the prior's spread, and below a third of the value or a twentieth of that spread.
+  bool determined = false;
   bool atBound = false;
 };
 

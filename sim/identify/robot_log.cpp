@@ -120,6 +120,9 @@ class LogReader {
       const auto [first, last] = byKey_.equal_range(foldedHeading({words.begin(), end}));
       Words rest(end, words.end());
       if (first == last) continue;
+      // Controls and sensors may be in these, which need no scaling.
+      if (!channels_[first->second].dimension && isAmong(foldedHeading(rest), " n nm ms2 ms² v a "))
+        rest.clear();
       unit = takeUnit(rest);
       if (!rest.empty() && rest.front().bracketed) {
         table_.failAtHeadings(
@@ -214,6 +217,8 @@ class LogReader {
                limited = joint.range.limited && model_.options.flags.limit;
     const double slack = hinge ? 1 : std::max((joint.range.high - joint.range.low) / 2, 0.05);
     const double turn = 2 * kPi<double>;
+    const bool wraps =
+        hinge && std::ranges::none_of(values, [&](double x) { return std::abs(x) > turn + 0.1; });
     constexpr double kFastest = 300;  // in radians or metres a second
     for (size_t row = 0, before = values.size(); row < values.size(); ++row) {
       if (std::isnan(values[row])) continue;
@@ -221,8 +226,7 @@ class LogReader {
       bool plausible = !limited || (given >= joint.range.low - slack && given <= joint.range.high + slack);
       if (before < row && !limited) {
         const double seconds = table_.time.values[row] - table_.time.values[before];
-        if (hinge && std::abs(given) <= turn + 0.1)
-          values[row] -= turn * std::round((given - values[before]) / turn);
+        if (wraps) values[row] -= turn * std::round((given - values[before]) / turn);
         plausible = std::abs(values[row] - values[before]) <= 0.5 + kFastest * seconds;
       }
       before = row;

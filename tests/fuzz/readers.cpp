@@ -9,6 +9,7 @@
 #include <map>
 
 #include "app/commands/rollout_json.hpp"
+#include "sim/identify/pieces.hpp"
 #include "sim/io/text_file.hpp"
 #include "sim/mjcf/compilation.hpp"
 #include "sim/run/optimization.hpp"
@@ -120,6 +121,8 @@ void readAs(const std::string& reader, const std::string& bytes) {
     resumeChangedRun(bytes);
   } else if (reader == "npz" || reader == "csv") {
     readAsReference(scratchFile(reader, bytes));
+    const Model& model = *taskNamedIn("cartpole.xml").model;
+    if (reader == "csv") cutIntoPieces(model, {readRobotLog(scratchFile(reader, bytes), model)}, 0, 0.2);
   } else if (reader == "json") {
     readRolloutFile(scratchFile(reader, bytes), *taskNamedIn("cartpole.xml").model);
   } else if (reader == "urdf" || reader == "dae" || reader == "gltf") {

@@ -28,6 +28,8 @@ def inputs():
     yield "worlds.json", json.dumps({"worlds": [WORLD, WORLD]}).encode()
     yield "commas.csv", b'# title\ntime,"a,b",c\n0,1,2\n0.5,-1e-3,+4\n'
     yield "named.csv", b"Units: mm\n,Hinge_vel,slide,hinge,t\n,rpm,,deg,ms\n0,1,2,3,0\n1,4,5,6,20\n"
+    rows = b"".join(b"0.0%d,1,,0.%d\n" % (i, i) for i in range(8))
+    yield "log.csv", b"time,ctrl.slide,qvel.hinge,qpos.slide (mm)\n" + rows
     yield "grouped.csv", b",Rotation,,,,Position,,\nTime,X,Y,Z,W,X,Y,Z\n0:00.5,0,0,0,1,1 in,2,3\n"
     yield "semicolons.csv", "t;a\r\n0;1,5\r\n1;\u22122\r\n".encode("utf-16")
     for save in (np.savez, np.savez_compressed):

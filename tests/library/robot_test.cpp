@@ -100,6 +100,26 @@ TEST_P(Library, HasTheGradientOfALossOnEveryState) {
               difference, 1e-5 * std::abs(difference));
 }
 
+TEST_P(Library, HasTheGradientByAWorldsOwnParameters) {
+  Robot robot = open();
+  World world = someWorld(robot, 0.5);
+  const Numbers own = robot.param("body_mass"), masses = plus(own, 0.2, own);
+  world.params["body_mass"] = masses;
+  robot.rollout({world, someWorld(robot, 1)}, kSteps);
+  const LossSlopes slopes{.qvel = wave((kSteps + 1) * robot.nv(), 2)};
+  const std::vector<WorldGradient> gradients = robot.backward({slopes, slopes});
+  EXPECT_TRUE(gradients[1].params.empty());
+
+  const auto lossAt = [&](double share) {
+    std::ranges::copy(plus(masses, share, own), model_->body_mass);
+    const std::unique_ptr<mjData, decltype(&mj_deleteData)> scratch(mj_makeData(model_.get()), mj_deleteData);
+    mj_setConst(model_.get(), scratch.get());
+    return dot(inMujoco(world).qvel, slopes.qvel);
+  };
+  const double difference = (lossAt(1e-6) - lossAt(-1e-6)) / 2e-6;
+  EXPECT_NEAR(dot(gradients[0].params.at("body_mass"), own), difference, 1e-5 * std::abs(difference));
+}
+
 TEST_P(Library, NamesTheCauseOfARefusalAndGoesOn) {
   const auto refusal = [](const char* cause) { return ThrowsMessage<std::runtime_error>(HasSubstr(cause)); };
   EXPECT_THAT([] { Robot("absent.xml"); }, refusal("absent.xml"));
@@ -109,6 +129,9 @@ TEST_P(Library, NamesTheCauseOfARefusalAndGoesOn) {
   EXPECT_THAT([&] { robot.rollout({{}}, -1); }, refusal("steps"));
   EXPECT_THAT([&] { robot.rollout({{}, {.ctrl = {1}}}, 2); }, refusal("world 1: ctrl has 1 numbers"));
   EXPECT_THAT([&] { robot.rollout({{.qvel = Numbers(robot.nv(), NAN)}}, 2); }, refusal("qvel[0] is nan"));
+  EXPECT_THAT([&] { robot.rollout({{.params = {{"mass", {}}}}}, 2); }, refusal("'mass' is no field"));
+  const World driven{.params = {{"dof_damping", Numbers(robot.nv(), -1)}}};
+  EXPECT_THAT([&] { robot.rollout({{}, driven}, 2); }, refusal("world 1: dof_damping of"));
   robot.rollout({{}}, 2);
   EXPECT_THAT([&] { robot.backward({{.qvel = Numbers(4 * robot.nv())}}); }, refusal("slopes by qvel"));
   EXPECT_THAT(robot.backward({{}})[0].ctrl, testing::ElementsAreArray(Numbers(2 * robot.nu())));

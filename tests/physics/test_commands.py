@@ -56,6 +56,15 @@ class Sensors(unittest.TestCase):
         self.assertEqual(rows, [[1, 2, 3, None, None, 0, 0, 2], [4, 5, 6, None, None, 0, 0, 3]])
         self.assertEqual([round(row[0], 4) for row in world["gradient"]["ctrl"]], [0.5, 1.5])
 
+    def test_a_world_has_the_gradient_by_the_parameters_that_it_was_given(self):
+        weights = {"sensordata": [[0] * 7 + [1], [0] * 7 + [3]]}
+        params = {"body_mass": [0, 0, 4], "actuator_gainprm": [[2] + [0] * 9]}
+        world = json.loads(self.run_world(params=params, weights=weights).stdout)["worlds"][0]
+        gradient = world["gradient"]["params"]  # of (1 * 4 + 3 * 6) gain / mass
+        self.assertEqual(set(gradient), set(params))
+        np.testing.assert_allclose(gradient["body_mass"], [0, 0, -22 * 2 / 16], 1e-5)
+        np.testing.assert_allclose(gradient["actuator_gainprm"], [[22 / 4] + [0] * 9], 1e-5)
+
     def read_once(self, model):
         done = rollout('{"worlds": [{"ctrl": [[]]}]}', "--precision", "f64", model=model)
         return json.loads(done.stdout)["worlds"][0]["sensordata"][0]
@@ -148,6 +157,9 @@ class Rollout(unittest.TestCase):
             '{"ctrl": [[0, 0]], "ctrl": [[0, 0]]}': "is given twice",
             '{"ctrl": [[0, 0]], "weights": {"qpos": [1]}}': "worlds[1].weights.qpos: expected a list of 23",
             '{"qpos": []}': "needs ctrl",
+            '{"ctrl": [[0, 0]], "params": {"body_mas": []}}': "did you mean 'body_mass'",
+            '{"ctrl": [[0, 0]], "params": {"dof_damping": [1]}}': "dof_damping: expected a list of 20",
+            json.dumps({"ctrl": [[0, 0]], "params": {"dof_damping": [-1] * 20}}): "world 1: dof_damping of",
             "[" * 100: "too deep",
         }.items():
             with self.subTest(world):

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "kinegraph/robot.hpp"
+#include "tests/identify/fixtures.hpp"
 #include "tests/optim/fixtures.hpp"
 #include "tests/physics/scenes.hpp"
 #include "tests/team/thread_team.hpp"
@@ -57,6 +58,18 @@ TEST_P(ThreadedPhysics, AgreesWithTheSerialTeam) {
 INSTANTIATE_TEST_SUITE_P(Features, ThreadedPhysics, testing::ValuesIn(featureScenes()), sceneName);
 INSTANTIATE_TEST_SUITE_P(NoSlip, ThreadedPhysics, testing::ValuesIn(noSlipScenes()), sceneName);
 INSTANTIATE_TEST_SUITE_P(Bundled, ThreadedPhysics, testing::ValuesIn(bundledRobots()), sceneName);
+
+class ThreadedFit : public testing::TestWithParam<Scene> {};
+
+TEST_P(ThreadedFit, AgreesWithOneLane) {
+  laneLimit = 1;
+  SmallFit fit(GetParam().load(), kCpu);
+  const std::vector<double> one = fit.normalEquations();
+  laneLimit = kMostLanes;
+  EXPECT_LT(relativeError(fit.normalEquations(), one), 1e-8);
+}
+
+INSTANTIATE_TEST_SUITE_P(Features, ThreadedFit, testing::Values(fitScenes().front()), sceneName);
 
 void expectAgreementWithOneLane(Task task, Method method) {
   task.optimizer = {.method = method, .window = 0, .worlds = 3, .starts = 2, .ilqgSteps = 1};

@@ -107,6 +107,12 @@ void Viewport::adoptDocument(const AppState& state) {
   documentNumber_ = state.documentNumber();
   renderer_.setScene(state.document.scene);
   overlays_.emplace();
+  // Models for identification and training often have collision shapes alone, in a group that is not shown.
+  const std::vector<Drawable>& drawables = state.document.scene->drawables(false);
+  const auto isSeen = [&](const Drawable& it) { return !it.site && visibility.shows(it); };
+  if (std::ranges::none_of(drawables, isSeen)) {
+    for (const Drawable& it : drawables) visibility.groups |= it.site ? 0U : 1U << std::clamp(it.group, 0, 5);
+  }
   drag_ = Drag::None;
   const OrbitCamera before = camera.orbit;
   camera.reset(state);
