@@ -156,6 +156,10 @@ class LogReader {
       table_.failAtHeadings(fmt::format("both {} and {} could be '{}'; remove or rename one",
                                         sources_[*index]->name(), column.name(), channel.heading));
     }
+    if (!column.hasNumbers && !column.fault && *index < firstControl_) {
+      notes.push_back(fmt::format("{}: {} has no numbers", table_.file, column.name()));
+      return true;
+    }
     if (const Sensor* sensor = channel.sensor) {
       if (sensor->kind == SensorKind::Clock) return false;
       if (!sensor->whyNotSimulated.empty() || sensor->history.lags()) {

@@ -4,13 +4,17 @@ import unittest
 
 import mujoco
 import numpy as np
-from driver import WindowTest, pixels_of_hue
+from driver import WindowTest
 
 MODEL = """<mujoco><option timestep="0.005"/><worldbody>
 <body pos="0 0 1"><joint name="hinge" axis="0 1 0" damping="{}"/>
 <geom type="capsule" fromto="0 0 0 0 0 -0.6" size="0.04" mass="1" rgba="0.5 0.5 0.5 1" group="3"/>
 </body></worldbody>
 <actuator><motor name="motor" joint="hinge"/></actuator></mujoco>"""
+
+
+def greenish(picture):
+    return (picture[..., 1] > picture[..., [0, 2]].max(axis=2) + 10).sum()
 
 
 class Fit(WindowTest):
@@ -35,10 +39,11 @@ class Fit(WindowTest):
         self.assertAlmostEqual(self.damping("fitted.xml"), 0.2, 4)
         window.key("space")
         window.click("time", 0.5, 0.5)
+        fitted = greenish(window.scene())  # the ghost is within the robot
         window.key("Home")
         state = window.until(lambda s: s["watched"] == 0)
         self.assertEqual((state["fit"]["values"], state["ghosts"]), ([3], 1))
-        self.assertGreater(pixels_of_hue(window.scene(), "g").sum(), 200)
+        self.assertGreater(greenish(window.scene()), fitted + 500)
         window.keep_picture("fit")
 
     def test_a_dropped_log_is_fitted_again_with_other_choices_and_saved(self):

@@ -9,7 +9,7 @@ namespace {
 
 using ui::px;
 
-std::string figure(double value) { return std::isnan(value) ? "" : fmt::format("{:.4g}", value); }
+std::string figure(double value) { return std::isnan(value) ? "" : fmt::format("{:.3g}", value); }
 
 /// Begins a table of a name and two figures a row.
 bool beginFigures(const char* title, const char* first, const char* second, float secondWidth) {

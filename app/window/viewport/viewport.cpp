@@ -108,10 +108,13 @@ void Viewport::adoptDocument(const AppState& state) {
   renderer_.setScene(state.document.scene);
   overlays_.emplace();
   // Models for identification and training often have collision shapes alone, in a group that is not shown.
+  visibility.groups &= ~std::exchange(addedGroups_, 0);
   const std::vector<Drawable>& drawables = state.document.scene->drawables(false);
   const auto isSeen = [&](const Drawable& it) { return !it.site && visibility.shows(it); };
   if (std::ranges::none_of(drawables, isSeen)) {
-    for (const Drawable& it : drawables) visibility.groups |= it.site ? 0U : 1U << std::clamp(it.group, 0, 5);
+    for (const Drawable& it : drawables) addedGroups_ |= it.site ? 0U : 1U << std::clamp(it.group, 0, 5);
+    addedGroups_ &= ~visibility.groups;
+    visibility.groups |= addedGroups_;
   }
   drag_ = Drag::None;
   const OrbitCamera before = camera.orbit;

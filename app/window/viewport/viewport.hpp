@@ -57,6 +57,7 @@ class Viewport {
   Canvas canvas_;
   TransformPath path_;
   int documentNumber_ = 0, ghostCount_ = 0;
+  unsigned addedGroups_ = 0;  // to `visibility`, for this document alone
   bool cameraMoving_ = false;
 
   Drag drag_ = Drag::None;
