@@ -22,7 +22,7 @@ def settings() -> dict[str, Any]:
 def train(device: str = "auto", iterations: int = 200) -> float:
     """Gives the share of worlds whose pole stands after four seconds."""
     torch.manual_seed(0)
-    # PPO does best with returns of about one.
+    # With lighter costs than the bundled ones, which keeps the returns small.
     task = kg.Task("cartpole", set={"term.hold.weight": 0.5, "term.still.weight": 0})
     env = kg.gymnasium.VectorEnv(task, 256, arrays="torch", autoreset_mode="SameStep", device=device)
     wrapped = kg.rsl_rl.VecEnv(env, seed=0)

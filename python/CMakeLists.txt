@@ -1,4 +1,5 @@
 # The Python package. In a build folder it lies in python/, which PYTHONPATH can name.
+set(Python_FIND_VIRTUALENV STANDARD)  # that of the build, whichever environment is active
 find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module Development.SABIModule)
 
 # The folder of a Python package, which is not imported.

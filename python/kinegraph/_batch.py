@@ -13,12 +13,14 @@ from ._model import Model
 from ._rollout import Plan, attempt, plan_call, refuse_timed_sensors, take_mocap, take_params, take_state
 from ._status import REPORT_WIDTH, Status
 
+_LIVE = ("qpos", "qvel", "act", "ctrl", "mocap_pos", "mocap_quat")
+
 
 class BatchOf[Array]:
     """W worlds that are stepped together. There are no gradients: chain rollouts for those.
 
     `qpos`, `qvel`, `act`, `ctrl`, `mocap_pos`, `mocap_quat` and the values of `params` are live arrays with
-    a row a world: read them, or write into them, between steps. Stepping in pieces gives the bits of one
+    a row a world: read them, or assign to them, between steps. Stepping in pieces gives the bits of one
     rollout. A world that fails is NaN until it is reset.
 
     Args:
@@ -30,6 +32,12 @@ class BatchOf[Array]:
 
     _library: type[Arrays] = Arrays
 
+    qpos: Array
+    qvel: Array
+    act: Array
+    ctrl: Array
+    mocap_pos: Array
+    mocap_quat: Array
     sensordata: Array
     """[W, nsensordata]: as after `mj_step`, at the state from which the last step began. Zeros before it."""
     status: Status[Array]
@@ -52,8 +60,13 @@ class BatchOf[Array]:
             return live
 
         self._state = own(arrays.join(take_state(model, given, None, None, None, None)))
-        self._ctrl = arrays.zeros((self.worlds, model.nu))
-        self._mocap = [own(part) for part in take_mocap(model, given, model.mocap_pos[None], None)]
+        moving = model.nq + model.nv
+        self.qpos, self.qvel = self._state[:, : model.nq], self._state[:, model.nq : moving]
+        self.act, self.ctrl = (
+            self._state[:, moving : moving + model.na],
+            arrays.zeros((self.worlds, model.nu)),
+        )
+        self.mocap_pos, self.mocap_quat = map(own, take_mocap(model, given, model.mocap_pos[None], None))
         self.params: dict[str, Array] = {
             name: own(values) for name, values in take_params(model, given, params).items()
         }
@@ -62,36 +75,15 @@ class BatchOf[Array]:
         reports[:, 2] = -1
         self.status = Status(reports, model)
 
-    def _columns(self, first: int, count: int) -> Array:
-        view: Array = self._state[:, first : first + count]
-        return view
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("a Batch has no support for copying or pickling; keep its model and its arrays")
 
-    @property
-    def qpos(self) -> Array:
-        return self._columns(0, self.model.nq)
-
-    @property
-    def qvel(self) -> Array:
-        return self._columns(self.model.nq, self.model.nv)
-
-    @property
-    def act(self) -> Array:
-        return self._columns(self.model.nq + self.model.nv, self.model.na)
-
-    @property
-    def ctrl(self) -> Array:
-        ctrl: Array = self._ctrl
-        return ctrl
-
-    @property
-    def mocap_pos(self) -> Array:
-        pos: Array = self._mocap[0]
-        return pos
-
-    @property
-    def mocap_quat(self) -> Array:
-        quat: Array = self._mocap[1]
-        return quat
+    def __setattr__(self, name: str, value: Any) -> None:
+        """An assignment to a live array writes into it."""
+        if name not in _LIVE or name not in vars(self):
+            return super().__setattr__(name, value)
+        live = vars(self)[name]
+        live[:] = Worlds(self._arrays, self.worlds).take(name, value, *live.shape[1:])
 
     def step(self, ctrl: Any = None, nstep: int = 1) -> None:
         """Advances every world by `nstep` physics steps, under `ctrl` [W, nu] or else the last controls."""
@@ -99,14 +91,16 @@ class BatchOf[Array]:
         steps = _checks.count("nstep", nstep, _checks.MOST_STEPS)
         worlds = Worlds(arrays, self.worlds)
         if ctrl is not None:
-            self._ctrl[:] = worlds.take("ctrl", ctrl, model.nu)
+            self.ctrl = worlds.take("ctrl", ctrl, model.nu)
 
         def held(array: Any) -> Any:
             return arrays.broadcast(array[:, None], (self.worlds, steps, *array.shape[1:]))
 
         fields = take_params(model, worlds, self.params)
-        plan, inputs = plan_call(model, worlds, [*map(held, self._mocap)], fields, self._sensors)
-        inputs += [self._state, held(self._ctrl)]
+        plan, inputs = plan_call(
+            model, worlds, [held(self.mocap_pos), held(self.mocap_quat)], fields, self._sensors
+        )
+        inputs += [self._state, held(self.ctrl)]
         layouts: list[Layout] = [
             ((self.worlds, REPORT_WIDTH), "int32"),
             *[None] * 3,
@@ -134,7 +128,7 @@ class BatchOf[Array]:
         fresh = arrays.join([*map(worlds.spread, take_state(self.model, worlds, qpos, qvel, act, None))])
         chosen = take_mask(arrays, "mask", mask, self.worlds)[:, None]
         self._state[:] = arrays.where(chosen, fresh, self._state)
-        self._ctrl[:] = arrays.where(chosen, 0, self._ctrl)
+        self.ctrl = arrays.where(chosen, 0, self.ctrl)
 
 
 def take_mask(arrays: Arrays, name: str, mask: Any, worlds: int) -> Any:

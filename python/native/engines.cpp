@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
+#include <unistd.h>
 
 #include "python/native/bindings.hpp"
 #include "sim/arrays/episodes.hpp"
@@ -48,16 +49,21 @@ void callEngine(Engine& engine, const CallNumbers& call, const Tensors& inputs, 
 
 Precision widthOf(bool f64) { return f64 ? Precision::F64 : Precision::F32; }
 
+/// A forked child has none of an engine's threads, and would wait for them for ever if it closed it.
+std::shared_ptr<Engine> openEngine(int device, int threads, const Engine::SourceMaker& makeSource) {
+  return {new Engine({device, threads}, makeSource), [owner = getpid()](const Engine* engine) {
+            if (getpid() == owner) delete engine;
+          }};
+}
+
 std::shared_ptr<Engine> rolloutEngine(const CompiledModel& model, int device, int threads, bool f64) {
-  return std::make_shared<Engine>(Execution{device, threads}, [&](Device& opened) {
-    return rolloutPrograms(opened, model.bare.model, widthOf(f64));
-  });
+  return openEngine(device, threads,
+                    [&](Device& opened) { return rolloutPrograms(opened, model.bare.model, widthOf(f64)); });
 }
 
 std::shared_ptr<Engine> episodeEngine(const Problem& problem, int device, int threads, bool f64) {
-  return std::make_shared<Engine>(Execution{device, threads}, [&](Device& opened) {
-    return episodePrograms(opened, problem.task, widthOf(f64));
-  });
+  return openEngine(device, threads,
+                    [&](Device& opened) { return episodePrograms(opened, problem.task, widthOf(f64)); });
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ using Words = std::vector<std::string>;
 FitProblem fitOf(const nb::bytes& model, const std::vector<nb::bytes>& logs, const FitOptions& options) {
   const std::string file = bytesOf(model);
   Paths files;
+  files.reserve(logs.size());
   for (const nb::bytes& log : logs) files.emplace_back(bytesOf(log));
   const nb::gil_scoped_release released;
   if (!isModelFile(file)) throw InputError({file}, "a fit takes an MJCF or URDF model");

@@ -35,6 +35,7 @@ CompiledModel compile(const nb::bytes& path, const NamedFiles& given, bool usesD
 std::pair<nb::bytes, NamedFiles> filesOf(const CompiledModel& model) {
   const std::filesystem::path main = storedModelPath(model.bare);
   NamedFiles files;
+  files.reserve(model.bare.modelFiles->files.size());
   for (const auto& [path, bytes] : model.bare.modelFiles->files)
     files.emplace_back(asBytes(main.parent_path() / path), asBytes(bytes));
   return {asBytes(main), files};
@@ -49,6 +50,7 @@ CompiledModel withIntegrator(CompiledModel model, const std::string& name) {
 /// Each one's name, address and size; why it is not simulated; and whether it depends on the time.
 auto sensorsOf(const CompiledModel& model) {
   std::vector<std::tuple<std::string, int, int, std::string, bool>> sensors;
+  sensors.reserve(model->sensors.size());
   for (const Sensor& sensor : model->sensors) {
     sensors.emplace_back(sensor.name, sensor.address, sensor.size, validUtf8(sensor.whyNotSimulated),
                          sensor.history.lags() || sensor.kind == SensorKind::Clock);

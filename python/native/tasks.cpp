@@ -1,3 +1,5 @@
+#include <set>
+
 #include "app/state/inputs.hpp"
 #include "python/native/bindings.hpp"
 #include "sim/run/problem.hpp"
@@ -125,9 +127,10 @@ class PythonOptimization {
     watch.throwIfRaised();
     if (!iteration) return std::nullopt;
     std::vector<std::string> messages;
-    messages.reserve(iteration->messages.size());
-    for (const Message& message : iteration->messages)
-      messages.push_back(message.text + (message.remedy.empty() ? "" : " ") + message.remedy);
+    for (const Message& message : iteration->messages) {
+      if (message.topic.empty() || topics_.insert(message.topic).second)
+        messages.push_back(message.text + (message.remedy.empty() ? "" : " ") + message.remedy);
+    }
     return {{messages, iteration->index, iteration->loss, iteration->activity}};
   }
 
@@ -143,6 +146,7 @@ class PythonOptimization {
 
  private:
   bool onGpu_;
+  std::set<std::string> topics_;  // of the messages so far
   std::unique_ptr<Optimization> optimization_;
 };
 

@@ -43,6 +43,7 @@ void rebind(const Pipeline& pipeline, const LaunchList& list) {
 /// The same sizes, one after another in a block.
 std::vector<Array> placedIn(BlockLayout& block, std::span<const Array> arrays) {
   std::vector<Array> placed;
+  placed.reserve(arrays.size());
   for (const Array& array : arrays) placed.push_back({block.take<std::byte>(array.bytes), array.bytes});
   return placed;
 }

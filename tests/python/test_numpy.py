@@ -253,7 +253,7 @@ class Batches(unittest.TestCase):
         params = {"body_mass": model.body_mass * np.c_[[1, 1.5, 2]]}
         batch = kg.Batch(model, 3, params={"body_mass": model.body_mass[None]})
         batch.reset(qpos=qpos)
-        batch.qvel[:], batch.params["body_mass"][:] = qvel, params["body_mass"]
+        batch.qvel, batch.params["body_mass"][:] = qvel, params["body_mass"]
         batch.mocap_pos[:, 0, 0] += 0.001
         live = batch.qpos
         for step in range(4):
