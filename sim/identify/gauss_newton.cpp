@@ -95,7 +95,7 @@ CholeskyFactor ReducedProblem::factor(double damping) const {
 
 Vector ReducedProblem::step(double radius) const {
   for (double damping = 0;; damping = std::max(3 * damping, priorWeight_)) {
-    const Vector step = minimiseWithin(factor(damping), gradient_, limits_);
+    Vector step = minimiseWithin(factor(damping), gradient_, limits_);
     if (!(inner(step, step) > square(radius))) return step;
   }
 }

@@ -55,8 +55,8 @@ class Fitter {
         ++result.iterations;
         publish(result);
       }
-    } catch (
-        const Stopped&) {  // NOLINT(bugprone-empty-catch): the result is that of the last whole iteration
+    } catch (const Stopped&) {
+      if (const int k = delayAmong(unknowns_); k != kNone) result.values[k] = possibleDelay(result.values[k]);
     }
     estimate(result);
     return result;

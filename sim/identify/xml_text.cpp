@@ -52,8 +52,9 @@ size_t XmlText::readTag(size_t at, int line, int parent) {
   const size_t start = text_.find_first_not_of(kXmlSpace, at + 1);
   size_t end = text_.find_first_of(" \t\n\r/>", start);
   Tag& tag = tags_.emplace_back(Tag{text_.substr(start, end - start), line, parent, at});
-  for (size_t name = 0;
-       name = text_.find_first_not_of(kXmlSpace, end), text_.at(name) != '/' && text_[name] != '>';) {
+  for (;;) {
+    const size_t name = text_.find_first_not_of(kXmlSpace, end);
+    if (text_.at(name) == '/' || text_[name] == '>') break;
     const size_t quote = text_.find_first_of("\"'", name), last = text_.find(text_.at(quote), quote + 1);
     tag.attributes.push_back({text_.substr(name, text_.find_first_of(" \t\n\r=", name) - name),
                               text_.substr(quote + 1, last - quote - 1), end, quote + 1, last + 1});
