@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import IntEnum, IntFlag
+from enum import IntEnum
 from typing import Literal
 
 import numpy as np
@@ -23,7 +23,9 @@ class Operation(IntEnum):
     STEP_EPISODES = 4
 
 
-class Option(IntFlag):
+class Option(IntEnum):
+    """Bits."""
+
     TAPE = 1
     SENSORS = 2
     MOCAP = 4

@@ -124,7 +124,7 @@ class Model:
         self._compiled = compiled
         self._asked = (device, precision, threads, contact_capacity, gripping)
         self._gripping = gripping
-        self._fields = _fields_of(compiled)
+        vars(self).update(_fields_of(compiled))
         self._constants: dict[object, Any] = {}
 
     @cached_property
@@ -163,22 +163,19 @@ class Model:
     def sensor(self, name: str) -> slice:
         """A sensor's columns of `sensordata`."""
         if name not in self.sensor_name:
-            raise KeyError(f"the model has no sensor {name!r}; {_checks.suggestion(name, self.sensor_name)}")
+            hint = _checks.suggestion(name, self.sensor_name) if self.sensor_name else "it has none at all"
+            raise KeyError(f"the model has no sensor {name!r}; {hint}")
         index = self.sensor_name.index(name)
         return slice(int(self.sensor_adr[index]), int(self.sensor_adr[index] + self.sensor_dim[index]))
 
     def __getattr__(self, name: str) -> Any:
-        if not name.startswith("_") and name in self._fields:
-            return self._fields[name]
+        """The arrays that are not declared above are instance attributes too; this gives them a type."""
         raise AttributeError(f"'Model' object has no attribute {name!r}", name=name, obj=self)
 
     def __setattr__(self, name: str, value: object) -> None:
         if not name.startswith("_"):
             raise AttributeError(f"a Model cannot change, so {name} cannot be set; rollouts take `params`")
         super().__setattr__(name, value)
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self._fields]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (store(self._compiled), self._asked)

@@ -61,7 +61,7 @@ class Plan:
 
     model: Model
     fields: tuple[str, ...]
-    options: Option
+    options: int
     capacity: int = 0
 
     def call(self, operation: Operation, inputs: Sequence[Any], more: int = 0, less: int = 0) -> Call:
@@ -71,7 +71,7 @@ class Plan:
 
     @property
     def sensor_width(self) -> int:
-        return self.model.nsensordata if Option.SENSORS in self.options else 0
+        return self.model.nsensordata if self.options & Option.SENSORS else 0
 
     def forward(self, arrays: Arrays, inputs: Sequence[Any], taped: bool) -> list[Any]:
         """Gives the reports, qpos, qvel, act with history, sensordata and the tape."""
@@ -157,14 +157,14 @@ def plan_call(
     model: Model, worlds: Worlds, mocap: list[Any], params: dict[str, Any], sensors: bool
 ) -> tuple[Plan, list[Any]]:
     """With the first inputs of the call."""
-    options = Option(0)
+    options = 0
     for option, wanted in (
         (Option.SENSORS, sensors and model.nsensordata),
         (Option.MOCAP, mocap and model.nmocap),
         (Option.GRIPPING, model._gripping),
     ):
         options |= option if wanted else 0
-    poses = worlds.arrays.join([worlds.spread(part) for part in mocap]) if Option.MOCAP in options else None
+    poses = worlds.arrays.join([worlds.spread(part) for part in mocap]) if options & Option.MOCAP else None
     return Plan(model, tuple(params), options), [poses, *map(worlds.spread, params.values())]
 
 
@@ -277,7 +277,7 @@ def rollout(
         mocap_pos: [W, T, nmocap, 3]; the model's own by default.
         mocap_quat: [W, T, nmocap, 4]; likewise.
         params: Values of any of FIELDS, each [W, ...] in mjModel's shape, as if `mj_setConst` were called.
-        sensors: False saves the time that they take.
+        sensors: False saves the time and memory that they take.
 
     Raises:
         TypeError, ValueError: For an argument of the wrong type or shape, a number that is not finite, or a

@@ -52,8 +52,9 @@ bool answersForMetadata(const XLA_FFI_CallFrame& frame) {
     return false;
   XLA_FFI_Metadata& metadata =
       *reinterpret_cast<XLA_FFI_Metadata_Extension*>(frame.extension_start)->metadata;
+  const int asker = frame.api != nullptr ? frame.api->api_version.minor_version : XLA_FFI_API_MINOR;
   metadata.api_version = {XLA_FFI_Api_Version_STRUCT_SIZE, nullptr, XLA_FFI_API_MAJOR,
-                          std::min(frame.api->api_version.minor_version, XLA_FFI_API_MINOR)};
+                          std::min(asker, XLA_FFI_API_MINOR)};
   metadata.traits = 0;
   return true;
 }

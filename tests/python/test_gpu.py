@@ -102,7 +102,9 @@ class Jax(unittest.TestCase):
     def test_it_stays_on_the_device_and_does_not_wait(self):
         model = kg.Model(CRAWLER, "cuda")
         qpos, qvel, ctrl = map(jnp.asarray, inputs(model, 32768, 64))
-        gradient = jax.jit(jax.grad(lambda *given: kg.jax.rollout(model, *given).qvel.sum(), 2))
+        gradient = jax.jit(
+            jax.grad(lambda *given: kg.jax.rollout(model, *given, sensors=False).qvel.sum(), 2)
+        )
         first = gradient(qpos, qvel, ctrl).block_until_ready()
         with jax.transfer_guard("disallow"):
             started = time.perf_counter()

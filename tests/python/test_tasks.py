@@ -16,7 +16,7 @@ import gymnasium
 import kinegraph as kg
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
-from support import DEVICE, ROOT, example
+from support import CRAWLER, DEVICE, ROOT, example
 
 QUIET = {"device": DEVICE, "progress": False}
 
@@ -165,6 +165,33 @@ class Environments(unittest.TestCase):
         observations, *_, info = env.step([[0]])
         assert_allclose(observations[:, -1], [4 / 50, 1 / 50])
         self.assertEqual((info["costs"]["pose"] > 0).tolist(), [False, True])
+
+    def test_costs_see_waypoints_sensors_and_commands(self):
+        model = kg.Model(CRAWLER, DEVICE, "f64")
+        terms = [
+            {"name": "speed", "residual": "velocity", "frame": "trunk", "target": [9, 0, 0]},
+            {"name": "mark", "residual": "position", "frame": "pusher", "target": [0, 0, 1]},
+            {"name": "hand", "residual": "sensor", "sensor": "hand", "target": [0, 0, 0]},
+        ]
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (folder / "crawler.xml").write_text(CRAWLER)
+        (folder / "task.toml").write_text(
+            'model = "crawler.xml"\nseconds = 1\n[policy]\nspeeds = [1, 2]\n'
+            '[[mocap]]\nbody = "pusher"\ntimes = [0, 1]\npos = [[0, 0, 1], [5, 0, 1]]\n'
+            + "".join("[[term]]\n" + "".join(f"{k} = {v!r}\n" for k, v in term.items()) for term in terms)
+        )
+        env = kg.gymnasium.VectorEnv(folder / "task.toml", 3, device=DEVICE, precision="f64")
+        env.reset(seed=0)
+        for _ in range(2):
+            observations, *_, info = env.step(np.zeros((3, 2)))
+        costs, commands = info["costs"], observations[:, -2]
+        hand = kg.rollout(model, env.qpos, None, np.zeros((1, 1, 2))).sensordata[:, 0, model.sensor("hand")]
+        assert_allclose(costs["hand"], 0.02 * (hand**2).sum(1))
+        assert_allclose(costs["mark"], 0.02 * 0.2**2)
+        assert_allclose(
+            costs["speed"], 0.02 * ((env.qvel[:, :3] - np.outer(commands, [1, 0, 0])) ** 2).sum(1)
+        )
+        self.assertEqual(len(set(commands.clip(1, 2))), 3)
 
     def test_episodes_end_and_begin_as_the_mode_says(self):
         task = self.still("cartpole", **{"policy.episode": 0.06, "term.effort.limit": 0.9})

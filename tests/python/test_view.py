@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import unittest
 from unittest import mock
 
@@ -33,6 +34,25 @@ class Viewing(WindowTest):
         assert_allclose([state["end"], state["mocap"][2]], [20 * model.timestep, 0.55], rtol=1e-6)
         row = state["time"] / model.timestep
         assert_allclose(state["qpos"][2], np.interp(row, range(21), out.qpos[2, :21, 2]), rtol=1e-5)
+
+    def test_worlds_are_scrubbed_and_plotted_until_a_goal_replaces_them(self):
+        model = kg.Model("bundled:/robots/hopper.xml")
+        ctrl = np.random.default_rng(0).uniform(-1, 1, (4, 1, model.nu)) * np.sin(np.arange(200) / 9)[:, None]
+        file = self.folder / "kept.motions.npz"
+        with mock.patch.dict(os.environ, DISPLAY=display()), mock.patch("subprocess.run") as run:
+            run.side_effect = lambda command, **_: (
+                shutil.copy(command[-1], file) and mock.Mock(returncode=0, stderr="")
+            )
+            kg.view(model, kg.rollout(model, None, None, ctrl), ctrl=ctrl)
+        window = self.open(file, "--device", "cpu")
+        window.click("iterations", 0.01)
+        self.assertEqual(window.until(lambda s: not s["following"])["watched"], 0)
+        window.keep_picture("motions")
+        for plot in ("Joints", "Contacts", "Gradient"):
+            window.choose("Time plot", plot)
+        window.click("Task")
+        window.click("Stand")
+        self.assertTrue(window.until(lambda s: s["task"] and s["latest"] is not None)["following"])
 
     def test_it_shows_a_run_a_task_and_a_model(self):
         run = kg.optimize("cartpole", iterations=2, progress=False)

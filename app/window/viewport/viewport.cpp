@@ -364,7 +364,8 @@ void Viewport::paintCaptions(const AppState& state) const {
   if (moment.iteration && state.wishes.live) {
     caption("Drag the robot to shove it", theme::kText);
   } else if (moment.iteration) {
-    caption(fmt::format("Iteration {}", moment.iteration->index), theme::kText);
+    const char* kind = state.document.showsWorlds() ? "World" : "Iteration";
+    caption(fmt::format("{} {}", kind, moment.iteration->index), theme::kText);
     if (state.document.fit) caption("Log", theme::kTarget);
     if (const auto& pinned = state.playback.pinned)
       caption(fmt::format("Pinned: {}", pinned->index), theme::kPinned);
