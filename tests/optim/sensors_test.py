@@ -4,12 +4,12 @@ import csv
 import subprocess
 import sys
 import tempfile
+import tomllib
 import unittest
 from pathlib import Path
 
 import mujoco
 import numpy as np
-import tomllib
 
 PROGRAM = str(Path(sys.argv.pop(1)).resolve())
 PRESS = """<mujoco><option timestep="0.005"/><worldbody><geom type="plane" size="1 1 1"/>
