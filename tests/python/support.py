@@ -2,10 +2,14 @@
 
 import os
 import runpy
+import signal
 from pathlib import Path
 
 import kinegraph as kg
 import numpy as np
+
+# A shell starts its background jobs with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 DEVICE = os.environ.get("KINEGRAPH_DEVICE", "cpu")
 ROOT = Path(__file__).resolve().parents[2]
