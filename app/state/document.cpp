@@ -4,6 +4,8 @@
 #include <ranges>
 
 #include "app/state/inputs.hpp"
+#include "app/state/motions_file.hpp"
+#include "sim/base/extension.hpp"
 #include "sim/task/bundled.hpp"
 
 namespace kinegraph {
@@ -19,6 +21,14 @@ fs::file_time_type stampOf(const std::string& file) {
 Source sourceOf(const std::string& file) {
   if (isModelFile(file)) return Source::Model;
   return isRunFile(file) ? Source::Run : Source::Task;
+}
+
+Document documentOfMotions(const std::string& file) {
+  Motions motions = readMotions(file);
+  Document document{.file = file, .source = Source::Run, .bare = std::move(motions.bare)};
+  document.scene = std::make_shared<const Scene>(document.bare.model);
+  for (SharedIteration& world : motions.worlds) document.history.add(std::move(world));
+  return document;
 }
 
 }  // namespace
@@ -51,10 +61,11 @@ std::string Document::title() const {
 }
 
 Paths Document::inputs(std::optional<Source> saved) const {
-  return inputsOf(bare, saved == source ? "" : file);
+  return fit ? inputsOf(*fit) : inputsOf(bare, saved == source ? "" : file);
 }
 
 Document loadDocument(const std::string& file, const ProblemOptions& options) {
+  if (isMotionsFile(file)) return documentOfMotions(file);
   Document document{.file = file, .options = options, .source = sourceOf(file)};
   if (document.source != Source::Run) document.watch.add(file);
   if (document.source != Source::Model) document.taskStamps = {stampOf(file)};
@@ -83,5 +94,16 @@ Document loadDocument(const std::string& file, const ProblemOptions& options) {
   document.scene = std::make_shared<const Scene>(loaded.model);
   return document;
 }
+
+Document documentOf(FitProblem fit, std::string fittedFile) {
+  Document document{.file = fit.modelFile, .source = Source::Model, .fittedFile = std::move(fittedFile)};
+  document.options.floating = fit.options.floating;
+  document.bare.model = std::make_shared<const Model>(fit.model);
+  document.scene = std::make_shared<const Scene>(document.bare.model);
+  document.fit = std::make_shared<const FitProblem>(std::move(fit));
+  return document;
+}
+
+bool isLogFile(const fs::path& file) { return hasExtension(file, {".csv", ".tsv"}); }
 
 }  // namespace kinegraph

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "render/scene.hpp"
+#include "sim/identify/identify.hpp"
 #include "sim/io/write_file.hpp"
 #include "sim/run/history.hpp"
 #include "sim/run/optimization.hpp"
@@ -76,12 +77,16 @@ struct Document {
   TaskEdits edits;
   std::string whyNoTask;
   Task bare;  // only the model and the files that were read, which a document with no task has too
+  std::shared_ptr<const FitProblem> fit;  // in place of a task
+  std::string fittedFile;                 // to write when the fit ends; may be empty
   History history;
   FileWatch watch;
   std::vector<std::filesystem::file_time_type> taskStamps;  // of the task file and its references, when read
 
   const Model& model() const { return scene->model(); }
   const Task* task() const { return edits.current().get(); }
+  /// Whether its history has the worlds of a file of motions, in place of iterations.
+  bool showsWorlds() const { return task() == nullptr && !fit && !history.empty(); }
   std::string title() const;
   /// The files that no output may replace. A run or a task may be saved onto itself, if that is `saved`.
   Paths inputs(std::optional<Source> saved = {}) const;
@@ -90,5 +95,9 @@ struct Document {
 /// Any thread may call it. A model for which no goal is asked, and none is found, opens without a task.
 /// Throws InputError.
 Document loadDocument(const std::string& file, const ProblemOptions& options);
+
+Document documentOf(FitProblem fit, std::string fittedFile = {});
+/// Whether it is a table, which opens as a log of the present model.
+bool isLogFile(const std::filesystem::path& file);
 
 }  // namespace kinegraph

@@ -40,6 +40,14 @@ int CudaDevice::attribute(cudaDeviceAttr which) const {
   return value;
 }
 
+bool CudaDevice::fusionPays(const LaunchList& launches) const {
+  // A multiprocessor's warps drift apart in a fused kernel. With more than these, they wait for instructions
+  // for longer than the launches take.
+  constexpr int64_t kMostWarps = 16;
+  return launches.fusible() &&
+         launches.fusedThreads() <= kMostWarps * kWarpSize * attribute(cudaDevAttrMultiProcessorCount);
+}
+
 void* CudaDevice::allocate(size_t bytes) {
   cudaStream_t stream = activate();
   void* memory = nullptr;

@@ -24,6 +24,7 @@ class CudaDevice final : public Device {
   std::shared_ptr<void> allocatePinned(std::size_t bytes) override;
   void copy(void* to, std::size_t toPitch, const void* from, std::size_t fromPitch, std::size_t bytes,
             std::size_t rows) override;
+  bool fusionPays(const LaunchList& launches) const override;
   std::unique_ptr<Pipeline> prepare(const LaunchList& launches, const PipelineSettings& settings) override;
 
   /// Makes this GPU the calling thread's, and returns the stream.

@@ -5,24 +5,20 @@
 namespace kinegraph {
 namespace {
 
-/// A multiprocessor's warps drift apart in a fused kernel, and with more threads than this they wait for
-/// instructions for longer than the launches take.
-constexpr int kMostFusedThreads = 16 * kWarpSize;
-
 /// Chooses between a list's launches by stage and its fused ones.
 class CudaPipeline final : public Pipeline {
  public:
   CudaPipeline(CudaDevice& device, const LaunchList& list, const PipelineSettings& settings)
-      : staged_(device, list.launches()),
-        fusionPays_(list.fusedThreads() <=
-                    kMostFusedThreads * device.attribute(cudaDevAttrMultiProcessorCount)) {
+      : staged_(device, list.launches()), fusionPays_(device.fusionPays(list)) {
     if (list.fusible()) fused_.emplace(device, list.fused());
     configure(settings);
   }
 
   void configure(const PipelineSettings& settings) override {
+    // A block size for the collide stage asks for its launches.
+    const bool suitsFusion = fusionPays_ && settings.blockSize[Stage::Collide] == kAutoBlockSize;
     const bool fuses =
-        settings.mode == LaunchMode::Fused || (settings.mode == LaunchMode::Auto && fusionPays_);
+        settings.mode == LaunchMode::Fused || (settings.mode == LaunchMode::Auto && suitsFusion);
     CudaSequence& chosen = fuses && fused_ && !settings.checked ? *fused_ : staged_;
     chosen.setBlockSizes(settings.blockSize);
     chosen.status.fusible = fused_.has_value();

@@ -131,7 +131,7 @@ void CudaSequence::enqueueAll(cudaStream_t stream, Marks* marks) const {
 
 /// A launch lasts as long as its slowest world, while most of the GPU waits. So the worlds of a long chain go
 /// through it in a few branches, each of which fills the gaps of the others.
-void CudaSequence::enqueueInBranches() {
+void CudaSequence::enqueueInBranches(cudaStream_t trunk) const {
   const std::vector<Launch>& launches = *status.launches;
   const auto follow = [&](cudaStream_t follower, cudaStream_t leader) {
     KG_CUDA(kCapture, cudaEventRecord, junction_.get(), leader);
@@ -148,12 +148,12 @@ void CudaSequence::enqueueInBranches() {
     }
     const int count =
         end - begin < kShortestBranch ? 1 : std::clamp(items / kFewestItemsInBranch, 1, kMostBranches);
-    for (int index = 1; index < count; ++index) follow(branches_[index - 1].get(), stream_);
+    for (int index = 1; index < count; ++index) follow(branches_[index - 1].get(), trunk);
     for (int index = 0; index < count; ++index) {
-      const cudaStream_t stream = index == 0 ? stream_ : branches_[index - 1].get();
+      const cudaStream_t stream = index == 0 ? trunk : branches_[index - 1].get();
       for (size_t i = begin; i < end; ++i)
         launchKernel(stream, launches[i], status.stages[launches[i].stage].blockSize, {index, count});
-      if (index > 0) follow(stream_, stream);
+      if (index > 0) follow(trunk, stream);
     }
   }
 }
@@ -183,7 +183,7 @@ CudaSequence::Owned<cudaGraphExec_t> CudaSequence::instantiate(cudaGraph_t graph
 void CudaSequence::capture() {
   const ProfilerRange range(kCapture);
   const Stopwatch clock;
-  const Owned<cudaGraph_t> graph = record([&] { enqueueInBranches(); });
+  const Owned<cudaGraph_t> graph = record([&] { enqueueInBranches(stream_); });
   // New block sizes leave the topology alone, so the instance can usually be patched.
   cudaGraphExecUpdateResultInfo refusal{};
   const bool patched = graph_ && cudaGraphExecUpdate(graph_.get(), graph.get(), &refusal) == cudaSuccess;
@@ -220,7 +220,7 @@ void CudaSequence::spoilCapture(Fault fault) {
 
 void CudaSequence::enqueue(cudaStream_t stream, bool asGraph) {
   device_.activate();
-  if (!asGraph) return enqueueAll(stream);
+  if (!asGraph) return enqueueInBranches(stream);
   if (graphStale_) capture();
   KG_CUDA(kIteration, cudaGraphLaunch, graph_.get(), stream);
 }

@@ -38,7 +38,7 @@ class CudaSequence {
   };
 
   void launchKernel(cudaStream_t stream, const Launch& launch, int blockSize, Branch branch = {0, 1}) const;
-  void enqueueInBranches();
+  void enqueueInBranches(cudaStream_t trunk) const;
   void enqueueAll(cudaStream_t stream, Marks* marks = nullptr) const;
   Owned<cudaGraph_t> record(const std::function<void()>& enqueueWork) const;
   static Owned<cudaGraphExec_t> instantiate(cudaGraph_t graph);

@@ -86,9 +86,12 @@ class Device {
   /// Loads the kernels and allocates all that they need; runs nothing. The device must outlive the result.
   virtual std::unique_ptr<Pipeline> prepare(const LaunchList& launches, const PipelineSettings& settings) = 0;
 
-  /// While it is set, the CPU asks before each launch of each item, and its pipelines throw Stopped. A GPU
-  /// finishes its run.
+  /// While it is set, a pipeline's `run` asks it often, and throws Stopped. The CPU asks before each launch
+  /// of each item; a GPU's host asks as it waits, and the GPU drops the teams that have yet to start.
   StopCheck stopCheck;
+
+  /// Whether the list runs faster with its fusions.
+  virtual bool fusionPays(const LaunchList& /*launches*/) const { return false; }
 };
 
 /// `threads` is for the CPU; 0 takes every core. Throws InputError if there is no such device.

@@ -128,6 +128,7 @@ PlanResult OptimizerCache::improve(const SearchShape& shape, const PlanRequest& 
   PlanResult result;
   retryOnOverflow(contactCapacity_, [&](int capacity) {
     if (capacity != contactCapacity_) {
+      capacity = roundUp(capacity + capacity / 4, 4);  // a search goes on to find more, and repeats are dear
       messages.push_back({fmt::format(
           "A world had {} contacts and room for {}; the iteration was repeated with room for {}.",
           result.mostContacts, contactCapacity_, capacity)});

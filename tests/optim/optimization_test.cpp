@@ -1,8 +1,10 @@
 // Whole optimisations: that they make progress, repeat to the bit, and survive changes in mid-run.
 #include "sim/io/text_file.hpp"
+#include "sim/rollout/world_runner.hpp"
 #include "sim/run/analysis.hpp"
 #include "sim/run/optimizer_cache.hpp"
 #include "sim/run/progress.hpp"
+#include "sim/task/search_step.hpp"
 #include "tests/optim/fixtures.hpp"
 #include "tests/support/paths.hpp"
 
@@ -316,6 +318,50 @@ TEST_P(EachMethod, GivesTheSameBitsAfterAnIterationWasStopped) {
   });
 }
 
+/// A servo lifts a weight, with ten steps in an interval.
+Task liftingTask(const std::string& actuator, const std::string& optimizer) {
+  return taskOn(
+      "<mujoco><worldbody><body name='arm'><joint name='j' axis='0 1 0' armature='0.1'/>"
+      "<geom pos='0.3 0 0' size='0.05'/></body></worldbody><actuator><position joint='j' " +
+          actuator + " ctrlrange='-2 2'/></actuator></mujoco>",
+      "seconds = 0.4\n[optimizer]\nwindow = 0.2\n" + optimizer +
+          "\n[[term]]\nresidual = 'joint_position'\ntarget = [-0.5]\n");
+}
+
+TEST(CoarseSearch, CommitsAndDrivesOnlyTheTrueModelsMotion) {
+  const Task task = liftingTask("kp='20' kv='1'", "timestep = 0.01");
+  const auto expectTrue = [&](const Iteration& iteration) {
+    ASSERT_GT(iteration.committedSteps, 0);
+    WorldInput input{{iteration.qpos[0]}, {iteration.qvel[0]}};
+    input.ctrl.assign(iteration.ctrl.begin(), iteration.ctrl.begin() + iteration.committedSteps);
+    const WorldResult replay =
+        runWorlds(*task.model, {input}, iteration.committedSteps, Gradients::Off, kOneThread).front();
+    for (int step = 0; step <= iteration.committedSteps; ++step)
+      EXPECT_NEAR(replay.qpos[step], iteration.qpos[step], 1e-6);
+  };
+  Optimization coarse({task}, kOneThread), fine({liftingTask("kp='20' kv='1'", "")}, kOneThread);
+  for (int i = 0; i < 6; ++i) EXPECT_NE(coarse.iterate()->loss, fine.iterate()->loss);
+  expectTrue(*coarse.iterate());
+  expectTrue(*coarse.drive(0.1));
+  const auto last = finish(coarse);
+  expectTrue(*last);
+  EXPECT_NEAR(last->loss / finish(fine)->loss, 1, 0.05);
+}
+
+TEST(CoarseSearch, IsOfferedOnlyWhereItLeavesThePhysicsNearlyTheSame) {
+  constexpr double kLongWindow = 1000;
+  const auto offered = [](const std::string& actuator, double window) {
+    return coarseTimestep(*liftingTask(actuator, "").model, window);
+  };
+  EXPECT_EQ(offered("kp='20'", kLongWindow), 0.005);
+  EXPECT_EQ(offered("kp='20'", 1), std::nullopt);
+  EXPECT_EQ(offered("kp='20000'", kLongWindow), 0.0027);  // sqrt(0.1476 kg m^2 / kp)
+  EXPECT_EQ(offered("kp='20' kv='100'", kLongWindow), std::nullopt);
+  EXPECT_EQ(offered("kp='20' timeconst='0.01'", kLongWindow), std::nullopt);
+  EXPECT_THAT(refusal([] { liftingTask("delay='0.004' nsample='3'", "timestep = 0.01"); }),
+              HasSubstr("delayed controls"));
+}
+
 TEST(Scenes, BodiesThatNothingTouchesChangeNeitherTheMotionNorItsGains) {
   constexpr Execution kExact{.threads = 1, .precision = Precision::F64};
   constexpr int kIdleDofs = 18, kDrivenDofs = 19;
@@ -369,6 +415,14 @@ TEST_P(GpuOptimization, GivesTheSameBitsAcross200TogglesOfTheGraph) {
     gpu_.pipeline.mode = mode;
     EXPECT_EQ(Optimization({task_}, gpu_).iterate()->timing.mode, mode);
   }
+}
+
+TEST_P(GpuOptimization, GivesTheSameBitsAfterAnIterationWasStopped) {
+  expectNoEffect(task_, gpu_, 6, [&](Optimization& optimization, int i) {
+    gpu_.pipeline.mode = kLaunchModes[i % kLaunchModes.size()];
+    optimization.setExecution(gpu_);
+    EXPECT_EQ(optimization.iterate([] { return true; }), nullptr);
+  });
 }
 
 TEST_P(GpuOptimization, GivesTheSameBitsAtEveryBlockSize) {

@@ -125,6 +125,21 @@ TEST_P(GpuPhysics, GivesTheSameBitsWithAndWithoutTheGraphAtEveryBlockSize) {
   }
 }
 
+/// Many worlds run in branches of the graph, and share warps in the search for contacts.
+TEST_P(GpuPhysics, GivesTheSameBitsAmongManyWorlds) {
+  constexpr int kFew = 3, kMany = 2050;
+  std::vector<WorldInput> inputs = randomWorlds(model_, kFew, 2);
+  for (WorldInput& input : inputs) input.sensorWeights.clear();
+  const auto few = runWorlds(model_, inputs, 2, Gradients::On, onGpu(Precision::F32));
+  while (inputs.size() < kMany) inputs.push_back(inputs[inputs.size() % kFew]);
+  const auto many =
+      runWorlds(model_, inputs, 2, Gradients::On, onGpu(Precision::F32, {.mode = LaunchMode::Graph}));
+  for (int world = 0; world < kMany; ++world) {
+    ASSERT_EQ(many[world].qvel, few[world % kFew].qvel) << world;
+    ASSERT_EQ(wholeGradient(many[world]), wholeGradient(few[world % kFew])) << world;
+  }
+}
+
 class GpuPublicRobots : public GpuPhysics {};
 
 TEST_P(GpuPublicRobots, AgreeWithTheCpuAlongAFall) {

@@ -2,6 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "kinegraph/robot.hpp"
+#include "sim/math/packed_matrix.hpp"
+#include "tests/identify/fixtures.hpp"
 #include "tests/optim/fixtures.hpp"
 #include "tests/physics/scenes.hpp"
 #include "tests/team/thread_team.hpp"
@@ -11,8 +13,8 @@ namespace {
 
 TEST(ThreadTeamDeathTest, AMissingBarrierIsFoundEvenBehindASum) {
   const auto passOn = [](bool barrier) {
-    std::array<int, kMostLanes> written{}, read{};
-    runTeam(kMostLanes, [&](const ThreadTeam& team) {
+    std::array<int, kUsualLanes> written{}, read{};
+    runTeam(kUsualLanes, [&](const ThreadTeam& team) {
       written[team.lane] = 1;
       team.sum(1);
       if (barrier) team.sync();
@@ -25,6 +27,27 @@ TEST(ThreadTeamDeathTest, AMissingBarrierIsFoundEvenBehindASum) {
   EXPECT_DEATH(passOn(false), "data race");
 }
 
+/// Each size takes its own mix of factored panels and of rows that lanes eliminate.
+TEST(ThreadedMatrix, IsSolvedByTeamsOfEverySizeAgainAndAgain) {
+  for (const auto& [lanes, size] :
+       {std::pair{8, 4}, {8, 8}, {8, 16}, {8, 20}, {16, 12}, {32, 28}, {32, 36}}) {
+    std::vector<Quad<double>> quads(denseQuadCount(size)), x(size / 4), scratch(size);
+    const PackedMatrix<double, false> matrix{quads.data(), size, nullptr};
+    const auto entry = [&](int i, int j) { return i == j ? size : RandomKey{1}[i + j][i * j].normal(); };
+    for (int i = 0; i < size; ++i) {
+      for (int j = 0; j <= i; ++j) matrix(i, j) = entry(i, j);
+    }
+    laneLimit = lanes;
+    runTeam(lanes, [&](const ThreadTeam& team) { factorCholesky(team, matrix); });
+    for (const int column : {0, size - 1}) {
+      for (int i = 0; i < size; ++i) x[i / 4][i % 4] = entry(i, column);
+      runTeam(lanes, [&](const ThreadTeam& team) { solveCholesky(team, matrix, &x[0].x, &scratch[0].x); });
+      for (int i = 0; i < size; ++i) EXPECT_NEAR(x[i / 4][i % 4], i == column, 1e-13) << lanes << " " << size;
+    }
+  }
+  laneLimit = kUsualLanes;
+}
+
 class ThreadedPhysics : public testing::TestWithParam<Scene> {};
 
 TEST_P(ThreadedPhysics, AgreesWithOneLane) {
@@ -35,7 +58,7 @@ TEST_P(ThreadedPhysics, AgreesWithOneLane) {
   const WorldResult several = runWorlds(model, inputs, kSteps, Gradients::On, kExact).front();
   laneLimit = 1;
   const WorldResult one = runWorlds(model, inputs, kSteps, Gradients::On, kExact).front();
-  laneLimit = kMostLanes;
+  laneLimit = kUsualLanes;
   EXPECT_LT(relativeError(several.qvel, one.qvel), 1e-9);
   EXPECT_LT(relativeError(wholeGradient(several), wholeGradient(one)), 1e-8);
 }
@@ -58,6 +81,18 @@ INSTANTIATE_TEST_SUITE_P(Features, ThreadedPhysics, testing::ValuesIn(featureSce
 INSTANTIATE_TEST_SUITE_P(NoSlip, ThreadedPhysics, testing::ValuesIn(noSlipScenes()), sceneName);
 INSTANTIATE_TEST_SUITE_P(Bundled, ThreadedPhysics, testing::ValuesIn(bundledRobots()), sceneName);
 
+class ThreadedFit : public testing::TestWithParam<Scene> {};
+
+TEST_P(ThreadedFit, AgreesWithOneLane) {
+  laneLimit = 1;
+  SmallFit fit(GetParam().load(), kCpu);
+  const std::vector<double> one = fit.normalEquations();
+  laneLimit = kUsualLanes;
+  EXPECT_LT(relativeError(fit.normalEquations(), one), 1e-8);
+}
+
+INSTANTIATE_TEST_SUITE_P(Features, ThreadedFit, testing::Values(fitScenes().front()), sceneName);
+
 void expectAgreementWithOneLane(Task task, Method method) {
   task.optimizer = {.method = method, .window = 0, .worlds = 3, .starts = 2, .ilqgSteps = 1};
   task.policy = {.actor = {16}, .critic = {16}, .window = 0.02};
@@ -65,7 +100,7 @@ void expectAgreementWithOneLane(Task task, Method method) {
   const double several = loss();
   laneLimit = 1;
   const double one = loss();
-  laneLimit = kMostLanes;
+  laneLimit = kUsualLanes;
   EXPECT_NEAR(several, one, 1e-7 * one);
 }
 

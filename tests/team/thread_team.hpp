@@ -11,7 +11,8 @@
 
 namespace kinegraph::test {
 
-constexpr int kMostLanes = 4;
+/// A whole warp of threads is slow, so few tests ask for one.
+constexpr int kUsualLanes = 4, kMostLanes = kWarpSize;
 
 /// What the lanes of one team have in common.
 class Meeting {
@@ -62,7 +63,8 @@ struct ThreadTeam {
   template <class T>
   T sum(T x) const {
     T total = 0;
-    for (const double part : meeting->exchange(lane, x)) total += static_cast<T>(part);
+    const std::array<double, kMostLanes> parts = meeting->exchange(lane, x);
+    for (int i = 0; i < size; ++i) total += static_cast<T>(parts[i]);
     return total;
   }
   bool any(bool x) const { return sum(int{x}) > 0; }
@@ -84,7 +86,7 @@ struct ThreadTeam {
 };
 
 /// The most lanes that a team gets. Tests change it between runs.
-inline int laneLimit = kMostLanes;
+inline int laneLimit = kUsualLanes;
 
 /// Calls `work` on a thread for each lane, and waits.
 inline void runTeam(int lanes, const std::function<void(const ThreadTeam&)>& work) {

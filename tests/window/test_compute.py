@@ -111,6 +111,9 @@ class Compute(WindowTest):
 
     def test_graph_block_sizes_and_devices_change_in_mid_run(self):
         window = self.open_on_gpu("runner", size=(1440, 1000))
+        optimiser(window, lambda o: o["graph"] == "fused")
+        window.click("On")
+        optimiser(window, lambda o: o["graph"] == "on")
         window.click("Fused")
         optimiser(window, lambda o: o["graph"] == "fused")
         window.click("Off")

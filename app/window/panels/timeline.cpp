@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "app/window/widgets/scrubber.hpp"
+#include "app/window/panels/fit_panel.hpp"
 #include "sim/sense/device_sensors.hpp"
 #include "sim/task/mocap_motion.hpp"
 
@@ -79,8 +79,9 @@ std::vector<Curve> curvesOf(const AppState& state, const std::vector<Column>& co
 /// Scaled so that each one's limits are -1 and 1.
 std::vector<Curve> controlCurves(const AppState& state) {
   const Model& model = state.document.model();
-  const Task& task = *state.document.task();
   const Iteration& iteration = *state.moment.iteration;
+  const Task taskless{.actionSpace = iteration.actionSpace};
+  const Task& task = state.document.task() != nullptr ? *state.document.task() : taskless;
   // The rates of steered mocap bodies follow the controls, if the iteration was made with these.
   const size_t steered = iteration.actionSpace == task.actionSpace ? task.steeringCount() : 0,
                nu = model.nu();
@@ -205,10 +206,20 @@ void IterationPanel::draw(AppState& state) {
                                   : history.empty() ? nullptr
                                                     : history.kept().back();
 
-  choosePlot("Iteration plot", std::array{"Loss", "By term"}, plot_, px(88),
-             "The loss of each iteration, whole or by cost term");
+  if (state.document.showsWorlds()) {
+    readout(fmt::format("World {}", watched->index), "", 0);
+    return drawPlot(state);
+  }
+  if (state.document.fit) {
+    plot_ = kLoss;
+    choosePlot("Iteration plot", std::array{"Error"}, plot_, px(88),
+               "Of each iteration: blue on the fitted pieces, and amber on the held-out ones");
+  } else {
+    choosePlot("Iteration plot", std::array{"Loss", "By term"}, plot_, px(88),
+               "The loss of each iteration, whole or by cost term");
+  }
   ImGui::SameLine();
-  const bool past = playback.held && playback.held != history.kept().back();
+  const bool past = !state.document.fit && playback.held && playback.held != history.kept().back();
   const float buttons = (past ? ui::buttonWidth("Branch") + px(4) : 0) + ui::buttonWidth("Pin") +
                         ui::buttonWidth("Best") + ui::buttonWidth("Latest") + px(8);
   readout(watched ? fmt::format("{:.4g}", watched->loss) : "",
@@ -236,16 +247,18 @@ void IterationPanel::draw(AppState& state) {
 void IterationPanel::drawPlot(AppState& state) const {
   const History& history = state.document.history;
   Playback& playback = state.playback;
-  const std::vector<Curve> curves = lossCurves(state.document, plot_ == kTerms);
+  const bool hasLosses = !history.empty() && !state.document.showsWorlds();
+  const std::vector<Curve> curves = !hasLosses           ? std::vector<Curve>()
+                                    : state.document.fit ? fitLossCurves(history)
+                                                         : lossCurves(state.document, plot_ == kTerms);
   const int last = history.empty() ? 0 : history.kept().back()->index;
   const Scrubber scrubber("iterations", {0, std::max<double>(last, 10)}, "{:.0f}",
-                          history.empty() ? std::nullopt : std::optional(rangeOf(curves, true)),
-                          !history.empty());
+                          hasLosses ? std::optional(rangeOf(curves, true)) : std::nullopt, hasLosses);
   if (!scrubber.visible() || history.empty()) return;
   if (const auto index = scrubber.dragged())
     playback.held = *index >= last ? nullptr : history.kept()[history.placeOf(*index)];
 
-  if (plot_ == kLoss) {
+  if (hasLosses && plot_ == kLoss) {
     ImPlot::SetNextFillStyle(ImColor(theme::kAccent), 0.1F);
     ImPlot::PlotShaded("##area", curves[0].x.data(), curves[0].y.data(), static_cast<int>(curves[0].x.size()),
                        -INFINITY);
@@ -261,6 +274,7 @@ void TimePanel::draw(AppState& state) {
     footfalls_ = {};
     norms_.forget();
     sensed_.forget();
+    quantity_ = 0;
     if (plot_ == kSensor) plot_ = kControls;
   }
   documentNumber_ = state.documentNumber();
@@ -282,13 +296,31 @@ void TimePanel::draw(AppState& state) {
     placeControls(px(102 + 8) + ImGui::GetFrameHeight(), px(72));
     drawSpeedMenu(playback);
   }
-  drawPlot(state);
+  state.document.fit ? drawFitPlot(state) : drawPlot(state);
+}
+
+void TimePanel::drawFitPlot(AppState& state) const {
+  const FitProblem& problem = *state.document.fit;
+  const Moment& moment = state.moment;
+  const double h = problem.model.options.timestep;
+  const FitCurves curves = moment.iteration ? fitCurves(state, problem.quantities[quantity_]) : FitCurves{};
+  const Scrubber scrubber("time", {0, (problem.pieces.measured.count() - 1) * h}, "{:.4g} s",
+                          moment.iteration ? std::optional(rangeOf(curves.logged, false)) : std::nullopt);
+  state.playback.scrubbing = scrubber.dragged().has_value();
+  if (state.playback.scrubbing) state.playback.time = std::min(*scrubber.dragged(), moment.end);
+  if (!scrubber.visible() || !moment.iteration) return;
+  for (const Piece& piece : problem.pieces.list) {
+    if (piece.heldOut) scrubber.band({piece.first * h, (piece.first + piece.steps) * h}, theme::kPinned);
+  }
+  scrubber.lines(curves.logged, 4);
+  scrubber.curves(curves.simulated, 1);
+  scrubber.cursor(std::min(state.playback.time, moment.end));
 }
 
 void TimePanel::drawPlot(AppState& state) {
   const Moment& moment = state.moment;
   const Task* task = state.document.task();
-  const bool live = state.wishes.live, ready = moment.iteration && task != nullptr;
+  const bool live = state.wishes.live, ready = moment.iteration != nullptr;
   std::vector<Curve> curves;
   std::optional<Scrubber::Range> range;
   if (ready && plot_ == kControls) {
@@ -305,7 +337,7 @@ void TimePanel::drawPlot(AppState& state) {
   }
   const bool logarithmic = ready && plot_ == kGradient && !norms_.answer().byState.empty();
   if (logarithmic) {
-    curves = gradientCurves(norms_.answer(), task->model->options.timestep);
+    curves = gradientCurves(norms_.answer(), state.document.model().options.timestep);
     range = rangeOf(curves, true);
   }
   if (ready && plot_ == kContacts && moment.iteration != footfalls_.iteration &&
@@ -324,7 +356,9 @@ void TimePanel::drawPlot(AppState& state) {
   if (motion.hasPlan()) scrubber.band({motion.committedSeconds(), motion.seconds()}, theme::kPlan);
   if (plot_ == kContacts) plotFootfalls(state);
   if (plot_ == kGradient && !logarithmic) {
-    ImPlot::PlotText(animating() ? "Differentiating…" : "This iteration was made for other actions",
+    ImPlot::PlotText(task == nullptr ? "There is no task to differentiate"
+                     : animating()   ? "Differentiating…"
+                                     : "This iteration was made for other actions",
                      length / 2, 0.5);
   }
   scrubber.curves(curves, curves.size() > 4 ? 1 : 1.5F);
@@ -340,12 +374,21 @@ void TimePanel::updateAnalyses(AppState& state) {
   }
   const SharedIteration iteration = state.moment.iteration;
   const std::shared_ptr<const Task> task = state.document.edits.current();
-  if (!iteration || !task) return;
-  if (plot_ == kGradient) norms_.ask({iteration, task}, [=] { return gradientNorms(*task, *iteration); });
-  if (plot_ == kSensor) sensed_.ask(iteration, [=] { return sensorData(*task->model, *iteration); });
+  const std::shared_ptr<const Model> model = task ? task->model : state.document.bare.model;
+  if (!iteration) return;
+  if (plot_ == kGradient && task)
+    norms_.ask({iteration, task}, [=] { return gradientNorms(*task, *iteration); });
+  if (plot_ == kSensor) sensed_.ask(iteration, [=] { return sensorData(*model, *iteration); });
 }
 
 void TimePanel::drawPlotMenu(const AppState& state) {
+  if (const auto& fit = state.document.fit) {
+    std::vector<const char*> names;
+    for (const Quantity& quantity : fit->quantities) names.push_back(quantity.name.c_str());
+    return choosePlot("Time plot", names, quantity_, px(102),
+                      "Thin lines are simulated, and wide ones logged. Amber pieces are held out. Select a "
+                      "body to see its joints alone");
+  }
   constexpr std::array kPlots{"Controls", "Joints", "Contacts", "Gradient"};
   const Model& model = state.document.model();
   const std::string shown =

@@ -107,6 +107,15 @@ void Viewport::adoptDocument(const AppState& state) {
   documentNumber_ = state.documentNumber();
   renderer_.setScene(state.document.scene);
   overlays_.emplace();
+  // Models for identification and training often have collision shapes alone, in a group that is not shown.
+  visibility.groups &= ~std::exchange(addedGroups_, 0);
+  const std::vector<Drawable>& drawables = state.document.scene->drawables(false);
+  const auto isSeen = [&](const Drawable& it) { return !it.site && visibility.shows(it); };
+  if (std::ranges::none_of(drawables, isSeen)) {
+    for (const Drawable& it : drawables) addedGroups_ |= it.site ? 0U : 1U << std::clamp(it.group, 0, 5);
+    addedGroups_ &= ~visibility.groups;
+    visibility.groups |= addedGroups_;
+  }
   drag_ = Drag::None;
   const OrbitCamera before = camera.orbit;
   camera.reset(state);
@@ -130,6 +139,8 @@ Shot Viewport::composeShot(const AppState& state, Quality quality) const {
             .finerWillDo = state.settings.quality < 0};
   if (!moment.iteration) return shot;
 
+  if (const auto& fit = state.document.fit)
+    addGhost(shot, loggedPosture(*fit, moment.time, moment.posture), tint(theme::kTarget, 0.45F));
   const auto& ghosts = state.status.ghosts;
   if (ghosts && ghosts->rows > 0 && !state.playback.held) addGhosts(shot, state, *ghosts);
   const Motion motion(*moment.iteration, model);
@@ -353,7 +364,9 @@ void Viewport::paintCaptions(const AppState& state) const {
   if (moment.iteration && state.wishes.live) {
     caption("Drag the robot to shove it", theme::kText);
   } else if (moment.iteration) {
-    caption(fmt::format("Iteration {}", moment.iteration->index), theme::kText);
+    const char* kind = state.document.showsWorlds() ? "World" : "Iteration";
+    caption(fmt::format("{} {}", kind, moment.iteration->index), theme::kText);
+    if (state.document.fit) caption("Log", theme::kTarget);
     if (const auto& pinned = state.playback.pinned)
       caption(fmt::format("Pinned: {}", pinned->index), theme::kPinned);
   }
