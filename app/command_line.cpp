@@ -250,6 +250,8 @@ void addCommands(CLI::App& app, Arguments& arguments) {
   bench.add_flag("--sweep", arguments.sweep, "Time each stage at every block size, and plot the result");
   bench.add_flag("--params", arguments.params,
                  "Give each world all ten fields, and take the gradient by them too");
+  bench.add_option("--save-starts", arguments.out,
+                   "Write the start states to this .npz file, for timing a peer");
   bench.add_option("--dot", arguments.dot, "Write the graph of launches to this Graphviz file");
   bench.add_flag("--json", arguments.json, "Print the figures as JSON");
   addExecutionFlags(bench, arguments);

@@ -1,6 +1,6 @@
-"""Prints the tables of docs/performance.md: Kinegraph beside MuJoCo C and MJX, on this machine.
+"""Prints the tables of docs/performance.md: Kinegraph beside MuJoCo C, MuJoCo Warp and MJX, on this machine.
 
-    python bench/compare.py build/kinegraph humanoid=PATH.xml cheetah=PATH.xml ... --mjx humanoid cheetah
+    python bench/compare.py build/kinegraph humanoid=PATH.xml go2=PATH.xml ... --warp humanoid=24,128 --mjx humanoid
 
 All run the workload of `kinegraph bench`. The GPU's tables are left out where there is no GPU.
 """
@@ -8,7 +8,9 @@ All run the workload of `kinegraph bench`. The GPU's tables are left out where t
 import argparse
 import json
 import os
+import re
 import subprocess
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +18,8 @@ from typing import Any
 import mujoco
 import numpy as np
 from workload import HORIZON, STARTS, STATE, Workload, median_seconds
+
+MANY_WORLDS = 8192
 
 
 @dataclass
@@ -54,21 +58,37 @@ def step_us(result: dict[str, Any], key: str) -> float:
     return float(1000 * result[key] / (result["worlds"] * result["horizon"]))
 
 
-def gpu_column(program: str, path: str, peer: MujocoTimes) -> dict[str, str]:
-    one, few, many, most = (bench(program, path, worlds) for worlds in (1, 64, 4096, 8192))
+def gpu_column(program: str, path: str, workload: Workload, room: tuple[int, int] | None) -> dict[str, str]:
+    with tempfile.TemporaryDirectory() as folder:
+        many = bench(program, path, MANY_WORLDS, "--save-starts", f"{folder}/starts.npz")
+        starts = dict(np.load(f"{folder}/starts.npz"))
+    one = bench(program, path, 1)
 
-    def by_mode(result: dict[str, Any], key: str, scale: float) -> str:
-        modes = (result.get(f"graph_{mode}") for mode in ("off", "on", "fused"))
-        return " / ".join(f"{scale * times[key]:.3g}" if times else "-" for times in modes)
+    def by_mode(result: dict[str, Any], scale: float) -> str:
+        return " / ".join(
+            f"{scale * result[f'graph_{mode}']['forward_ms']:.3g}" for mode in ("off", "on", "fused")
+        )
 
-    return {
-        "Forward, 8192 worlds, M steps/s": f"{1 / step_us(most, 'forward_ms'):.1f}",
-        "The same, over one thread of MuJoCo C": f"{peer.step / step_us(most, 'forward_ms'):.0f}",
-        "With gradient, 4096 worlds, M steps/s": f"{1 / step_us(many, 'gradient_ms'):.1f}",
+    column = {
+        f"Forward, {MANY_WORLDS} worlds, ms": f"{many['forward_ms']:.3g}",
+        "The same, graph off / on / fused": by_mode(many, 1),
+        "With its gradient, ms": f"{many['gradient_ms']:.3g}",
         "Its memory, MB": f"{many['memory_mb']:.0f}",
-        "Start to its first gradient, s": f"{many['first_result_s']:.2f}",
-        "With gradient, 64 worlds, ms: graph off / on / fused": by_mode(few, "gradient_ms", 1),
-        "One world, a forward step, µs: off / on / fused": by_mode(one, "forward_ms", 1000 / HORIZON),
+        "Start to the first gradient, s": f"{many['first_result_s']:.2f}",
+        "One world, a step, µs": f"{step_us(one, 'forward_ms'):.0f}",
+        "The same, off / on / fused": by_mode(one, 1000 / HORIZON),
+    }
+    if room is None:
+        return column
+    import warp_peer
+
+    ms, contacts = warp_peer.rollout_ms(workload, starts, MANY_WORLDS, room)
+    return column | {
+        "MuJoCo Warp, forward, ms": f"{ms:.3g}",
+        "Its time over our forward, and over our gradient": (
+            f"{ms / many['forward_ms']:.1f}, {ms / many['gradient_ms']:.1f}"
+        ),
+        "Contacts a world: its last step, our mean": f"{contacts:.1f}, {many['mean_contacts']:.1f}",
     }
 
 
@@ -114,8 +134,8 @@ def cpu_column(program: str, path: str, peer: MujocoTimes) -> dict[str, str]:
 
 def print_table(title: str, columns: dict[str, dict[str, str]]) -> None:
     print(f"\n| {title} | {' | '.join(columns)} |\n|---|{'---:|' * len(columns)}")
-    for row in next(iter(columns.values())):
-        print(f"| {row} | {' | '.join(column[row] for column in columns.values())} |", flush=True)
+    for row in max(columns.values(), key=len):
+        print(f"| {row} | {' | '.join(column.get(row, '-') for column in columns.values())} |", flush=True)
 
 
 def main() -> None:
@@ -123,21 +143,27 @@ def main() -> None:
     parser.add_argument("kinegraph")
     parser.add_argument("models", nargs="+", metavar="NAME=PATH")
     parser.add_argument("--mjx", nargs="+", default=[], metavar="NAME", help="time MJX on these models too")
+    parser.add_argument("--warp", nargs="+", default=[], metavar="NAME=NCONMAX,NJMAX", help="and MuJoCo Warp")
     arguments = parser.parse_args()
+    if not all(re.fullmatch(r"[^=,]+=\d+,\d+", peer) for peer in arguments.warp):
+        parser.error("--warp takes NAME=NCONMAX,NJMAX")
+    fields = (re.split("[=,]", peer) for peer in arguments.warp)
+    rooms = {name: (int(contacts), int(rows)) for name, contacts, rows in fields}
     if not all("=" in model for model in arguments.models):
         parser.error("give each model as NAME=PATH")
     paths = dict(model.split("=", 1) for model in arguments.models)
-    if not set(arguments.mjx) <= set(paths):
-        parser.error("--mjx takes the names of models")
+    if not {*arguments.mjx, *rooms} <= set(paths):
+        parser.error("--mjx and --warp take the names of models")
     program, first = arguments.kinegraph, next(iter(paths.values()))
 
     workloads = {name: Workload(path) for name, path in paths.items()}
-    peers = {name: time_mujoco(workload) for name, workload in workloads.items()}
     default, cpu = bench(program, first, 1), bench(program, first, 1, "--device", "cpu")
     if default["device"] != "cpu":
-        columns = {name: gpu_column(program, path, peers[name]) for name, path in paths.items()}
+        columns = {
+            name: gpu_column(program, path, workloads[name], rooms.get(name)) for name, path in paths.items()
+        }
         print_table(default["device_name"], columns)
-    columns = {name: cpu_column(program, path, peers[name]) for name, path in paths.items()}
+    columns = {name: cpu_column(program, path, time_mujoco(workloads[name])) for name, path in paths.items()}
     print_table(f"{cpu['device_name']}, one thread", columns)
     if arguments.mjx:
         print_table("MJX", mjx_columns({name: workloads[name] for name in arguments.mjx}))

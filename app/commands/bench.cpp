@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/commands/commands.hpp"
+#include "sim/io/npz.hpp"
 #include "sim/io/write_file.hpp"
 #include "sim/rollout/benchmark.hpp"
 
@@ -127,13 +128,29 @@ void printText(const BenchReport& report) {
   }
 }
 
+/// With mjData's names.
+void saveStarts(const std::string& file, const Model& model, const std::vector<double>& rows) {
+  const size_t width = model.stateSize(), count = width == 0 ? 0 : rows.size() / width;
+  const auto columns = [&](size_t first, size_t size) {
+    std::vector<double> values;
+    for (size_t row = 0; row < count; ++row)
+      std::ranges::copy(std::span(rows).subspan(row * width + first, size), std::back_inserter(values));
+    return NpyArray::of(values, {count, size});
+  };
+  writeNpz(file, {{"qpos", columns(0, model.nq)},
+                  {"qvel", columns(model.nq, model.nv)},
+                  {"act", columns(model.nq + model.nv, model.na)},
+                  {"qacc_warmstart", columns(width - model.nv, model.nv)}});
+}
+
 }  // namespace
 
 void runBench(const Arguments& arguments) {
   const Stopwatch sinceStart;
   Paths inputs;
   Model model = openModel(arguments, &inputs);
-  checkOutputs({{"--dot", arguments.dot, {".dot", ".gv"}, inputs}});
+  checkOutputs({{"--dot", arguments.dot, {".dot", ".gv"}, inputs},
+                {"--save-starts", arguments.out, {".npz"}, inputs}});
   if (!arguments.integrator && model.options.integrator == Integrator::RK4) {
     fmt::print(stderr,
                "Timing Euler in place of the model's RK4, as other simulators' figures do; --integrator rk4 "
@@ -155,6 +172,7 @@ void runBench(const Arguments& arguments) {
   if (gpu && execution.pipeline.mode == LaunchMode::Fused && report.result.mode != LaunchMode::Fused)
     fmt::print(stderr, "{}\n", kWhyNotFusible);
   (arguments.json ? printJson : printText)(report);
+  if (!arguments.out.empty()) saveStarts(arguments.out, model, report.result.starts);
   if (!arguments.dot.empty()) writeFile(arguments.dot, formatDot(report.result.pipeline));
 }
 

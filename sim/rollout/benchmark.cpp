@@ -179,6 +179,7 @@ BenchmarkResult runBenchmark(const Model& model, const Workload& workload, const
       if (use.fits()) result = benchmark.run(sinceStart.milliseconds() / 1000, workload.sweep);
       return use;
     });
+    result.starts.assign(starts.begin(), starts.end());
     return result;
   });
 }

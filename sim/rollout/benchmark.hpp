@@ -35,6 +35,7 @@ struct BenchmarkResult {
   int contactCapacity = 0;
   double meanContacts = 0;  // in a world at a step
   int divergedWorlds = 0, unconvergedSteps = 0;
+  std::vector<double> starts;  // state rows, which the worlds take in turns
 };
 
 /// `sinceStart` has run since the program began.

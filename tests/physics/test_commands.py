@@ -181,6 +181,19 @@ class Bench(unittest.TestCase):
         self.assertLessEqual({"forward_ms", "gradient_ms", "first_result_s", "memory_mb"}, set(report))
         self.assertGreater(report["mean_contacts"], 1)
 
+    def test_saves_start_states_that_mujoco_finds_in_contact(self):
+        model = mujoco.MjModel.from_xml_path(str(MODEL))
+        data = mujoco.MjData(model)
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder) / "starts.npz"
+            kinegraph("bench", MODEL, "--worlds", 2, "--horizon", 1, "--device", "cpu", "--save-starts", file)
+            for name, rows in np.load(file).items():
+                self.assertEqual(rows.shape, (2, getattr(data, name).size))
+                setattr(data, name, rows[1])
+        mujoco.mj_forward(model, data)
+        self.assertGreater(data.ncon, 0)
+        self.assertFalse(np.allclose(data.qpos, model.qpos0))
+
     def test_more_than_memory_holds_is_refused_with_what_to_lower(self):
         done = kinegraph("bench", MODEL, "--worlds", 1 << 20, "--horizon", 1 << 16, "--device", "cpu")
         self.assertEqual(done.returncode, 1)
