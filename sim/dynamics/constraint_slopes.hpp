@@ -67,7 +67,10 @@ class NudgedContact {
  private:
   KG_HD Pyramid<S, kRows> pyramid() const { return {weight_, friction_, greater(c_.condim - 1, 1)}; }
   KG_HD PyramidEdges<S> edges() const {
-    return {pyramid(), c_.gives ? law_.give() : PyramidGive<S>{.shares = {1, 1, 1, 1, 1}}};
+    if (c_.gives) return {pyramid(), law_.give()};
+    PyramidEdges<S> rigid{pyramid(), {}};  // nvcc crashes on a braced list of dual numbers here
+    for (S& share : rigid.give.shares) share = 1;
+    return rigid;
   }
 
   KG_HD Vector softForce(const Vector& z) const {
