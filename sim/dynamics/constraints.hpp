@@ -92,7 +92,9 @@ template <class Team, class T, Variant V>
 KG_HD void aimConstraints(const Team& team, const Evaluation<T, V>& e, const Island<V>& island, const T* step,
                           const Motions<T>& motions) {
   for (const int i : island.constraints.sharedBy(team)) {
-    if (e.constraints[i].weight != 0) e.constraints[i].dz = e.along(e.m.constraints[i].coordinate, step);
+    // One with no weight has no force, unless noslip holds it.
+    if (e.constraints[i].weight != 0 || (V == Variant::General && e.firm))
+      e.constraints[i].dz = e.along(e.m.constraints[i].coordinate, step);
   }
   for (const int i : island.contacts.sharedBy(team)) {
     e.contacts[i].dz = e.contacts[i].toLocal(e.relativeMotion(motions, e.contacts[i]));

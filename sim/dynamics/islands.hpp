@@ -73,7 +73,8 @@ KG_HD int hessianRoom(const Structure<T>& m, int contactCapacity) {
   const int dense = denseQuadCount(m.paddedDofs());
   if (!m.hasIslands()) return dense;
   // Each further island can add a panel of padding.
-  return lesser(dense + 4 * m.treeCount, m.apartQuads + kHessianQuadsPerContact * contactCapacity);
+  return lesser(dense + denseQuadCount(4) * m.treeCount,
+                m.apartQuads + kHessianQuadsPerContact * contactCapacity);
 }
 
 /// The arrays that the search fills. They are empty for a model that is solved whole.
@@ -203,9 +204,10 @@ class IslandSearch {
   }
 
   KG_HD void close() {
-    const int panels = open_.paddedSlots() / 4, quads = layOutBand(band(), panels);
+    const int panels = open_.paddedSlots() / 4, dense = denseQuadCount(open_.paddedSlots());
+    const int banded = layOutBand(band(), panels), quads = banded + panels == dense ? dense : banded;
     Island<Variant::General>& island = out_.list[out_.summary->count++] = open_;
-    if (quads == denseQuadCount(open_.paddedSlots())) island.band = nullptr;
+    if (quads == dense) island.band = nullptr;
     open_ = {after(open_.dofs),     after(open_.coordinates), after(open_.constraints),
              after(open_.contacts), open_.band + panels,      open_.firstQuad + quads};
   }

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <functional>
 #include <thread>
+#include <vector>
 
 #include "sim/math/team.hpp"
 
@@ -28,15 +29,14 @@ class Meeting {
     while (arrivals.load(kLoad) / lanes_ == round) std::this_thread::yield();
   }
 
-  /// Every lane's number. Like a shuffle, it does not order memory. Relaxed atomics still keep their own
-  /// order on x86-64, once the compiler is held back.
-  std::array<double, kMostLanes> exchange(int lane, double value) {
-    std::array<double, kMostLanes> all{};
+  /// Calls `take(lane, its number)` for every lane. Like a shuffle, it does not order memory. Relaxed atomics
+  /// still keep their own order on x86-64, once the compiler is held back.
+  template <class Take>
+  void exchange(int lane, double value, const Take& take) {
     slots_[lane].store(value, std::memory_order_relaxed);
     shuffleBarrier();
-    for (int i = 0; i < lanes_; ++i) all[i] = slots_[i].load(std::memory_order_relaxed);
+    for (int i = 0; i < lanes_; ++i) take(i, slots_[i].load(std::memory_order_relaxed));
     shuffleBarrier();
-    return all;
   }
 
  private:
@@ -63,24 +63,23 @@ struct ThreadTeam {
   template <class T>
   T sum(T x) const {
     T total = 0;
-    const std::array<double, kMostLanes> parts = meeting->exchange(lane, x);
-    for (int i = 0; i < size; ++i) total += static_cast<T>(parts[i]);
+    meeting->exchange(lane, x, [&](int /*from*/, double part) { total += static_cast<T>(part); });
     return total;
   }
   bool any(bool x) const { return sum(int{x}) > 0; }
   Scan scan(int count) const {
     Scan result{};
-    const std::array<double, kMostLanes> counts = meeting->exchange(lane, count);
-    for (int i = 0; i < size; ++i) {
-      if (i == lane) result.before = result.total;
-      result.total += static_cast<int>(counts[i]);
-    }
+    meeting->exchange(lane, count, [&](int from, double part) {
+      if (from == lane) result.before = result.total;
+      result.total += static_cast<int>(part);
+    });
     return result;
   }
   Scan scan(bool flag) const { return scan(int{flag}); }
   template <class T>
   T broadcast(T x, int from) const {
-    return static_cast<T>(meeting->exchange(lane, x)[from]);
+    meeting->exchange(lane, x, [&](int other, double part) { x = other == from ? static_cast<T>(part) : x; });
+    return x;
   }
   const ThreadTeam& firstWarp() const { return *this; }
 };
@@ -92,9 +91,8 @@ inline int laneLimit = kUsualLanes;
 inline void runTeam(int lanes, const std::function<void(const ThreadTeam&)>& work) {
   lanes = std::min(lanes, laneLimit);
   Meeting meeting(lanes);
-  std::array<std::jthread, kMostLanes> others;
-  for (int lane = 1; lane < lanes; ++lane)
-    others[lane] = std::jthread(work, ThreadTeam{lane, lanes, &meeting});
+  std::vector<std::jthread> others;
+  for (int lane = 1; lane < lanes; ++lane) others.emplace_back(work, ThreadTeam{lane, lanes, &meeting});
   work({0, lanes, &meeting});
 }
 
