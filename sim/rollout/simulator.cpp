@@ -5,6 +5,7 @@
 #include "sim/collide/collide_world.hpp"
 #include "sim/dynamics/backward.hpp"
 #include "sim/dynamics/parameter_adjoints.hpp"
+#include "sim/rollout/general_steps.hpp"
 #include "sim/rollout/inspections.hpp"
 #include "sim/rollout/parameter_kernels.hpp"
 
@@ -200,9 +201,18 @@ void Rollout<T>::enqueueSlot(LaunchList& list, int index, Vec3<T>* forces) const
                              worlds.contacts(slot.tape.counts(index, 0), capacity), slot,
                              simulator_->shapeAssets());
   }
-  addKernel<IntegrateKernel>(list, *simulator_, dynamicsBuild<ForwardPass>(*simulator_, forces != nullptr),
-                             {.items = worlds_, .chained = collides || index > 0},
-                             worlds.states(arrays_.status), slot, arrays_.status, forces);
+  const Build build = dynamicsBuild<ForwardPass>(*simulator_, forces != nullptr);
+  const LaunchShape shape{worlds_, simulator_->lanes(), build.workspaceBytes, collides || index > 0};
+  const Watch watch = worlds.states(arrays_.status);
+  if constexpr (KINEGRAPH_CUDA && std::is_same_v<T, float>) {
+    if (build.variant == Variant::General && forces == nullptr && simulator_->device().info().isGpu()) {
+      const GeneralSteps step{{.slots = slot, .count = 1, .status = arrays_.status}, false};
+      return list.add(Launch{IntegrateKernel<T, Variant::General>::kName, Stage::Integrate, shape,
+                             std::make_shared<const GeneralSteps>(step), nullptr, cudaEntry<GeneralSteps>(),
+                             watch});
+    }
+  }
+  addKernel<IntegrateKernel>(list, *simulator_, build, shape, watch, slot, arrays_.status, forces);
 }
 
 template <class T>
@@ -223,7 +233,7 @@ void Rollout<T>::offerFusion([[maybe_unused]] LaunchList& list, [[maybe_unused]]
                            .leanShapes = shapes.variant == Variant::Lean,
                            .act = act != nullptr ? *act : ApplyActions<T>{}};
     if (dynamics.variant == Variant::General) {
-      list.offerFusion(firstLaunch, FusedKernel<Variant::General, Variant::General>{fused}, shape);
+      list.offerFusion(firstLaunch, GeneralSteps{fused, true}, shape);
     } else if (shape.workspaceBytes > simulator_->sharedBytesPerTeam()) {
       return;  // the Lean dynamics cannot follow the rest into global memory
     } else if (fused.leanShapes) {
