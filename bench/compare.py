@@ -1,6 +1,6 @@
 """Prints the tables of docs/performance.md: Kinegraph beside MuJoCo C, MuJoCo Warp and MJX, on this machine.
 
-    python bench/compare.py build/kinegraph humanoid=PATH.xml go2=PATH.xml ... --warp humanoid=24,128 --mjx humanoid
+    python bench/compare.py build/kinegraph humanoid=PATH.xml ... --warp humanoid=24,128 --mjx humanoid
 
 All run the workload of `kinegraph bench`. The GPU's tables are left out where there is no GPU.
 """

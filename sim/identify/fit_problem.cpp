@@ -40,7 +40,8 @@ std::vector<double> trialValues(const std::vector<Unknown>& unknowns, double tim
 FitProblem openFit(const std::filesystem::path& modelFile, const std::vector<std::filesystem::path>& logFiles,
                    const FitOptions& options) {
   if (logFiles.empty()) throw InputError("a fit needs a log");
-  if (!(options.pieceSeconds >= 0) || !(options.heldOutShare >= 0 && options.heldOutShare <= 0.5))
+  const bool inRange = options.pieceSeconds >= 0 && options.heldOutShare >= 0 && options.heldOutShare <= 0.5;
+  if (!inRange)
     throw InputError("a piece's length cannot be negative, and the share that is held out is from 0 to 0.5");
   FitProblem problem{modelFile, options, ModelText(modelFile, options.floating)};
   Model& model = problem.model = problem.text.model();

@@ -59,7 +59,7 @@ class Compute(WindowTest):
         goes_on(window)
 
     def test_the_graph_is_drawn_and_saved(self):
-        window = self.open("runner", "--iterations", 1)
+        window = self.open("runner", "--graph", "on", "--iterations", 1)
         window.until(lambda s: s["latest"] == 0)
         self.assertGreater(pixels_of_hue(window.screen.pixels(window.box("graph drawing")), "b").sum(), 500)
         window.click("DOT")
