@@ -149,12 +149,15 @@ void CudaSequence::enqueueInBranches(cudaStream_t trunk) const {
     const int count =
         end - begin < kShortestBranch ? 1 : std::clamp(items / kFewestItemsInBranch, 1, kMostBranches);
     for (int index = 1; index < count; ++index) follow(branches_[index - 1].get(), trunk);
-    for (int index = 0; index < count; ++index) {
-      const cudaStream_t stream = index == 0 ? trunk : branches_[index - 1].get();
-      for (size_t i = begin; i < end; ++i)
-        launchKernel(stream, launches[i], status.stages[launches[i].stage].blockSize, {index, count});
-      if (index > 0) follow(trunk, stream);
+    // In turns, or without a graph the last branch would start only once the host had launched all the
+    // others.
+    for (size_t i = begin; i < end; ++i) {
+      for (int index = 0; index < count; ++index) {
+        launchKernel(index == 0 ? trunk : branches_[index - 1].get(), launches[i],
+                     status.stages[launches[i].stage].blockSize, {index, count});
+      }
     }
+    for (int index = 1; index < count; ++index) follow(trunk, branches_[index - 1].get());
   }
 }
 
