@@ -91,22 +91,24 @@ Cost<T>::Cost(const Simulator<T>& simulator, const Task& task, int intervals)
       view_{columnsOf(task), CostShape(task).terms, CostShape(task).rows, terms_.data(),
             scales_.data(),  schedule_.view(),      controls_.data()} {
   if (const std::vector<int> chosen = CostShape(task).sensors; !chosen.empty())
-    sensors_.emplace(simulator.device(), *simulatedModel(task), chosen, simulator.contactCapacity());
+    sensors_.emplace(simulator.device(), *simulatedModel(task), chosen, simulator.contactCapacity(),
+                     simulator.varied());
 }
 
 template <class T>
 CostInputs<T> Cost<T>::enqueueInputs(LaunchList& list, const CostedMotions<T>& motions, CostUse use) const {
   CostInputs<T> inputs{simulator_->model(),
-                       simulator_->parameters(),
+                       motions.parameters.value_or(simulator_->parameters()),
                        view_,
                        motions.worlds,
                        intervals_,
                        motions.states.strided(motions.hold),
                        motions.actions};
   if (!sensors_) return inputs;
-  SensorBatch<T>& batch =
-      sensorBatches_.try_emplace(motions.worlds, *sensors_, intervals_ + 1, motions.worlds, motions.hold)
-          .first->second;
+  SensorBatch<T>& batch = sensorBatches_
+                              .try_emplace(motions.worlds, *sensors_, intervals_ + 1, motions.worlds,
+                                           motions.hold, RolloutOptions<T>{.parameters = motions.parameters})
+                              .first->second;
   batch.enqueueValues(list, motions.states, motions.controls, intervals_ * motions.hold);
   inputs.sensorValues = batch.values();
   if (use == CostUse::Derivatives) inputs.sensorJacobians = batch.enqueueJacobians(list);

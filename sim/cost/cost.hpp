@@ -21,6 +21,7 @@ template <class T>
 struct CostedMotions {
   int worlds, hold;  // `hold` physics steps an interval
   Series<T> states, controls, actions;
+  std::optional<ParameterRows<T>> parameters;  // as a Rollout's; the same at each call with that many worlds
 };
 
 enum class CostUse { Values, Derivatives };

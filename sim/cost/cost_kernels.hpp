@@ -31,10 +31,12 @@ struct CostInputs {
   Series<T> sensorValues, sensorJacobians;  // if a term reads a sensor
   int commandedTerm = kNone;                // whose target each world has for itself
   const T* commands = nullptr;              // [worlds][3]
+  bool ownSchedules = false;                // `cost.schedule` has a row for each world
 
   KG_HD int items() const { return (intervals + 1) * worlds; }
+  KG_HD const T* schedule(int k, int world) const { return cost.schedule(k, ownSchedules ? world : 0); }
   KG_HD const T* target(int term, int k, int world) const {
-    return term == commandedTerm ? commands + 3 * world : cost.schedule(k, 0) + cost.terms[term].target;
+    return term == commandedTerm ? commands + 3 * world : schedule(k, world) + cost.terms[term].target;
   }
 };
 
@@ -59,7 +61,7 @@ struct CostWorkspace {
                in.cost.controls};
     forwardKinematics(team, in.model, state.in.qpos, state.k, LinkPoses::Unplaced, state.in.mocap);
     computeMotions(team, in.model, state.k, state.in.qvel, state.velocities);
-    const T* schedule = in.cost.schedule(k, 0);
+    const T* schedule = in.schedule(k, world);
     const RobotView<T> robot(state);
     for (const int i : team.share(in.cost.termCount)) {
       const TermView<T>& term = in.cost.terms[i];
