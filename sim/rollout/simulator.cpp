@@ -8,6 +8,7 @@
 #include "sim/rollout/general_steps.hpp"
 #include "sim/rollout/inspections.hpp"
 #include "sim/rollout/parameter_kernels.hpp"
+#include "sim/rollout/step_jacobians.hpp"
 
 namespace kinegraph {
 namespace {
@@ -56,14 +57,6 @@ void addKernel(LaunchList& list, const Simulator<T>& simulator, Build build, Lau
   shape.workspaceBytes = build.workspaceBytes;
   if (build.variant == Variant::Lean) return list.add(Kernel<T, Variant::Lean>{fields...}, shape, watch);
   list.add(Kernel<T, Variant::General>{fields...}, shape, watch);
-}
-
-/// Row i of the identity starts i places before the 1.
-template <class T>
-std::vector<T> unitRows(const Structure<T>& m) {
-  std::vector<T> rows(m.tangentSize() + m.gradientSize() + 1);
-  rows[m.tangentSize()] = 1;
-  return rows;
 }
 
 /// The estimate is for the robot and two free bodies.
@@ -341,31 +334,15 @@ ContactUse Linearization<T>::drivenUse() const {
 
 template <class T>
 void Linearization<T>::enqueue(LaunchList& list) const {
-  const Simulator<T>& simulator = rollout_.simulator();
-  const Structure<T>& m = simulator.model();
-  const int points = rollout_.worlds();
-  const IndexRange range{m.integrator == Integrator::RK4 ? 0 : m.nv, m.tangentSize()};
-  // Each team prepares its point anew, which pays only while a GPU has idle lanes.
-  constexpr int kLanesToFillGpu = 1 << 16;
-  const int teams = simulator.device().info().isGpu() ? kLanesToFillGpu / simulator.lanes() / points : 1;
-  const Seeds<T> seeds{
-      .own = jacobians(),
-      .next = {unitRows_.data() + m.tangentSize()},
-      .inner = stageRows_.view(),
-      .range = range,
-      .teams = std::max(1, std::min({teams, range.size(), 2 * drivenCapacity_ + m.memorySize})),
-      .unit = true,
-      .driven = driven()};
-  const LaunchShape shape{.items = points, .lanes = kWarpSize, .chained = seeds.teams == 1};
-
+  const Structure<T>& m = model();
+  Seeds<T> seeds = unitSeeds(rollout_, unitRows_, jacobians(), stageRows_.view());
+  seeds.driven = driven();
   rollout_.enqueueForward(list);
   if (m.hasIslands()) {
-    list.add(FindDrivenKernel<T>{m, rollout_.contacts(), points, seeds.driven},
+    list.add(FindDrivenKernel<T>{m, rollout_.contacts(), rollout_.worlds(), seeds.driven},
              {motions_, kWarpSize, roundUp(m.treeCount, Arena::kAlignment)});
   }
-  list.add(ClearRowsKernel<T>{jacobians()}, shape);
-  enqueueStepBackward(list, rollout_, 0, contactJacobians_.data(), seeds, shape.chained);
-  if (range.begin > 0) list.add(PositionRowsKernel<T>{slotOf(rollout_, 0), seeds}, shape);
+  enqueueStepJacobians(list, rollout_, contactJacobians_.data(), seeds);
 }
 
 template void enqueueContactJacobians(LaunchList&, const Rollout<float>&, int, ContactJacobian<float>*, bool);
