@@ -24,7 +24,7 @@ std::vector<double> trialValues(const std::vector<Unknown>& unknowns, double tim
     const double change = 1e-3 * it.spread * (1 + 0.1 * static_cast<double>(values.size() % 7));
     // Moments that all grow by one amount stay those of a real body; one alone may not be able to.
     const auto sameBody = [&](const Unknown& other) {
-      return other.field == it.field && other.numbers.begin / 3 == it.numbers.begin / 3;
+      return other.field == it.field && other.numbers.front() / 3 == it.numbers.front() / 3;
     };
     if (it.field == Field::BodyInertia) {
       values.push_back(it.own * (std::ranges::count_if(unknowns, sameBody) == 3 ? 1.001 : 1));
@@ -48,7 +48,14 @@ FitProblem openFit(const std::filesystem::path& modelFile, const std::vector<std
   if (model.nv == 0) throw InputError({modelFile}, "the model has no joint, so there is nothing to fit");
   model.options.integrator = options.integrator.value_or(model.options.integrator);
   problem.warnings = model.warnings;
-  problem.unknowns = chooseUnknowns(model, options.parts, options.bounds, options.priors);
+  problem.unknowns = chooseUnknowns(problem.text.model(), options.parts, options.bounds, options.priors,
+                                    problem.text.originals());
+  if (const Unknown& most = *std::ranges::max_element(problem.unknowns, {}, &Unknown::copies);
+      most.copies > 1) {
+    problem.warnings.push_back(fmt::format(
+        "the copies of a <replicate> share each value, under the first one's name: {} stands for {}",
+        most.name, most.copies));
+  }
   if (delayAmong(problem.unknowns) != kNone) removeDelays(model);
   problem.text.with(numbersOf(problem, trialValues(problem.unknowns, model.options.timestep)), modelFile);
 

@@ -18,7 +18,7 @@ std::vector<Inequality> limitsOf(const std::vector<Unknown>& unknowns, const Vec
       limits.push_back({Vector(unknowns.size()), std::min(sign * (bound - values[i]) / it.spread, 0.0)});
       limits.back().normal[i] = sign;
     }
-    if (it.field == Field::BodyInertia) moments[it.numbers.begin / 3].push_back(i);
+    if (it.field == Field::BodyInertia) moments[it.numbers.front() / 3].push_back(i);
   }
   // No moment is more than the other two together, with a margin for the digits that a file keeps.
   const Vector inertias = fieldsWith(model, unknowns, values)[Field::BodyInertia];
@@ -29,7 +29,7 @@ std::vector<Inequality> limitsOf(const std::vector<Unknown>& unknowns, const Vec
       limits.push_back({Vector(unknowns.size()), std::min(2 * now[axis] - total * (1 - 1e-5), 0.0) / unit});
       for (const size_t i : own)
         limits.back().normal[i] =
-            (unknowns[i].numbers.begin % 3 == axis ? -1 : 1) * unknowns[i].spread / unit;
+            (unknowns[i].numbers.front() % 3 == axis ? -1 : 1) * unknowns[i].spread / unit;
     }
   }
   return limits;

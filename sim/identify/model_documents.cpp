@@ -1,10 +1,8 @@
 #include "sim/identify/model_documents.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <regex>
-
-#include "sim/mjcf/actuator_shortcuts.hpp"
 
 namespace kinegraph {
 namespace {
@@ -21,21 +19,15 @@ std::string pathFrom(const fs::path& folder, const fs::path& target) {
   return (apart ? to : to.lexically_relative(from)).generic_string();
 }
 
-bool isWithin(const XmlText& text, const XmlText::Tag& tag, const std::string& section) {
-  for (int at = tag.parent; at >= 0; at = text.tags()[at].parent) {
-    if (text.tags()[at].name == section) return true;
-  }
-  return false;
-}
-
-bool makes(const XmlText& text, const XmlText::Tag& tag, const std::string& kind) {
-  if (isWithin(text, tag, "default") || isWithin(text, tag, "tendon") || isWithin(text, tag, "equality"))
-    return false;
-  return kind == "actuator" ? mjcf::isActuatorTag(tag.name)
-                            : tag.name == kind || (kind == "joint" && tag.name == "freejoint");
-}
-
 }  // namespace
+
+std::string spelt(std::span<const double> numbers) { return fmt::format("{:.9g}", fmt::join(numbers, " ")); }
+
+std::string speltShort(std::span<const double> numbers, std::span<const double> others) {
+  while (numbers.size() > 1 && numbers.back() == 0 && others[numbers.size() - 1] == 0)
+    numbers = numbers.first(numbers.size() - 1);
+  return spelt(numbers);
+}
 
 ModelDocuments::ModelDocuments(const fs::path& mainFile, const ModelFiles& files)
     : mainFile_(mainFile.lexically_normal()), files_(files) {
@@ -49,27 +41,9 @@ void ModelDocuments::open(const fs::path& file) {
   }
 }
 
-ModelDocuments::Found ModelDocuments::find(const Element& element, const std::string& kind, int rank,
-                                           int count) {
-  const std::string subject =
-      element.name.empty() ? "this " + kind : fmt::format("the {} '{}'", kind, element.name);
-  const auto document = texts_.find(fs::path(element.source.file).lexically_normal());
-  if (document == texts_.end()) {
-    throw InputError(element.source, "changing " + subject +
-                                         " is not supported, since it is in an attached model; "
-                                         "fit that model's own file");
-  }
-  XmlText& text = document->second;
-  std::vector<const XmlText::Tag*> onLine;
-  for (const XmlText::Tag& tag : text.tags()) {
-    if (tag.line != element.source.line || !makes(text, tag, kind)) continue;
-    const XmlText::Attribute* name = tag.find("name");
-    if (name != nullptr && name->value == element.name) return {&text, &tag};
-    onLine.push_back(&tag);
-  }
-  if (std::ssize(onLine) == count) return {&text, onLine[rank]};
-  throw InputError(element.source,
-                   "changing " + subject + " is not supported, since it has no tag of its own");
+XmlText* ModelDocuments::textOf(const fs::path& file) {
+  const auto found = texts_.find(file.lexically_normal());
+  return found == texts_.end() ? nullptr : &found->second;
 }
 
 std::vector<ModelDocuments::Found> ModelDocuments::all(const std::string& tag) {

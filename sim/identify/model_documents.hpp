@@ -2,12 +2,18 @@
 #pragma once
 
 #include <map>
+#include <span>
 
 #include "sim/identify/xml_text.hpp"
 #include "sim/io/model_files.hpp"
-#include "sim/model/model.hpp"
 
 namespace kinegraph {
+
+/// With nine digits.
+std::string spelt(std::span<const double> numbers);
+inline std::string spelt(double number) { return spelt({&number, 1}); }
+/// Without the zeros at the end that `others` has too.
+std::string speltShort(std::span<const double> numbers, std::span<const double> others);
 
 class ModelDocuments {
  public:
@@ -18,15 +24,15 @@ class ModelDocuments {
     void set(const std::string& attribute, const std::string& value) const {
       text->set(*tag, attribute, value);
     }
+    void erase(const std::string& attribute) const { text->erase(*tag, attribute); }
     bool has(const std::string& attribute) const { return tag->find(attribute) != nullptr; }
   };
 
   /// `files` has loaded `mainFile`, and must outlive it.
   ModelDocuments(const std::filesystem::path& mainFile, const ModelFiles& files);
 
-  /// Where an element of this kind (FieldOwner's) is written. `rank` counts those before it that come from
-  /// the same line, and `count` all of them. Throws InputError if it has no tag of its own.
-  Found find(const Element& element, const std::string& kind, int rank, int count);
+  /// Null for a file of an attached model.
+  XmlText* textOf(const std::filesystem::path& file);
   std::vector<Found> all(const std::string& tag);
 
   /// The text of the main file, for a place in `folder`. An included file that has been edited stands in it,

@@ -6,9 +6,9 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
-#include <set>
 
-#include "sim/identify/model_documents.hpp"
+#include "sim/identify/actuator_text.hpp"
+#include "sim/identify/element_tags.hpp"
 #include "sim/mjcf/load.hpp"
 #include "sim/urdf/import.hpp"
 
@@ -17,17 +17,6 @@ namespace {
 
 using Found = ModelDocuments::Found;
 
-std::string spelt(std::span<const double> numbers) { return fmt::format("{:.9g}", fmt::join(numbers, " ")); }
-std::string spelt(double number) { return spelt(std::array{number}); }
-std::string spelt(const Vec3d& v) { return spelt(std::array{v.x, v.y, v.z}); }
-
-/// Without the zeros at the end that `others` has too.
-std::string speltShort(std::span<const double> numbers, std::span<const double> others) {
-  while (numbers.size() > 1 && numbers.back() == 0 && others[numbers.size() - 1] == 0)
-    numbers = numbers.first(numbers.size() - 1);
-  return spelt(numbers);
-}
-
 /// xx, yy, zz, xy, xz, yz.
 std::array<double, 6> tensorOf(const Quatd& axes, const Vec3d& moments) {
   const Inertia<double> whole = Inertia<double>::of({.diagonal = moments}, {{}, axes});
@@ -35,10 +24,56 @@ std::array<double, 6> tensorOf(const Quatd& axes, const Vec3d& moments) {
           whole.offDiagonal.z, whole.offDiagonal.y, whole.offDiagonal.x};
 }
 
+bool agree(double a, double b) { return abs(a - b) <= 1e-6 * (1 + abs(a)); }
+bool agree(const Range& a, const Range& b) {
+  return a.limited == b.limited && (!a.limited || (agree(a.low, b.low) && agree(a.high, b.high)));
+}
+bool agree(const Posed& a, const Posed& b) {
+  return std::ranges::all_of(std::array{0, 1, 2}, [&](int axis) {
+    return agree(0, norm(a * Vec3d::unit(axis) - b * Vec3d::unit(axis)));
+  });
+}
+
+/// A compiler derives more than the fields from their numbers, and the fit has held all of that.
+void expectSameOtherwise(const Model& own, const Model& compiled) {
+  const auto expect = [](bool same, const Element& element, const std::string& change) {
+    if (!same) throw InputError(element.source, change);
+  };
+  for (size_t i = 0; i < own.bodies.size(); ++i) {
+    expect(agree(own.bodies[i].pose, compiled.bodies[i].pose), own.bodies[i],
+           "changing a body whose frame is aligned with its inertia is not supported; give it an <inertial>");
+  }
+  for (size_t i = 0; i < own.joints.size(); ++i) {
+    const Joint &a = own.joints[i], &b = compiled.joints[i];
+    const bool inherits = a.type == JointType::Free &&
+                          (a.higherDamping != b.higherDamping || a.higherStiffness != b.higherStiffness);
+    expect(!inherits, a,
+           "changing a <freejoint> is not supported where its class has a polynomial; write it as <joint "
+           "type='free'>");
+  }
+  for (size_t i = 0; i < own.actuators.size(); ++i) {
+    const Actuator &a = own.actuators[i], &b = compiled.actuators[i];
+    expect(a.states.bits == b.states.bits, a,
+           "changing a gain that would add or remove a state of this actuator is not supported; keep it "
+           "above zero");
+    const auto agrees = [](double x, double y) { return agree(x, y); };
+    expect(agree(a.forceRange, b.forceRange) &&
+               (a.states.count() == 0 || std::ranges::equal(a.dynamicsParams, b.dynamicsParams, agrees)),
+           a,
+           "changing the gains of this actuator is not supported, since its force range or dynprm follows "
+           "from them");
+  }
+  for (int u = 0; u < own.nu(); ++u) {
+    expect(agree(own.controls[u].range, compiled.controls[u].range), own.controls[u],
+           "changing the gains of an actuator whose range follows from them is not supported; give its "
+           "ctrlrange");
+  }
+}
+
 class NumberWriter {
  public:
   NumberWriter(const Model& model, const FittedNumbers& numbers, ModelDocuments& documents)
-      : model_(model), numbers_(numbers), documents_(documents) {}
+      : model_(model), numbers_(numbers), documents_(documents), tags_(model, documents) {}
 
   /// Writes what `compiled` has otherwise, and returns whether there was any.
   bool correct(const Model& compiled) {
@@ -58,15 +93,7 @@ class NumberWriter {
         write(field, owner);
       }
     }
-    for (int u = 0; u < model_.nu() && !any; ++u) {
-      const Range &own = model_.controls[u].range, &now = compiled.controls[u].range;
-      if (own.limited == now.limited &&
-          (!own.limited || abs(own.low - now.low) + abs(own.high - now.high) < 1e-6))
-        continue;
-      throw InputError(model_.controls[u].source,
-                       "changing the gains of an actuator whose range follows from them is not supported; "
-                       "give its ctrlrange");
-    }
+    if (!any) expectSameOtherwise(model_, compiled);
     return any;
   }
 
@@ -77,7 +104,7 @@ class NumberWriter {
     const double seconds = delay > 0 && model_.options.integrator == Integrator::RK4 ? delay + h / 2 : delay;
     for (int id = 0; id < std::ssize(model_.actuators); ++id) {
       if (delay == 0 && model_.actuators[id].delay.seconds == 0) continue;
-      const Found found = find(model_.actuators, id, "actuator");
+      const Found found = tags_.of("actuator", id);
       found.set("delay", spelt(seconds));
       found.set("nsample", fmt::format("{}", std::ceil(seconds / h) + 1));
       found.set("interp", "linear");
@@ -121,28 +148,16 @@ class NumberWriter {
                     kFieldNames[static_cast<int>(field)], owner.kind, owner.kind));
   }
 
-  template <class Part>
-  Found find(const std::vector<Part>& parts, int id, const std::string& kind) const {
-    const auto sharesLine = [&](const Part& other) {
-      return other.source.line == parts[id].source.line && other.source.file == parts[id].source.file;
-    };
-    const auto first = parts.begin() + (kind == "body" ? 1 : 0);
-    return documents_.find(parts[id], kind,
-                           static_cast<int>(std::count_if(first, parts.begin() + id, sharesLine)),
-                           static_cast<int>(std::count_if(first, parts.end(), sharesLine)));
-  }
-
   void write(Field field, const FieldOwner& owner) {
     if (field <= Field::BodyInertia) {
       if (owner.id == 0) refuse(field, owner);
       return writeBody(field, owner.id);
     }
-    if (field >= Field::ActuatorGainprm) return writeActuator(field, owner);
-    if (field == Field::GeomFriction)
-      return find(model_.geoms, owner.id, "geom").set("friction", spelt(wanted(field, owner.id)));
+    const Found found = tags_.of(owner.kind, owner.id);
+    if (field >= Field::ActuatorGainprm) return writeActuator(field, owner.id, found);
+    if (field == Field::GeomFriction) return found.set("friction", spelt(wanted(field, owner.id)));
     const Joint& joint = model_.joints[owner.id];
-    const Found found = find(model_.joints, owner.id, "joint");
-    if (found.tag->name == "freejoint") refuse(field, owner);
+    if (found.tag->name == "freejoint") spellOutFreeJoint(joint, found);
     if (joint.springDamper[0] > 0 && field != Field::DofArmature && field != Field::DofFrictionLoss)
       found.set("springdamper", "0 0");
     std::array<double, 3> polynomial{numbers_.fields[field][owner.numbers.begin]};
@@ -152,13 +167,40 @@ class NumberWriter {
               speltShort(polynomial, polynomial));
   }
 
+  /// A <freejoint> has no passive forces. A <joint> does, and inherits those of its class: the next round
+  /// undoes the fields among them, and this the rest.
+  void spellOutFreeJoint(const Joint& joint, const Found& found) {
+    if (found.has("align")) {
+      throw InputError(
+          joint.source,
+          "changing a <freejoint> with 'align' is not supported; give the compiler 'alignfree' instead");
+    }
+    found.text->rename(*found.tag, "joint");
+    found.set("type", "free");
+    for (const Found& other : documents_.all("joint")) {
+      if (other.text->tags()[other.tag->parent].name != "default") continue;
+      if (other.has("springdamper")) found.set("springdamper", "0 0");
+      if (other.has("solreffriction")) found.set("solreffriction", spelt(joint.frictionSoftness.solref));
+      if (other.has("solimpfriction")) found.set("solimpfriction", spelt(joint.frictionSoftness.solimp));
+    }
+  }
+
+  void writeActuator(Field field, int id, const Found& found) {
+    const Actuator& actuator = model_.actuators[id];
+    const std::span<const double> gain = wanted(Field::ActuatorGainprm, id),
+                                  bias = wanted(Field::ActuatorBiasprm, id);
+    if (found.tag->name != "general") return writeShortcut(found, model_, actuator, gain, bias);
+    if (field == Field::ActuatorGainprm) return found.set("gainprm", speltShort(gain, actuator.gainParams));
+    found.set("biasprm", speltShort(bias, actuator.biasParams));
+  }
+
   void writeBody(Field field, int id) {
     for (const Found& compiler : documents_.all("compiler")) {
       const XmlText::Attribute* fromGeoms = compiler.tag->find("inertiafromgeom");
       if (fromGeoms != nullptr && fromGeoms->value == "true") compiler.set("inertiafromgeom", "auto");
-      if (compiler.has("settotalmass")) compiler.text->erase(*compiler.tag, "settotalmass");
+      if (compiler.has("settotalmass")) compiler.erase("settotalmass");
     }
-    const Found body = find(model_.bodies, id, "body");
+    const Found body = tags_.of("body", id);
     const Quatd& axes = model_.bodies[id].inertialPose.quat;
     const std::string mass = spelt(wanted(Field::BodyMass, id)), pos = spelt(wanted(Field::BodyIpos, id));
     const std::string quat = spelt(std::array{axes.w, axes.v.x, axes.v.y, axes.v.z});
@@ -179,7 +221,7 @@ class NumberWriter {
     if (inertial.has("fullinertia")) return inertial.set("fullinertia", spelt(tensorOf(axes, moments)));
     inertial.set("diaginertia", speltMoments(moments));
     if (tries_[{static_cast<int>(field), id}] < 2) return;
-    for (const char* other : {"axisangle", "xyaxes", "zaxis", "euler"}) body.text->erase(*own, other);
+    for (const char* other : {"axisangle", "xyaxes", "zaxis", "euler"}) inertial.erase(other);
     inertial.set("quat", quat);
   }
 
@@ -188,53 +230,13 @@ class NumberWriter {
     const int largest = largestAxis(moments);
     moments[largest] =
         std::min(moments[largest], (moments.x + moments.y + moments.z - moments[largest]) * (1 - 2e-8));
-    return spelt(moments);
-  }
-
-  /// A shortcut stays one if it can hold the numbers, and else becomes <general>.
-  void writeActuator(Field field, const FieldOwner& owner) {
-    const Actuator& actuator = model_.actuators[owner.id];
-    const Found found = find(model_.actuators, owner.id, "actuator");
-    const std::string& tag = found.tag->name;
-    const std::span<const double> gain = wanted(Field::ActuatorGainprm, owner.id),
-                                  bias = wanted(Field::ActuatorBiasprm, owner.id);
-    if (tag == "general") {
-      if (field == Field::ActuatorGainprm) return found.set("gainprm", speltShort(gain, actuator.gainParams));
-      return found.set("biasprm", speltShort(bias, actuator.biasParams));
-    }
-    if (tag == "pid" || tag == "dcmotor") refuse(field, owner);
-    if ((tag == "position" || tag == "intvelocity") && gain[0] == -bias[1] && bias[0] == 0 && bias[2] <= 0) {
-      found.text->erase(*found.tag, "dampratio");
-      if (gain[0] != actuator.gainParams[0]) found.set("kp", spelt(gain[0]));
-      return found.set("kv", spelt(abs(bias[2])));
-    }
-    found.text->rename(*found.tag, "general");
-    for (const char* name :
-         {"kp", "kv", "dampratio", "timeconst", "area", "diameter", "bias", "tausmooth", "range", "force",
-          "scale", "lmin", "lmax", "vmax", "fpmax", "fvmax", "gain", "inheritrange"}) {
-      found.text->erase(*found.tag, name);
-    }
-    constexpr std::array kDynamics{"none", "integrator", "filter", "filterexact", "muscle"};
-    found.set("dyntype", kDynamics.at(static_cast<size_t>(actuator.dynamics)));
-    found.set("gaintype", std::array{"fixed", "affine", "muscle"}.at(static_cast<size_t>(actuator.gain)));
-    found.set("biastype", std::array{"none", "affine", "muscle"}.at(static_cast<size_t>(actuator.bias)));
-    if (actuator.dynamics != ActuatorDynamics::None)
-      found.set("dynprm", spelt(std::span(actuator.dynamicsParams).first(3)));
-    const size_t count = actuator.gain == ActuatorGain::Muscle ? 9 : 3;
-    found.set("gainprm", spelt(gain.first(count)));
-    found.set("biasprm", spelt(bias.first(count)));
-    const auto keepRange = [&](const std::string& name, const Range& range) {
-      if (range.limited && !found.has(name + "range"))
-        found.set(name + "range", spelt(std::array{range.low, range.high}));
-    };
-    keepRange("ctrl", model_.controls[actuator.ctrlAddress].range);
-    keepRange("act", actuator.actRange);
-    if (tag == "damper" || tag == "adhesion") found.set("ctrllimited", "true");
+    return spelt(std::array{moments.x, moments.y, moments.z});
   }
 
   const Model& model_;
   const FittedNumbers& numbers_;
   ModelDocuments& documents_;
+  ElementTags tags_;
   std::map<std::pair<int, int>, int> tries_;  // by field and element
 };
 
@@ -254,6 +256,11 @@ ModelText::ModelText(const std::filesystem::path& file, bool floating) : mainFil
   model_.warnings = std::move(warnings);
   converted_ = std::move(imported.files.files);
   converted_.erase(imported.files.mainFile);
+}
+
+Originals ModelText::originals() const {
+  ModelDocuments documents(mainFile_, files_);
+  return ElementTags(model_, documents).originals();
 }
 
 std::string ModelText::with(const FittedNumbers& numbers, const std::filesystem::path& file) const {

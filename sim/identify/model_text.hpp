@@ -1,9 +1,9 @@
 // A model as its user wrote it, which can be written again with other numbers in it.
 #pragma once
 
+#include "sim/identify/unknowns.hpp"
 #include "sim/io/write_file.hpp"
 #include "sim/mjcf/portable_model.hpp"
-#include "sim/rollout/world_runner.hpp"
 
 namespace kinegraph {
 
@@ -18,6 +18,8 @@ class ModelText {
   ModelText(const std::filesystem::path& file, bool floating);
 
   const Model& model() const { return model_; }
+  /// Among the elements of that.
+  Originals originals() const;
   /// That it was read from.
   const Paths& sources() const { return sources_; }
 

@@ -3,6 +3,7 @@
 #include "sim/identify/sensitivity_kernels.hpp"
 #include "sim/rollout/parameter_kernels.hpp"
 #include "sim/rollout/sensor_batch.hpp"
+#include "sim/rollout/step_jacobians.hpp"
 #include "sim/rollout/transfers.hpp"
 
 namespace kinegraph {
@@ -64,27 +65,17 @@ struct PieceBatch::Buffers {
     return scratch.emplace_back(device, rows, pieces, width).view();
   }
 
-  Seeds<double> unitSeeds() {
+  Seeds<double> stepSeeds() {
     const int tangent = m.tangentSize(), width = tangent * m.gradientSize();
-    std::vector<double> unit(tangent + m.gradientSize() + 1);
-    unit[tangent] = 1;
-    unitRows = {device, unit};
-    const IndexRange range{m.integrator == Integrator::RK4 ? 0 : m.nv, tangent};
-    // Each team prepares its step anew, which pays only while a GPU has idle lanes.
-    constexpr int kLanesToFillGpu = 1 << 16;
-    const int teams = device.info().isGpu() ? kLanesToFillGpu / simulator.lanes() / pieces : 1;
-    return {.own = room(1, width),
-            .next = {unitRows.data() + tangent},
-            .inner = room(m.evaluations() - 1, width),
-            .range = range,
-            .teams = std::clamp(teams, 1, range.size()),
-            .unit = true,
-            .probes = room(1, tangent * probeSize(m)),
-            .byParameters = room(1, tangent * m.layout.size)};
+    identity = {device, unitRows(m)};
+    Seeds<double> seeds = unitSeeds(rollout, identity, room(1, width), room(m.evaluations() - 1, width));
+    seeds.probes = room(1, tangent * probeSize(m));
+    seeds.byParameters = room(1, tangent * m.layout.size);
+    return seeds;
   }
 
   LaunchList linearization(const Pieces& cut, int delayColumn) {
-    const Seeds<double> seeds = unitSeeds();
+    const Seeds<double> seeds = stepSeeds();
     contactJacobians = {device, static_cast<size_t>(pieces) * simulator.contactCapacity()};
     ObserveKernel observe{.m = m,
                           .s = {unknowns, columns, delayColumn, places.data(), placeSlopes.data(),
@@ -129,9 +120,10 @@ struct PieceBatch::Buffers {
       std::vector<double> row(unknowns);
       for (int k = 0; k < unknowns; ++k) {
         const int first = list[k].field ? m.layout.fields[static_cast<int>(*list[k].field)] : 0;
-        for (int i = first + list[k].numbers.begin; i < first + list[k].numbers.end; ++i)
-          row[k] += list[k].spread *
-                    (place < firstDerived ? i == place : derivedRows.host(0, place - firstDerived)[i]);
+        for (const int i : list[k].numbers)
+          row[k] +=
+              list[k].spread * (place < firstDerived ? first + i == place
+                                                     : derivedRows.host(0, place - firstDerived)[first + i]);
       }
       if (std::ranges::count(row, 0.0) == unknowns) continue;
       changing.push_back(place);
@@ -163,7 +155,7 @@ struct PieceBatch::Buffers {
   SeriesTransfer<double> states, controls, controlSlopes, sensed, residuals, normals, derivedRows;
   Buffer<double> weights;
   Buffer<int> places;
-  Buffer<double> placeSlopes, unitRows;
+  Buffer<double> placeSlopes, identity;
   Buffer<ContactJacobian<double>> contactJacobians;
   std::vector<SeriesBuffer<double>> scratch;
   std::optional<SensorBatch<double>> allSensors, stepSensors;

@@ -16,34 +16,38 @@ constexpr double kLeastShare = 1e-3;  // of a mass or a moment that must stay
 
 /// An unknown that a part may name.
 struct Offer : Unknown {
-  std::string owner;
+  std::vector<std::string> owners;  // one for each copy
   int component = 0;
   bool usual = true;  // a whole field includes it
+  bool alike = true;  // the copies have one value, which a damping ratio may keep them from
 };
 
 class OfferList {
  public:
-  explicit OfferList(const Model& model) : model_(model), packed_(packModel<double>(model, Contacts::On)) {}
+  OfferList(const Model& model, const Originals& originals)
+      : model_(model), originals_(originals), packed_(packModel<double>(model, Contacts::On)) {}
 
   std::vector<Offer> of(Field field) const {
     const std::vector<double> own = fieldOf(model_, field);
     std::vector<Offer> offers;
-    for (int index = 0; index < std::ssize(own); index = offers.back().numbers.end) {
+    std::map<std::pair<const Element*, int>, size_t> places;  // among the offers, by element and component
+    for (int index = 0; index < std::ssize(own);) {
       const FieldOwner owner = ownerOf(model_, field, index);
-      const bool single = rowWidth(field) == 1;
-      Offer offer{{.field = field,
-                   .numbers = single ? owner.numbers : IndexRange{index, index + 1},
-                   .own = own[index],
-                   .low = isSigned(field) ? -kInfinity<double> : std::min(own[index], 0.0)},
-                  owner.element->name.empty() ? fmt::format("#{}", owner.id) : owner.element->name,
-                  index - owner.numbers.begin};
-      offer.name = fmt::format("{}:{}{}", kFieldNames[static_cast<int>(field)], offer.owner,
-                               single ? "" : fmt::format("[{}]", offer.component));
-      if (field <= Field::BodyInertia) describeBody(owner.id, offer);
-      if (field >= Field::DofArmature && field <= Field::JntStiffness) describeJoint(owner.id, offer);
-      if (field == Field::GeomFriction) describeGeom(owner.id, offer);
-      if (field >= Field::ActuatorGainprm) describeActuator(model_.actuators[owner.id], offer);
-      offers.push_back(std::move(offer));
+      Offer offer = offerOf(field, owner, index, own[index]);
+      index = offer.numbers.back() + 1;
+      const auto original = originals_.find(owner.element);
+      const auto [place, isNew] = places.try_emplace(
+          {original == originals_.end() ? owner.element : original->second, offer.component}, offers.size());
+      if (isNew) {
+        offers.push_back(std::move(offer));
+        continue;
+      }
+      Offer& first = offers[place->second];
+      first.numbers.insert(first.numbers.end(), offer.numbers.begin(), offer.numbers.end());
+      first.owners.push_back(offer.owners.front());
+      first.usual |= offer.usual;
+      first.alike &= std::abs(offer.own - first.own) <= 1e-7 * std::abs(first.own) + 1e-14;
+      ++first.copies;
     }
     return offers;
   }
@@ -54,7 +58,7 @@ class OfferList {
     double least = offer.own;
     for (const PairLaw<double>& law : packed_.pairLaws) {
       for (const int side : {0, 1}) {
-        if (law.frictions[side] + offer.component != first + offer.numbers.begin) continue;
+        if (std::ranges::count(offer.numbers, law.frictions[side] + offer.component - first) == 0) continue;
         const int rival = law.frictions[1 - side] + offer.component;
         const bool yields = law.frictionMix != FrictionMix::Greater || fitted.contains(rival - first);
         least = std::min(least, yields ? 0 : packed_.parameters().numbers[rival]);
@@ -64,6 +68,22 @@ class OfferList {
   }
 
  private:
+  Offer offerOf(Field field, const FieldOwner& owner, int index, double own) const {
+    const bool single = rowWidth(field) == 1;
+    Offer offer{
+        {.field = field, .own = own, .low = isSigned(field) ? -kInfinity<double> : std::min(own, 0.0)},
+        {owner.element->name.empty() ? fmt::format("#{}", owner.id) : owner.element->name},
+        index - owner.numbers.begin};
+    for (int i = index; i < (single ? owner.numbers.end : index + 1); ++i) offer.numbers.push_back(i);
+    offer.name = fmt::format("{}:{}{}", kFieldNames[static_cast<int>(field)], offer.owners.front(),
+                             single ? "" : fmt::format("[{}]", offer.component));
+    if (field <= Field::BodyInertia) describeBody(owner.id, offer);
+    if (field >= Field::DofArmature && field <= Field::JntStiffness) describeJoint(owner.id, offer);
+    if (field == Field::GeomFriction) describeGeom(owner.id, offer);
+    if (field >= Field::ActuatorGainprm) describeActuator(model_.actuators[owner.id], offer);
+    return offer;
+  }
+
   void describeBody(int id, Offer& offer) const {
     const Body& body = model_.bodies[id];
     const double moment = (body.inertia.x + body.inertia.y + body.inertia.z) / 3;
@@ -124,17 +144,23 @@ class OfferList {
     for (const double number : gain ? actuator.gainParams : actuator.biasParams)
       largest = std::max(largest, std::abs(number));
     offer.spread = offer.own != 0 ? std::abs(offer.own) : largest > 0 ? 0.05 * largest : 1;
-    if (affine && !gain && offer.component == 0) return;
-    if (offer.own > 0) offer.low = 0;
+    const bool motor = actuator.gain == ActuatorGain::DcMotor, pid = actuator.gain == ActuatorGain::Pid;
+    // A pid's integral is a state only if ki is positive, and its tag has no constant force.
+    if (pid && offer.component == 0 && offer.own == 0) offer.usual = false;
+    if (motor && offer.component == (gain ? int{kMotorRatedTemperature} : int{kMotorPoles}))
+      offer.usual = false;
+    if (!gain && offer.component == (motor ? int{kMotorPhase} : affine ? 0 : kNone)) return;
+    if (offer.own > 0) offer.low = motor || pid ? kLeastShare * offer.own : 0;
     if (offer.own < 0 || (offer.own == 0 && affine && !gain)) offer.high = 0;
   }
 
   const Model& model_;
+  const Originals& originals_;
   PackedModel<double> packed_;
 };
 
 Offer delayOffer(const Model& model) {
-  Offer offer{{.name = "delay", .spread = 0.05, .low = 0, .high = 0.5}};
+  Offer offer{{.name = "delay", .spread = 0.05, .low = 0, .high = 0.5}, {""}};
   for (const Actuator& actuator : model.actuators) offer.own = std::max(offer.own, actuator.delay.seconds);
   offer.high = std::max(offer.high, 2 * offer.own);
   offer.usual = model.nu() > 0;
@@ -165,12 +191,12 @@ std::vector<Offer> offersFor(const Model& model, const OfferList& list, std::str
 
   const std::string pattern = colon == std::string::npos ? "*" : part.substr(colon + 1);
   std::vector<std::string> owners;
-  owners.reserve(offers.size());
-  for (const Offer& offer : offers) owners.push_back(offer.owner);
+  for (const Offer& offer : offers) owners.insert(owners.end(), offer.owners.begin(), offer.owners.end());
   const bool named = colon != std::string::npos && std::ranges::count(owners, pattern) > 0;
-  std::erase_if(offers, [&](const Offer& offer) {
-    return named ? offer.owner != pattern : fnmatch(pattern.c_str(), offer.owner.c_str(), 0) != 0;
-  });
+  const auto matches = [&](const std::string& owner) {
+    return named ? owner == pattern : fnmatch(pattern.c_str(), owner.c_str(), 0) == 0;
+  };
+  std::erase_if(offers, [&](const Offer& offer) { return std::ranges::none_of(offer.owners, matches); });
   if (offers.empty() && colon != std::string::npos)
     fail("the field has nothing of that name" + didYouMean(pattern, owners));
   std::erase_if(offers, [&](const Offer& offer) { return component && offer.component != *component; });
@@ -179,6 +205,9 @@ std::vector<Offer> offersFor(const Model& model, const OfferList& list, std::str
   if (!named || (offers.size() > 1 && *offers[0].field > Field::BodyInertia))
     std::erase_if(offers, [](const Offer& offer) { return !offer.usual; });
   if (offers.empty()) fail("nothing there acts on the motion of this model");
+  if (const auto odd = std::ranges::find(offers, false, &Offer::alike); odd != offers.end())
+    fail("fitting " + odd->name +
+         " is not supported, since its copies share one tag and have different values");
   return offers;
 }
 
@@ -196,14 +225,14 @@ double numberIn(const std::string& text, double otherwise, const std::string& co
 
 std::vector<Unknown> chooseUnknowns(const Model& model, const std::vector<std::string>& parts,
                                     const std::vector<std::string>& bounds,
-                                    const std::vector<std::string>& priors) {
-  const OfferList list(model);
+                                    const std::vector<std::string>& priors, const Originals& originals) {
+  const OfferList list(model, originals);
   std::vector<Offer> chosen;
   std::set<int> frictions;
   for (const std::string& part : parts) {
     for (const Offer& offer : offersFor(model, list, part, "--fit")) {
       if (std::ranges::count(chosen, offer.name, &Offer::name) == 0) chosen.push_back(offer);
-      if (offer.field == Field::GeomFriction) frictions.insert(offer.numbers.begin);
+      if (offer.field == Field::GeomFriction) frictions.insert(offer.numbers.begin(), offer.numbers.end());
       if (chosen.size() > kMostUnknowns)
         throw InputError(fmt::format("--fit names more numbers than the limit of {}", kMostUnknowns));
     }
@@ -257,9 +286,7 @@ PerField<std::vector<double>> fieldsWith(const Model& model, const std::vector<U
   PerField<std::vector<double>> fields;
   for (int i = 0; i < kFieldCount; ++i) fields[static_cast<Field>(i)] = fieldOf(model, static_cast<Field>(i));
   for (size_t i = 0; i < unknowns.size(); ++i) {
-    const Unknown& unknown = unknowns[i];
-    if (unknown.field)
-      std::fill_n(&fields[*unknown.field][unknown.numbers.begin], unknown.numbers.size(), values[i]);
+    for (const int number : unknowns[i].numbers) fields[*unknowns[i].field][number] = values[i];
   }
   return fields;
 }

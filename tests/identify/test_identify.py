@@ -5,6 +5,7 @@ KINEGRAPH names the program, and KINEGRAPH_DEVICE its device.
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -12,10 +13,11 @@ from pathlib import Path
 
 import mujoco
 import numpy as np
+from numpy.testing import assert_allclose
 
 PROGRAM = str(Path(os.environ["KINEGRAPH"]).resolve())
 FIELDS = """body_mass body_ipos body_inertia dof_armature dof_damping dof_frictionloss jnt_stiffness
-geom_friction actuator_gainprm actuator_biasprm actuator_ctrlrange""".split()
+geom_friction actuator_gainprm actuator_biasprm actuator_ctrlrange actuator_forcerange dof_solref""".split()
 ARM = """<mujoco>
   <!-- An arm, with <joint name="elbow"/> in a comment. -->
   <option timestep="0.005"/>
@@ -117,7 +119,7 @@ class FitTest(unittest.TestCase):
 
     def assert_finds_the_heavier_arm(self, log, *flags, within=0.01):
         values = self.fit(ARM, log, "body_mass:fore,dof_damping:elbow", *flags)
-        np.testing.assert_allclose(list(values.values()), [0.8, 0.12], rtol=within)
+        assert_allclose(list(values.values()), [0.8, 0.12], rtol=within)
 
     def assert_refused(self, words, *arguments, **options):
         done = self.identify(*arguments, **options)
@@ -161,14 +163,14 @@ class Fits(FitTest):
     def test_the_state_of_an_actuator(self):
         lagging = [xml.replace('kv="0.5"', 'kv="0.5" timeconst="0.2"') for xml in (ARM, HEAVIER)]
         values = self.fit(lagging[0], table(record(lagging[1]), USUAL), "body_mass:fore,dof_damping:elbow")
-        np.testing.assert_allclose(list(values.values()), [0.8, 0.12], rtol=0.01)
+        assert_allclose(list(values.values()), [0.8, 0.12], rtol=0.01)
 
     def test_a_delay_is_found_and_acts_in_mujoco_as_it_did_in_the_fit(self):
         late = HEAVIER.replace(" joint=", ' delay="0.018" nsample="6" interp="linear" joint=')
         log = record(late)
         values = self.fit(ARM, table(log, USUAL), "delay,body_mass:fore,dof_damping:elbow")
-        np.testing.assert_allclose(list(values.values()), [0.018, 0.8, 0.12], rtol=0.01)
-        np.testing.assert_allclose(record(self.text)["qpos.elbow"], log["qpos.elbow"], atol=2e-3)
+        assert_allclose(list(values.values()), [0.018, 0.8, 0.12], rtol=0.01)
+        assert_allclose(record(self.text)["qpos.elbow"], log["qpos.elbow"], atol=2e-3)
         self.assertEqual(self.fit(late, table(self.log, USUAL), "delay"), {"delay": 0})
         self.assertFalse(self.fitted.actuator_delay.any())
 
@@ -283,9 +285,7 @@ class FittedFiles(FitTest):
             row = getattr(expected, kind if kind in ("body", "actuator") else "joint")(owner).id
             getattr(expected, field)[(row, int(index)) if index else row] = value
         for field in FIELDS:
-            np.testing.assert_allclose(
-                getattr(self.fitted, field), getattr(expected, field), 1e-6, 1e-9, err_msg=field
-            )
+            assert_allclose(getattr(self.fitted, field), getattr(expected, field), 1e-6, 1e-9, err_msg=field)
 
     def test_only_the_numbers_change(self):
         windows = ARM.replace("\n", "\r\n")
@@ -343,13 +343,56 @@ class FittedFiles(FitTest):
         self.fit(urdf.format(0.1), table(log), "dof_damping", model="robot.urdf")
         self.assertAlmostEqual(self.fitted.dof_damping[0], 0.4, 2)
 
-    def test_what_cannot_be_written_is_refused_before_the_fit(self):
-        copies = ARM.replace(
-            "</worldbody>",
-            '<replicate count="2" offset="1 0 0"><body name="b" pos="2 0 0">'
-            '\n<joint/><geom size="0.1"/></body></replicate></worldbody>',
+    def test_a_pid_and_a_dc_motor_stay_what_they_are(self):
+        pid = '<pid name="shoulder" joint="shoulder" input="pos" kp="10" dampratio="0.5" ki="2"/>'
+        motor = """<dcmotor name="elbow" joint="elbow" input="pos" nominal="12 3 20" inductance="0.02"
+        saturation="0 4" controller="2 0.5 0.1" cogging="0.02 6 0.3" lugre="20 0.1 0.02 0.03 0.1"
+        thermal="2 0 5 0.004 25 20"/>"""
+        xml = re.sub("<position.*\n.*", pid + motor, ARM)
+        self.assert_written(xml, "actuator_gainprm,actuator_biasprm")
+        self.assertNotIn("<general", self.text)
+        self.assertEqual(len(self.entries), 3 + 11)
+        assert_allclose(
+            self.fitted.actuator_dynprm, mujoco.MjModel.from_xml_string(xml).actuator_dynprm, 1e-8
         )
-        self.assert_refused("robot.xml:16: changing this joint is not supported", copies, "", "dof_damping")
+
+    def test_a_free_joint_gets_passive_forces_and_none_of_its_class(self):
+        drone = """<mujoco><option timestep="0.005" gravity="0 0 0"/>
+        <default><joint armature="0.3" solreffriction="0.05 1"/></default>
+        <worldbody><body>{}<geom size="0.1" mass="1"/><site name="s"/></body></worldbody>
+        <actuator><motor name="thrust" site="s" gear="3 0 1 0 0 0"/></actuator></mujoco>"""
+        log = record(drone.format('<joint name="root" type="free" armature="0" damping="0.4"/>'), seconds=1)
+        self.fit(drone.format('<freejoint name="root"/>'), table(log), "dof_damping:root")
+        assert_allclose(self.fitted.dof_damping, 0.4, rtol=0.01)
+        self.assertEqual((self.fitted.dof_armature.max(), self.fitted.dof_solref[0, 0]), (0, 0.02))
+
+    def test_the_copies_of_a_replicate_share_their_values(self):
+        legs = """<mujoco><option timestep="0.005"/><worldbody><replicate count="3" euler="0 0 120">
+        <body pos="0.3 0 0"><joint name="hip" axis="0 1 0" damping="{}"/>
+        <geom size=".03" pos="0 0 -.2" mass="{}"/></body></replicate></worldbody>
+        <actuator><motor name="hip" joint="hip"/></actuator></mujoco>"""
+        values = self.fit(
+            legs.format(0.1, 1), table(record(legs.format(0.25, 1.4), 1)), "dof_damping:hip2,body_mass"
+        )
+        self.assertEqual(list(values), ["dof_damping:hip0", "body_mass:#1"])
+        assert_allclose([self.fitted.dof_damping, self.fitted.body_mass[1:]], [[0.25] * 3, [1.4] * 3], 0.01)
+        self.assertIn("<replicate", self.text)
+
+    def test_what_cannot_be_written_is_refused_before_the_fit(self):
+        self.write("arm.xml", ARM)
+        attached = '<asset><model name="a" file="arm.xml"/></asset><worldbody><attach model="a" prefix="a"/>'
+        aligned = (
+            '<compiler alignfree="true"/><worldbody><body><freejoint/><geom size="1" pos="1 0 0"/></body>'
+        )
+        pid = ARM.replace("<position", "<pid")
+        for words, xml, parts in (
+            ("arm.xml:7: changing the joint 'ashoulder' is not supported", attached, "dof_damping"),
+            ("robot.xml:1: changing a body whose frame is aligned", aligned, "body_mass"),
+            ("robot.xml:17: changing a gain that would add", pid, "actuator_gainprm:shoulder[0]"),
+        ):
+            with self.subTest(words):
+                whole = xml if xml == pid else f"<mujoco>{xml}</worldbody></mujoco>"
+                self.assert_refused(words, whole, "", parts)
 
 
 if __name__ == "__main__":
