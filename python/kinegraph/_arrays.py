@@ -101,6 +101,21 @@ class Worlds:
             return array
         return self.arrays.broadcast(array, (self.count, *array.shape[1:]))
 
+    def copy(self, array: Any) -> Any:
+        """Likewise, in memory of its own."""
+        own = self.arrays.zeros((self.count, *array.shape[1:]))
+        own[:] = array
+        return own
+
+    def take_mask(self, name: str, mask: Any) -> Any:
+        """A bool for each world. None chooses all."""
+        if mask is None:
+            return ~self.arrays.zeros((self.count,), "bool")
+        mask = self.arrays.convert(name, mask, "bool")
+        if tuple(mask.shape) != (self.count,):
+            raise ValueError(f"{name} has shape {tuple(mask.shape)}; expected ({self.count},)")
+        return mask
+
 
 def with_room[Result](
     arrays: Arrays, runner: Runner, attempt: Callable[[int], tuple[Result, Status[Any]]]

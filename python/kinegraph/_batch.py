@@ -1,16 +1,15 @@
 """Worlds that keep their state from step to step."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from numpy.typing import NDArray
 
 from . import _checks
 from ._arrays import Arrays, Layout, Worlds
+from ._calls import Plan, attempt, refuse_timed_sensors, state_widths, take_mocap, take_params, take_state
 from ._device import Operation, Option
 from ._model import Model
-from ._rollout import Plan, attempt, plan_call, refuse_timed_sensors, take_mocap, take_params, take_state
 from ._status import REPORT_WIDTH, Status
 
 _LIVE = ("qpos", "qvel", "act", "ctrl", "mocap_pos", "mocap_quat")
@@ -53,22 +52,18 @@ class BatchOf[Array]:
         self._sensors = sensors
         self._arrays = arrays = self._library(model._place)
         given = Worlds(arrays, self.worlds)
-
-        def own(array: Any) -> Any:
-            live = arrays.zeros((self.worlds, *array.shape[1:]))
-            live[:] = array
-            return live
-
-        self._state = own(arrays.join(take_state(model, given, None, None, None, None)))
+        self._state = self._rows(None, None, None)
         moving = model.nq + model.nv
         self.qpos, self.qvel = self._state[:, : model.nq], self._state[:, model.nq : moving]
         self.act, self.ctrl = (
             self._state[:, moving : moving + model.na],
             arrays.zeros((self.worlds, model.nu)),
         )
-        self.mocap_pos, self.mocap_quat = map(own, take_mocap(model, given, model.mocap_pos[None], None))
+        self.mocap_pos, self.mocap_quat = map(
+            given.copy, take_mocap(model, given, model.mocap_pos[None], None)
+        )
         self.params: dict[str, Array] = {
-            name: own(values) for name, values in take_params(model, given, params).items()
+            name: given.copy(values) for name, values in take_params(model, given, params).items()
         }
         self.sensordata = arrays.zeros((self.worlds, model.nsensordata if sensors else 0))
         reports = arrays.zeros((self.worlds, REPORT_WIDTH), "int32")
@@ -91,28 +86,25 @@ class BatchOf[Array]:
         steps = _checks.count("nstep", nstep, _checks.MOST_STEPS)
         worlds = Worlds(arrays, self.worlds)
         if ctrl is not None:
-            self.ctrl = worlds.take("ctrl", ctrl, model.nu)
+            self.ctrl = ctrl
+        worlds.take("ctrl", self.ctrl, model.nu)  # so that a NaN is named
 
         def held(array: Any) -> Any:
             return arrays.broadcast(array[:, None], (self.worlds, steps, *array.shape[1:]))
 
-        fields = take_params(model, worlds, self.params)
-        plan, inputs = plan_call(
-            model, worlds, [held(self.mocap_pos), held(self.mocap_quat)], fields, self._sensors
+        def run(plan: Plan, inputs: list[Any]) -> list[Any]:
+            layouts: list[Layout] = [
+                ((self.worlds, REPORT_WIDTH), "int32"),
+                (tuple(self._state.shape), None),
+                ((self.worlds, plan.sensor_width), None),
+            ]
+            call = plan.call(Operation.FORWARD, self.worlds, Option.LAST_ONLY)
+            return arrays.call(model._runner.engine, call, inputs, layouts)
+
+        mocap, fields = [held(self.mocap_pos), held(self.mocap_quat)], take_params(model, worlds, self.params)
+        (self._state[:], self.sensordata), self.status = attempt(
+            model, worlds, run, mocap, fields, [self._state], held(self.ctrl), self._sensors
         )
-        inputs += [self._state, held(self.ctrl)]
-        layouts: list[Layout] = [
-            ((self.worlds, REPORT_WIDTH), "int32"),
-            *[None] * 3,
-            (tuple(self._state.shape), None),
-            ((self.worlds, plan.sensor_width), None),
-        ]
-
-        def run(roomy: Plan) -> list[Any]:
-            return arrays.call(model._runner.engine, roomy.call(Operation.FORWARD, inputs), inputs, layouts)
-
-        last_only = replace(plan, options=plan.options | Option.LAST_ONLY)
-        (*_, self._state[:], self.sensordata), self.status = attempt(worlds, last_only, run)
 
     def reset(self, mask: Any = None, *, qpos: Any = None, qvel: Any = None, act: Any = None) -> None:
         """Starts worlds afresh, with controls of zero. Their `params` and mocap bodies stay.
@@ -123,21 +115,20 @@ class BatchOf[Array]:
             qvel: Likewise; by default zeros.
             act: Likewise.
         """
-        arrays = self._arrays
-        worlds = Worlds(arrays, self.worlds)
-        fresh = arrays.join([*map(worlds.spread, take_state(self.model, worlds, qpos, qvel, act, None))])
-        chosen = take_mask(arrays, "mask", mask, self.worlds)[:, None]
-        self._state[:] = arrays.where(chosen, fresh, self._state)
-        self.ctrl = arrays.where(chosen, 0, self.ctrl)
+        chosen, where = Worlds(self._arrays, self.worlds).take_mask("mask", mask)[:, None], self._arrays.where
+        self._state[:] = where(chosen, self._rows(qpos, qvel, act), self._state)
+        self.ctrl = where(chosen, 0, self.ctrl)
 
-
-def take_mask(arrays: Arrays, name: str, mask: Any, worlds: int) -> Any:
-    if mask is None:
-        return ~arrays.zeros((worlds,), "bool")
-    mask = arrays.convert(name, mask, "bool")
-    if tuple(mask.shape) != (worlds,):
-        raise ValueError(f"{name} has shape {tuple(mask.shape)}; expected ({worlds},)")
-    return mask
+    def _rows(self, qpos: Any, qvel: Any, act: Any) -> Any:
+        """Whole states, which end with the solver's warm start."""
+        model, first = self.model, 0
+        parts = take_state(model, Worlds(self._arrays, self.worlds), qpos, qvel, act, None)
+        rows = self._arrays.zeros((self.worlds, sum(state_widths(model)) + model.nv))
+        for part, width in zip(parts, state_widths(model), strict=True):
+            if part is not None:
+                rows[:, first : first + width] = part
+            first += width
+        return rows
 
 
 class Batch(BatchOf[NDArray[Any]]):

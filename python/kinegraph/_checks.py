@@ -5,7 +5,7 @@ import math
 import numbers
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 MOST_WORLDS = 1 << 20
 MOST_STEPS = 200_000
@@ -41,6 +41,16 @@ def instance[T](name: str, value: object, kind: type[T]) -> T:
     if not isinstance(value, kind):
         raise TypeError(f"{name} is of type {type(value).__name__}; expected {kind.__name__}")
     return value
+
+
+def reporter[T](
+    progress: bool | Callable[[T], object], usual: Callable[[T], object]
+) -> Callable[[T], object]:
+    if isinstance(progress, bool):
+        return usual if progress else lambda _: None
+    if not callable(progress):
+        raise TypeError(f"progress is {progress!r}; expected True, False or a function")
+    return progress
 
 
 def suggestion(word: object, known: Iterable[str]) -> str:

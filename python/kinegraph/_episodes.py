@@ -1,6 +1,7 @@
 """A task's episodes, side by side, for any array library."""
 
 import os
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,8 +9,8 @@ import numpy as np
 
 from . import _checks, _core
 from ._arrays import Arrays, Layout, Worlds, with_room
-from ._batch import take_mask
-from ._device import Operation, Place, Precision, Runner, choose_f64, find_device, thread_count
+from ._calls import field_bits, take_params
+from ._device import Operation, Option, Place, Precision, Runner, choose_f64, find_device, thread_count
 from ._model import Model
 from ._status import REPORT_WIDTH, SimulationWarning, Status
 from ._task import Task
@@ -33,6 +34,7 @@ class Episodes:
         library: type[Arrays],
         task: TaskSource,
         worlds: int,
+        params: Mapping[str, Any] | None,
         device: str | None,
         precision: Precision | None,
         threads: int | None,
@@ -47,7 +49,7 @@ class Episodes:
             choose_f64(problem.model(), precision or usual[1], problem.start_qpos()),
         )
         self.arrays = library(place)
-        self.clocked, self.length, row, self.observation_size, self.action_size = _core.episode_shape(problem)
+        self.length, row, self.observation_size, self.action_size = _core.episode_shape(problem)
         opening = partial(_core.episode_engine, problem, place.number, place.threads, place.f64)
         self._runner = Runner(opening, usual[3] if contact_capacity is None else contact_capacity)
         self._layouts: list[Layout] = [
@@ -61,24 +63,30 @@ class Episodes:
             self.arrays.zeros((self.worlds,), "int32"),
         )
         self.observations: Any = None
+        given = Worlds(self.arrays, self.worlds)
+        self.params = {
+            name: given.copy(values) for name, values in take_params(self.task.model, given, params).items()
+        }
 
     def _call(
-        self, operation: Operation, capacity: int, given: Any, more: list[Layout], seed: int
+        self, operation: Operation, capacity: int, given: list[Any], more: list[Layout], seed: int
     ) -> list[Any]:
-        call = (operation, self.worlds, 1, capacity, 0, 0)
-        inputs = [self.rows, self.ages, given]
+        options = Option.GRIPPING if self.task.model._gripping else 0
+        call = (operation, self.worlds, 1, capacity, field_bits(self.params), options)
+        inputs = [self.rows, self.ages, *given]
         return self.arrays.call(self._runner.engine, call, inputs, self._layouts + more, seed)
 
     def begin(self, random: np.random.Generator, mask: Any = None) -> None:
         """Starts the chosen episodes afresh, or all."""
-        fresh = take_mask(self.arrays, "reset_mask", mask, self.worlds)
+        fresh = Worlds(self.arrays, self.worlds).take_mask("reset_mask", mask)
         self.rows, self.ages, self.observations = self._call(
-            Operation.BEGIN_EPISODES, self._runner.capacity, fresh, [], _seed(random)
+            Operation.BEGIN_EPISODES, self._runner.capacity, [fresh], [], _seed(random)
         )
 
     def step(self, random: np.random.Generator, actions: Any) -> Step:
         worlds, seed = Worlds(self.arrays, self.worlds), _seed(random)
-        actions = worlds.spread(worlds.take("actions", actions, self.action_size))
+        actions = worlds.take("actions", actions, self.action_size)
+        given = [*map(worlds.spread, (actions, *take_params(self.task.model, worlds, self.params).values()))]
         each = (self.worlds,)
         more: list[Layout] = [
             ((self.worlds, REPORT_WIDTH), "int32"),
@@ -88,13 +96,14 @@ class Episodes:
         ]
 
         def once(capacity: int) -> tuple[list[Any], Status[Any]]:
-            outputs = self._call(Operation.STEP_EPISODES, capacity, actions, more, seed)
+            outputs = self._call(Operation.STEP_EPISODES, capacity, given, more, seed)
             return outputs, Status(outputs.pop(3), self.task.model)
 
         outputs, status = with_room(self.arrays, self._runner, once)
-        self.rows, self.ages, self.observations, rewards, costs, terminated, truncated = outputs
         if self.arrays.sees_results and not status.ok.all():
+            status._refuse_bad_parameters()
             _checks.warn(f"{status._trouble()}. Those episodes are truncated.", SimulationWarning)
+        self.rows, self.ages, self.observations, rewards, costs, terminated, truncated = outputs
         return Step(rewards, costs, terminated, truncated, status)
 
 

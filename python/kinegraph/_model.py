@@ -4,13 +4,14 @@ import json
 import os
 from collections.abc import Mapping
 from functools import cached_property, partial
-from typing import Any, Literal, Protocol, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _checks, _core
 from ._device import Place, Precision, Runner, choose_f64, find_device, thread_count
+from ._spec import Spec, files_of
 
 FIELDS: tuple[str, ...] = tuple(_core.field_names)
 """The fields that may differ by world, and have gradients."""
@@ -27,12 +28,6 @@ _FLAGS = ("limited", "active0", "actearly", "actgravcomp")
 _WIDTHS = {"actuator_gainprm": 10, "actuator_biasprm": 10, "geom_friction": 3, "actuator_ctrlrange": 2}
 
 
-class Spec(Protocol):
-    """What is used of a `mujoco.MjSpec`."""
-
-    def to_xml(self) -> str: ...
-
-
 class Model:
     """A robot, compiled for one device and precision.
 
@@ -41,8 +36,8 @@ class Model:
     `params`. Names are in lists such as `model.jnt_name`. A model pickles with all its files.
 
     Args:
-        source: The path of an MJCF or URDF file, the text of one, or a `mujoco.MjSpec`, which MuJoCo writes
-            out with six digits. "bundled:/robots/cartpole.xml" and the like name the bundled robots.
+        source: The path of an MJCF or URDF file, the text of one, or a `mujoco.MjSpec`.
+            "bundled:/robots/cartpole.xml" and the like name the bundled robots.
         device: "auto" for the first GPU or else the CPU, "cpu", "cuda" or "cuda:N".
         precision: "f32" or "f64". By default f32, unless the model needs f64, which gives a warning.
         assets: The bytes of files that the text names, by path. Others are read from the disk.
@@ -199,16 +194,10 @@ def _restored(stored: StoredModel, settings: tuple[Any, ...]) -> Model:
 
 
 def _compile(source: object, assets: Mapping[str, bytes], floating: bool) -> _core.CompiledModel:
-    folder = ""
     if hasattr(source, "to_xml"):
-        spec: Any = source
-        source, folder = spec.to_xml(), spec.modelfiledir
-        # MuJoCo finds a spec's assets by their names alone, whichever folder the compiler names.
-        for place in {"", spec.meshdir, spec.texturedir}:
-            assets = {**{os.path.join(place, name): data for name, data in spec.assets.items()}, **assets}
-    if isinstance(source, str) and source.lstrip("\ufeff \t\r\n").startswith("<"):
-        path = os.path.join(folder, "model.xml")
-        files = {path: source.encode()}
+        path, files = "model.xml", files_of(source)
+    elif isinstance(source, str) and source.lstrip("\ufeff \t\r\n").startswith("<"):
+        path, files = "model.xml", {"model.xml": source.encode()}
     elif isinstance(source, (str, os.PathLike)):
         path, files = os.fsdecode(source), {}
     else:

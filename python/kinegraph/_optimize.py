@@ -115,8 +115,7 @@ def optimize(
     started = time.monotonic()
     most = math.inf if iterations is None else _checks.count("iterations", iterations, 1 << 30)
     limit = math.inf if time_limit is None else _checks.positive("time_limit", time_limit)
-    if not isinstance(progress, bool) and not callable(progress):
-        raise TypeError(f"progress is {progress!r}; expected True, False or a function")
+    report = _checks.reporter(progress, bar := _Bar())
     problem, usual = _open(source, options)
     if out is not None:
         check_destination(problem, out)
@@ -126,8 +125,6 @@ def optimize(
         problem, number, thread_count(usual[2] if threads is None else threads), f64
     )
 
-    bar = _Bar()
-    report = bar if progress is True else progress or (lambda _: None)
     done, saved = 0, started
     try:
         while done < most and (iterations or not optimization.finished()):

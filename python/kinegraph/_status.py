@@ -99,8 +99,9 @@ class Status[Array]:
             return "an input is not a number within 1e10"
         return self._model._compiled.describe_fault(*fault)
 
-    def _has_bad_parameters(self) -> bool:
-        return bool((self._on_host()[:, 0] == _BAD_PARAMETERS).any())
+    def _refuse_bad_parameters(self) -> None:
+        if (self._on_host()[:, 0] == _BAD_PARAMETERS).any():
+            raise ValueError(f"params: {self._trouble()}")
 
     def __repr__(self) -> str:
         return f"<Status of {self._reports.shape[-2]} worlds>"

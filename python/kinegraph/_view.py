@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike
 
 from . import _checks, _core
 from ._arrays import Arrays, Worlds
+from ._calls import take_mocap
 from ._device import Place
 from ._model import Model
-from ._rollout import Rollout, take_mocap
+from ._rollout import Rollout
 from ._run import Run
 from ._task import Task
 

@@ -1,5 +1,6 @@
 """Any task as a Gymnasium vector environment."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import gymnasium
@@ -11,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 from ._arrays import Arrays
 from ._device import Precision
 from ._episodes import Episodes, TaskSource
+from ._status import Status
 
 __all__ = ["VectorEnv"]
 
@@ -30,16 +32,21 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
     Args:
         task: A Task, or whatever that takes.
         num_envs: The number of worlds.
+        params: First values of the fields that differ by world, as for `rollout`.
         arrays: With "torch", everything is a tensor on the device, and a step does not wait for it.
         autoreset_mode: Gymnasium's. With SAME_STEP, info["final_obs"] is an array of all worlds.
         device: As for Model, and so are the rest.
     """
+
+    status: Status[Any]
+    """Of the last step."""
 
     def __init__(
         self,
         task: TaskSource,
         num_envs: int,
         *,
+        params: Mapping[str, Any] | None = None,
         arrays: Literal["numpy", "torch"] = "numpy",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         device: str | None = None,
@@ -56,7 +63,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
             raise ValueError(f"arrays is {arrays!r}; expected 'numpy' or 'torch'")
         self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode), "render_modes": []}
         self._episodes = episodes = Episodes(
-            library, task, num_envs, device, precision, threads, contact_capacity
+            library, task, num_envs, params, device, precision, threads, contact_capacity
         )
         self._ended: Any = None
         self.task, self.num_envs, self.max_episode_steps = episodes.task, episodes.worlds, episodes.length
@@ -65,6 +72,14 @@ class VectorEnv(gymnasium.vector.VectorEnv[Any, Any, Any]):
         self.single_action_space = Box(-1, 1, (episodes.action_size,), dtype)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("a VectorEnv has no support for copying or pickling; keep its task")
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """Live arrays with a row a world. Write to them between steps, as for worlds whose episodes end."""
+        return self._episodes.params
 
     @property
     def qpos(self) -> Any:

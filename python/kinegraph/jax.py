@@ -19,9 +19,10 @@ from jax.typing import ArrayLike
 
 from . import _checks, _core
 from ._arrays import Arrays, Layout, Shape
+from ._calls import Plan
 from ._device import Call, Place
 from ._model import Model
-from ._rollout import Plan, Rollout, simulate
+from ._rollout import Rollout, simulate
 from ._status import Status
 
 __all__ = ["rollout"]
@@ -67,7 +68,8 @@ class _JaxArrays(Arrays):
         results = [jax.ShapeDtypeStruct(shape, dtype or self.place.dtype) for shape, dtype in filled]
         operands = [self.zeros((0,)) if array is None else array for array in inputs]
         numbers = np.array([_core.xla_number(engine), *call], np.int32)
-        return list(jax.ffi.ffi_call("kinegraph", results)(*operands, call=numbers))
+        outputs = jax.ffi.ffi_call("kinegraph", results)(*operands, call=numbers)
+        return [layout and output for layout, output in zip(layouts, outputs, strict=True)]
 
 
 def _device_of(place: Place) -> Any:
@@ -109,24 +111,26 @@ def _forward(plan: Plan, taped: bool) -> Any:
         )
         reports, tape = jax.eval_shape(plain, one)[1]
         # Should it be used after all, every world of this tape has a mishap, and so NaN for a gradient.
-        blank = jnp.ones(reports.shape, reports.dtype), jnp.zeros(tape.shape, tape.dtype)
-        return (results, blank), ([True] * len(results), (False, False))
+        blank = jnp.ones(reports.shape, reports.dtype), jnp.zeros(tape.shape, tape.dtype) if taped else None
+        return (results, blank), ([True] * len(results), jax.tree.map(lambda _: False, blank))
 
     function = custom_vmap(plain)
     function.def_vmap(mapped)
     return function
 
 
-def _backward(plan: Plan, by_fields: bool) -> Any:
+def _backward(plan: Plan, wanted: tuple[bool, ...]) -> Any:
     """A function from the inputs, the tape and the weights to the gradients."""
 
     def plain(inputs: list[Any], tape: Any, weights: list[Any]) -> Any:
-        return plan.backward(_JaxArrays(plan.model._place), inputs, tape, weights, by_fields)
+        return plan.backward(
+            _JaxArrays(plan.model._place), [*plan.surroundings(inputs), *tape], weights, wanted
+        )
 
     def mapped(size: int, is_mapped: Any, inputs: list[Any], _: Any, weights: list[Any]) -> Any:
         inputs, weights = _fold(size, is_mapped[0], inputs), _fold(size, is_mapped[2], weights)
         tape = _forward(plan, True)(inputs)[1]
-        gradients = _unfold(size, _backward(plan, by_fields)(inputs, tape, weights))
+        gradients = _unfold(size, _backward(plan, wanted)(inputs, tape, weights))
         return gradients, jax.tree.map(lambda _: True, gradients)
 
     function = custom_vmap(plain)
@@ -137,7 +141,7 @@ def _backward(plan: Plan, by_fields: bool) -> Any:
 @jax.tree_util.register_static
 @dataclass(frozen=True)
 class _Wanted:
-    by_fields: bool
+    by_input: tuple[bool, ...]
 
 
 def _values(plan: Plan, inputs: list[Any]) -> Any:
@@ -149,13 +153,13 @@ def _values_with_tape(plan: Plan, primals: list[Any]) -> Any:
         raise ValueError("there is no support for gradients by mocap_pos and mocap_quat; use stop_gradient")
     inputs = [primal and primal.value for primal in primals]
     results, tape = _forward(plan, True)(inputs)
-    return results, (inputs, tape, _Wanted(any(primal.perturbed for primal in primals[1:-2])))
+    return results, (inputs, tape, _Wanted(tuple(bool(primal and primal.perturbed) for primal in primals)))
 
 
 def _gradients(plan: Plan, kept: Any, cotangents: list[Any]) -> Any:
     inputs, tape, wanted = kept
     weights = [None if isinstance(weight, SymbolicZero) else weight for weight in cotangents[1:]]
-    return (_backward(plan, wanted.by_fields)(inputs, tape, weights),)
+    return (_backward(plan, wanted.by_input)(inputs, tape, weights),)
 
 
 _differentiable = jax.custom_vjp(_values, nondiff_argnums=(0,))

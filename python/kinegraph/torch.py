@@ -5,6 +5,7 @@ nothing is raised for a world that fails: its results are NaN, and its `status` 
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import torch
@@ -15,9 +16,10 @@ from torch.utils.dlpack import to_dlpack
 from . import _checks, _core
 from ._arrays import Arrays, Layout, Shape
 from ._batch import BatchOf
+from ._calls import Plan
 from ._device import Call, Place
 from ._model import Model
-from ._rollout import Jacobians, Plan, Rollout, linearize, simulate
+from ._rollout import Jacobians, Rollout, linearize, simulate
 
 __all__ = ["Batch", "jacobians", "rollout"]
 
@@ -82,27 +84,24 @@ class Tensors(Arrays):
             for layout in layouts
         ]
         stream = None if self.sees_results else torch.cuda.current_stream(self.device).cuda_stream
-        engine.call(call, _capsules(inputs), _capsules(outputs), seed, stream)
+        dense = [None if tensor is None else tensor.resolve_neg().contiguous() for tensor in inputs]
+        engine.call(call, _capsules(dense), _capsules(outputs), seed, stream)
         return outputs
 
 
+_tensors_on = cache(Tensors)
+
+
 def _capsules(tensors: Sequence[Any]) -> list[Any]:
-    return [
-        to_dlpack(tensor.detach().resolve_neg().contiguous())
-        if tensor is not None and tensor.numel()
-        else None
-        for tensor in tensors
-    ]
+    return [to_dlpack(tensor) if tensor is not None and tensor.numel() else None for tensor in tensors]
 
 
 class _Differentiable(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, plan: Plan, arrays: Tensors, *inputs: Any) -> tuple[Tensor, ...]:
-        reports, *results, tape = plan.forward(arrays, inputs, taped=True)
-        ctx.plan, ctx.arrays = plan, arrays
-        # The tape holds the state and the controls, so only their shapes are kept.
-        ctx.ends = [torch.empty(tensor.shape, device="meta") for tensor in inputs[-2:]]
-        ctx.save_for_backward(reports, tape, *inputs[:-2])
+    def forward(ctx: Any, plan: Plan, *inputs: Any) -> tuple[Tensor, ...]:
+        reports, *results, tape = plan.forward(_tensors_on(plan.model._place), inputs, taped=True)
+        ctx.plan = plan
+        ctx.save_for_backward(*plan.surroundings(inputs), reports, tape)
         ctx.mark_non_differentiable(reports)
         ctx.set_materialize_grads(False)
         return reports, *results
@@ -110,10 +109,8 @@ class _Differentiable(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, _: None, *weights: Tensor | None) -> tuple[Tensor | None, ...]:
-        reports, tape, *surroundings = ctx.saved_tensors
-        by_fields = any(ctx.needs_input_grad[3:-2])
-        inputs = [*surroundings, *ctx.ends]
-        return None, None, *ctx.plan.backward(ctx.arrays, inputs, (reports, tape), weights, by_fields)
+        arrays = _tensors_on(ctx.plan.model._place)
+        return None, *ctx.plan.backward(arrays, ctx.saved_tensors, weights, ctx.needs_input_grad[1:])
 
 
 def rollout(
@@ -134,14 +131,14 @@ def rollout(
     Tensors must be on `model.device` and of its precision; other arrays are copied there. Each rollout has
     its own tape in torch's memory, so any number may come before one backward pass.
     """
-    arrays = Tensors(_checks.instance("model", model, Model)._place)
+    arrays = _tensors_on(_checks.instance("model", model, Model)._place)
     for name, poses in (("mocap_pos", mocap_pos), ("mocap_quat", mocap_quat)):
         if torch.is_grad_enabled() and getattr(poses, "requires_grad", False):
             raise ValueError(f"{name} requires a gradient, for which there is no support; detach it")
 
     def run(plan: Plan, inputs: list[Any]) -> Any:
         if torch.is_grad_enabled() and any(tensor is not None and tensor.requires_grad for tensor in inputs):
-            return _Differentiable.apply(plan, arrays, *inputs)
+            return _Differentiable.apply(plan, *inputs)
         return plan.forward(arrays, inputs, taped=False)[:-1]
 
     state, mocap = (qpos, qvel, act, history), (mocap_pos, mocap_quat)
@@ -162,7 +159,7 @@ def jacobians(
     sensors: bool = True,
 ) -> Jacobians[Tensor]:
     """`kinegraph.jacobians` on tensors. The results have no gradients of their own."""
-    arrays = Tensors(_checks.instance("model", model, Model)._place)
+    arrays = _tensors_on(_checks.instance("model", model, Model)._place)
     return linearize(
         model, arrays, (qpos, qvel, act, history), ctrl, (mocap_pos, mocap_quat), params, sensors
     )

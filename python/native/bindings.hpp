@@ -15,6 +15,7 @@
 #include "sim/arrays/engine.hpp"
 #include "sim/base/stopwatch.hpp"
 #include "sim/base/utf8.hpp"
+#include "sim/task/names.hpp"
 #include "sim/task/task.hpp"
 
 namespace kinegraph {
@@ -52,6 +53,11 @@ inline nb::bytes asBytes(const std::string& text) { return nb::bytes(text.data()
 inline std::vector<std::string> validTexts(std::vector<std::string> texts) {
   for (std::string& text : texts) text = validUtf8(text);
   return texts;
+}
+
+template <class Choice, class Names>
+Choice choiceOf(const Names& names, const std::string& name, const std::string& kind) {
+  return static_cast<Choice>(findName({names.begin(), names.end()}, name, kind, {}));
 }
 
 /// The fields of a Call, in their order.

@@ -85,8 +85,8 @@ void bindEngines(nb::module_& module) {
   module.def("rollout_engine", rolloutEngine, WithoutGil());
   module.def("episode_engine", episodeEngine, WithoutGil());
   module.def("episode_shape", [](const Problem& problem) {
-    const auto [clocked, intervals, row, observations, actions] = episodeShapeOf(problem.task);
-    return std::tuple(clocked, intervals, row, observations, actions);
+    const EpisodeShape shape = episodeShapeOf(problem.task);
+    return std::tuple(shape.intervals, shape.row, shape.observations, shape.actions);
   });
 }
 

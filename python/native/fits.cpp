@@ -1,6 +1,7 @@
 #include "app/commands/fit_json.hpp"
 #include "python/native/bindings.hpp"
 #include "sim/run/optimization.hpp"
+#include "sim/task/task_file.hpp"
 
 namespace kinegraph {
 namespace {
@@ -82,7 +83,10 @@ void bindFits(nb::module_& module) {
       .def_rw("piece", &FitOptions::pieceSeconds)
       .def_rw("hold_out", &FitOptions::heldOutShare)
       .def_rw("iterations", &FitOptions::iterations)
-      .def_rw("floating", &FitOptions::floating);
+      .def_rw("floating", &FitOptions::floating)
+      .def("set_integrator", [](FitOptions& options, const std::string& name) {
+        options.integrator = choiceOf<Integrator>(kIntegratorNames, name, "integrator");
+      });
   nb::class_<PythonFit>(module, "Fit")
       .def(nb::init<const nb::bytes&, const std::vector<nb::bytes>&, const FitOptions&>())
       .def("run", &PythonFit::run)

@@ -4,7 +4,6 @@
 #include "sim/packed/parameter_fault.hpp"
 #include "sim/rollout/choose_precision.hpp"
 #include "sim/task/bundled.hpp"
-#include "sim/task/names.hpp"
 #include "sim/task/task_file.hpp"
 #include "sim/urdf/import.hpp"
 
@@ -42,17 +41,16 @@ std::pair<nb::bytes, NamedFiles> filesOf(const CompiledModel& model) {
 }
 
 CompiledModel withIntegrator(CompiledModel model, const std::string& name) {
-  const int index = findName({kIntegratorNames.begin(), kIntegratorNames.end()}, name, "integrator", {});
-  setIntegrator(model.bare, static_cast<Integrator>(index));
+  setIntegrator(model.bare, choiceOf<Integrator>(kIntegratorNames, name, "integrator"));
   return model;
 }
 
-/// Each one's name, address and size; why it is not simulated; and whether it depends on the time.
+/// Each one's name, address and size, and whether it depends on the time.
 auto sensorsOf(const CompiledModel& model) {
-  std::vector<std::tuple<std::string, int, int, std::string, bool>> sensors;
+  std::vector<std::tuple<std::string, int, int, bool>> sensors;
   sensors.reserve(model->sensors.size());
   for (const Sensor& sensor : model->sensors) {
-    sensors.emplace_back(sensor.name, sensor.address, sensor.size, validUtf8(sensor.whyNotSimulated),
+    sensors.emplace_back(sensor.name, sensor.address, sensor.size,
                          sensor.history.lags() || sensor.kind == SensorKind::Clock);
   }
   return sensors;

@@ -6,16 +6,10 @@
 #include "sim/run/progress.hpp"
 #include "sim/run/report.hpp"
 #include "sim/task/anatomy.hpp"
-#include "sim/task/names.hpp"
 #include "sim/task/task_file.hpp"
 
 namespace kinegraph {
 namespace {
-
-template <class Choice, class Names>
-Choice choiceOf(const Names& names, const std::string& name, const std::string& kind) {
-  return static_cast<Choice>(findName({names.begin(), names.end()}, name, kind, {}));
-}
 
 /// Each attribute is named as a flag of the command line, and can only be set.
 void bindOptions(nb::module_& module) {

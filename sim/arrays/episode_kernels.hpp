@@ -16,7 +16,9 @@ struct EpisodeRules {
   const Feature* features;
   const T* start;  // a state row
   const StartSpread<T>* spreads;
-  const T* reaches;  // [actions][middle, half]
+  const T* reaches;    // [actions][middle, half]
+  Series<T> schedule;  // by age: a Cost's row, then for each term 1 within its span
+  int commandColumn;   // of that, or kNone
   T spread, push, slowest, fastest;
   float pushChance, commandChance;  // in an interval
   T turnsInInterval;                // of the gait
@@ -91,7 +93,8 @@ struct BeginEpisodesKernel {
   }
 };
 
-/// Sets the first state of an interval, now and then with a push, and its controls.
+/// Sets the first state of an interval, now and then with a push, its controls, and the schedule of its
+/// costs.
 template <class T>
 struct ActKernel {
   static constexpr const char* kName = "take actions";
@@ -102,6 +105,7 @@ struct ActKernel {
   Episodes<T> from;
   Series<T> actions;
   PlansView<T> plans;
+  Series<T> schedule;  // [2 ends][worlds]
   WorldReport* reports;
 
   template <class Team>
@@ -127,46 +131,17 @@ struct ActKernel {
     if (team.lane == 0) reports[world].mishap = bad ? Mishap::BadInput : Mishap::None;
     team.sync();
     writeControls(team, rules.horizon, plans, 0, world);
+    const int age = rules.within(from.ages[world]), firstStep = age * rules.horizon.hold;
+    for (const int i : team.share(schedule.width)) {
+      for (const int end : each(2))
+        schedule(end, world)[i] =
+            i == rules.commandColumn ? row[rules.commandAddress()] : rules.schedule(age + end, 0)[i];
+    }
     const Series<T>& poses = rules.horizon.waypointPoses;
-    const int firstStep = rules.within(from.ages[world]) * rules.horizon.hold;
     for (const int i : team.share(poses.width)) {
       for (const int step : each(rules.horizon.hold + 1))
         plans.states(step, world)[m.mocapAddress() + i] = poses(firstStep + step, 0)[i];
     }
-  }
-};
-
-/// A cost kernel has one schedule for all worlds. So the two ends of each world's interval are laid out as
-/// the instants 2 world and 2 world + 1 of a single motion, whose schedule follows the worlds' ages.
-template <class T>
-struct Instants {
-  Series<T> states, actions, sensorValues;
-  Series<T> schedule;  // a Cost's, then for each term 1 within its span
-};
-
-template <class T>
-struct GatherInstantsKernel {
-  static constexpr const char* kName = "gather instants";
-  static constexpr Stage kStage = Stage::Update;
-
-  EpisodeRules<T> rules;
-  Episodes<T> episodes;
-  Instants<T> from, to;  // `from` has a schedule by age, and the rest by end and world
-  int commandColumn;     // of the schedule, or kNone
-
-  template <class Team>
-  KG_HD void operator()(const Team& team, int instant, std::byte* /*workspace*/) const {
-    const int world = instant / 2, end = instant % 2;
-    const auto gather = [&](const Series<T>& source, const Series<T>& target) {
-      for (const int i : team.share(target.width)) target(instant, 0)[i] = source(end, world)[i];
-    };
-    gather(from.states, to.states);
-    gather(from.actions, to.actions);
-    gather(from.sensorValues, to.sensorValues);
-    const T* schedule = from.schedule(rules.within(episodes.ages[world]) + end, 0);
-    for (const int i : team.share(to.schedule.width))
-      to.schedule(instant, 0)[i] =
-          i == commandColumn ? episodes.rows(0, world)[rules.commandAddress()] : schedule[i];
   }
 };
 
@@ -178,11 +153,12 @@ struct JudgeKernel {
   EpisodeRules<T> rules;
   RandomKey seed;
   Episodes<T> from, to;
-  Instants<T> instants;
-  Series<T> termCosts, residuals;  // by instant
+  PlansView<T> plans;
+  Series<T> schedule, residuals;  // [2 ends][worlds]
   const TermView<T>* terms;
   const int* ends;  // by term: 0 for one on the action, which counts at the interval's start; else 1
   const WorldStatus* status;
+  const ParameterFault* faults;  // may be null
   int contactCapacity;
   Series<T> observations;
   WorldReport* reports;
@@ -195,7 +171,7 @@ struct JudgeKernel {
     const int size = rules.m.stateSize(), age = rules.within(from.ages[world]) + 1;
     T* row = to.rows(0, world);
     for (const int i : team.share(rules.commandAddress()))
-      row[i] = i < size ? instants.states(2 * world + 1, 0)[i] : instants.actions(2 * world + 1, 0)[i - size];
+      row[i] = i < size ? plans.states(rules.horizon.hold, world)[i] : plans.actions(1, world)[i - size];
     if (team.lane == 0) {
       const RandomKey key = seed[world];
       row[rules.commandAddress()] = key[2].uniform() < rules.commandChance
@@ -211,12 +187,12 @@ struct JudgeKernel {
   /// A mishap says nothing of the policy, so it cuts the episode short at no cost.
   KG_HD void judge(int world, int age) const {
     WorldReport& report = reports[world];
-    report.complete(status[world], contactCapacity, {});
+    report.complete(world, status, faults, contactCapacity);
     T cost = 0;
     bool failed = false;
     for (const int i : each(costs.width)) {
-      cost += costs(0, world)[i] = termCosts(2 * world + ends[i], 0)[i];
-      failed |= passesLimit(i, 2 * world + ends[i]);
+      cost += costs(0, world)[i] = plans.termCosts(ends[i], world)[i];
+      failed |= passesLimit(i, world);
     }
     if (report.mishap == Mishap::None && !isFinite(cost)) report.mishap = Mishap::Diverged;
     const bool sound = report.mishap == Mishap::None;
@@ -226,12 +202,12 @@ struct JudgeKernel {
     rewards[world] = !sound ? T(0) : failed ? -cost * rules.failureFactor : -cost;
   }
 
-  KG_HD bool passesLimit(int index, int instant) const {
+  KG_HD bool passesLimit(int index, int world) const {
     const TermView<T>& term = terms[index];
-    if (instants.schedule(instant, 0)[instants.schedule.width - costs.width + index] == 0) return false;
+    if (schedule(ends[index], world)[schedule.width - costs.width + index] == 0) return false;
     T squared = 0;
     for (const int row : each(term.rows.begin, term.rows.end)) {
-      const T r = residuals(instant, 0)[row];
+      const T r = residuals(ends[index], world)[row];
       const bool idle = (term.norm == Norm::Above && r < 0) || (term.norm == Norm::Below && r > 0);
       if (!idle) squared += r * r;
     }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "sim/arrays/episode_kernels.hpp"
+#include "sim/arrays/given_fields.hpp"
 #include "sim/base/limits.hpp"
 #include "sim/model/mocap.hpp"
 #include "sim/policy/environment.hpp"
@@ -24,7 +25,7 @@ bool needsClock(const Task& task) {
   }
 }
 
-/// A row for each age, as in Instants.
+/// As EpisodeRules has it.
 std::vector<double> scheduleByAge(const Task& task, const EpisodeShape& shape) {
   std::vector<double> rows;
   for (int age = 0; age <= shape.intervals; ++age) {
@@ -71,7 +72,7 @@ std::vector<int> endsOf(const Task& task) {
   return ends;
 }
 
-/// A task on a device, for one contact capacity.
+/// A task on a device, for one contact capacity and one set of fields.
 template <class T>
 struct Arrangement {
   const Task& task;
@@ -82,10 +83,10 @@ struct Arrangement {
   Buffer<StartSpread<T>> spreads;
   Buffer<int> ends;
 
-  Arrangement(Device& device, const Task& given, const EpisodeShape& sizes, int contactCapacity)
+  Arrangement(Device& device, const Task& given, const EpisodeShape& sizes, const Call& call)
       : task(given),
         shape(sizes),
-        simulator(device, *simulatedModel(task), contactCapacity),
+        simulator(device, *simulatedModel(task), call.contactCapacity, variationOf(call)),
         features(device, featuresOf(task)),
         start(device, converted<T>(startOf(task).states.values)),
         reaches(device, converted<T>(reachesOf(task))),
@@ -100,6 +101,7 @@ struct Arrangement {
     const double period = gaitPeriod(task);
     const auto windows = static_cast<float>(task.intervalsIn(asked.window));
     horizon.waypointPoses.data = waypoints.data();
+    const size_t scheduleWidth = schedule.size() / (shape.intervals + 1);
     return {.m = simulator.model(),
             .horizon = horizon,
             .intervals = shape.intervals,
@@ -109,6 +111,8 @@ struct Arrangement {
             .start = start.data(),
             .spreads = spreads.data(),
             .reaches = reaches.data(),
+            .schedule = {schedule.data(), static_cast<int>(scheduleWidth), scheduleWidth},
+            .commandColumn = commandColumnOf(task),
             .spread = T(asked.spread),
             .push = T(asked.push),
             .slowest = T(asked.speeds.empty() ? 0 : asked.speeds.front()),
@@ -160,14 +164,14 @@ class StepProgram final : public Program {
       : arrangement_(arrangement),
         worlds_(worlds),
         task_(arrangement.simulator, arrangement.task, 1),
-        batch_(task_, worlds, Tape::Off),
         rules_(arrangement.rules(task_.horizon())),
-        states_(byInstant(rules_.m.stateSize())),
-        actions_(byInstant(rules_.actionCount())),
-        sensorValues_(byInstant(sensorNumbers())),
-        schedule_(byInstant(task_.cost().view().schedule.width + task_.termCount())),
-        termCosts_(byInstant(task_.termCount())),
-        residuals_(byInstant(task_.cost().view().rowCount)) {
+        fields_(arrangement.simulator, *arrangement.task.model, worlds),
+        rollout_(arrangement.simulator, worlds, rules_.horizon.hold, Tape::Off,
+                 {.parameters = fields_.rows()}),
+        actions_(atBothEnds(rules_.actionCount())),
+        schedule_(atBothEnds(rules_.schedule.width)),
+        termCosts_(atBothEnds(task_.termCount())),
+        residuals_(atBothEnds(task_.cost().view().rowCount)) {
     task_.cost().update(arrangement.task, 0);
   }
 
@@ -179,12 +183,13 @@ class StepProgram final : public Program {
         .seed = {seed},
         .from = takeEpisodes<T>(inputs, worlds_, shape),
         .to = takeEpisodes<T>(outputs, worlds_, shape),
-        .instants = {states_.view(), actions_.view(), sensorValues_.view(), schedule_.view()},
-        .termCosts = termCosts_.view(),
+        .plans = {worlds_, rollout_.states(), rollout_.controls(), actions_.view(), termCosts_.view()},
+        .schedule = schedule_.view(),
         .residuals = residuals_.view(),
         .terms = task_.cost().view().terms,
         .ends = arrangement_.ends.data(),
-        .status = batch_.rollout().status().data(),
+        .status = rollout_.status().data(),
+        .faults = fields_.faults(),
         .contactCapacity = task_.simulator().contactCapacity(),
         .observations = takeRows<T>(outputs, worlds_, shape.observations),
         .reports = outputs.take<WorldReport>(worlds_),
@@ -194,49 +199,33 @@ class StepProgram final : public Program {
         .truncated = outputs.take<bool>(worlds_)};
     const LaunchShape byWorld{.items = worlds_, .lanes = kWarpSize};
     list.add(ActKernel<T>{rules_, judge.seed, judge.from, takeRows<T>(inputs, worlds_, shape.actions),
-                          batch_.plans(), judge.reports},
+                          judge.plans, judge.schedule, judge.reports},
              byWorld);
-    batch_.rollout().enqueueForward(list);
-    enqueueCosts(list, judge);
+    fields_.enqueueDerive(list, inputs);
+    rollout_.enqueueForward(list);
+    enqueueCosts(list, judge.plans);
     list.add(judge, byWorld);
   }
 
  private:
-  SeriesBuffer<T> byInstant(int width) const { return {task_.device(), 2 * worlds_, 1, width}; }
+  SeriesBuffer<T> atBothEnds(int width) const { return {task_.device(), 2, worlds_, width}; }
 
-  int sensorNumbers() const {
-    int count = 0;
-    for (const Term& term : arrangement_.task.terms)
-      count += term.residual == Residual::Sensor ? rowCount(arrangement_.task, term) : 0;
-    return count;
-  }
-
-  void enqueueCosts(LaunchList& list, const JudgeKernel<T>& judge) const {
-    CostInputs<T> in = task_.enqueueCostInputs(list, batch_.plans(), CostUse::Values);
-    const Instants<T>& instants = judge.instants;
-    Series<T> byAge = instants.schedule;
-    byAge.data = arrangement_.schedule.data();
-    list.add(GatherInstantsKernel<T>{rules_,
-                                     judge.from,
-                                     {in.states, in.actions, in.sensorValues, byAge},
-                                     instants,
-                                     commandColumnOf(arrangement_.task)},
-             {.items = 2 * worlds_, .lanes = kWarpSize});
-    in.worlds = 1;
-    in.intervals = 2 * worlds_ - 1;
-    in.states = instants.states;
-    in.actions = instants.actions;
-    in.sensorValues = instants.sensorValues;
-    in.cost.schedule = instants.schedule;
-    enqueueCost(list, EvaluateCost<T>{in, judge.termCosts, judge.residuals}, task_.lanes());
+  void enqueueCosts(LaunchList& list, const PlansView<T>& plans) const {
+    CostInputs<T> in = task_.cost().enqueueInputs(
+        list, {worlds_, rules_.horizon.hold, plans.states, plans.controls, plans.actions, fields_.rows()},
+        CostUse::Values);
+    in.cost.schedule = schedule_.view();
+    in.ownSchedules = true;
+    enqueueCost(list, EvaluateCost<T>{in, plans.termCosts, residuals_.view()}, task_.lanes());
   }
 
   const Arrangement<T>& arrangement_;
   int worlds_;
   DeviceTask<T> task_;
-  PlanBatch<T> batch_;
   EpisodeRules<T> rules_;
-  SeriesBuffer<T> states_, actions_, sensorValues_, schedule_, termCosts_, residuals_;
+  GivenFields<T> fields_;
+  Rollout<T> rollout_;
+  SeriesBuffer<T> actions_, schedule_, termCosts_, residuals_;
 };
 
 template <class T>
@@ -247,8 +236,7 @@ class EpisodeSource final : public ProgramSource {
 
   std::unique_ptr<Program> make(const Call& call) override {
     const Arrangement<T>& arrangement =
-        arrangements_.try_emplace(call.contactCapacity, device_, task_, shape_, call.contactCapacity)
-            .first->second;
+        arrangements_.try_emplace(simulatorKeyOf(call), device_, task_, shape_, call).first->second;
     if (call.operation == Operation::BeginEpisodes)
       return std::make_unique<BeginProgram<T>>(arrangement, call.worlds);
     if (call.operation == Operation::StepEpisodes)
@@ -265,7 +253,7 @@ class EpisodeSource final : public ProgramSource {
   Device& device_;
   EpisodeShape shape_;
   Task task_;
-  std::map<int, Arrangement<T>> arrangements_;
+  std::map<SimulatorKey, Arrangement<T>> arrangements_;
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 //
 //   BeginEpisodes   in:  rows, ages, a bool for each world that is to start afresh
 //                   out: rows, ages, observations
-//   StepEpisodes    in:  rows, ages, actions from -1 to 1
+//   StepEpisodes    in:  rows, ages, actions from -1 to 1, each given field
 //                   out: rows, ages, observations, reports, rewards, the terms' costs, terminated, truncated
 //
 // A row is a state, the last action and the commanded speed. An age is an int, in intervals.

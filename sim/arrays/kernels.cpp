@@ -14,7 +14,6 @@ KG_DEFINE_BOTH(PublishGradientKernel);
 KG_DEFINE_BOTH(SpoilKernel);
 KG_DEFINE_BOTH(BeginEpisodesKernel);
 KG_DEFINE_BOTH(ActKernel);
-KG_DEFINE_BOTH(GatherInstantsKernel);
 KG_DEFINE_BOTH(JudgeKernel);
 
 }  // namespace kinegraph

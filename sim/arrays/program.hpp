@@ -24,7 +24,7 @@ struct Call {
     kTape = 1,       // a forward pass keeps its tape, in its last output
     kSensors = 2,    // are read, or have weights
     kMocap = 4,      // poses are given
-    kLastOnly = 8,   // sensors are read at the last step alone
+    kLastOnly = 8,   // states are whole rows, and only the last step is given back
     kGripping = 16,  // see Variation::gripping
     kByFields = 32,  // a backward pass gives the gradients by the fields too
   };

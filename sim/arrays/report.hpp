@@ -20,10 +20,11 @@ struct WorldReport {
     return mishap == Mishap::None || (mishap == Mishap::Diverged && step <= status.divergedAt);
   }
 
-  /// Before this, `mishap` says only whether the inputs were bad.
-  KG_HD void complete(const WorldStatus& found, int contactCapacity, const ParameterFault& given) {
-    status = found;
-    fault = given;
+  /// Before this, `mishap` says only whether the inputs were bad. `faults` may be null.
+  KG_HD void complete(int world, const WorldStatus* found, const ParameterFault* faults,
+                      int contactCapacity) {
+    status = found[world];
+    fault = faults == nullptr ? ParameterFault{} : faults[world];
     if (fault.cause != ParameterFault::kSound) mishap = Mishap::BadParameters;
     if (mishap != Mishap::None) return;
     if (status.divergedAt != kNone) mishap = Mishap::Diverged;

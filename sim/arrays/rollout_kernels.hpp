@@ -6,20 +6,42 @@
 
 namespace kinegraph {
 
-/// Arrays with no rows are left out.
+/// The parts of state rows, or weights on them. One that is left out has no data, but keeps its width.
+template <class T>
+struct StateArrays {
+  WorldArray<T> qpos, qvel, act, history;
+
+  KG_HD int width() const { return qpos.width + qvel.width + act.width + history.width; }
+
+  /// Calls visit(part, its first column in a state row).
+  template <class Visit>
+  KG_HD void forEach(const Visit& visit) const {
+    visit(qpos, 0);
+    visit(qvel, qpos.width);
+    visit(act, qpos.width + qvel.width);
+    visit(history, width() - history.width);
+  }
+};
+
+/// Arrays with no width are left out.
 template <class T>
 struct AdmitKernel {
   static constexpr const char* kName = "admit worlds";
   static constexpr Stage kStage = Stage::Update;
 
-  WorldArray<const T> state, ctrl, mocap;
+  StateArrays<const T> start;
+  WorldArray<const T> ctrl, mocap;
   Series<T> states, controls, poses;
   WorldReport* reports;  // may be null
 
   template <class Team>
   KG_HD void operator()(const Team& team, int world, std::byte* /*workspace*/) const {
     bool bad = false;
-    admit(team, state, states, world, bad);
+    start.forEach([&](const WorldArray<const T>& part, int first) {
+      for (const int i : team.share(part.width))
+        states(0, world)[first + i] = part.data == nullptr ? T(0) : admitted(part(world)[i], bad);
+    });
+    for (const int i : team.share(start.width(), states.width)) states(0, world)[i] = 0;
     admit(team, ctrl, controls, world, bad);
     admit(team, mocap, poses, world, bad);
     bad = team.any(bad);
@@ -45,42 +67,30 @@ struct ReportKernel {
 
   template <class Team>
   KG_HD void operator()(const Team& /*team*/, int world, std::byte* /*workspace*/) const {
-    reports[world].complete(status[world], contactCapacity,
-                            faults == nullptr ? ParameterFault{} : faults[world]);
+    reports[world].complete(world, status, faults, contactCapacity);
   }
 };
 
-/// The parts of state rows, or weights on them. `memory` is act, then the history of delayed controls.
-template <class T>
-struct StateArrays {
-  WorldArray<T> qpos, qvel, memory;
-};
-
-/// One team for each world and step from `firstStep` on.
+/// One team for each world and row.
 template <class T>
 struct PublishKernel {
   static constexpr const char* kName = "publish states";
   static constexpr Stage kStage = Stage::Update;
 
   Series<T> states;
-  int worlds, firstStep, lastStep;
+  int worlds, firstStep;
   const WorldReport* reports;
   StateArrays<T> to;
-  WorldArray<T> last;  // a whole state row
 
   template <class Team>
   KG_HD void operator()(const Team& team, int item, std::byte* /*workspace*/) const {
-    const int step = firstStep + item / worlds, world = item % worlds;
-    const T* state = states(step, world);
-    const bool trusted = reports[world].trusts(step);
-    const auto publish = [&](const WorldArray<T>& array, int row, int first) {
-      for (const int i : team.share(array.data == nullptr ? 0 : array.width))
-        array(world, row)[i] = trusted ? state[first + i] : kNotANumber<T>;
-    };
-    publish(to.qpos, step, 0);
-    publish(to.qvel, step, to.qpos.width);
-    publish(to.memory, step, to.qpos.width + to.qvel.width);
-    if (step == lastStep) publish(last, 0, 0);
+    const int row = item / worlds, world = item % worlds;
+    const T* state = states(firstStep + row, world);
+    const bool trusted = reports[world].trusts(firstStep + row);
+    to.forEach([&](const WorldArray<T>& part, int first) {
+      for (const int i : team.share(part.data == nullptr ? 0 : part.width))
+        part(world, row)[i] = trusted ? state[first + i] : kNotANumber<T>;
+    });
   }
 };
 
@@ -184,9 +194,13 @@ struct SeedStatesKernel {
       if (weights.qpos.data == nullptr) return 0;
       return tangentGradient(m, i, states(step, world), weights.qpos(world, step));
     }
-    if (i < 2 * m.nv) return weights.qvel.data == nullptr ? T(0) : weights.qvel(world, step)[i - m.nv];
-    if (i >= m.tangentSize() || weights.memory.data == nullptr) return 0;
-    return weights.memory(world, step)[i - 2 * m.nv];
+    T weight = 0;
+    const int column = i + m.nq - m.nv;
+    weights.forEach([&](const WorldArray<const T>& part, int first) {
+      if (part.data != nullptr && column >= first && column < first + part.width)
+        weight = part(world, step)[column - first];
+    });
+    return weight;
   }
 };
 
@@ -201,17 +215,20 @@ struct PublishGradientKernel {
   const WorldReport* reports;
   StateArrays<const T> weights;
   WorldArray<const T> sensorWeights;
-  WorldArray<T> byState, byCtrl;
+  StateArrays<T> byStart;
+  WorldArray<T> byCtrl;
   WorldArray<T> byFields[kFieldCount];  // which are there already
 
   template <class Team>
   KG_HD void operator()(const Team& team, int world, std::byte* /*workspace*/) const {
     if (reports[world].mishap != Mishap::None) return spoil(team, world);
     const T* row = rows(0, world);
-    for (const int i : team.share(m.nv)) publishPosition(i, row, world);
-    for (const int i : team.share(m.nv, byState.width - m.nq + m.nv))
-      byState(world)[m.nq - m.nv + i] = i < m.tangentSize() ? row[i] : T(0);
-    for (const int i : team.share(byCtrl.rows * m.nu))
+    for (const int i : team.share(byStart.qpos.data == nullptr ? 0 : m.nv)) publishPosition(i, row, world);
+    byStart.forEach([&](const WorldArray<T>& part, int first) {
+      for (const int i : team.share(part.data == nullptr || first < m.nq ? 0 : part.width))
+        part(world)[i] = row[first - m.nq + m.nv + i];
+    });
+    for (const int i : team.share(numbersIn(byCtrl)))
       byCtrl(world)[i] = rows(i / m.nu, world)[m.tangentSize() + i % m.nu];
   }
 
@@ -219,7 +236,7 @@ struct PublishGradientKernel {
   /// the result is q itself, and adds its weights' part along q.
   KG_HD void publishPosition(int i, const T* row, int world) const {
     const Dof<T>& dof = m.dofs[i];
-    T* out = byState(world) + dof.qposAddress;
+    T* out = byStart.qpos(world) + dof.qposAddress;
     if (dof.kind != DofKind::Turn) *out = row[i];
     if (dof.kind != DofKind::Turn || dof.component != 0) return;
     const T* q = states(0, world) + dof.qposAddress;
@@ -235,21 +252,24 @@ struct PublishGradientKernel {
   template <class Team>
   KG_HD void spoil(const Team& team, int world) const {
     bool weighed = false;
-    const auto look = [&](const WorldArray<const T>& array) {
-      for (const int i : team.share(array.data == nullptr ? 0 : array.rows * array.width))
-        weighed |= array(world)[i] != 0;
+    const auto look = [&](const WorldArray<const T>& array, int /*first*/) {
+      for (const int i : team.share(numbersIn(array))) weighed |= array(world)[i] != 0;
     };
-    look(weights.qpos);
-    look(weights.qvel);
-    look(weights.memory);
-    look(sensorWeights);
+    weights.forEach(look);
+    look(sensorWeights, 0);
     const T value = team.any(weighed) ? kNotANumber<T> : T(0);
-    const auto fill = [&](const WorldArray<T>& array) {
-      for (const int i : team.share(array.rows * array.width)) array(world)[i] = value;
+    const auto fill = [&](const WorldArray<T>& array, int /*first*/) {
+      for (const int i : team.share(numbersIn(array))) array(world)[i] = value;
     };
-    fill(byState);
-    fill(byCtrl);
-    for (const int field : each(kFieldCount)) fill(byFields[field]);
+    byStart.forEach(fill);
+    fill(byCtrl, 0);
+    for (const int field : each(kFieldCount)) fill(byFields[field], 0);
+  }
+
+  /// For one world.
+  template <class Number>
+  KG_HD static int numbersIn(const WorldArray<Number>& array) {
+    return array.data == nullptr ? 0 : array.rows * array.width;
   }
 };
 

@@ -2,23 +2,14 @@
 
 #include <map>
 
+#include "sim/arrays/given_fields.hpp"
 #include "sim/arrays/sensor_tables.hpp"
-#include "sim/packed/packing.hpp"
-#include "sim/rollout/kernels.hpp"
 #include "sim/rollout/parameter_gradient.hpp"
 #include "sim/rollout/sensor_batch.hpp"
+#include "sim/rollout/step_jacobians.hpp"
 
 namespace kinegraph {
 namespace {
-
-Variation variationOf(const Call& call) {
-  Variation varied;
-  for (int i = 0; i < kFieldCount; ++i) {
-    if ((call.fields >> i & 1) != 0) varied.add(static_cast<Field>(i));
-  }
-  varied.gripping = call.has(Call::kGripping);
-  return varied;
-}
 
 /// A model on a device, for one contact capacity and one set of fields.
 template <class T>
@@ -47,16 +38,12 @@ class Worlds {
         m(simulator.model()),
         count(call.worlds),
         steps(call.steps),
-        firstSensed(call.has(Call::kLastOnly) ? steps - 1 : 0),
+        lastOnly(call.has(Call::kLastOnly)),
+        firstSensed(lastOnly ? steps - 1 : 0),
         sensorWidth(call.has(Call::kSensors) ? setup.model.sensorDataSize() : 0),
+        fields(simulator, setup.model, count),
         poses_(device(), steps, count,
                call.has(Call::kMocap) ? kMocapNumbers * static_cast<int>(setup.model.mocap0.size()) : 0) {
-    for (int i = 0; i < kFieldCount; ++i) {
-      const auto field = static_cast<Field>(i);
-      if (simulator.varied().has(field))
-        fields.push_back({field, nullptr, static_cast<int>(fieldOf(setup.model, field).size())});
-    }
-    if (!fields.empty()) parameters_.emplace(simulator, count);
     if (sensorWidth == 0) return;
     RolloutOptions<T> sensed = options(nullptr);
     if (sensed.mocap.data != nullptr) sensed.mocap = sensed.mocap.fromStep(firstSensed);
@@ -71,7 +58,7 @@ class Worlds {
   LaunchShape teams(int rows = 1) const { return {.items = rows * count, .lanes = kWarpSize}; }
 
   RolloutOptions<T> options(std::byte* memory) const {
-    return {.parameters = parameters_ ? std::optional(parameters_->rows()) : std::nullopt,
+    return {.parameters = fields.rows(),
             .mocap = poses_.size() > 0 ? poses_.view() : Series<T>{},
             .memory = memory};
   }
@@ -85,33 +72,33 @@ class Worlds {
     return {arrays.takeOptional<Number>(size_t{1} * count * rows * width), rows, width};
   }
   template <class Number>
-  StateArrays<Number> takeStates(ArrayCursor& arrays) const {
-    return {takeOptional<Number>(arrays, steps + 1, m.nq), takeOptional<Number>(arrays, steps + 1, m.nv),
-            takeOptional<Number>(arrays, steps + 1, m.memorySize)};
+  StateArrays<Number> takeStates(ArrayCursor& arrays, int rows) const {
+    if (lastOnly) return {take<Number>(arrays, rows, m.stateSize())};
+    const auto part = [&](int width) { return takeOptional<Number>(arrays, rows, width); };
+    return {part(m.nq), part(m.nv), part(m.na), part(m.memorySize - m.na)};
   }
 
   /// Takes the mocap poses and the fields. The caller adds the kernel.
   AdmitKernel<T> admitSurroundings(LaunchList& list, ArrayCursor& inputs) {
     const AdmitKernel<T> admit{.mocap = take<const T>(inputs, steps, poses_.view().width),
                                .poses = poses_.view()};
-    for (auto& field : fields) field.data = take<const T>(inputs, 1, field.width).data;
-    if (parameters_) parameters_->enqueueDerive(list, fields);
+    fields.enqueueDerive(list, inputs);
     return admit;
   }
 
   /// From the inputs of Forward to its reports.
   WorldReport* simulate(LaunchList& list, CallArguments& arguments, const Rollout<T>& rollout) {
     AdmitKernel<T> admit = admitSurroundings(list, arguments.inputs);
-    admit.state = take<const T>(arguments.inputs, 1, m.stateSize());
+    admit.start = takeStates<const T>(arguments.inputs, 1);
     admit.ctrl = take<const T>(arguments.inputs, steps, m.nu);
     admit.states = rollout.states();
     admit.controls = rollout.controls();
     admit.reports = arguments.outputs.take<WorldReport>(count);
     list.add(admit, teams());
     rollout.enqueueForward(list);
-    list.add(ReportKernel{rollout.status().data(), parameters_ ? parameters_->faults().data() : nullptr,
-                          simulator.contactCapacity(), admit.reports},
-             {.items = count, .chained = true});
+    list.add(
+        ReportKernel{rollout.status().data(), fields.faults(), simulator.contactCapacity(), admit.reports},
+        {.items = count, .chained = true});
     return admit.reports;
   }
 
@@ -129,14 +116,15 @@ class Worlds {
 
   const Simulator<T>& simulator;
   const Structure<T>& m;
-  const int count, steps, firstSensed, sensorWidth;
-  std::vector<typename WorldParameters<T>::Values> fields;
+  const int count, steps;
+  const bool lastOnly;
+  const int firstSensed, sensorWidth;
+  GivenFields<T> fields;
   std::optional<SensorBatch<T>> sensors;
   std::optional<SensorTables<T>> tables;
 
  private:
   SeriesBuffer<T> poses_;
-  std::optional<WorldParameters<T>> parameters_;
 };
 
 template <class T>
@@ -152,15 +140,14 @@ class ForwardProgram final : public Program {
     Worlds<T>& w = worlds_;
     ArrayCursor outputs = arguments.outputs;
     outputs.take<WorldReport>(w.count);
-    const StateArrays<T> states = w.template takeStates<T>(outputs);
-    const WorldArray<T> last = w.template takeOptional<T>(outputs, 1, w.m.stateSize());
+    const int rows = w.lastOnly ? 1 : w.steps + 1;
+    const StateArrays<T> states = w.template takeStates<T>(outputs, rows);
     const WorldArray<T> sensordata = w.template take<T>(outputs, w.instants(), w.sensorWidth);
     std::byte* memory = tape_ == Tape::On ? outputs.take<std::byte>(bytes_) : scratch_.data();
 
     const Rollout<T> rollout(w.simulator, w.count, w.steps, tape_, w.options(memory));
     const WorldReport* reports = w.simulate(list, arguments, rollout);
-    list.add(PublishKernel<T>{rollout.states(), w.count, w.firstSensed, w.steps, reports, states, last},
-             w.teams(w.instants() + 1));
+    list.add(PublishKernel<T>{rollout.states(), w.count, w.steps + 1 - rows, reports, states}, w.teams(rows));
     if (!w.sensors) return;
     w.sense(list, rollout);
     w.publishSensors(list, w.sensors->values(), reports, sensordata);
@@ -184,15 +171,21 @@ class BackwardProgram final : public Program {
 
   void write(LaunchList& list, CallArguments& arguments) override {
     Worlds<T>& w = worlds_;
-    ArrayCursor& inputs = arguments.inputs;
+    ArrayCursor &inputs = arguments.inputs, &outputs = arguments.outputs;
     const AdmitKernel<T> admit = w.admitSurroundings(list, inputs);
     if (admit.mocap.width > 0) list.add(admit, w.teams());
     PublishGradientKernel<T> publish{.m = w.m, .reports = inputs.take<const WorldReport>(w.count)};
     std::byte* tape = inputs.take<std::byte>(Rollout<T>::bytes(w.simulator, w.count, w.steps, Tape::On));
-    publish.weights = w.template takeStates<const T>(inputs);
+    publish.weights = w.template takeStates<const T>(inputs, w.steps + 1);
     publish.sensorWeights = w.template take<const T>(inputs, w.steps, w.sensorWidth);
-    publish.byState = w.template take<T>(arguments.outputs, 1, w.m.stateSize());
-    publish.byCtrl = w.template take<T>(arguments.outputs, w.steps, w.m.nu);
+    std::vector<typename ParameterGradient<T>::Output> byFields;
+    for (const auto& given : w.fields.values()) {
+      const WorldArray<T> array = w.template takeOptional<T>(outputs, 1, given.width);
+      publish.byFields[static_cast<int>(given.field)] = array;
+      if (array.data != nullptr) byFields.push_back({given.field, array.data, array.width});
+    }
+    publish.byStart = w.template takeStates<T>(outputs, 1);
+    publish.byCtrl = w.template takeOptional<T>(outputs, w.steps, w.m.nu);
 
     const Rollout<T> rollout(w.simulator, w.count, w.steps, Tape::On, w.options(tape));
     const Gradient<T> gradient(rollout, roomFor(rowMemory_, Gradient<T>::bytes(rollout)));
@@ -201,12 +194,12 @@ class BackwardProgram final : public Program {
     list.add(SeedStatesKernel<T>{w.m, publish.weights, w.count, publish.states, publish.rows},
              w.teams(w.steps + 1));
     if (byFields_) {
-      pullBackToFields(list, gradient, arguments.outputs, publish);
+      pullBackToFields(list, gradient, publish, byFields);
     } else {
       pullBackSensors(list, rollout, publish, {});
       gradient.enqueueBackward(list);
     }
-    list.add(publish, w.teams());
+    list.add(publish, byWorld(rollout));
   }
 
  private:
@@ -226,14 +219,9 @@ class BackwardProgram final : public Program {
     w.sensors->enqueueGradient(list, sensorWeights_.view(), publish.rows, sums);
   }
 
-  void pullBackToFields(LaunchList& list, const Gradient<T>& gradient, ArrayCursor& outputs,
-                        PublishGradientKernel<T>& publish) {
-    std::vector<typename ParameterGradient<T>::Output> places;
-    for (const auto& given : worlds_.fields) {
-      const WorldArray<T> array = worlds_.template take<T>(outputs, 1, given.width);
-      publish.byFields[static_cast<int>(given.field)] = array;
-      places.push_back({given.field, array.data, array.width});
-    }
+  void pullBackToFields(LaunchList& list, const Gradient<T>& gradient,
+                        const PublishGradientKernel<T>& publish,
+                        std::span<const typename ParameterGradient<T>::Output> places) {
     const ParameterGradient<T> byFields(
         gradient, roomFor(fieldMemory_, ParameterGradient<T>::bytes(gradient.rollout())));
     byFields.enqueueClear(list);
@@ -257,29 +245,19 @@ class LinearizeProgram final : public Program {
         width_(worlds_.m.tangentSize() * worlds_.m.gradientSize()),
         rollout_(setup.simulator, call.worlds, call.steps, Tape::On, worlds_.options(nullptr)),
         stageRows_(worlds_.device(), worlds_.m.evaluations() - 1, call.worlds, width_),
-        unitRows_(worlds_.device(), worlds_.m.tangentSize() + worlds_.m.gradientSize() + 1),
+        unitRows_(worlds_.device(), unitRows(worlds_.m)),
         contactJacobians_(worlds_.device(), size_t{1} * call.worlds * setup.simulator.contactCapacity()) {
     if (call.steps != 1) throw std::invalid_argument("a Jacobian is that of one step");
-    const T one = 1;
-    unitRows_.upload({&one, 1}, worlds_.m.tangentSize());
   }
 
   void write(LaunchList& list, CallArguments& arguments) override {
     Worlds<T>& w = worlds_;
     const Structure<T>& m = w.m;
     const WorldReport* reports = w.simulate(list, arguments, rollout_);
-    const Seeds<T> seeds{.own = {w.template take<T>(arguments.outputs, 1, width_).data, width_},
-                         .next = {unitRows_.data() + m.tangentSize()},
-                         .inner = stageRows_.view(),
-                         .range = {m.integrator == Integrator::RK4 ? 0 : m.nv, m.tangentSize()},
-                         .teams = 1,
-                         .unit = true};
-    list.add(ClearRowsKernel<T>{seeds.own}, w.teams());
-    for (int slot = m.evaluations() - 1; slot >= 0; --slot) {
-      enqueueContactJacobians(list, rollout_, slot, contactJacobians_.data(), true);
-      enqueueSlotBackward<T>(list, rollout_, slot, contactJacobians_.data(), seeds, true);
-    }
-    if (seeds.range.begin > 0) list.add(PositionRowsKernel<T>{slotOf(rollout_, 0), seeds}, w.teams());
+    const Seeds<T> seeds =
+        unitSeeds(rollout_, unitRows_, {w.template take<T>(arguments.outputs, 1, width_).data, width_},
+                  stageRows_.view());
+    enqueueStepJacobians(list, rollout_, contactJacobians_.data(), seeds);
     list.add(SpoilKernel<T>{reports, seeds.own}, w.teams());
     if (!w.sensors) return;
     w.sense(list, rollout_);
@@ -324,13 +302,12 @@ class RolloutSource final : public ProgramSource {
 
  private:
   Setup<T>& setupFor(const Call& call) {
-    const std::array key{call.contactCapacity, call.fields, call.options & Call::kGripping};
-    return setups_.try_emplace(key, device_, *model_, call).first->second;
+    return setups_.try_emplace(simulatorKeyOf(call), device_, *model_, call).first->second;
   }
 
   Device& device_;
   std::shared_ptr<const Model> model_;
-  std::map<std::array<int, 3>, Setup<T>> setups_;
+  std::map<SimulatorKey, Setup<T>> setups_;
 };
 
 }  // namespace

@@ -1,14 +1,15 @@
 // Rollouts, their gradients and step Jacobians as programs. With W worlds and T steps, the arrays are:
 //
-//   Forward     in:  mocap, each given field, state, ctrl
-//               out: reports, qpos, qvel, memory, the last state, sensordata, the tape
-//   Backward    in:  mocap, each given field, reports, the tape, weights on qpos, qvel, memory and sensordata
-//               out: the gradients by state, by ctrl and by each given field
+//   Forward     in:  mocap, each given field, the first state, ctrl
+//               out: reports, states, sensordata, the tape
+//   Backward    in:  mocap, each given field, reports, the tape, weights on the states and on sensordata
+//               out: the gradients by each given field, by the first state and by ctrl
 //   Linearize   in:  as Forward, with one step
 //               out: reports, [A B] as [W][tangent][gradient], [C D] as [W][nsensordata][gradient]
 //
-// A state is a whole row of simulator.hpp; mocap is [W][T][bodies][7]; reports are WorldReports.
-// Outputs of Forward and weights of Backward may be left out.
+// States are four arrays: qpos, qvel, act and history. Under kLastOnly they are one, of simulator.hpp's rows.
+// Mocap is [W][T][bodies][7], and reports are WorldReports. Any part of a state, weight or gradient may be
+// left out; an input then counts as zeros.
 #pragma once
 
 #include "sim/arrays/program.hpp"

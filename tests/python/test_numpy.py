@@ -55,9 +55,21 @@ class Models(unittest.TestCase):
         file = ROOT / "tests/mjcf/models/corner-cases/mirrored-mesh-scale.xml"
         spec = mujoco.MjSpec.from_file(str(file))
         assert_allclose(kg.Model(spec, DEVICE).body_mass, kg.Model(file, DEVICE).body_mass, rtol=1e-5)
+        scene = mujoco.MjSpec()
+        scene.attach(spec, frame=scene.worldbody.add_frame())  # whose meshes are in another folder
+        assert_allclose(kg.Model(scene, DEVICE).body_mass, kg.Model(file, DEVICE).body_mass, rtol=1e-5)
         with warnings.catch_warnings(action="ignore"):
             crane = ROOT / "tests/urdf/models/crane.urdf"
             self.assertEqual(kg.Model(crane, DEVICE, floating=True).nv, kg.Model(crane, DEVICE).nv + 6)
+
+    def test_a_spec_keeps_every_digit(self):
+        spec = mujoco.MjSpec.from_string(ROCKET)
+        spec.option.timestep, spec.geoms[0].mass, spec.joints[0].armature = 1 / 300, 1 / 7, np.pi
+        model = kg.Model(spec, DEVICE)
+        assert_allclose(
+            [model.timestep, model.body_mass[1], *model.dof_armature], [1 / 300, 1 / 7, np.pi], 1e-15
+        )
+        self.assertIn('armature="3.14159"', spec.to_xml())  # MuJoCo's own setting is as it was
 
     def test_it_pickles_with_its_files(self):
         for folder, name in (

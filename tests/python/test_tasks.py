@@ -10,6 +10,7 @@ import tempfile
 import threading
 import unittest
 import warnings
+from functools import partial
 from pathlib import Path
 
 import gymnasium
@@ -107,7 +108,9 @@ class Optimisations(unittest.TestCase):
             raise KeyboardInterrupt
 
         with self.assertRaises(KeyboardInterrupt):
-            kg.identify(file, log, "dof_damping", out=out, bounds={"dof_damping": (0, 2)}, progress=interrupt)
+            kg.identify(
+                file, log, "dof_damping", out=out, bounds={"dof_damping": (0, np.inf)}, progress=interrupt
+            )
         assert_allclose(kg.Model(out, DEVICE).dof_damping, model.dof_damping)
 
     def test_mistakes_are_named_before_the_work(self):
@@ -192,6 +195,36 @@ class Environments(unittest.TestCase):
             costs["speed"], 0.02 * ((env.qvel[:, :3] - np.outer(commands, [1, 0, 0])) ** 2).sum(1)
         )
         self.assertEqual(len(set(commands.clip(1, 2))), 3)
+
+    def test_each_world_plays_as_a_model_with_its_parameters(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (folder / "task.toml").write_text(
+            'model = "crawler.xml"\nseconds = 1\n[policy]\nspread = 0\npush = 0\n[actions]\nscale = [1, 1]\n'
+            '[[mocap]]\nbody = "pusher"\naction = "position"\n'
+            '[[term]]\nname = "shake"\nresidual = "sensor"\nsensor = "accelerometer"\ntarget = [0, 0, 0]\n'
+            '[[term]]\nresidual = "com"\nframe = "trunk"\ntarget = [0, 0, 0]\nuntil = 0.5\n'
+        )
+        tasks = []
+        for text in (
+            CRAWLER,
+            CRAWLER.replace('-0.02" size', '-0.02" mass="0.5" size').replace('kp="2"', 'kp="3"'),
+        ):
+            (folder / "crawler.xml").write_text(text)
+            tasks.append(kg.Task(folder / "task.toml"))
+
+        def play(env):
+            env.reset(seed=0)
+            steps = [env.step(np.full(env.action_space.shape, 0.3)) for _ in range(3)]
+            return np.column_stack([steps[-1][0], *steps[-1][4]["costs"].values()])
+
+        make = partial(kg.gymnasium.VectorEnv, device=DEVICE, precision="f64")
+        env = make(tasks[0], 2, params={name: getattr(tasks[0].model, name)[None] for name in kg.FIELDS})
+        for name, values in env.params.items():
+            values[1] = getattr(tasks[1].model, name)
+        assert_allclose(play(env), np.vstack([play(make(task, 1)) for task in tasks]), atol=1e-8)
+        env.params["body_mass"][1, 2] = -1
+        with self.assertRaisesRegex(ValueError, "world 1: body_mass .*'trunk' is negative"):
+            play(env)
 
     def test_episodes_end_and_begin_as_the_mode_says(self):
         task = self.still("cartpole", **{"policy.episode": 0.06, "term.effort.limit": 0.9})

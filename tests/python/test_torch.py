@@ -52,6 +52,19 @@ class Autograd(unittest.TestCase):
             shared = np.full((1, 1), 0.2), np.full((1, model.nhistory), 0.1), np.full((1, 10), 1.05)
             self.assertTrue(torch.autograd.gradcheck(motion, leaves(qpos, qvel, ctrl, *shared), eps=1e-7))
 
+    def test_each_gradient_is_the_same_without_the_others(self):
+        model = crawler()
+        arrays = [*inputs(model), np.full((1, 1), 0.2), model.body_mass[None], model.dof_damping[None]]
+
+        def loss(qpos, qvel, ctrl, act, mass, damping):
+            params = {"body_mass": mass, "dof_damping": damping}
+            return kg.torch.rollout(model, qpos, qvel, ctrl, act=act, params=params).qvel.square().sum()
+
+        given = leaves(*arrays)
+        for index, expected in enumerate(torch.autograd.grad(loss(*given), given)):
+            alone = [part if i == index else part.detach() for i, part in enumerate(given)]
+            assert_close(torch.autograd.grad(loss(*alone), given[index])[0], expected)
+
     def test_several_rollouts_wait_for_one_backward_pass(self):
         model = crawler()
         qpos, qvel, ctrl = leaves(*inputs(model, steps=6))
