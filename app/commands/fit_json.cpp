@@ -10,7 +10,8 @@ std::string fitJson(const FitProblem& problem, const FitResult& result) {
             {"converged", result.converged},
             {"pieces", problem.pieces.list.size()},
             {"held_out_pieces", std::ranges::count(problem.pieces.list, true, &Piece::heldOut)},
-            {"gaps", problem.pieces.gaps}};
+            {"gaps", problem.pieces.gaps},
+            {"doubts", doubtsAbout(problem, result)}};
   for (size_t k = 0; k < problem.unknowns.size(); ++k) {
     const Estimate& estimate = result.estimates[k];
     json["parameters"].push_back({{"name", problem.unknowns[k].name},

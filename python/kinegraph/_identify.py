@@ -158,5 +158,7 @@ def identify(
                 raise
     assert result
     found = json.loads(result[0])
+    for doubt in found["doubts"]:
+        _checks.warn(doubt)
     parameters, errors = _by_name(found["parameters"], Estimate), _by_name(found["errors"], FitError)
     return Fit(parameters, errors, found["iterations"], found["converged"], result[1])

@@ -24,6 +24,23 @@ std::string describePieces(const FitProblem& problem) {
                      pieces.gaps == 0 ? "" : ", around " + counted(pieces.gaps, "gap"));
 }
 
+std::vector<std::string> doubtsAbout(const FitProblem& problem, const FitResult& result) {
+  std::vector<std::string> doubts;
+  if (result.after.heldOutLoss > 1.001 * result.before.heldOutLoss)
+    doubts.emplace_back(
+        "The fit is worse than the model on the held-out pieces: fit fewer values, or record more motion.");
+  double missed = kInfinity<double>;  // of the quantity that it follows best
+  for (size_t q = 0; q < problem.quantities.size(); ++q)
+    missed = std::fmin(missed, result.after.fitted[q] / problem.quantities[q].motion());
+  if (missed > 1.0 / 3) {
+    doubts.emplace_back(
+        "The fitted model misses over a third of the logged motion. Check the columns' units and signs, that "
+        "the "
+        "log has every change of control, and that the robot moves.");
+  }
+  return doubts;
+}
+
 std::string describeFit(const FitProblem& problem, const FitResult& result) {
   size_t width = 24;
   for (const Unknown& unknown : problem.unknowns) width = std::max(width, unknown.name.size());
@@ -55,9 +72,7 @@ std::string describeFit(const FitProblem& problem, const FitResult& result) {
     text += fmt::format("The logs do not determine {} of the {} values, which rest on the prior.\n", open,
                         problem.unknowns.size());
   }
-  if (result.after.heldOutLoss > 1.001 * result.before.heldOutLoss)
-    text +=
-        "The fit is worse than the model on the held-out pieces: fit fewer values, or record more motion.\n";
+  for (const std::string& doubt : doubtsAbout(problem, result)) text += doubt + "\n";
   return text;
 }
 

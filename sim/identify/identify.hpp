@@ -88,6 +88,8 @@ FitResult identify(const FitProblem& problem, const Execution& execution, const 
 void saveFittedModel(const FitProblem& problem, const std::vector<double>& values,
                      const std::filesystem::path& file);
 
+/// Reasons not to trust the values, a sentence each.
+std::vector<std::string> doubtsAbout(const FitProblem& problem, const FitResult& result);
 /// The tables that `kinegraph identify` prints.
 std::string describeFit(const FitProblem& problem, const FitResult& result);
 /// Such as "16 pieces of 1 s, 3 of them held out".

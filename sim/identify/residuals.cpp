@@ -7,6 +7,25 @@
 #include "sim/task/names.hpp"
 
 namespace kinegraph {
+namespace {
+
+/// Of one column of the logs, as in Quantity.
+std::pair<double, double> samplesAndScatter(const Pieces& pieces, int column) {
+  double samples = 0, scatter = 0;
+  for (const Piece& piece : pieces.list) {
+    double count = 0, mean = 0;
+    for (int row = piece.first; row < piece.first + piece.steps; ++row) {
+      const double value = pieces.measured[row][column], offset = value - mean;
+      if (std::isnan(value)) continue;
+      mean += offset / ++count;
+      scatter += offset * (value - mean);
+    }
+    samples += count;
+  }
+  return {samples, scatter};
+}
+
+}  // namespace
 
 Residuals::Residuals(const Model& model, const Pieces& pieces)
     : pieces_(pieces), packed_(packModel<double>(model, Contacts::Off)) {
@@ -43,14 +62,16 @@ Residuals::Residuals(const Model& model, const Pieces& pieces)
 void Residuals::add(const std::string& name, const std::string& unit, int measured, int width,
                     int quaternion) {
   columns_.push_back({kNone, measured, quaternion});
-  int row = 0;
-  while (row < pieces_.measured.count() && std::isnan(pieces_.measured[row][measured])) ++row;
-  if (row == pieces_.measured.count()) return;
+  const double samples = samplesAndScatter(pieces_, measured).first;
+  if (samples == 0) return;
   const auto place = std::ranges::find(quantities_, name, &Quantity::name) - quantities_.begin();
   if (place == std::ssize(quantities_)) quantities_.push_back({name, unit});
   columns_.back().quantity = static_cast<int>(place);
   std::vector<int>& own = quantities_[place].columns;
+  quantities_[place].samples += samples;
   for (int k = measured; k < measured + width; ++k) {
+    // A quaternion changes by half of its turn, and three dofs share it.
+    quantities_[place].scatter += (width == 4 ? 4.0 / 3 : 1) * samplesAndScatter(pieces_, k).second;
     if (own.empty() || own.back() < k) own.push_back(k);
   }
 }

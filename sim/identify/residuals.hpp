@@ -1,6 +1,8 @@
 // The simulated pieces against the logs.
 #pragma once
 
+#include <cmath>
+
 #include "sim/identify/piece_batch.hpp"
 
 namespace kinegraph {
@@ -8,7 +10,11 @@ namespace kinegraph {
 /// Measurements that share a unit, and so a size of noise: all angles, say, or one sensor's numbers.
 struct Quantity {
   std::string name, unit;
-  std::vector<int> columns;  // of Pieces::measured
+  std::vector<int> columns;         // of Pieces::measured
+  double samples = 0, scatter = 0;  // in the logs; and the sum of their squares about each piece's mean
+
+  /// The error of a model that stood still.
+  double motion() const { return std::sqrt(scatter / samples); }
 };
 
 class Residuals {

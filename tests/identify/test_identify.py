@@ -139,7 +139,12 @@ class Fits(FitTest):
         self.assertGreater(angles["held_out_before"], 5e-3)
         self.assertAlmostEqual(angles["held_out_after"], 1e-4, delta=2e-5)
         self.assertEqual((self.report["pieces"], self.report["held_out_pieces"]), (10, 2))
-        self.assertTrue(self.report["converged"])
+        self.assertEqual((self.report["converged"], self.report["doubts"]), (True, []))
+
+    def test_a_fit_that_does_not_follow_the_log_is_doubted(self):
+        mirrored = self.log | {"qpos.elbow": -self.log["qpos.elbow"]}
+        self.fit(ARM, table(mirrored, USUAL), "body_mass:fore", "--iterations", "2")
+        self.assertIn("misses over a third", self.report["doubts"][-1])
 
     def test_held_out_pieces_do_not_move_the_values(self):
         spoilt = self.log | {"qpos.elbow": self.log["qpos.elbow"].copy()}

@@ -96,8 +96,12 @@ void FitPanel::draw(AppState& state) {
   const SharedIteration& watched = state.moment.iteration;
   if (!watched) return;
   const std::vector<SharedIteration>& kept = state.document.history.kept();
+  const FitResult* result = watched == kept.back() ? state.fitStatus.result.get() : nullptr;
+  if (result != nullptr) {
+    for (const std::string& doubt : doubtsAbout(problem, *result)) ui::remark(doubt, theme::kWarning);
+  }
   drawErrors(problem, kept.front()->fit->errors, watched->fit->errors);
-  drawValues(problem, watched->fit->values, watched == kept.back() ? state.fitStatus.result.get() : nullptr);
+  drawValues(problem, watched->fit->values, result);
 }
 
 void FitPanel::drawOptions(AppState& state) {
