@@ -32,6 +32,9 @@ Draft<Light> readLight(const Node& node, const Posed& frame) {
   node.read("ambient", light.ambient);
   node.read("diffuse", light.diffuse);
   node.read("specular", light.specular);
+  node.read("attenuation", light.attenuation);
+  node.read("cutoff", light.cutoff);
+  node.read("exponent", light.exponent);
   return light;
 }
 

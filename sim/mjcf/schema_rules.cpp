@@ -109,7 +109,7 @@ Rules bodyRules() {
       {"light",
        "name class type:spot|directional|point|image directional:b castshadow:b active:b pos:3 dir:3 "
        "ambient:3"
-       " diffuse:3 specular:3 attenuation cutoff exponent bulbradius intensity range softness texture" +
+       " diffuse:3 specular:3 attenuation:3 cutoff:1 exponent:1 bulbradius intensity range softness texture" +
            tracking,
        "", kCosmetic},
   };
@@ -228,7 +228,7 @@ Rules cosmeticRules() {
        "azimuth:1 elevation:1 fovy:1 bvactive cameraid ellipsoidinertia glow ipd linewidth offheight offwidth"
        " orthographic realtime"},
       {"quality", "numquads numslices numstacks offsamples shadowsize"},
-      {"headlight", "active ambient diffuse specular"},
+      {"headlight", "active:i1 ambient:3 diffuse:3 specular:3"},
       {"map",
        "actuatortendon alpha fogend fogstart force haze shadowclip shadowscale stiffness stiffnessrot torque"
        " zfar znear"},

@@ -154,6 +154,11 @@ ViewHints readViewHints(const Node& root) {
   if (global.has("azimuth")) view.azimuth = global.get("azimuth", 0.0);
   if (global.has("elevation")) view.elevation = global.get("elevation", 0.0);
   global.read("fovy", view.fovy);
+  const Node headlight = mergedSection(mergedSection(root, "visual"), "headlight");
+  headlight.read("active", view.headlight.active);
+  headlight.read("ambient", view.headlight.ambient);
+  headlight.read("diffuse", view.headlight.diffuse);
+  headlight.read("specular", view.headlight.specular);
   return view;
 }
 

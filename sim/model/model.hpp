@@ -126,6 +126,14 @@ struct Light : Element {
   int target = kNone;  // a body
   bool active = true, castsShadow = true;
   std::array<float, 3> ambient{}, diffuse{0.7F, 0.7F, 0.7F}, specular{0.3F, 0.3F, 0.3F};
+  std::array<float, 3> attenuation{1, 0, 0};  // constant, linear and quadratic in the distance
+  float cutoff = 45, exponent = 10;           // of a spot: its half angle in degrees, and how it fades within
+};
+
+/// The light that shines from the camera.
+struct Headlight {
+  bool active = true;
+  std::array<float, 3> ambient{0.1F, 0.1F, 0.1F}, diffuse{0.4F, 0.4F, 0.4F}, specular{0.5F, 0.5F, 0.5F};
 };
 
 /// What a sensor keeps of its readings, and how late it reports them. Times are in seconds.
@@ -156,6 +164,7 @@ struct ViewHints {
   std::optional<double> extent;              // metres
   std::optional<double> azimuth, elevation;  // degrees
   double fovy = 45;                          // degrees
+  Headlight headlight;
 };
 
 /// A pair of geoms that collide with parameters of their own, whatever the filters say.
