@@ -98,8 +98,15 @@ struct Optimization::Impl {
   std::optional<LiveRobot> robot;
   std::optional<std::vector<Verdict>> verdicts;  // on the best motion, once they are asked for
   std::optional<int> ghostsFrom;  // the first interval of what the current optimiser last tried
+  int firstRival = 0;
 
-  Problem work() const { return {task, std::make_shared<const Progress>(progress), history.kept()}; }
+  Problem work() const {
+    return {task, std::make_shared<const Progress>(progress), history.kept(), {}, firstRival};
+  }
+  void reopenContest() {
+    firstRival = static_cast<int>(progress.losses.size());
+    history.reopenContest();
+  }
   Schedule schedule() const { return {task, cache->execution().device != kCpu}; }
   RandomKey key(size_t iteration, RandomStream stream) const {
     return RandomKey{task.optimizer.seed}[iteration][stream];
@@ -176,6 +183,7 @@ Optimization::Optimization(Problem problem, const Execution& execution) : impl_(
   impl_->cache = std::make_unique<OptimizerCache>(execution, simulatedModel(impl_->task));
   if (problem.progress) {
     impl_->progress = *problem.progress;
+    impl_->firstRival = problem.firstRival;
   } else {
     restart();
   }
@@ -233,6 +241,8 @@ int Optimization::totalSteps() const { return impl_->task.steps(); }
 
 const std::vector<double>& Optimization::losses() const { return impl_->progress.losses; }
 
+int Optimization::firstRival() const { return impl_->firstRival; }
+
 Ghosts Optimization::ghosts(int most) const {
   if (!impl_->ghostsFrom || most <= 0) return {};
   Ghosts shown = impl_->cache->current()->ghosts(most);
@@ -273,6 +283,7 @@ void Optimization::setTask(Task task) {
     impl_->history = historyOf({});
     return restart();
   }
+  impl_->reopenContest();
   const Schedule schedule = impl_->schedule();
   adapt(impl_->task, schedule, impl_->key(kGuess), impl_->progress);
   if (impl_->robot) {
@@ -282,6 +293,7 @@ void Optimization::setTask(Task task) {
 }
 
 void Optimization::restart() {
+  impl_->reopenContest();
   impl_->progress = {.losses = std::move(impl_->progress.losses)};
   beginMotion(impl_->task, impl_->schedule(), impl_->key(kGuess), impl_->progress);
 }
@@ -300,6 +312,7 @@ void Optimization::continueFrom(const Iteration& past) {
   if (!motion)
     throw InputError("That iteration's motion diverges before the task's end, so it cannot branch.");
 
+  impl_->reopenContest();
   const Schedule schedule = impl_->schedule();
   const int committed = past.committedSteps / hold;
   Progress& progress = impl_->progress;

@@ -22,6 +22,7 @@ struct Problem {
   std::shared_ptr<const Progress> progress;
   std::vector<std::shared_ptr<const Iteration>> history;  // by rising index, with gaps in a long run
   std::optional<Precision> precision;                     // that it was saved in, or is asked for
+  int firstRival = 0;  // the losses of iterations before this one are of another task or motion
 };
 
 /// What the command line changes in a file's task.
@@ -67,6 +68,8 @@ class Optimization {
   int totalSteps() const;
   /// Of every iteration so far.
   const std::vector<double>& losses() const;
+  /// The first iteration since the last change of task, restart or branch.
+  int firstRival() const;
 
   /// Up to `most` worlds of the latest iteration.
   Ghosts ghosts(int most) const;

@@ -105,6 +105,7 @@ Problem withOptions(Problem problem, const ProblemOptions& options, const std::s
   if (formatTask(before) != formatTask(problem.task)) {
     Progress progress = *problem.progress;
     adapt(problem.task, Schedule(problem.task, false), {problem.task.optimizer.seed}, progress);
+    problem.firstRival = static_cast<int>(progress.losses.size());
     problem.progress = std::make_shared<const Progress>(std::move(progress));
   }
   return problem;

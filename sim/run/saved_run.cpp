@@ -212,6 +212,7 @@ void putHistory(const Problem& problem, NpyArrays& arrays) {
     return table(values, values.size() / std::max<size_t>(width, 1), width);
   };
   arrays["history"] = byRows(entries, 5);
+  arrays["history_since"] = NpyArray::ofInteger(problem.firstRival);
   arrays["history_term_loss"] = byRows(termLosses, task.terms.size());
   arrays["history_qpos"] = byRows(qpos, task.model->nq);
   arrays["history_qvel"] = byRows(qvel, task.model->nv);
@@ -307,6 +308,7 @@ Problem readRun(const std::filesystem::path& file) {
   Problem problem{getTask(npz, file)};
   problem.progress = std::make_shared<const Progress>(getProgress(npz, problem.task));
   problem.history = getHistory(npz, problem.task, problem.progress->losses.size());
+  if (npz.has("history_since")) problem.firstRival = npz.count("history_since", kMostCount);
   problem.precision =
       npz.text("precision") == precisionName(Precision::F64) ? Precision::F64 : Precision::F32;
   return problem;
