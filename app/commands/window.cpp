@@ -30,6 +30,20 @@ void checkScript(const WindowScript& script, const Paths& inputs) {
     throw InputError({script.screenshot}, "--screenshot names a frame of --video");
 }
 
+/// Started from a desktop entry, the program has no terminal to say what is wrong with a file. A script, or
+/// flags that build a task, come from one.
+Document firstDocument(const Arguments& arguments, const WindowScript& script) {
+  const ProblemOptions options = problemOptions(arguments);
+  try {
+    return loadDocument(arguments.file, options);
+  } catch (const InputError& error) {
+    if (script.closesByItself() || options.goal.named() || !options.assignments.empty() ||
+        error.where().file.empty())
+      throw;
+    return documentOfBroken(arguments.file, options, error);
+  }
+}
+
 }  // namespace
 
 void runWindow(const Arguments& arguments) {
@@ -39,12 +53,11 @@ void runWindow(const Arguments& arguments) {
   try {
     desktop.emplace();
   } catch (const NoDisplay& reason) {
-    if (fits || script.frames || !script.screenshot.empty() || !script.video.empty()) throw;
+    if (fits || script.closesByItself()) throw;
     fmt::print(stderr, "{} Optimising in the terminal instead.\n", reason.what());
     return runOptimize(arguments);
   }
-  Document document = fits ? documentOf(openFit(arguments), arguments.out)
-                           : loadDocument(arguments.file, problemOptions(arguments));
+  Document document = fits ? documentOf(openFit(arguments), arguments.out) : firstDocument(arguments, script);
   checkScript(script, document.inputs());
   if (document.problem && arguments.precision) document.problem->precision = arguments.precision;
   const RunLimits limits{

@@ -1,5 +1,7 @@
 #include "app/state/app_state.hpp"
 
+#include <climits>
+
 #include "app/state/autosaves.hpp"
 #include "sim/io/write_file.hpp"
 #include "sim/task/anatomy.hpp"
@@ -79,15 +81,21 @@ void AppState::reloadIfChanged() {
   ProblemOptions options = document.options;
   if (document.source == Source::Model && document.edits.edited()) options.goal = document.edits.goal();
   open(document.file, options);
-  reloading_ = true;
+  reloading_ = document.whyUnopened.empty();
   wake_();
 }
 
 void AppState::finishLoading() {
   if (!loaded_.valid() || loaded_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
-  loadingFile_.clear();
+  const std::string file = std::exchange(loadingFile_, {});
   try {
     adopt(loaded_.get(), {});
+  } catch (const InputError& error) {
+    if (document.whyUnopened.empty()) {
+      log.error(error, "Nothing was opened.");
+    } else {
+      adopt(documentOfBroken(file, file == document.file ? document.options : ProblemOptions{}, error), {});
+    }
   } catch (const std::exception& error) {
     log.error(error, "Nothing was opened.");
   }
@@ -103,14 +111,19 @@ void AppState::adopt(Document loaded, const RunLimits& limits) {
   log.forgetPlaces();
   if (std::filesystem::is_regular_file(document.file))
     settings.remember(std::filesystem::absolute(document.file));
-  log.note((reloaded_ ? "Reloaded " : "Opened ") +
-           (document.file.empty() ? kDefaultTask : std::filesystem::path(document.file).filename().string()));
+  if (document.whyUnopened.empty()) {
+    log.note((reloaded_ ? "Reloaded " : "Opened ") +
+             (document.file.empty() ? kDefaultTask : shortPath(document.file)));
+  } else {
+    log.add({Severity::Error, document.whyUnopened});
+  }
   for (const std::string& warning :
        document.fit ? document.fit->warnings : warningsAbout(document.model(), firstQpos()))
     log.add({Severity::Warning, warning});
   if (!document.whyNoTask.empty()) log.add({Severity::Warning, document.whyNoTask});
 
   selection.reset();
+  liveCosts.clear();
   playback = {.loop = playback.loop, .speed = playback.speed};
   // A saved run is opened to be looked at; Resume goes on with it.
   const bool resume = limits.resume || limits.iterations || limits.seconds;
@@ -191,15 +204,27 @@ void AppState::update(double seconds) {
   finishLoading();
   std::vector<SharedIteration> fresh;
   const OptimizerStatus before = std::exchange(status, optimizer.collect(fresh));
-  for (SharedIteration& iteration : fresh) document.history.add(std::move(iteration));
+  // An iteration that was under way during an edit is of the task before it.
+  const int firstRival = status.task == wishes.task ? status.firstRival : INT_MAX;
+  if (!fresh.empty()) document.addIterations(fresh, firstRival);
   if (fitting_) followFit();
   if (status.halts > before.halts) wishes.running = false;
   if (status.refusedTask && status.refusedTask == document.edits.current()) document.edits.undo();
 
+  if (status.live != before.live) recordLiveCost();
   // The live robot's latest stretch is played out while the next is being planned.
   liveTime_ = status.live != before.live ? 0 : liveTime_ + seconds * status.clockRate;
   locateMoment();
   if (moment.iteration && !wishes.live) playback.advance(seconds, moment.end);
+}
+
+void AppState::recordLiveCost() {
+  if (!status.live) return liveCosts.clear();
+  const double time = status.live->startTime;
+  if (!liveCosts.empty() && liveCosts.back().time > time) liveCosts.clear();  // the robot was put back
+  if (!liveCosts.empty() && liveCosts.back().time == time) liveCosts.pop_back();
+  liveCosts.push_back({time, status.live->loss, status.live->termLosses});
+  while (liveCosts.front().time < time - kLiveCostSeconds) liveCosts.pop_front();
 }
 
 const std::vector<double>& AppState::firstQpos() const {

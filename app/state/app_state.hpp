@@ -35,6 +35,13 @@ struct Moment {
   double taskTime() const { return iteration ? iteration->startTime + time : 0; }
 };
 
+/// The cost of one plan under live control.
+struct LiveCost {
+  double time, loss;  // on the live robot's clock
+  std::vector<double> termLosses;
+};
+constexpr double kLiveCostSeconds = 10;
+
 class AppState {
  public:
   /// `hooks.published` is called on other threads too, whenever there is something new to draw.
@@ -83,6 +90,7 @@ class AppState {
   FitStatus fitStatus;
   Playback playback;
   Moment moment;
+  std::deque<LiveCost> liveCosts;  // of the last kLiveCostSeconds, by rising time
   std::optional<BodyPoint> selection;
 
  private:
@@ -92,6 +100,7 @@ class AppState {
   void finishLoading();
   void loadFit(const std::filesystem::path& model, const Paths& logs, const FitOptions& options);
   void followFit();
+  void recordLiveCost();
   const std::vector<double>& firstQpos() const;
 
   std::function<void()> wake_;

@@ -5,7 +5,9 @@
 
 #include "app/state/inputs.hpp"
 #include "app/state/motions_file.hpp"
+#include "app/state/wording.hpp"
 #include "sim/base/extension.hpp"
+#include "sim/mjcf/load.hpp"
 #include "sim/task/bundled.hpp"
 
 namespace kinegraph {
@@ -57,7 +59,18 @@ void TaskEdits::edit(Task task, Goal goal) {
 
 std::string Document::title() const {
   if (task() != nullptr && !task()->title.empty()) return task()->title;
-  return model().name.empty() ? fs::path(file).filename().string() : model().name;
+  return model().name.empty() || !whyUnopened.empty() ? fs::path(file).filename().string() : model().name;
+}
+
+void Document::addIterations(const std::vector<SharedIteration>& iterations, int firstRival) {
+  const auto dropOutdatedBest = [&] {
+    if (history.best() && history.best()->index < firstRival) history.reopenContest();
+  };
+  dropOutdatedBest();
+  for (const SharedIteration& iteration : iterations) {
+    history.add(iteration);
+    dropOutdatedBest();
+  }
 }
 
 Paths Document::inputs(std::optional<Source> saved) const {
@@ -74,13 +87,14 @@ Document loadDocument(const std::string& file, const ProblemOptions& options) {
     document.problem = openProblem(file, options);
     loaded = document.problem->task;
     Goal goal = options.goal;
+    goal.improvise |= !goal.named();  // as it just did, although it now gets a kind
     if (document.source == Source::Model || goal.named()) goal.kind = kindOfGoal(*loaded.model, goal);
     document.edits = TaskEdits(std::make_shared<const Task>(loaded), goal);
-    for (const SharedIteration& iteration : document.problem->history) document.history.add(iteration);
+    document.addIterations(document.problem->history, document.problem->firstRival);
   } catch (const InputError& error) {
     if (document.source != Source::Model || options.goal.kind || !options.assignments.empty()) throw;
     loadTaskModel(file, loaded, options.floating);
-    document.whyNoTask = error.what();
+    document.whyNoTask = inWindowsWords(error.what());
   }
   if (document.source != Source::Run && loaded.modelFiles) {
     for (const fs::path& part : std::views::keys(loaded.modelFiles->sources)) document.watch.add(part);
@@ -93,6 +107,21 @@ Document loadDocument(const std::string& file, const ProblemOptions& options) {
       .model = loaded.model, .modelFiles = loaded.modelFiles, .referenceFiles = loaded.referenceFiles};
   document.scene = std::make_shared<const Scene>(loaded.model);
   return document;
+}
+
+Document documentOfBroken(const std::string& file, const ProblemOptions& options, const InputError& error) {
+  Document document{.file = file, .options = options, .whyUnopened = error.what()};
+  document.watch.add(file);
+  document.watch.add(error.where().file);
+  document.bare.model = std::make_shared<const Model>(loadModel("<mujoco/>", file));
+  document.scene = std::make_shared<const Scene>(document.bare.model);
+  return document;
+}
+
+std::string shortPath(const fs::path& file) {
+  std::error_code ignored;
+  if (!fs::exists(file, ignored)) return file;
+  return fs::absolute(file, ignored).lexically_normal().parent_path().filename() / file.filename();
 }
 
 Document documentOf(FitProblem fit, std::string fittedFile) {

@@ -76,6 +76,7 @@ struct Document {
   std::optional<Problem> problem;  // until the optimiser takes it
   TaskEdits edits;
   std::string whyNoTask;
+  std::string whyUnopened;  // if the file is broken, and an empty world stands in for it
   Task bare;  // only the model and the files that were read, which a document with no task has too
   std::shared_ptr<const FitProblem> fit;  // in place of a task
   std::string fittedFile;                 // to write when the fit ends; may be empty
@@ -88,6 +89,8 @@ struct Document {
   /// Whether its history has the worlds of a file of motions, in place of iterations.
   bool showsWorlds() const { return task() == nullptr && !fit && !history.empty(); }
   std::string title() const;
+  /// Those before `firstRival` cannot be the best.
+  void addIterations(const std::vector<SharedIteration>& iterations, int firstRival);
   /// The files that no output may replace. A run or a task may be saved onto itself, if that is `saved`.
   Paths inputs(std::optional<Source> saved = {}) const;
 };
@@ -95,6 +98,12 @@ struct Document {
 /// Any thread may call it. A model for which no goal is asked, and none is found, opens without a task.
 /// Throws InputError.
 Document loadDocument(const std::string& file, const ProblemOptions& options);
+
+/// An empty world, which is replaced once the file or the one at fault changes.
+Document documentOfBroken(const std::string& file, const ProblemOptions& options, const InputError& error);
+
+/// A file's name after that of its folder, since many robots are a "scene.xml".
+std::string shortPath(const std::filesystem::path& file);
 
 Document documentOf(FitProblem fit, std::string fittedFile = {});
 /// Whether it is a table, which opens as a log of the present model.

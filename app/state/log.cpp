@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "app/state/wording.hpp"
+
 namespace kinegraph {
 
 void Log::add(LogEntry entry) {
   constexpr std::ptrdiff_t kMostEntries = 300, kRecentEntries = 8;
+  for (std::string* words : {&entry.text, &entry.remedy}) *words = inWindowsWords(std::move(*words));
   {
     const std::lock_guard lock(mutex_);
     const auto recent = entries_.end() - std::min(kRecentEntries, std::ssize(entries_));

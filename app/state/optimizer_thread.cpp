@@ -179,7 +179,9 @@ class OptimizerThread::Worker {
     status_.iterating = busy();
     if (!race_) status_.measuring.clear();
     for (const LaunchMode mode : kLaunchModes) status_.times[mode] = summarize(timings_[mode]);
+    status_.task = wishes_.task;
     if (optimization_) {
+      status_.firstRival = optimization_->firstRival();
       status_.finished = optimization_->finished();
       status_.verdicts = optimization_->verdicts();
       status_.completion = optimization_->completion();
@@ -346,7 +348,8 @@ class OptimizerThread::Worker {
       status_.sweep.reset();
     }
     if (execution.pipeline.mode != before.pipeline.mode) status_.sweep.reset();
-    if (execution.device != before.device || execution.pipeline.blockSize != before.pipeline.blockSize ||
+    if (execution.device != before.device || execution.precision != before.precision ||
+        execution.pipeline.blockSize != before.pipeline.blockSize ||
         execution.pipeline.checked != before.pipeline.checked) {
       forgetTimes();
     }
@@ -491,6 +494,12 @@ void OptimizerThread::wish(const Wishes& wishes) {
 void OptimizerThread::setDevice(int number) {
   post([=](Worker& worker) {
     worker.execute([&](Execution& execution) { execution = movedTo(number, execution); });
+  });
+}
+
+void OptimizerThread::setPrecision(Precision precision) {
+  post([=](Worker& worker) {
+    worker.execute([&](Execution& execution) { execution.precision = precision; });
   });
 }
 

@@ -42,6 +42,8 @@ struct OptimizerStatus {
   bool finished = false;
   std::vector<Verdict> verdicts;  // on the best motion, once it is finished
   double completion = 0;
+  std::shared_ptr<const Task> task;  // the latest wish that the optimiser has seen
+  int firstRival = 0;                // see Optimization
 
   Execution execution;
   PipelineStatus pipeline;
@@ -78,6 +80,7 @@ class OptimizerThread {
   void wish(const Wishes& wishes);
 
   void setDevice(int number);
+  void setPrecision(Precision precision);
   void setLaunchMode(LaunchMode mode);
   void setChecked(bool on);
   void setProducts(ProductForm form);

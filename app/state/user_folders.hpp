@@ -17,7 +17,7 @@ struct Overlays {
 
 struct Settings {
   int width = 1440, height = 860;  // of the window, before the display's scale
-  float sidebarWidth = 356, timelineHeight = 212, logHeight = 92;
+  float sidebarWidth = 356, timelineHeight = 212, logHeight = 128;
   float zoom = 1;
   int quality = -1;  // a Quality, or -1 to follow the frame rate
   bool modelBackdrop = true;

@@ -36,8 +36,13 @@ void drawProducts(AppState& state) {
 Request drawDevices(AppState& state) {
   const OptimizerStatus& status = state.status;
   ui::heading("Device");
-  ui::alignRight(ImGui::CalcTextSize("f32").x);
-  ui::text(precisionName(status.execution.precision), theme::kMuted);
+  ui::alignRight(ui::buttonWidth("f32") + ui::buttonWidth("f64"));
+  int wide = status.execution.precision == Precision::F64 ? 1 : 0;
+  if (const ui::Disabled none(state.document.task() == nullptr);
+      ui::segments(std::array{"f32", "f64"}, wide, 0,
+                   "The precision of the optimiser. f64 is slower, above all on a GeForce.")) {
+    state.optimizer.setPrecision(wide == 1 ? Precision::F64 : Precision::F32);
+  }
   for (const DeviceInfo& device : availableDevices().devices) {
     const ui::Disabled lost(device.isGpu() && status.lostGpu);
     const int threads = device.isGpu() ? 0 : status.execution.threads;
@@ -55,8 +60,7 @@ Request drawDevices(AppState& state) {
     }
     ImGui::PopStyleVar();
     ui::landmark(device.flag());
-    ui::tip(fmt::format("{} (--device {}). The optimisation moves over with all its progress.", device.name,
-                        device.flag()));
+    ui::tip(device.name + ". The optimisation moves over with all its progress.");
     ui::alignRight(factsWidth);
     ui::text(facts, theme::kMuted);
   }

@@ -132,7 +132,8 @@ void FileDialog::drawShortcuts(const Settings& settings) {
   };
   ui::bold("Recent");
   for (size_t i = 0; i < std::min(settings.recentFiles.size(), kMostRecent); ++i) {
-    offer(settings.recentFiles[i], kindOf(settings.recentFiles[i]));
+    const fs::path file = settings.recentFiles[i];
+    offer(file, ui::fitted(file.parent_path().filename(), ui::px(130)) + " · " + kindOf(file));
   }
   for (const fs::path& file : autosaves_) offer(file, "autosaved " + kindOf(file));
   ImGui::Separator();

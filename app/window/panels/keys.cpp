@@ -77,7 +77,10 @@ std::vector<Line> scrubbingLines() {
         {ImGuiKey_End, [](Target& t) { t.state.playback.held.reset(); }}}},
       {"B",
        "The best",
-       {{ImGuiKey_B, [](Target& t) { t.state.playback.held = t.state.document.history.best(); }}}},
+       {{ImGuiKey_B,
+         [](Target& t) {
+           if (const auto& best = t.state.document.history.best()) t.state.playback.held = best;
+         }}}},
       {"P", "Pin as a ghost", {{ImGuiKey_P, [](Target& t) { togglePin(t.state); }}}},
       {nullptr, "Optimiser"},
       {"Enter", "Pause or resume", {{ImGuiKey_Enter, [](Target& t) { flip(t.state.wishes.running); }}}},

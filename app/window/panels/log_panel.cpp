@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/state/wording.hpp"
 #include "app/window/panels/panels.hpp"
 
 namespace kinegraph {
@@ -23,6 +24,12 @@ std::string wholeOf(const LogEntry& entry) {
   return lineOf(entry) + (entry.remedy.empty() ? "" : "\n" + entry.remedy);
 }
 
+/// The folders above the model's own would fill the panel.
+std::string withShortPaths(std::string text, const std::filesystem::path& model) {
+  const std::string above = model.parent_path().parent_path() / "";
+  return above.size() > 1 && text.starts_with(above) ? text.erase(0, above.size()) : text;
+}
+
 void drawMenu(AppState& state, const std::deque<LogEntry>& entries) {
   if (ui::iconButton("Log menu", ui::Icon::Collapse, "Copy or clear the log", true)) ImGui::OpenPopup("log");
   if (!ImGui::BeginPopup("log")) return;
@@ -37,7 +44,7 @@ void drawMenu(AppState& state, const std::deque<LogEntry>& entries) {
 
 void drawEntry(AppState& state, const LogEntry& entry) {
   ImGui::BeginGroup();
-  ui::remark(lineOf(entry), colorOf(entry.severity));
+  ui::remark(withShortPaths(lineOf(entry), state.document.model().path), colorOf(entry.severity));
   if (!entry.remedy.empty()) ui::remark(entry.remedy, theme::kText);
   ImGui::EndGroup();
   const History& history = state.document.history;
@@ -57,6 +64,22 @@ void drawEntry(AppState& state, const LogEntry& entry) {
 }
 
 }  // namespace
+
+/// Shows as many of the latest entries as fit whole, or the start of the last, unless the user has scrolled
+/// away.
+void LogPanel::followLatest(const std::vector<float>& tops) {
+  const glm::vec2 corner = ui::fromImGui(ImGui::GetItemRectMin());
+  ui::landmark("latest entry", {corner, ui::fromImGui(ImGui::GetItemRectMax())});
+  const float height = ImGui::GetWindowHeight(), end = tops.back() + ImGui::GetItemRectSize().y;
+  const float top = *std::ranges::lower_bound(tops, std::min(end - height, tops.back()));
+  // Room below, so that any entry can stand at the top.
+  ImGui::SetCursorPosY(std::max(end, top + height));
+  ImGui::Dummy({});
+  if (top != std::exchange(shownTop_, top) && following_) ImGui::SetScrollY(top);
+  if (ImGui::IsWindowHovered() && (ImGui::GetIO().MouseWheel != 0 || ImGui::IsMouseDragging(0)))
+    following_ = false;
+  following_ = following_ || ImGui::GetScrollY() >= top - 1;
+}
 
 Request LogPanel::draw(AppState& state, Viewport& viewport) {
   const int revision = state.log.revision();
@@ -83,9 +106,15 @@ Request LogPanel::draw(AppState& state, Viewport& viewport) {
 
   ImGui::BeginChild("entries");
   ImGui::PushStyleVarY(ImGuiStyleVar_ItemSpacing, px(4));
-  for (const LogEntry& entry : entries_) drawEntry(state, entry);
+  ui::landmark("log", {ui::fromImGui(ImGui::GetWindowPos()),
+                       ui::fromImGui(ImGui::GetWindowPos()) + ui::fromImGui(ImGui::GetWindowSize())});
+  std::vector<float> tops;
+  for (const LogEntry& entry : entries_) {
+    tops.push_back(ImGui::GetCursorPosY());
+    drawEntry(state, entry);
+  }
   ImGui::PopStyleVar();
-  if (ImGui::GetScrollY() >= ImGui::GetScrollMaxY()) ImGui::SetScrollHereY(1);
+  if (!tops.empty()) followLatest(tops);
   ImGui::EndChild();
   return request;
 }
@@ -94,21 +123,26 @@ bool LogPanel::drawToast(const AppState& state, const ui::Box& box) {
   constexpr double kSeconds = 8;
   const auto error =
       std::ranges::find(entries_.rbegin(), entries_.rend(), Severity::Error, &LogEntry::severity);
-  if (error == entries_.rend() || state.log.seconds() - error->seconds > kSeconds) return false;
+  const std::string& unopened = state.document.whyUnopened;
+  if (unopened.empty() && (error == entries_.rend() || state.log.seconds() - error->seconds > kSeconds))
+    return false;
 
-  const std::string text = wholeOf(*error);
+  const std::string text =
+      unopened.empty() ? wholeOf(*error)
+                       : inWindowsWords(unopened) +
+                             "\n\nIt opens by itself once it is put right. Or drop another file here.";
   const float wrap = std::min(px(620), box.size().x - px(64));
   const glm::vec2 padding{px(14), px(10)};
   const glm::vec2 size =
       ui::fromImGui(ImGui::CalcTextSize(text.c_str(), nullptr, false, wrap)) + 2.0F * padding;
-  const glm::vec2 corner =
-      glm::round(glm::vec2(box.low.x + (box.size().x - size.x) / 2, box.high.y - size.y - px(16)));
+  glm::vec2 corner = glm::round(box.low + (box.size() - size) / 2.0F);
+  if (unopened.empty()) corner.y = std::round(box.high.y - size.y - px(16));
   ImDrawList& list = *ImGui::GetWindowDrawList();
   list.AddRectFilled(ui::toImGui(corner), ui::toImGui(corner + size), theme::rgb(0x2E1B1E, 240), px(8));
   list.AddRect(ui::toImGui(corner), ui::toImGui(corner + size), theme::faded(theme::kError, 0.7F), px(8));
   list.AddText(nullptr, 0, ui::toImGui(corner + padding), theme::kText, text.c_str(), nullptr, wrap);
   ui::landmark("toast", {corner, corner + size});
-  return true;
+  return unopened.empty();
 }
 
 }  // namespace kinegraph

@@ -44,12 +44,17 @@ class TaskPanel {
 class LogPanel {
  public:
   Request draw(AppState& state, Viewport& viewport);
-  /// The latest error, for a while, at the foot of `box`. Returns whether one is shown.
+  /// The latest error, for a while, at the foot of `box`. Returns whether one is about to go.
+  /// What keeps the document's own file from opening stays, in the middle.
   bool drawToast(const AppState& state, const ui::Box& box);
 
   const std::deque<LogEntry>& entries() const { return entries_; }
 
  private:
+  void followLatest(const std::vector<float>& tops);
+
+  float shownTop_ = 0;
+  bool following_ = true;
   int revision_ = 0;
   std::deque<LogEntry> entries_;
 };

@@ -29,22 +29,36 @@ std::vector<int> sampled(int count, size_t curves) {
   return places;
 }
 
-std::vector<Curve> lossCurves(const Document& document, bool byTerm) {
+std::vector<Curve> emptyLossCurves(const Document& document, bool byTerm) {
   std::vector<Curve> curves;
   if (!byTerm) curves.push_back({"loss", theme::kAccent});
   for (int i = 0; byTerm && document.task() != nullptr && i < std::ssize(document.task()->terms); ++i) {
     curves.push_back({document.task()->terms[i].name, theme::series(i)});
   }
-  const std::vector<SharedIteration>& kept = document.history.kept();
-  for (const int place : sampled(static_cast<int>(kept.size()), curves.size())) {
-    const Iteration& iteration = *kept[place];
-    if (byTerm && iteration.termLosses.size() != curves.size()) continue;  // from before terms came or went
-    for (size_t i = 0; i < curves.size(); ++i) {
-      curves[i].x.push_back(iteration.index);
-      curves[i].y.push_back(std::max(byTerm ? iteration.termLosses[i] : iteration.loss, 1e-30));
-    }
-  }
   return curves;
+}
+
+/// `Cost` is Iteration or LiveCost.
+template <class Cost>
+void addLosses(std::vector<Curve>& curves, bool byTerm, double x, const Cost& cost) {
+  if (byTerm && cost.termLosses.size() != curves.size()) return;  // from before terms came or went
+  for (size_t i = 0; i < curves.size(); ++i) {
+    curves[i].x.push_back(x);
+    curves[i].y.push_back(std::max(byTerm ? cost.termLosses[i] : cost.loss, 1e-30));
+  }
+}
+
+std::vector<Curve> lossCurves(const Document& document, bool byTerm) {
+  std::vector<Curve> curves = emptyLossCurves(document, byTerm);
+  const std::vector<SharedIteration>& kept = document.history.kept();
+  for (const int place : sampled(static_cast<int>(kept.size()), curves.size()))
+    addLosses(curves, byTerm, kept[place]->index, *kept[place]);
+  return curves;
+}
+
+void shadeBelow(const Curve& curve) {
+  ImPlot::SetNextFillStyle(ImColor(theme::kAccent), 0.1F);
+  ImPlot::PlotShaded("##area", curve.x.data(), curve.y.data(), static_cast<int>(curve.x.size()), -INFINITY);
 }
 
 /// A column of `rows`, [count][width], less `middle` and over `half`.
@@ -198,10 +212,27 @@ void drawSpeedMenu(Playback& playback) {
 
 }  // namespace
 
+void IterationPanel::drawLive(const AppState& state) {
+  choosePlot("Iteration plot", std::array{"Loss", "By term"}, plot_, px(88),
+             "The loss of each plan as the robot goes, whole or by cost term");
+  ImGui::SameLine();
+  const std::deque<LiveCost>& costs = state.liveCosts;
+  readout(costs.empty() ? "" : fmt::format("{:.4g}", costs.back().loss), "of the latest plan", 0);
+  std::vector<Curve> curves = emptyLossCurves(state.document, plot_ == kTerms);
+  for (const LiveCost& cost : costs) addLosses(curves, plot_ == kTerms, cost.time, cost);
+  const double end = std::max(costs.empty() ? 0 : costs.back().time, kLiveCostSeconds);
+  const Scrubber scrubber("live costs", {end - kLiveCostSeconds, end}, "{:.4g} s", rangeOf(curves, true),
+                          true);
+  if (!scrubber.visible() || costs.empty()) return;
+  if (plot_ == kLoss) shadeBelow(curves[0]);
+  scrubber.curves(curves, 1.5F);
+}
+
 void IterationPanel::draw(AppState& state) {
+  if (state.wishes.live) return drawLive(state);
   const History& history = state.document.history;
   Playback& playback = state.playback;
-  const ui::Disabled idle(history.empty() || state.wishes.live);
+  const ui::Disabled idle(history.empty());
   const SharedIteration watched = playback.held     ? playback.held
                                   : history.empty() ? nullptr
                                                     : history.kept().back();
@@ -236,9 +267,10 @@ void IterationPanel::draw(AppState& state) {
   }
   ImGui::SameLine(0, px(8));
   int mode = !playback.held ? 1 : playback.held == history.best() ? 0 : -1;
-  if (ui::segments(
-          std::array{"Best", "Latest"}, mode, 0,
-          "Go to the lowest loss since the last edit or restart (B), or follow the optimiser (End)")) {
+  if (ui::segments(std::array{"Best", "Latest"}, mode, 0,
+                   "Go to the lowest loss since the last edit or restart (B), or follow the optimiser (End)",
+                   std::array<std::string, 1>{
+                       history.best() ? "" : "No iteration has run since the last edit or restart."})) {
     playback.held = mode == 0 ? history.best() : nullptr;
   }
   drawPlot(state);
@@ -258,11 +290,7 @@ void IterationPanel::drawPlot(AppState& state) const {
   if (const auto index = scrubber.dragged())
     playback.held = *index >= last ? nullptr : history.kept()[history.placeOf(*index)];
 
-  if (hasLosses && plot_ == kLoss) {
-    ImPlot::SetNextFillStyle(ImColor(theme::kAccent), 0.1F);
-    ImPlot::PlotShaded("##area", curves[0].x.data(), curves[0].y.data(), static_cast<int>(curves[0].x.size()),
-                       -INFINITY);
-  }
+  if (hasLosses && plot_ == kLoss) shadeBelow(curves[0]);
   scrubber.curves(curves, 1.5F);
   scrubber.cursor(playback.held ? playback.held->index : last);
   if (playback.pinned) scrubber.mark(playback.pinned->index, theme::kPinned);

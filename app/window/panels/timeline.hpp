@@ -9,13 +9,14 @@
 
 namespace kinegraph {
 
-/// Loss against iteration. Fills ImGui's current window.
+/// Loss against iteration, or against time under live control. Fills ImGui's current window.
 class IterationPanel {
  public:
   void draw(AppState& state);
 
  private:
   void drawPlot(AppState& state) const;
+  void drawLive(const AppState& state);
 
   int plot_ = 0;
 };

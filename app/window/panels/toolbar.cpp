@@ -57,8 +57,9 @@ Activity activityOf(const AppState& state, std::optional<double> recording) {
   const History& history = state.document.history;
   if (recording) return {"Recording; Esc stops", theme::kError, recording};
   if (!state.loading().empty()) {
-    return {"Loading " + std::filesystem::path(state.loading()).filename().string() + "…", theme::kAccent};
+    return {"Loading " + shortPath(state.loading()) + "…", theme::kAccent};
   }
+  if (!state.document.whyUnopened.empty()) return {"Not opened", theme::kError};
   if (state.document.fit) return activityOfFit(state);
   if (state.document.task() == nullptr) return {"No task"};
   if (status.failed) return {"Stopped by an error; see the log", theme::kError};

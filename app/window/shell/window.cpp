@@ -14,12 +14,8 @@ constexpr double kWatchSeconds = 0.5;  // between looks at the files on disk
 constexpr int kSettlingFrames = 3;
 enum Tab { kComputeTab, kTaskTab, kViewTab };
 
-bool closesByItself(const WindowScript& script) {
-  return script.frames || !script.screenshot.empty() || !script.video.empty();
-}
-
 RunLimits limitsFor(RunLimits limits, const WindowScript& script) {
-  limits.whenFinished = closesByItself(script) && !script.frames && !limits.iterations;
+  limits.whenFinished = script.closesByItself() && !script.frames && !limits.iterations;
   return limits;
 }
 
@@ -96,7 +92,7 @@ std::optional<Handover> Window::run() {
   watchdog_.retire();
   desktop_.hide();  // the optimiser has yet to end its iteration and save
   keepWork();
-  if (closesByItself(script_)) {
+  if (script_.closesByItself()) {
     if (outputFailed_) throw std::runtime_error("an output was not written; see the error above");
     if (!closing_ && !(script_.screenshot.empty() && script_.video.empty()))
       throw std::runtime_error("the window was closed before the picture or video was made");
@@ -120,7 +116,7 @@ void Window::keepWork() {
 void Window::loseDisplay() {
   keepWork();
   recording_.reset();
-  if (!closesByItself(script_)) saveSettings(state_.settings, state_.log);
+  if (!script_.closesByItself()) saveSettings(state_.settings, state_.log);
   std::fputs("The display is lost. Unsaved work is among the autosaves, which Open offers.\n", stderr);
 }
 
@@ -153,7 +149,7 @@ void Window::waitUntilThereIsSomethingToDraw() {
     // While frames come anyway a wake is left standing, which keeps the optimiser from posting more.
     if (!animating() && desktop_.takeWake()) framesOwed_ = kSettlingFrames;
     const double due = desktop_.minimized() ? kWatchSeconds : period;
-    const bool wanted = animating() || closesByItself(script_);
+    const bool wanted = animating() || script_.closesByItself();
     if (wanted ? sinceFrame_.seconds() >= due : quality() != Quality::High && state_.settings.quality < 0) {
       polishing_ = !wanted;
       return;
@@ -174,7 +170,7 @@ std::optional<Handover> Window::handover() const {
 void Window::escapeIfFrozen(const Handover& handover) const {
   constexpr double kPatienceSeconds = 5;
   if (!drawnByNvidia_ || watchdog_.goesOn(kPatienceSeconds, [this] { desktop_.wake(); })) return;
-  if (!closesByItself(script_)) startAgain(handover);
+  if (!script_.closesByItself()) startAgain(handover);
   std::fputs("The run failed: the error above froze the window.\n", stderr);
   std::_Exit(1);
 }
@@ -182,7 +178,7 @@ void Window::escapeIfFrozen(const Handover& handover) const {
 void Window::followScript() {
   if (script_.fault && frame_ > 1 && !state_.document.history.empty())
     provoke(*std::exchange(script_.fault, {}), state_, viewport_);
-  if (!closesByItself(script_) || recording_) return;
+  if (!script_.closesByItself() || recording_) return;
   const bool stopped = !state_.wishes.running || (state_.document.task() == nullptr && !state_.document.fit);
   if (state_.status.failed) throw std::runtime_error("the optimiser stopped at the error above");
   if (script_.frames ? frame_ < *script_.frames : !stopped || frame_ < kSettlingFrames) return;
@@ -409,7 +405,7 @@ void Window::captureVideo() {
   } catch (const std::exception&) {
     if (recording_) recording_->restore(state_.playback);
     recording_.reset();
-    closing_ = closesByItself(script_);
+    closing_ = script_.closesByItself();
     throw;
   }
 }
@@ -419,7 +415,7 @@ void Window::endRecording() {
   const std::string outcome = recording_->finish();
   recording_.reset();
   state_.log.note(outcome);
-  closing_ = closesByItself(script_);
+  closing_ = script_.closesByItself();
   if (closing_) std::fprintf(stderr, "%s\n", outcome.c_str());
 }
 

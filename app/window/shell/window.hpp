@@ -24,6 +24,8 @@ struct WindowScript {
   std::optional<int> ghosts;
   std::optional<Fault> fault;  // to commit after the first iteration
   std::string inheritedError;  // that froze the window before this one
+
+  bool closesByItself() const { return frames || !screenshot.empty() || !video.empty(); }
 };
 
 class Window {

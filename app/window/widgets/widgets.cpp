@@ -179,7 +179,8 @@ bool toggle(const std::string& label, bool& on, const std::string& tipText) {
   return finish(pressed, label, tipText);
 }
 
-bool segments(std::span<const char* const> labels, int& chosen, float width, const std::string& tipText) {
+bool segments(std::span<const char* const> labels, int& chosen, float width, const std::string& tipText,
+              std::span<const std::string> whyNot) {
   float natural = 0;
   for (const char* label : labels) natural += buttonWidth(label);
   const float spare = width > 0 ? (width - natural) / static_cast<float>(labels.size()) : 0;
@@ -192,7 +193,8 @@ bool segments(std::span<const char* const> labels, int& chosen, float width, con
     if (i > 0) ImGui::SameLine(0, 0);
     const float share = buttonWidth(labels[i]) + spare;
     ImGui::PushStyleVarX(ImGuiStyleVar_FramePadding, 0);
-    if (button(labels[i], tipText, i == chosen, share)) {
+    const bool barred = i < std::ssize(whyNot) && !whyNot[i].empty();
+    if (const Disabled off(barred); button(labels[i], barred ? whyNot[i] : tipText, i == chosen, share)) {
       chosen = i;
       pressed = true;
     }

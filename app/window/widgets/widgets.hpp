@@ -69,7 +69,9 @@ enum class Icon { Play, Pause, Previous, Next, Cross, Expand, Collapse };
 bool iconButton(const std::string& name, Icon icon, const std::string& tipText, bool quiet = false);
 bool toggle(const std::string& label, bool& on, const std::string& tipText);
 /// Buttons side by side, of which `chosen` is lit; none if it is -1. A width of 0 fits the labels.
-bool segments(std::span<const char* const> labels, int& chosen, float width, const std::string& tipText = {});
+/// Those with a reason in `whyNot` are disabled, and have it as their tip.
+bool segments(std::span<const char* const> labels, int& chosen, float width, const std::string& tipText = {},
+              std::span<const std::string> whyNot = {});
 /// Like `segments`, but drawn as underlined words.
 bool tabs(std::span<const char* const> labels, int& chosen);
 bool menuItem(const std::string& label, const char* keys = nullptr, bool selected = false);
