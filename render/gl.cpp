@@ -20,8 +20,8 @@ const char* shaderSource(const std::string& name) {
 }
 
 void attachShader(GLuint program, GLenum stage, const std::string& file, const std::string& defines) {
-  const std::array sources{"#version 330 core\n", defines.c_str(), shaderSource("common.glsl"), "#line 1\n",
-                           shaderSource(file)};
+  const std::array sources{"#version 330 core\n",         defines.c_str(), shaderSource("common.glsl"),
+                           shaderSource("lighting.glsl"), "#line 1\n",     shaderSource(file)};
   const GLuint shader = glCreateShader(stage);
   glShaderSource(shader, sources.size(), sources.data(), nullptr);
   glCompileShader(shader);

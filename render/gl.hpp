@@ -38,7 +38,7 @@ using GlTexture = GlObject<GlKind::Texture>;
 using GlFramebuffer = GlObject<GlKind::Framebuffer>;
 using GlRenderbuffer = GlObject<GlKind::Renderbuffer>;
 
-/// Two files of shaders/, each compiled after `defines` and common.glsl.
+/// Two files of shaders/, each compiled after `defines`, common.glsl and lighting.glsl.
 class Program {
  public:
   Program(const std::string& vertexFile, const std::string& fragmentFile, const std::string& defines);
@@ -50,6 +50,7 @@ class Program {
   void set(const char* name, float value) const { glUniform1f(find(name), value); }
   void set(const char* name, const glm::vec3& value) const { glUniform3fv(find(name), 1, &value.x); }
   void set(const char* name, const glm::vec4& value) const { glUniform4fv(find(name), 1, &value.x); }
+  void set(const char* name, const float* vec4s, int count) const { glUniform4fv(find(name), count, vec4s); }
   void set(const char* name, const glm::mat3& m) const { glUniformMatrix3fv(find(name), 1, 0, &m[0].x); }
   void set(const char* name, const glm::mat4& m) const { glUniformMatrix4fv(find(name), 1, 0, &m[0].x); }
 

@@ -5,6 +5,8 @@
 #include <glm/ext/matrix_clip_space.hpp>
 #include <glm/ext/matrix_transform.hpp>
 
+#include "render/props.hpp"
+
 namespace kinegraph {
 namespace {
 
@@ -20,9 +22,8 @@ const Effort& effortFor(Quality quality) {
   return kEfforts[static_cast<int>(quality)];
 }
 
-enum TextureUnit { kImageUnit, kShadowUnit, kSkyUnit };
+enum TextureUnit { kImageUnit, kShadowUnit, kSkyUnit, kMirrorUnit };
 
-const glm::vec3 kToSun = glm::normalize(glm::vec3(-0.3F, -0.45F, 0.84F));
 const glm::vec3 kSelectionGlow{0.15F, 0.45F, 1};
 
 /// So many ghosts cover each pixel many times over and blur together, so they are drawn at a lower
@@ -41,6 +42,12 @@ float gridStepFor(float radius) { return std::pow(10.0F, std::round(std::log10(2
 
 }  // namespace
 
+int Shot::states() const {
+  int count = 1;
+  for (const GhostGroup& group : ghosts) count += group.count;
+  return count;
+}
+
 void Renderer::setScene(std::shared_ptr<const Scene> scene) {
   buffers_.emplace(std::move(scene));
   picture_ = 0;
@@ -50,22 +57,22 @@ GLuint Renderer::draw(const Shot& shot) {
   Shot acceptable = shot;
   if (shot.finerWillDo) acceptable.quality = std::max(shot.quality, shot_.quality);
   if (picture_ != 0 && acceptable == shot_) return picture_;
-  int states = 1;
-  for (const GhostGroup& ghosts : shot.ghosts) states += ghosts.count;
-  buffers_->instances().fill(shot.qpos, states, shot.interop);
+  buffers_->instances().fill(shot.qpos, shot.states(), shot.interop);
   shot_ = shot;
 
   const Effort& effort = effortFor(shot.quality);
   fit(color_, shot.size, effort.resolution, effort.samples);
   if (!shadow_ || shadow_->side() != effort.shadowSide) shadow_.emplace(effort.shadowSide);
+  arrange();
   aimSun();
 
   if (shot.quality == Quality::High) timer_.start();
   glDisable(GL_BLEND);
   glEnable(GL_TEXTURE_CUBE_MAP_SEAMLESS);
   drawShadows();
+  const GLuint mirrorImage = drawMirrorImage();
   color_->begin();
-  drawBackdrop();
+  drawBackdrop(mirrorImage);
 
   // The backdrop has no depth, so the ground hides things by cutting them off.
   const Ground& ground = buffers_->scene().ground();
@@ -90,12 +97,22 @@ GlTexture Renderer::takePicture() {
   return std::exchange(color_, std::nullopt)->release();
 }
 
+/// Places the lights and the props, by the robot's own state.
+void Renderer::arrange() {
+  const Scene& scene = buffers_->scene();
+  const BodyPoses bodies = scene.placeBodies(shot_.robot());
+  lighting_ = lightingOf(scene, bodies, shot_.view, shot_.modelLights);
+  props_.clear();
+  if (shot_.tendons) addTendons(scene, bodies, shot_.visibility, props_);
+  if (shot_.inertia) addInertiaBoxes(scene, bodies, props_);
+}
+
 /// Covers what the camera sees near its focus, moving in whole texels so that shadows do not shimmer.
 void Renderer::aimSun() {
   const float reach = shot_.view.focusDistance * std::max(0.9F, 2 * std::tan(shot_.view.fieldOfView / 2));
   const float radius = std::exp2(std::ceil(4 * std::log2(reach)) / 4);
   shadowTexel_ = 2 * radius / static_cast<float>(shadow_->side());
-  const glm::mat4 turn = glm::lookAt(glm::vec3(0), -kToSun, glm::vec3(0, 0, 1));
+  const glm::mat4 turn = glm::lookAt(glm::vec3(0), -lighting_.toSun, glm::vec3(0, 1, 0));
   const glm::vec3 at =
       glm::round(glm::vec3(turn * glm::vec4(shot_.view.focus(), 1)) / shadowTexel_) * shadowTexel_;
   worldToSun_ = glm::ortho(at.x - radius, at.x + radius, at.y - radius, at.y + radius, -at.z - 4 * radius,
@@ -105,8 +122,9 @@ void Renderer::aimSun() {
 
 const Program& Renderer::use(const std::string& vertexFile, const std::string& fragmentFile,
                              const std::string& defines) {
-  const std::string all =
-      defines + "#define SHADOW_TAPS " + std::to_string(effortFor(shot_.quality).shadowTaps) + "\n";
+  const std::string all = defines + "#define SHADOW_TAPS " +
+                          std::to_string(effortFor(shot_.quality).shadowTaps) + "\n#define LAMPS " +
+                          std::to_string(lighting_.lamps.size()) + "\n";
   const Program& program =
       programs_.try_emplace(fragmentFile + all, vertexFile, fragmentFile, all).first->second;
   const glm::mat4 clipToUnit = glm::scale(glm::translate(glm::mat4(1), glm::vec3(0.5F)), glm::vec3(0.5F));
@@ -114,12 +132,15 @@ const Program& Renderer::use(const std::string& vertexFile, const std::string& f
   program.set("worldToClip", shot_.view.worldToClip());
   program.set("worldToShadow", clipToUnit * worldToSun_);
   program.set("eye", shot_.view.eye);
-  program.set("toSun", kToSun);
+  program.set("ambient", lighting_.ambient);
+  program.set("lamps", &lighting_.lamps[0].place.x,
+              static_cast<int>(lighting_.lamps.size() * sizeof(Lamp) / sizeof(glm::vec4)));
   program.set("shadowTexel", shadowTexel_);
   program.set("clipHeight", buffers_->scene().ground().height);
   program.set("image", int{kImageUnit});
   program.set("shadowMap", int{kShadowUnit});
   program.set("skyImage", int{kSkyUnit});
+  program.set("mirrorImage", int{kMirrorUnit});
   return program;
 }
 
@@ -151,7 +172,29 @@ void Renderer::drawShadows() {
   glActiveTexture(GL_TEXTURE0);
 }
 
-void Renderer::drawBackdrop() {
+GLuint Renderer::drawMirrorImage() {
+  constexpr float kResolution = 0.5F;  // a floor blurs it
+  const Ground& ground = buffers_->scene().ground();
+  if (!shot_.modelBackdrop || ground.reflectance == 0 || shot_.view.eye.z <= ground.height ||
+      shot_.quality == Quality::Low)
+    return 0;
+  fit(mirror_, shot_.size, kResolution, effortFor(shot_.quality).samples);
+  mirror_->begin();
+  glClearColor(0, 0, 0, 0);
+  glClear(GL_COLOR_BUFFER_BIT);
+  std::vector<const Drawable*> solids = shown();
+  std::erase_if(solids, [](const Drawable* drawable) { return drawable->color.a < 0.5F || drawable->site; });
+  glEnable(GL_CLIP_DISTANCE0);
+  glEnable(GL_CULL_FACE);
+  glFrontFace(GL_CW);
+  drawShaded(solids, Pass::Mirrored);
+  glFrontFace(GL_CCW);
+  glDisable(GL_CULL_FACE);
+  glDisable(GL_CLIP_DISTANCE0);
+  return mirror_->resolve();
+}
+
+void Renderer::drawBackdrop(GLuint mirrorImage) {
   const Scene& scene = buffers_->scene();
   const Ground& ground = scene.ground();
   std::string defines;
@@ -163,12 +206,19 @@ void Renderer::drawBackdrop() {
     defines += "#define SKY_TEXTURE\n";
     buffers_->bindTexture(scene.skyTexture(), kSkyUnit);
   }
+  if (mirrorImage != 0) {
+    defines += "#define MIRROR\n";
+    glActiveTexture(GL_TEXTURE0 + kMirrorUnit);
+    glBindTexture(GL_TEXTURE_2D, mirrorImage);
+    glActiveTexture(GL_TEXTURE0);
+  }
   const Program& program = use("backdrop.vert", "backdrop.frag", defines);
+  program.set("reflectance", ground.reflectance);
   program.set("screenToRay", shot_.view.screenToRay());
   program.set("groundCentre", glm::vec3(glm::vec2(shot_.view.focus()), ground.height));
   program.set("fadeDistance", 1.3F * std::max(shot_.view.focusDistance, 2 * scene.size()));
   program.set("gridStep", gridStepFor(scene.size()));
-  program.set("groundTint", ground.tint);
+  program.set("groundTint", shot_.modelBackdrop ? ground.tint : Ground{}.tint);
   program.set("groundMapping", ground.mapping);
   glDisable(GL_DEPTH_TEST);
   glBindVertexArray(noVertices_);
@@ -176,33 +226,72 @@ void Renderer::drawBackdrop() {
   glEnable(GL_DEPTH_TEST);
 }
 
-void Renderer::drawRobot() {
+void Renderer::drawShaded(const std::vector<const Drawable*>& drawables, Pass pass) {
+  constexpr float kFaint = 0.28F;
+  const Scene& scene = buffers_->scene();
   const auto variantOf = [&](const Drawable* drawable) -> std::string {
     if (drawable->texture == kNone) return "";
-    const bool flat = buffers_->scene().model().textures[drawable->texture].type == TextureType::Flat;
+    const bool flat = scene.model().textures[drawable->texture].type == TextureType::Flat;
     return flat ? "#define FLAT_TEXTURE\n" : "#define CUBE_TEXTURE\n";
   };
-  std::vector<const Drawable*> drawables = shown();
-  std::ranges::stable_partition(drawables, [](const Drawable* drawable) { return drawable->color.a >= 1; });
+  glm::mat4 mirror(1);
+  mirror[2].z = -1;
+  mirror[3].z = 2 * scene.ground().height;
 
   const Program* program = nullptr;
   std::string variant;
   for (const Drawable* drawable : drawables) {
     if (program == nullptr || variantOf(drawable) != variant) {
       variant = variantOf(drawable);
-      program = &use("shape.vert", "shape.frag", variant);
-    }
-    if (drawable->color.a < 1) {
-      glEnable(GL_BLEND);
-      glDepthMask(GL_FALSE);
+      program =
+          &use("shape.vert", "shape.frag", variant + (pass == Pass::Mirrored ? "#define MIRRORED\n" : ""));
+      if (pass == Pass::Mirrored) {
+        program->set("worldToClip", shot_.view.worldToClip() * mirror);
+        program->set("eye", glm::vec3(mirror * glm::vec4(shot_.view.eye, 1)));
+        program->set("fadeHeight", 1.5F * scene.size());
+      }
     }
     if (drawable->texture != kNone) buffers_->bindTexture(drawable->texture, kImageUnit);
-    program->set("color", drawable->color);
+    program->set("color", drawable->color * glm::vec4(1, 1, 1, pass == Pass::Faint ? kFaint : 1));
     program->set("finish", drawable->finish);
     program->set("textureScale", drawable->textureScale);
     program->set("highlight", drawable->body == shot_.selectedBody ? kSelectionGlow : glm::vec3(0));
-    buffers_->draw(*program, *drawable, coarseIf(shot_.quality == Quality::Low || drawable->site), 0, 1);
+    const bool coarse =
+        shot_.quality == Quality::Low || drawable->site || drawable->pose || pass == Pass::Mirrored;
+    buffers_->draw(*program, *drawable, coarseIf(coarse), 0, 1);
   }
+}
+
+void Renderer::drawRobot() {
+  std::vector<const Drawable*> all = shown(), opaque, translucent, faint;
+  for (const Drawable& prop : props_) all.push_back(&prop);
+  for (const Drawable* drawable : all) {
+    const bool fades = shot_.seeThrough && drawable->moves && !drawable->site;
+    (fades ? faint : drawable->color.a < 1 ? translucent : opaque).push_back(drawable);
+  }
+  drawShaded(opaque, Pass::Plain);
+  glEnable(GL_BLEND);
+  glDepthMask(GL_FALSE);
+  if (translucent.size() > 1) {
+    const std::vector<Pose<float>> frames = buffers_->scene().placeFrames(shot_.robot(), 1);
+    std::ranges::stable_sort(translucent, std::greater(), [&](const Drawable* drawable) {
+      return glm::distance(shot_.view.eye,
+                           toGlm((drawable->pose ? *drawable->pose : frames[drawable->frame]).pos));
+    });
+  }
+  drawShaded(translucent, Pass::Plain);
+  if (faint.empty()) return;
+
+  // Only the nearest surface shows, or a mesh's insides would cloud the picture.
+  glDepthMask(GL_TRUE);
+  glColorMask(GL_FALSE, GL_FALSE, GL_FALSE, GL_FALSE);
+  const Program& depth = use("shape.vert", "depth.frag", "");
+  for (const Drawable* drawable : faint)
+    buffers_->draw(depth, *drawable, coarseIf(shot_.quality == Quality::Low), 0, 1);
+  glColorMask(GL_TRUE, GL_TRUE, GL_TRUE, GL_TRUE);
+  glDepthFunc(GL_LEQUAL);
+  drawShaded(faint, Pass::Faint);
+  glDepthFunc(GL_LESS);
 }
 
 GLuint Renderer::drawCrowds() {

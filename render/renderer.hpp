@@ -1,8 +1,10 @@
-// Draws a scene into a texture: shadows, the sky and the ground, the robot, then its ghosts.
+// Draws a scene into a texture: shadows, the mirror image, the sky and the ground, the robot, then its
+// ghosts.
 #pragma once
 
 #include <map>
 
+#include "render/lighting.hpp"
 #include "render/scene_buffers.hpp"
 #include "render/targets.hpp"
 
@@ -27,10 +29,15 @@ struct Shot {
   Visibility visibility;
   int selectedBody = kNone;
   bool modelBackdrop = true;  // the model's floor and sky textures, where it has them
+  bool modelLights = true;
+  bool tendons = true, inertia = false;
+  bool seeThrough = false;  // the geoms that move are faint
   bool interop = true;
   Quality quality = Quality::High;
   bool finerWillDo = false;  // keeps the last picture if it is the same at a higher quality
 
+  int states() const;
+  std::span<const float> robot() const { return std::span(qpos).first(qpos.size() / states()); }
   bool operator==(const Shot&) const = default;
 };
 
@@ -49,13 +56,18 @@ class Renderer {
   void spoilInterop() { buffers_->instances().spoilInterop(); }
 
  private:
+  void arrange();
   void aimSun();
   const Program& use(const std::string& vertexFile, const std::string& fragmentFile,
                      const std::string& defines);
   std::vector<const Drawable*> shown() const;
   void drawSolids(const Program& program, Detail detail) const;
   void drawShadows();
-  void drawBackdrop();
+  /// Returns what the floor mirrors, with premultiplied alpha; 0 if nothing.
+  GLuint drawMirrorImage();
+  void drawBackdrop(GLuint mirrorImage);
+  enum class Pass { Plain, Faint, Mirrored };
+  void drawShaded(const std::vector<const Drawable*>& drawables, Pass pass);
   void drawRobot();
   enum class Throng { Few, Crowd };
   /// Draws the runs of ghosts that are of that size.
@@ -65,7 +77,7 @@ class Renderer {
   void overlay(GLuint layer);
 
   std::optional<SceneBuffers> buffers_;
-  std::optional<ColorTarget> color_, crowds_;
+  std::optional<ColorTarget> color_, crowds_, mirror_;
   std::optional<ShadowTarget> shadow_;
   std::map<std::string, Program> programs_;
   GlVertexArray noVertices_;
@@ -73,6 +85,8 @@ class Renderer {
 
   Shot shot_;
   GLuint picture_ = 0;  // of shot_; 0 if there is none
+  Lighting lighting_;
+  std::vector<Drawable> props_;
   glm::mat4 worldToSun_{1};
   float shadowTexel_ = 0;
 };

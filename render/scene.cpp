@@ -99,9 +99,7 @@ void setLook(Drawable& drawable, const Model& model, const Appearance& look, con
 template <class Item>
 Drawable describe(const Model& model, const Item& item, int frame, bool ownCoordinates) {
   Drawable drawable{.frame = frame, .body = item.body, .site = std::is_same_v<Item, Site>};
-  for (int body = item.body; body > 0; body = model.bodies[body].parent) {
-    drawable.moves |= model.bodies[body].jointCount > 0;
-  }
+  drawable.moves = isMoved(model, item.body);
   setSize(drawable, item.type, toGlm(item.size));
   setLook(drawable, model, item, halfSizes(item.type, toGlm(item.size)), ownCoordinates);
   return drawable;
@@ -109,6 +107,8 @@ Drawable describe(const Model& model, const Item& item, int frame, bool ownCoord
 
 Ground groundOf(const Model& model, const Geom& plane, const Drawable& drawable, const glm::vec3& origin) {
   Ground ground{.height = origin.z, .solid = true, .tint = drawable.color};
+  if (plane.material != kNone)
+    ground.reflectance = std::clamp(model.materials[plane.material].reflectance, 0.0F, 1.0F);
   if (drawable.texture == kNone || model.textures[drawable.texture].type != TextureType::Flat) return ground;
   ground.texture = drawable.texture;
   // As in MuJoCo, a plane with no size, or a uniform texture, repeats so many times in two metres.
@@ -164,9 +164,27 @@ std::vector<float> restingPositions(const Model& model) { return {model.qpos0.be
 
 }  // namespace
 
+glm::vec3 centreOfMass(const Model& model, const BodyPoses& poses, int root) {
+  glm::vec3 sum{};
+  double mass = 0;
+  for (int body = root;
+       body < std::ssize(model.bodies) && (body == root || model.bodies[body].parent >= root); ++body) {
+    sum += toGlm(poses[body] * model.bodies[body].inertialPose.pos.as<float>()) *
+           static_cast<float>(model.bodies[body].mass);
+    mass += model.bodies[body].mass;
+  }
+  return mass > 0 ? sum / static_cast<float>(mass) : toGlm(poses[root].pos);
+}
+
+bool isMoved(const Model& model, int body) {
+  while (body > 0 && model.bodies[body].jointCount == 0) body = model.bodies[body].parent;
+  return body > 0;
+}
+
+bool Visibility::showsGroup(int group) const { return (groups >> std::clamp(group, 0, 5) & 1U) != 0; }
+
 bool Visibility::shows(const Drawable& drawable) const {
-  const bool inGroup = (groups >> std::clamp(drawable.group, 0, 5) & 1U) != 0;
-  return colliders || (inGroup && drawable.color.a > 0 && (sites || !drawable.site));
+  return colliders || (showsGroup(drawable.group) && drawable.color.a > 0 && (sites || !drawable.site));
 }
 
 Scene::Scene(std::shared_ptr<const Model> model)
@@ -174,6 +192,7 @@ Scene::Scene(std::shared_ptr<const Model> model)
       cpu_(openDevice(kCpu, 1)),
       skeleton_(std::make_unique<DeviceModel<float>>(*cpu_, *model_, Contacts::Off)) {
   addDrawables();
+  restingBodies_ = placeBodies(restingPositions(*model_));
   size_ = bounds(restingPositions(*model_)).radius;
   if (!ground_.solid) lowerGroundBeneathModel();
   const auto sky = std::ranges::find(model_->textures, TextureType::Skybox, &Texture::type);
@@ -205,6 +224,15 @@ void Scene::addDrawables() {
     visuals_.push_back(describe(model, site, frame++, false));
     shelf.assign(visuals_.back(), site.type, kNone, false);
   }
+  shelf.assign(capsule_, GeomType::Capsule, kNone, false);
+  shelf.assign(box_, GeomType::Box, kNone, false);
+}
+
+Drawable Scene::prop(GeomType type, const Appearance& look) const {
+  Drawable drawable = type == GeomType::Box ? box_ : capsule_;
+  setLook(drawable, *model_, look, glm::vec3(1), true);
+  drawable.texture = kNone;
+  return drawable;
 }
 
 void Scene::lowerGroundBeneathModel() {

@@ -15,9 +15,10 @@ template <class T>
 class DeviceModel;
 class Device;
 
-/// A geom or a site.
+/// A geom, a site or a prop (props.hpp).
 struct Drawable {
   int frame = 0, body = 0, group = 0;
+  std::optional<Pose<float>> pose;  // of a prop, in the world; the others have their frame's
   bool site = false, moves = false;
   int geometry = 0, coarseGeometry = 0, crowdGeometry = 0;  // into Scene::geometries
   glm::vec3 scale{1};
@@ -38,7 +39,8 @@ struct Ground {
   float height = 0;
   bool solid = false;  // a geom of the model, which hides what sinks into it
   int texture = kNone;
-  glm::vec3 tint{1};
+  glm::vec3 tint{0.5F, 0.52F, 0.56F};
+  float reflectance = 0;
   glm::vec4 mapping{1, 1, 0, 0};  // scale and offset, from metres to the texture
 };
 
@@ -48,6 +50,7 @@ struct Visibility {
   bool sites = true;
   bool colliders = false;  // what the physics sees, in place of what the model shows
 
+  bool showsGroup(int group) const;
   bool shows(const Drawable& drawable) const;
   bool operator==(const Visibility&) const = default;
 };
@@ -64,6 +67,11 @@ struct Hit {
 
 using BodyPoses = std::vector<Pose<float>>;  // in the world, by body
 
+/// Of `root` and all below it.
+glm::vec3 centreOfMass(const Model& model, const BodyPoses& poses, int root = 0);
+/// Whether any joint moves the body.
+bool isMoved(const Model& model, int body);
+
 class Scene {
  public:
   explicit Scene(std::shared_ptr<const Model> model);
@@ -78,6 +86,10 @@ class Scene {
   int frameCount() const { return static_cast<int>(model_->geoms.size() + model_->sites.size()); }
   /// The radius of the moving parts at qpos0.
   float size() const { return size_; }
+  /// At qpos0.
+  const BodyPoses& restingBodies() const { return restingBodies_; }
+  /// A capsule or a box, yet to be given its size and pose.
+  Drawable prop(GeomType type, const Appearance& look) const;
 
   // In each of these, the poses of all mocap bodies may follow a state's qpos.
 
@@ -98,6 +110,8 @@ class Scene {
   std::unique_ptr<DeviceModel<float>> skeleton_;
   std::vector<Geometry> geometries_;
   std::vector<Drawable> visuals_, colliders_;
+  Drawable capsule_, box_;
+  BodyPoses restingBodies_;
   Ground ground_;
   int skyTexture_ = kNone;
   float size_ = 1;

@@ -68,7 +68,13 @@ void SceneBuffers::draw(const Program& program, const Drawable& drawable, Detail
   program.set("scale", drawable.scale);
   program.set("inflation", drawable.inflation);
   glBindVertexArray(triangles_[geometry].array);
-  instances_.attach(drawable.frame, firstState);
+  if (const auto& pose = drawable.pose) {
+    for (const GLuint location : {3, 4}) glDisableVertexAttribArray(location);
+    glVertexAttrib3f(3, pose->pos.x, pose->pos.y, pose->pos.z);
+    glVertexAttrib4f(4, pose->quat.w, pose->quat.v.x, pose->quat.v.y, pose->quat.v.z);
+  } else {
+    instances_.attach(drawable.frame, firstState);
+  }
   glDrawElementsInstanced(GL_TRIANGLES, 3 * scene_->geometries()[geometry].triangleCount(), GL_UNSIGNED_INT,
                           nullptr, states);
 }

@@ -1,11 +1,15 @@
 // The sky, and an endless ground that fades into it.
 
 in vec3 ray;
+in vec2 place;
 out vec4 fragment;
 
 uniform sampler2DShadow shadowMap;
 uniform vec3 groundCentre;  // under the camera's focus
 uniform float fadeDistance;
+uniform vec3 groundTint;
+uniform sampler2D mirrorImage;
+uniform float reflectance;
 
 #ifdef SKY_TEXTURE
 uniform samplerCube skyImage;
@@ -18,7 +22,6 @@ vec3 sky(vec3 direction) {
 
 #ifdef GROUND_TEXTURE
 uniform sampler2D image;
-uniform vec3 groundTint;
 uniform vec4 groundMapping;  // scale and offset, from metres to the texture
 vec3 ground(vec2 point) { return groundTint * texture(image, point * groundMapping.xy + groundMapping.zw).rgb; }
 #else
@@ -35,7 +38,7 @@ vec3 ground(vec2 point) {
   vec2 cells = point / gridStep;
   vec2 cellsInPixel = 1.1 * fwidth(cells) + 1e-6;
   float lines = max(0.13 * gridLines(cells, cellsInPixel), 0.045 * gridLines(5.0 * cells, 5.0 * cellsInPixel));
-  return vec3(0.325, 0.355, 0.415) + lines;
+  return groundTint * vec3(0.78, 0.82, 0.89) + (groundTint.g > 0.7 ? -lines : lines);
 }
 #endif
 
@@ -45,6 +48,19 @@ void main() {
   vec3 point = eye + direction * (height / max(-direction.z, 1e-4));
   vec2 away = (point.xy - groundCentre.xy) / fadeDistance;
   float presence = height > 0.0 && direction.z < -1e-4 ? 1.0 / (1.0 + dot(away, away)) : 0.0;
-  vec3 lit = ground(point.xy) * (0.62 + 0.38 * sunlight(shadowMap, point, 0.0028));
+
+  // A shadow is never black, and never missing: it is what sets a robot on the ground.
+  float sun = sunlight(shadowMap, point, 0.0028);
+  vec3 light = ambientOn(vec3(0.0, 0.0, 1.0));
+  for (int lamp = 0; lamp < LAMPS; ++lamp) {
+    vec3 toLamp;
+    float share = shine(lamp, point, 0.45 + 0.55 * sun, toLamp);
+    light += diffuseOf(lamp) * share * max(toLamp.z, 0.0);
+  }
+  vec3 lit = shoulder(ground(point.xy) * shoulder(light, 0.8, 1.2), 0.55, 0.9) * (0.8 + 0.2 * sun);
+#ifdef MIRROR
+  vec4 mirrored = reflectance * textureLod(mirrorImage, place, 0.0);
+  lit = lit * (1.0 - mirrored.a) + 1.4 * mirrored.rgb;
+#endif
   fragment = vec4(mix(sky(direction), lit, presence), 1.0);
 }

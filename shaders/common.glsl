@@ -3,7 +3,6 @@
 uniform mat4 worldToClip;
 uniform mat4 worldToShadow;  // into the shadow map's unit cube
 uniform vec3 eye;
-uniform vec3 toSun;
 uniform float shadowTexel;  // metres
 
 // Squares and square roots stand in for sRGB's curve: they are close to it and cheap in software.

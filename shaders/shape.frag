@@ -1,4 +1,4 @@
-// A sun with shadows, a lamp at the camera, and light from the sky and the ground.
+// A surface under the lamps, with the sheen of a bright sky, which shows the shape of a black robot too.
 
 in vec3 worldPoint;
 in vec3 worldNormal;
@@ -11,6 +11,7 @@ uniform vec4 color;
 uniform vec3 finish;  // specular, shininess, emission, each from 0 to 1
 uniform vec3 highlight;
 uniform vec3 textureScale;
+uniform float clipHeight, fadeHeight;  // of the mirror image
 
 #if defined(CUBE_TEXTURE)
 uniform samplerCube image;
@@ -25,18 +26,31 @@ vec3 pattern() { return vec3(1.0); }
 void main() {
   vec3 n = normalize(worldNormal);
   vec3 toEye = normalize(eye - worldPoint);
-  vec3 albedo = toLinear(color.rgb * pattern());
-
-  float facing = max(dot(n, toSun), 0.0);
   // Looking up from a little off the surface keeps it from shadowing itself.
-  float sun = facing * sunlight(shadowMap, worldPoint + 3.0 * shadowTexel * n, 0.0008);
-  float head = max(dot(n, toEye), 0.0);
-  vec3 ambient = mix(vec3(0.07, 0.07, 0.08), vec3(0.27, 0.30, 0.36), 0.5 + 0.5 * n.z);
-  vec3 light = albedo * (ambient + 0.2 * head + sun * vec3(0.72, 0.68, 0.60) + finish.z);
+  float sun = sunlight(shadowMap, worldPoint + 4.0 * shadowTexel * n, 0.0012);
+  float sharpness = 4.0 + 124.0 * finish.y;
 
-  float sharpness = 8.0 + 120.0 * finish.y;
-  light += finish.x * sun * (0.15 + 0.005 * sharpness) * pow(max(dot(n, normalize(toSun + toEye)), 1e-6), sharpness);
-  float rim = (1.0 - head) * (1.0 - head);
-  light += (0.02 + 0.25 * finish.x) * rim * rim * ambient + highlight * (0.12 + rim);
+  vec3 diffuse = ambientOn(n), gloss = vec3(0.0);
+  for (int lamp = 0; lamp < LAMPS; ++lamp) {
+    vec3 toLamp;
+    float share = shine(lamp, worldPoint, sun, toLamp);
+    float facing = max(dot(n, toLamp), 0.0);
+    diffuse += diffuseOf(lamp) * share * facing;
+    gloss += specularOf(lamp) * share * min(4.0 * facing, 1.0) *
+             pow(max(dot(n, normalize(toLamp + toEye)), 1e-6), sharpness);
+  }
+  vec3 light = toLinear(color.rgb * pattern() * (shoulder(diffuse, 0.6, 1.08) + finish.z) + 0.7 * finish.x * gloss);
+
+  float rim = 1.0 - max(dot(n, toEye), 0.0);
+  rim *= rim;
+  float sky = smoothstep(-0.35, 0.9, reflect(-toEye, n).z);
+  float sheen = (0.35 + finish.x) * (0.035 + 0.3 * rim * rim) * (0.12 + sky * (0.5 + 0.5 * sun));
+  light += sheen * vec3(0.9, 0.96, 1.05) * max(1.0 - light, 0.0);
+  light = mix(light, highlight, min(highlight.b * (0.25 + rim), 1.0));
+#ifdef MIRRORED
+  float fade = 1.0 - smoothstep(0.0, fadeHeight, worldPoint.z - clipHeight);
+  fragment = vec4(toDisplay(light), 1.0) * fade;
+#else
   fragment = vec4(toDisplay(light), color.a);
+#endif
 }

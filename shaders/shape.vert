@@ -10,6 +10,7 @@ uniform vec3 scale;
 uniform float inflation;  // along the normal: a capsule is an inflated line
 uniform float clipHeight;
 
+invariant gl_Position;  // a pass for depth alone must agree with the next
 out vec3 worldPoint;
 out vec3 worldNormal;
 out vec3 localPoint;

@@ -12,10 +12,10 @@
 namespace kinegraph {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Overlays, path, pastPaths, plan, contacts, joints,
-                                                centreOfMass, tendons)
+                                                centreOfMass, tendons, inertia, seeThrough, frames, labels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, width, height, sidebarWidth, timelineHeight,
-                                                logHeight, zoom, quality, modelBackdrop, ghosts, overlays,
-                                                recentFiles)
+                                                logHeight, zoom, quality, modelBackdrop, modelLights, ghosts,
+                                                overlays, recentFiles)
 
 namespace {
 
@@ -44,6 +44,8 @@ Settings withinReason(Settings settings) {
   settings.zoom = std::clamp(settings.zoom, 0.5F, 3.0F);
   settings.quality = std::clamp(settings.quality, -1, 2);
   settings.ghosts = std::clamp(settings.ghosts, 0, 256);
+  for (Marked* marked : {&settings.overlays.frames, &settings.overlays.labels})
+    *marked = std::clamp(*marked, Marked::None, Marked::Sites);
   settings.recentFiles.resize(std::min(settings.recentFiles.size(), kRecentFiles));
   return settings;
 }

@@ -8,11 +8,16 @@ namespace kinegraph {
 
 class Log;
 
+/// What gets a frame or a label in the scene.
+enum class Marked { None, Bodies, Joints, Geoms, Sites };
+
 struct Overlays {
   bool path = true;       // of one point of the robot
   bool pastPaths = true;  // of earlier iterations too
   bool plan = true;       // the receding window, as ghosts
   bool contacts = false, joints = false, centreOfMass = false, tendons = true;
+  bool inertia = false, seeThrough = false;
+  Marked frames = Marked::None, labels = Marked::None;
 };
 
 struct Settings {
@@ -20,7 +25,7 @@ struct Settings {
   float sidebarWidth = 356, timelineHeight = 212, logHeight = 128;
   float zoom = 1;
   int quality = -1;  // a Quality, or -1 to follow the frame rate
-  bool modelBackdrop = true;
+  bool modelBackdrop = true, modelLights = true;
   int ghosts = 0;
   Overlays overlays;
   std::vector<std::string> recentFiles;  // the latest first

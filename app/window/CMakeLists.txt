@@ -2,9 +2,9 @@ find_package(imgui REQUIRED)
 find_package(implot REQUIRED)
 find_path(KINEGRAPH_FONTS Inter-Regular.ttf PATH_SUFFIXES fonts share/fonts PATHS ${CMAKE_PREFIX_PATH} REQUIRED)
 
-set(widgets scrubber.cpp theme.cpp widgets.cpp)
+set(widgets scrubber.cpp system_fonts.cpp theme.cpp widgets.cpp)
 set(capture frame_folder.cpp recording.cpp video.cpp)
-set(viewport camera_rig.cpp frame_clock.cpp overlays.cpp viewport.cpp)
+set(viewport camera_rig.cpp frame_clock.cpp marks.cpp overlays.cpp viewport.cpp)
 set(panels compute_panel.cpp diagnostics_menu.cpp file_dialog.cpp fit_panel.cpp gallery.cpp graph_section.cpp keys.cpp
   log_panel.cpp mocap_section.cpp outcomes_section.cpp task_panel.cpp timeline.cpp toolbar.cpp view_panel.cpp)
 set(shell desktop.cpp display_loss.cpp handover.cpp window.cpp)

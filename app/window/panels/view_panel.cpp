@@ -34,18 +34,30 @@ void drawCamera(AppState& state, CameraRig& camera) {
   if (ui::button("Reset", "Frame the robot (R)")) camera.reset(state);
 }
 
+void chooseMarked(const char* name, Marked& marked, const char* help) {
+  constexpr std::array kKinds{"None", "Bodies", "Joints", "Geoms", "Sites"};
+  ui::field(name);
+  if (!ui::beginDropdown(name, kKinds[static_cast<int>(marked)], help)) return;
+  for (int i = 0; i < std::ssize(kKinds); ++i) {
+    if (ui::menuItem(kKinds[i], nullptr, i == static_cast<int>(marked))) marked = static_cast<Marked>(i);
+  }
+  ImGui::EndCombo();
+}
+
 void drawOverlays(Settings& settings, Visibility& visibility) {
   Overlays& overlays = settings.overlays;
-  const std::array<std::tuple<const char*, bool*, const char*>, 9> toggles{{
+  const std::array<std::tuple<const char*, bool*, const char*>, 11> toggles{{
       {"Path", &overlays.path, "Where one point goes; click a body to choose it"},
       {"Earlier paths", &overlays.pastPaths, "The same in earlier iterations, fainter the older they are"},
       {"Plan ahead", &overlays.plan, "The receding window's plan, as ghosts"},
       {"Contacts", &overlays.contacts, "Points and forces; four times the force is twice the arrow (C)"},
       {"Joint axes", &overlays.joints, "Hinges and slides as arrows, ball and free joints as dots (J)"},
       {"Centre of mass", &overlays.centreOfMass, "And the point of the ground beneath it (M)"},
-      {"Tendons", &overlays.tendons, "Spatial tendons, straight from site to site"},
+      {"Tendons", &overlays.tendons, "Spatial tendons, along their paths round geoms"},
       {"Sites", &visibility.sites, "The model's sites, in the groups that are shown"},
       {"Colliders", &visibility.colliders, "The shapes that collide, with meshes as their convex hulls (H)"},
+      {"See-through", &overlays.seeThrough, "The parts that move are faint, to show what is inside them (T)"},
+      {"Inertia", &overlays.inertia, "For each body, the box of even density with its mass and inertia (I)"},
   }};
   ui::heading("Overlays");
   const float middle = ImGui::GetCursorPosX() + ImGui::GetContentRegionAvail().x / 2;
@@ -54,6 +66,9 @@ void drawOverlays(Settings& settings, Visibility& visibility) {
     std::apply([](const char* label, bool* on, const char* help) { ui::toggle(label, *on, help); },
                toggles[i]);
   }
+
+  chooseMarked("Frames", overlays.frames, "Their axes: x is red, y green and z blue");
+  chooseMarked("Labels", overlays.labels, "Their names, as far as there is room; zoom in for more");
 
   constexpr std::array kGhostCounts{0, 16, 64, 256};
   int chosen = static_cast<int>(std::ranges::find(kGhostCounts, settings.ghosts) - kGhostCounts.begin());
@@ -79,7 +94,8 @@ void drawPicture(AppState& state, const FrameClock& clock) {
   Settings& settings = state.settings;
   ui::heading("Picture");
   ui::toggle("The model's floor and sky", settings.modelBackdrop,
-             "Its own textures, where it has them, in place of the grid");
+             "Its own colours, textures and reflections, where it has them, in place of the grid");
+  ui::toggle("The model's lights", settings.modelLights, "Its own, where it has them, in place of one sun");
   int chosen = settings.quality + 1;
   ui::field("Quality");
   if (ui::segments(kQualities, chosen, ImGui::GetContentRegionAvail().x,

@@ -21,7 +21,7 @@ View viewFrom(const Camera& camera, const AppState& state, float aspect) {
 
   Pose<float> pose = poses[camera.body] * camera.pose.as<float>();
   if (camera.tracking == Tracking::Track || camera.tracking == Tracking::TrackCom) {
-    const BodyPoses rest = scene.placeBodies(std::vector<float>(model.qpos0.begin(), model.qpos0.end()));
+    const BodyPoses& rest = scene.restingBodies();
     pose = rest[camera.body] * camera.pose.as<float>();
     pose.pos += fromGlm(place(poses, camera.body) - place(rest, camera.body));
   }
@@ -38,18 +38,6 @@ View viewFrom(const Camera& camera, const AppState& state, float aspect) {
 }
 
 }  // namespace
-
-glm::vec3 centreOfMass(const Model& model, const BodyPoses& poses, int root) {
-  glm::vec3 sum{};
-  double mass = 0;
-  for (int body = root;
-       body < std::ssize(model.bodies) && (body == root || model.bodies[body].parent >= root); ++body) {
-    sum += toGlm(poses[body] * model.bodies[body].inertialPose.pos.as<float>()) *
-           static_cast<float>(model.bodies[body].mass);
-    mass += model.bodies[body].mass;
-  }
-  return mass > 0 ? sum / static_cast<float>(mass) : toGlm(poses[root].pos);
-}
 
 void CameraRig::reset(const AppState& state) {
   const Document& document = state.document;

@@ -28,7 +28,4 @@ class CameraRig {
   glm::vec3 anchor_{};  // trails the followed point
 };
 
-/// Of `root` and all below it.
-glm::vec3 centreOfMass(const Model& model, const BodyPoses& poses, int root = 0);
-
 }  // namespace kinegraph

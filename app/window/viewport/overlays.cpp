@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "app/window/viewport/camera_rig.hpp"
-
 namespace kinegraph {
 namespace {
 
@@ -61,21 +59,6 @@ void paintCentreOfMass(const AppState& state, const Canvas& canvas) {
   canvas.dot(centre, color, 6);
 }
 
-/// Straight from site to site, also where a tendon wraps around a geom.
-void paintTendons(const AppState& state, const Canvas& canvas) {
-  const Model& model = state.document.model();
-  for (const Tendon& tendon : model.tendons) {
-    const ImU32 color = ImColor(tendon.rgba[0], tendon.rgba[1], tendon.rgba[2], tendon.rgba[3]);
-    std::vector<glm::vec3> branch;
-    for (const Wrap& stop : tendon.path) {
-      if (stop.type == WrapType::Pulley) canvas.path(std::exchange(branch, {}), color, 2);
-      if (stop.type != WrapType::Site) continue;
-      branch.push_back(originOf(model, {FrameKind::Site, stop.object}).in(state.moment.bodies));
-    }
-    canvas.path(branch, color, 2);
-  }
-}
-
 }  // namespace
 
 std::optional<glm::vec2> Canvas::pixelOf(const glm::vec3& point) const {
@@ -128,7 +111,6 @@ void Canvas::dot(const glm::vec3& point, ImU32 color, float radius) const {
 void OverlayPainter::paint(const AppState& state, const Canvas& canvas) {
   const Overlays& wanted = state.settings.overlays;
   if (wanted.path && state.moment.iteration) paintPaths(state, canvas);
-  if (wanted.tendons) paintTendons(state, canvas);
   if (wanted.joints) paintJoints(state, canvas);
   if (wanted.contacts) paintContacts(state, canvas);
   if (wanted.centreOfMass) paintCentreOfMass(state, canvas);

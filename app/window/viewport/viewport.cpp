@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "app/window/viewport/marks.hpp"
+
 namespace kinegraph {
 namespace {
 
@@ -75,14 +77,14 @@ void Viewport::draw(AppState& state, Quality quality, double seconds) {
   canvas_ = {camera.view(state, size.x / size.y), {corner, corner + size}};
 
   const Shot shot = composeShot(state, quality);
-  ghostCount_ = 0;
-  for (const GhostGroup& ghosts : shot.ghosts) ghostCount_ += ghosts.count;
+  ghostCount_ = shot.states() - 1;
   ImGui::GetWindowDrawList()->AddImage(ImTextureID{renderer_.draw(shot)}, toImGui(corner),
                                        toImGui(corner + size), {0, 1}, {1, 0});
   noticeInterop(state, {});
 
   ImGui::PushFont(nullptr, theme::kSmallSize);
   overlays_->paint(state, canvas_);
+  paintMarks(state, visibility, canvas_);
   paintWaypoints(state);
   paintTargets(state);
   if (drag_ == Drag::Shove) paintShove(state);
@@ -134,6 +136,10 @@ Shot Viewport::composeShot(const AppState& state, Quality quality) const {
             .visibility = visibility,
             .selectedBody = state.selection ? state.selection->body : kNone,
             .modelBackdrop = state.settings.modelBackdrop,
+            .modelLights = state.settings.modelLights,
+            .tendons = state.settings.overlays.tendons,
+            .inertia = state.settings.overlays.inertia,
+            .seeThrough = state.settings.overlays.seeThrough || state.settings.overlays.inertia,
             .interop = interop,
             .quality = quality,
             .finerWillDo = state.settings.quality < 0};

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <span>
 
+#include "app/window/widgets/system_fonts.hpp"
 #include "sim/base/embedded_file.hpp"
 
 namespace kinegraph {
@@ -59,6 +60,7 @@ void loadFonts() {
   for (const EmbeddedFile& file : fontFiles()) {
     ImFontConfig config;
     config.FontDataOwnedByAtlas = false;
+    config.FontLoader = loaderWithSystemFonts();
     ImGui::GetIO().Fonts->AddFontFromMemoryTTF(const_cast<char*>(file.contents.data()),
                                                static_cast<int>(file.contents.size()), kBodySize, &config);
   }
