@@ -244,8 +244,8 @@ ModelText::ModelText(const std::filesystem::path& file, bool floating) : mainFil
   ImportedModel imported = importModel(file, files_, {.floating = floating});
   for (const auto& [source, hash] : imported.files.sources) sources_.push_back(source);
   model_ = std::move(imported.model);
-  fromUrdf_ = imported.files.fromUrdf;
-  if (!fromUrdf_) return;
+  inMemory_ = imported.files.fromUrdf;
+  if (!inMemory_) return;
   files_ = ModelFiles(ModelFiles::Contents{});
   for (const auto& [name, bytes] : imported.files.files) files_.add(file.parent_path() / name, bytes);
   mainFile_ = file.parent_path() / imported.files.mainFile;
@@ -256,16 +256,24 @@ ModelText::ModelText(const std::filesystem::path& file, bool floating) : mainFil
   converted_.erase(imported.files.mainFile);
 }
 
+ModelText::ModelText(const PortableModel& files)
+    : mainFile_(files.origin.parent_path() / files.mainFile),
+      files_(ModelFiles::Contents{}),
+      inMemory_(true) {
+  for (const auto& [name, bytes] : files.files) files_.add(mainFile_.parent_path() / name, bytes);
+  model_ = loadModel(mainFile_, files_);
+}
+
 std::string ModelText::with(const FittedNumbers& numbers, const std::filesystem::path& file) const {
   // A URDF robot's meshes move with it.
-  const std::filesystem::path place = fromUrdf_ ? mainFile_ : file;
+  const std::filesystem::path place = inMemory_ ? mainFile_ : file;
   ModelDocuments documents(mainFile_, files_);
   NumberWriter writer(model_, numbers, documents);
   writer.correct(model_);
   if (numbers.delay) writer.writeDelay(*numbers.delay);
   for (;;) {
     std::string text = documents.textFor(place.parent_path());
-    ModelFiles files = fromUrdf_ ? ModelFiles(files_.contents()) : ModelFiles();
+    ModelFiles files = inMemory_ ? ModelFiles(files_.contents()) : ModelFiles();
     files.add(place, text);
     if (!writer.correct(loadModel(place, files))) return text;
   }

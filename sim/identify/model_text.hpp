@@ -17,6 +17,9 @@ class ModelText {
   /// Of URDF, it is the MJCF that `kinegraph convert` gives. Throws InputError.
   ModelText(const std::filesystem::path& file, bool floating);
 
+  /// From files in memory, beside their origin.
+  explicit ModelText(const PortableModel& files);
+
   const Model& model() const { return model_; }
   /// That it was read from.
   const Paths& sources() const { return sources_; }
@@ -34,7 +37,7 @@ class ModelText {
   Model model_;
   Paths sources_;
   ModelFiles::Contents converted_;  // of URDF: its files but the main one, by path from that
-  bool fromUrdf_ = false;
+  bool inMemory_ = false;
 };
 
 }  // namespace kinegraph
