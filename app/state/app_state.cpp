@@ -4,6 +4,7 @@
 
 #include "app/state/autosaves.hpp"
 #include "sim/io/write_file.hpp"
+#include "sim/model/mocap.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/task_file.hpp"
@@ -77,7 +78,11 @@ bool AppState::saveFittedModel(const Iteration& iteration, const std::filesystem
 }
 
 void AppState::reloadIfChanged() {
-  if (loaded_.valid() || !document.watch.changed()) return;
+  if (!loaded_.valid() && document.watch.changed()) reload();
+}
+
+void AppState::reload() {
+  if (loaded_.valid()) return;
   ProblemOptions options = document.options;
   if (document.source == Source::Model && document.edits.edited()) options.goal = document.edits.goal();
   open(document.file, options);
@@ -102,11 +107,57 @@ void AppState::finishLoading() {
   if (const auto next = std::exchange(queued_, {})) open(next->first, next->second);
 }
 
+void AppState::followPhysicsEdits() {
+  if (editedModel_.valid()) {
+    if (editedModel_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+    try {
+      if (const Document edited = editedModel_.get(); editedDocument_ == documentNumber_)
+        adoptPhysics(edited);
+    } catch (const std::exception& error) {
+      log.error(error, "The physics stays as it was.");
+    }
+  }
+  if (physicsEdits_.empty()) return;
+  editedDocument_ = documentNumber_;
+  editedModel_ =
+      std::async(std::launch::async, [bare = document.bare, edits = std::exchange(physicsEdits_, {})] {
+        Document edited{.bare = withEditedModel(bare, edits)};
+        edited.scene = std::make_shared<const Scene>(edited.bare.model);
+        return edited;
+      });
+}
+
+/// Past iterations and versions of the task are of the old model, and go with it.
+void AppState::adoptPhysics(const Document& edited) {
+  std::optional<Problem> problem;
+  if (document.task() != nullptr) {
+    problem = {.task = onEditedModel(*document.task(), edited.bare), .precision = status.execution.precision};
+    const TaskEdits former = std::exchange(document.edits, {});
+    document.edits.edit(problem->task, former.goal());
+    document.edits.endGesture();
+  }
+  ++documentNumber_;
+  reloaded_ = document.physicsEdited = true;
+  document.bare = edited.bare;
+  document.scene = edited.scene;
+  document.history = {};
+  log.forgetPlaces();
+  playback.held = playback.pinned = lastHeld_ = nullptr;
+  liveCosts.clear();
+  wishes.running = wishes.running || sandbox.showing() == Showing::Motion;
+  wishes.task = document.edits.current();
+  status = {.execution = status.execution, .lostGpu = status.lostGpu};
+  optimizer.open(std::move(problem), {}, wishes);
+}
+
 void AppState::adopt(Document loaded, const RunLimits& limits) {
   ++documentNumber_;
   reloaded_ = reloading_;
   const bool editsStay = reloaded_ && document.edits.edited() && carryEdits(loaded);
   if (!editsStay) leaveEdits();
+  if (reloaded_ && document.physicsEdited) log.note("The physics is the file's again.");
+  physicsEdits_.clear();
+  sandbox.leave();
   document = std::move(loaded);
   log.forgetPlaces();
   if (std::filesystem::is_regular_file(document.file))
@@ -202,6 +253,7 @@ void AppState::close() {
 
 void AppState::update(double seconds) {
   finishLoading();
+  followPhysicsEdits();
   std::vector<SharedIteration> fresh;
   const OptimizerStatus before = std::exchange(status, optimizer.collect(fresh));
   // An iteration that was under way during an edit is of the task before it.
@@ -214,8 +266,35 @@ void AppState::update(double seconds) {
   if (status.live != before.live) recordLiveCost();
   // The live robot's latest stretch is played out while the next is being planned.
   liveTime_ = status.live != before.live ? 0 : liveTime_ + seconds * status.clockRate;
+  updateSandbox(seconds);
   locateMoment();
-  if (moment.iteration && !wishes.live) playback.advance(seconds, moment.end);
+  if (moment.iteration && !inRealTime()) playback.advance(seconds, moment.end);
+}
+
+void AppState::updateSandbox(double seconds) {
+  try {
+    sandbox.update(*document.scene, document.physics(), playback.playing ? playback.speed * seconds : 0,
+                   seconds);
+  } catch (const std::exception& error) {
+    log.error(error,
+              "The robot is back in its pose. A shorter timestep or the integrator implicitfast may help.");
+    sandbox.setPose(*sandbox.pose());
+  }
+}
+
+Posture AppState::shownPosture() const {
+  return sandbox.showing() == Showing::Pose ? *sandbox.pose()
+                                            : Posture::from(document.model(), moment.posture);
+}
+
+void AppState::show(Showing showing) {
+  if (showing == sandbox.showing()) return;
+  if (showing == Showing::Motion) return sandbox.leave();
+  if (sandbox.showing() != Showing::Pose) sandbox.setPose(shownPosture());
+  wishes.live = false;
+  if (showing == Showing::Pose) return;
+  sandbox.simulate(document.physics());
+  playback.playing = true;
 }
 
 void AppState::recordLiveCost() {
@@ -236,19 +315,23 @@ void AppState::locateMoment() {
   const bool live = wishes.live && status.live;
   const SharedIteration latest = document.history.empty() ? nullptr : document.history.kept().back();
   moment = {.iteration = live ? status.live : playback.held ? playback.held : latest};
+  const FreeSimulation* simulation = sandbox.simulation();
+  if (sandbox.pose()) moment.iteration = simulation != nullptr ? simulation->recent() : nullptr;
   if (moment.iteration) {
-    const Motion motion(*moment.iteration, model);
+    const Motion motion(*moment.iteration, *document.physics());
     moment.end = motion.seconds();
     moment.time = live ? std::min(liveTime_, motion.committedSeconds()) : std::min(playback.time, moment.end);
+    if (simulation != nullptr) moment.time = moment.end;
     moment.posture = motion.postureAt(moment.time);
   } else {
-    moment.posture = blendRows(model, std::vector<float>(firstQpos().begin(), firstQpos().end()), {}, 0);
+    moment.posture = sandbox.pose().value_or(Posture{firstQpos(), mocapPoses(*document.physics())}).numbers();
   }
   moment.qpos.assign(moment.posture.begin(), moment.posture.begin() + model.nq);
   moment.bodies = document.scene->placeBodies(moment.posture);
 }
 
 void AppState::commit() {
+  if (std::exchange(lastHeld_, playback.held) != playback.held) sandbox.leave();  // to see that iteration
   if (wishes.task != document.edits.current()) document.history.reopenContest();
   wishes.task = document.edits.current();
   wishes.ghosts = settings.ghosts;
@@ -280,12 +363,14 @@ bool AppState::setGoal(const Goal& goal) {
 }
 
 void AppState::setLive(bool live) {
+  sandbox.leave();
   wishes.live = live;
   wishes.running = true;
 }
 
 void AppState::restart() {
   if (document.fit) return fitAgain(document.fit->options);
+  sandbox.leave();
   wishes.running = true;
   playback.held.reset();
   playback.time = 0;

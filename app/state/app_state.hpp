@@ -5,8 +5,10 @@
 
 #include "app/state/document.hpp"
 #include "app/state/fit_thread.hpp"
+#include "app/state/model_edit.hpp"
 #include "app/state/optimizer_thread.hpp"
 #include "app/state/playback.hpp"
+#include "app/state/sandbox.hpp"
 #include "app/state/user_folders.hpp"
 
 namespace kinegraph {
@@ -22,7 +24,7 @@ struct BodyPoint {
   }
 };
 
-/// What the scrubbers, or live control, point at.
+/// What the scrubbers, live control or the sandbox point at.
 struct Moment {
   SharedIteration iteration;  // null before the first
   double time = 0;            // from the iteration's first row
@@ -54,9 +56,14 @@ class AppState {
   const std::string& loading() const { return loadingFile_; }
   /// Counts the documents that have been opened.
   int documentNumber() const { return documentNumber_; }
-  /// Whether the present one came from a change on disk.
+  /// Whether the present one came from a change on disk, or to its physics.
   bool reloaded() const { return reloaded_; }
   void reloadIfChanged();
+  /// Keeps the edits to the task, and drops those to the physics.
+  void reload();
+  /// In the background. A simulation then goes on under the new physics, and the task is planned afresh.
+  void editPhysics(ModelEdit edit) { physicsEdits_.push_back(std::move(edit)); }
+  bool editingPhysics() const { return editedModel_.valid() || !physicsEdits_.empty(); }
 
   /// Takes in what the other threads have made and moves the clock on: once a frame, before the panels.
   void update(double seconds);
@@ -68,6 +75,11 @@ class AppState {
   /// Replaces the task by the one for a goal, and plans afresh. If it does not suit the model, logs why.
   bool setGoal(const Goal& goal);
   void setLive(bool live);
+  /// A pose or a simulation begins from what is shown.
+  void show(Showing showing);
+  /// Whether the moment follows a clock, and not the scrubbers.
+  bool inRealTime() const { return wishes.live || sandbox.showing() == Showing::Simulation; }
+  Posture shownPosture() const;
   void restart();
   /// Takes the optimiser back to the iteration that is held.
   void continueFromHeld();
@@ -89,6 +101,7 @@ class AppState {
   OptimizerStatus status;
   FitStatus fitStatus;
   Playback playback;
+  Sandbox sandbox;
   Moment moment;
   std::deque<LiveCost> liveCosts;  // of the last kLiveCostSeconds, by rising time
   std::optional<BodyPoint> selection;
@@ -98,6 +111,9 @@ class AppState {
   bool carryEdits(Document& loaded);
   void leaveEdits();
   void finishLoading();
+  void followPhysicsEdits();
+  void adoptPhysics(const Document& edited);
+  void updateSandbox(double seconds);
   void loadFit(const std::filesystem::path& model, const Paths& logs, const FitOptions& options);
   void followFit();
   void recordLiveCost();
@@ -107,6 +123,10 @@ class AppState {
   std::string loadingFile_;
   std::optional<std::pair<std::string, ProblemOptions>> queued_;
   std::future<Document> loaded_;
+  std::vector<ModelEdit> physicsEdits_;  // that wait for their turn
+  std::future<Document> editedModel_;    // only its model and scene
+  int editedDocument_ = 0;
+  SharedIteration lastHeld_;
   int documentNumber_ = 0;
   bool reloading_ = false, reloaded_ = false, unsavedFit_ = false;
   double liveTime_ = 0;  // within status.live

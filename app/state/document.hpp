@@ -78,6 +78,7 @@ struct Document {
   std::string whyNoTask;
   std::string whyUnopened;  // if the file is broken, and an empty world stands in for it
   Task bare;  // only the model and the files that were read, which a document with no task has too
+  bool physicsEdited = false;             // the model differs from its files on disk
   std::shared_ptr<const FitProblem> fit;  // in place of a task
   std::string fittedFile;                 // to write when the fit ends; may be empty
   History history;
@@ -86,6 +87,10 @@ struct Document {
 
   const Model& model() const { return scene->model(); }
   const Task* task() const { return edits.current().get(); }
+  /// As it is simulated: a task has its own integrator, and its own places for mocap bodies.
+  const std::shared_ptr<const Model>& physics() const {
+    return task() != nullptr ? task()->model : bare.model;
+  }
   /// Whether its history has the worlds of a file of motions, in place of iterations.
   bool showsWorlds() const { return task() == nullptr && !fit && !history.empty(); }
   std::string title() const;

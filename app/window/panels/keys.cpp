@@ -44,7 +44,7 @@ void scaleSpeed(Playback& playback, double factor) {
 void zoom(Settings& settings, float step) { settings.zoom = std::clamp(settings.zoom + step, 0.5F, 3.0F); }
 
 void togglePin(AppState& state) {
-  if (!state.wishes.live) state.playback.pinned = state.playback.pinned ? nullptr : state.moment.iteration;
+  if (!state.inRealTime()) state.playback.pinned = state.playback.pinned ? nullptr : state.moment.iteration;
 }
 
 void toggleFollowing(Target& t) {
@@ -106,7 +106,8 @@ std::vector<Line> scrubbingLines() {
 std::vector<Line> sceneLines() {
   return {
       {nullptr, "Scene"},
-      {"Drag", "Orbit; move a target; shove, if live"},
+      {"Drag", "Orbit; move a target; pose, pull or shove"},
+      {"Ctrl-drag", "Twist a body that is posed or simulated"},
       {"Right-drag", "Pan"},
       {"Wheel", "Zoom"},
       {"Click", "Select a body and trace that point"},

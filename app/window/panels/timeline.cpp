@@ -95,7 +95,8 @@ std::vector<Curve> controlCurves(const AppState& state) {
   const Model& model = state.document.model();
   const Iteration& iteration = *state.moment.iteration;
   const Task taskless{.actionSpace = iteration.actionSpace};
-  const Task& task = state.document.task() != nullptr ? *state.document.task() : taskless;
+  const Task& task =
+      state.document.task() != nullptr && !state.sandbox.pose() ? *state.document.task() : taskless;
   // The rates of steered mocap bodies follow the controls, if the iteration was made with these.
   const size_t steered = iteration.actionSpace == task.actionSpace ? task.steeringCount() : 0,
                nu = model.nu();
@@ -320,7 +321,7 @@ void TimePanel::draw(AppState& state) {
     }
     ImGui::SameLine();
     readout(fmt::format("{:.2f} s", moment.taskTime()),
-            state.wishes.live ? "" : fmt::format("of {:.2f}", moment.end), px(72));
+            state.inRealTime() || !moment.iteration ? "" : fmt::format("of {:.2f}", moment.end), px(72));
     placeControls(px(102 + 8) + ImGui::GetFrameHeight(), px(72));
     drawSpeedMenu(playback);
   }
@@ -348,7 +349,7 @@ void TimePanel::drawFitPlot(AppState& state) const {
 void TimePanel::drawPlot(AppState& state) {
   const Moment& moment = state.moment;
   const Task* task = state.document.task();
-  const bool live = state.wishes.live, ready = moment.iteration != nullptr;
+  const bool live = state.inRealTime(), ready = moment.iteration != nullptr;
   std::vector<Curve> curves;
   std::optional<Scrubber::Range> range;
   if (ready && plot_ == kControls) {
@@ -369,7 +370,7 @@ void TimePanel::drawPlot(AppState& state) {
     range = rangeOf(curves, true);
   }
   if (ready && plot_ == kContacts && moment.iteration != footfalls_.iteration &&
-      (footfallPace_.due() || !state.status.iterating)) {
+      (footfallPace_.due() || !(state.status.iterating || live))) {
     footfallPace_.run([&] { findFootfalls(state); });
   }
 
@@ -384,9 +385,9 @@ void TimePanel::drawPlot(AppState& state) {
   if (motion.hasPlan()) scrubber.band({motion.committedSeconds(), motion.seconds()}, theme::kPlan);
   if (plot_ == kContacts) plotFootfalls(state);
   if (plot_ == kGradient && !logarithmic) {
-    ImPlot::PlotText(task == nullptr ? "There is no task to differentiate"
-                     : animating()   ? "Differentiating…"
-                                     : "This iteration was made for other actions",
+    ImPlot::PlotText(task == nullptr || state.sandbox.pose() ? "There is no task to differentiate"
+                     : animating()                           ? "Differentiating…"
+                                                             : "This iteration was made for other actions",
                      length / 2, 0.5);
   }
   scrubber.curves(curves, curves.size() > 4 ? 1 : 1.5F);
@@ -402,9 +403,10 @@ void TimePanel::updateAnalyses(AppState& state) {
   }
   const SharedIteration iteration = state.moment.iteration;
   const std::shared_ptr<const Task> task = state.document.edits.current();
-  const std::shared_ptr<const Model> model = task ? task->model : state.document.bare.model;
+  const std::shared_ptr<const Model> model = state.document.physics();
   if (!iteration) return;
-  if (plot_ == kGradient && task)
+  if (state.sandbox.pose()) norms_.forget();
+  if (plot_ == kGradient && task && !state.sandbox.pose())
     norms_.ask({iteration, task}, [=] { return gradientNorms(*task, *iteration); });
   if (plot_ == kSensor) sensed_.ask(iteration, [=] { return sensorData(*model, *iteration); });
 }

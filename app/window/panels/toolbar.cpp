@@ -59,6 +59,7 @@ Activity activityOf(const AppState& state, std::optional<double> recording) {
   if (!state.loading().empty()) {
     return {"Loading " + shortPath(state.loading()) + "…", theme::kAccent};
   }
+  if (state.editingPhysics()) return {"Changing the physics…", theme::kAccent};
   if (!state.document.whyUnopened.empty()) return {"Not opened", theme::kError};
   if (state.document.fit) return activityOfFit(state);
   if (state.document.task() == nullptr) return {"No task"};

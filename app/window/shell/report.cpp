@@ -63,6 +63,7 @@ Json describe(const Task* task) {
   if (task == nullptr) return nullptr;
   Json json{{"method", kMethodNames[static_cast<int>(task->optimizer.method)]},
             {"seconds", task->seconds},
+            {"start", task->start.qpos},
             {"actions", task->actionSpace.size()}};
   for (const Term& term : task->terms) {
     json["terms"].push_back({{"name", term.name}, {"weight", term.weight}, {"target", term.target.at(0)}});
@@ -97,6 +98,9 @@ Json describe(const AppState& state) {
           {"following", !state.playback.held},
           {"playing", state.playback.playing},
           {"live", state.wishes.live && state.status.live},
+          {"live_costs", state.liveCosts.size()},
+          {"showing", std::array{"motion", "pose", "simulation"}[static_cast<int>(state.sandbox.showing())]},
+          {"physics_edited", state.document.physicsEdited},
           {"time", moment.taskTime()},
           {"end", moment.end},
           {"qpos", moment.qpos},

@@ -12,7 +12,7 @@ using ui::toImGui;
 
 constexpr double kWatchSeconds = 0.5;  // between looks at the files on disk
 constexpr int kSettlingFrames = 3;
-enum Tab { kComputeTab, kTaskTab, kViewTab };
+enum Tab { kComputeTab, kTaskTab, kRobotTab, kViewTab };
 
 RunLimits limitsFor(RunLimits limits, const WindowScript& script) {
   limits.whenFinished = script.closesByItself() && !script.frames && !limits.iterations;
@@ -125,7 +125,7 @@ bool Window::animating() const {
   const bool playing = state_.playback.playing && state_.moment.iteration && !state_.wishes.live;
   return framesOwed_ > 0 || playing || state_.status.iterating || viewport_.animating() ||
          dialog_.animating() || timePanel_.animating() || !state_.loading().empty() ||
-         sinceInput_.seconds() < kTipSeconds || ImGui::IsAnyMouseDown();
+         state_.editingPhysics() || sinceInput_.seconds() < kTipSeconds || ImGui::IsAnyMouseDown();
 }
 
 void Window::waitUntilThereIsSomethingToDraw() {
@@ -219,6 +219,7 @@ void Window::drawFrame() {
   followScript();
   if (handover()) closing_ = true;
   if (recording_) {
+    state_.show(Showing::Motion);
     recording_->direct(state_.playback);
     state_.locateMoment();
   }
@@ -304,7 +305,9 @@ void Window::drawSidebar(const Box& box) {
   const float logTop = box.high.y - extentIn(box.size().y, logHeight, 70, 0.7F);
   inBox("tabs", {box.low, {box.high.x, tabsEnd}}, {11, 8}, false, [&] {
     ImGui::SetCursorPosY(ImGui::GetWindowHeight() - ImGui::GetFrameHeight());
-    ui::tabs(std::array{"Compute", state_.document.fit ? "Fit" : "Task", "View"}, tab_);
+    if (ui::tabs(std::array{"Compute", state_.document.fit ? "Fit" : "Task", "Robot", "View"}, tab_) &&
+        tab_ == kTaskTab && state_.document.task() != nullptr)
+      state_.show(Showing::Motion);
   });
   ImGui::GetWindowDrawList()->AddRectFilled({box.low.x - px(5), tabsEnd - 1}, {box.high.x, tabsEnd},
                                             theme::kLine);
@@ -313,6 +316,7 @@ void Window::drawSidebar(const Box& box) {
     ui::landmark("panel", {{box.low.x, tabsEnd}, {box.high.x, logTop}});
     if (tab_ == kComputeTab) carryOut(drawComputePanel(state_, viewport_));
     if (tab_ == kTaskTab) state_.document.fit ? fitPanel_.draw(state_) : taskPanel_.draw(state_);
+    if (tab_ == kRobotTab) robotPanel_.draw(state_);
     if (tab_ == kViewTab) drawViewPanel(state_, viewport_, clock_);
   });
   ImGui::PopID();

@@ -5,6 +5,7 @@
 #include "app/window/panels/file_dialog.hpp"
 #include "app/window/panels/fit_panel.hpp"
 #include "app/window/panels/panels.hpp"
+#include "app/window/panels/robot_panel.hpp"
 #include "app/window/panels/timeline.hpp"
 #include "app/window/panels/toolbar.hpp"
 #include "app/window/shell/desktop.hpp"
@@ -64,6 +65,7 @@ class Window {
   IterationPanel iterationPanel_;
   TimePanel timePanel_;
   TaskPanel taskPanel_;
+  RobotPanel robotPanel_;
   FitPanel fitPanel_;
   LogPanel logPanel_;
   FileDialog dialog_;

@@ -110,7 +110,8 @@ void Canvas::dot(const glm::vec3& point, ImU32 color, float radius) const {
 
 void OverlayPainter::paint(const AppState& state, const Canvas& canvas) {
   const Overlays& wanted = state.settings.overlays;
-  if (wanted.path && state.moment.iteration) paintPaths(state, canvas);
+  if (wanted.path && state.moment.iteration && (state.selection || !state.sandbox.pose()))
+    paintPaths(state, canvas);
   if (wanted.joints) paintJoints(state, canvas);
   if (wanted.contacts) paintContacts(state, canvas);
   if (wanted.centreOfMass) paintCentreOfMass(state, canvas);
@@ -135,13 +136,13 @@ void OverlayPainter::paintPaths(const AppState& state, const Canvas& canvas) {
   };
 
   const SharedIteration& watched = state.moment.iteration;
-  if (state.settings.overlays.pastPaths && !state.wishes.live) {
+  if (state.settings.overlays.pastPaths && !state.inRealTime()) {
     for (const SharedIteration& past : earlierIterations(state.document.history, watched->index)) {
       const float recency = static_cast<float>(past->index) / static_cast<float>(watched->index);
       canvas.path(traceOf(past).points, theme::faded(theme::kAccent, 0.1F + 0.25F * recency), 1);
     }
   }
-  if (const SharedIteration& pinned = state.playback.pinned)
+  if (const SharedIteration& pinned = state.playback.pinned; pinned && !state.sandbox.pose())
     canvas.path(traceOf(pinned).points, theme::kPinned, 1.5F);
   const Trace& trace = traceOf(watched);
   canvas.path(std::span(trace.points).first(trace.firstOfPlan + 1), theme::faded(theme::kAccent, 0.9F), 2);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "app/window/viewport/marks.hpp"
+#include "sim/model/mocap.hpp"
 
 namespace kinegraph {
 namespace {
@@ -11,7 +12,7 @@ using ui::fromImGui;
 using ui::px;
 using ui::toImGui;
 
-constexpr int kPlanGhosts = 3;
+constexpr int kPlanGhosts = 3, kMostPoseGhosts = 16;
 constexpr float kTargetRadius = 11, kWaypointRadius = 6;
 constexpr int kMostWaypointRings = 64;
 
@@ -73,7 +74,8 @@ void Viewport::draw(AppState& state, Quality quality, double seconds) {
                              ImGuiButtonFlags_MouseButtonMiddle);
   ui::landmark("scene");
   handleMouse(state);  // against the picture that the user saw
-  cameraMoving_ = drag_ != Drag::Target && drag_ != Drag::Waypoint && camera.update(state, seconds);
+  cameraMoving_ = drag_ != Drag::Target && drag_ != Drag::Waypoint && drag_ != Drag::Grip &&
+                  camera.update(state, seconds);
   canvas_ = {camera.view(state, size.x / size.y), {corner, corner + size}};
 
   const Shot shot = composeShot(state, quality);
@@ -88,6 +90,7 @@ void Viewport::draw(AppState& state, Quality quality, double seconds) {
   paintWaypoints(state);
   paintTargets(state);
   if (drag_ == Drag::Shove) paintShove(state);
+  if (state.sandbox.grip) paintGrip(state);
   paintCaptions(state);
   ImGui::PopFont();
 }
@@ -143,7 +146,12 @@ Shot Viewport::composeShot(const AppState& state, Quality quality) const {
             .interop = interop,
             .quality = quality,
             .finerWillDo = state.settings.quality < 0};
-  if (!moment.iteration) return shot;
+  if (state.sandbox.showing() == Showing::Pose && state.document.task() != nullptr) {
+    for (const Posture& pose : posesAskedFor(*state.document.task(), *state.sandbox.pose())) {
+      if (shot.states() <= kMostPoseGhosts) addGhost(shot, pose.numbers(), tint(theme::kTarget, 0.22F));
+    }
+  }
+  if (!moment.iteration || state.sandbox.pose()) return shot;
 
   if (const auto& fit = state.document.fit)
     addGhost(shot, loggedPosture(*fit, moment.time, moment.posture), tint(theme::kTarget, 0.45F));
@@ -172,6 +180,7 @@ void Viewport::handleMouse(AppState& state) {
   if (ImGui::IsItemActivated()) beginDrag(state);
   if (ImGui::IsItemActive()) continueDrag(state);
   if (ImGui::IsItemDeactivated()) endDrag(state);
+  if (drag_ != Drag::Grip) state.sandbox.grip.reset();
 }
 
 void Viewport::beginDrag(AppState& state) {
@@ -185,11 +194,16 @@ void Viewport::beginDrag(AppState& state) {
     return;
   }
   const bool twice = ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left);
-  const std::optional<BodyPoint> point = twice || state.wishes.live ? pointUnderMouse(state) : std::nullopt;
+  const bool grips = state.sandbox.pose().has_value();
+  const std::optional<BodyPoint> point =
+      twice || grips || state.wishes.live ? pointUnderMouse(state) : std::nullopt;
   if (!point) return;
+  const Model& model = state.document.model();
+  if (!twice && grips && !isMoved(model, point->body) && mocapCarrying(model, point->body) == kNone) return;
   if (twice) camera.follow(state, *point);
-  drag_ = twice ? Drag::None : Drag::Shove;
-  shoved_ = *point;
+  drag_ = twice ? Drag::None : grips ? Drag::Grip : Drag::Shove;
+  held_ = *point;
+  heldFrom_ = state.moment.bodies[held_.body];
 }
 
 void Viewport::continueDrag(AppState& state) {
@@ -204,6 +218,7 @@ void Viewport::continueDrag(AppState& state) {
     camera.modelCamera = kNone;
   }
   if (drag_ == Drag::Waypoint) dragWaypoint(state);
+  if (drag_ == Drag::Grip && ImGui::IsMouseDragging(ImGuiMouseButton_Left, px(4))) dragBody(state);
   if (drag_ != Drag::Target) return;
 
   Task task = *state.document.task();
@@ -218,13 +233,13 @@ void Viewport::endDrag(AppState& state) {
   const ImGuiIO& io = ImGui::GetIO();
   const bool clicked = ImGui::IsMouseReleased(ImGuiMouseButton_Left) &&
                        glm::distance(fromImGui(io.MousePos), fromImGui(io.MouseClickedPos[0])) < px(4);
-  if (clicked && (drag_ == Drag::Orbit || drag_ == Drag::Shove)) {
+  if (clicked && (drag_ == Drag::Orbit || drag_ == Drag::Shove || drag_ == Drag::Grip)) {
     state.selection = pointUnderMouse(state);
   } else if (drag_ == Drag::Shove) {
     const Vec3d impulse = shoveImpulse(state);
-    state.optimizer.shove(shoved_.body, fromGlm(shoved_.in(state.moment.bodies)).as<double>(), impulse);
+    state.optimizer.shove(held_.body, fromGlm(held_.in(state.moment.bodies)).as<double>(), impulse);
     state.log.note(fmt::format("Shoved {} with {:.3g} N s.",
-                               nameOf(state.document.model().bodies[shoved_.body], "body", shoved_.body),
+                               nameOf(state.document.model().bodies[held_.body], "body", held_.body),
                                norm(impulse)));
   }
   drag_ = Drag::None;
@@ -273,6 +288,24 @@ void Viewport::dragWaypoint(AppState& state) const {
   state.document.edits.edit(std::move(task));
 }
 
+/// With Ctrl the body rolls under the mouse like a ball; with Shift too, it turns about the line of sight.
+void Viewport::dragBody(AppState& state) const {
+  constexpr float kRadiansPerHeight = 5;
+  const ImGuiIO& io = ImGui::GetIO();
+  glm::vec3 point = toGlm(heldFrom_ * held_.local);
+  std::optional<Quatd> orientation;
+  if (io.KeyCtrl) {
+    const glm::vec2 drag = fromImGui(ImGui::GetMouseDragDelta(ImGuiMouseButton_Left, 0)) * kRadiansPerHeight /
+                           canvas_.box.size().y;
+    const glm::vec3 turn =
+        canvas_.view.axes * (io.KeyShift ? glm::vec3(0, 0, -drag.x) : glm::vec3(drag.y, drag.x, 0));
+    orientation = (quatFromRotationVector(fromGlm(turn)) * heldFrom_.quat).as<double>();
+  } else {
+    point = mouseNear(point);
+  }
+  state.sandbox.grip = {held_.body, held_.local.as<double>(), fromGlm(point).as<double>(), orientation};
+}
+
 glm::vec3 Viewport::mouseNear(const glm::vec3& point) const {
   const Ray ray = canvas_.rayThrough(fromImGui(ImGui::GetMousePos()));
   const glm::vec3 normal = ImGui::GetIO().KeyShift ? glm::vec3(0, 0, 1) : canvas_.view.axes[2];
@@ -286,11 +319,11 @@ Vec3d Viewport::shoveImpulse(const AppState& state) const {
   constexpr double kSpeed = 1.5;  // m/s
   const Model& model = state.document.model();
   double mass = 0;
-  for (int body = shoved_.body; body < std::ssize(model.bodies); ++body) {
-    if (body > shoved_.body && model.bodies[body].parent < shoved_.body) break;
+  for (int body = held_.body; body < std::ssize(model.bodies); ++body) {
+    if (body > held_.body && model.bodies[body].parent < held_.body) break;
     mass += model.bodies[body].mass;
   }
-  const glm::vec3 point = shoved_.in(state.moment.bodies);
+  const glm::vec3 point = held_.in(state.moment.bodies);
   return fromGlm(mouseNear(point) - point).as<double>() * (kSpeed * mass / state.document.scene->size());
 }
 
@@ -353,10 +386,28 @@ void Viewport::paintWaypoints(const AppState& state) const {
 }
 
 void Viewport::paintShove(const AppState& state) const {
-  const glm::vec3 point = shoved_.in(state.moment.bodies);
+  const glm::vec3 point = held_.in(state.moment.bodies);
   canvas_.arrow(point, mouseNear(point), theme::kError, 3.5F);
   plate(fromImGui(ImGui::GetMousePos()) + px(16), {0, 0},
         fmt::format("{:.3g} N s", norm(shoveImpulse(state))), theme::kText);
+}
+
+void Viewport::paintGrip(const AppState& state) const {
+  const Grip& grip = *state.sandbox.grip;
+  const FreeSimulation* simulation = state.sandbox.simulation();
+  const glm::vec3 point = held_.in(state.moment.bodies);
+  const ImU32 color = simulation != nullptr ? theme::kError : theme::kAccent;
+  canvas_.dot(point, color, 4);
+  if (!grip.orientation) canvas_.arrow(point, toGlm(grip.point), color, simulation != nullptr ? 3.5F : 1.5F);
+  if (simulation == nullptr || !isMoved(state.document.model(), grip.body)) return;
+  const glm::vec3 torque = toGlm(normalized(simulation->torque()));
+  if (grip.orientation)
+    canvas_.arrow(point, point + torque * (0.1F * canvas_.view.focusDistance), color, 3.5F);
+  plate(fromImGui(ImGui::GetMousePos()) + px(16), {0, 0},
+        grip.orientation
+            ? fmt::format("{:.3g} N m", norm(simulation->torque()))
+            : fmt::format("{:.4g} N", std::stod(fmt::format("{:.3g}", norm(simulation->force())))),
+        theme::kText);
 }
 
 void Viewport::paintCaptions(const AppState& state) const {
@@ -367,7 +418,13 @@ void Viewport::paintCaptions(const AppState& state) const {
   };
   const Moment& moment = state.moment;
   const Model& model = state.document.model();
-  if (moment.iteration && state.wishes.live) {
+  if (const FreeSimulation* simulation = state.sandbox.simulation()) {
+    caption("Simulating: drag a body to pull it, with Ctrl to twist it", theme::kText);
+    if (simulation->pace() < 0.9)
+      caption(fmt::format("Slowed to {:.2f}×", simulation->pace()), theme::kWarning);
+  } else if (state.sandbox.pose()) {
+    caption("Posing: drag a body to move it, with Ctrl to turn it", theme::kText);
+  } else if (moment.iteration && state.wishes.live) {
     caption("Drag the robot to shove it", theme::kText);
   } else if (moment.iteration) {
     const char* kind = state.document.showsWorlds() ? "World" : "Iteration";
@@ -389,6 +446,8 @@ void Viewport::paintCaptions(const AppState& state) const {
                                     .in(moment.bodies))) {
     ui::landmark("robot", {*pixel, *pixel});
   }
+  if (const auto pixel = state.selection ? canvas_.pixelOf(state.selection->in(moment.bodies)) : std::nullopt)
+    ui::landmark("selection", {*pixel, *pixel});
 }
 
 }  // namespace kinegraph

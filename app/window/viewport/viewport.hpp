@@ -27,7 +27,7 @@ class Viewport {
   bool interop = true;
 
  private:
-  enum class Drag { None, Orbit, Pan, Target, Waypoint, Shove };
+  enum class Drag { None, Orbit, Pan, Target, Waypoint, Shove, Grip };
   struct WaypointId {
     int motion = kNone, index = 0;  // in Task::mocap, and among its waypoints
   };
@@ -44,12 +44,14 @@ class Viewport {
   int targetUnderMouse(const AppState& state) const;
   WaypointId waypointUnderMouse(const AppState& state) const;
   void dragWaypoint(AppState& state) const;
+  void dragBody(AppState& state) const;
   /// Where the mouse points, in the plane through `point` that faces the camera or, with Shift, lies level.
   glm::vec3 mouseNear(const glm::vec3& point) const;
   Vec3d shoveImpulse(const AppState& state) const;
   void paintTargets(const AppState& state) const;
   void paintWaypoints(const AppState& state) const;
   void paintShove(const AppState& state) const;
+  void paintGrip(const AppState& state) const;
   void paintCaptions(const AppState& state) const;
 
   Renderer renderer_;
@@ -63,7 +65,8 @@ class Viewport {
   Drag drag_ = Drag::None;
   int draggedTerm_ = kNone;
   WaypointId draggedWaypoint_;
-  BodyPoint shoved_;
+  BodyPoint held_;          // to shove or to grip
+  Pose<float> heldFrom_{};  // its body, when the drag began
 };
 
 }  // namespace kinegraph

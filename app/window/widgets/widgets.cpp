@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <imgui_internal.h>
+#include <imgui_stdlib.h>
 
 #include <algorithm>
 #include <cmath>
@@ -209,13 +210,14 @@ bool tabs(std::span<const char* const> labels, int& chosen) {
   ImGui::PushFont(theme::boldFont(), 0);
   for (int i = 0; i < std::ssize(labels); ++i) {
     if (i > 0) ImGui::SameLine(0, px(16));
-    if (ImGui::InvisibleButton(labels[i], {ImGui::CalcTextSize(labels[i]).x, ImGui::GetFrameHeight()})) {
+    const std::string words = visiblePart(labels[i]);
+    if (ImGui::InvisibleButton(labels[i], {ImGui::CalcTextSize(words.c_str()).x, ImGui::GetFrameHeight()})) {
       chosen = i;
       pressed = true;
     }
     const Box box = lastBox();
     list.AddText({box.low.x, box.low.y + ImGui::GetStyle().FramePadding.y},
-                 i == chosen || ImGui::IsItemHovered() ? theme::kText : theme::kMuted, labels[i]);
+                 i == chosen || ImGui::IsItemHovered() ? theme::kText : theme::kMuted, words.c_str());
     if (i == chosen) list.AddRectFilled({box.low.x, box.high.y - px(2)}, toImGui(box.high), theme::kAccent);
     landmark(labels[i]);
   }
@@ -249,6 +251,35 @@ bool number(const std::string& name, double& value, const char* format, double l
   const bool changed = ImGui::IsItemDeactivatedAfterEdit() && std::isfinite(typed) && typed != value;
   if (changed) value = std::clamp(typed, low, high);
   return finish(changed, name, tipText);
+}
+
+bool slider(const std::string& name, double& value, double low, double high, const char* format,
+            const std::string& tipText) {
+  double moved = value;
+  // ImGui's handle would cover the number.
+  ImGui::PushStyleColor(ImGuiCol_SliderGrab, 0);
+  ImGui::PushStyleColor(ImGuiCol_SliderGrabActive, 0);
+  const bool changed = ImGui::SliderScalar(("##" + name).c_str(), ImGuiDataType_Double, &moved, &low, &high,
+                                           format, ImGuiSliderFlags_NoRoundToFormat) &&
+                       std::isfinite(moved);
+  ImGui::PopStyleColor(2);
+  if (changed) value = moved;
+  const Box box = lastBox();
+  const auto pixelOf = [&](double at) {
+    return box.low.x + box.size().x * static_cast<float>(
+                                          high > low ? std::clamp((at - low) / (high - low), 0.0, 1.0) : 0);
+  };
+  const float zero = pixelOf(0), end = pixelOf(value);
+  ImGui::GetWindowDrawList()->AddRectFilled({std::min(zero, end - px(1)), box.low.y},
+                                            {std::max(zero, end + px(1)), box.high.y},
+                                            ImGui::GetColorU32(theme::faded(theme::kAccent, 0.25F)), px(2));
+  return finish(changed, name, tipText);
+}
+
+void search(const std::string& hint, std::string& text) {
+  ImGui::SetNextItemWidth(-FLT_MIN);
+  ImGui::InputTextWithHint("##search", hint.c_str(), &text, ImGuiInputTextFlags_EscapeClearsAll);
+  landmark("search");
 }
 
 std::string milliseconds(double ms) { return fmt::format("{:.{}f} ms", ms, ms < 10 ? 2 : ms < 100 ? 1 : 0); }
