@@ -25,12 +25,14 @@ TimingSummary summarize(const std::deque<RunTiming>& timings) {
           .launchMedian = sorted(timings, &RunTiming::launchMs)[count / 2]};
 }
 
-GraphRace::GraphRace(const Task& task, Execution execution) {
+GraphRace::GraphRace(const Task& task, Execution execution, size_t fewestRounds, double enoughMs)
+    : fewestRounds_(fewestRounds), enoughMs_(enoughMs) {
   execution.pipeline.checked = false;
   for (const LaunchMode mode : kLaunchModes) {
     if (mode == LaunchMode::Fused && !entrants_.front().optimization->pipelineStatus().fusible) break;
     execution.pipeline.mode = mode;
     entrants_.push_back({mode, std::make_unique<Optimization>(Problem{task}, execution)});
+    if (execution.device == kCpu) break;
     if (mode != LaunchMode::Eager) continue;
     // The others find these sizes remembered, so that no mode measures its own.
     Optimization& first = *entrants_.front().optimization;
@@ -39,8 +41,7 @@ GraphRace::GraphRace(const Task& task, Execution execution) {
 }
 
 std::optional<GraphComparison> GraphRace::step() {
-  constexpr size_t kFewestRounds = 5, kMostRounds = 40;
-  constexpr double kEnoughMs = 3000;
+  constexpr size_t kMostRounds = 40;
   std::shared_ptr<const Iteration> eager;
   for (Entrant& entrant : entrants_) {
     const std::shared_ptr<const Iteration> iteration = entrant.optimization->iterate();
@@ -53,7 +54,7 @@ std::optional<GraphComparison> GraphRace::step() {
   }
   warm_ = true;
   const size_t rounds = entrants_.front().timings.size();
-  if (rounds < kFewestRounds || (rounds < kMostRounds && elapsedMs_ < kEnoughMs)) return std::nullopt;
+  if (rounds < fewestRounds_ || (rounds < kMostRounds && elapsedMs_ < enoughMs_)) return std::nullopt;
 
   GraphComparison comparison;
   for (const Entrant& entrant : entrants_) {

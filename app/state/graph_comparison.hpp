@@ -25,7 +25,9 @@ struct GraphComparison {
 /// Runs the same iterations in each launch mode, in turns.
 class GraphRace {
  public:
-  GraphRace(const Task& task, Execution execution);
+  /// It ends after `enoughMs` of iterations, or 40 rounds, but not before `fewestRounds`. The CPU has one
+  /// mode.
+  GraphRace(const Task& task, Execution execution, std::size_t fewestRounds = 5, double enoughMs = 3000);
 
   /// One iteration in each mode. Returns the result after the last.
   std::optional<GraphComparison> step();
@@ -39,6 +41,8 @@ class GraphRace {
   };
 
   std::vector<Entrant> entrants_;
+  std::size_t fewestRounds_;
+  double enoughMs_;
   bool warm_ = false;
   double elapsedMs_ = 0;
 };

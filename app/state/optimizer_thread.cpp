@@ -144,6 +144,22 @@ class OptimizerThread::Worker {
     race_ = [this, measuring] { return (status_.comparison = measuring->step()).has_value(); };
   }
 
+  void sweepWorlds() {
+    const auto sweeper = std::make_shared<WorldsSweeper>(optimization().task(), status_.execution);
+    const auto announce = [this, sweeper] {
+      status_.measuring = "Timing " + std::to_string(sweeper->worlds()) + " worlds";
+    };
+    status_.worldsSweep = {};
+    announce();
+    race_ = [this, sweeper, announce] {
+      const bool ended = sweeper->step(status_.worldsSweep);
+      announce();
+      return ended;
+    };
+  }
+
+  void stopMeasuring() { race_ = nullptr; }
+
   void sweepBlockSizes() {
     status_.sweep.reset();
     status_.measuring = "Timing every block size";
@@ -348,6 +364,8 @@ class OptimizerThread::Worker {
       status_.sweep.reset();
     }
     if (execution.pipeline.mode != before.pipeline.mode) status_.sweep.reset();
+    if (execution.device != before.device || execution.precision != before.precision)
+      status_.worldsSweep = {};
     if (execution.device != before.device || execution.precision != before.precision ||
         execution.pipeline.blockSize != before.pipeline.blockSize ||
         execution.pipeline.checked != before.pipeline.checked) {
@@ -525,6 +543,8 @@ void OptimizerThread::setBlockSize(Stage stage, int size) {
 }
 
 void OptimizerThread::compareGraphModes() { post(&Worker::compareGraphModes); }
+void OptimizerThread::sweepWorlds() { post(&Worker::sweepWorlds); }
+void OptimizerThread::stopMeasuring() { post(&Worker::stopMeasuring); }
 void OptimizerThread::sweepBlockSizes() { post(&Worker::sweepBlockSizes); }
 void OptimizerThread::restart() { post(&Worker::restart); }
 

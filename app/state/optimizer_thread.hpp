@@ -6,8 +6,8 @@
 #include <condition_variable>
 #include <thread>
 
-#include "app/state/graph_comparison.hpp"
 #include "app/state/log.hpp"
+#include "app/state/worlds_sweep.hpp"
 #include "sim/device/fault.hpp"
 #include "sim/run/history.hpp"
 
@@ -54,6 +54,7 @@ struct OptimizerStatus {
   std::string measuring;                 // what is being measured, if anything
   std::optional<GraphComparison> comparison;
   std::optional<BlockSweep> sweep;
+  WorldsSweep worldsSweep;
 
   std::shared_ptr<const Ghosts> ghosts;
   SharedIteration live;
@@ -86,6 +87,8 @@ class OptimizerThread {
   void setProducts(ProductForm form);
   void setBlockSize(Stage stage, int size);
   void compareGraphModes();
+  void sweepWorlds();
+  void stopMeasuring();
   void sweepBlockSizes();
   void provoke(Fault fault);
   void restart();

@@ -7,7 +7,7 @@ set(capture frame_folder.cpp recording.cpp video.cpp)
 set(viewport camera_rig.cpp frame_clock.cpp marks.cpp overlays.cpp viewport.cpp)
 set(panels compute_panel.cpp diagnostics_menu.cpp file_dialog.cpp fit_panel.cpp gallery.cpp graph_section.cpp keys.cpp
   log_panel.cpp mocap_section.cpp outcomes_section.cpp physics_fields.cpp robot_panel.cpp task_panel.cpp
-  timeline.cpp toolbar.cpp view_panel.cpp)
+  timeline.cpp toolbar.cpp view_panel.cpp worlds_sweep_plot.cpp)
 set(shell desktop.cpp display_loss.cpp handover.cpp window.cpp)
 
 add_library(kinegraph_window STATIC shell/report.cpp)

@@ -9,10 +9,6 @@ namespace {
 
 using ui::px;
 
-constexpr PerLaunchMode<const char*> kModeTitles{{"Off", "On", "Fused"}};
-
-ImU32 stageColor(Stage stage) { return theme::series(static_cast<int>(stage)); }
-
 /// One mode's time for an iteration, with a bar whose lighter part is the time spent launching.
 void drawTimeCard(const char* title, const TimingSummary& times, double longest, bool active, float width) {
   ImDrawList& list = *ImGui::GetWindowDrawList();
@@ -162,9 +158,19 @@ Request drawGraphSection(AppState& state, const std::string& whyNot) {
              prepared = status.pipeline.launches && !status.pipeline.launches->empty();
   Request request = Request::None;
   ui::heading("CUDA Graph");
-  ui::alignRight(ui::buttonWidth("DOT") + ui::buttonWidth("Compare") + px(6));
+  ui::alignRight(ui::buttonWidth("DOT") + ui::buttonWidth("Sweep") + ui::buttonWidth("Compare") + px(12));
   if (const ui::Disabled off(!prepared); ui::button("DOT", "Save one iteration's launches for Graphviz"))
     request = Request::SaveGraph;
+  ImGui::SameLine(0, px(6));
+  if (!status.measuring.empty()) {
+    if (ui::button("Stop", "End the measurement", true, ui::buttonWidth("Sweep")))
+      state.optimizer.stopMeasuring();
+  } else if (const ui::Disabled off(!status.ready);
+             ui::button("Sweep##worlds",
+                        "Time the task in each mode with ever more worlds, to see when a graph pays. Your "
+                        "own run waits.")) {
+    state.optimizer.sweepWorlds();
+  }
   ImGui::SameLine(0, px(6));
   {
     const ui::Disabled off(!onGpu);
@@ -183,6 +189,7 @@ Request drawGraphSection(AppState& state, const std::string& whyNot) {
     }
   }
   drawTimeCards(status, onGpu);
+  if (!status.worldsSweep.points.empty()) drawWorldsSweep(status.worldsSweep);
   if (status.comparison) drawComparison(*status.comparison);
   if (prepared) drawChain(*status.pipeline.launches);
   ui::remark(onGpu ? stateOf(status) : "Graphs and block sizes need the optimiser on a GPU.");

@@ -10,6 +10,11 @@ namespace kinegraph {
 Request drawComputePanel(AppState& state, Viewport& viewport);
 /// Its part on the graph. `whyNot` is empty if the optimiser is on a GPU.
 Request drawGraphSection(AppState& state, const std::string& whyNot);
+/// The times by the number of worlds, and the stages' shares of them. It needs a point.
+void drawWorldsSweep(const WorldsSweep& sweep);
+
+constexpr PerLaunchMode<const char*> kModeTitles{{"Off", "On", "Fused"}};
+inline ImU32 stageColor(Stage stage) { return theme::series(static_cast<int>(stage)); }
 
 /// The button, and its menu of faults to try.
 Request drawDiagnosticsMenu(AppState& state, Viewport& viewport);

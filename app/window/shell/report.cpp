@@ -45,6 +45,12 @@ Json describe(const OptimizerStatus& status) {
             {"times", describe(status.times)},
             {"comparison", status.comparison ? describe(*status.comparison) : Json()},
             {"plans_per_second", status.plansPerSecond}};
+  json["measuring"] = status.measuring;
+  json["worlds_sweep"] = Json::array();
+  for (const auto& [worlds, comparison] : status.worldsSweep.points) {
+    json["worlds_sweep"].push_back(describe(comparison));
+    json["worlds_sweep"].back()["worlds"] = worlds;
+  }
   json["verdicts"] = Json::array();
   for (const Verdict& verdict : status.verdicts)
     json["verdicts"].push_back(
