@@ -15,7 +15,7 @@ glm::vec3 directionOf(const glm::vec3& v) { return toGlm(normalized(fromGlm(v)))
 /// A little above the camera and to its left, where it shows the shape of what faces the camera.
 Lamp lampOf(const Headlight& light, const View& view) {
   const float on = light.active ? 1 : 0;
-  return {.place = glm::normalize(view.axes * glm::vec3(-0.3F, 0.2F, 1)),
+  return {.place = glm::normalize(view.axes * glm::vec3(-0.42F, 0.22F, 1)),
           .diffuse = on * rgbOf(light.diffuse),
           .specular = on * rgbOf(light.specular)};
 }
@@ -86,7 +86,7 @@ Lighting lightingOf(const Scene& scene, const BodyPoses& bodies, const View& vie
   }
   if (lighting.lamps.size() == 1) {
     lighting.lamps.push_back(
-        {.place = kToSun, .diffuse = {0.62F, 0.6F, 0.56F}, .specular = glm::vec3(0.4F), .shadowed = 1});
+        {.place = kToSun, .diffuse = {0.72F, 0.7F, 0.67F}, .specular = glm::vec3(0.4F), .shadowed = 1});
   }
   chooseShadows(lighting, view.focus());
   return lighting;

@@ -1,5 +1,7 @@
 #include "render/props.hpp"
 
+#include <algorithm>
+
 #include "sim/dynamics/tendon_wrap.hpp"
 
 namespace kinegraph {
@@ -38,10 +40,12 @@ void addArc(const Model& model, const Wrap& stop, const BodyPoses& bodies, const
   }
 }
 
-/// Turns z onto a unit vector, or onto its opposite.
-Quat<float> turnOnto(const Vec3f& axis) {
-  const Vec3f upper = axis.z < 0 ? -axis : axis;
-  return normalized(Quat<float>{1 + upper.z, {-upper.y, upper.x, 0}});
+Drawable stretched(Drawable capsule, const Vec3f& from, const Vec3f& to) {
+  const Vec3f half = (to - from) / 2.0F, axis = normalized(half.z < 0 ? -half : half);
+  capsule.scale = glm::vec3(std::max(norm(half), 1e-6F));
+  capsule.radius = capsule.scale.z + capsule.inflation;
+  capsule.pose = {from + half, normalized(Quat<float>{1 + axis.z, {-axis.y, axis.x, 0}})};
+  return capsule;
 }
 
 }  // namespace
@@ -70,12 +74,8 @@ void addTendons(const Scene& scene, const BodyPoses& bodies, const Visibility& v
     if (!visibility.showsGroup(tendon.group) || piece.color.a <= 0) continue;
     piece.inflation = static_cast<float>(tendon.width);
     for (const std::vector<glm::vec3>& branch : branchesOf(scene.model(), tendon, bodies)) {
-      for (size_t i = 1; i < branch.size(); ++i) {
-        const Vec3f half = fromGlm(branch[i] - branch[i - 1]) / 2.0F;
-        piece.scale = glm::vec3(std::max(norm(half), 1e-6F));
-        piece.pose = {fromGlm(branch[i]) - half, turnOnto(normalized(half))};
-        props.push_back(piece);
-      }
+      for (size_t i = 1; i < branch.size(); ++i)
+        props.push_back(stretched(piece, fromGlm(branch[i - 1]), fromGlm(branch[i])));
     }
   }
 }
@@ -92,6 +92,26 @@ void addInertiaBoxes(const Scene& scene, const BodyPoses& bodies, std::vector<Dr
     box.pose = bodies[id] * body.inertialPose.as<float>();
     box.body = id;
   }
+}
+
+void addBones(const Scene& scene, const BodyPoses& bodies, std::vector<Drawable>& props) {
+  const Model& model = scene.model();
+  std::vector<bool> bare(model.bodies.size());
+  for (size_t id = 0; id < bare.size(); ++id)
+    bare[id] = model.bodies[id].mass > 0 && isMoved(model, static_cast<int>(id));
+  const auto massive = std::ranges::count(bare, true);
+  for (const Geom& geom : model.geoms) bare[geom.body] = false;
+  if (2 * std::ranges::count(bare, true) <= massive) return;
+
+  Drawable bone = scene.prop(GeomType::Capsule, {.rgba = {0.8F, 0.82F, 0.86F, 1}});
+  bone.inflation = 0.03F * scene.size();
+  const auto join = [&](int body, const Vec3d& local) {
+    bone.body = body;
+    if (isMoved(model, body))
+      props.push_back(stretched(bone, bodies[body].pos, bodies[body] * local.as<float>()));
+  };
+  for (const Body& child : model.bodies) join(child.parent, child.pose.pos);
+  for (const Geom& geom : model.geoms) join(geom.body, geom.pose.pos);
 }
 
 }  // namespace kinegraph

@@ -1,4 +1,4 @@
-// What is drawn among the geoms and is not one: tendons and inertia boxes.
+// What is drawn among the geoms and is not one: tendons, inertia boxes and bones.
 #pragma once
 
 #include "render/scene.hpp"
@@ -15,5 +15,8 @@ void addTendons(const Scene& scene, const BodyPoses& bodies, const Visibility& v
                 std::vector<Drawable>& props);
 /// For each body that moves, the box of even density that has its mass and inertia.
 void addInertiaBoxes(const Scene& scene, const BodyPoses& bodies, std::vector<Drawable>& props);
+/// Rods from each body to its children and its geoms, if most bodies have no geom to be seen by, as in a
+/// model for training that has only feet.
+void addBones(const Scene& scene, const BodyPoses& bodies, std::vector<Drawable>& props);
 
 }  // namespace kinegraph

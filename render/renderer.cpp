@@ -103,6 +103,7 @@ void Renderer::arrange() {
   const BodyPoses bodies = scene.placeBodies(shot_.robot());
   lighting_ = lightingOf(scene, bodies, shot_.view, shot_.modelLights);
   props_.clear();
+  if (!shot_.visibility.colliders && shot_.visibility.showsGroup(0)) addBones(scene, bodies, props_);
   if (shot_.tendons) addTendons(scene, bodies, shot_.visibility, props_);
   if (shot_.inertia) addInertiaBoxes(scene, bodies, props_);
 }
@@ -122,9 +123,12 @@ void Renderer::aimSun() {
 
 const Program& Renderer::use(const std::string& vertexFile, const std::string& fragmentFile,
                              const std::string& defines) {
-  const std::string all = defines + "#define SHADOW_TAPS " +
-                          std::to_string(effortFor(shot_.quality).shadowTaps) + "\n#define LAMPS " +
-                          std::to_string(lighting_.lamps.size()) + "\n";
+  const auto define = [](const std::string& name, std::ptrdiff_t value) {
+    return "#define " + name + " " + std::to_string(value) + "\n";
+  };
+  const std::string all = defines + define("SHADOW_TAPS", effortFor(shot_.quality).shadowTaps) +
+                          define("LAMPS", std::ssize(lighting_.lamps)) +
+                          define("NEAR_LAMPS", std::ranges::count(lighting_.lamps, 1.0F, &Lamp::near));
   const Program& program =
       programs_.try_emplace(fragmentFile + all, vertexFile, fragmentFile, all).first->second;
   const glm::mat4 clipToUnit = glm::scale(glm::translate(glm::mat4(1), glm::vec3(0.5F)), glm::vec3(0.5F));
@@ -149,6 +153,7 @@ std::vector<const Drawable*> Renderer::shown() const {
   for (const Drawable& drawable : buffers_->scene().drawables(shot_.visibility.colliders)) {
     if (shot_.visibility.shows(drawable)) drawables.push_back(&drawable);
   }
+  for (const Drawable& prop : props_) drawables.push_back(&prop);
   return drawables;
 }
 
@@ -213,6 +218,7 @@ void Renderer::drawBackdrop(GLuint mirrorImage) {
     glActiveTexture(GL_TEXTURE0);
   }
   const Program& program = use("backdrop.vert", "backdrop.frag", defines);
+  program.set("groundOpacity", shot_.modelBackdrop ? ground.opacity : 1.0F);
   program.set("reflectance", ground.reflectance);
   program.set("screenToRay", shot_.view.screenToRay());
   program.set("groundCentre", glm::vec3(glm::vec2(shot_.view.focus()), ground.height));
@@ -263,9 +269,8 @@ void Renderer::drawShaded(const std::vector<const Drawable*>& drawables, Pass pa
 }
 
 void Renderer::drawRobot() {
-  std::vector<const Drawable*> all = shown(), opaque, translucent, faint;
-  for (const Drawable& prop : props_) all.push_back(&prop);
-  for (const Drawable* drawable : all) {
+  std::vector<const Drawable*> opaque, translucent, faint;
+  for (const Drawable* drawable : shown()) {
     const bool fades = shot_.seeThrough && drawable->moves && !drawable->site;
     (fades ? faint : drawable->color.a < 1 ? translucent : opaque).push_back(drawable);
   }

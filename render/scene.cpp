@@ -7,6 +7,7 @@
 #include <glm/gtx/intersect.hpp>
 
 #include "render/place_frames.hpp"
+#include "render/props.hpp"
 #include "sim/packed/device_model.hpp"
 
 namespace kinegraph {
@@ -107,6 +108,8 @@ Drawable describe(const Model& model, const Item& item, int frame, bool ownCoord
 
 Ground groundOf(const Model& model, const Geom& plane, const Drawable& drawable, const glm::vec3& origin) {
   Ground ground{.height = origin.z, .solid = true, .tint = drawable.color};
+  if (plane.material == kNone && plane.rgba == Appearance{}.rgba) ground.tint = Ground{}.tint;
+  ground.opacity = std::lerp(0.5F, 1.0F, std::clamp(drawable.color.a, 0.0F, 1.0F));  // it is never quite gone
   if (plane.material != kNone)
     ground.reflectance = std::clamp(model.materials[plane.material].reflectance, 0.0F, 1.0F);
   if (drawable.texture == kNone || model.textures[drawable.texture].type != TextureType::Flat) return ground;
@@ -270,14 +273,18 @@ Ball Scene::bounds(std::span<const float> qpos) const {
   const std::vector<Pose<float>> poses = placeFrames(qpos, 1);
   const bool anyMoves = std::ranges::any_of(visuals_, &Drawable::moves);
   std::vector<Ball> parts;
-  glm::vec3 low{kInfinity<float>}, high{-kInfinity<float>};
   for (const Drawable& drawable : visuals_) {
-    if (anyMoves && !drawable.moves) continue;
-    const Ball& part = parts.emplace_back(Ball{toGlm(poses[drawable.frame].pos), drawable.radius});
+    if (drawable.moves || !anyMoves) parts.push_back({toGlm(poses[drawable.frame].pos), drawable.radius});
+  }
+  std::vector<Drawable> bones;
+  addBones(*this, placeBodies(qpos), bones);
+  for (const Drawable& bone : bones) parts.push_back({toGlm(bone.pose->pos), bone.scale.z});
+  if (parts.empty()) return {{}, 1};
+  glm::vec3 low{kInfinity<float>}, high{-kInfinity<float>};
+  for (const Ball& part : parts) {
     low = glm::min(low, part.centre - part.radius);
     high = glm::max(high, part.centre + part.radius);
   }
-  if (parts.empty()) return {{}, 1};
   Ball all{(low + high) / 2.0F, 1e-3F};
   for (const Ball& part : parts) {
     all.radius = std::max(all.radius, glm::distance(part.centre, all.centre) + part.radius);
@@ -290,9 +297,11 @@ std::optional<Hit> Scene::pick(const Ray& ray, std::span<const float> qpos,
   const std::vector<Pose<float>> poses = placeFrames(qpos, 1);
   std::optional<Hit> hit;
   float nearest = kInfinity<float>;
-  for (const Drawable& drawable : drawables(visibility.colliders)) {
+  std::vector<Drawable> all = drawables(visibility.colliders);
+  if (!visibility.colliders) addBones(*this, placeBodies(qpos), all);
+  for (const Drawable& drawable : all) {
     if (!visibility.shows(drawable)) continue;
-    const Pose<float> toLocal = poses[drawable.frame].inverse();
+    const Pose<float> toLocal = (drawable.pose ? *drawable.pose : poses[drawable.frame]).inverse();
     const Ray local{toGlm(toLocal * fromGlm(ray.origin)), toGlm(toLocal.quat * fromGlm(ray.direction))};
     const float distance = castRay(local, drawable, geometries_[drawable.geometry]);
     if (distance >= nearest) continue;

@@ -40,7 +40,7 @@ struct Ground {
   bool solid = false;  // a geom of the model, which hides what sinks into it
   int texture = kNone;
   glm::vec3 tint{0.5F, 0.52F, 0.56F};
-  float reflectance = 0;
+  float opacity = 1, reflectance = 0;
   glm::vec4 mapping{1, 1, 0, 0};  // scale and offset, from metres to the texture
 };
 

@@ -9,7 +9,7 @@ uniform vec3 groundCentre;  // under the camera's focus
 uniform float fadeDistance;
 uniform vec3 groundTint;
 uniform sampler2D mirrorImage;
-uniform float reflectance;
+uniform float reflectance, groundOpacity;
 
 #ifdef SKY_TEXTURE
 uniform samplerCube skyImage;
@@ -38,7 +38,7 @@ vec3 ground(vec2 point) {
   vec2 cells = point / gridStep;
   vec2 cellsInPixel = 1.1 * fwidth(cells) + 1e-6;
   float lines = max(0.13 * gridLines(cells, cellsInPixel), 0.045 * gridLines(5.0 * cells, 5.0 * cellsInPixel));
-  return groundTint * vec3(0.78, 0.82, 0.89) + (groundTint.g > 0.7 ? -lines : lines);
+  return groundTint * vec3(0.6, 0.65, 0.74) + (groundTint.g > 0.7 ? -lines : lines);
 }
 #endif
 
@@ -54,13 +54,15 @@ void main() {
   vec3 light = ambientOn(vec3(0.0, 0.0, 1.0));
   for (int lamp = 0; lamp < LAMPS; ++lamp) {
     vec3 toLamp;
-    float share = shine(lamp, point, 0.45 + 0.55 * sun, toLamp);
+    float share = shine(lamp, point, 0.35 + 0.65 * sun, toLamp);
     light += diffuseOf(lamp) * share * max(toLamp.z, 0.0);
   }
-  vec3 lit = shoulder(ground(point.xy) * shoulder(light, 0.8, 1.2), 0.55, 0.9) * (0.8 + 0.2 * sun);
+  vec3 behind = sky(direction);
+  vec3 lit = shoulder(ground(point.xy) * shoulder(light, 0.9, 1.4), 0.55, 0.9);
+  lit = mix(behind, lit, groundOpacity) * (0.78 + 0.22 * sun);
 #ifdef MIRROR
   vec4 mirrored = reflectance * textureLod(mirrorImage, place, 0.0);
   lit = lit * (1.0 - mirrored.a) + 1.4 * mirrored.rgb;
 #endif
-  fragment = vec4(mix(sky(direction), lit, presence), 1.0);
+  fragment = vec4(mix(behind, lit, presence), 1.0);
 }

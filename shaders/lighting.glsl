@@ -8,7 +8,7 @@ float shine(int lamp, vec3 point, float sun, out vec3 toLamp) {
   vec4 place = lamps[5 * lamp], aim = lamps[5 * lamp + 1];
   toLamp = place.xyz;
   float share = mix(1.0, sun, lamps[5 * lamp + 3].w);
-  if (place.w == 0.0) return share;
+  if (NEAR_LAMPS == 0 || place.w == 0.0) return share;
   float away = max(distance(place.xyz, point), 1e-6);
   toLamp = (place.xyz - point) / away;
   float along = -dot(toLamp, aim.xyz);
@@ -20,7 +20,7 @@ vec3 diffuseOf(int lamp) { return lamps[5 * lamp + 2].rgb; }
 vec3 specularOf(int lamp) { return lamps[5 * lamp + 3].rgb; }
 
 // A little light from the sky, so that no side is black.
-vec3 ambientOn(vec3 normal) { return (ambient + vec3(0.10, 0.11, 0.13)) * (0.85 + 0.2 * normal.z); }
+vec3 ambientOn(vec3 normal) { return (ambient + vec3(0.08, 0.09, 0.11)) * (0.8 + 0.25 * normal.z); }
 
 // Bends off above `knee` and never passes `top`, where clipping would flatten a bright surface.
 vec3 shoulder(vec3 light, float knee, float top) {

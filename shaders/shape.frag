@@ -39,12 +39,15 @@ void main() {
     gloss += specularOf(lamp) * share * min(4.0 * facing, 1.0) *
              pow(max(dot(n, normalize(toLamp + toEye)), 1e-6), sharpness);
   }
-  vec3 light = toLinear(color.rgb * pattern() * (shoulder(diffuse, 0.6, 1.08) + finish.z) + 0.7 * finish.x * gloss);
+  // A white surface is exposed for less light than a dark one, so that both keep their shading.
+  vec3 albedo = color.rgb * pattern();
+  float exposure = 1.25 - 0.35 * max(albedo.r, max(albedo.g, albedo.b));
+  vec3 light = toLinear(shoulder(albedo * (exposure * diffuse + finish.z) + finish.x * gloss, 0.7, 1.02));
 
   float rim = 1.0 - max(dot(n, toEye), 0.0);
   rim *= rim;
-  float sky = smoothstep(-0.35, 0.9, reflect(-toEye, n).z);
-  float sheen = (0.35 + finish.x) * (0.035 + 0.3 * rim * rim) * (0.12 + sky * (0.5 + 0.5 * sun));
+  float sky = smoothstep(0.0, 0.95, reflect(-toEye, n).z);
+  float sheen = (0.35 + finish.x) * (0.06 + 0.4 * rim * rim) * (0.06 + sky * (0.35 + 0.65 * sun));
   light += sheen * vec3(0.9, 0.96, 1.05) * max(1.0 - light, 0.0);
   light = mix(light, highlight, min(highlight.b * (0.25 + rim), 1.0));
 #ifdef MIRRORED

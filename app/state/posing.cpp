@@ -181,7 +181,7 @@ bool moveMocap(const Scene& scene, const Grip& grip, Posture& posture) {
 }
 
 void moveLimb(const Scene& scene, const Grip& grip, Posture& posture) {
-  constexpr int kMostSteps = 12;
+  constexpr int kMostTries = 12;
   const Model& model = scene.model();
   const std::vector<Freedom> freedoms = freedomsAbove(model, grip.body);
   if (freedoms.empty()) return;
@@ -190,7 +190,7 @@ void moveLimb(const Scene& scene, const Grip& grip, Posture& posture) {
   if (!whole.orientation && carriesRobot(model, model.joints[freedoms.front().joint].body))
     whole.orientation = scene.placeBodies(posture.numbers())[grip.body].quat.as<double>();
   double miss = lengthOf(missOf(scene, whole, posture));
-  for (int step = 0; step < kMostSteps; ++step) {
+  for (int step = 0; step < kMostTries; ++step) {
     Posture next = stepTowards(scene, whole, freedoms, posture);
     const double nextMiss = lengthOf(missOf(scene, whole, next));
     if (!(nextMiss < miss - 1e-6)) return;

@@ -34,7 +34,7 @@ std::string lessonOf(const WorldsSweep& sweep) {
   };
   std::string lesson = paysUpTo("The graph", LaunchMode::Graph, LaunchMode::Eager);
   if (first.speedUp(LaunchMode::Fused) > 0)
-    lesson += paysUpTo("Beyond that, fusing", LaunchMode::Fused, LaunchMode::Graph);
+    lesson += paysUpTo("Over the plain graph, fusing", LaunchMode::Fused, LaunchMode::Graph);
   return lesson + "A graph saves the time between kernels, which counts for less the longer each one runs.";
 }
 
@@ -44,7 +44,7 @@ WorldsSweeper::WorldsSweeper(Task task, const Execution& execution)
 }
 
 bool WorldsSweeper::step(WorldsSweep& sweep) {
-  constexpr int kGrowth = 4, kMostWorlds = 16384;
+  constexpr int kGrowth = 4, kLargestBatch = 16384;
   constexpr size_t kFewestRounds = 3;
   constexpr double kEnoughMs = 400, kLongIterationMs = 250;
   std::optional<GraphComparison> result;
@@ -62,7 +62,7 @@ bool WorldsSweeper::step(WorldsSweep& sweep) {
   if (!result) return false;
   race_.reset();
   sweep.points.push_back({worlds_, *result});
-  if (worlds_ >= kMostWorlds) return true;
+  if (worlds_ >= kLargestBatch) return true;
   worlds_ *= kGrowth;
   if (result->times[LaunchMode::Eager].median < kLongIterationMs || sweep.points.size() < 2) return false;
   sweep.whyEnded = "More worlds would take too long.";

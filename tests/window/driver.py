@@ -157,7 +157,7 @@ class Window:
 
     def enter(self, text):
         """Replaces the text of the field that has the keyboard."""
-        self.act("type", "--delay", 2, str(text))
+        self.act("type", "--delay", 2, "--", str(text))
         self.key("Return")
 
     def drop(self, file):

@@ -1,5 +1,6 @@
 """The device, graph, block-size and interop controls, and the log."""
 
+import itertools
 import json
 import os
 import re
@@ -30,6 +31,27 @@ class Compute(WindowTest):
         window.click("Keys")
         window.box("key sheet")
         window.keep_picture("cpu")
+
+    def test_the_sweep_times_ever_more_worlds_in_each_mode_and_leaves_the_run_alone(self):
+        window = self.open(
+            "cartpole", "--optimizer", "sampling", "--seconds", 0.3, "--threads", 1, "--iterations", 2
+        )
+        before = window.until(lambda s: s["latest"] == 1)
+        window.click("Sweep##worlds")
+        on_gpu = before["optimiser"]["device"] != "cpu"
+        points = optimiser(window, lambda o: len(o["worlds_sweep"]) >= (6 if on_gpu else 3))["worlds_sweep"]
+        if not on_gpu:
+            window.click("Stop")
+            self.assertGreater(points[2]["off"]["ms"], 2 * points[0]["off"]["ms"])
+        optimiser(window, lambda o: not o["measuring"])
+        for smaller, point in itertools.pairwise(points):
+            self.assertEqual(point["worlds"], 4 * smaller["worlds"])
+            self.assertGreater(point["off"]["stages"]["integrate"], 0)
+            for mode in ("on", "fused"):
+                self.assertEqual(point[mode]["ms"] > 0 and point[mode]["identical"], on_gpu)
+        window.box("worlds plot")
+        window.keep_picture("worlds")
+        self.assertEqual((window.state["latest"], window.state["task"]), (1, before["task"]))
 
     def test_the_scene_outlives_a_failed_registration(self):
         window = self.open("runner", "--iterations", 2)

@@ -53,6 +53,27 @@ class Files(WindowTest):
         self.assertEqual(settings["recentFiles"], [str(arm)])
         self.assertTrue(settings["overlays"]["contacts"])
 
+    def test_a_broken_file_opens_a_window_that_says_why_and_waits_for_it(self):
+        (self.folder / "my arm").mkdir()
+        file = self.write("my arm/scene.xml", ARM.replace('joint="elbow"', 'joint="elbo"'))
+        window = self.open(file)
+        self.assertTrue(window.logged("scene.xml:16")["error"])
+        window.box("toast")
+        window.keep_picture("broken")
+        file.write_text(ARM.replace('name="elbow"/>', 'name="elbow" range="20 90"/>'))
+        window.logged("Opened my arm/scene.xml")
+        window.click("Pause")
+        window.click("Forward")
+        window.logged("Forward needs a robot")
+        self.assertIn("Robot tab", window.logged("outside its range")["text"])
+        self.assertFalse([entry for entry in window.state["log"] if "--" in entry["text"]])
+
+        x, y = window.point("log edge")
+        window.drag((x, y), (0, 60))  # the latest message no longer fits
+        latest, log = window.box("latest entry"), window.box("log")
+        self.assertGreater(latest[3], log[3])
+        self.assertAlmostEqual(latest[1], log[1], delta=1)
+
     def test_a_urdf_is_picked_set_free_and_reloaded(self):
         shutil.copytree(Path(__file__).parents[1] / "urdf/models", self.folder, dirs_exist_ok=True)
         window = self.open("cartpole", *QUICK)
@@ -144,7 +165,7 @@ class Files(WindowTest):
 
     def test_bad_input_exits_2(self):
         for arguments, words in (
-            ((self.write("cut.xml", ARM[:200]),), "cut.xml:"),
+            ((self.write("cut.xml", ARM[:200]), "--frames", 1), "cut.xml:"),
             (("--screenshot", "nowhere/shot.png"), "nowhere/shot.png"),
             (("--screenshot", "cut.xml"), "ends in .png"),
             (("--video", "cut.xml"), "ends in .mp4 or"),

@@ -152,6 +152,29 @@ class KeepingWork(WindowTest):
         self.write("arm.xml", ARM)
         self.assertEqual(window.until(lambda s: s["document"] == 3)["title"], posing)
 
+    def test_a_dragged_target_outlives_a_reload_and_an_undone_goal_is_never_the_best(self):
+        window = self.open(self.write("arm.xml", ARM), "--seconds", 0.4, *QUICK)
+        window.drag(window.point("target reach"), (30, -60))
+        dragged = window.state["task"]
+        self.write("arm.xml", ARM + "\n")
+        self.assertEqual(window.until(lambda s: s["document"] == 2)["task"], dragged)
+
+        window.click("Pose")  # the arm starts in it, so no loss is lower
+        posed = window.until(lambda s: s["best"] is not None and s["loss"] < 1e-6)["latest"]
+        window.click("Undo")
+        window.until(lambda s: s["best"] is not None and s["loss"] > 1e-3)
+        window.click("Pause")
+        window.key("b")
+        self.assertGreater(window.state["watched"], posed)
+        self.assertGreater(window.state["loss"], 1e-3)
+        window.key("ctrl+s")
+        window.enter("undone")
+        window.logged("Saved")
+        window.drop(self.folder / "undone.npz")
+        window.until(lambda s: s["document"] == 3)
+        window.key("b")
+        self.assertGreater(window.state["loss"], 1e-3)
+
     def test_an_actuator_switched_off_and_on_leaves_the_motion_as_it_was(self):
         window = self.open(self.write("arm.xml", ARM), *REACH, *QUICK)
         window.until(lambda s: s["latest"] == 2)

@@ -210,6 +210,9 @@ class Tasks(WindowTest):
         window.until(lambda s: point_term(s)["target"][2] < term["target"][2] - 0.15)
         settled = window.until(lambda s: hand_error(s) < 0.03)
         self.assert_recovers_from_a_shove(window, within=0.03)
+        self.assertGreater(window.state["live_costs"], state["live_costs"])
+        self.assertGreater(pixels_of_hue(window.screen.pixels(window.box("live costs")), "b").sum(), 50)
+        window.keep_picture("live-costs")
 
         window.click("Optimise")
         window.until(lambda s: not s["live"] and s["latest"] > settled["latest"])

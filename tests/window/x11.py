@@ -52,6 +52,13 @@ class Screen:
     def atom(self, name):
         return X.XInternAtom(self.display, name.encode(), 0)
 
+    def set_scale(self, scale):
+        """As a desktop does, for the programs that start afterwards."""
+        text = f"Xft.dpi: {96 * scale:g}\n".encode()
+        names = (ID(self.atom("RESOURCE_MANAGER")), ID(self.atom("STRING")))
+        X.XChangeProperty(self.display, self.root, *names, 8, 0, text, len(text))
+        X.XSync(self.display, 0)
+
     def drop(self, file, window):
         """Plays a file manager's part in the XDND protocol."""
         source = X.XCreateSimpleWindow(self.display, self.root, 0, 0, 1, 1, 0, ID(0), ID(0))

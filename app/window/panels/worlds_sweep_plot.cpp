@@ -118,6 +118,11 @@ void drawSweepTable(const WorldsSweep& sweep, bool onGpu) {
     }
   }
   ImGui::EndTable();
+  bool first = true;
+  for (const Stage stage : kStages) {
+    if (sweep.points.front().comparison.stageMs[LaunchMode::Eager][stage] > 0)
+      drawLegendEntry(stageName(stage), stageColor(stage), std::exchange(first, false));
+  }
 }
 
 }  // namespace

@@ -265,14 +265,10 @@ bool slider(const std::string& name, double& value, double low, double high, con
   ImGui::PopStyleColor(2);
   if (changed) value = moved;
   const Box box = lastBox();
-  const auto pixelOf = [&](double at) {
-    return box.low.x + box.size().x * static_cast<float>(
-                                          high > low ? std::clamp((at - low) / (high - low), 0.0, 1.0) : 0);
-  };
-  const float zero = pixelOf(0), end = pixelOf(value);
-  ImGui::GetWindowDrawList()->AddRectFilled({std::min(zero, end - px(1)), box.low.y},
-                                            {std::max(zero, end + px(1)), box.high.y},
-                                            ImGui::GetColorU32(theme::faded(theme::kAccent, 0.25F)), px(2));
+  const auto share = static_cast<float>(high > low ? std::clamp((value - low) / (high - low), 0.0, 1.0) : 0);
+  ImGui::GetWindowDrawList()->AddRectFilled(toImGui(box.low), {box.low.x + share * box.size().x, box.high.y},
+                                            ImGui::GetColorU32(theme::faded(theme::kAccent, 0.22F)),
+                                            ImGui::GetStyle().FrameRounding, ImDrawFlags_RoundCornersLeft);
   return finish(changed, name, tipText);
 }
 

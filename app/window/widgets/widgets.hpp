@@ -81,7 +81,7 @@ bool beginDropdown(const std::string& name, const std::string& shown, const std:
 bool number(const std::string& name, double& value, const char* format, double low, double high,
             const std::string& tipText);
 
-/// A bar that fills from its zero to the value, which Ctrl-click types in.
+/// A bar that fills up to the value, which Ctrl-click types in.
 bool slider(const std::string& name, double& value, double low, double high, const char* format,
             const std::string& tipText);
 /// A field of text, which shows `hint` while it is empty.
