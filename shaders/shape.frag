@@ -41,7 +41,7 @@ void main() {
   }
   // A white surface is exposed for less light than a dark one, so that both keep their shading.
   vec3 albedo = color.rgb * pattern();
-  float exposure = 1.25 - 0.35 * max(albedo.r, max(albedo.g, albedo.b));
+  float exposure = 1.3 - 0.3 * max(albedo.r, max(albedo.g, albedo.b));
   vec3 light = toLinear(shoulder(albedo * (exposure * diffuse + finish.z) + finish.x * gloss, 0.7, 1.02));
 
   float rim = 1.0 - max(dot(n, toEye), 0.0);

@@ -293,8 +293,12 @@ void AppState::show(Showing showing) {
   if (sandbox.showing() != Showing::Pose) sandbox.setPose(shownPosture());
   wishes.live = false;
   if (showing == Showing::Pose) return;
-  sandbox.simulate(document.physics());
-  playback.playing = true;
+  try {
+    sandbox.simulate(document.physics());
+    playback.playing = true;
+  } catch (const std::exception& error) {
+    log.error(error, "The model cannot be simulated.");
+  }
 }
 
 void AppState::recordLiveCost() {
@@ -341,7 +345,7 @@ void AppState::commit() {
 
 bool AppState::setGoal(const Goal& goal) {
   try {
-    Task task = taskForGoal(document.scene->sharedModel(), goal);
+    Task task = taskForGoal(document.physics(), goal);
     const bool first = document.task() == nullptr;
     task.modelFiles = document.bare.modelFiles;
     document.edits.edit(task, goal);

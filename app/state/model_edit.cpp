@@ -26,6 +26,13 @@ std::map<std::string, std::string> attributesOf(const Options& options) {
            std::array{"Euler", "RK4", "implicit", "implicitfast"}[static_cast<int>(options.integrator)]}};
 }
 
+FittedNumbers numbersToWrite(const Model& model) {
+  FittedNumbers numbers;
+  for (int i = 0; i < kFieldCount; ++i)
+    numbers.fields[static_cast<Field>(i)] = fieldOf(model, static_cast<Field>(i));
+  return numbers;
+}
+
 /// A last `<option>` has the last word.
 std::string withOptions(const std::string& mjcf, const Options& before, const Options& after) {
   std::map<std::string, std::string> changed = attributesOf(after);
@@ -48,15 +55,14 @@ std::string withOptions(const std::string& mjcf, const Options& before, const Op
 Task withEditedModel(Task bare, const std::vector<ModelEdit>& edits) {
   PortableModel portable = *bare.modelFiles;
   const std::filesystem::path folder = portable.origin.parent_path(), mainFile = folder / portable.mainFile;
-  const ModelText source(portable);
-  Model wanted = source.model();
+  Model wanted = *bare.model;
   for (const ModelEdit& edit : edits) edit(wanted);
-  FittedNumbers numbers;
-  for (int i = 0; i < kFieldCount; ++i)
-    numbers.fields[static_cast<Field>(i)] = fieldOf(wanted, static_cast<Field>(i));
+  const FittedNumbers numbers = numbersToWrite(wanted);
 
   std::string& text = portable.files[portable.mainFile];
-  text = withOptions(source.with(numbers, mainFile), source.model().options, wanted.options);
+  if (numbers.fields != numbersToWrite(*bare.model).fields)
+    text = ModelText(portable).with(numbers, mainFile);
+  text = withOptions(text, bare.model->options, wanted.options);
   // This tells `saveTask` that the model on disk is another.
   portable.sources[portable.origin] = std::hash<std::string>{}(text);
 

@@ -11,7 +11,6 @@ void Sandbox::setPose(Posture pose, std::vector<double> controls) {
 }
 
 void Sandbox::simulate(const std::shared_ptr<const Model>& model) {
-  simulation_.reset();
   simulation_ = std::make_unique<FreeSimulation>(model, *pose_, controls(*model, pose_->qpos));
 }
 

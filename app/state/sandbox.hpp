@@ -14,12 +14,14 @@ class Sandbox {
   }
   /// The one that is shown, or that the simulation began from.
   const std::optional<Posture>& pose() const { return pose_; }
+  /// As they were given with it.
+  const std::vector<double>& firstControls() const { return controls_; }
   FreeSimulation* simulation() const { return simulation_.get(); }
 
   void leave() { *this = {}; }
   /// Ends a simulation. Without `controls`, a later one has its servos hold this pose.
   void setPose(Posture pose, std::vector<double> controls = {});
-  /// Afresh, from rest in the pose, which there must be.
+  /// From rest in the pose that is shown.
   void simulate(const std::shared_ptr<const Model>& model);
   /// The controls of the simulation, or those that one would begin with from `qpos`.
   std::vector<double> controls(const Model& model, const std::vector<double>& qpos) const;

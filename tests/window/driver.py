@@ -204,6 +204,11 @@ class WindowTest(unittest.TestCase):
         window.leave_mouse()
         return window
 
+    def open_small(self, *arguments, size=(860, 620)):
+        """Quick to draw, for a test that looks at no pixel of the scene."""
+        self.settings.write_text('{"version": 1, "quality": 0, "logHeight": 70}')
+        return self.open(*arguments, size=size)
+
     def open_on_gpu(self, *arguments, **options):
         window = self.open(*arguments, **options)
         if "cuda:0" not in window.state["widgets"]:

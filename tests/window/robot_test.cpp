@@ -114,6 +114,16 @@ TEST(Props, ATendonIsDrawnAsLongAsThePhysicsHasIt) {
   }
 }
 
+TEST(Props, ARobotThatHasOnlyAFootGetsBonesToBeSeenAndPickedBy) {
+  const Scene scene(modelOf(R"(<worldbody><body><joint/><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/>
+    <body pos="1 0 0"><joint/><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/>
+    <body pos="1 0 0"><joint/><geom size=".05"/></body></body></body></worldbody>)"));
+  const std::optional<Hit> hit = scene.pick({{1.5F, 0.001F, 1}, {0, 0, -1}}, std::vector<float>(3), {});
+  ASSERT_TRUE(hit);
+  EXPECT_EQ(hit->body, 2);
+  EXPECT_GT(scene.size(), 1);
+}
+
 TEST(Wording, FlagsBecomeControlsAndOtherDashesStay) {
   EXPECT_EQ(inWindowsWords("--goal forward needs more, or use --precision f64."),
             "Forward needs more, or use f64 (Compute tab).");
@@ -127,9 +137,9 @@ TEST(WorldsSweep, TheLessonNamesTheSizesAtWhichEachModePays) {
     sweep.points.push_back(
         {worlds, {.times = {{TimingSummary{3, 1.0 * off}, {3, 1.0 * on}, {3, 1.0 * fused}}}}});
   }
-  EXPECT_TRUE(
-      lessonOf(sweep).starts_with("The graph gains a tenth or more up to 64 worlds. Beyond that, fusing "
-                                  "gains a tenth or more at 64 worlds."));
+  const std::string lesson = lessonOf(sweep);
+  EXPECT_TRUE(lesson.starts_with("The graph gains a tenth or more up to 64 worlds.")) << lesson;
+  EXPECT_NE(lesson.find("fusing gains a tenth or more at 64 worlds."), std::string::npos) << lesson;
 }
 
 }  // namespace

@@ -19,14 +19,14 @@ class Displays(WindowTest):
         self.addCleanup(screen.set_scale, 1)
         for scale in (1.5, 2):
             screen.set_scale(scale)
-            window = self.open(self.write("arm.xml", ARM), *REACH, *QUICK, size=(900, 530))
-            self.assertAlmostEqual(window.box("log")[2], 900 * scale, delta=16 * scale)
+            window = self.open_small(self.write("arm.xml", ARM), *REACH, *QUICK, size=(800, 500))
+            self.assertAlmostEqual(window.box("log")[2], 800 * scale, delta=16 * scale)
             self.assertAlmostEqual(window.box("Open")[3] - window.box("Open")[1], 26 * scale, delta=2)
             window.until(lambda s: s["latest"] == 0)
             window.key("space")
             window.click("robot")
             self.assertEqual(window.state["selected"], 1)
-            window.size = (round(900 * scale), round(530 * scale))
+            window.size = (round(800 * scale), round(500 * scale))
             window.keep_picture(f"scale-{scale}")
             window.process.kill()
 

@@ -56,7 +56,7 @@ class Files(WindowTest):
     def test_a_broken_file_opens_a_window_that_says_why_and_waits_for_it(self):
         (self.folder / "my arm").mkdir()
         file = self.write("my arm/scene.xml", ARM.replace('joint="elbow"', 'joint="elbo"'))
-        window = self.open(file)
+        window = self.open_small(file, *QUICK)
         self.assertTrue(window.logged("scene.xml:16")["error"])
         window.box("toast")
         window.keep_picture("broken")
@@ -68,9 +68,7 @@ class Files(WindowTest):
         self.assertIn("Robot tab", window.logged("outside its range")["text"])
         self.assertFalse([entry for entry in window.state["log"] if "--" in entry["text"]])
 
-        x, y = window.point("log edge")
-        window.drag((x, y), (0, 60))  # the latest message no longer fits
-        latest, log = window.box("latest entry"), window.box("log")
+        latest, log = window.box("latest entry"), window.box("log")  # too low for that message
         self.assertGreater(latest[3], log[3])
         self.assertAlmostEqual(latest[1], log[1], delta=1)
 

@@ -153,7 +153,7 @@ class KeepingWork(WindowTest):
         self.assertEqual(window.until(lambda s: s["document"] == 3)["title"], posing)
 
     def test_a_dragged_target_outlives_a_reload_and_an_undone_goal_is_never_the_best(self):
-        window = self.open(self.write("arm.xml", ARM), "--seconds", 0.4, *QUICK)
+        window = self.open_small(self.write("arm.xml", ARM), "--seconds", 0.4, *QUICK)
         window.drag(window.point("target reach"), (30, -60))
         dragged = window.state["task"]
         self.write("arm.xml", ARM + "\n")

@@ -19,12 +19,8 @@ def settles_at(window, position):
 
 
 class Robot(WindowTest):
-    def open(self, *arguments):
-        self.settings.write_text('{"version": 1, "quality": 0, "logHeight": 70}')
-        return super().open(*arguments, *QUICK, size=(860, 620))
-
     def test_a_pose_by_keyframe_slider_and_drag_becomes_start_goal_and_waypoint(self):
-        window = self.open(self.write("arm.xml", ARM.replace("</mujoco>", KEY)), *REACH)
+        window = self.open_small(self.write("arm.xml", ARM.replace("</mujoco>", KEY)), *REACH, *QUICK)
         window.click("Robot")
         window.choose("Go to", "bent")
         window.click("Use as start")
@@ -57,7 +53,7 @@ class Robot(WindowTest):
 
     def test_a_simulation_follows_controls_pulls_and_edits_which_a_saved_run_keeps(self):
         file = self.write("weight.xml", WEIGHT)
-        window = self.open(file, "--goal", "stand", "--seconds", 0.2)
+        window = self.open_small(file, "--goal", "stand", "--seconds", 0.2, *QUICK)
         window.click("Robot")
         window.click("Controls##page")
         window.click("control winch", x=0.995)

@@ -19,7 +19,7 @@ constexpr float kSliderWidth = 150;
 /// A simulation begins again there.
 void goTo(AppState& state, Posture posture, std::vector<double> controls = {}) {
   const bool simulates = state.sandbox.showing() == Showing::Simulation;
-  state.show(Showing::Pose);
+  state.wishes.live = false;
   state.sandbox.setPose(std::move(posture), std::move(controls));
   if (simulates) state.show(Showing::Simulation);
 }
@@ -57,7 +57,7 @@ void drawShowing(AppState& state) {
   if (!simulates) return;
   ImGui::SameLine(0, px(6));
   if (ui::button("Reset", "Simulate again from where it began"))
-    state.sandbox.simulate(state.document.physics());
+    goTo(state, *state.sandbox.pose(), state.sandbox.firstControls());
 }
 
 void useAsStart(AppState& state) {
@@ -229,7 +229,7 @@ void RobotPanel::drawControls(AppState& state) {
                    fmt::format("From {:.3g} to {:.3g}. Moving it starts a simulation. Ctrl-click to type.",
                                low, high))) {
       state.show(Showing::Simulation);
-      state.sandbox.simulation()->controls[id] = controls[id];
+      if (FreeSimulation* simulation = state.sandbox.simulation()) simulation->controls[id] = controls[id];
     }
     if (id == openControl_) drawGains(state, control.actuator);
     ImGui::PopID();
