@@ -370,7 +370,8 @@ void TaskPanel::drawGoal(AppState& state) {
   }
   if (goal.kind == GoalKind::Pose) {
     ui::field("Pose");
-    if (ui::beginDropdown("Keyframe", goal.keyframe.empty() ? "as modelled" : goal.keyframe,
+    const char* unnamed = goal.qpos == model.qpos0 ? "as modelled" : "your own";
+    if (ui::beginDropdown("Keyframe", goal.keyframe.empty() ? unnamed : goal.keyframe,
                           "The joint positions to reach and hold")) {
       if (ui::menuItem("as modelled")) {
         goal.qpos = model.qpos0;
