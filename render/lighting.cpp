@@ -15,7 +15,7 @@ glm::vec3 directionOf(const glm::vec3& v) { return toGlm(normalized(fromGlm(v)))
 /// A little above the camera and to its left, where it shows the shape of what faces the camera.
 Lamp lampOf(const Headlight& light, const View& view) {
   const float on = light.active ? 1 : 0;
-  return {.place = glm::normalize(view.axes * glm::vec3(-0.42F, 0.22F, 1)),
+  return {.place = glm::normalize(view.axes * glm::vec3(-0.3F, 0.22F, 1)),
           .diffuse = on * rgbOf(light.diffuse),
           .specular = on * rgbOf(light.specular)};
 }

@@ -16,7 +16,7 @@ DOOMED = Path(__file__).resolve().parents[1] / "support/doomed.xml"
 class Compute(WindowTest):
     def test_on_the_cpu_gpu_controls_stay_in_view_and_errors_are_survived(self):
         window = self.open("cartpole", "--device", "cpu", "--threads", 1)
-        for control in ("On", "Fused", "Compare", "block size collide", "block size backward"):
+        for control in ("On", "Fused", "Compare", "block size collide", "block size integrate"):
             self.assertFalse(window.enabled(control), control)
         window.click("On")
         self.assertEqual(optimiser(window, lambda o: o["times"]["off"]["ms"] > 0)["graph"], "off")

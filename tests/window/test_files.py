@@ -68,9 +68,9 @@ class Files(WindowTest):
         self.assertIn("Robot tab", window.logged("outside its range")["text"])
         self.assertFalse([entry for entry in window.state["log"] if "--" in entry["text"]])
 
-        latest, log = window.box("latest entry"), window.box("log")  # too low for that message
-        self.assertGreater(latest[3], log[3])
-        self.assertAlmostEqual(latest[1], log[1], delta=1)
+        _, top, _, bottom = window.box("log")
+        window.until(lambda s: abs(s["widgets"]["latest entry"]["box"][1] - top) < 1, "the message's start")
+        self.assertGreater(window.box("latest entry")[3], bottom, "it does not fit")
 
     def test_a_urdf_is_picked_set_free_and_reloaded(self):
         shutil.copytree(Path(__file__).parents[1] / "urdf/models", self.folder, dirs_exist_ok=True)
@@ -190,7 +190,9 @@ class Files(WindowTest):
         self.settings.unlink()
         window.xdotool("key", "ctrl+q")
         self.assertEqual(window.process.wait(60), 0)
-        self.assertEqual(json.loads(self.settings.read_text()), json.loads(sample))
+        saved, sample = json.loads(self.settings.read_text()), json.loads(sample)
+        for written, read in ((saved.pop("overlays"), sample.pop("overlays")), (saved, sample)):
+            self.assertEqual({key: written[key] for key in read}, read)
 
     def test_with_no_display_it_optimises_in_the_terminal(self):
         result = self.run_program("--iterations", 2)

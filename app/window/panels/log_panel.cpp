@@ -65,25 +65,35 @@ void drawEntry(AppState& state, const LogEntry& entry) {
 
 }  // namespace
 
-/// Shows as many of the latest entries as fit whole, or the start of the last, unless the user has scrolled
-/// away.
+/// Shows as many of the latest entries as fit whole, unless the user has scrolled away. It never hides the
+/// start of the last, or of an error that came just before it.
 void LogPanel::followLatest(const std::vector<float>& tops) {
+  constexpr double kSameEventSeconds = 2;
   const glm::vec2 corner = ui::fromImGui(ImGui::GetItemRectMin());
   ui::landmark("latest entry", {corner, ui::fromImGui(ImGui::GetItemRectMax())});
   const float height = ImGui::GetWindowHeight(), end = tops.back() + ImGui::GetItemRectSize().y;
-  const float top = *std::ranges::lower_bound(tops, std::min(end - height, tops.back()));
+  float top = *std::ranges::lower_bound(tops, std::min(end - height, tops.back()));
+  for (size_t i = entries_.size();
+       i-- > 0 && entries_.back().seconds - entries_[i].seconds < kSameEventSeconds;) {
+    if (entries_[i].severity != Severity::Error) continue;
+    top = std::min(top, tops[i]);
+    break;
+  }
   // Room below, so that any entry can stand at the top.
   ImGui::SetCursorPosY(std::max(end, top + height));
   ImGui::Dummy({});
-  if (top != std::exchange(shownTop_, top) && following_) ImGui::SetScrollY(top);
-  if (ImGui::IsWindowHovered() && (ImGui::GetIO().MouseWheel != 0 || ImGui::IsMouseDragging(0)))
-    following_ = false;
-  following_ = following_ || ImGui::GetScrollY() >= top - 1;
+  const bool handled = ImGui::IsWindowHovered(ImGuiHoveredFlags_AllowWhenBlockedByActiveItem) &&
+                       (ImGui::GetIO().MouseWheel != 0 || ImGui::IsMouseDown(ImGuiMouseButton_Left));
+  if (handled) following_ = std::abs(ImGui::GetScrollY() - top) < 1;
+  if (following_ && !handled) ImGui::SetScrollY(top);
 }
 
 Request LogPanel::draw(AppState& state, Viewport& viewport) {
   const int revision = state.log.revision();
-  if (std::exchange(revision_, revision) != revision) entries_ = state.log.entries();
+  if (std::exchange(revision_, revision) != revision) {
+    entries_ = state.log.entries();
+    following_ = following_ || entries_.empty() || entries_.back().severity == Severity::Error;
+  }
 
   ui::heading("Log");
   if (const auto errors = std::ranges::count(entries_, Severity::Error, &LogEntry::severity); errors > 0) {

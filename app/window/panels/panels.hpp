@@ -58,7 +58,6 @@ class LogPanel {
  private:
   void followLatest(const std::vector<float>& tops);
 
-  float shownTop_ = 0;
   bool following_ = true;
   int revision_ = 0;
   std::deque<LogEntry> entries_;
