@@ -1,7 +1,10 @@
 #include "app/state/app_state.hpp"
 
+#include <climits>
+
 #include "app/state/autosaves.hpp"
 #include "sim/io/write_file.hpp"
+#include "sim/model/mocap.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/task_file.hpp"
@@ -75,23 +78,76 @@ bool AppState::saveFittedModel(const Iteration& iteration, const std::filesystem
 }
 
 void AppState::reloadIfChanged() {
-  if (loaded_.valid() || !document.watch.changed()) return;
+  if (!loaded_.valid() && document.watch.changed()) reload();
+}
+
+void AppState::reload() {
+  if (loaded_.valid()) return;
   ProblemOptions options = document.options;
   if (document.source == Source::Model && document.edits.edited()) options.goal = document.edits.goal();
   open(document.file, options);
-  reloading_ = true;
+  reloading_ = document.whyUnopened.empty();
   wake_();
 }
 
 void AppState::finishLoading() {
   if (!loaded_.valid() || loaded_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
-  loadingFile_.clear();
+  const std::string file = std::exchange(loadingFile_, {});
   try {
     adopt(loaded_.get(), {});
+  } catch (const InputError& error) {
+    if (document.whyUnopened.empty()) {
+      log.error(error, "Nothing was opened.");
+    } else {
+      adopt(documentOfBroken(file, file == document.file ? document.options : ProblemOptions{}, error), {});
+    }
   } catch (const std::exception& error) {
     log.error(error, "Nothing was opened.");
   }
   if (const auto next = std::exchange(queued_, {})) open(next->first, next->second);
+}
+
+void AppState::followPhysicsEdits() {
+  if (editedModel_.valid()) {
+    if (editedModel_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+    try {
+      if (const Document edited = editedModel_.get(); editedDocument_ == documentNumber_)
+        adoptPhysics(edited);
+    } catch (const std::exception& error) {
+      log.error(error, "The physics stays as it was.");
+    }
+  }
+  if (physicsEdits_.empty()) return;
+  editedDocument_ = documentNumber_;
+  editedModel_ =
+      std::async(std::launch::async, [bare = document.bare, edits = std::exchange(physicsEdits_, {})] {
+        Document edited{.bare = withEditedModel(bare, edits)};
+        edited.scene = std::make_shared<const Scene>(edited.bare.model);
+        return edited;
+      });
+}
+
+/// Past iterations and versions of the task are of the old model, and go with it.
+void AppState::adoptPhysics(const Document& edited) {
+  std::optional<Problem> problem;
+  if (document.task() != nullptr) {
+    problem = {.task = onEditedModel(*document.task(), edited.bare), .precision = status.execution.precision};
+    const TaskEdits former = std::exchange(document.edits, {});
+    document.edits.edit(problem->task, former.goal());
+    document.edits.endGesture();
+  }
+  ++documentNumber_;
+  reloaded_ = document.physicsEdited = true;
+  document.bare = edited.bare;
+  document.scene = edited.scene;
+  document.history = {};
+  log.forgetPlaces();
+  playback.held = playback.pinned = lastHeld_ = nullptr;
+  liveCosts.clear();
+  wishes.running = wishes.running || sandbox.showing() == Showing::Motion;
+  wishes.task = document.edits.current();
+  status = {.execution = status.execution, .lostGpu = status.lostGpu};
+  optimizer.open(std::move(problem), {}, wishes);
 }
 
 void AppState::adopt(Document loaded, const RunLimits& limits) {
@@ -99,18 +155,26 @@ void AppState::adopt(Document loaded, const RunLimits& limits) {
   reloaded_ = reloading_;
   const bool editsStay = reloaded_ && document.edits.edited() && carryEdits(loaded);
   if (!editsStay) leaveEdits();
+  if (reloaded_ && document.physicsEdited) log.note("The physics is the file's again.");
+  physicsEdits_.clear();
+  sandbox.leave();
   document = std::move(loaded);
   log.forgetPlaces();
   if (std::filesystem::is_regular_file(document.file))
     settings.remember(std::filesystem::absolute(document.file));
-  log.note((reloaded_ ? "Reloaded " : "Opened ") +
-           (document.file.empty() ? kDefaultTask : std::filesystem::path(document.file).filename().string()));
+  if (document.whyUnopened.empty()) {
+    log.note((reloaded_ ? "Reloaded " : "Opened ") +
+             (document.file.empty() ? kDefaultTask : shortPath(document.file)));
+  } else {
+    log.add({Severity::Error, document.whyUnopened});
+  }
   for (const std::string& warning :
        document.fit ? document.fit->warnings : warningsAbout(document.model(), firstQpos()))
     log.add({Severity::Warning, warning});
   if (!document.whyNoTask.empty()) log.add({Severity::Warning, document.whyNoTask});
 
   selection.reset();
+  liveCosts.clear();
   playback = {.loop = playback.loop, .speed = playback.speed};
   // A saved run is opened to be looked at; Resume goes on with it.
   const bool resume = limits.resume || limits.iterations || limits.seconds;
@@ -189,17 +253,61 @@ void AppState::close() {
 
 void AppState::update(double seconds) {
   finishLoading();
+  followPhysicsEdits();
   std::vector<SharedIteration> fresh;
   const OptimizerStatus before = std::exchange(status, optimizer.collect(fresh));
-  for (SharedIteration& iteration : fresh) document.history.add(std::move(iteration));
+  // An iteration that was under way during an edit is of the task before it.
+  const int firstRival = status.task == wishes.task ? status.firstRival : INT_MAX;
+  if (!fresh.empty()) document.addIterations(fresh, firstRival);
   if (fitting_) followFit();
   if (status.halts > before.halts) wishes.running = false;
   if (status.refusedTask && status.refusedTask == document.edits.current()) document.edits.undo();
 
+  if (status.live != before.live) recordLiveCost();
   // The live robot's latest stretch is played out while the next is being planned.
   liveTime_ = status.live != before.live ? 0 : liveTime_ + seconds * status.clockRate;
+  updateSandbox(seconds);
   locateMoment();
-  if (moment.iteration && !wishes.live) playback.advance(seconds, moment.end);
+  if (moment.iteration && !inRealTime()) playback.advance(seconds, moment.end);
+}
+
+void AppState::updateSandbox(double seconds) {
+  try {
+    sandbox.update(*document.scene, document.physics(), playback.playing ? playback.speed * seconds : 0,
+                   seconds);
+  } catch (const std::exception& error) {
+    log.error(error,
+              "The robot is back in its pose. A shorter timestep or the integrator implicitfast may help.");
+    sandbox.setPose(*sandbox.pose());
+  }
+}
+
+Posture AppState::shownPosture() const {
+  return sandbox.showing() == Showing::Pose ? *sandbox.pose()
+                                            : Posture::from(document.model(), moment.posture);
+}
+
+void AppState::show(Showing showing) {
+  if (showing == sandbox.showing()) return;
+  if (showing == Showing::Motion) return sandbox.leave();
+  if (sandbox.showing() != Showing::Pose) sandbox.setPose(shownPosture());
+  wishes.live = false;
+  if (showing == Showing::Pose) return;
+  try {
+    sandbox.simulate(document.physics());
+    playback.playing = true;
+  } catch (const std::exception& error) {
+    log.error(error, "The model cannot be simulated.");
+  }
+}
+
+void AppState::recordLiveCost() {
+  if (!status.live) return liveCosts.clear();
+  const double time = status.live->startTime;
+  if (!liveCosts.empty() && liveCosts.back().time > time) liveCosts.clear();  // the robot was put back
+  if (!liveCosts.empty() && liveCosts.back().time == time) liveCosts.pop_back();
+  liveCosts.push_back({time, status.live->loss, status.live->termLosses});
+  while (liveCosts.front().time < time - kLiveCostSeconds) liveCosts.pop_front();
 }
 
 const std::vector<double>& AppState::firstQpos() const {
@@ -211,19 +319,23 @@ void AppState::locateMoment() {
   const bool live = wishes.live && status.live;
   const SharedIteration latest = document.history.empty() ? nullptr : document.history.kept().back();
   moment = {.iteration = live ? status.live : playback.held ? playback.held : latest};
+  const FreeSimulation* simulation = sandbox.simulation();
+  if (sandbox.pose()) moment.iteration = simulation != nullptr ? simulation->recent() : nullptr;
   if (moment.iteration) {
-    const Motion motion(*moment.iteration, model);
+    const Motion motion(*moment.iteration, *document.physics());
     moment.end = motion.seconds();
     moment.time = live ? std::min(liveTime_, motion.committedSeconds()) : std::min(playback.time, moment.end);
+    if (simulation != nullptr) moment.time = moment.end;
     moment.posture = motion.postureAt(moment.time);
   } else {
-    moment.posture = blendRows(model, std::vector<float>(firstQpos().begin(), firstQpos().end()), {}, 0);
+    moment.posture = sandbox.pose().value_or(Posture{firstQpos(), mocapPoses(*document.physics())}).numbers();
   }
   moment.qpos.assign(moment.posture.begin(), moment.posture.begin() + model.nq);
   moment.bodies = document.scene->placeBodies(moment.posture);
 }
 
 void AppState::commit() {
+  if (std::exchange(lastHeld_, playback.held) != playback.held) sandbox.leave();  // to see that iteration
   if (wishes.task != document.edits.current()) document.history.reopenContest();
   wishes.task = document.edits.current();
   wishes.ghosts = settings.ghosts;
@@ -233,7 +345,7 @@ void AppState::commit() {
 
 bool AppState::setGoal(const Goal& goal) {
   try {
-    Task task = taskForGoal(document.scene->sharedModel(), goal);
+    Task task = taskForGoal(document.physics(), goal);
     const bool first = document.task() == nullptr;
     task.modelFiles = document.bare.modelFiles;
     document.edits.edit(task, goal);
@@ -255,12 +367,14 @@ bool AppState::setGoal(const Goal& goal) {
 }
 
 void AppState::setLive(bool live) {
+  sandbox.leave();
   wishes.live = live;
   wishes.running = true;
 }
 
 void AppState::restart() {
   if (document.fit) return fitAgain(document.fit->options);
+  sandbox.leave();
   wishes.running = true;
   playback.held.reset();
   playback.time = 0;

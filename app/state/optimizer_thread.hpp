@@ -6,8 +6,8 @@
 #include <condition_variable>
 #include <thread>
 
-#include "app/state/graph_comparison.hpp"
 #include "app/state/log.hpp"
+#include "app/state/worlds_sweep.hpp"
 #include "sim/device/fault.hpp"
 #include "sim/run/history.hpp"
 
@@ -42,6 +42,8 @@ struct OptimizerStatus {
   bool finished = false;
   std::vector<Verdict> verdicts;  // on the best motion, once it is finished
   double completion = 0;
+  std::shared_ptr<const Task> task;  // the latest wish that the optimiser has seen
+  int firstRival = 0;                // see Optimization
 
   Execution execution;
   PipelineStatus pipeline;
@@ -52,6 +54,7 @@ struct OptimizerStatus {
   std::string measuring;                 // what is being measured, if anything
   std::optional<GraphComparison> comparison;
   std::optional<BlockSweep> sweep;
+  WorldsSweep worldsSweep;
 
   std::shared_ptr<const Ghosts> ghosts;
   SharedIteration live;
@@ -78,11 +81,14 @@ class OptimizerThread {
   void wish(const Wishes& wishes);
 
   void setDevice(int number);
+  void setPrecision(Precision precision);
   void setLaunchMode(LaunchMode mode);
   void setChecked(bool on);
   void setProducts(ProductForm form);
   void setBlockSize(Stage stage, int size);
   void compareGraphModes();
+  void sweepWorlds();
+  void stopMeasuring();
   void sweepBlockSizes();
   void provoke(Fault fault);
   void restart();

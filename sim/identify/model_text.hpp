@@ -17,6 +17,9 @@ class ModelText {
   /// Of URDF, it is the MJCF that `kinegraph convert` gives. Throws InputError.
   ModelText(const std::filesystem::path& file, bool floating);
 
+  /// From files in memory, beside their origin.
+  explicit ModelText(const PortableModel& files);
+
   const Model& model() const { return model_; }
   /// Among the elements of that.
   Originals originals() const;
@@ -36,7 +39,7 @@ class ModelText {
   Model model_;
   Paths sources_;
   ModelFiles::Contents converted_;  // of URDF: its files but the main one, by path from that
-  bool fromUrdf_ = false;
+  bool inMemory_ = false;
 };
 
 }  // namespace kinegraph

@@ -157,7 +157,7 @@ class Window:
 
     def enter(self, text):
         """Replaces the text of the field that has the keyboard."""
-        self.act("type", "--delay", 2, str(text))
+        self.act("type", "--delay", 2, "--", str(text))
         self.key("Return")
 
     def drop(self, file):
@@ -203,6 +203,11 @@ class WindowTest(unittest.TestCase):
         window.until(lambda _: True, "the first frame")
         window.leave_mouse()
         return window
+
+    def open_small(self, *arguments, size=(860, 620)):
+        """Quick to draw, for a test that looks at no pixel of the scene."""
+        self.settings.write_text('{"version": 1, "quality": 0, "logHeight": 70}')
+        return self.open(*arguments, size=size)
 
     def open_on_gpu(self, *arguments, **options):
         window = self.open(*arguments, **options)

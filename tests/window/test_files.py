@@ -53,6 +53,25 @@ class Files(WindowTest):
         self.assertEqual(settings["recentFiles"], [str(arm)])
         self.assertTrue(settings["overlays"]["contacts"])
 
+    def test_a_broken_file_opens_a_window_that_says_why_and_waits_for_it(self):
+        (self.folder / "my arm").mkdir()
+        file = self.write("my arm/scene.xml", ARM.replace('joint="elbow"', 'joint="elbo"'))
+        window = self.open_small(file, *QUICK)
+        self.assertTrue(window.logged("scene.xml:16")["error"])
+        window.box("toast")
+        window.keep_picture("broken")
+        file.write_text(ARM.replace('name="elbow"/>', 'name="elbow" range="20 90"/>'))
+        window.logged("Opened my arm/scene.xml")
+        window.click("Pause")
+        window.click("Forward")
+        window.logged("Forward needs a robot")
+        self.assertIn("Robot tab", window.logged("outside its range")["text"])
+        self.assertFalse([entry for entry in window.state["log"] if "--" in entry["text"]])
+
+        _, top, _, bottom = window.box("log")
+        window.until(lambda s: abs(s["widgets"]["latest entry"]["box"][1] - top) < 1, "the message's start")
+        self.assertGreater(window.box("latest entry")[3], bottom, "it does not fit")
+
     def test_a_urdf_is_picked_set_free_and_reloaded(self):
         shutil.copytree(Path(__file__).parents[1] / "urdf/models", self.folder, dirs_exist_ok=True)
         window = self.open("cartpole", *QUICK)
@@ -144,7 +163,7 @@ class Files(WindowTest):
 
     def test_bad_input_exits_2(self):
         for arguments, words in (
-            ((self.write("cut.xml", ARM[:200]),), "cut.xml:"),
+            ((self.write("cut.xml", ARM[:200]), "--frames", 1), "cut.xml:"),
             (("--screenshot", "nowhere/shot.png"), "nowhere/shot.png"),
             (("--screenshot", "cut.xml"), "ends in .png"),
             (("--video", "cut.xml"), "ends in .mp4 or"),
@@ -171,7 +190,9 @@ class Files(WindowTest):
         self.settings.unlink()
         window.xdotool("key", "ctrl+q")
         self.assertEqual(window.process.wait(60), 0)
-        self.assertEqual(json.loads(self.settings.read_text()), json.loads(sample))
+        saved, sample = json.loads(self.settings.read_text()), json.loads(sample)
+        for written, read in ((saved.pop("overlays"), sample.pop("overlays")), (saved, sample)):
+            self.assertEqual({key: written[key] for key in read}, read)
 
     def test_with_no_display_it_optimises_in_the_terminal(self):
         result = self.run_program("--iterations", 2)

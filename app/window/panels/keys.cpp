@@ -44,7 +44,7 @@ void scaleSpeed(Playback& playback, double factor) {
 void zoom(Settings& settings, float step) { settings.zoom = std::clamp(settings.zoom + step, 0.5F, 3.0F); }
 
 void togglePin(AppState& state) {
-  if (!state.wishes.live) state.playback.pinned = state.playback.pinned ? nullptr : state.moment.iteration;
+  if (!state.inRealTime()) state.playback.pinned = state.playback.pinned ? nullptr : state.moment.iteration;
 }
 
 void toggleFollowing(Target& t) {
@@ -77,7 +77,10 @@ std::vector<Line> scrubbingLines() {
         {ImGuiKey_End, [](Target& t) { t.state.playback.held.reset(); }}}},
       {"B",
        "The best",
-       {{ImGuiKey_B, [](Target& t) { t.state.playback.held = t.state.document.history.best(); }}}},
+       {{ImGuiKey_B,
+         [](Target& t) {
+           if (const auto& best = t.state.document.history.best()) t.state.playback.held = best;
+         }}}},
       {"P", "Pin as a ghost", {{ImGuiKey_P, [](Target& t) { togglePin(t.state); }}}},
       {nullptr, "Optimiser"},
       {"Enter", "Pause or resume", {{ImGuiKey_Enter, [](Target& t) { flip(t.state.wishes.running); }}}},
@@ -103,7 +106,8 @@ std::vector<Line> scrubbingLines() {
 std::vector<Line> sceneLines() {
   return {
       {nullptr, "Scene"},
-      {"Drag", "Orbit; move a target; shove, if live"},
+      {"Drag", "Orbit; move a target; pose, pull or shove"},
+      {"Ctrl-drag", "Twist a body that is posed or simulated"},
       {"Right-drag", "Pan"},
       {"Wheel", "Zoom"},
       {"Click", "Select a body and trace that point"},
@@ -119,6 +123,10 @@ std::vector<Line> sceneLines() {
        "Centre of mass, colliders",
        {{ImGuiKey_M, [](Target& t) { flip(t.state.settings.overlays.centreOfMass); }},
         {ImGuiKey_H, [](Target& t) { flip(t.viewport.visibility.colliders); }}}},
+      {"T, I",
+       "See-through, inertia",
+       {{ImGuiKey_T, [](Target& t) { flip(t.state.settings.overlays.seeThrough); }},
+        {ImGuiKey_I, [](Target& t) { flip(t.state.settings.overlays.inertia); }}}},
       {nullptr, "Window"},
       {"Ctrl+O, Ctrl+S",
        "Open; save the run",

@@ -10,6 +10,11 @@ namespace kinegraph {
 Request drawComputePanel(AppState& state, Viewport& viewport);
 /// Its part on the graph. `whyNot` is empty if the optimiser is on a GPU.
 Request drawGraphSection(AppState& state, const std::string& whyNot);
+/// The times by the number of worlds, and the stages' shares of them. It needs a point.
+void drawWorldsSweep(const WorldsSweep& sweep);
+
+constexpr PerLaunchMode<const char*> kModeTitles{{"Off", "On", "Fused"}};
+inline ImU32 stageColor(Stage stage) { return theme::series(static_cast<int>(stage)); }
 
 /// The button, and its menu of faults to try.
 Request drawDiagnosticsMenu(AppState& state, Viewport& viewport);
@@ -44,12 +49,16 @@ class TaskPanel {
 class LogPanel {
  public:
   Request draw(AppState& state, Viewport& viewport);
-  /// The latest error, for a while, at the foot of `box`. Returns whether one is shown.
+  /// The latest error, for a while, at the foot of `box`. Returns whether one is about to go.
+  /// What keeps the document's own file from opening stays, in the middle.
   bool drawToast(const AppState& state, const ui::Box& box);
 
   const std::deque<LogEntry>& entries() const { return entries_; }
 
  private:
+  void followLatest(const std::vector<float>& tops);
+
+  bool following_ = true;
   int revision_ = 0;
   std::deque<LogEntry> entries_;
 };

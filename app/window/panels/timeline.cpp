@@ -29,22 +29,36 @@ std::vector<int> sampled(int count, size_t curves) {
   return places;
 }
 
-std::vector<Curve> lossCurves(const Document& document, bool byTerm) {
+std::vector<Curve> emptyLossCurves(const Document& document, bool byTerm) {
   std::vector<Curve> curves;
   if (!byTerm) curves.push_back({"loss", theme::kAccent});
   for (int i = 0; byTerm && document.task() != nullptr && i < std::ssize(document.task()->terms); ++i) {
     curves.push_back({document.task()->terms[i].name, theme::series(i)});
   }
-  const std::vector<SharedIteration>& kept = document.history.kept();
-  for (const int place : sampled(static_cast<int>(kept.size()), curves.size())) {
-    const Iteration& iteration = *kept[place];
-    if (byTerm && iteration.termLosses.size() != curves.size()) continue;  // from before terms came or went
-    for (size_t i = 0; i < curves.size(); ++i) {
-      curves[i].x.push_back(iteration.index);
-      curves[i].y.push_back(std::max(byTerm ? iteration.termLosses[i] : iteration.loss, 1e-30));
-    }
-  }
   return curves;
+}
+
+/// `Cost` is Iteration or LiveCost.
+template <class Cost>
+void addLosses(std::vector<Curve>& curves, bool byTerm, double x, const Cost& cost) {
+  if (byTerm && cost.termLosses.size() != curves.size()) return;  // from before terms came or went
+  for (size_t i = 0; i < curves.size(); ++i) {
+    curves[i].x.push_back(x);
+    curves[i].y.push_back(std::max(byTerm ? cost.termLosses[i] : cost.loss, 1e-30));
+  }
+}
+
+std::vector<Curve> lossCurves(const Document& document, bool byTerm) {
+  std::vector<Curve> curves = emptyLossCurves(document, byTerm);
+  const std::vector<SharedIteration>& kept = document.history.kept();
+  for (const int place : sampled(static_cast<int>(kept.size()), curves.size()))
+    addLosses(curves, byTerm, kept[place]->index, *kept[place]);
+  return curves;
+}
+
+void shadeBelow(const Curve& curve) {
+  ImPlot::SetNextFillStyle(ImColor(theme::kAccent), 0.1F);
+  ImPlot::PlotShaded("##area", curve.x.data(), curve.y.data(), static_cast<int>(curve.x.size()), -INFINITY);
 }
 
 /// A column of `rows`, [count][width], less `middle` and over `half`.
@@ -81,7 +95,8 @@ std::vector<Curve> controlCurves(const AppState& state) {
   const Model& model = state.document.model();
   const Iteration& iteration = *state.moment.iteration;
   const Task taskless{.actionSpace = iteration.actionSpace};
-  const Task& task = state.document.task() != nullptr ? *state.document.task() : taskless;
+  const Task& task =
+      state.document.task() != nullptr && !state.sandbox.pose() ? *state.document.task() : taskless;
   // The rates of steered mocap bodies follow the controls, if the iteration was made with these.
   const size_t steered = iteration.actionSpace == task.actionSpace ? task.steeringCount() : 0,
                nu = model.nu();
@@ -198,10 +213,27 @@ void drawSpeedMenu(Playback& playback) {
 
 }  // namespace
 
+void IterationPanel::drawLive(const AppState& state) {
+  choosePlot("Iteration plot", std::array{"Loss", "By term"}, plot_, px(88),
+             "The loss of each plan as the robot goes, whole or by cost term");
+  ImGui::SameLine();
+  const std::deque<LiveCost>& costs = state.liveCosts;
+  readout(costs.empty() ? "" : fmt::format("{:.4g}", costs.back().loss), "of the latest plan", 0);
+  std::vector<Curve> curves = emptyLossCurves(state.document, plot_ == kTerms);
+  for (const LiveCost& cost : costs) addLosses(curves, plot_ == kTerms, cost.time, cost);
+  const double end = std::max(costs.empty() ? 0 : costs.back().time, kLiveCostSeconds);
+  const Scrubber scrubber("live costs", {end - kLiveCostSeconds, end}, "{:.4g} s", rangeOf(curves, true),
+                          true);
+  if (!scrubber.visible() || costs.empty()) return;
+  if (plot_ == kLoss) shadeBelow(curves[0]);
+  scrubber.curves(curves, 1.5F);
+}
+
 void IterationPanel::draw(AppState& state) {
+  if (state.wishes.live) return drawLive(state);
   const History& history = state.document.history;
   Playback& playback = state.playback;
-  const ui::Disabled idle(history.empty() || state.wishes.live);
+  const ui::Disabled idle(history.empty());
   const SharedIteration watched = playback.held     ? playback.held
                                   : history.empty() ? nullptr
                                                     : history.kept().back();
@@ -236,9 +268,10 @@ void IterationPanel::draw(AppState& state) {
   }
   ImGui::SameLine(0, px(8));
   int mode = !playback.held ? 1 : playback.held == history.best() ? 0 : -1;
-  if (ui::segments(
-          std::array{"Best", "Latest"}, mode, 0,
-          "Go to the lowest loss since the last edit or restart (B), or follow the optimiser (End)")) {
+  if (ui::segments(std::array{"Best", "Latest"}, mode, 0,
+                   "Go to the lowest loss since the last edit or restart (B), or follow the optimiser (End)",
+                   std::array<std::string, 1>{
+                       history.best() ? "" : "No iteration has run since the last edit or restart."})) {
     playback.held = mode == 0 ? history.best() : nullptr;
   }
   drawPlot(state);
@@ -258,11 +291,7 @@ void IterationPanel::drawPlot(AppState& state) const {
   if (const auto index = scrubber.dragged())
     playback.held = *index >= last ? nullptr : history.kept()[history.placeOf(*index)];
 
-  if (hasLosses && plot_ == kLoss) {
-    ImPlot::SetNextFillStyle(ImColor(theme::kAccent), 0.1F);
-    ImPlot::PlotShaded("##area", curves[0].x.data(), curves[0].y.data(), static_cast<int>(curves[0].x.size()),
-                       -INFINITY);
-  }
+  if (hasLosses && plot_ == kLoss) shadeBelow(curves[0]);
   scrubber.curves(curves, 1.5F);
   scrubber.cursor(playback.held ? playback.held->index : last);
   if (playback.pinned) scrubber.mark(playback.pinned->index, theme::kPinned);
@@ -292,7 +321,7 @@ void TimePanel::draw(AppState& state) {
     }
     ImGui::SameLine();
     readout(fmt::format("{:.2f} s", moment.taskTime()),
-            state.wishes.live ? "" : fmt::format("of {:.2f}", moment.end), px(72));
+            state.inRealTime() || !moment.iteration ? "" : fmt::format("of {:.2f}", moment.end), px(72));
     placeControls(px(102 + 8) + ImGui::GetFrameHeight(), px(72));
     drawSpeedMenu(playback);
   }
@@ -320,7 +349,7 @@ void TimePanel::drawFitPlot(AppState& state) const {
 void TimePanel::drawPlot(AppState& state) {
   const Moment& moment = state.moment;
   const Task* task = state.document.task();
-  const bool live = state.wishes.live, ready = moment.iteration != nullptr;
+  const bool live = state.inRealTime(), ready = moment.iteration != nullptr;
   std::vector<Curve> curves;
   std::optional<Scrubber::Range> range;
   if (ready && plot_ == kControls) {
@@ -341,7 +370,7 @@ void TimePanel::drawPlot(AppState& state) {
     range = rangeOf(curves, true);
   }
   if (ready && plot_ == kContacts && moment.iteration != footfalls_.iteration &&
-      (footfallPace_.due() || !state.status.iterating)) {
+      (footfallPace_.due() || !(state.status.iterating || live))) {
     footfallPace_.run([&] { findFootfalls(state); });
   }
 
@@ -356,9 +385,9 @@ void TimePanel::drawPlot(AppState& state) {
   if (motion.hasPlan()) scrubber.band({motion.committedSeconds(), motion.seconds()}, theme::kPlan);
   if (plot_ == kContacts) plotFootfalls(state);
   if (plot_ == kGradient && !logarithmic) {
-    ImPlot::PlotText(task == nullptr ? "There is no task to differentiate"
-                     : animating()   ? "Differentiating…"
-                                     : "This iteration was made for other actions",
+    ImPlot::PlotText(task == nullptr || state.sandbox.pose() ? "There is no task to differentiate"
+                     : animating()                           ? "Differentiating…"
+                                                             : "This iteration was made for other actions",
                      length / 2, 0.5);
   }
   scrubber.curves(curves, curves.size() > 4 ? 1 : 1.5F);
@@ -374,9 +403,10 @@ void TimePanel::updateAnalyses(AppState& state) {
   }
   const SharedIteration iteration = state.moment.iteration;
   const std::shared_ptr<const Task> task = state.document.edits.current();
-  const std::shared_ptr<const Model> model = task ? task->model : state.document.bare.model;
+  const std::shared_ptr<const Model> model = state.document.physics();
   if (!iteration) return;
-  if (plot_ == kGradient && task)
+  if (state.sandbox.pose()) norms_.forget();
+  if (plot_ == kGradient && task && !state.sandbox.pose())
     norms_.ask({iteration, task}, [=] { return gradientNorms(*task, *iteration); });
   if (plot_ == kSensor) sensed_.ask(iteration, [=] { return sensorData(*model, *iteration); });
 }

@@ -12,14 +12,10 @@ using ui::toImGui;
 
 constexpr double kWatchSeconds = 0.5;  // between looks at the files on disk
 constexpr int kSettlingFrames = 3;
-enum Tab { kComputeTab, kTaskTab, kViewTab };
-
-bool closesByItself(const WindowScript& script) {
-  return script.frames || !script.screenshot.empty() || !script.video.empty();
-}
+enum Tab { kComputeTab, kTaskTab, kRobotTab, kViewTab };
 
 RunLimits limitsFor(RunLimits limits, const WindowScript& script) {
-  limits.whenFinished = closesByItself(script) && !script.frames && !limits.iterations;
+  limits.whenFinished = script.closesByItself() && !script.frames && !limits.iterations;
   return limits;
 }
 
@@ -96,7 +92,7 @@ std::optional<Handover> Window::run() {
   watchdog_.retire();
   desktop_.hide();  // the optimiser has yet to end its iteration and save
   keepWork();
-  if (closesByItself(script_)) {
+  if (script_.closesByItself()) {
     if (outputFailed_) throw std::runtime_error("an output was not written; see the error above");
     if (!closing_ && !(script_.screenshot.empty() && script_.video.empty()))
       throw std::runtime_error("the window was closed before the picture or video was made");
@@ -120,7 +116,7 @@ void Window::keepWork() {
 void Window::loseDisplay() {
   keepWork();
   recording_.reset();
-  if (!closesByItself(script_)) saveSettings(state_.settings, state_.log);
+  if (!script_.closesByItself()) saveSettings(state_.settings, state_.log);
   std::fputs("The display is lost. Unsaved work is among the autosaves, which Open offers.\n", stderr);
 }
 
@@ -129,7 +125,7 @@ bool Window::animating() const {
   const bool playing = state_.playback.playing && state_.moment.iteration && !state_.wishes.live;
   return framesOwed_ > 0 || playing || state_.status.iterating || viewport_.animating() ||
          dialog_.animating() || timePanel_.animating() || !state_.loading().empty() ||
-         sinceInput_.seconds() < kTipSeconds || ImGui::IsAnyMouseDown();
+         state_.editingPhysics() || sinceInput_.seconds() < kTipSeconds || ImGui::IsAnyMouseDown();
 }
 
 void Window::waitUntilThereIsSomethingToDraw() {
@@ -153,7 +149,7 @@ void Window::waitUntilThereIsSomethingToDraw() {
     // While frames come anyway a wake is left standing, which keeps the optimiser from posting more.
     if (!animating() && desktop_.takeWake()) framesOwed_ = kSettlingFrames;
     const double due = desktop_.minimized() ? kWatchSeconds : period;
-    const bool wanted = animating() || closesByItself(script_);
+    const bool wanted = animating() || script_.closesByItself();
     if (wanted ? sinceFrame_.seconds() >= due : quality() != Quality::High && state_.settings.quality < 0) {
       polishing_ = !wanted;
       return;
@@ -174,7 +170,7 @@ std::optional<Handover> Window::handover() const {
 void Window::escapeIfFrozen(const Handover& handover) const {
   constexpr double kPatienceSeconds = 5;
   if (!drawnByNvidia_ || watchdog_.goesOn(kPatienceSeconds, [this] { desktop_.wake(); })) return;
-  if (!closesByItself(script_)) startAgain(handover);
+  if (!script_.closesByItself()) startAgain(handover);
   std::fputs("The run failed: the error above froze the window.\n", stderr);
   std::_Exit(1);
 }
@@ -182,7 +178,7 @@ void Window::escapeIfFrozen(const Handover& handover) const {
 void Window::followScript() {
   if (script_.fault && frame_ > 1 && !state_.document.history.empty())
     provoke(*std::exchange(script_.fault, {}), state_, viewport_);
-  if (!closesByItself(script_) || recording_) return;
+  if (!script_.closesByItself() || recording_) return;
   const bool stopped = !state_.wishes.running || (state_.document.task() == nullptr && !state_.document.fit);
   if (state_.status.failed) throw std::runtime_error("the optimiser stopped at the error above");
   if (script_.frames ? frame_ < *script_.frames : !stopped || frame_ < kSettlingFrames) return;
@@ -223,6 +219,7 @@ void Window::drawFrame() {
   followScript();
   if (handover()) closing_ = true;
   if (recording_) {
+    state_.show(Showing::Motion);
     recording_->direct(state_.playback);
     state_.locateMoment();
   }
@@ -308,7 +305,9 @@ void Window::drawSidebar(const Box& box) {
   const float logTop = box.high.y - extentIn(box.size().y, logHeight, 70, 0.7F);
   inBox("tabs", {box.low, {box.high.x, tabsEnd}}, {11, 8}, false, [&] {
     ImGui::SetCursorPosY(ImGui::GetWindowHeight() - ImGui::GetFrameHeight());
-    ui::tabs(std::array{"Compute", state_.document.fit ? "Fit" : "Task", "View"}, tab_);
+    if (ui::tabs(std::array{"Compute", state_.document.fit ? "Fit" : "Task", "Robot", "View"}, tab_) &&
+        tab_ == kTaskTab && state_.document.task() != nullptr)
+      state_.show(Showing::Motion);
   });
   ImGui::GetWindowDrawList()->AddRectFilled({box.low.x - px(5), tabsEnd - 1}, {box.high.x, tabsEnd},
                                             theme::kLine);
@@ -317,6 +316,7 @@ void Window::drawSidebar(const Box& box) {
     ui::landmark("panel", {{box.low.x, tabsEnd}, {box.high.x, logTop}});
     if (tab_ == kComputeTab) carryOut(drawComputePanel(state_, viewport_));
     if (tab_ == kTaskTab) state_.document.fit ? fitPanel_.draw(state_) : taskPanel_.draw(state_);
+    if (tab_ == kRobotTab) robotPanel_.draw(state_);
     if (tab_ == kViewTab) drawViewPanel(state_, viewport_, clock_);
   });
   ImGui::PopID();
@@ -409,7 +409,7 @@ void Window::captureVideo() {
   } catch (const std::exception&) {
     if (recording_) recording_->restore(state_.playback);
     recording_.reset();
-    closing_ = closesByItself(script_);
+    closing_ = script_.closesByItself();
     throw;
   }
 }
@@ -419,7 +419,7 @@ void Window::endRecording() {
   const std::string outcome = recording_->finish();
   recording_.reset();
   state_.log.note(outcome);
-  closing_ = closesByItself(script_);
+  closing_ = script_.closesByItself();
   if (closing_) std::fprintf(stderr, "%s\n", outcome.c_str());
 }
 

@@ -5,6 +5,7 @@
 #include "app/window/panels/file_dialog.hpp"
 #include "app/window/panels/fit_panel.hpp"
 #include "app/window/panels/panels.hpp"
+#include "app/window/panels/robot_panel.hpp"
 #include "app/window/panels/timeline.hpp"
 #include "app/window/panels/toolbar.hpp"
 #include "app/window/shell/desktop.hpp"
@@ -24,6 +25,8 @@ struct WindowScript {
   std::optional<int> ghosts;
   std::optional<Fault> fault;  // to commit after the first iteration
   std::string inheritedError;  // that froze the window before this one
+
+  bool closesByItself() const { return frames || !screenshot.empty() || !video.empty(); }
 };
 
 class Window {
@@ -62,6 +65,7 @@ class Window {
   IterationPanel iterationPanel_;
   TimePanel timePanel_;
   TaskPanel taskPanel_;
+  RobotPanel robotPanel_;
   FitPanel fitPanel_;
   LogPanel logPanel_;
   FileDialog dialog_;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "app/window/viewport/camera_rig.hpp"
-
 namespace kinegraph {
 namespace {
 
@@ -61,21 +59,6 @@ void paintCentreOfMass(const AppState& state, const Canvas& canvas) {
   canvas.dot(centre, color, 6);
 }
 
-/// Straight from site to site, also where a tendon wraps around a geom.
-void paintTendons(const AppState& state, const Canvas& canvas) {
-  const Model& model = state.document.model();
-  for (const Tendon& tendon : model.tendons) {
-    const ImU32 color = ImColor(tendon.rgba[0], tendon.rgba[1], tendon.rgba[2], tendon.rgba[3]);
-    std::vector<glm::vec3> branch;
-    for (const Wrap& stop : tendon.path) {
-      if (stop.type == WrapType::Pulley) canvas.path(std::exchange(branch, {}), color, 2);
-      if (stop.type != WrapType::Site) continue;
-      branch.push_back(originOf(model, {FrameKind::Site, stop.object}).in(state.moment.bodies));
-    }
-    canvas.path(branch, color, 2);
-  }
-}
-
 }  // namespace
 
 std::optional<glm::vec2> Canvas::pixelOf(const glm::vec3& point) const {
@@ -127,8 +110,8 @@ void Canvas::dot(const glm::vec3& point, ImU32 color, float radius) const {
 
 void OverlayPainter::paint(const AppState& state, const Canvas& canvas) {
   const Overlays& wanted = state.settings.overlays;
-  if (wanted.path && state.moment.iteration) paintPaths(state, canvas);
-  if (wanted.tendons) paintTendons(state, canvas);
+  if (wanted.path && state.moment.iteration && (state.selection || !state.sandbox.pose()))
+    paintPaths(state, canvas);
   if (wanted.joints) paintJoints(state, canvas);
   if (wanted.contacts) paintContacts(state, canvas);
   if (wanted.centreOfMass) paintCentreOfMass(state, canvas);
@@ -153,13 +136,13 @@ void OverlayPainter::paintPaths(const AppState& state, const Canvas& canvas) {
   };
 
   const SharedIteration& watched = state.moment.iteration;
-  if (state.settings.overlays.pastPaths && !state.wishes.live) {
+  if (state.settings.overlays.pastPaths && !state.inRealTime()) {
     for (const SharedIteration& past : earlierIterations(state.document.history, watched->index)) {
       const float recency = static_cast<float>(past->index) / static_cast<float>(watched->index);
       canvas.path(traceOf(past).points, theme::faded(theme::kAccent, 0.1F + 0.25F * recency), 1);
     }
   }
-  if (const SharedIteration& pinned = state.playback.pinned)
+  if (const SharedIteration& pinned = state.playback.pinned; pinned && !state.sandbox.pose())
     canvas.path(traceOf(pinned).points, theme::kPinned, 1.5F);
   const Trace& trace = traceOf(watched);
   canvas.path(std::span(trace.points).first(trace.firstOfPlan + 1), theme::faded(theme::kAccent, 0.9F), 2);

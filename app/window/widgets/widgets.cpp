@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <imgui_internal.h>
+#include <imgui_stdlib.h>
 
 #include <algorithm>
 #include <cmath>
@@ -179,7 +180,8 @@ bool toggle(const std::string& label, bool& on, const std::string& tipText) {
   return finish(pressed, label, tipText);
 }
 
-bool segments(std::span<const char* const> labels, int& chosen, float width, const std::string& tipText) {
+bool segments(std::span<const char* const> labels, int& chosen, float width, const std::string& tipText,
+              std::span<const std::string> whyNot) {
   float natural = 0;
   for (const char* label : labels) natural += buttonWidth(label);
   const float spare = width > 0 ? (width - natural) / static_cast<float>(labels.size()) : 0;
@@ -192,7 +194,8 @@ bool segments(std::span<const char* const> labels, int& chosen, float width, con
     if (i > 0) ImGui::SameLine(0, 0);
     const float share = buttonWidth(labels[i]) + spare;
     ImGui::PushStyleVarX(ImGuiStyleVar_FramePadding, 0);
-    if (button(labels[i], tipText, i == chosen, share)) {
+    const bool barred = i < std::ssize(whyNot) && !whyNot[i].empty();
+    if (const Disabled off(barred); button(labels[i], barred ? whyNot[i] : tipText, i == chosen, share)) {
       chosen = i;
       pressed = true;
     }
@@ -207,13 +210,14 @@ bool tabs(std::span<const char* const> labels, int& chosen) {
   ImGui::PushFont(theme::boldFont(), 0);
   for (int i = 0; i < std::ssize(labels); ++i) {
     if (i > 0) ImGui::SameLine(0, px(16));
-    if (ImGui::InvisibleButton(labels[i], {ImGui::CalcTextSize(labels[i]).x, ImGui::GetFrameHeight()})) {
+    const std::string words = visiblePart(labels[i]);
+    if (ImGui::InvisibleButton(labels[i], {ImGui::CalcTextSize(words.c_str()).x, ImGui::GetFrameHeight()})) {
       chosen = i;
       pressed = true;
     }
     const Box box = lastBox();
     list.AddText({box.low.x, box.low.y + ImGui::GetStyle().FramePadding.y},
-                 i == chosen || ImGui::IsItemHovered() ? theme::kText : theme::kMuted, labels[i]);
+                 i == chosen || ImGui::IsItemHovered() ? theme::kText : theme::kMuted, words.c_str());
     if (i == chosen) list.AddRectFilled({box.low.x, box.high.y - px(2)}, toImGui(box.high), theme::kAccent);
     landmark(labels[i]);
   }
@@ -247,6 +251,31 @@ bool number(const std::string& name, double& value, const char* format, double l
   const bool changed = ImGui::IsItemDeactivatedAfterEdit() && std::isfinite(typed) && typed != value;
   if (changed) value = std::clamp(typed, low, high);
   return finish(changed, name, tipText);
+}
+
+bool slider(const std::string& name, double& value, double low, double high, const char* format,
+            const std::string& tipText) {
+  double moved = value;
+  // ImGui's handle would cover the number.
+  ImGui::PushStyleColor(ImGuiCol_SliderGrab, 0);
+  ImGui::PushStyleColor(ImGuiCol_SliderGrabActive, 0);
+  const bool changed = ImGui::SliderScalar(("##" + name).c_str(), ImGuiDataType_Double, &moved, &low, &high,
+                                           format, ImGuiSliderFlags_NoRoundToFormat) &&
+                       std::isfinite(moved);
+  ImGui::PopStyleColor(2);
+  if (changed) value = moved;
+  const Box box = lastBox();
+  const auto share = static_cast<float>(high > low ? std::clamp((value - low) / (high - low), 0.0, 1.0) : 0);
+  ImGui::GetWindowDrawList()->AddRectFilled(toImGui(box.low), {box.low.x + share * box.size().x, box.high.y},
+                                            ImGui::GetColorU32(theme::faded(theme::kAccent, 0.22F)),
+                                            ImGui::GetStyle().FrameRounding, ImDrawFlags_RoundCornersLeft);
+  return finish(changed, name, tipText);
+}
+
+void search(const std::string& hint, std::string& text) {
+  ImGui::SetNextItemWidth(-FLT_MIN);
+  ImGui::InputTextWithHint("##search", hint.c_str(), &text, ImGuiInputTextFlags_EscapeClearsAll);
+  landmark("search");
 }
 
 std::string milliseconds(double ms) { return fmt::format("{:.{}f} ms", ms, ms < 10 ? 2 : ms < 100 ? 1 : 0); }
