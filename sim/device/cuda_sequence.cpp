@@ -121,12 +121,12 @@ void CudaSequence::launchKernel(cudaStream_t stream, const Launch& launch, int b
         blockSizes_.sharedBytes(shape, blockSize));
 }
 
-void CudaSequence::enqueueAll(cudaStream_t stream, Marks* marks) const {
+void CudaSequence::enqueueAll(const std::function<void()>& between) const {
   for (const Launch& launch : *status.launches) {
-    if (marks != nullptr) marks->add();
-    launchKernel(stream, launch, status.stages[launch.stage].blockSize);
+    between();
+    launchKernel(stream_, launch, status.stages[launch.stage].blockSize);
   }
-  if (marks != nullptr) marks->add();
+  between();
 }
 
 /// A launch lasts as long as its slowest world, while most of the GPU waits. So the worlds of a long chain go
@@ -207,7 +207,7 @@ void CudaSequence::spoilCapture(Fault fault) {
   device_.activate();
   const std::vector<Launch>& launches = *status.launches;
   record([&] {
-    enqueueAll(stream_);
+    enqueueAll([] {});
     if (fault == Fault::AllocationInCapture) {
       void* late = nullptr;
       KG_CUDA(kCapture, cudaMalloc, &late, 1);
@@ -249,10 +249,7 @@ RunTiming CudaSequence::run(bool asGraph) {
   if (asGraph) {
     enqueue(stream_, true);
   } else {
-    for (const Launch& launch : *status.launches) {
-      stopIfAsked();  // a launch waits while the queue is full
-      launchKernel(stream_, launch, status.stages[launch.stage].blockSize);
-    }
+    enqueueAll([&] { stopIfAsked(); });  // a launch waits while the queue is full
   }
   const double launchMs = clock.milliseconds();
   while (device_.stopCheck && cudaStreamQuery(stream_) == cudaErrorNotReady) {
@@ -279,11 +276,11 @@ PerStage<double> CudaSequence::runTimingStages(bool asGraph) {
   const std::vector<Launch>& launches = *status.launches;
   Marks marks(stream_, launches.size() + 1, asGraph);
   if (asGraph) {
-    const Owned<cudaGraphExec_t> timed = instantiate(record([&] { enqueueAll(stream_, &marks); }).get());
+    const Owned<cudaGraphExec_t> timed = instantiate(record([&] { enqueueAll([&] { marks.add(); }); }).get());
     KG_CUDA(kIteration, cudaGraphUpload, timed.get(), stream_);
     KG_CUDA(kIteration, cudaGraphLaunch, timed.get(), stream_);
   } else {
-    enqueueAll(stream_, &marks);
+    enqueueAll([&] { marks.add(); });
   }
   KG_CUDA(kIteration, cudaStreamSynchronize, stream_);
   PerStage<double> times{};

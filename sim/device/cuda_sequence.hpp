@@ -39,7 +39,8 @@ class CudaSequence {
 
   void launchKernel(cudaStream_t stream, const Launch& launch, int blockSize, Branch branch = {0, 1}) const;
   void enqueueInBranches(cudaStream_t trunk) const;
-  void enqueueAll(cudaStream_t stream, Marks* marks = nullptr) const;
+  /// On the one stream, with a call before each launch and after the last.
+  void enqueueAll(const std::function<void()>& between) const;
   Owned<cudaGraph_t> record(const std::function<void()>& enqueueWork) const;
   static Owned<cudaGraphExec_t> instantiate(cudaGraph_t graph);
   void capture();
@@ -51,9 +52,9 @@ class CudaSequence {
   BlockSizes blockSizes_;
   Buffer<int> stop_;  // TeamGrid::stop
   PerStage<int> asked_{};
-  Buffer<std::byte> spill_;
-  std::vector<Owned<cudaStream_t>> branches_;               // beside stream_
-  Owned<cudaEvent_t> junction_{nullptr, cudaEventDestroy};  // for workspaces too large for shared memory
+  Buffer<std::byte> spill_;                    // for workspaces too large for shared memory
+  std::vector<Owned<cudaStream_t>> branches_;  // beside stream_
+  Owned<cudaEvent_t> junction_{nullptr, cudaEventDestroy};
   bool graphStale_ = true;
   Owned<cudaGraphExec_t> graph_{nullptr, cudaGraphExecDestroy};  // last, to go before the memory that it uses
 };

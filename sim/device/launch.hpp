@@ -93,6 +93,13 @@ class LaunchList {
 
   void add(Launch launch) { launches_.push_back(std::move(launch)); }
 
+  /// For a kernel that has no build for the CPU, and here does the job of the one called `name`.
+  template <class Kernel>
+  void addForGpu(const char* name, const Kernel& kernel, const LaunchShape& shape, Watch watch) {
+    launches_.push_back(describe(kernel, shape, std::move(watch)));
+    launches_.back().name = name;
+  }
+
   /// Offers a GPU one kernel in place of the launches from `first` to the end.
   template <class Kernel>
   void offerFusion(std::size_t first, const Kernel& kernel, const LaunchShape& shape) {

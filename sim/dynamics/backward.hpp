@@ -5,6 +5,7 @@
 #include "sim/dynamics/forward.hpp"
 #include "sim/dynamics/implicit_adjoints.hpp"
 #include "sim/dynamics/no_slip_adjoints.hpp"
+#include "sim/dynamics/parameter_adjoints.hpp"
 #include "sim/kinematics/steering.hpp"
 
 namespace kinegraph {
@@ -14,9 +15,15 @@ struct BackwardPass {
   Evaluation<T, V> e;
   Adjoints<T, V> a;
   ImplicitSystem<T, V> implicit;
+  ParameterPass<T, V> parameters;
 
-  KG_HD BackwardPass(Arena& arena, const Structure<T>& m, int contactCapacity, const Inputs<T>& inputs = {})
-      : e(arena, m, contactCapacity, inputs), a(arena, m, contactCapacity), implicit(arena, e) {}
+  /// The gradient is by the `wanted` fields too.
+  KG_HD BackwardPass(Arena& arena, const Structure<T>& m, int contactCapacity, Variation wanted,
+                     const Inputs<T>& inputs = {})
+      : e(arena, m, contactCapacity, inputs),
+        a(arena, m, contactCapacity),
+        implicit(arena, e),
+        parameters(arena, e, a, wanted) {}
 
   KG_HD bool isImplicit() const { return e.m.implicitForm != ImplicitForm::None; }
 
@@ -44,10 +51,10 @@ struct BackwardPass {
 
   /// Adds to the step's gradient row; an inner evaluation of RK4 sets its own row, and adds to the step's
   /// ctrl. `byQacc`, if not null, is what else the loss makes of each solve's qacc: [solves][nv].
-  /// `probes`, if not null, gets each solve's y and then w, for a ParameterPass.
+  /// It adds to the row `byParameters` if fields are wanted.
   template <class Team>
   KG_HD void run(const Team& team, const StepRows<T>& rows, const StepGradients<T>& gradients, int evaluation,
-                 const T* byQacc, T* probes) const {
+                 const T* byQacc, T* byParameters) const {
     const Structure<T>& m = e.m;
     team.sync();
     for (const int i : team.share(m.paddedDofs())) {
@@ -67,19 +74,20 @@ struct BackwardPass {
         if (now.isHeld()) pullBackHeldForces(team, now, e.atSolve(1), a);
         if (e.solves() > 1) computeMotions(team, m, e.k, now.qacc, a.ofQacc);
       }
-      if (isImplicit() && !now.isHeld()) pullBackImplicit(team, now, a, implicit);
+      if (isImplicit() && !now.isHeld()) {
+        pullBackImplicit(team, now, a, implicit);
+        if (parameters.isWanted()) parameters.keepImplicitProbe(team);
+      }
       if (byQacc != nullptr) {
         for (const int i : team.share(m.nv)) a.probe[i] += byQacc[solve * m.nv + i];
       }
       for (int index = 0; index < e.islandCount(); ++index) solveHessian(team, now, e.island(index), a.probe);
-      for (const int i : team.share(probes == nullptr ? 0 : m.nv)) {
-        probes[solve * m.nv + i] = a.probe[i];
-        if (!now.isHeld()) probes[e.solves() * m.nv + i] = a.implicitProbe[i];
-      }
       computeMotions(team, m, e.k, a.probe, a.ofProbe);
+      if (parameters.isWanted()) parameters.pullBackSolve(team, solve, {m.layout, byParameters});
       pullBackLinks(team, now, a);
       pullBackCoordinates(team, now, a, {rows, gradients, evaluation});
     }
+    if (parameters.isWanted()) parameters.pullBackForces(team, rows, gradients, {m.layout, byParameters});
     T* out = gradients.before(evaluation);
     for (const int i : team.share(m.nv)) {
       out[i] = (evaluation == 0 ? out[i] : 0) + a.byQpos[i];

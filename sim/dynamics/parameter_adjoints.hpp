@@ -1,10 +1,11 @@
 // The partial derivatives of one evaluation's power (adjoints.hpp) by a world's row of parameters:
 //     y' (force + J' f - M qacc) for each solve,     and  w' (M qacc - K qacc')  under an implicit update.
-// The backward pass has left each y and w, so this one needs no matrix. It adds to a row of adjoints, which
-// has the layout of a row of parameters; derive_adjoints.hpp takes that back to the fields.
+// The backward pass calls in as it finds each y and w. They add to a row of adjoints, which has the layout of
+// a row of parameters; derive_adjoints.hpp takes that back to the fields.
 #pragma once
 
 #include "sim/dynamics/actuation_adjoints.hpp"
+#include "sim/dynamics/adjoints.hpp"
 #include "sim/dynamics/constraint_slopes.hpp"
 #include "sim/dynamics/forward.hpp"
 #include "sim/dynamics/mass_adjoints.hpp"
@@ -37,58 +38,57 @@ class ParameterPass {
   static constexpr int kContactKinds = kGeneral ? 5 : 2;
 
  public:
-  KG_HD ParameterPass(Arena& arena, const Structure<T>& m, int contactCapacity, const Inputs<T>& inputs = {},
-                      Variation wanted = {})
-      : e_(arena, m, contactCapacity, inputs),
+  /// It shares the backward pass's memory, and takes none of its own if no field is wanted.
+  KG_HD ParameterPass(Arena& arena, const Evaluation<T, V>& e, const Adjoints<T, V>& a, Variation wanted)
+      : e_(e),
+        a_(a),
         wanted_(wanted),
-        probe_(arena.take<T>(m.paddedDofs())),
-        actuationProbe_(arena.take<T>(m.paddedDofs())),
-        implicitProbe_(arena.take<T>(m.paddedDofs())),
-        nextQacc_(arena.take<T>(m.paddedDofs())),
-        lag_(arena.take<T>(m.paddedDofs())),
-        byContacts_(arena.take<T>(2 * kContactKinds * contactCapacity)),
-        ofQacc_(arena, m),
-        ofProbe_(arena, m),
-        ofImplicitProbe_(arena, m),
-        ofLag_(arena, m),
-        shiftedVelocities_(isDense() ? Motions<T>(arena, m) : ofLag_),
-        shiftedAccelerations_(isDense() ? Motions<T>(arena, m) : ofLag_) {}
+        probe_(arena.take<T>(wanted.any() ? e.m.paddedDofs() : 0)),
+        implicitProbe_(arena.take<T>(wanted.any() ? e.m.paddedDofs() : 0)),
+        byContacts_(arena.take<T>(wanted.any() ? 2 * kContactKinds * e.capacity : 0)),
+        ofImplicitProbe_(wanted.any() ? Motions<T>(arena, e.m) : a.ofProbe) {}
 
-  /// As BackwardPass::prepare.
+  KG_HD bool isWanted() const { return wanted_.any(); }
+
+  /// After pullBackImplicit, whose w and its motions the pass is about to overwrite.
   template <class Team>
-  KG_HD void prepare(const Team& team, const StepRows<T>& rows, const T* softQacc) const {
-    const Structure<T>& m = e_.m;
-    const T* qacc = rows[e_.in.evaluation + 1].warmStart;
-    for (const int i : team.share(m.paddedDofs())) {
-      const bool counts = isImplicit() && i < m.nv;
-      nextQacc_[i] = counts ? (rows[1].qvel[i] - e_.in.qvel[i]) / m.timestep : 0;
-      lag_[i] = counts ? qacc[i] - nextQacc_[i] : 0;
-      e_.force[i] = 0;
-    }
-    prepareEvaluation<Inertias::Skipped>(team, e_);
-    for (int solve = 0; solve < e_.solves(); ++solve) {
-      const Evaluation<T, V> now = e_.atSolve(solve);
-      restoreSolve(team, e_, now, now.isHeld() ? softQacc : qacc, ofQacc_);
-    }
-    if (wanted_.hasBodies() && isImplicit()) computeMotions(team, m, e_.k, lag_, ofLag_);
+  KG_HD void keepImplicitProbe(const Team& team) const {
+    for (const int i : team.share(e_.m.paddedDofs())) implicitProbe_[i] = a_.implicitProbe[i];
+    for (const int i : team.share(e_.m.nv + 1)) ofImplicitProbe_.ofDof[i] = a_.ofProbe.ofDof[i];
   }
 
-  /// `probes` is as BackwardPass::run left it, for the same gradients.
+  /// Inertia and constraints, which differ between the solves; once this one's y and its motions are there.
   template <class Team>
-  KG_HD void run(const Team& team, const StepRows<T>& rows, const StepGradients<T>& gradients,
-                 const T* probes, const ParameterRow<T>& by) const {
+  KG_HD void pullBackSolve(const Team& team, int solve, const ParameterRow<T>& by) const {
+    const Structure<T>& m = e_.m;
+    const T* qacc = e_.qacc + solve * m.paddedDofs();
+    for (const int i : team.share(m.paddedDofs()))
+      probe_[i] = (solve + 1 < e_.solves() ? probe_[i] : 0) + a_.probe[i];
+    for (const int link : team.share(1, wanted_.hasBodies() ? m.linkCount : 1)) pullBackLink(link, solve, by);
+    for (const int c : team.share(m.coordinateCount())) {
+      if (c < m.nv) by.coordinate(c).armature -= a_.probe[c] * qacc[c];
+      for (const int i : each(m.coordinates[c].constraints.begin, m.coordinates[c].constraints.end)) {
+        const ConstraintSlopes<T> slopes = constraintSlopes(e_, i, solve);
+        if (slopes.byInvWeight == 0 && slopes.byFrictionLoss == 0) continue;
+        const T along = e_.along(c, a_.probe);
+        by.constraintInvWeight(i) += slopes.byInvWeight * along;
+        by.coordinate(c).frictionLoss += slopes.byFrictionLoss * along;
+      }
+    }
+    if (e_.in.contactCount > 0 && (wanted_.changesWeights() || wanted_.has(Field::GeomFriction)))
+      pullBackContacts(team, solve, by);
+    team.sync();
+  }
+
+  /// The forces that are the same in every solve; last, since it spends the pass's probes.
+  template <class Team>
+  KG_HD void pullBackForces(const Team& team, const StepRows<T>& rows, const StepGradients<T>& gradients,
+                            const ParameterRow<T>& by) const {
     const Structure<T>& m = e_.m;
     team.sync();
-    for (const int i : team.share(m.paddedDofs()))
-      implicitProbe_[i] = isImplicit() && i < m.nv ? probes[e_.solves() * m.nv + i] : 0;
-    team.sync();
-    if (wanted_.hasBodies() && isImplicit()) computeMotions(team, m, e_.k, implicitProbe_, ofImplicitProbe_);
-    for (int solve = 0; solve < e_.solves(); ++solve) pullBackSolve(team, solve, probes + solve * m.nv, by);
-
-    // The other forces are the same in every solve.
     for (const int i : team.share(m.paddedDofs())) {
-      if (e_.solves() > 1 && i < m.nv) probe_[i] += probes[i];
-      actuationProbe_[i] = i < m.nv && !e_.coordinates[i].saturated ? probe_[i] : 0;
+      a_.actuationProbe[i] = i < m.nv && !e_.coordinates[i].saturated ? probe_[i] : 0;
+      if (!isImplicit()) implicitProbe_[i] = a_.nextQacc[i] = 0;
     }
     team.sync();
     for (const int i : team.share(m.nv)) pullBackDof(i, by.coordinate(i));
@@ -107,43 +107,16 @@ class ParameterPass {
  private:
   KG_HD bool isImplicit() const { return e_.m.implicitForm != ImplicitForm::None; }
   KG_HD bool isDense() const { return ImplicitSystem<T, V>::isDense(e_.m); }
-
-  /// Inertia and constraints, which differ between the solves.
-  template <class Team>
-  KG_HD void pullBackSolve(const Team& team, int solve, const T* probe, const ParameterRow<T>& by) const {
-    const Structure<T>& m = e_.m;
-    const T* qacc = e_.qacc + solve * m.paddedDofs();
-    const bool touches =
-        e_.in.contactCount > 0 && (wanted_.changesWeights() || wanted_.has(Field::GeomFriction));
-    for (const int i : team.share(m.paddedDofs())) probe_[i] = i < m.nv ? probe[i] : 0;
-    team.sync();
-    if (wanted_.hasBodies() || touches) computeMotions(team, m, e_.k, probe_, ofProbe_);
-    if (wanted_.hasBodies()) {
-      if (e_.solves() > 1) computeMotions(team, m, e_.k, qacc, ofQacc_);
-      for (const int link : team.share(1, m.linkCount)) pullBackLink(link, solve, by);
-    }
-    for (const int c : team.share(m.coordinateCount())) {
-      if (c < m.nv) by.coordinate(c).armature -= probe_[c] * qacc[c];
-      for (const int i : each(m.coordinates[c].constraints.begin, m.coordinates[c].constraints.end)) {
-        const ConstraintSlopes<T> slopes = constraintSlopes(e_, i, solve);
-        if (slopes.byInvWeight == 0 && slopes.byFrictionLoss == 0) continue;
-        const T along = e_.along(c, probe_);
-        by.constraintInvWeight(i) += slopes.byInvWeight * along;
-        by.coordinate(c).frictionLoss += slopes.byFrictionLoss * along;
-      }
-    }
-    if (touches) pullBackContacts(team, solve, by);
-    team.sync();
-  }
+  KG_HD const T* lastQacc() const { return e_.qacc + (e_.solves() - 1) * e_.m.paddedDofs(); }
 
   KG_HD void pullBackLink(int link, int solve, const ParameterRow<T>& by) const {
     const Structure<T>& m = e_.m;
     InertiaAdjoint<T> adjoint(e_, link);
-    adjoint.addNewtonEuler(adjoint.local(ofProbe_.ofLink(m, link)),
+    adjoint.addNewtonEuler(adjoint.local(a_.ofProbe.ofLink(m, link)),
                            adjoint.local(e_.velocities.ofLink(m, link)),
-                           adjoint.local(e_.accelerations.ofLink(m, link) + ofQacc_.ofLink(m, link)));
+                           adjoint.local(e_.accelerations.ofLink(m, link) + a_.ofQacc.ofLink(m, link)));
     if (isImplicit() && solve == 0)
-      adjoint.add(adjoint.local(ofImplicitProbe_.ofLink(m, link)), adjoint.local(ofLag_.ofLink(m, link)));
+      adjoint.add(adjoint.local(ofImplicitProbe_.ofLink(m, link)), adjoint.local(a_.ofLag.ofLink(m, link)));
     linkAdjoint(by, link) += adjoint.sum;
   }
 
@@ -156,7 +129,7 @@ class ParameterPass {
       const auto& c = e_.contacts[index];
       const PairLaw<T>& law = m.pairLaws[e_.in.contacts[index].pair];
       const bool pushes = e_.contactZone(c, c.z) != 0;
-      const auto probe = c.toLocal(e_.relativeMotion(ofProbe_, c));
+      const auto probe = c.toLocal(e_.relativeMotion(a_.ofProbe, c));
       T* shares = byContacts_ + 2 * kContactKinds * index;
       for (const int i : each(2 * kContactKinds)) {
         const int kind = i / 2, side = i % 2;
@@ -185,7 +158,7 @@ class ParameterPass {
   /// The adjoint of CoordinateState::damping.
   KG_HD T byDamping(int coordinate) const {
     if (!e_.coordinates[coordinate].implicit) return 0;
-    return -e_.m.timestep * e_.along(coordinate, implicitProbe_) * e_.along(coordinate, nextQacc_);
+    return -e_.m.timestep * e_.along(coordinate, implicitProbe_) * e_.along(coordinate, a_.nextQacc);
   }
 
   KG_HD void pullBackDof(int i, CoordinateParameters<T>& by) const {
@@ -197,7 +170,7 @@ class ParameterPass {
       by.stiffness -= stretchOf(e_.m.coordinates[i], position) * probe_[i];
     }
     by.damping += byDamping(i) - e_.qvel[i] * probe_[i];
-    by.armature += implicitProbe_[i] * lag_[i];
+    by.armature += implicitProbe_[i] * (lastQacc()[i] - a_.nextQacc[i]);
   }
 
   /// Dual numbers take  byForce force - byDamping dforce/dv  back to each number that its law reads.
@@ -207,7 +180,7 @@ class ParameterPass {
     using S = Dual<T>;
     const PackedActuator<T>& actuator = e_.m.actuators[index];
     const CoordinateState<T>& c = e_.coordinates[actuator.coordinate];
-    const T byForce = c.saturated ? 0 : e_.along(actuator.coordinate, actuationProbe_);
+    const T byForce = c.saturated ? 0 : e_.along(actuator.coordinate, a_.actuationProbe);
     const T byDerivative = c.saturated || !dampsEverything(e_.m) ? 0 : byDamping(actuator.coordinate);
     const Parameters<T> p = e_.p();
     const int gains = wanted_.has(Field::ActuatorGainprm) ? numbersReadBy(actuator.gain) : 0;
@@ -244,7 +217,7 @@ class ParameterPass {
     Spatial<T> probe{};
     for (int i = m.links[frame.link].lastDof; i != kNone; i = m.dofs[i].parent) {
       probe += e_.k.axisAt(m, i, centre) *
-               (m.coordinates[i].compensatesThroughActuators ? actuationProbe_[i] : probe_[i]);
+               (m.coordinates[i].compensatesThroughActuators ? a_.actuationProbe[i] : probe_[i]);
     }
     by[Field::BodyMass][weight.body] += dot(perMass, probe.linear);
     addToCentre(e_, by, weight.body, cross(perMass, probe.angular) * e_.p().mass(weight.body));
@@ -254,7 +227,10 @@ class ParameterPass {
   template <class Team>
   KG_HD void pullBackMedium(const Team& team, const ParameterRow<T>& by) const {
     const Structure<T>& m = e_.m;
-    if (e_.solves() > 1) computeMotions(team, m, e_.k, probe_, ofProbe_);
+    if (e_.solves() > 1) {
+      computeMotions(team, m, e_.k, probe_, a_.ofProbe);
+      computeMotions(team, m, e_.k, lastQacc(), a_.ofQacc);
+    }
     team.sync();
     for (const int i : team.share(7 * m.fluidBodyCount)) {
       const int body = m.fluidBodies[i / 7].body, link = m.bodies[body].link, last = m.links[link].lastDof;
@@ -263,9 +239,9 @@ class ParameterPass {
       const Field field = k < 0 ? Field::BodyMass : k < 3 ? Field::BodyIpos : Field::BodyInertia;
       const int place = m.layout.fields[static_cast<int>(field)] + (k < 0 ? body : 3 * body + k % 3);
       by.numbers[place] +=
-          pullBackFluidBox(RobotView<Dual<T>>(e_, kFirstParameterColumn + place), body, ofProbe_[last],
+          pullBackFluidBox(RobotView<Dual<T>>(e_, kFirstParameterColumn + place), body, a_.ofProbe[last],
                            isDense() ? ofImplicitProbe_[last] : Spatial<T>{},
-                           isDense() ? (ofQacc_[last] - ofLag_[last]) * m.timestep : Spatial<T>{},
+                           isDense() ? (a_.ofQacc[last] - a_.ofLag[last]) * m.timestep : Spatial<T>{},
                            isDense() ? 1 + int{isSymmetrised(m.dofs[last])} : 0);
     }
   }
@@ -277,27 +253,28 @@ class ParameterPass {
     for (const int turn : each(2)) {
       const T sign = T(2 * turn - 1);
       team.sync();
-      for (const int i : team.share(m.nv)) e_.scratch[i] = e_.qvel[i] + sign * m.timestep * nextQacc_[i];
+      for (const int i : team.share(m.nv)) e_.scratch[i] = e_.qvel[i] + sign * m.timestep * a_.nextQacc[i];
       team.sync();
-      computeVelocities(team, m, e_.k, e_.scratch, {}, shiftedVelocities_, shiftedAccelerations_);
+      computeVelocities(team, m, e_.k, e_.scratch, {}, a_.shiftedVelocities, a_.shiftedAccelerations);
       for (const int link : team.share(1, m.linkCount)) {
         const int last = m.links[link].lastDof;
         if (last == kNone || !m.dofs[last].gyroscopic) continue;
         InertiaAdjoint<T> adjoint(e_, link);
         adjoint.addNewtonEuler(adjoint.local(ofImplicitProbe_[last] * (sign / 2)),
-                               adjoint.local(shiftedVelocities_[last]),
-                               adjoint.local(shiftedAccelerations_[last]));
+                               adjoint.local(a_.shiftedVelocities[last]),
+                               adjoint.local(a_.shiftedAccelerations[last]));
         linkAdjoint(by, link) += adjoint.sum;
       }
     }
   }
 
-  Evaluation<T, V> e_;
+  // Copies, since a reference would keep the whole pass out of a GPU's registers.
+  Evaluation<T, V> e_;  // of the first solve
+  Adjoints<T, V> a_;
   Variation wanted_;
-  T *probe_, *actuationProbe_, *implicitProbe_, *nextQacc_;  // as in Adjoints
-  T* lag_;                                                   // qacc - qacc'
-  T* byContacts_;                                            // [contacts][kinds][sides]
-  Motions<T> ofQacc_, ofProbe_, ofImplicitProbe_, ofLag_, shiftedVelocities_, shiftedAccelerations_;
+  T *probe_, *implicitProbe_;  // the sum of the solves' y, and w
+  T* byContacts_;              // [contacts][kinds][sides]
+  Motions<T> ofImplicitProbe_;
 };
 
 }  // namespace kinegraph

@@ -10,7 +10,7 @@ KG_HD void BackwardKernel<T, V>::operator()(const Team& team, int item, std::byt
   const Slot<T> slot = slots[0];
   const int world = item / seeds.teams;
   Arena arena(workspace);
-  BackwardPass<T, V> pass(arena, slot.m, slot.capacity(), slot.inputs(world));
+  BackwardPass<T, V> pass(arena, slot.m, slot.capacity(), wanted, slot.inputs(world));
   pass.a.contactJacobians = contactJacobians + static_cast<size_t>(world) * slot.capacity();
   const StepRows<T> rows(slot.m, slot.states, slot.index, world);
   pass.prepare(team, rows, slot.evaluation(), slot.softQacc(world));
@@ -23,7 +23,8 @@ KG_HD void BackwardKernel<T, V>::operator()(const Team& team, int item, std::byt
     const T* byQacc = seeds.byQacc(0, world);
     pass.run(team, rows, gradients, slot.evaluation(),
              byQacc == nullptr ? nullptr : byQacc + seed * pass.e.solves() * slot.m.nv,
-             seeds.probesOf(slot.m, world, seed));
+             wanted.any() ? seeds.byParameters(0, world) + static_cast<size_t>(seed) * slot.m.layout.size
+                          : nullptr);
   }
 }
 

@@ -87,12 +87,13 @@ struct FusedSteps {
   int count;
   ShapeAssets<float> assets;
   WorldStatus* status;
-  bool leanShapes;
-  ApplyActions<float> act;  // for the first interval; its `hold` is 0 where the controls are given
+  bool collides, leanShapes;  // for the General dynamics, which have one build for all shapes
+  ApplyActions<float> act;    // for the first interval; its `hold` is 0 where the controls are given
 };
 
 /// Act, collide and integrate in turns, over many slots. For GPUs only. It has the same builds as the
-/// launches that it stands for, and so gives the same bits.
+/// launches that it stands for, and so gives the same bits. A compiler contracts products and sums a little
+/// differently in each copy of the long General dynamics, so the staged schedule launches those by this too.
 template <Variant Shapes, Variant Dynamics>
 struct FusedKernel : FusedSteps {
   static constexpr const char* kName = "fused steps";
@@ -118,12 +119,6 @@ struct ContactJacobianKernel {
   KG_HD void operator()(const Team& team, int world, std::byte* workspace) const;
 };
 
-/// Of what a backward pass leaves for a ParameterPass, for one seed.
-template <class T>
-KG_HD int probeSize(const Structure<T>& m) {
-  return (m.noSlip ? 3 : 2) * m.nv;
-}
-
 /// Gradient rows to take back through a step. A world has one row a seed in each series, one after another.
 template <class T>
 struct Seeds {
@@ -136,16 +131,13 @@ struct Seeds {
   /// whole columns.
   bool unit = false;
   DrivenTable driven;
-  /// Null, or room for the pass by the parameters, and the rows of adjoints that it adds to.
-  Series<T> probes, byParameters;
+  Series<T>
+      byParameters;  // a row of adjoints a seed, which the pass adds to; null with driven dofs, or for none
 
   KG_HD StepGradients<T> gradients(const Structure<T>& m, int world, int seed, int column) const {
     const int offset = seed * m.gradientSize();
     return {own(0, world) + offset, inner(0, world) + offset, inner.stepStride,
             next(0, world) + (unit ? -column : offset)};
-  }
-  KG_HD T* probesOf(const Structure<T>& m, int world, int seed) const {
-    return probes.data == nullptr ? nullptr : probes(0, world) + seed * probeSize(m);
   }
 };
 
@@ -183,6 +175,7 @@ struct BackwardKernel {
   SlotAddress<T> slots;
   const ContactJacobian<T>* contactJacobians;
   Seeds<T> seeds;
+  Variation wanted;  // the fields for `seeds.byParameters`
 
   template <class Team>
   KG_HD void operator()(const Team& team, int item, std::byte* workspace) const;

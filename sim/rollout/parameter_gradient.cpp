@@ -18,7 +18,7 @@ ParameterGradient<T>::ParameterGradient(const Gradient<T>& gradient, std::byte* 
     : gradient_(&gradient),
       ownMemory_(gradient.rollout().simulator().device(), memory == nullptr ? bytes(gradient.rollout()) : 0) {
   BlockLayout block(memory == nullptr ? ownMemory_.data() : memory);
-  arrays_ = layOut(block, gradient.rollout());
+  sums_ = layOut(block, gradient.rollout());
 }
 
 template <class T>
@@ -29,11 +29,8 @@ size_t ParameterGradient<T>::bytes(const Rollout<T>& rollout) {
 }
 
 template <class T>
-typename ParameterGradient<T>::Arrays ParameterGradient<T>::layOut(BlockLayout& block,
-                                                                   const Rollout<T>& rollout) {
-  const Structure<T>& m = rollout.simulator().model();
-  return {.sums = block.series<T>(1, rollout.worlds(), m.layout.size),
-          .probes = block.series<T>(1, rollout.worlds(), probeSize(m))};
+Series<T> ParameterGradient<T>::layOut(BlockLayout& block, const Rollout<T>& rollout) {
+  return block.series<T>(1, rollout.worlds(), rollout.simulator().model().layout.size);
 }
 
 template <class T>
@@ -43,7 +40,7 @@ void ParameterGradient<T>::enqueueClear(LaunchList& list) const {
 
 template <class T>
 void ParameterGradient<T>::enqueueSteps(LaunchList& list, int first, int count) const {
-  gradient_->enqueueSteps(list, first, count, arrays_.probes, sums());
+  gradient_->enqueueSteps(list, first, count, sums());
 }
 
 template <class T>

@@ -29,7 +29,7 @@ class ParameterGradient {
   static std::size_t bytes(const Rollout<T>& rollout);
 
   /// [1][worlds][layout.size]: what each number of a world's row of parameters has gathered so far.
-  Series<T> sums() const { return arrays_.sums; }
+  Series<T> sums() const { return sums_; }
 
   void enqueueClear(LaunchList& list) const;
   /// Gradient::enqueueSteps, which also adds to the sums.
@@ -40,14 +40,11 @@ class ParameterGradient {
   void enqueueStore(LaunchList& list, std::span<const Output> outputs) const;
 
  private:
-  struct Arrays {
-    Series<T> sums, probes;
-  };
-  static Arrays layOut(BlockLayout& block, const Rollout<T>& rollout);
+  static Series<T> layOut(BlockLayout& block, const Rollout<T>& rollout);
 
   const Gradient<T>* gradient_;
   Buffer<std::byte> ownMemory_;
-  Arrays arrays_;
+  Series<T> sums_;
 };
 
 }  // namespace kinegraph

@@ -5,29 +5,14 @@
 
 namespace kinegraph {
 
-/// Follows a BackwardKernel with the same seeds, and adds to their `byParameters`. It takes no driven dofs.
-template <class T, Variant V>
-struct ParameterKernel {
-  static constexpr const char* kName = "parameters";
-  static constexpr Stage kStage = Stage::Backward;
-  static constexpr bool kSharedOnly = V == Variant::Lean, kVectorized = kSharedOnly && sizeof(T) == 4;
-  static constexpr int kMaxBlockSize = kVectorized ? 512 : 256;
-
-  SlotAddress<T> slots;
-  Seeds<T> seeds;
-  Variation wanted;
-
-  template <class Team>
-  KG_HD void operator()(const Team& team, int item, std::byte* workspace) const;
-};
-
 /// Takes rows of adjoints back to their fields, in place, and copies those out.
 template <class T>
 struct DeriveBackKernel {
   static constexpr const char* kName = "derive backward";
   static constexpr Stage kStage = Stage::Backward;
   static constexpr bool kVectorized = sizeof(T) == 4;
-  static constexpr int kMaxBlockSize = 256;
+  static constexpr int kMaxBlockSize =
+      kVectorized ? 768 : 256;  // its many short solves need warps to hide them
 
   Structure<T> m;
   ParameterRows<T> parameters;

@@ -4,10 +4,7 @@
 
 #include "sim/collide/collide_world.hpp"
 #include "sim/dynamics/backward.hpp"
-#include "sim/dynamics/parameter_adjoints.hpp"
-#include "sim/rollout/general_steps.hpp"
 #include "sim/rollout/inspections.hpp"
-#include "sim/rollout/parameter_kernels.hpp"
 #include "sim/rollout/step_jacobians.hpp"
 
 namespace kinegraph {
@@ -32,11 +29,11 @@ struct Build {
 };
 
 /// Lean where the model allows it and the workspace fits in shared memory.
-template <template <class, Variant> class Workspace, class T, class Sizing>
-Build chooseBuild(const Simulator<T>& simulator, bool general, const Sizing& sizing) {
-  const int lean = workspaceBytes<Workspace<T, Variant::Lean>>(simulator.model(), sizing);
+template <template <class, Variant> class Workspace, class T, class... Sizing>
+Build chooseBuild(const Simulator<T>& simulator, bool general, const Sizing&... sizing) {
+  const int lean = workspaceBytes<Workspace<T, Variant::Lean>>(simulator.model(), sizing...);
   if (!general && lean <= simulator.sharedBytesPerTeam()) return {Variant::Lean, lean};
-  return {Variant::General, workspaceBytes<Workspace<T, Variant::General>>(simulator.model(), sizing)};
+  return {Variant::General, workspaceBytes<Workspace<T, Variant::General>>(simulator.model(), sizing...)};
 }
 
 template <class T>
@@ -44,19 +41,19 @@ Build colliderBuild(const Simulator<T>& simulator) {
   return chooseBuild<WorldCollider>(simulator, simulator.model().generalShapes, simulator.shapeAssets());
 }
 
-template <template <class, Variant> class Pass, class T>
-Build dynamicsBuild(const Simulator<T>& simulator, bool general = false) {
-  return chooseBuild<Pass>(simulator, general || simulator.model().generalDynamics,
-                           simulator.contactCapacity());
+template <class T>
+Build forwardBuild(const Simulator<T>& simulator, bool general = false) {
+  return chooseBuild<ForwardPass>(simulator, general || simulator.model().generalDynamics,
+                                  simulator.contactCapacity());
 }
 
 template <template <class, Variant> class Kernel, class T, class... Fields>
-void addKernel(LaunchList& list, const Simulator<T>& simulator, Build build, LaunchShape shape,
-               const Watch& watch, const Fields&... fields) {
-  if (shape.lanes == 1) shape.lanes = simulator.lanes();
+void addKernel(LaunchList& list, Build build, LaunchShape shape, const Watch& watch,
+               const SlotAddress<T>& slot, const Fields&... fields) {
   shape.workspaceBytes = build.workspaceBytes;
-  if (build.variant == Variant::Lean) return list.add(Kernel<T, Variant::Lean>{fields...}, shape, watch);
-  list.add(Kernel<T, Variant::General>{fields...}, shape, watch);
+  if (build.variant == Variant::Lean)
+    return list.add(Kernel<T, Variant::Lean>{slot, fields...}, shape, watch);
+  list.add(Kernel<T, Variant::General>{slot, fields...}, shape, watch);
 }
 
 /// The estimate is for the robot and two free bodies.
@@ -85,9 +82,10 @@ void enqueueContactJacobians(LaunchList& list, const Rollout<T>& rollout, int in
   const Simulator<T>& simulator = rollout.simulator();
   const SlotAddress<T> slot = slotOf(rollout, index);
   if (slot.m.pairCount == 0) return;
-  addKernel<ContactJacobianKernel>(list, simulator, colliderBuild(simulator),
-                                   {.items = rollout.worlds(), .chained = chained}, {slot[0].step()}, slot,
-                                   simulator.shapeAssets(), contactJacobians);
+  addKernel<ContactJacobianKernel>(
+      list, colliderBuild(simulator),
+      {.items = rollout.worlds(), .lanes = simulator.lanes(), .chained = chained}, {slot[0].step()}, slot,
+      simulator.shapeAssets(), contactJacobians);
 }
 
 template <class T>
@@ -95,14 +93,12 @@ void enqueueSlotBackward(LaunchList& list, const Rollout<T>& rollout, int index,
                          const ContactJacobian<T>* contactJacobians, const Seeds<T>& seeds, bool chained) {
   const Simulator<T>& simulator = rollout.simulator();
   const SlotAddress<T> slot = slotOf(rollout, index);
-  addKernel<BackwardKernel>(list, simulator, dynamicsBuild<BackwardPass>(simulator),
-                            {.items = rollout.worlds() * seeds.teams, .chained = chained},
-                            rollout.inspected(slot[0].step()).gradients(seeds.own.data, seeds.own.width),
-                            slot, contactJacobians, seeds);
-  if (seeds.byParameters.data == nullptr) return;
-  addKernel<ParameterKernel>(list, simulator, dynamicsBuild<ParameterPass>(simulator),
-                             {.items = rollout.worlds() * seeds.teams, .chained = true}, {slot[0].step()},
-                             slot, seeds, simulator.varied());
+  const Variation wanted = seeds.byParameters.data != nullptr ? simulator.varied() : Variation{};
+  addKernel<BackwardKernel>(
+      list, chooseBuild<BackwardPass>(simulator, slot.m.generalDynamics, simulator.contactCapacity(), wanted),
+      {.items = rollout.worlds() * seeds.teams, .lanes = simulator.lanes(), .chained = chained},
+      rollout.inspected(slot[0].step()).gradients(seeds.own.data, seeds.own.width), slot, contactJacobians,
+      seeds, wanted);
 }
 
 template <class T>
@@ -189,44 +185,51 @@ void Rollout<T>::enqueueSlot(LaunchList& list, int index, Vec3<T>* forces) const
     constexpr int kManyWorlds = 2048, kFewLanes = 8;
     const int lanes =
         m.searchedPairs && !m.hasIslands() && worlds_ >= kManyWorlds ? kFewLanes : simulator_->lanes();
-    addKernel<CollideKernel>(list, *simulator_, colliderBuild(*simulator_),
-                             {.items = worlds_, .lanes = lanes, .chained = index > 0},
-                             worlds.contacts(slot.tape.counts(index, 0), capacity), slot,
-                             simulator_->shapeAssets());
+    addKernel<CollideKernel>(
+        list, colliderBuild(*simulator_), {.items = worlds_, .lanes = lanes, .chained = index > 0},
+        worlds.contacts(slot.tape.counts(index, 0), capacity), slot, simulator_->shapeAssets());
   }
-  const Build build = dynamicsBuild<ForwardPass>(*simulator_, forces != nullptr);
+  const Build build = forwardBuild(*simulator_, forces != nullptr);
   const LaunchShape shape{worlds_, simulator_->lanes(), build.workspaceBytes, collides || index > 0};
   const Watch watch = worlds.states(arrays_.status);
   if constexpr (KINEGRAPH_CUDA && std::is_same_v<T, float>) {
     if (build.variant == Variant::General && forces == nullptr && simulator_->device().info().isGpu()) {
-      const GeneralSteps step{{.slots = slot, .count = 1, .status = arrays_.status}, false};
-      return list.add(Launch{IntegrateKernel<T, Variant::General>::kName, Stage::Integrate, shape,
-                             std::make_shared<const GeneralSteps>(step), nullptr, cudaEntry<GeneralSteps>(),
-                             watch});
+      const FusedKernel<Variant::General, Variant::General> step{
+          {.slots = slot, .count = 1, .status = arrays_.status}};
+      return list.addForGpu(IntegrateKernel<T, Variant::General>::kName, step, shape, watch);
     }
   }
-  addKernel<IntegrateKernel>(list, *simulator_, build, shape, watch, slot, arrays_.status, forces);
+  addKernel<IntegrateKernel>(list, build, shape, watch, slot, arrays_.status, forces);
 }
 
 template <class T>
-void Rollout<T>::offerFusion([[maybe_unused]] LaunchList& list, [[maybe_unused]] size_t firstLaunch,
-                             [[maybe_unused]] IndexRange steps,
-                             [[maybe_unused]] const ApplyActions<T>* act) const {
+void Rollout<T>::enqueueStretch(LaunchList& list, IndexRange steps, const ApplyActions<T>* act) const {
+  const int evaluations = simulator_->model().evaluations();
+  [[maybe_unused]] const size_t firstLaunch = list.launches().size();
+  for (int step = steps.begin; step < steps.end; ++step) {
+    if (act != nullptr && step % act->horizon.hold == 0) {
+      ApplyActions<T> own = *act;
+      own.interval = step / act->horizon.hold;
+      const int bytes = workspaceBytes<typename ApplyActions<T>::Workspace>(act->horizon.columns);
+      list.add(own, {worlds_, simulator_->lanes(), bytes, step > 0});
+    }
+    for (int slot = 0; slot < evaluations; ++slot) enqueueSlot(list, step * evaluations + slot);
+  }
   if constexpr (std::is_same_v<T, float>) {
     if (!simulator_->device().info().isGpu()) return;
-    const int evaluations = simulator_->model().evaluations();
     LaunchShape shape = list.launches()[firstLaunch].shape;
     shape.lanes = simulator_->lanes();
-    const Build shapes = colliderBuild(*simulator_), dynamics = dynamicsBuild<ForwardPass>(*simulator_);
+    const Build shapes = colliderBuild(*simulator_), dynamics = forwardBuild(*simulator_);
     shape.workspaceBytes = std::max({shape.workspaceBytes, shapes.workspaceBytes, dynamics.workspaceBytes});
     const FusedSteps fused{.slots = slotOf(*this, steps.begin * evaluations),
                            .count = steps.size() * evaluations,
                            .assets = simulator_->shapeAssets(),
                            .status = arrays_.status,
+                           .collides = true,
                            .leanShapes = shapes.variant == Variant::Lean,
                            .act = act != nullptr ? *act : ApplyActions<T>{}};
     if (dynamics.variant == Variant::General) {
-      list.offerFusion(firstLaunch, GeneralSteps{fused, true}, shape);
+      list.offerFusion(firstLaunch, FusedKernel<Variant::General, Variant::General>{fused}, shape);
     } else if (shape.workspaceBytes > simulator_->sharedBytesPerTeam()) {
       return;  // the Lean dynamics cannot follow the rest into global memory
     } else if (fused.leanShapes) {
@@ -239,30 +242,16 @@ void Rollout<T>::offerFusion([[maybe_unused]] LaunchList& list, [[maybe_unused]]
 
 template <class T>
 void Rollout<T>::enqueueSteps(LaunchList& list, int first, int count) const {
-  const int evaluations = simulator_->model().evaluations();
-  for (int begin = first; begin < first + count; begin += kMostFusedSteps) {
-    const IndexRange steps{begin, std::min(begin + kMostFusedSteps, first + count)};
-    const size_t firstLaunch = list.launches().size();
-    for (int index = steps.begin * evaluations; index < steps.end * evaluations; ++index)
-      enqueueSlot(list, index);
-    offerFusion(list, firstLaunch, steps, nullptr);
-  }
+  for (int begin = first; begin < first + count; begin += kMostFusedSteps)
+    enqueueStretch(list, {begin, std::min(begin + kMostFusedSteps, first + count)}, nullptr);
 }
 
 template <class T>
 void Rollout<T>::enqueueControlled(LaunchList& list, ApplyActions<T> act) const {
-  const int hold = act.horizon.hold, slots = hold * simulator_->model().evaluations();
-  const int actBytes = workspaceBytes<typename ApplyActions<T>::Workspace>(act.horizon.columns);
-  while (act.interval < act.horizon.intervals) {
-    const ApplyActions<T> first = act;
-    const size_t firstLaunch = list.launches().size();
-    const int end = std::min(act.interval + std::max(1, kMostFusedSteps / hold), act.horizon.intervals);
-    for (; act.interval < end; ++act.interval) {
-      list.add(act, {worlds_, simulator_->lanes(), actBytes, act.interval > 0});
-      for (int slot = 0; slot < slots; ++slot) enqueueSlot(list, act.interval * slots + slot);
-    }
-    offerFusion(list, firstLaunch, {first.interval * hold, end * hold}, &first);
-  }
+  const int hold = act.horizon.hold, most = std::max(1, kMostFusedSteps / hold);
+  for (; act.interval < act.horizon.intervals; act.interval += most)
+    enqueueStretch(list, {act.interval * hold, std::min(act.interval + most, act.horizon.intervals) * hold},
+                   &act);
 }
 
 template <class T>
@@ -289,15 +278,13 @@ typename Gradient<T>::Arrays Gradient<T>::layOut(BlockLayout& block, const Rollo
 }
 
 template <class T>
-void Gradient<T>::enqueueSteps(LaunchList& list, int first, int count, const Series<T>& probes,
-                               const Series<T>& byParameters) const {
+void Gradient<T>::enqueueSteps(LaunchList& list, int first, int count, const Series<T>& byParameters) const {
   for (int step = first + count - 1; step >= first; --step) {
     const Seeds<T> seeds{.own = rows().fromStep(step),
                          .next = rows().fromStep(step + 1),
                          .inner = arrays_.stageRows,
                          .range = {0, 1},
                          .teams = 1,
-                         .probes = probes,
                          .byParameters = byParameters};
     enqueueStepBackward(list, *rollout_, step, arrays_.contactJacobians, seeds, step + 1 < first + count);
   }

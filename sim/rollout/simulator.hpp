@@ -127,9 +127,8 @@ class Rollout {
   static Arrays layOut(BlockLayout& block, const Simulator<T>& simulator, int worlds, int steps, Tape tape);
 
   void enqueueSlot(LaunchList& list, int index, Vec3<T>* forces = nullptr) const;
-  /// For the launches from `firstLaunch` on, which take those steps. `act` is for their first, or null.
-  void offerFusion(LaunchList& list, std::size_t firstLaunch, IndexRange steps,
-                   const ApplyActions<T>* act) const;
+  /// Some steps, which a GPU may fuse. `act` is for the first, and comes before every interval; or null.
+  void enqueueStretch(LaunchList& list, IndexRange steps, const ApplyActions<T>* act) const;
 
   const Simulator<T>* simulator_;
   int worlds_, steps_, worldsPerStep_;
@@ -153,10 +152,9 @@ class Gradient {
   /// derivatives of its cost by that step's state and control. The pass turns them into total derivatives.
   Series<T> rows() const { return arrays_.rows; }
 
-  /// Back through some steps, the last first. Chained by world, but for its first launch. The two series are
-  /// for a ParameterGradient.
-  void enqueueSteps(LaunchList& list, int first, int count, const Series<T>& probes = {},
-                    const Series<T>& byParameters = {}) const;
+  /// Back through some steps, the last first. Chained by world, but for its first launch. `byParameters` is
+  /// a ParameterGradient's.
+  void enqueueSteps(LaunchList& list, int first, int count, const Series<T>& byParameters = {}) const;
   void enqueueBackward(LaunchList& list) const { enqueueSteps(list, 0, rollout_->steps()); }
 
  private:

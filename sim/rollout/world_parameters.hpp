@@ -10,7 +10,7 @@ template <class T>
 struct DeriveKernel {
   static constexpr const char* kName = "derive";
   static constexpr Stage kStage = Stage::Update;
-  static constexpr int kMaxBlockSize = 256;
+  static constexpr int kMaxBlockSize = sizeof(T) == 4 ? 768 : 256;  // as DeriveBackKernel's
 
   Structure<T> m;
   const T* own;
