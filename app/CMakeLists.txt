@@ -21,6 +21,7 @@ add_executable(kinegraph
   commands/optimize.cpp
   commands/rollout.cpp
   commands/rollout_json.cpp
+  commands/verify.cpp
   commands/window.cpp)
 set_source_files_properties(command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS KINEGRAPH_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS -O0)

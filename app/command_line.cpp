@@ -97,11 +97,17 @@ void addTaskFlags(CLI::App& app, Arguments& arguments) {
             Choices<GoalKind>{{"forward", GoalKind::Forward},
                               {"stand", GoalKind::Stand},
                               {"reach", GoalKind::Reach},
-                              {"pose", GoalKind::Pose}},
+                              {"pose", GoalKind::Pose},
+                              {"move", GoalKind::Move}},
             "What the robot is to do");
-  app.add_option("--speed", goal.speed, "forward: metres a second along +x")->check(finite());
-  app.add_option("--frame", goal.frame, "reach: the site or body");
-  app.add_option("--target", goal.target, "reach: the point, in metres")->expected(3)->check(finite());
+  app.add_option("--speed", goal.speed, "forward: metres a second")->check(finite());
+  app.add_option("--heading", goal.heading, "forward: the direction, in radians from +x")->check(finite());
+  app.add_option("--frame", goal.frame, "reach: the site or body; move: the hand");
+  app.add_option("--target", goal.target, "reach, move: the point, in metres")->expected(3)->check(finite());
+  app.add_option("--object", goal.object, "move: the loose body");
+  app.add_option("--turn", goal.turn, "move: its orientation, as a quaternion W X Y Z")
+      ->expected(4)
+      ->check(finite());
   app.add_option("--qpos", goal.qpos, "pose: the joint positions, in radians and metres")->check(finite());
   app.add_option("--keyframe", goal.keyframe, "pose: a keyframe, in place of --qpos")->excludes("--qpos");
   app.add_option("--seconds", goal.seconds, "Length of the motion")->check(positive());
@@ -122,6 +128,7 @@ void addOptimizerFlags(CLI::App& app, Arguments& arguments) {
   for (const ProductFormInfo& form : kProductForms)
     forms.emplace_back(form.name, static_cast<ProductForm>(forms.size()));
   addChoice(app, "--products", arguments.products, forms, "How a policy's matrices are multiplied (auto)");
+  app.add_option("--guess", arguments.guess, "Start from the controls of a saved run or a table");
   app.add_option("--worlds", arguments.worlds, "Worlds simulated side by side")
       ->check(countUpTo(kMostWorlds));
   app.add_option("--iterations", arguments.iterations, "Run this many, finished or not")
@@ -234,6 +241,20 @@ void addCommands(CLI::App& app, Arguments& arguments) {
   train.remove_option(train.get_option("--optimizer"));
   train.preparse_callback([&arguments](size_t) { arguments.method = Method::Policy; });
 
+  CLI::App& verify =
+      addCommand(app, arguments, Command::Verify, "verify",
+                 "Replay a motion with its feedback on models that are a little wrong", "A saved run");
+  verify.add_option("--trials", arguments.trials, "The number of those (100)")->check(countUpTo(kMostTrials));
+  verify
+      .add_option("--set", arguments.assignments,
+                  "Change a range, as in uncertainty.mass=0.2; may be repeated")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  verify.add_flag("--json", arguments.json, "Print the shares as JSON");
+  addExecutionFlags(verify, arguments);
+  for (const char* flag : {"--floating", "--integrator", "--graph", "--block-size"})
+    verify.remove_option(verify.get_option(flag));
+
   addFitFlags(addCommand(app, arguments, Command::Identify, "identify",
                          "Fit a model's parameters to logs of a real robot", "An MJCF or URDF model"),
               arguments);
@@ -270,6 +291,8 @@ constexpr const char* kExamples = R"(Examples:
   kinegraph robot.xml --goal forward --speed 2
   kinegraph optimize robot.xml --goal pose --keyframe up --seconds 3 --out run.npz
   kinegraph optimize dog.urdf --floating --goal stand --out run.npz
+  kinegraph optimize scene.xml --goal move --object cube --target 0.5 0.2 0.1 --out run.npz
+  kinegraph verify run.npz
   kinegraph train robot.xml --goal forward --speed 2 --out policy.npz
   kinegraph identify robot.xml log.csv --fit dof_damping,dof_frictionloss --out fitted.xml
   kinegraph bench robot.xml --worlds 4096 --horizon 32

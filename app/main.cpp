@@ -17,6 +17,8 @@ void run(const Arguments& arguments) {
       return runRollout(arguments);
     case Command::Optimize:
       return runOptimize(arguments);
+    case Command::Verify:
+      return runVerify(arguments);
     case Command::Identify:
       return runIdentify(arguments);
     case Command::Check:

@@ -22,7 +22,7 @@ class Policy:
         with np.load(file) as run:
             if "policy_weights" not in run:
                 raise ValueError(f"{file} holds no policy; `kinegraph train` makes one")
-            if run["format_version"] > 1:
+            if run["format_version"] > 2:
                 raise ValueError(f"{file} is of a newer format than this script")
             widths, weights = run["policy_widths"].astype(int), run["policy_weights"]
             self.features = run["policy_features"].astype(int)
@@ -32,6 +32,7 @@ class Policy:
             self.first_action = run.get("policy_first_action", np.zeros(len(actuators)))
             self.interval, self.gait_period, self.spline = run["policy_timing"]
             self._speed = float(run["policy_speed"][0])
+            self.servos = run.get("policy_servos", np.empty((0, 5)))
             self.steered = run["policy_mocap"] if "policy_mocap" in run else np.empty((0, 15))
         # The steered bodies' shifts and rotation vectors from their first poses, and the rates of those.
         self.steering = self.rates = np.zeros(int(self.steered[:, 1].sum()))
@@ -67,6 +68,9 @@ class Policy:
         blend = (data.time + model.opt.timestep - self.decided_at) / self.interval if self.spline else 1
         ctrl = self.rest.copy()
         ctrl[self.actuators] += self.action_scale * (blend * self.action + (1 - blend) * self.action_before)
+        control, position, speed = self.servos[:, :3].T.astype(int)
+        stiffness, damping = self.servos[:, 3:].T
+        ctrl[control] = stiffness * (ctrl[control] - data.qpos[position]) - damping * data.qvel[speed]
         self.rates = ctrl[model.nu :]
         return ctrl[: model.nu]
 

@@ -48,6 +48,7 @@ ProblemOptions problemOptions(const Arguments& arguments) {
           .method = arguments.method,
           .assignments = arguments.assignments,
           .floating = arguments.floating,
+          .guess = arguments.guess,
           .beginningOnly = arguments.command == Command::Check};
 }
 

@@ -13,7 +13,7 @@
 
 namespace kinegraph {
 
-enum class Command { Window, Inspect, Rollout, Optimize, Identify, Check, Bench, Convert, Doctor };
+enum class Command { Window, Inspect, Rollout, Optimize, Verify, Identify, Check, Bench, Convert, Doctor };
 
 /// The command line, parsed. Each command reads the fields that it has flags for.
 struct Arguments {
@@ -33,6 +33,8 @@ struct Arguments {
   Goal goal;
   std::optional<Method> method;
   std::vector<std::string> assignments;
+  std::string guess;
+  int trials = 100;
   std::optional<int> iterations;
   std::optional<double> timeLimit;  // seconds
   bool keepGoing = false;

@@ -14,6 +14,7 @@
 #include "sim/run/analysis.hpp"
 #include "sim/run/progress.hpp"
 #include "sim/run/report.hpp"
+#include "sim/run/trials.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/task_file.hpp"
 
@@ -286,8 +287,18 @@ void runOptimize(const Arguments& arguments) {
   printEffort(optimization, effort);
   fmt::print("{}", report.text);
   failures.throwIfAny();
+  if (const Trials* trials = optimization.trials(interrupted))
+    fmt::print("{}", describe(optimization.task(), *trials));
+  std::fflush(stdout);
   const int missed = missedCount(report.verdicts);
   if (missed == 0 || !optimization.finished()) return;
+  const auto broken =
+      std::ranges::find_if(report.verdicts, [](const Verdict& it) { return it.slack && !it.met(); });
+  if (broken != report.verdicts.end()) {
+    throw std::runtime_error(
+        fmt::format("no motion was found that holds the constraint {}; the best breaks it at {:.3g} s",
+                    broken->asked.term, broken->time));
+  }
   throw std::runtime_error(
       fmt::format("the {} misses {} of its task's {} outcomes; --keep-going or another --seed may do better",
                   optimization.task().trainsPolicy() ? "policy" : "motion", missed, report.verdicts.size()));

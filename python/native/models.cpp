@@ -46,7 +46,7 @@ CompiledModel withIntegrator(CompiledModel model, const std::string& name) {
 }
 
 /// Each one's name, address and size, and whether it depends on the time.
-auto sensorsOf(const CompiledModel& model) {
+auto sensorTable(const CompiledModel& model) {
   std::vector<std::tuple<std::string, int, int, bool>> sensors;
   sensors.reserve(model->sensors.size());
   for (const Sensor& sensor : model->sensors) {
@@ -75,7 +75,7 @@ void bindModels(nb::module_& module) {
   nb::class_<CompiledModel>(module, "CompiledModel")
       .def("files", filesOf)
       .def("with_integrator", withIntegrator)
-      .def("sensors", sensorsOf)
+      .def("sensors", sensorTable)
       .def("choose_precision", precisionOf, nb::arg().none(), nb::arg(), WithoutGil())
       .def("json", [](const CompiledModel& model) { return validUtf8(modelJson(*model)); })
       .def("name", [](const CompiledModel& model) { return validUtf8(model->name); })

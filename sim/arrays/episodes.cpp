@@ -11,6 +11,7 @@
 #include "sim/policy/environment.hpp"
 #include "sim/policy/training.hpp"
 #include "sim/task/mocap_motion.hpp"
+#include "sim/task/simulated_model.hpp"
 
 namespace kinegraph {
 namespace {
@@ -27,14 +28,19 @@ bool needsClock(const Task& task) {
 
 /// As EpisodeRules has it.
 std::vector<double> scheduleByAge(const Task& task, const EpisodeShape& shape) {
+  if (!task.stages.empty()) throw InputError("an environment does not support a task with stages");
   std::vector<double> rows;
   for (int age = 0; age <= shape.intervals; ++age) {
     const double time = age * task.intervalSeconds();
     const double seconds =
         task.intervalSeconds() + (shape.clocked && age == shape.intervals ? task.finalSeconds : 0);
     const auto counts = [&](const Term& term) { return term.span.within(task.horizon()).contains(time); };
-    for (const Term& term : task.terms) rows.push_back(counts(term) ? term.weight * seconds : 0);
+    for (const Term& term : task.terms)
+      rows.push_back(!counts(term)         ? 0
+                     : term.isConstraint() ? costOnBound(task, term)
+                                           : term.weight * seconds);
     for (const Term& term : task.terms) std::ranges::copy(targetAt(term, time), std::back_inserter(rows));
+    rows.insert(rows.end(), kClockCount, time);
     for (const Term& term : task.terms) rows.push_back(counts(term) ? 1 : 0);
   }
   return rows;
@@ -212,8 +218,7 @@ class StepProgram final : public Program {
 
   void enqueueCosts(LaunchList& list, const PlansView<T>& plans) const {
     CostInputs<T> in = task_.cost().enqueueInputs(
-        list, {worlds_, rules_.horizon.hold, plans.states, plans.controls, plans.actions, fields_.rows()},
-        CostUse::Values);
+        list, {worlds_, plans.states, plans.controls, plans.actions, rollout_.parameters()}, CostUse::Values);
     in.cost.schedule = schedule_.view();
     in.ownSchedules = true;
     enqueueCost(list, EvaluateCost<T>{in, plans.termCosts, residuals_.view()}, task_.lanes());

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "sim/cost/cost_kernels.hpp"
+#include "sim/cost/gaps.hpp"
 #include "sim/rollout/sensor_batch.hpp"
 #include "sim/task/task.hpp"
 
@@ -16,46 +17,68 @@ bool sameCostShape(const Task& a, const Task& b);
 /// Whether a term depends on the action at its instant, and so has no part in a motion's last.
 bool readsAction(const Task& task, const Term& term);
 
+/// What a constraint costs at an instant at which one row is on its bound.
+double costOnBound(const Task& task, const Term& constraint);
+
 /// Motions side by side, as costs read them.
 template <class T>
 struct CostedMotions {
-  int worlds, hold;  // `hold` physics steps an interval
-  Series<T> states, controls, actions;
-  std::optional<ParameterRows<T>> parameters;  // as a Rollout's; the same at each call with that many worlds
+  int worlds;
+  Series<T> states, controls, actions;  // by step, by step and by interval
+  ParameterRows<T> parameters;
 };
 
 enum class CostUse { Values, Derivatives };
+
+/// When a Cost looks at its terms.
+enum class Costed {
+  AtIntervals,
+  /// The same, but a constraint counts by the worst of each interval's steps. Its derivative is that at the
+  /// interval's end, which only a line search can make do with.
+  AtIntervalsAndWorstSteps,
+  AtSteps
+};
 
 /// A task's terms on a device, over a horizon of `intervals`.
 template <class T>
 class Cost {
  public:
   /// The simulator must outlive it.
-  Cost(const Simulator<T>& simulator, const Task& task, int intervals);
+  Cost(const Simulator<T>& simulator, const Task& task, int intervals, Costed costed = Costed::AtIntervals);
 
   /// Takes the terms of a task of the same shape, for the horizon from interval `first` on. Launches that
   /// were written down before see the change.
   void update(const Task& task, int first);
 
-  /// Enqueues the sensors that terms read, if any, for a cost kernel that comes next.
+  /// Enqueues the sensors, gaps and steps that terms read, if any, for a cost kernel that comes next.
   CostInputs<T> enqueueInputs(LaunchList& list, const CostedMotions<T>& motions, CostUse use) const;
+  /// Enqueues all that gives the scaled residuals, [instants][worlds][rowCount].
+  Series<T> enqueueRows(LaunchList& list, const CostedMotions<T>& motions) const;
   /// Of those sensors, at their latest runs.
   int mostContacts() const;
 
   const CostView<T>& view() const { return view_; }
+  int instants() const { return last_ + 1; }
 
  private:
   const Simulator<T>* simulator_;
-  int intervals_;
+  int stride_, last_;  // physics steps from one instant to the next; the last instant
+  int hold_;
   Buffer<TermView<T>> terms_;
   Buffer<T> scales_;
+  Buffer<RowBounds<T>> bounds_;
   Buffer<FrameId> feet_;
   Buffer<TermDof> dofs_;
+  Buffer<Instruction<T>> code_;
   Buffer<ActionControl<T>> controls_;
   SeriesBuffer<T> schedule_;
   CostView<T> view_;
   std::optional<SensorSet<T>> sensors_;
-  mutable std::map<int, SensorBatch<T>> sensorBatches_;  // by their worlds
+  std::optional<GapSet<T>> gaps_;
+  std::unique_ptr<Cost> steps_;  // of the constraints alone
+  // By their worlds and parameters.
+  mutable std::map<std::pair<int, const T*>, SensorBatch<T>> sensorBatches_;
+  mutable std::map<int, SeriesBuffer<T>> rows_;
 };
 
 template <class T>

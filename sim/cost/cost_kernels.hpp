@@ -1,7 +1,7 @@
 // The cost of worlds at the instants that bound their intervals, and its derivatives.
 #pragma once
 
-#include "sim/cost/residuals.hpp"
+#include "sim/cost/norms.hpp"
 #include "sim/device/buffer.hpp"
 #include "sim/device/launch.hpp"
 #include "sim/kinematics/steering.hpp"
@@ -16,8 +16,19 @@ struct CostView {
   int termCount, rowCount;
   const TermView<T>* terms;
   const T* scales;                   // [rowCount]
-  Series<T> schedule;                // [instants][1][a weight a term | every target]
+  const RowBounds<T>* bounds;        // [rowCount]
+  Series<T> schedule;                // [instants][1][a weight a term | every target | the clocks]
   const ActionControl<T>* controls;  // by action
+  int firstClock, instantsInInterval;
+  bool readsFrames;  // else no term needs the kinematics
+};
+
+/// The constraints, which are the last terms and rows, at every physics step.
+template <class T>
+struct StepConstraints {
+  Series<T> rows;
+  Series<T> schedule;  // where a weight is 0, the constraint is not in force
+  int count = 0, hold = 1;
 };
 
 /// Worlds at instants 0 to `intervals`. The action of interval k is row k + 1, after the one before them all.
@@ -29,9 +40,11 @@ struct CostInputs {
   int worlds, intervals;
   Series<T> states, actions;
   Series<T> sensorValues, sensorJacobians;  // if a term reads a sensor
-  int commandedTerm = kNone;                // whose target each world has for itself
-  const T* commands = nullptr;              // [worlds][3]
-  bool ownSchedules = false;                // `cost.schedule` has a row for each world
+  Series<MeasuredGap<T>> gaps;
+  StepConstraints<T> steps;
+  int commandedTerm = kNone;    // whose target each world has for itself
+  const T* commands = nullptr;  // [worlds][3]
+  bool ownSchedules = false;    // `cost.schedule` has a row for each world
 
   KG_HD int items() const { return (intervals + 1) * worlds; }
   KG_HD const T* schedule(int k, int world) const { return cost.schedule(k, ownSchedules ? world : 0); }
@@ -52,27 +65,57 @@ struct CostWorkspace {
         rows(arena.take<T>(in.cost.rowCount)),
         curvatures(arena.take<T>(in.cost.rowCount)) {}
 
-  /// Fills the workspace, with weights in `curvatures`, and calls store(term, its cost).
-  template <class Team, class Store>
-  KG_HD void evaluate(const Team& team, const CostInputs<T>& in, int k, int world, const Store& store) {
+  /// Fills the workspace, with weights in `curvatures`. `costs` and `scaledRows` may be null.
+  template <class Team>
+  KG_HD void evaluate(const Team& team, const CostInputs<T>& in, int k, int world, T* costs, T* scaledRows) {
     state.in = Inputs<T>::ofState(in.model, in.parameters(world), in.states(k, world));
-    actions = {in.cost.columns, in.actions(k, world), in.actions(lesser(k + 1, in.intervals), world)};
-    sensors = {in.sensorValues(k, world), in.sensorJacobians(k, world), in.model.gradientSize(),
-               in.cost.controls};
-    forwardKinematics(team, in.model, state.in.qpos, state.k, LinkPoses::Unplaced, state.in.mocap);
-    computeMotions(team, in.model, state.k, state.in.qvel, state.velocities);
+    const int interval = k / in.cost.instantsInInterval, last = in.intervals / in.cost.instantsInInterval;
+    actions = {in.cost.columns, in.actions(interval, world), in.actions(lesser(interval + 1, last), world)};
     const T* schedule = in.schedule(k, world);
+    sensors = {in.sensorValues(k, world), in.sensorJacobians(k, world),
+               in.model.gradientSize(),   in.cost.controls,
+               in.gaps(k, world),         schedule + in.cost.firstClock};
+    const bool forDerivatives = costs == nullptr && scaledRows == nullptr;
+    if (in.cost.readsFrames || forDerivatives) {
+      forwardKinematics(team, in.model, state.in.qpos, state.k, LinkPoses::Unplaced, state.in.mocap);
+      computeMotions(team, in.model, state.k, state.in.qvel, state.velocities);
+    }
     const RobotView<T> robot(state);
     for (const int i : team.share(in.cost.termCount)) {
       const TermView<T>& term = in.cost.terms[i];
       const int first = term.rows.begin;
-      Residuals<T>{
-          robot, actions, sensors, term, in.target(i, k, world), {in.cost.scales + first, rows + first, 1}}
-          .run();
-      store(i, schedule[i] * applyNorm(term, rows, curvatures));
+      if (i >= in.cost.termCount - in.steps.count) {
+        // An interval bears the cost of the states that it leads to, and its end has their derivative.
+        takeWorstSteps(in, i, forDerivatives && !term.readsAction ? k - 1 : k, world);
+      } else if (schedule[i] == 0 && scaledRows == nullptr) {
+        for (int row = first; row < term.rows.end; ++row) rows[row] = 0;
+      } else {
+        Residuals<T>{
+            robot, actions, sensors, term, in.target(i, k, world), {in.cost.scales + first, rows + first, 1}}
+            .run();
+      }
+      for (int row = first; scaledRows != nullptr && row < term.rows.end; ++row) scaledRows[row] = rows[row];
+      const T cost = schedule[i] * applyNorm(term, in.cost.bounds, rows, curvatures);
+      if (costs != nullptr) costs[i] = cost;
       for (int row = first; row < term.rows.end; ++row) curvatures[row] *= schedule[i];
     }
     team.sync();
+  }
+
+  KG_HD void takeWorstSteps(const CostInputs<T>& in, int index, int interval, int world) const {
+    const TermView<T>& term = in.cost.terms[index];
+    const StepConstraints<T>& steps = in.steps;
+    const int begin = interval * steps.hold + (term.readsAction ? 0 : 1);
+    const int end = interval < 0 || interval >= in.intervals ? begin : begin + steps.hold;
+    for (const int row : each(term.rows.begin, term.rows.end)) {
+      const RowBounds<T>& bounds = in.cost.bounds[row];
+      rows[row] = bounds.inner.clamp(T(0));
+      for (const int step : each(begin, end)) {
+        if (steps.schedule(step, 0)[index - (in.cost.termCount - steps.count)] == 0) continue;
+        const T value = steps.rows(step, world)[row - (in.cost.rowCount - steps.rows.width)];
+        if (!(abs(bounds.intrusion(value)) <= abs(bounds.intrusion(rows[row])))) rows[row] = value;
+      }
+    }
   }
 };
 
@@ -82,7 +125,7 @@ struct EvaluateCost {
   static constexpr Stage kStage = Stage::Cost;
 
   CostInputs<T> in;
-  Series<T> termCosts;  // [instants][worlds][termCount]
+  Series<T> termCosts;  // [instants][worlds][termCount]; may be null
   Series<T> rows;       // [instants][worlds][rowCount]; may be null
 
   template <class Team>
@@ -90,10 +133,7 @@ struct EvaluateCost {
     const int k = item / in.worlds, world = item % in.worlds;
     Arena arena(memory);
     CostWorkspace<T> work(arena, in);
-    T* costs = termCosts(k, world);
-    work.evaluate(team, in, k, world, [&](int term, T cost) { costs[term] = cost; });
-    if (rows.data == nullptr) return;
-    for (const int row : team.share(in.cost.rowCount)) rows(k, world)[row] = work.rows[row];
+    work.evaluate(team, in, k, world, termCosts(k, world), rows(k, world));
   }
 };
 
@@ -124,7 +164,7 @@ struct ExpandCost {
     Arena arena(memory);
     Workspace work(arena, in, dofs.columnsDropped());
     placeSteeringAxes(team, in.model, in.states(k, world) + in.model.mocapAddress(), work.state.k);
-    work.evaluate(team, in, k, world, [](int /*term*/, T /*cost*/) {});
+    work.evaluate(team, in, k, world, nullptr, nullptr);
     const auto weighted = [&](int column, int row) {
       return work.curvatures[row] * work.jacobian(row, column);
     };
@@ -134,6 +174,12 @@ struct ExpandCost {
       for (int i = 0; i < in.cost.termCount; ++i) {
         const TermView<T>& term = in.cost.terms[i];
         const int first = term.rows.begin;
+        bool counts = false;
+        for (int row = first; row < term.rows.end; ++row) {
+          counts |= work.curvatures[row] != 0;
+          work.jacobian(row, column) = 0;
+        }
+        if (!counts) continue;
         const RowWriter<Dual<T>> writer(in.cost.scales + first, &work.jacobian(first, column),
                                         work.jacobian.stride);
         Residuals<Dual<T>>{robot, work.actions, work.sensors, term, in.target(i, k, world), writer}.run();

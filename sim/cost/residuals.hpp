@@ -2,8 +2,10 @@
 // differentiate it.
 #pragma once
 
+#include "sim/cost/gap_kernel.hpp"
 #include "sim/rollout/columns.hpp"
 #include "sim/sense/measurements.hpp"
+#include "sim/task/operate.hpp"
 #include "sim/task/term_kinds.hpp"
 
 namespace kinegraph {
@@ -24,10 +26,12 @@ struct TermView {
   FrameId frame, base;  // `base` is the world unless the term is relative
   Vec3<T> axis;
   T lookahead;
-  int itemCount;  // of feet or dofs
+  int itemCount;  // of feet, dofs or instructions
   const FrameId* feet;
   const TermDof* dofs;
-  int firstNumber;  // among those of the task's sensors
+  const Instruction<T>* code;
+  int firstNumber, firstGap;  // among those of the task's sensors, and of its gaps
+  bool readsAction;
 };
 
 template <class T>
@@ -43,13 +47,15 @@ struct ActionControl {
   T byPrevious, byOwn;
 };
 
-/// A task's sensors at one instant.
+/// A task's sensors, gaps and clocks at one instant.
 template <class T>
 struct InstantSensors {
   const T* values;
   const T* jacobian;  // a gradient row a number; null where no derivative is asked for
   int width;
   const ActionControl<T>* controls;
+  const MeasuredGap<T>* gaps;
+  const T* clocks;
 
   KG_HD T derivative(int number, const Columns& columns, int column) const {
     const T* row = jacobian + number * width;
@@ -153,7 +159,8 @@ struct Residuals {
     for (int i = 0; i < term.itemCount; ++i) write(pose(term.feet[i]).pos.z - target[i]);
   }
 
-  KG_HD void jointPosition() {
+  /// Returns the end of its target.
+  KG_HD const T* jointPosition() {
     const T* goal = target;
     for (int i = 0; i < term.itemCount; ++i) {
       const auto [dof, wraps] = term.dofs[i];
@@ -165,6 +172,7 @@ struct Residuals {
         goal += 4;
       }
     }
+    return goal;
   }
 
   KG_HD void jointSpeed() {
@@ -179,12 +187,75 @@ struct Residuals {
     for (int i = 0; i < actions.columns.actions; ++i) write(action(i) - previousAction(i));
   }
 
+  /// The state of a period before is the target.
+  KG_HD void loop() {
+    target = jointPosition();
+    jointSpeed();
+  }
+
+  KG_HD S sensed(int number) const {
+    S value = sensors.values[term.firstNumber + number];
+    if constexpr (!std::is_same_v<S, T>)
+      value.derivative[0] = sensors.derivative(term.firstNumber + number, actions.columns, robot.column());
+    return value;
+  }
   KG_HD void sensor() {
-    for (int i = 0; i < term.itemCount; ++i) {
-      S error = sensors.values[term.firstNumber + i] - target[i];
-      if constexpr (!std::is_same_v<S, T>)
-        error.derivative[0] = sensors.derivative(term.firstNumber + i, actions.columns, robot.column());
-      write(error);
+    for (int i = 0; i < term.itemCount; ++i) write(sensed(i) - target[i]);
+  }
+
+  KG_HD S gap(int index) const {
+    const MeasuredGap<T>& found = sensors.gaps[term.firstGap + index];
+    S distance = found.distance;
+    if constexpr (!std::is_same_v<S, T>) {
+      for (const int side : each(2)) {
+        if (!robot.moves(found.links[side])) continue;
+        const Vec3<S> point =
+            framePose(robot, {found.links[side], {found.points[side], Quat<T>::identity()}}).pos;
+        distance.derivative[0] += T(2 * side - 1) * dot(found.normal.template as<S>(), point).derivative[0];
+      }
+    }
+    return distance;
+  }
+
+  KG_HD void load(const Instruction<T>& step, S* to) const {
+    const int id = step.item.id;
+    if (step.op == Op::Pose) {
+      const Pose<S> at = pose(step.item);
+      at.pos.store(to);
+      at.quat.store(to + 3);
+    } else if (step.op == Op::Velocity) {
+      const Spatial<S> motion = frameVelocity(robot, attachmentOf(robot.m, step.item));
+      motion.angular.store(to);
+      motion.linear.store(to + 3);
+    } else if (step.op == Op::MassCentre || step.op == Op::MassVelocity) {
+      const T rate = step.op == Op::MassVelocity ? 1 : 0;
+      massCentre(robot, linksBelow(robot.m, step.item), 1 - rate, rate).store(to);
+    } else if (step.op == Op::Turn) {
+      robot.turn(id).store(to);
+    } else {
+      *to = step.op == Op::Position ? robot.position(id)
+            : step.op == Op::Speed  ? robot.speed(id)
+            : step.op == Op::Action ? action(id)
+            : step.op == Op::Sensor ? sensed(id)
+            : step.op == Op::Gap    ? gap(id)
+                                    : S(sensors.clocks[id]);
+    }
+  }
+
+  KG_HD_CALL void expression() {
+    S registers[kRegisterCount];
+    for (const int i : each(term.itemCount)) {
+      const Instruction<T> step = term.code[i];
+      if (operandCount(step.op) == 0) {
+        load(step, registers + step.to);
+        continue;
+      }
+      const S a = step.a == kImmediate ? S(step.constant) : registers[step.a];
+      if (step.op == Op::Output) {
+        write(a - *target++);
+      } else {
+        registers[step.to] = operate(step.op, a, step.b == kImmediate ? S(step.constant) : registers[step.b]);
+      }
     }
   }
 
@@ -201,39 +272,17 @@ struct Residuals {
       case Residual::CentreOfMass: return centreOfMass();
       case Residual::CentreOfMassVelocity: return centreOfMassVelocity();
       case Residual::Balance: return balance();
-      case Residual::JointPosition: return jointPosition();
+      case Residual::JointPosition: jointPosition(); return;
       case Residual::JointSpeed: return jointSpeed();
       case Residual::Effort: return effort();
       case Residual::Smoothness: return smoothness();
       case Residual::Gait: return gait();
       case Residual::Sensor: return sensor();
+      case Residual::Expression: return expression();
+      case Residual::Loop: return loop();
     }
     // clang-format on
   }
 };
-
-/// The norm of a term's rows r. Leaves c in `curvatures`, where c r is the norm's gradient. As a Hessian, c
-/// gives a parabola that lies above the norm, so steps do not overshoot its kink.
-template <class T>
-KG_HD T applyNorm(const TermView<T>& term, const T* rows, T* curvatures) {
-  const T soft = term.softness;
-  T sum = 0;
-  for (int i = term.rows.begin; i < term.rows.end; ++i) {
-    const T r = rows[i];
-    if (term.norm == Norm::SmoothL1) {
-      const T length = sqrt(r * r + soft * soft);
-      sum += r * r / (length + soft);
-      curvatures[i] = 1 / length;
-    } else {
-      const bool free = (term.norm == Norm::Above && r < 0) || (term.norm == Norm::Below && r > 0);
-      sum += free ? 0 : r * r;
-      curvatures[i] = free ? 0 : 2;
-    }
-  }
-  if (term.norm != Norm::L2) return sum;
-  const T length = sqrt(sum + soft * soft);
-  for (int i = term.rows.begin; i < term.rows.end; ++i) curvatures[i] = 1 / length;
-  return sum / (length + soft);
-}
 
 }  // namespace kinegraph

@@ -52,7 +52,9 @@ KG_HD ByVelocity<S> unlimitedForce(const P& p, const PackedActuator<T>& actuator
   };
   ByVelocity<S> gain{p.lift(gainParams[0]), 0}, bias{0, 0};
   if (actuator.gain == ActuatorGain::Affine) gain = affine(gainParams);
-  if (actuator.bias == ActuatorBias::Affine) bias = affine(biasParams);
+  if (actuator.bias == ActuatorBias::Affine || actuator.bias == ActuatorBias::Sampled)
+    bias = affine(biasParams);
+  if (actuator.bias == ActuatorBias::Sampled) bias.derivative = 0;
   if constexpr (V == Variant::General) {
     if (actuator.gain == ActuatorGain::Muscle)
       gain = Muscle<T, P>(p, actuator, gainParams).activeForce(length, velocity);

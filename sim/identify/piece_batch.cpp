@@ -69,7 +69,6 @@ struct PieceBatch::Buffers {
     const int tangent = m.tangentSize(), width = tangent * m.gradientSize();
     identity = {device, unitRows(m)};
     Seeds<double> seeds = unitSeeds(rollout, identity, room(1, width), room(m.evaluations() - 1, width));
-    seeds.probes = room(1, tangent * probeSize(m));
     seeds.byParameters = room(1, tangent * m.layout.size);
     return seeds;
   }

@@ -129,7 +129,8 @@ enum RangeData {
   kRangeOrigin = 4,
   kRangePoint = 8,
   kRangeNormal = 16,
-  kRangeDepth = 32
+  kRangeDepth = 32,
+  kRangePlumb = 64  // in no file: the ray falls from above its frame, and meets only what is fixed
 };
 enum ContactData {
   kContactFound = 1,

@@ -18,7 +18,9 @@ enum class WrapType { Joint = 1, Pulley, Site, Sphere, Cylinder };
 enum class Transmission { Joint, JointInParent, SliderCrank, Tendon, Site, Body, Mocap };
 enum class ActuatorDynamics { None, Integrator, Filter, FilterExact, Muscle, DcMotor, Pid };
 enum class ActuatorGain { Fixed, Affine, Muscle, DcMotor, Pid = 5 };
-enum class ActuatorBias { None, Affine, Muscle, DcMotor };
+/// Sampled is in no file: it is Affine, but worked out before the step as a control is, so that no implicit
+/// update sees its damping (task/servo.hpp).
+enum class ActuatorBias { None, Affine, Muscle, DcMotor, Sampled };
 enum class Interpolation { Hold, Linear, Cubic };
 
 /// The id of an object that is not there.

@@ -4,5 +4,6 @@
 namespace kinegraph {
 
 KG_DEFINE_BOTH(SumCost);
+KG_DEFINE_BOTH(AverageVariants);
 
 }  // namespace kinegraph

@@ -14,9 +14,10 @@ namespace kinegraph {
 struct SearchShape {
   Method method = Method::Sampling;
   int intervals = 1;
-  int coarseHold = 0;  // physics steps in an interval, if they are fewer than the model's own
+  int coarseHold = 0;  // physics steps in an interval, if it searches another model than the task's
   int worlds = 1;      // with only one, sampling just simulates the plan that it is given
   int starts = 1, ilqgSteps = 1;
+  int variants = 1;        // of the model, that plans are compared across
   double knotSpacing = 1;  // in intervals
   PolicySettings policy;   // of a method that trains one
 

@@ -7,6 +7,7 @@
 #include "sim/model/mocap.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/mocap_motion.hpp"
+#include "sim/task/servo.hpp"
 
 namespace kinegraph {
 namespace {
@@ -35,11 +36,14 @@ Plan Plan::slice(int first, int count) const {
           controls.slice(first * hold, count * hold),
           actions.slice(first, count + 1),
           gains.slice(first, count),
-          termCosts.slice(first, count + 1)};
+          termCosts.slice(first, count + 1),
+          stages.slice(first, count + 1),
+          variants.slice(first, count + 1)};
 }
 
 Plan Plan::resampled(int newHold) const {
-  Plan plan{intervals, newHold, {states.width}, {controls.width}, actions, gains, termCosts};
+  Plan plan{intervals, newHold,   {states.width}, {controls.width}, actions,
+            gains,     termCosts, stages,         variants};
   for (int64_t step = 0; step <= plan.steps(); ++step) {
     const int before = static_cast<int>(step * hold / newHold), after = std::min(before + 1, steps());
     const double share = static_cast<double>(step * hold % newHold) / newHold;
@@ -55,8 +59,12 @@ void Plan::append(const Plan& next) {
   controls.append(next.controls.values);
   actions.append(std::span(next.actions.values).subspan(actions.width));
   gains.append(next.gains.values);
-  termCosts.values.resize(termCosts.values.size() - termCosts.width);
-  termCosts.append(next.termCosts.values);
+  for (const auto table : {&Plan::termCosts, &Plan::stages}) {
+    (this->*table).values.resize((this->*table).values.size() - (this->*table).width);
+    (this->*table).append((next.*table).values);
+  }
+  if (variants.width != next.variants.width) variants = {};
+  if (variants.width > 0) variants.append(std::span(next.variants.values).subspan(variants.width));
   intervals += next.intervals;
 }
 
@@ -69,6 +77,7 @@ Plan startOf(const Task& task) {
             .actions = {columns.actions},
             .gains = {columns.actions * columns.states()},
             .termCosts = {static_cast<int>(task.terms.size()), std::vector<double>(task.terms.size())}};
+  if (!task.stages.empty()) plan.stages = {2, {0, 0}};
   plan.states.append(task.start.qvel);
   plan.states.append(task.start.act);
   plan.states.values.resize(plan.states.width);
@@ -78,9 +87,7 @@ Plan startOf(const Task& task) {
   }
   for (const Action& action : task.actionSpace.actions) {
     const double rest = task.actionSpace.rest[action.actuator];
-    const double ctrl = action.actuator < model.nu()
-                            ? holdingControl(model, action.actuator, task.start.qpos).value_or(rest)
-                            : rest;
+    const double ctrl = holdingControl(model, action, task.start.qpos).value_or(rest);
     plan.actions.values.push_back((std::clamp(ctrl, action.low, action.high) - rest) / action.scale);
   }
   return plan;
@@ -93,22 +100,60 @@ Rows mocapRows(const Task& task, const Plan& plan) {
           withStillMocap(task, plan.states.columns(plan.states.width - moving, moving).values)};
 }
 
-Plan extended(const Task& task, Plan plan, int intervals, RandomKey key) {
-  const Rows state = plan.states.slice(plan.steps(), 1), last = plan.actions.slice(plan.intervals, 1);
+Plan extended(const Task& task, Plan plan, int intervals, RandomKey key, int first) {
+  const Rows state = plan.states.slice(plan.steps(), 1);
   for (; plan.intervals < intervals; ++plan.intervals) {
     for (int step = 0; step < plan.hold; ++step) {
       plan.states.append(state.values);
       plan.controls.append(task.actionSpace.rest);
     }
-    for (int i = 0; i < last.width; ++i) {
-      const int actuator = task.actionSpace.actions[i].actuator;
-      const bool servo = actuator < task.model->nu() && isPositionServo(*task.model, actuator);
-      plan.actions.values.push_back(servo ? last.values[i] : kGuessNoise * key[plan.intervals][i].normal());
+    const double time = (first + plan.intervals) * task.intervalSeconds();
+    const bool guessed = !task.guess.values.empty() && time < task.guess.times.back() + 1e-9;
+    std::vector<double> action = guessed ? task.guess.at(time) : plan.actions.slice(plan.intervals, 1).values;
+    for (size_t i = 0; i < action.size() && !guessed; ++i) {
+      if (!isSetpoint(*task.model, task.actionSpace.actions[i]))
+        action[i] = kGuessNoise * key[plan.intervals][i].normal();
     }
+    plan.actions.append(action);
+    for (Rows* table : {&plan.stages, &plan.variants}) table->append(table->slice(plan.intervals, 1).values);
     plan.gains.append(std::vector<double>(plan.gains.width));
     plan.termCosts.append(std::vector<double>(plan.termCosts.width));
   }
   return plan;
+}
+
+Task along(Task task, const Plan& plan, int first, const Plan* past) {
+  task.timetable.clear();
+  for (int k = 0; k < plan.stages.count(); ++k) {
+    const StageStart start{static_cast<int>(plan.stages[k][0]), plan.stages[k][1]};
+    if (k == 0 || start != task.timetable.back()) task.timetable.push_back(start);
+  }
+  const Model& model = *task.model;
+  for (Term& term : task.terms) {
+    if (term.residual != Residual::Loop) continue;
+    const int at = std::max(task.intervals() - task.intervalsIn(term.period), 0);
+    const std::span<const double> state =
+        at < first && past != nullptr ? past->states[at * past->hold]
+                                      : plan.states[std::clamp(at - first, 0, plan.intervals) * plan.hold];
+    term.target = {.values = positionsOf(model, term.joints, state)};
+    for (const int index : term.joints) {
+      const Joint& joint = model.joints[index];
+      std::ranges::copy(state.subspan(model.nq + joint.dofAddress, dofCount(joint.type)),
+                        std::back_inserter(term.target.values));
+    }
+  }
+  return task;
+}
+
+Rows modelControls(const Task& task, const Plan& plan) {
+  Rows controls = plan.controls.columns(0, task.model->nu());
+  for (const Action& action : task.actionSpace.actions) {
+    for (int step = 0; action.hasServo() && step < plan.steps(); ++step) {
+      double& control = controls.values[static_cast<size_t>(step) * controls.width + action.actuator];
+      control = motorControl(*task.model, action, control, plan.states[step]);
+    }
+  }
+  return controls;
 }
 
 Plan refitted(const Task& task, const Plan& plan, int intervals, RandomKey key) {

@@ -34,6 +34,8 @@ struct Plan {
   Rows actions;                 // [intervals + 1]; the first is the one before the stretch
   Rows gains;                   // [intervals]: actions by Columns::states()
   Rows termCosts;               // [intervals + 1]
+  Rows stages;    // [intervals + 1]: the stage and when it began; no columns if the task has none
+  Rows variants;  // [intervals + 1]: the states of the other worlds that it was simulated in, if any
 
   int steps() const { return intervals * hold; }
   double cost() const;
@@ -51,9 +53,17 @@ Plan startOf(const Task& task);
 /// [steps + 1][the model's mocap bodies][position, quaternion]; with no columns if none moves.
 Rows mocapRows(const Task& task, const Plan& plan);
 
-/// The plan, made `intervals` long by a guess that is yet to be simulated: servos stay where they are, and
-/// other actuators rest but for a little noise, which breaks symmetries.
-Plan extended(const Task& task, Plan plan, int intervals, RandomKey key);
+/// The plan, made `intervals` long by a guess that is yet to be simulated. Beyond the task's own guess,
+/// servos stay where they are, and other actuators rest but for a little noise, which breaks symmetries. The
+/// plan begins at the task's interval `first`.
+Plan extended(const Task& task, Plan plan, int intervals, RandomKey key, int first = 0);
+
+/// The task with what it takes from a plan that begins at its interval `first`: when the stages begin, and
+/// the states that loops return to. `past` is the motion before that plan, if it is known.
+Task along(Task task, const Plan& plan, int first, const Plan* past = nullptr);
+
+/// [steps][nu]: what the model's own actuators get, whatever servos stand before them.
+Rows modelControls(const Task& task, const Plan& plan);
 
 /// The plan cut or extended for a task whose terms may differ. Its costs are to be found again.
 Plan refitted(const Task& task, const Plan& plan, int intervals, RandomKey key);
@@ -64,15 +74,17 @@ struct Ghosts {
   double startTime = 0, interval = 0;  // of the rows, in seconds
   std::vector<float> qpos;             // [worlds][rows][nq]
   std::vector<float> mocap;            // [worlds][rows][mocap bodies][7]; empty if none moves
+  std::vector<bool> failed;            // by world, if they are trials
 };
 
 /// What a method carries from one iteration to the next at one place of the window. Parts that are empty, or
 /// sized for other settings, start afresh.
 struct SearchMemory {
-  int age = 0;                   // in iterations
-  std::vector<double> centres;   // plans' actions: [intervals + 1][centres][actions]
-  std::vector<double> dampings;  // iLQG's, by start
-  std::vector<double> moments;   // Adam's
+  int age = 0;                    // in iterations
+  std::vector<double> centres;    // plans' actions: [intervals + 1][centres][actions]
+  std::vector<double> dampings;   // iLQG's, by start
+  std::vector<double> moments;    // Adam's
+  std::vector<double> stiffness;  // by term: how much more a constraint weighs than its task says
 };
 
 }  // namespace kinegraph

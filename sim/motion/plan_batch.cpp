@@ -42,7 +42,7 @@ std::vector<ActionMap<T>> mapActions(const ActionSpace& space) {
 }  // namespace
 
 template <class T>
-DeviceTask<T>::DeviceTask(const Simulator<T>& simulator, const Task& task, int intervals)
+DeviceTask<T>::DeviceTask(const Simulator<T>& simulator, const Task& task, int intervals, Costed costed)
     : simulator_(&simulator),
       actuators_(device(), mapActuators<T>(task.actionSpace)),
       actions_(device(), mapActions<T>(task.actionSpace)),
@@ -50,7 +50,7 @@ DeviceTask<T>::DeviceTask(const Simulator<T>& simulator, const Task& task, int i
                      kMocapNumbers * static_cast<int>(std::ranges::count(task.mocap, 0, &MocapMotion::axes))),
       horizon_{columnsOf(task),   intervals,       task.stepsPerInterval(), task.actionSpace.spline,
                actuators_.data(), actions_.data(), waypointPoses_.view()},
-      cost_(simulator, task, intervals) {}
+      cost_(simulator, task, intervals, costed) {}
 
 template <class T>
 void DeviceTask<T>::update(const Task& task, int first) {
@@ -100,9 +100,12 @@ Feedback<T> Incumbent<T>::feedback(int worlds, int trackingWorlds) const {
 }
 
 template <class T>
-PlanBatch<T>::PlanBatch(const DeviceTask<T>& deviceTask, int worlds, Tape tape)
+PlanBatch<T>::PlanBatch(const DeviceTask<T>& deviceTask, int worlds, Tape tape, const Variants<T>* variants)
     : deviceTask_(&deviceTask),
-      rollout_(deviceTask.simulator(), worlds, deviceTask.horizon().steps(), tape),
+      variants_(variants),
+      rollout_(
+          deviceTask.simulator(), worlds, deviceTask.horizon().steps(), tape,
+          {.parameters = variants != nullptr ? variants->parameters() : deviceTask.simulator().parameters()}),
       actions_(deviceTask.device(), deviceTask.intervals() + 1, worlds, deviceTask.columns().actions),
       termCosts_(deviceTask.device(), deviceTask.intervals() + 1, worlds, deviceTask.termCount()),
       costs_(deviceTask.device(), worlds),
@@ -116,20 +119,45 @@ PlansView<T> PlanBatch<T>::plans() const {
 
 template <class T>
 void PlanBatch<T>::enqueueRollout(LaunchList& list, const Feedback<T>& feedback, bool firstRollout) const {
-  rollout_.enqueueControlled(list, {deviceTask_->model(), deviceTask_->horizon(), plans(), feedback});
+  enqueueSteps(list, feedback);
   enqueueTotals(list, firstRollout);
+}
+
+template <class T>
+void PlanBatch<T>::enqueueSteps(LaunchList& list, const Feedback<T>& feedback) const {
+  rollout_.enqueueControlled(list, {deviceTask_->model(), deviceTask_->horizon(), plans(), feedback,
+                                    variants_ != nullptr ? variants_->view() : VariantsView<T>{}});
+}
+
+template <class T>
+CostedMotions<T> PlanBatch<T>::costed() const {
+  return {worlds(), rollout_.states(), rollout_.controls(), actions_.view(), rollout_.parameters()};
+}
+
+template <class T>
+Plan PlanBatch<T>::download(int world) const {
+  Plan plan = deviceTask_->download(plans(), world);
+  const Series<T> states = plans().states.strided(plan.hold);
+  if (variants() > 1) {
+    const Series<T> others{states(0, world + 1), (variants() - 1) * states.width, states.stepStride};
+    plan.variants = downloadRows(deviceTask_->device(), others, 0, plan.intervals + 1);
+  }
+  return plan;
 }
 
 template <class T>
 void PlanBatch<T>::enqueueTotals(LaunchList& list, bool firstRollout) const {
   const Horizon<T>& horizon = deviceTask_->horizon();
-  enqueueCost(
-      list,
-      EvaluateCost<T>{deviceTask_->enqueueCostInputs(list, plans(), CostUse::Values), termCosts_.view(), {}},
-      deviceTask_->lanes());
+  enqueueCost(list,
+              EvaluateCost<T>{
+                  deviceTask_->cost().enqueueInputs(list, costed(), CostUse::Values), termCosts_.view(), {}},
+              deviceTask_->lanes());
   list.add(SumCost<T>{plans(), horizon.intervals, rollout_.status().data(), tallies_.data(), firstRollout},
            {worlds(), kWarpSize},
            rollout_.inspected(kNone).costs(termCosts_.view(), horizon.intervals + 1, horizon.hold));
+  if (variants() == 1) return;
+  list.add(AverageVariants<T>{plans(), deviceTask_->cost().view().terms, horizon.intervals, variants()},
+           {worlds() / variants(), kWarpSize});
 }
 
 template <class T>
@@ -138,11 +166,11 @@ Ghosts PlanBatch<T>::ghosts(int most) const {
   Ghosts shown{.rows = deviceTask_->intervals() + 1};
   const Series<T> states = plans().states.strided(deviceTask_->horizon().hold);
   // One copy brings all the worlds, since those of an instant lie side by side.
-  const int worlds = std::min(most, this->worlds());
+  const int worlds = std::min(most * variants(), this->worlds());
   const std::vector<T> rows = downloadWorld(
       deviceTask_->device(), Series<T>{states.data, worlds * width, states.stepStride}, 0, shown.rows);
   const std::vector<T> costs = costs_.download();
-  for (int world = 0; world < worlds; ++world) {
+  for (int world = 0; world < worlds; world += variants()) {
     if (!isFinite(costs[world])) continue;
     ++shown.worlds;
     for (int row = 0; row < shown.rows; ++row) {

@@ -5,6 +5,7 @@
 #include "sim/cost/cost.hpp"
 #include "sim/motion/plan.hpp"
 #include "sim/motion/plan_kernels.hpp"
+#include "sim/motion/variants.hpp"
 
 namespace kinegraph {
 
@@ -22,7 +23,8 @@ Rows downloadRows(Device& device, const Series<T>& series, int world, int rows) 
 template <class T>
 class DeviceTask {
  public:
-  DeviceTask(const Simulator<T>& simulator, const Task& task, int intervals);
+  DeviceTask(const Simulator<T>& simulator, const Task& task, int intervals,
+             Costed costed = Costed::AtIntervals);
 
   const Simulator<T>& simulator() const { return *simulator_; }
   Device& device() const { return simulator_->device(); }
@@ -39,7 +41,7 @@ class DeviceTask {
   Cost<T>& cost() { return cost_; }
   CostInputs<T> enqueueCostInputs(LaunchList& list, const PlansView<T>& plans, CostUse use) const {
     return cost_.enqueueInputs(
-        list, {plans.worlds, horizon_.hold, plans.states, plans.controls, plans.actions}, use);
+        list, {plans.worlds, plans.states, plans.controls, plans.actions, simulator_->parameters()}, use);
   }
   const Cost<T>& cost() const { return cost_; }
   int termCount() const { return cost_.view().termCount; }
@@ -76,16 +78,22 @@ class Incumbent {
 template <class T>
 class PlanBatch {
  public:
-  PlanBatch(const DeviceTask<T>& deviceTask, int worlds, Tape tape);
+  /// With `variants`, each plan has a world in every one of them, side by side, and costs their mean.
+  PlanBatch(const DeviceTask<T>& deviceTask, int worlds, Tape tape, const Variants<T>* variants = nullptr);
 
   /// For each interval act, then collide and integrate its steps; then the cost. The first rollout of a
   /// launch list clears the tally.
   void enqueueRollout(LaunchList& list, const Feedback<T>& feedback, bool firstRollout = true) const;
-  /// Its last part, for a caller that has enqueued the steps itself.
+  /// Its two parts.
+  void enqueueSteps(LaunchList& list, const Feedback<T>& feedback) const;
   void enqueueTotals(LaunchList& list, bool firstRollout = true) const;
 
   PlansView<T> plans() const;
+  CostedMotions<T> costed() const;
   int worlds() const { return rollout_.worlds(); }
+  int variants() const { return variants_ != nullptr ? variants_->count() : 1; }
+  /// The plan that begins at this world, but for its gains.
+  Plan download(int world) const;
   const Rollout<T>& rollout() const { return rollout_; }
   std::vector<T> costs() const { return costs_.download(); }
   /// The most contacts of any world, and the number of rollouts that diverged.
@@ -96,6 +104,7 @@ class PlanBatch {
 
  private:
   const DeviceTask<T>* deviceTask_;
+  const Variants<T>* variants_;
   Rollout<T> rollout_;
   SeriesBuffer<T> actions_, termCosts_;
   Buffer<T> costs_;

@@ -77,31 +77,6 @@ ContactPair mixGeoms(const Model& model, int first, int second) {
   return pair;
 }
 
-double boundingRadius(const Model& model, const Geom& geom) {
-  switch (geom.type) {
-    case GeomType::Plane:
-      return 0;
-    case GeomType::Sphere:
-      return geom.size.x;
-    case GeomType::Capsule:
-      return geom.size.x + geom.size.y;
-    case GeomType::Cylinder:
-      return std::hypot(geom.size.x, geom.size.y);
-    case GeomType::HeightField: {
-      const std::array<double, 4>& size = model.heightFields[geom.asset].size;
-      return std::hypot(size[0], size[1], std::max(size[2], size[3]));
-    }
-    case GeomType::Mesh: {
-      double radius = 0;
-      for (const Vec3d& vertex : model.meshes[geom.asset].hull.vertices)
-        radius = std::max(radius, norm(vertex));
-      return radius;
-    }
-    default:
-      return norm(geom.size);
-  }
-}
-
 template <class T>
 class PairPacker {
  public:
@@ -218,6 +193,31 @@ class PairPacker {
 };
 
 }  // namespace
+
+double boundingRadius(const Model& model, const Geom& geom) {
+  switch (geom.type) {
+    case GeomType::Plane:
+      return 0;
+    case GeomType::Sphere:
+      return geom.size.x;
+    case GeomType::Capsule:
+      return geom.size.x + geom.size.y;
+    case GeomType::Cylinder:
+      return std::hypot(geom.size.x, geom.size.y);
+    case GeomType::HeightField: {
+      const std::array<double, 4>& size = model.heightFields[geom.asset].size;
+      return std::hypot(size[0], size[1], std::max(size[2], size[3]));
+    }
+    case GeomType::Mesh: {
+      double radius = 0;
+      for (const Vec3d& vertex : model.meshes[geom.asset].hull.vertices)
+        radius = std::max(radius, norm(vertex));
+      return radius;
+    }
+    default:
+      return norm(geom.size);
+  }
+}
 
 template <class T>
 void packPairs(const Model& model, PackedModel<T>& packed) {

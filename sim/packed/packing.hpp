@@ -109,6 +109,9 @@ void bindArrays(const PackedModel<T>& packed, const Place& place, Structure<T>& 
 template <class T>
 PackedModel<T> packModel(const Model& model, Contacts contacts, Variation varied = {});
 
+/// About the geom's origin; 0 for a plane.
+double boundingRadius(const Model& model, const Geom& geom);
+
 /// A field as the model has it.
 std::vector<double> fieldOf(const Model& model, Field field);
 

@@ -248,7 +248,7 @@ KG_HD int numbersReadBy(ActuatorGain gain) {
 }
 KG_HD int numbersReadBy(ActuatorGain gain, ActuatorBias bias) {
   if (gain == ActuatorGain::DcMotor || bias == ActuatorBias::Muscle) return kActuatorParams;
-  return gain == ActuatorGain::Pid || bias == ActuatorBias::Affine ? 3 : 0;
+  return gain == ActuatorGain::Pid || bias == ActuatorBias::Affine || bias == ActuatorBias::Sampled ? 3 : 0;
 }
 
 /// A weighted sum of a state row's memory.

@@ -3,6 +3,7 @@
 #include "sim/motion/optimizer.hpp"
 #include "sim/policy/shac.hpp"
 #include "sim/task/mocap_motion.hpp"
+#include "sim/task/simulated_model.hpp"
 
 namespace kinegraph {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "sim/model/mocap.hpp"
 #include "sim/motion/plan.hpp"
+#include "sim/task/servo.hpp"
 
 namespace kinegraph {
 namespace {
@@ -33,6 +34,19 @@ NpyArray steeredBodies(const Task& task) {
   return NpyArray::of(rows, {task.mocap.size(), rows.size() / task.mocap.size()});
 }
 
+/// For each servo: its control, its joint's places in qpos and qvel, and its gains in units of the control.
+NpyArray servosOf(const Task& task) {
+  std::vector<double> rows;
+  for (const Action& action : task.actionSpace.actions) {
+    if (!action.hasServo()) continue;
+    const Joint& joint = jointOf(*task.model, action);
+    const double force = forcePerControl(*task.model, action);
+    rows.insert(rows.end(), {1.0 * action.actuator, 1.0 * joint.qposAddress, 1.0 * joint.dofAddress,
+                             action.stiffness / force, action.damping / force});
+  }
+  return NpyArray::of(rows, {rows.size() / 5, 5});
+}
+
 }  // namespace
 
 void putTraining(const Task& task, const Training& training, NpyArrays& arrays) {
@@ -57,6 +71,7 @@ void putTraining(const Task& task, const Training& training, NpyArrays& arrays) 
   arrays["policy_actions"] = NpyArray::of(actions, {reaches.size(), 4});
   arrays["policy_rest"] = NpyArray::of(task.actionSpace.rest);
   arrays["policy_first_action"] = NpyArray::of(startOf(task).actions.values);
+  if (hasServos(task)) arrays["policy_servos"] = servosOf(task);
   if (!task.mocap.empty()) arrays["policy_mocap"] = steeredBodies(task);
   arrays["policy_timing"] = NpyArray::of(
       std::vector{task.intervalSeconds(), training.gaitPeriod, task.actionSpace.spline ? 1.0 : 0.0});

@@ -72,7 +72,11 @@ Task stationary(Task task) {
     throw InputError(fmt::format("A policy has no clock, so mocap body '{}' can have no waypoints.",
                                  namesOf(task.model->bodies)[motion.body]));
   }
+  if (!task.stages.empty()) throw InputError("A policy has no clock, so its task can have no stages.");
   for (Term& term : task.terms) {
+    if (term.span.final || (term.expression && term.expression->uses(Op::Clock)))
+      throw InputError(
+          fmt::format("A policy has no clock, so term '{}' cannot depend on the time.", term.name));
     if (term.span.until < task.seconds - 1e-9 || term.target.times.size() > 1) {
       throw InputError(fmt::format(
           "A policy has no clock, so term '{}' can have no waypoints and cannot end early.", term.name));
@@ -81,6 +85,7 @@ Task stationary(Task task) {
       throw InputError("A policy follows one gait phase, so its gait terms must share a period.");
     }
     term.span = {};
+    term.ramp = 0;
   }
   return task;
 }

@@ -53,17 +53,33 @@ struct Feedback {
   Series<T> feedforward;   // null where worlds bring their own actions
   int worldsPerReference;  // with feedforward, each halves the step size of the one before
   int trackingWorlds;      // those after get no feedback
+  bool replays = false;    // with no feedforward, worlds take the reference's actions
 };
 
-/// The controls of interval `k`, from its action and the one before.
+/// How worlds differ besides their parameters. They take the variants in turns.
+template <class T>
+struct VariantsView {
+  int count = 1;
+  Series<T> firstStates;        // null for the reference's
+  const int* delays = nullptr;  // of the controls, in physics steps
+};
+
+/// The controls of interval `k`, from the actions up to its own. They arrive `delay` steps late.
 template <class Team, class T>
 KG_HD void writeControls(const Team& team, const Horizon<T>& horizon, const PlansView<T>& plans, int k,
-                         int world) {
-  const T *before = plans.actions(k, world), *action = plans.actions(k + 1, world);
+                         int world, int delay = 0) {
   for (const int u : team.share(plans.controls.width)) {
     const auto [i, rest, scale] = horizon.actuators[u];
-    for (int step = 0; step < horizon.hold; ++step) {
-      const T blend = horizon.blend(step);
+    int sent = k, within = -delay;  // the interval and the step of it
+    for (; within < 0; within += horizon.hold) --sent;
+    for (int step = 0; step < horizon.hold; ++step, ++within) {
+      if (within == horizon.hold) {
+        within = 0;
+        ++sent;
+      }
+      const T *before = plans.actions(greater(sent, 0), world),
+              *action = plans.actions(greater(sent + 1, 0), world);
+      const T blend = horizon.blend(within);
       const T value = i == kNone ? 0 : blend * action[i] + (1 - blend) * before[i];
       plans.controls(k * horizon.hold + step, world)[u] = rest + scale * value;
     }
@@ -80,6 +96,7 @@ struct ApplyActions {
   Horizon<T> horizon;
   PlansView<T> plans;
   Feedback<T> feedback;
+  VariantsView<T> variants{};
   int interval = 0;
 
   struct Workspace {
@@ -107,7 +124,7 @@ struct ApplyActions {
 
     T* action = plans.actions(k + 1, world);
     for (const int i : team.share(horizon.columns.actions)) {
-      T value = action[i];
+      T value = feedback.replays ? feedback.actions(k + 1, reference)[i] : action[i];
       if (feedback.feedforward.data != nullptr) {
         const T stepSize = T(1) / T(1 << world % feedback.worldsPerReference);
         value = feedback.actions(k + 1, reference)[i] + stepSize * feedback.feedforward(k, reference)[i];
@@ -117,7 +134,8 @@ struct ApplyActions {
       action[i] = horizon.actions[i].bounds.clamp(value);
     }
     team.sync();
-    writeControls(team, horizon, plans, k, world);
+    writeControls(team, horizon, plans, k, world,
+                  variants.delays != nullptr ? variants.delays[world % variants.count] : 0);
     for (const int i : team.share(horizon.waypointPoses.width)) {
       for (int step = k * horizon.hold; step <= (k + 1) * horizon.hold; ++step)
         plans.states(step, world)[model.mocapAddress() + i] = horizon.waypointPoses(step, 0)[i];
@@ -126,8 +144,9 @@ struct ApplyActions {
 
   template <class Team>
   KG_HD void start(const Team& team, int world, int reference) const {
-    for (const int i : team.share(model.stateSize()))
-      plans.states(0, world)[i] = feedback.states(0, reference)[i];
+    const T* first = variants.firstStates.data != nullptr ? variants.firstStates(0, world % variants.count)
+                                                          : feedback.states(0, reference);
+    for (const int i : team.share(model.stateSize())) plans.states(0, world)[i] = first[i];
     for (const int i : team.share(horizon.columns.actions))
       plans.actions(0, world)[i] = feedback.actions(0, reference)[i];
     team.sync();

@@ -105,8 +105,6 @@ void SensorBatch<T>::enqueueDerivatives(LaunchList& list, const Series<T>& weigh
             Buffer<ContactJacobian<T>>(device,
                                        static_cast<size_t>(points_.worlds()) * simulator.contactCapacity())};
   }
-  const bool byFields = byParameters.data != nullptr;
-  if (byFields && !room->probes) room->probes.emplace(device, instants_, worlds_, seeds * probeSize(m));
   kernel.contactJacobians = room->contactJacobians.data();
   kernel.byQacc = room->byQacc.view();
   enqueueContactJacobians(list, points_, 0, room->contactJacobians.data(), false);
@@ -117,7 +115,6 @@ void SensorBatch<T>::enqueueDerivatives(LaunchList& list, const Series<T>& weigh
                           .range = {0, seeds},
                           .teams = 1,
                           .byQacc = kernel.byQacc,
-                          .probes = byFields ? room->probes->view() : Series<T>{},
                           .byParameters = byParameters},
                          false);
 }

@@ -52,7 +52,6 @@ class SensorBatch {
     SeriesBuffer<T> byQacc;
     Buffer<T> zeros;  // as the next step's rows
     Buffer<ContactJacobian<T>> contactJacobians;
-    std::optional<SeriesBuffer<T>> probes;
   };
 
   bool solves() const { return set_->view().need == SensorNeed::Solution; }

@@ -7,11 +7,11 @@
 
 #include "sim/model/delay.hpp"
 #include "sim/model/mocap.hpp"
-#include "sim/run/delayed_feedback.hpp"
 #include "sim/search/action_gradient.hpp"
-#include "sim/search/ilqg_solver.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/mocap_motion.hpp"
+#include "sim/task/servo.hpp"
+#include "sim/task/simulated_model.hpp"
 
 namespace kinegraph {
 namespace {
@@ -25,48 +25,6 @@ void run(Device& device, const LaunchList& list, const PipelineSettings& setting
 
 double length(std::span<const double> values) {
   return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
-}
-
-/// Stay near the motion, with actions at every step. The gains need only the cost's Hessian.
-Task trackingTask(const Task& task, const Plan& motion) {
-  const Model& model = *task.model;
-  Task tracking{.model = task.model,
-                .interval = model.options.timestep,
-                .actionSpace = task.actionSpace,
-                .mocap = task.mocap};
-  tracking.actionSpace.actions.resize(task.actionSpace.size() - task.steeringCount());
-  tracking.actionSpace.spline = false;
-  for (Action& action : tracking.actionSpace.actions) {
-    action.low = -kInfinity<double>;
-    action.high = kInfinity<double>;
-  }
-  std::vector<int> joints(model.joints.size());
-  std::iota(joints.begin(), joints.end(), 0);
-  Track path{{}, motion.states.columns(0, model.nq).values};
-  for (int step = 0; step <= motion.steps(); ++step) path.times.push_back(step * model.options.timestep);
-  tracking.terms = {
-      {.residual = Residual::JointPosition, .weight = 10, .target = path, .joints = joints},
-      {.residual = Residual::JointSpeed,
-       .weight = 0.1,
-       .target = {{0}, std::vector<double>(model.nv)},
-       .joints = joints},
-      {.residual = Residual::Effort, .target = {{0}, std::vector<double>(tracking.actionSpace.size())}}};
-  return tracking;
-}
-
-/// From actions to controls. A gain for an actuator that is not driven stays zero.
-Rows controlGains(const Task& task, const Rows& actionGains) {
-  const int stride = columnsOf(task).tangent, tangent = stride - task.steeringCount();
-  Rows gains{task.model->nu() * tangent};
-  gains.values.resize(static_cast<size_t>(gains.width) * actionGains.count());
-  for (int step = 0; step < actionGains.count(); ++step) {
-    for (int i = 0; i < task.actionSpace.size(); ++i) {
-      const Action& action = task.actionSpace.actions[i];
-      double* row = &gains.values[static_cast<size_t>(step) * gains.width + action.actuator * tangent];
-      for (int j = 0; j < tangent; ++j) row[j] = action.scale * actionGains[step][i * stride + j];
-    }
-  }
-  return gains;
 }
 
 /// World 0 has the plan's actions; each later pair has them moved both ways along one direction.
@@ -127,41 +85,6 @@ Plan offLimits(const Task& task, Plan plan) {
 
 }  // namespace
 
-Rows trackingGains(const Task& task, const Plan& motion) {
-  Task tracking = trackingTask(task, motion);
-  if (task.model->historySize > 0) tracking.model = std::make_shared<const Model>(withoutDelays(*task.model));
-  if (tracking.actionSpace.actions.empty()) {
-    const int width = task.model->nu() * tracking.model->tangentSize();
-    return {width, std::vector<double>(static_cast<size_t>(width) * motion.steps())};
-  }
-  const Plan prompt = withoutDelays(*simulatedModel(task), motion);
-  const std::unique_ptr<Device> cpu = openDevice(kCpu);
-  Rows gains;
-  retryOnOverflow(0, [&](int capacity) {
-    const Simulator<double> simulator(*cpu, *simulatedModel(tracking), capacity);
-    DeviceTask<double> deviceTask(simulator, tracking, motion.steps());
-    deviceTask.cost().update(tracking, 0);
-    ContactUse contacts{};
-    retryOnOverflow(0, [&](int drivenCapacity) {
-      IlqgSolver<double> solver(deviceTask, 1, tracking.interval, drivenCapacity);
-      uploadWorld(*cpu, solver.plans().states, 0, prompt.states.values);
-      uploadWorld(*cpu, solver.plans().controls, 0, prompt.controls.values);
-      solver.dampings().upload(std::array{1e-3});
-      const Buffer<int> itself(*cpu, 1);
-      LaunchList list;
-      solver.enqueueAdopt(list, solver.plans(), itself.data());
-      solver.enqueueBackward(list);
-      run(*cpu, list);
-      gains = allowForDelays(*task.model, controlGains(tracking, solver.download(0).gains),
-                             solver.linearization());
-      contacts = solver.linearization().contactUse();
-      return solver.linearization().drivenUse();
-    });
-    return contacts;
-  });
-  return gains;
-}
-
 GradientNorms gradientNorms(const Task& task, const Iteration& iteration) {
   const Model& model = *task.model;
   const int steps = iteration.steps, intervals = steps / task.stepsPerInterval();
@@ -203,6 +126,9 @@ GradientNorms gradientNorms(const Task& task, const Iteration& iteration) {
       std::copy_n(steering + steered, steered,
                   std::copy_n(iteration.ctrl.data() + step * model.nu(), model.nu(), controls));
     }
+    // An iteration keeps the motors' controls, and servos take setpoints.
+    for (int k = 0; k < intervals && hasServos(task); ++k)
+      writeControls(SerialTeam{}, deviceTask.horizon(), plans, k, 0);
     // Last step first, so that each starts from its stored state: simulated afresh, a chaotic motion would
     // stray.
     LaunchList list;
@@ -259,7 +185,7 @@ GradientCheck checkGradient(const Task& task, const Plan& plan, const Execution&
   retryOnOverflow(0, [&](int capacity) {
     const Simulator<double> simulator(*device, *simulatedModel(task), capacity);
     DeviceTask<double> deviceTask(simulator, task, about.intervals);
-    deviceTask.update(task, 0);
+    deviceTask.update(along(task, about, 0), 0);
     Incumbent<double> start(deviceTask);
     start.upload(about);
     const PlanBatch<double> taped(deviceTask, 1, Tape::On),

@@ -1,14 +1,10 @@
-// What can be worked out about a given motion: feedback that tracks it, and its gradient.
+// What can be worked out about a given motion: its gradient, and its sensors.
 #pragma once
 
 #include "sim/motion/plan.hpp"
 #include "sim/run/optimization.hpp"
 
 namespace kinegraph {
-
-/// [steps][nu by (2 nv + na)]: the LQR gains that hold a robot to the motion, one for each physics step.
-/// Mocap bodies get no feedback.
-Rows trackingGains(const Task& task, const Plan& motion);
 
 /// The length of a cost's gradient at each physics step.
 struct GradientNorms {

@@ -1,4 +1,4 @@
-// Tracking feedback for delayed controls, in the form of a saved run: on qpos, qvel and act alone.
+// Replay feedback for delayed controls, in the form of a saved run: on qpos, qvel and act alone.
 #pragma once
 
 #include "sim/motion/plan.hpp"

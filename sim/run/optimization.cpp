@@ -9,14 +9,19 @@
 #include "sim/device/fault.hpp"
 #include "sim/motion/plan_batch.hpp"
 #include "sim/policy/training.hpp"
+#include "sim/run/constraints.hpp"
 #include "sim/run/displaced_runs.hpp"
+#include "sim/run/feedback.hpp"
 #include "sim/run/history.hpp"
 #include "sim/run/optimizer_cache.hpp"
 #include "sim/run/progress.hpp"
 #include "sim/run/report.hpp"
 #include "sim/run/saved_run.hpp"
+#include "sim/run/stages.hpp"
+#include "sim/task/anatomy.hpp"
 #include "sim/task/host_robot.hpp"
 #include "sim/task/mocap_motion.hpp"
+#include "sim/task/simulated_model.hpp"
 
 namespace kinegraph {
 namespace {
@@ -39,7 +44,7 @@ void showMotion(const Task& task, const Plan& motion, Iteration& iteration) {
                            .values);
   iteration.actions = motion.actions.values;
   iteration.actionSpace = task.actionSpace;
-  iteration.ctrl = converted<float>(motion.controls.columns(0, model.nu()).values);
+  iteration.ctrl = converted<float>(modelControls(task, motion).values);
   iteration.mocap = converted<float>(mocapRows(task, motion).values);
   const int steered = task.steeringCount();
   for (int step = 0; steered > 0 && step <= motion.steps(); ++step) {
@@ -52,9 +57,12 @@ void showMotion(const Task& task, const Plan& motion, Iteration& iteration) {
 std::string activityOf(const Task& task, const Progress& progress) {
   if (task.trainsPolicy()) return "training a policy";
   if (!progress.receding) return task.optimizer.window > 0 ? "refining" : "planning the whole motion";
-  return fmt::format(
-      "{} {:.1f} of {:.3g} s", progress.best.intervals > 0 ? "planning another try," : "planning",
-      progress.committed.intervals * task.intervalSeconds(), task.intervals() * task.intervalSeconds());
+  const std::string stage =
+      task.stages.empty() ? "" : ": " + task.stages[static_cast<int>(progress.plan.stages[0][0])].name;
+  return fmt::format("{} {:.1f} of {:.3g} s{}",
+                     progress.best.intervals > 0 ? "planning another try," : "planning",
+                     progress.committed.intervals * task.intervalSeconds(),
+                     task.intervals() * task.intervalSeconds(), stage);
 }
 
 /// For its lifetime.
@@ -79,7 +87,7 @@ History historyOf(const std::vector<SharedIteration>& iterations) {
 }  // namespace
 
 /// Separate streams of random numbers within one iteration.
-enum RandomStream { kDraws, kGuess };
+enum RandomStream { kDraws, kGuess, kDesign, kTrials };
 
 struct LiveRobot {
   Plan plan;  // from its present state
@@ -96,7 +104,13 @@ struct Optimization::Impl {
   DisplacedRuns displaced;
   std::unique_ptr<OptimizerCache> cache;
   std::optional<LiveRobot> robot;
-  std::optional<std::vector<Verdict>> verdicts;  // on the best motion, once they are asked for
+  Gauge gauge;
+  /// What has been worked out about the best motion, once it was asked for.
+  struct Findings {
+    std::optional<std::vector<Verdict>> verdicts;
+    std::optional<Replay> replay;
+    std::optional<Trials> trials;
+  } findings;
   std::optional<int> ghostsFrom;  // the first interval of what the current optimiser last tried
   int firstRival = 0;
 
@@ -114,21 +128,30 @@ struct Optimization::Impl {
   RandomKey key(RandomStream stream) const { return key(progress.losses.size(), stream); }
   SearchShape nextShape() const { return progress.receding ? schedule().window : schedule().whole; }
 
-  PlanResult runOptimizer(const SearchShape& shape, PlanRequest request, std::vector<Message>& findings) {
+  PlanResult runOptimizer(const SearchShape& shape, const PlanRequest& asked,
+                          std::vector<Message>& messages) {
     ghostsFrom.reset();
+    const bool continues = asked.firstInterval == progress.committed.intervals;
+    const Task posed =
+        stiffened(along(task, asked.plan, asked.firstInterval, continues ? &progress.committed : nullptr),
+                  asked.memory);
+    PlanRequest request{posed, asked.plan, asked.memory, asked.firstInterval, asked.key, asked.stageTimes};
     if (progress.training) request.learned = progress.training;
     request.plannedIterations = schedule().refinements;
-    return cache->improve(shape, request, findings);
+    PlanResult result = cache->improve(shape, request, messages);
+    if (result.finite && !task.trainsPolicy())
+      settleStiffness(task, asked.memory, result.plan, result.memory);
+    return result;
   }
 
   PlanResult improve(const SearchShape& shape, const PlanRequest& request, Iteration& iteration) {
     PlanResult result = runOptimizer(shape, request, iteration.messages);
     if (!result.finite) {
-      std::string findings;
-      for (const Message& message : iteration.messages) findings += "\n" + message.text;
+      std::string said;
+      for (const Message& message : iteration.messages) said += "\n" + message.text;
       const std::optional<Finding>& first = cache->current()->pipeline().status().finding;
       throw RunError(fmt::format("every world diverged after {:.3g} s. {}{}",
-                                 request.firstInterval * task.intervalSeconds(), kDivergenceRemedy, findings),
+                                 request.firstInterval * task.intervalSeconds(), kDivergenceRemedy, said),
                      first ? first->step : 0);
     }
     ghostsFrom = request.firstInterval;
@@ -143,7 +166,9 @@ struct Optimization::Impl {
     std::vector<Message> unused;
     const Optimizer* searching = cache->current();
     const std::optional<int> tried = ghostsFrom;
-    PlanResult result = runOptimizer({.intervals = plan.intervals}, {task, plan, {}, first, {}}, unused);
+    PlanResult result =
+        runOptimizer({.intervals = plan.intervals, .variants = 1 + plan.variants.width / plan.states.width},
+                     {task, plan, {}, first, {}}, unused);
     const bool apart = cache->current() != searching;
     cache->restorePrevious();
     if (apart && cache->current() == searching) ghostsFrom = tried;  // its worlds are as it left them
@@ -171,6 +196,11 @@ struct Optimization::Impl {
     return std::move(*head);
   }
 
+  Replay replayOf(const Plan& motion) const {
+    return designFeedback(task, motion, cache->device(), cache->execution().precision, key(0, kDesign),
+                          progress.finished ? Care::Thorough : Care::Quick);
+  }
+
   LiveRobot& liveRobot() {
     if (!robot) robot = {.plan = extended(task, startOf(task), schedule().live.intervals, key(0, kGuess))};
     return *robot;
@@ -180,7 +210,7 @@ struct Optimization::Impl {
 Optimization::Optimization(Problem problem, const Execution& execution) : impl_(std::make_unique<Impl>()) {
   impl_->task = std::move(problem.task);
   impl_->history = historyOf(problem.history);
-  impl_->cache = std::make_unique<OptimizerCache>(execution, simulatedModel(impl_->task));
+  impl_->cache = std::make_unique<OptimizerCache>(execution, impl_->task);
   if (problem.progress) {
     impl_->progress = *problem.progress;
     impl_->firstRival = problem.firstRival;
@@ -203,6 +233,7 @@ std::shared_ptr<const Iteration> Optimization::iterate(const StopCheck& stops) {
   if (isWindowDue(task, schedule, progress)) {
     progress.plan = impl_->settled(progress.plan, progress.committed.intervals);
     moveWindow(task, schedule, impl_->key(kGuess), progress);
+    if (progress.receding) changeStage(task, impl_->gauge, progress.committed.intervals, progress.plan);
   }
   iteration->activity = activityOf(task, progress);
   const PlanRequest request{task, progress.plan, progress.memory, progress.committed.intervals,
@@ -215,7 +246,7 @@ std::shared_ptr<const Iteration> Optimization::iterate(const StopCheck& stops) {
     return nullptr;
   }
 
-  if (progress.best.cost() != judgedCost) impl_->verdicts.reset();
+  if (progress.best.cost() != judgedCost) impl_->findings = {};
   iteration->termLosses = progress.termLosses(task);
   showMotion(task, progress.motion(task), *iteration);
   iteration->committedSteps = progress.best.intervals > 0 ? iteration->steps : progress.committed.steps();
@@ -229,8 +260,27 @@ bool Optimization::finished() const { return impl_->progress.finished; }
 const std::vector<Verdict>& Optimization::verdicts() const {
   static const std::vector<Verdict> kNotYet;
   if (!finished()) return kNotYet;
-  if (!impl_->verdicts) impl_->verdicts = judge(impl_->task, MotionErrors(impl_->task, impl_->progress.best));
-  return *impl_->verdicts;
+  std::optional<std::vector<Verdict>>& verdicts = impl_->findings.verdicts;
+  if (!verdicts) verdicts = judge(impl_->task, MotionErrors(impl_->task, impl_->progress.best));
+  return *verdicts;
+}
+
+const Trials* Optimization::trials(const StopCheck& stops) {
+  const Task& task = impl_->task;
+  if (!finished() || task.trainsPolicy()) return nullptr;
+  Impl::Findings& findings = impl_->findings;
+  Device& device = impl_->cache->device();
+  try {
+    const ScopedStopCheck scope(device, stops);
+    if (!findings.replay) findings.replay = impl_->replayOf(impl_->progress.best);
+    if (!findings.trials) {
+      findings.trials = runTrials(task, impl_->progress.best, *findings.replay, device, execution().precision,
+                                  task.uncertainty.trials, impl_->key(0, kTrials));
+    }
+  } catch (const Stopped&) {
+    return nullptr;
+  }
+  return &*findings.trials;
 }
 
 double Optimization::completion() const {
@@ -263,8 +313,12 @@ void Optimization::setTask(Task task) {
   if (const auto reason = whyAnyIdle(task); reason && !whyAnyIdle(impl_->task)) throw InputError(*reason);
   if (task.trainsPolicy()) stationary(task);
   const bool keepsMotion = sameMotionShape(task, impl_->task);
-  if (task.model != impl_->task.model || !sameMocapShape(task, impl_->task))
-    impl_->cache = std::make_unique<OptimizerCache>(execution(), simulatedModel(task));
+  if (!samePhysics(task, impl_->task)) {
+    impl_->cache = std::make_unique<OptimizerCache>(execution(), task);
+    impl_->ghostsFrom.reset();
+    impl_->gauge = {};
+  }
+  impl_->findings = {};
   const bool keepsPolicy = keepsMotion && samePolicyShape(task, impl_->task);
   std::optional<Problem> earlier = impl_->displaced.take(task);
   if (!keepsProgress(task)) impl_->displaced.put(impl_->work());
@@ -307,6 +361,8 @@ void Optimization::continueFrom(const Iteration& past) {
       past.actions.size() != guess.actions.values.size()) {
     throw InputError("That iteration belongs to a motion with other actuators or another length.");
   }
+  if (!task.stages.empty())
+    throw InputError("A past iteration does not keep its stages, so this task cannot branch.");
   guess.actions.values = past.actions;
   const std::optional<Plan> motion = impl_->simulate(guess, task.intervals());
   if (!motion)
@@ -340,7 +396,8 @@ std::shared_ptr<const Iteration> Optimization::drive(double wallSeconds) {
   const int count = static_cast<int>(owed / task.intervalSeconds() + 1e-9);
   const Plan plan = count > 0 ? impl_->settled(result.plan, robot.interval) : result.plan;
   iteration->index = robot.iterations;
-  iteration->activity = "live";
+  iteration->activity =
+      task.stages.empty() ? "live" : "live: " + task.stages[static_cast<int>(plan.stages[0][0])].name;
   iteration->startTime = robot.interval * task.intervalSeconds();
   iteration->committedSteps = count * plan.hold;
   iteration->termLosses.resize(task.terms.size());
@@ -350,7 +407,8 @@ std::shared_ptr<const Iteration> Optimization::drive(double wallSeconds) {
   showMotion(task, plan, *iteration);
 
   robot.plan = extended(task, plan.slice(count, plan.intervals - count), plan.intervals,
-                        impl_->key(robot.iterations, kGuess));
+                        impl_->key(robot.iterations, kGuess), robot.interval + count);
+  if (count > 0) changeStage(task, impl_->gauge, robot.interval + count, robot.plan);
   robot.memory = std::move(result.memory);
   if (count > 0) {
     robot.memory = {.dampings = std::move(robot.memory.dampings)};
@@ -372,6 +430,19 @@ void Optimization::shove(int body, const Vec3d& point, const Vec3d& impulse) {
   robot.place(std::span(state).first(model.nq));
   const std::vector<double> change = robot.velocityChange(body, point, impulse);
   for (int dof = 0; dof < model.nv; ++dof) state[model.nq + dof] += change[dof];
+  impl_->robot->plan.variants = {};
+}
+
+void Optimization::shift(int body, const Vec3d& by) {
+  const Model& model = *impl_->task.model;
+  if (!isLoose(model, body) || !isFinite(norm(by)))
+    throw InputError("Only a loose body can be moved, by a finite way.");
+  Plan& plan = impl_->liveRobot().plan;
+  const Joint& joint = model.joints[model.bodies[body].firstJoint];
+  double* qpos = &plan.states.values[joint.qposAddress];
+  (Vec3d::load(qpos) + by).store(qpos);
+  std::fill_n(&plan.states.values[model.nq + joint.dofAddress], dofCount(joint.type), 0);
+  plan.variants = {};
 }
 
 void Optimization::resetLiveRobot() { impl_->robot.reset(); }
@@ -389,7 +460,10 @@ Plan Optimization::motion() {
 
 std::optional<std::string> Optimization::save(const std::filesystem::path& file) {
   const Plan best = motion();
-  writeRun(file, impl_->work(), best, execution());
+  std::optional<Replay> unfinished;
+  std::optional<Replay>& replay = finished() ? impl_->findings.replay : unfinished;
+  if (!replay) replay = impl_->replayOf(best);
+  writeRun(file, impl_->work(), best, *replay, execution());
   return whyCutShort(impl_->task, best);
 }
 
@@ -399,8 +473,7 @@ void Optimization::setExecution(const Execution& execution) {
       execution.threads == now.threads && execution.products == now.products) {
     return impl_->cache->configure(execution.pipeline);
   }
-  auto moved = std::make_unique<OptimizerCache>(execution, simulatedModel(impl_->task),
-                                                impl_->cache->contactCapacity());
+  auto moved = std::make_unique<OptimizerCache>(execution, impl_->task, impl_->cache->contactCapacity());
   const Schedule schedule(impl_->task, execution.device != kCpu);
   moved->select(impl_->task, impl_->progress.receding ? schedule.window : schedule.whole);
   impl_->cache = std::move(moved);

@@ -15,6 +15,7 @@
 namespace kinegraph {
 
 struct Progress;
+struct Trials;
 
 /// What to optimise. A saved run brings its progress and some of its past iterations.
 struct Problem {
@@ -34,6 +35,7 @@ struct ProblemOptions {
   std::optional<Method> method;
   std::vector<std::string> assignments;  // see withAssignments
   bool floating = false;                 // a URDF robot gets a free base and a floor
+  std::string guess;                     // a saved run or a table, whose controls the search starts from
   bool beginningOnly = false;  // `goal.seconds` picks out a part of the motion, so later spans are no mistake
 };
 
@@ -63,6 +65,9 @@ class Optimization {
   bool finished() const;
   /// On the best motion, once it is finished.
   const std::vector<Verdict>& verdicts() const;
+  /// The best motion with its feedback, on fresh variants of the model. Null until it is finished, for a
+  /// policy, or if `stops` cut them short; else valid until the next call that is not const.
+  const Trials* trials(const StopCheck& stops = {});
   /// From 0 to 1, which is `finished`.
   double completion() const;
   int totalSteps() const;
@@ -92,6 +97,8 @@ class Optimization {
   std::shared_ptr<const Iteration> drive(double wallSeconds);
   /// Strikes the live robot at a point, with an impulse in N s; both in the world.
   void shove(int body, const Vec3d& point, const Vec3d& impulse);
+  /// Moves a loose body beside the live robot, and leaves it at rest.
+  void shift(int body, const Vec3d& by);
   /// Puts the live robot back at the task's start.
   void resetLiveRobot();
 

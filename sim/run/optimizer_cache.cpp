@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/motion/variants.hpp"
 #include "sim/policy/network/products.hpp"
 #include "sim/task/mocap_motion.hpp"
+#include "sim/task/search_step.hpp"
+#include "sim/task/simulated_model.hpp"
 
 namespace kinegraph {
 namespace {
@@ -28,18 +31,23 @@ Message describe(const Finding& finding, const PlanRequest& request) {
 
 }  // namespace
 
-OptimizerCache::OptimizerCache(const Execution& execution, std::shared_ptr<const Model> model,
-                               int contactCapacity)
+bool samePhysics(const Task& a, const Task& b) {
+  return sameSimulatedModel(a, b) && a.uncertainty == b.uncertainty && a.optimizer.seed == b.optimizer.seed &&
+         a.optimizer.colliders == b.optimizer.colliders;
+}
+
+OptimizerCache::OptimizerCache(const Execution& execution, const Task& task, int contactCapacity)
     : execution_(execution),
       device_(openDevice(execution.device, execution.threads)),
       products_(chooseProductForm(device_->info(), execution.precision, execution.products)),
-      own_{std::move(model)} {
+      varied_(variationOf(task)),
+      own_{simulatedModel(task)} {
   setContactCapacity(contactCapacity);
 }
 
 void OptimizerCache::buildSimulator(Physics& physics) {
   withPrecision(execution_.precision, [&]<class T>(T) {
-    Simulator<T> simulator(*device_, *physics.model, contactCapacity_);
+    Simulator<T> simulator(*device_, *physics.model, contactCapacity_, varied_);
     contactCapacity_ = simulator.contactCapacity();
     physics.simulator = std::move(simulator);
   });
@@ -62,9 +70,7 @@ Task OptimizerCache::taskFor(const Task& task, const SearchShape& shape) {
     return coarse;
   }
   std::erase_if(optimizers_, [](const Entry& entry) { return entry.shape.coarseHold != 0; });
-  auto model = std::make_shared<Model>(*task.model);
-  model->options.timestep = timestep;
-  coarse.model = coarseTaskModel_ = std::move(model);
+  coarse.model = coarseTaskModel_ = std::make_shared<const Model>(searchedModel(task));
   Physics physics{simulatedModel(coarse)};
   buildSimulator(physics);
   coarse_ = std::move(physics);

@@ -9,10 +9,13 @@
 
 namespace kinegraph {
 
-/// A device with one model on it, and the optimisers that were last used there.
+/// Whether one OptimizerCache serves both.
+bool samePhysics(const Task& a, const Task& b);
+
+/// A device with a task's model on it, and the optimisers that were last used there.
 class OptimizerCache {
  public:
-  OptimizerCache(const Execution& execution, std::shared_ptr<const Model> model, int contactCapacity = 0);
+  OptimizerCache(const Execution& execution, const Task& task, int contactCapacity = 0);
 
   const Execution& execution() const { return execution_; }
   ProductForm products() const { return products_; }
@@ -42,7 +45,7 @@ class OptimizerCache {
     std::unique_ptr<Optimizer> optimizer;
   };
 
-  /// The model at one timestep.
+  /// The model, or the one that windows search.
   struct Physics {
     std::shared_ptr<const Model> model;
     std::variant<std::monostate, Simulator<float>, Simulator<double>> simulator;
@@ -50,7 +53,7 @@ class OptimizerCache {
 
   void buildSimulator(Physics& physics);
   void setContactCapacity(int capacity);
-  /// The task at the shape's timestep.
+  /// The task with the shape's model.
   Task taskFor(const Task& task, const SearchShape& shape);
   PlanResult improveOnce(const SearchShape& shape, const PlanRequest& request,
                          std::vector<Message>& messages);
@@ -59,6 +62,7 @@ class OptimizerCache {
   Execution execution_;
   std::unique_ptr<Device> device_;
   ProductForm products_;
+  Variation varied_;
   int contactCapacity_ = 0, drivenCapacity_ = 0;
   Physics own_, coarse_;                          // the second is made for a shape with a `coarseHold`
   std::shared_ptr<const Model> coarseTaskModel_;  // as a task has it, without its steering

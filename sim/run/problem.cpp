@@ -4,6 +4,7 @@
 #include "sim/policy/training.hpp"
 #include "sim/run/saved_run.hpp"
 #include "sim/task/bundled.hpp"
+#include "sim/task/guess.hpp"
 #include "sim/task/names.hpp"
 #include "sim/task/task_file.hpp"
 
@@ -43,13 +44,16 @@ Task changed(Task task, const ProblemOptions& options) {
     if (replaces) goal.seconds = goal.seconds.value_or(task.seconds);
     if (keepsStart) goal.startQpos = task.start.qpos;
     if (keepsStart) goal.mocap = task.mocap;
+    goal.forPolicy = infoOf(options.method.value_or(task.optimizer.method)).trainsPolicy;
     Task built = taskForGoal(task.model, goal);
     if (keepsStart) {
       built.start = task.start;
       built.interval = task.interval;
     }
-    if (keepsStart && built.actionSpace.size() == task.actionSpace.size())
+    // A goal's stages name the actions that it chose.
+    if (keepsStart && built.stages.empty() && built.actionSpace.size() == task.actionSpace.size())
       built.actionSpace = task.actionSpace;
+    built.uncertainty = replaces ? task.uncertainty : built.uncertainty;
     built.policy = task.policy;
     if (task.trainsPolicy()) built.optimizer = task.optimizer;
     built.modelFiles = task.modelFiles;
@@ -64,7 +68,12 @@ Task changed(Task task, const ProblemOptions& options) {
   task.optimizer.method = options.method.value_or(task.optimizer.method);
   if (options.worlds) task.optimizer.worlds = options.worlds;
   checkTask(task);
-  return withAssignments(task, options.assignments);
+  task = withAssignments(task, options.assignments);
+  if (!options.guess.empty()) {
+    task.guess = guessFrom(options.guess, task);
+    task.referenceFiles.push_back(options.guess);
+  }
+  return task;
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "sim/policy/training.hpp"
+#include "sim/run/constraints.hpp"
+#include "sim/task/anatomy.hpp"
 #include "sim/task/mocap_motion.hpp"
 #include "sim/task/search_step.hpp"
 
@@ -14,9 +16,14 @@ constexpr double kWorthwhileGain = 0.002;
 constexpr double kLiveWindowSeconds = 1;    // for a task that has no window
 constexpr double kAffordableWork = 60'000;  // evaluations of the dynamics times nv squared
 constexpr int kPatienceInTrouble = 4;       // times a window's usual iterations
+constexpr int kRefinementsToComply = 8;     // more, while the best motion breaks a constraint
 constexpr int kCpuDrawsPerStart = 32;       // of the hybrid
 /// In an iteration. A GPU's many starts make up for a step in each window.
 constexpr int kIlqgSteps = 4, kWideIlqgSteps = 3;
+
+constexpr ByDevice kVariants{.cpu = 3, .gpu = 9}, kOpenLoopVariants{.cpu = 3, .gpu = 13};
+/// In all those variants, so many plans are about as many worlds as a GPU holds at once with their contacts.
+constexpr ByDevice kOpenLoopPlans{.cpu = 48, .gpu = 96};
 
 /// How many iLQG starts a CPU can afford, by the size of a window's Jacobians. It must not depend on the
 /// number of threads, which changes no result.
@@ -26,6 +33,16 @@ int affordableStarts(const Task& task) {
   const double evaluations =
       seconds / model.options.timestep * (model.options.integrator == Integrator::RK4 ? 4 : 1);
   return static_cast<int>(std::clamp(kAffordableWork / (evaluations * model.nv * model.nv), 1.0, 1e3));
+}
+
+/// Without feedback, a robot that can fall does so in every variant, and they tell nothing apart.
+int variantsOf(const Task& task, bool onGpu, int starts) {
+  if (task.trainsPolicy()) return 1;
+  if (task.uncertainty.variants) return *task.uncertainty.variants;
+  if (infoOf(task.optimizer.method).usesIlqg) return starts == 1 ? 1 : onGpu ? kVariants.gpu : kVariants.cpu;
+  const Anatomy anatomy(*task.model);
+  const bool handles = !anatomy.floating && anatomy.postureJoints.size() < task.model->joints.size();
+  return !handles ? 1 : onGpu ? kOpenLoopVariants.gpu : kOpenLoopVariants.cpu;
 }
 
 SearchShape shapeOf(const Task& task, int intervals, bool onGpu) {
@@ -42,6 +59,9 @@ SearchShape shapeOf(const Task& task, int intervals, bool onGpu) {
   if (task.trainsPolicy()) shape.policy = task.policy;
   shape.starts = settings.starts.value_or(shape.starts);
   if (settings.method == Method::Hybrid && !onGpu) shape.worlds = kCpuDrawsPerStart * (shape.starts - 1);
+  shape.variants = variantsOf(task, onGpu, shape.starts);
+  if (!defaults.usesIlqg && shape.variants > 1)
+    shape.worlds = std::min(shape.worlds, onGpu ? kOpenLoopPlans.gpu : kOpenLoopPlans.cpu);
   shape.worlds = std::max(2, settings.worlds.value_or(shape.worlds));
   if (settings.method == Method::Ilqg) {
     shape.worlds = shape.starts = settings.starts.value_or(settings.worlds.value_or(shape.starts));
@@ -50,14 +70,14 @@ SearchShape shapeOf(const Task& task, int intervals, bool onGpu) {
   return shape;
 }
 
-/// Whether a plan crosses a one-sided term that has a limit, as that against falling.
+/// Whether a plan crosses a one-sided term that has a limit, as that against falling, or a constraint.
 bool foreseesTrouble(const Task& task, const Plan& plan) {
   for (size_t i = 0; i < plan.termCosts.values.size(); ++i) {
     const Term& term = task.terms[i % task.terms.size()];
     const bool oneSided = term.norm == Norm::Below || term.norm == Norm::Above;
     if (oneSided && isFinite(term.limit) && plan.termCosts.values[i] > 0) return true;
   }
-  return false;
+  return violationOf(task, plan) > 0;
 }
 
 void beginRefinement(const Task& task, Plan motion, Progress& progress) {
@@ -74,8 +94,7 @@ Schedule::Schedule(const Task& task, bool onGpu)
   const OptimizerSettings& settings = task.optimizer;
   const MethodInfo& defaults = infoOf(settings.method);
   window = shapeOf(task, task.intervalsIn(receding ? settings.window : kLiveWindowSeconds), onGpu);
-  if (const int hold = searchStepsPerInterval(task); hold < task.stepsPerInterval() && !task.trainsPolicy())
-    window.coarseHold = hold;
+  if (searchesAnotherModel(task) && !task.trainsPolicy()) window.coarseHold = searchStepsPerInterval(task);
   commit = std::min(task.intervalsIn(settings.commit), window.intervals);
   iterationsPerWindow = settings.iterations.value_or(defaults.iterationsPerWindow);
   refinements =
@@ -90,6 +109,7 @@ Schedule::Schedule(const Task& task, bool onGpu)
   live = window;
   live.ilqgSteps = std::min(live.ilqgSteps, 2);
   if (defaults.usesIlqg && !onGpu && !settings.worlds && !settings.starts) live.worlds = live.starts = 1;
+  if (defaults.usesIlqg) live.variants = 1;
   if (task.trainsPolicy()) live.worlds = 0;
 }
 
@@ -130,18 +150,23 @@ void advance(const Task& task, const Schedule& schedule, RandomKey key, PlanResu
     progress.memory.age = (progress.training->steps - progress.training->firstStep) / kTrainingStepsInRound;
   }
   if (progress.receding) return;
-  if (progress.best.intervals == 0 || after < progress.best.cost()) progress.best = progress.plan;
+  if (progress.best.intervals == 0 || isBetter(task, progress.plan, progress.best))
+    progress.best = progress.plan;
   const bool stalled = progress.memory.age > 1 && before - after <= kWorthwhileGain * before;
   const bool polishes =
       schedule.receding && !task.optimizer.refinements && infoOf(task.optimizer.method).usesIlqg;
+  const bool infeasible = !task.trainsPolicy() && violationOf(task, progress.best) > 0;
+  if (infeasible && progress.memory.age < schedule.refinements + kRefinementsToComply) return;
   if (progress.memory.age < schedule.refinements && !(stalled && polishes)) return;
   progress.finished = true;
   if (schedule.receding && stalled) beginMotion(task, schedule, key, progress);
 }
 
 bool isWindowDue(const Task& task, const Schedule& schedule, const Progress& progress) {
-  // The first window starts from nothing, so it gets longer.
-  const int due = schedule.iterationsPerWindow * (progress.committed.intervals == 0 ? 2 : 1);
+  // The first window starts from nothing, so it gets longer; as does the first of a stage.
+  const double began = progress.plan.stages.width > 0 ? progress.plan.stages[0][1] : 0;
+  const bool first = task.intervalSeconds() * (progress.committed.intervals - 0.5) < began;
+  const int due = schedule.iterationsPerWindow * (first ? 2 : 1);
   if (!progress.receding || progress.memory.age < due) return false;
   return progress.memory.age >= kPatienceInTrouble * due || !foreseesTrouble(task, progress.plan);
 }
@@ -152,7 +177,8 @@ void moveWindow(const Task& task, const Schedule& schedule, RandomKey key, Progr
   progress.committed.append(progress.plan.slice(0, count));
   if (progress.committed.intervals == task.intervals())
     return beginRefinement(task, progress.committed, progress);
-  progress.plan = extended(task, progress.plan.slice(count, length - count), length, key);
+  progress.plan =
+      extended(task, progress.plan.slice(count, length - count), length, key, progress.committed.intervals);
   progress.memory = {};
 }
 
@@ -176,14 +202,16 @@ void adapt(const Task& task, const Schedule& schedule, RandomKey key, Progress& 
 
 bool sameMotionShape(const Task& a, const Task& b) {
   return a.model == b.model && a.start == b.start && a.actionSpace == b.actionSpace && sameMocapShape(a, b) &&
-         a.intervals() == b.intervals() && a.stepsPerInterval() == b.stepsPerInterval();
+         a.stages.size() == b.stages.size() && a.intervals() == b.intervals() &&
+         a.stepsPerInterval() == b.stepsPerInterval();
 }
 
 double completion(const Task& task, const Schedule& schedule, const Progress& progress) {
   if (progress.finished) return 1;
   const double passShare = schedule.receding ? 0.9 : 0;
   if (progress.receding) return passShare * progress.committed.intervals / task.intervals();
-  return passShare + (1 - passShare) * progress.memory.age / schedule.refinements;
+  return passShare +
+         (1 - passShare) * std::min(progress.memory.age, schedule.refinements - 1) / schedule.refinements;
 }
 
 }  // namespace kinegraph

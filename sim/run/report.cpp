@@ -10,6 +10,7 @@
 #include "sim/task/host_robot.hpp"
 #include "sim/task/mocap_motion.hpp"
 #include "sim/task/names.hpp"
+#include "sim/task/simulated_model.hpp"
 
 namespace kinegraph {
 namespace {
@@ -29,23 +30,40 @@ std::string describeTravel(const Task& task, const Plan& motion) {
     highest = std::max(highest, pose.pos.z);
     tilt = std::max(tilt, std::acos(std::clamp((pose.quat * first.quat.inverse()).zAxis().z, -1.0, 1.0)));
   }
-  const double distance = pose.pos.x - first.pos.x, seconds = motion.steps() * task.model->options.timestep;
+  const Vec3d shift = pose.pos - first.pos;
+  const double distance = std::hypot(shift.x, shift.y),
+               seconds = motion.steps() * task.model->options.timestep;
   return fmt::format(
-      "The root moved {:.2f} m along x ({:.2f} m/s), at a height of {:.2f} to {:.2f} m, and tilted by up to "
+      "The root moved {:.2f} m along x and {:.2f} m along y ({:.2f} m/s), at a height of {:.2f} to {:.2f} m, "
+      "and tilted by up to "
       "{:.2f} rad.\n",
-      distance, distance / seconds, lowest, highest, tilt);
+      shift.x, shift.y, distance / seconds, lowest, highest, tilt);
 }
 
 std::string describeControls(const Task& task, const Plan& motion) {
+  const Rows own = modelControls(task, motion);
   int64_t saturated = 0;
   for (int step = 0; step < motion.steps(); ++step) {
     for (const Action& action : task.actionSpace.actions) {
+      if (action.hasServo()) {
+        const Range& range = task.model->controls[action.actuator].range;
+        saturated += range.limited &&
+                     (own[step][action.actuator] <= range.low || own[step][action.actuator] >= range.high);
+        continue;
+      }
       const double ctrl = motion.controls[step][action.actuator];
       saturated += std::min(ctrl - action.low, action.high - ctrl) < 1e-3 * action.scale;
     }
   }
   return fmt::format("Controls were at a limit {:.0f}% of the time.\n",
                      100.0 * static_cast<double>(saturated) / motion.steps() / task.actionSpace.size());
+}
+
+std::string describeStages(const Task& task, const Plan& motion) {
+  std::vector<std::string> starts;
+  for (const auto& [stage, time] : along(task, motion, 0).timetable)
+    starts.push_back(fmt::format("{} from {:.3g} s", task.stages[stage].name, time));
+  return starts.empty() ? "" : fmt::format("The stages were {}.\n", fmt::join(starts, ", "));
 }
 
 std::string describeTerms(const Task& task, const Plan& motion, const MotionErrors& residuals) {
@@ -99,7 +117,7 @@ std::vector<std::string> headings(const Task& task) {
 
 Report describeMotion(const Task& task, const Plan& motion) {
   const MotionErrors errors(task, motion);
-  Report report{describeTravel(task, motion) + describeControls(task, motion) +
+  Report report{describeTravel(task, motion) + describeControls(task, motion) + describeStages(task, motion) +
                 describeTerms(task, motion, errors)};
   if (const auto warning = whyCutShort(task, motion)) return {report.text + *warning + "\n"};
   report.verdicts = judge(task, errors);
@@ -120,13 +138,14 @@ std::string formatCsv(const Task& task, const Plan& motion) {
   const std::vector<int> sensors = simulatedSensors(model);
   const Rows sensed{model.sensorDataSize(),
                     senseMotion(*simulatedModel(task), motion.states.values, motion.controls.values)};
+  const Rows controls = modelControls(task, motion);
   const auto add = [&](std::span<const double> values) {
     for (const double value : values) text += fmt::format(",{}", value);
   };
   for (int step = 0; step <= motion.steps(); ++step) {
     text += fmt::format("{:.12g}", step * model.options.timestep);
     add(motion.states[step].first(model.nq + model.nv + model.na));
-    add(motion.controls[std::min(step, motion.steps() - 1)].first(model.nu()));
+    add(controls[std::min(step, motion.steps() - 1)]);
     for (const int index : sensors) {
       const Sensor& sensor = model.sensors[index];
       add(sensed[step].subspan(sensor.address, sensor.size));

@@ -13,9 +13,11 @@
 #include "sim/model/mocap.hpp"
 #include "sim/policy/saved_policy.hpp"
 #include "sim/rollout/sensor_batch.hpp"
-#include "sim/run/analysis.hpp"
+#include "sim/run/feedback.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/mocap_motion.hpp"
+#include "sim/task/servo.hpp"
+#include "sim/task/simulated_model.hpp"
 #include "sim/task/task_file.hpp"
 
 namespace kinegraph {
@@ -26,11 +28,12 @@ namespace fs = std::filesystem;
 constexpr int kMostCount = 1 << 30;
 
 /// A Plan's tables, by their names in the file.
-constexpr std::array<std::pair<const char*, Rows Plan::*>, 5> kPlanTables{{{"states", &Plan::states},
+constexpr std::array<std::pair<const char*, Rows Plan::*>, 6> kPlanTables{{{"states", &Plan::states},
                                                                            {"controls", &Plan::controls},
                                                                            {"actions", &Plan::actions},
                                                                            {"gains", &Plan::gains},
-                                                                           {"costs", &Plan::termCosts}}};
+                                                                           {"costs", &Plan::termCosts},
+                                                                           {"stages", &Plan::stages}}};
 constexpr std::array<std::pair<const char*, Plan Progress::*>, 3> kPlans{
     {{"committed", &Progress::committed}, {"plan", &Progress::plan}, {"best", &Progress::best}}};
 constexpr std::array<std::pair<const char*, std::vector<double> SearchMemory::*>, 3> kMemories{
@@ -43,22 +46,13 @@ NpyArray table(const std::vector<T>& values, size_t rows, size_t columns) {
   return NpyArray::of(values, {rows, columns});
 }
 
-/// With the bounds of the feedback. An actuator that is not driven has none to give, and stays at rest.
-void putControls(const Task& task, const Plan& motion, NpyArrays& arrays) {
-  std::vector<double> low = task.actionSpace.rest, high = low;
-  std::vector<double> ctrl = motion.controls.columns(0, task.model->nu()).values;
-  for (const Action& action : task.actionSpace.actions) {
-    low[action.actuator] = action.low;
-    high[action.actuator] = action.high;
-  }
-  low.resize(task.model->nu());
-  high.resize(task.model->nu());
-  // f32 rounds a bound to either side of it.
-  for (size_t i = 0; i < ctrl.size(); ++i)
-    ctrl[i] = std::clamp(ctrl[i], low[i % low.size()], high[i % low.size()]);
-  arrays["ctrl"] = table(ctrl, motion.steps(), low.size());
-  arrays["ctrl_low"] = NpyArray::of(low);
-  arrays["ctrl_high"] = NpyArray::of(high);
+void putReplay(const Model& model, const Replay& replay, size_t steps, NpyArrays& arrays) {
+  const size_t nu = model.nu();
+  arrays["ctrl"] = table(replay.ctrl.values, steps, nu);
+  arrays["ctrl_low"] = NpyArray::of(replay.low);
+  arrays["ctrl_high"] = NpyArray::of(replay.high);
+  arrays["gain"] =
+      NpyArray::of(replay.gains.values, {steps, nu, static_cast<size_t>(2 * model.nv + model.na)});
 }
 
 /// With a row a step only if some body moves, which is how runs were before any could.
@@ -77,7 +71,7 @@ void putMocap(const Task& task, const Plan& motion, NpyArrays& arrays) {
 
 void putMotion(const Task& task, const Plan& motion, NpyArrays& arrays) {
   const Model& model = *task.model;
-  const size_t steps = motion.steps(), nu = model.nu();
+  const size_t steps = motion.steps();
   std::vector<double> time(steps + 1);
   for (size_t step = 0; step <= steps; ++step)
     time[step] = static_cast<double>(step) * model.options.timestep;
@@ -85,14 +79,11 @@ void putMotion(const Task& task, const Plan& motion, NpyArrays& arrays) {
   arrays["qpos"] = table(motion.states.columns(0, model.nq).values, steps + 1, model.nq);
   arrays["qvel"] = table(motion.states.columns(model.nq, model.nv).values, steps + 1, model.nv);
   arrays["act"] = table(motion.states.columns(model.nq + model.nv, model.na).values, steps + 1, model.na);
-  putControls(task, motion, arrays);
   std::vector<double> sensed =
       senseMotion(*simulatedModel(task), motion.states.values, motion.controls.values);
   sensed.resize(steps * model.sensorDataSize());
   arrays["sensordata"] = table(sensed, steps, model.sensorDataSize());
   putMocap(task, motion, arrays);
-  const Rows gains = trackingGains(task, motion);
-  arrays["gain"] = NpyArray::of(gains.values, {steps, nu, static_cast<size_t>(2 * model.nv + model.na)});
 }
 
 void putModel(const Task& task, NpyArrays& arrays) {
@@ -150,6 +141,9 @@ void putProgress(const Progress& progress, NpyArrays& arrays) {
   arrays["resume_finished"] = NpyArray::ofInteger(progress.finished);
   arrays["resume_age"] = NpyArray::ofInteger(progress.memory.age);
   for (const auto& [name, memory] : kMemories) arrays[name] = NpyArray::of(progress.memory.*memory);
+  arrays["resume_stiffness"] = NpyArray::of(progress.memory.stiffness);
+  arrays["resume_plan_variants"] =
+      table(progress.plan.variants.values, progress.plan.variants.count(), progress.plan.variants.width);
   for (const auto& [name, plan] : kPlans) {
     arrays[fmt::format("resume_{}_intervals", name)] = NpyArray::ofInteger((progress.*plan).intervals);
     for (const auto& [part, member] : kPlanTables) {
@@ -163,10 +157,15 @@ Plan getPlan(const NpzFile& npz, const Task& task, const std::string& name, int 
   Plan plan = extended(task, startOf(task), intervals, {});
   for (const auto& [part, member] : kPlanTables) {
     const std::string array = fmt::format("resume_{}_{}", name, part);
+    if (member == &Plan::stages && task.stages.empty()) continue;
     std::vector<double> values = npz.numbers(array);
     if (values.size() != (plan.*member).values.size())
       npz.fail(fmt::format("'{}' does not fit the run's task", array));
     (plan.*member).values = std::move(values);
+  }
+  for (int k = 0; k < plan.stages.count(); ++k) {
+    if (!(plan.stages[k][0] >= 0 && plan.stages[k][0] < static_cast<double>(task.stages.size())))
+      npz.fail(fmt::format("'resume_{}_stages' names a stage that the run's task lacks", name));
   }
   return plan;
 }
@@ -182,6 +181,12 @@ Progress getProgress(const NpzFile& npz, const Task& task) {
   const int committed = npz.count("resume_committed_intervals", progress.receding ? task.intervals() - 1 : 0);
   progress.committed = getPlan(npz, task, "committed", committed);
   progress.plan = getPlan(npz, task, "plan", planned);
+  if (npz.has("resume_stiffness")) {
+    progress.memory.stiffness = npz.numbers("resume_stiffness");
+    std::vector<double> variants = npz.numbers("resume_plan_variants");
+    if (variants.size() % (planned + 1) != 0) npz.fail("'resume_plan_variants' does not fit the run's task");
+    progress.plan.variants = {static_cast<int>(variants.size() / (planned + 1)), std::move(variants)};
+  }
   if (npz.count("resume_best_intervals", task.intervals()) > 0)
     progress.best = getPlan(npz, task, "best", task.intervals());
   if (progress.finished && progress.best.intervals == 0)
@@ -286,11 +291,13 @@ std::vector<std::shared_ptr<const Iteration>> getHistory(const NpzFile& npz, con
 }  // namespace
 
 void writeRun(const std::filesystem::path& file, const Problem& problem, const Plan& motion,
-              const Execution& execution) {
-  NpyArrays arrays{{"format_version", NpyArray::ofInteger(kRunFormatVersion)},
+              const Replay& replay, const Execution& execution) {
+  const bool servoPolicy = problem.progress->training && hasServos(problem.task);
+  NpyArrays arrays{{"format_version", NpyArray::ofInteger(servoPolicy ? kRunFormatVersion : 1)},
                    {"device", NpyArray::ofText(DeviceInfo{.number = execution.device}.flag())},
                    {"precision", NpyArray::ofText(precisionName(execution.precision))}};
   putMotion(problem.task, motion, arrays);
+  putReplay(*problem.task.model, replay, motion.steps(), arrays);
   putModel(problem.task, arrays);
   putProgress(*problem.progress, arrays);
   if (problem.progress->training) putTraining(problem.task, *problem.progress->training, arrays);
@@ -312,6 +319,24 @@ Problem readRun(const std::filesystem::path& file) {
   problem.precision =
       npz.text("precision") == precisionName(Precision::F64) ? Precision::F64 : Precision::F32;
   return problem;
+}
+
+Replay readReplay(const std::filesystem::path& file, const Task& task, const Plan& motion) {
+  const NpzFile npz(file);
+  const int nu = task.model->nu();
+  const auto read = [&](const char* name, int rows, int width) {
+    Rows found{width, npz.anyNumbers(name)};
+    if (std::ssize(found.values) != int64_t{rows} * width)
+      npz.fail(fmt::format("'{}' does not fit the run's motion", name));
+    return found;
+  };
+  Replay replay = openLoop(task, motion);
+  replay.ctrl = read("ctrl", motion.steps(), nu);
+  replay.gains = read("gain", motion.steps(), replay.gains.width);
+  // A run of the first release has no bounds of its own.
+  if (npz.has("ctrl_low")) replay.low = read("ctrl_low", 1, nu).values;
+  if (npz.has("ctrl_high")) replay.high = read("ctrl_high", 1, nu).values;
+  return replay;
 }
 
 }  // namespace kinegraph

@@ -6,80 +6,55 @@
 #include <numeric>
 
 #include "sim/cost/cost.hpp"
-#include "sim/motion/plan_batch.hpp"
-#include "sim/task/mocap_motion.hpp"
+#include "sim/run/gauge.hpp"
 
 namespace kinegraph {
 namespace {
 
-/// [instants][the rows of every term], at every `hold` physics steps. Actions are right only at the motion's
-/// own.
-Rows residualsOf(Task task, const Plan& motion, int hold) {
-  task.interval = hold * task.model->options.timestep;
-  const int intervals = motion.steps() / hold, instants = intervals + 1;
-  const std::unique_ptr<Device> cpu = openDevice(kCpu, 1);
-  const auto onDevice = [&](const Rows& rows, int count) {
-    SeriesBuffer<double> buffer(*cpu, count, 1, rows.width);
-    buffer.upload(rows.values);
-    return buffer;
-  };
-  const SeriesBuffer<double> states = onDevice(motion.states, motion.steps() + 1),
-                             controls = onDevice(motion.controls, motion.steps()),
-                             actions = onDevice(motion.actions, instants);
-  Rows residuals;
-  retryOnOverflow(0, [&](int capacity) {
-    const Simulator<double> simulator(*cpu, *simulatedModel(task), capacity);
-    Cost<double> cost(simulator, task, intervals);
-    cost.update(task, 0);
-    const SeriesBuffer<double> costs(*cpu, instants, 1, cost.view().termCount),
-        rows(*cpu, instants, 1, cost.view().rowCount);
-    LaunchList list;
-    const CostInputs<double> inputs =
-        cost.enqueueInputs(list, {1, hold, states.view(), controls.view(), actions.view()}, CostUse::Values);
-    enqueueCost(list, EvaluateCost<double>{inputs, costs.view(), rows.view()}, 1);
-    cpu->prepare(list, {})->run();
-    residuals = {cost.view().rowCount, rows.download()};
-    return ContactUse{cost.mostContacts(), simulator.contactCapacity()};
-  });
-  return residuals;
-}
-
 Verdict verdictOn(const Task& task, const MotionErrors& motion, Outcome outcome) {
   const auto term = std::ranges::find(task.terms, outcome.term, &Term::name);
   const Errors errors = motion.over(static_cast<int>(term - task.terms.begin()), outcome.span);
-  const double error = errors.instants == 0                  ? std::nan("")
-                       : outcome.measure == Measure::Largest ? errors.largest
-                       : outcome.measure == Measure::Average ? errors.average
-                                                             : errors.signedAverage;
+  // A constraint holds in a stage that never came.
+  const double error = errors.instants == 0 && !term->isConstraint() ? std::nan("")
+                       : outcome.measure == Measure::Largest         ? errors.largest
+                       : outcome.measure == Measure::Average         ? errors.average
+                                                                     : errors.signedAverage;
   outcome.span = outcome.span.within(task.horizon());
   outcome.span.until = std::min(outcome.span.until, task.horizon());
-  return {outcome, unitOf(task, *term), error, errors.timeOfLargest};
+  return {outcome, unitOf(task, *term), error, errors.timeOfLargest,
+          term->isConstraint() ? std::optional(errors.slack) : std::nullopt};
 }
 
 }  // namespace
 
 MotionErrors::MotionErrors(const Task& task, const Plan& motion)
-    : task_(task),
-      byStep_(residualsOf(task, motion, 1)),
-      byInterval_(residualsOf(task, motion, motion.hold)) {}
+    : task_(along(task, motion, 0)), residuals_(Gauge().residuals(task_, motion)) {}
+
+MotionErrors::MotionErrors(const Task& task, Rows residuals)
+    : task_(task), residuals_(std::move(residuals)) {}
 
 Errors MotionErrors::over(int index, const Span& given) const {
   const Term& term = task_.terms[index];
   const Span span = given.within(task_.horizon());
   int first = 0;
   for (const Term& before : std::span(task_.terms).first(index)) first += rowCount(task_, before);
-  const bool ofActions = infoOf(term.residual).subject == Subject::Actions;
-  const Rows& residuals = ofActions ? byInterval_ : byStep_;
-  const double spacing = judgedEvery(task_, term);
+  const double timestep = task_.model->options.timestep;
+  const int stride = static_cast<int>(std::lround(judgedEvery(task_, term) / timestep));
   Errors errors;
   std::vector<double> sums(rowCount(task_, term));
   // The last instant has no action of its own.
-  for (int k = 0; k < residuals.count() - readsAction(task_, term); ++k) {
-    if (!span.contains(k * spacing)) continue;
+  const int end = residuals_.count() - readsAction(task_, term);
+  for (int k = 0; k < end; k += stride) {
+    // An outcome has a span of its own, and so looks at a term whatever the stage.
+    if (!span.contains(k * timestep) || (term.isConstraint() && !task_.counts(term, k * timestep))) continue;
     double squared = 0;
     for (size_t i = 0; i < sums.size(); ++i) {
-      const double row = residuals[k][first + i];
+      double row = residuals_[k][first + i];
       if ((term.norm == Norm::Above && row < 0) || (term.norm == Norm::Below && row > 0)) continue;
+      if (term.isConstraint()) {
+        errors.slack = std::min({errors.slack, row - term.low[i], term.high[i] - row});
+        row -= std::clamp(row, term.low[i], term.high[i]);
+      }
       sums[i] += row;
       squared += row * row;
     }
@@ -89,7 +64,7 @@ Errors MotionErrors::over(int index, const Span& given) const {
     errors.rms += squared;
     if (errors.last <= errors.largest) continue;
     errors.largest = errors.last;
-    errors.timeOfLargest = k * spacing;
+    errors.timeOfLargest = k * timestep;
   }
   const int count = std::max(errors.instants, 1);
   errors.average /= count;
@@ -102,6 +77,7 @@ std::vector<Outcome> allOutcomes(const Task& task) {
   std::vector<Outcome> outcomes = task.outcomes;
   for (const Term& term : task.terms) {
     if (isFinite(term.limit)) outcomes.push_back({term.name, term.span, term.limit});
+    if (term.isConstraint()) outcomes.push_back({term.name, term.span});
   }
   return outcomes;
 }
@@ -121,10 +97,19 @@ std::string describe(const Verdict& verdict) {
   if (std::isnan(verdict.error))
     return fmt::format("MISSED: the outcome for {} from {:g} s holds no instant of the motion.", term,
                        span.from);
+  const std::string unit = verdict.unit.empty() ? "" : " " + verdict.unit;
+  if (verdict.slack && !verdict.met())
+    return fmt::format("MISSED: the constraint {} is broken by {:.3g}{} at {:.3g} s.", term, verdict.error,
+                       unit, verdict.time);
+  if (verdict.slack) {
+    return fmt::format(
+        "Met: the constraint {} holds at every step{}.", term,
+        isFinite(*verdict.slack) ? fmt::format(", with {:.3g}{} to spare", *verdict.slack, unit) : "");
+  }
   const bool tellsWhen = !verdict.met() && measure == Measure::Largest;
-  return fmt::format("{}: the {} error of {} from {:g} to {:g} s is {:.3g} {}{}; the task allows {:.3g}.",
+  return fmt::format("{}: the {} error of {} from {:g} to {:g} s is {:.3g}{}{}; the task allows {:.3g}.",
                      verdict.met() ? "Met" : "MISSED", measureName(measure), term, span.from, span.until,
-                     verdict.error, verdict.unit, tellsWhen ? fmt::format(", at {:.3g} s", verdict.time) : "",
+                     verdict.error, unit, tellsWhen ? fmt::format(", at {:.3g} s", verdict.time) : "",
                      within);
 }
 

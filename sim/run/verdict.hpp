@@ -12,36 +12,40 @@ namespace kinegraph {
 struct Errors {
   int instants = 0;
   double largest = 0, timeOfLargest = 0, average = 0, signedAverage = 0, rms = 0, last = 0;
+  double slack = kInfinity<double>;  // of a constraint: the least room to a bound
 };
 
 /// Every term's scaled residual at every physics step, since a peak may lie between two intervals.
 class MotionErrors {
  public:
-  /// The task must outlive it.
   MotionErrors(const Task& task, const Plan& motion);
+  /// From those of Gauge::residuals.
+  MotionErrors(const Task& task, Rows residuals);
 
+  /// A constraint's are how far it is passed.
   Errors over(int term, const Span& span) const;
 
  private:
-  const Task& task_;
-  Rows byStep_, byInterval_;  // the second is for terms on actions
+  Task task_;
+  Rows residuals_;
 };
 
 constexpr const char* measureName(Measure measure) {
   return std::array{"largest", "mean", "signed mean"}[static_cast<int>(measure)];
 }
 
-/// Of an outcome, or of a term's `limit`.
+/// Of an outcome, a term's `limit` or a constraint.
 struct Verdict {
   Outcome asked;  // its span is counted from the start, and ends with the motion
-  const char* unit;
-  double error;  // NaN if the span holds no instant of the motion
-  double time;   // of the largest error
+  std::string unit;
+  double error;                 // NaN if the span holds no instant of the motion
+  double time;                  // of the largest error
+  std::optional<double> slack;  // of a constraint
 
   bool met() const { return error <= asked.within; }
 };
 
-/// The task's own, then its terms' limits.
+/// The task's own, then its terms' limits and its constraints.
 std::vector<Outcome> allOutcomes(const Task& task);
 
 /// In the order of `allOutcomes`.

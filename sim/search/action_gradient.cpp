@@ -18,9 +18,10 @@ template <class T>
 void ActionGradient<T>::enqueueBackward(LaunchList& list) const {
   const Horizon<T>& horizon = deviceTask_->horizon();
   const PlansView<T> plans = batch_->plans();
-  enqueueCost(list, ExpandCost<T>{deviceTask_->enqueueCostInputs(list, plans, CostUse::Derivatives),
-                                  costGradients_.view(),
-                                  {}});
+  enqueueCost(list,
+              ExpandCost<T>{deviceTask_->cost().enqueueInputs(list, batch_->costed(), CostUse::Derivatives),
+                            costGradients_.view(),
+                            {}});
   list.add(SeedBackward<T>{horizon, plans.worlds, costGradients_.view(), byStep()},
            {(horizon.steps() + 1) * plans.worlds, deviceTask_->lanes()});
   gradient_.enqueueBackward(list);

@@ -30,7 +30,7 @@ struct Knots {
 };
 
 /// World 0 gets the incumbent, the next `centreCount` worlds the centres, and the rest noise about centre 0
-/// or, with no centres, about the incumbent.
+/// or, with no centres, about the incumbent. A plan's variants count as one world here.
 template <class T>
 struct Draw {
   static constexpr const char* kName = "draw";
@@ -43,10 +43,11 @@ struct Draw {
   int centreCount;
   const int* givenUp;  // by world: it gets noise about the incumbent in place of its centre; may be null
   bool hedges;         // every other world's noise is about the incumbent, lest the centre stray
+  int variants;
 
   template <class Team>
-  KG_HD void operator()(const Team& team, int world, std::byte* /*workspace*/) const {
-    const int width = horizon.columns.actions;
+  KG_HD void operator()(const Team& team, int item, std::byte* /*workspace*/) const {
+    const int width = horizon.columns.actions, world = item / variants;
     const bool afresh = givenUp != nullptr && givenUp[world] != 0;
     const bool noisy = world > centreCount || afresh;
     const bool aboutIncumbent =
@@ -59,26 +60,27 @@ struct Draw {
       T value = (aboutIncumbent ? incumbent(k + 1, 0) : centres(k + 1, noisy ? 0 : world - 1))[i];
       if (noisy)
         value += size * knots.interpolate(k, [&](int knot) { return T(key[knot * width + i].normal()); });
-      actions(k + 1, world)[i] = value;
+      actions(k + 1, item)[i] = value;
     }
   }
 };
 
-/// Lists the `count` cheapest worlds after world 0, best first; a tie goes to the lower world.
+/// Lists the `count` cheapest plans after the first by their first worlds, best first; a tie goes to the
+/// lower world.
 template <class T>
 struct Rank {
   static constexpr const char* kName = "rank";
   static constexpr Stage kStage = Stage::Update;
 
   const T* costs;
-  int worlds, count;
+  int worlds, variants, count;
   int* order;
 
   template <class Team>
   KG_HD void operator()(const Team& /*team*/, int item, std::byte* /*workspace*/) const {
-    const int world = item + 1;
+    const int world = (item + 1) * variants;
     int rank = 0;
-    for (int other = 1; other < worlds && rank < count; ++other) {
+    for (int other = variants; other < worlds && rank < count; other += variants) {
       rank += costs[other] < costs[world] || (costs[other] == costs[world] && other < world);
     }
     if (rank < count) order[rank] = world;

@@ -11,12 +11,14 @@ namespace {
 constexpr int kStepSizes = 8;
 
 /// iLQG from several starts, of which the first is the incumbent. The hybrid takes the others from the best
-/// of many draws at every iteration; plain iLQG keeps each until it stalls.
+/// of many draws at every iteration; plain iLQG keeps each until it stalls. Of the starts that end no
+/// costlier than the incumbent began, the one wins that does best under its own feedback in the model's
+/// variants.
 template <class T>
 class Ilqg final : public Search<T> {
  public:
   explicit Ilqg(const OptimizerSetup<T>& setup)
-      : Search<T>(setup, Tape::Off),
+      : Search<T>(setup, Tape::Off, false),
         shape_(setup.shape),
         solver_(this->deviceTask_, setup.shape.starts, setup.task.intervalSeconds(), setup.drivenCapacity),
         lineSearch_(this->deviceTask_, setup.shape.starts * kStepSizes, Tape::Off),
@@ -25,6 +27,8 @@ class Ilqg final : public Search<T> {
         firstSources_(setup.simulator.device(), setup.shape.starts),
         sources_(setup.simulator.device(), setup.shape.starts),
         givenUp_(setup.simulator.device(), setup.shape.starts) {
+    if (this->variants_)
+      tried_.emplace(this->deviceTask_, shape_.starts * shape_.variants, Tape::Off, this->variants_.get());
     std::vector<int> own(setup.shape.starts);
     std::iota(own.begin(), own.end(), 0);
     firstSources_.upload(own);
@@ -45,13 +49,19 @@ class Ilqg final : public Search<T> {
     }
     solver_.enqueueAdopt(list, this->drawn_.plans(), firstSources_.data());
     for (int step = 0; step < shape_.ilqgSteps; ++step) {
-      solver_.enqueueBackward(list);
+      solver_.enqueueTransitions(list);
+      solver_.enqueueRiccati(list);
       lineSearch_.enqueueRollout(list, solver_.feedback(kStepSizes), step == 0);
       list.add(ChooseStep<T>{lineSearch_.plans().costs, solver_.plans().costs, kStepSizes, sources_.data(),
                              solver_.dampings().data()},
                {shape_.starts});
       solver_.enqueueAdopt(list, lineSearch_.plans(), sources_.data());
     }
+    if (!tried_) return;
+    Feedback<T> own = solver_.feedback(shape_.variants);
+    own.feedforward = {};
+    own.replays = true;
+    tried_->enqueueRollout(list, own);
   }
 
   void recall(const PlanRequest& request) override {
@@ -74,7 +84,16 @@ class Ilqg final : public Search<T> {
     this->count(lineSearch_, result);
     result.drivenDofs = solver_.linearization().drivenUse();
     const std::vector<T> costs = solver_.costs();
-    const int best = cheapest(costs);
+    int best = cheapest(costs);
+    if (tried_) {
+      this->count(*tried_, result);
+      const std::vector<T> means = tried_->costs();
+      const T before = this->drawn_.costs()[0];
+      for (int start = 0; start < shape_.starts; ++start) {
+        if (costs[start] <= before && means[start * shape_.variants] < means[best * shape_.variants])
+          best = start;
+      }
+    }
     result.finite = isFinite(costs[best]);
     result.plan = solver_.download(best);
     std::vector<double>& dampings = result.memory.dampings = converted<double>(solver_.dampings().download());
@@ -86,6 +105,7 @@ class Ilqg final : public Search<T> {
   SearchShape shape_;
   IlqgSolver<T> solver_;
   PlanBatch<T> lineSearch_;
+  std::optional<PlanBatch<T>> tried_;
   SeriesBuffer<T> kept_;
   Buffer<int> firstSources_, sources_, givenUp_;
 };

@@ -50,7 +50,7 @@ void IlqgSolver<T>::enqueueAdopt(LaunchList& list, const PlansView<T>& from, con
 }
 
 template <class T>
-void IlqgSolver<T>::enqueueBackward(LaunchList& list) const {
+void IlqgSolver<T>::enqueueTransitions(LaunchList& list) const {
   const Horizon<T>& horizon = deviceTask_->horizon();
   const DrivenTable driven = linearization_.driven();
   linearization_.enqueue(list);
@@ -58,6 +58,12 @@ void IlqgSolver<T>::enqueueBackward(LaunchList& list) const {
       ChainSteps<T>{horizon, driven, starts_, deviceTask_->model().gradientSize(), linearization_.jacobians(),
                     transitions_.view()},
       {horizon.intervals * starts_, kWarpSize, workspaceBytes<typename ChainSteps<T>::Workspace>(widest_)});
+}
+
+template <class T>
+void IlqgSolver<T>::enqueueRiccati(LaunchList& list) const {
+  const Horizon<T>& horizon = deviceTask_->horizon();
+  const DrivenTable driven = linearization_.driven();
   enqueueCost(list, ExpandCost<T>{deviceTask_->enqueueCostInputs(list, plans(), CostUse::Derivatives),
                                   costGradients_.view(), costHessians_.view(), driven});
   list.add(Riccati<T>{horizon, driven, intervalSeconds_, actions_.view(), transitions_.view(),
@@ -69,8 +75,13 @@ void IlqgSolver<T>::enqueueBackward(LaunchList& list) const {
 template <class T>
 Plan IlqgSolver<T>::download(int start) const {
   Plan plan = deviceTask_->download(plans(), start);
-  plan.gains = downloadRows(deviceTask_->device(), gains_.view(), start, plan.intervals);
+  plan.gains = gains(start);
   return plan;
+}
+
+template <class T>
+Rows IlqgSolver<T>::gains(int start) const {
+  return downloadRows(deviceTask_->device(), gains_.view(), start, deviceTask_->intervals());
 }
 
 template class IlqgSolver<float>;

@@ -13,8 +13,10 @@ class IlqgSolver {
 
   /// Start s takes the plan of world sources[s], or keeps its own for kNone.
   void enqueueAdopt(LaunchList& list, const PlansView<T>& from, const int* sources) const;
-  /// Linearise every step, expand the cost, and run the Riccati recursion.
-  void enqueueBackward(LaunchList& list) const;
+  /// Linearises every step, and chains those of each interval.
+  void enqueueTransitions(LaunchList& list) const;
+  /// Expands the cost, and runs the Riccati recursion.
+  void enqueueRiccati(LaunchList& list) const;
 
   PlansView<T> plans() const;
   /// For a line search with `stepSizes` worlds a start.
@@ -23,6 +25,8 @@ class IlqgSolver {
   std::vector<T> costs() const { return costs_.download(); }
   std::vector<T> actions() const { return actions_.download(); }
   Plan download(int start) const;
+  Rows gains(int start) const;
+  const SeriesBuffer<T>& transitions() const { return transitions_; }
   const Linearization<T>& linearization() const { return linearization_; }
 
  private:

@@ -22,10 +22,16 @@ int cheapest(const std::vector<T>& costs) {
 template <class T>
 class Search : public Optimizer {
  public:
-  Search(const OptimizerSetup<T>& setup, Tape tape)
-      : deviceTask_(setup.simulator, setup.task, setup.shape.intervals),
+  /// With `drawsInVariants`, every plan is simulated in each variant of the model.
+  Search(const OptimizerSetup<T>& setup, Tape tape, bool drawsInVariants)
+      : deviceTask_(setup.simulator, setup.task, setup.shape.intervals, Costed::AtIntervalsAndWorstSteps),
+        variants_(setup.shape.variants == 1
+                      ? nullptr
+                      : std::make_unique<Variants<T>>(setup.simulator, setup.task, setup.shape.variants,
+                                                      Draws::Balanced, RandomKey{setup.task.optimizer.seed})),
         incumbent_(deviceTask_),
-        drawn_(deviceTask_, setup.shape.worlds, tape),
+        drawn_(deviceTask_, setup.shape.worlds * (drawsInVariants ? setup.shape.variants : 1), tape,
+               drawsInVariants ? variants_.get() : nullptr),
         knots_{
             static_cast<T>(setup.shape.knotSpacing),
             std::max(2,
@@ -52,6 +58,7 @@ class Search : public Optimizer {
     settings_.upload({&settings, 1});
     deviceTask_.update(request.task, request.firstInterval);
     incumbent_.upload(request.plan);
+    if (variants_) variants_->start(request.plan);
     recall(request);
 
     PlanResult result{.memory = {.age = request.memory.age + 1}};
@@ -63,6 +70,7 @@ class Search : public Optimizer {
     }
     count(drawn_, result);
     collect(request, result);
+    result.plan.stages = request.plan.stages;
     return result;
   }
 
@@ -80,14 +88,16 @@ class Search : public Optimizer {
 
   void enqueueDraws(LaunchList& list, Series<T> centres = {}, int centreCount = 0,
                     const int* givenUp = nullptr) {
-    list.add(Draw<T>{deviceTask_.horizon(), knots_, settings_.data(), incumbent_.actions(), centres,
-                     drawn_.plans().actions, centreCount, givenUp, method_ == Method::Sampling},
-             {drawn_.worlds(), kWarpSize});
+    list.add(
+        Draw<T>{deviceTask_.horizon(), knots_, settings_.data(), incumbent_.actions(), centres,
+                drawn_.plans().actions, centreCount, givenUp, method_ == Method::Sampling, drawn_.variants()},
+        {drawn_.worlds(), kWarpSize});
     drawn_.enqueueRollout(list, incumbent_.feedback(drawn_.worlds()));
   }
 
   void enqueueRank(LaunchList& list, int count, int* order) {
-    list.add(Rank<T>{drawn_.plans().costs, drawn_.worlds(), count, order}, {drawn_.worlds() - 1});
+    list.add(Rank<T>{drawn_.plans().costs, drawn_.worlds(), drawn_.variants(), count, order},
+             {drawn_.worlds() / drawn_.variants() - 1});
   }
 
   static void count(const PlanBatch<T>& batch, PlanResult& result) {
@@ -97,6 +107,7 @@ class Search : public Optimizer {
   }
 
   DeviceTask<T> deviceTask_;
+  std::unique_ptr<Variants<T>> variants_;  // null for the model alone
   Incumbent<T> incumbent_;
   PlanBatch<T> drawn_;
   Knots<T> knots_;
@@ -114,7 +125,7 @@ template <class T>
 class CentredSearch : public Search<T> {
  protected:
   CentredSearch(const OptimizerSetup<T>& setup, Tape tape)
-      : Search<T>(setup, tape),
+      : Search<T>(setup, tape, true),
         centre_(setup.simulator.device(), setup.shape.intervals + 1, 1, setup.task.actionSpace.size()) {}
 
   void recall(const PlanRequest& request) override {
@@ -126,7 +137,7 @@ class CentredSearch : public Search<T> {
     const std::vector<T> costs = this->drawn_.costs();
     const int best = cheapest(costs);
     result.finite = isFinite(costs[best]);
-    result.plan = this->deviceTask_.download(this->drawn_.plans(), best);
+    result.plan = this->drawn_.download(best);
     if (best == 0) result.plan.gains = request.plan.gains;
     result.memory.centres = converted<double>(centre_.download());
   }

@@ -1,7 +1,7 @@
 // Sensors that measure distances between shapes, whatever collides.
 #pragma once
 
-#include "sim/collide/narrow_phase.hpp"
+#include "sim/collide/nearest_points.hpp"
 #include "sim/sense/measurements.hpp"
 #include "sim/sense/rays.hpp"
 #include "sim/sense/sensor_writer.hpp"
@@ -12,12 +12,19 @@ namespace kinegraph {
 template <class T, class S = Dual<T>>
 KG_HD_CALL void writeRange(const RobotView<S>& robot, const SensorView<T>& view,
                            const PackedSensor<T>& sensor, SensorWriter<T>& out) {
-  const Pose<S> site = framePose(robot, sensor.object.frame);
+  constexpr T kPlumbHeight = T(0.5);  // metres, so that a foot which has sunk in still finds its ground
+  const bool plumb = (sensor.data & kRangePlumb) != 0;
+  Pose<S> site = framePose(robot, sensor.object.frame);
+  if (plumb) {
+    site.pos.z += kPlumbHeight;
+    site.quat = Quat<T>{0, {1, 0, 0}}.template as<S>();
+  }
   Ray<T> nearest{};
   int hit = kNone;
   for (int i = 0; i < robot.m.geomCount; ++i) {
     const SensedShape<T>& geom = view.shapes[i];
-    if (!geom.stopsRays || geom.frame.body == sensor.object.frame.body) continue;
+    const bool passed = plumb ? geom.frame.link != 0 : geom.frame.body == sensor.object.frame.body;
+    if (!geom.stopsRays || passed) continue;
     const Pose<T> local = relativePose(robot.k.poseOf(geom.frame), valueOf(site));
     Ray<T> ray{local.pos, local.quat.zAxis(), nearest.distance};
     castRay(view, geom, ray);
@@ -48,20 +55,6 @@ KG_HD_CALL void writeRange(const RobotView<S>& robot, const SensorView<T>& view,
   if (sensor.data & kRangeDepth) out(distance);
 }
 
-/// As collideShapes, for two solids with flat parts, whose patch of contacts may leave out their nearest
-/// point.
-template <class T, class S = Dual<T>>
-KG_HD_CALL void addNearestPoint(const ShapeAssets<T>& assets, const Shape<T>& a, const Pose<S>& poseA,
-                                const Shape<T>& b, const Pose<S>& poseB, T margin,
-                                Manifold<S, kMaxPairContacts>& out) {
-  const ConvexPair<T> pair{
-      {assets, a}, {assets, b}, RelativeFrame<T>::between(valueOf(poseA), valueOf(poseB))};
-  const T reach = margin + pair.rounding();
-  const Separation<T> rough = separationOf(pair, normalized(pair.place.shift), reach);
-  if (rough.gap > reach) return;
-  out.add(contactOf(deepestPoint(pair, rough).witness, a, poseA, b, poseB));
-}
-
 /// The nearest points of the sensor's two sets of shapes; with a zero normal if they are beyond its cutoff.
 template <class T, class S = Dual<T>>
 KG_HD_CALL ContactPoint<S> nearestPoints(const RobotView<S>& robot, const SensorView<T>& view,
@@ -69,22 +62,9 @@ KG_HD_CALL ContactPoint<S> nearestPoints(const RobotView<S>& robot, const Sensor
   ContactPoint<S> nearest{.dist = sensor.cutoff};
   for (int i = sensor.object.shapes.begin; i < sensor.object.shapes.end; ++i) {
     for (int j = sensor.reference.shapes.begin; j < sensor.reference.shapes.end; ++j) {
-      const bool swapped = view.shapes[i].shape.type > view.shapes[j].shape.type;
-      const SensedShape<T>&a = view.shapes[swapped ? j : i], &b = view.shapes[swapped ? i : j];
-      if (!canCollide(a.shape.type, b.shape.type)) continue;
-      Manifold<S, kMaxPairContacts> manifold;
-      const Pose<S> poseA = framePose(robot, a.frame), poseB = framePose(robot, b.frame);
-      if (a.shape.type != GeomType::HeightField && !hasFormula(a.shape.type, b.shape.type) &&
-          mostContacts(a.shape.type, b.shape.type) > 1) {
-        addNearestPoint<T, S>(view.assets, a.shape, poseA, b.shape, poseB, sensor.cutoff, manifold);
-      } else {
-        collideShapes(view.assets, a.shape, poseA, b.shape, poseB, sensor.cutoff, false, manifold);
-      }
-      for (int k = 0; k < manifold.count; ++k) {
-        const ContactPoint<S>& point = manifold.points[k];
-        if (point.dist < nearest.dist)
-          nearest = {point.pos, swapped ? -point.normal : point.normal, point.dist};
-      }
+      const SensedShape<T>&a = view.shapes[i], &b = view.shapes[j];
+      keepNearer(view.assets, a.shape, framePose(robot, a.frame), b.shape, framePose(robot, b.frame),
+                 sensor.cutoff, nearest);
     }
   }
   return nearest;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "sim/model/mocap.hpp"
+#include "sim/task/geom_sets.hpp"
 #include "sim/task/host_robot.hpp"
 #include "sim/task/names.hpp"
 
@@ -18,11 +19,6 @@ constexpr double kMotorAcceleration = 100;
 constexpr double kMotorSpeed = 5;
 /// A geom within this share of the standing height from the ground is on it.
 constexpr double kGroundedShare = 0.08;
-
-bool isBelow(const Model& model, int body, int ancestor) {
-  while (body > ancestor) body = model.bodies[body].parent;
-  return body == ancestor;
-}
 
 bool drivesJoint(const Actuator& actuator) {
   return actuator.transmission == Transmission::Joint || actuator.transmission == Transmission::JointInParent;
@@ -63,12 +59,6 @@ int findRoot(const Model& model) {
     }
   }
   return root;
-}
-
-bool canCollide(const Model& model, int geom) {
-  return model.geoms[geom].contype != 0 || model.geoms[geom].conaffinity != 0 ||
-         std::ranges::any_of(
-             model.pairs, [&](const ContactPair& pair) { return pair.geom1 == geom || pair.geom2 == geom; });
 }
 
 /// The highest level plane that lies below `height`.
@@ -235,6 +225,11 @@ std::vector<std::string> warningsAbout(const Model& model, const std::vector<dou
   return warnings;
 }
 
+bool isLoose(const Model& model, int body) {
+  return body > 0 && body < std::ssize(model.bodies) && model.bodies[body].jointCount == 1 &&
+         model.joints[model.bodies[body].firstJoint].type == JointType::Free && body != findRoot(model);
+}
+
 bool isWheel(const Model& model, const Stance& stance, int joint) {
   const Joint& hinge = model.joints[joint];
   return hinge.type == JointType::Hinge && !hinge.range.limited &&
@@ -374,7 +369,11 @@ void fitTermsToActions(Task& task, const std::vector<Action>& former) {
     if (infoOf(term.residual).subject != Subject::Actions) continue;
     term.target.values = fitted(term.target.values, 0);
     term.scale = fitted(term.scale, 1);
+    term.low = fitted(term.low, -kInfinity<double>);
+    term.high = fitted(term.high, kInfinity<double>);
   }
+  task.guess.values = fitted(task.guess.values, 0);
+  recompileExpressions(task);
 }
 
 }  // namespace kinegraph

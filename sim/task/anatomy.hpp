@@ -34,6 +34,9 @@ struct Stance {
 /// The model's own warnings, and what bodes ill for a motion that begins at `qpos`.
 std::vector<std::string> warningsAbout(const Model& model, const std::vector<double>& qpos);
 
+/// Whether a body has a free joint, and is not the robot.
+bool isLoose(const Model& model, int body);
+
 /// Whether a joint is an endless hinge through the middle of one of the feet.
 bool isWheel(const Model& model, const Stance& stance, int joint);
 

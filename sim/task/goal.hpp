@@ -8,25 +8,30 @@
 
 namespace kinegraph {
 
-enum class GoalKind { Forward, Stand, Reach, Pose };
+enum class GoalKind { Forward, Stand, Reach, Pose, Move };
 
 /// What the goal flags say. Whatever is left out is found by looking at the model.
 struct Goal {
   std::optional<GoalKind> kind;
   std::optional<double> seconds;
-  std::optional<double> speed;  // forward: m/s along +x
-  std::string frame;            // reach: a site or body
-  std::vector<double> target;   // reach: x y z
-  std::vector<double> qpos;     // pose
-  std::string keyframe;         // pose
+  std::optional<double> speed;    // forward: m/s along +x
+  std::optional<double> heading;  // forward: radians from +x, in place of that
+  std::string frame;              // reach: a site or body; move: the hand
+  std::vector<double> target;     // reach, move: x y z
+  std::string object;             // move: a body
+  std::vector<double> turn;       // move: w x y z
+  std::vector<double> qpos;       // pose
+  std::string keyframe;           // pose
   std::vector<double> startQpos;
   std::string startKeyframe;
   std::optional<std::vector<MocapMotion>> mocap;  // else reach and pose steer those that are welded
   bool improvise = false;                         // reach: choose a frame or a target that is left out
+  bool forPolicy = false;                         // so it has nothing that needs a clock
 
   /// Whether it says what to do, and not only from where and for how long.
   bool named() const {
-    return kind || speed || !frame.empty() || !target.empty() || !qpos.empty() || !keyframe.empty();
+    return kind || speed || heading || !object.empty() || !turn.empty() || !frame.empty() ||
+           !target.empty() || !qpos.empty() || !keyframe.empty();
   }
 };
 

@@ -78,9 +78,9 @@ Vec3d HostRobot::centreOfMass(FrameId frame) const {
   return massCentre(RobotView<double>(state()), linksBelow(view(), frame), 1, 0);
 }
 
-double HostRobot::bottom(int geom) const {
+double HostRobot::extent(int geom, const Vec3d& direction) const {
   const Posed at = pose({FrameKind::Geom, geom});
-  return at.pos.z - reachAlong(*model_, model_->geoms[geom], at.quat.inverse() * Vec3d{0, 0, -1});
+  return dot(at.pos, direction) + reachAlong(*model_, model_->geoms[geom], at.quat.inverse() * direction);
 }
 
 std::vector<double> HostRobot::velocityChange(int body, const Vec3d& point, const Vec3d& impulse) const {

@@ -22,8 +22,10 @@ class HostRobot {
   Vec3d centreOfMass(FrameId frame) const;
   /// Whether any joint moves the frame.
   bool moves(FrameId frame) const { return view().links[attachment(frame).link].lastDof != kNone; }
+  /// How far a geom reaches along a unit vector in the world.
+  double extent(int geom, const Vec3d& direction) const;
   /// The height of a geom's lowest point.
-  double bottom(int geom) const;
+  double bottom(int geom) const { return -extent(geom, {0, 0, -1}); }
   /// The step in qvel from an impulse at a point of a body, were nothing touching the robot.
   std::vector<double> velocityChange(int body, const Vec3d& point, const Vec3d& impulse) const;
 

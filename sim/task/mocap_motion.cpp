@@ -104,12 +104,10 @@ void setMocapMotions(Task& task, std::vector<MocapMotion> motions) {
   fitTermsToActions(task, former);
 }
 
-std::shared_ptr<const Model> simulatedModel(const Task& task) {
-  if (task.mocap.empty()) return task.model;
-  auto model = std::make_shared<Model>(*task.model);
+void addMocapMotions(const Task& task, Model& model) {
   for (const MocapMotion& motion : task.mocap) {
-    model->movingMocap.push_back(motion.body);
-    const Vec3d first = model->bodies[motion.body].pose.pos;
+    model.movingMocap.push_back(motion.body);
+    const Vec3d first = model.bodies[motion.body].pose.pos;
     for (int axis = 0; axis < motion.axes(); ++axis) {
       Actuator integrator;
       integrator.transmission = Transmission::Mocap;
@@ -119,16 +117,15 @@ std::shared_ptr<const Model> simulatedModel(const Task& task) {
       integrator.dynamics = ActuatorDynamics::Integrator;
       integrator.gainParams = {};
       integrator.states.add(0);
-      integrator.actAddress = model->na++;
-      integrator.ctrlAddress = model->nu();
-      model->controls.emplace_back().actuator = static_cast<int>(model->actuators.size());
+      integrator.actAddress = model.na++;
+      integrator.ctrlAddress = model.nu();
+      model.controls.emplace_back().actuator = static_cast<int>(model.actuators.size());
       integrator.actRange = axis < 3
                                 ? Range{true, motion.low[axis] - first[axis], motion.high[axis] - first[axis]}
                                 : Range{true, -kMostSteeredTurn, kMostSteeredTurn};
-      model->actuators.push_back(integrator);
+      model.actuators.push_back(integrator);
     }
   }
-  return model;
 }
 
 bool sameMocapShape(const Task& a, const Task& b) {
@@ -196,18 +193,27 @@ std::optional<std::string> whyUnfit(const Model& model, const MocapMotion& motio
   return std::nullopt;
 }
 
-std::optional<std::string> whyBlindToMocap(const Task& task, const Term& term) {
-  const bool ofSpeed = term.residual == Residual::Velocity || term.residual == Residual::AngularVelocity ||
-                       term.residual == Residual::CentreOfMassVelocity;
-  if (!ofSpeed) return std::nullopt;
+std::optional<std::string> whyNoVelocity(const Task& task, FrameId frame) {
   const Model& model = *task.model;
-  for (const FrameId frame : {term.frame, term.relativeTo.value_or(term.frame)}) {
-    const int body = mocapCarrying(model, bodyOf(model, frame));
-    if (std::ranges::count(task.mocap, body, &MocapMotion::body) == 0) continue;
-    return fmt::format(
-        "term '{}': the velocity of mocap body '{}' is not supported, since MuJoCo gives it none; use its "
-        "position",
-        term.name, namesOf(model.bodies)[body]);
+  const int body = mocapCarrying(model, bodyOf(model, frame));
+  if (std::ranges::count(task.mocap, body, &MocapMotion::body) == 0) return std::nullopt;
+  return fmt::format(
+      "the velocity of mocap body '{}' is not supported, since MuJoCo gives it none; use its position",
+      namesOf(model.bodies)[body]);
+}
+
+std::optional<std::string> whyBlindToMocap(const Task& task, const Term& term) {
+  std::vector<FrameId> frames;
+  if (term.residual == Residual::Velocity || term.residual == Residual::AngularVelocity ||
+      term.residual == Residual::CentreOfMassVelocity)
+    frames = {term.frame, term.relativeTo.value_or(term.frame)};
+  for (size_t i = 0; term.expression && i < term.expression->code.size(); ++i) {
+    const Instruction<double>& step = term.expression->code[i];
+    if (step.op == Op::Velocity || step.op == Op::MassVelocity) frames.push_back(step.item);
+  }
+  for (const FrameId frame : frames) {
+    if (const auto reason = whyNoVelocity(task, frame))
+      return fmt::format("term '{}': {}", term.name, *reason);
   }
   return std::nullopt;
 }

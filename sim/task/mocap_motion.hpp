@@ -18,9 +18,9 @@ double reachOfArm(const Model& model, int body);
 /// actions gain and lose columns to match.
 void setMocapMotions(Task& task, std::vector<MocapMotion> motions);
 
-/// The task's model as the simulator gets it: with the moving bodies' poses in its state, and an integrator
-/// for each steering coordinate (kinematics/steering.hpp). It is the task's own if none moves.
-std::shared_ptr<const Model> simulatedModel(const Task& task);
+/// Puts the moving bodies' poses into the model's state, and gives it an integrator for each steering
+/// coordinate (kinematics/steering.hpp).
+void addMocapMotions(const Task& task, Model& model);
 
 /// Whether they move the same bodies in the same way, but for waypoints.
 bool sameMocapShape(const Task& a, const Task& b);
@@ -37,6 +37,8 @@ std::vector<std::string> controlNames(const Task& task);
 
 /// A sentence if the motion does not fit together, or its model.
 std::optional<std::string> whyUnfit(const Model& model, const MocapMotion& motion);
+/// A sentence if a moving mocap body carries the frame.
+std::optional<std::string> whyNoVelocity(const Task& task, FrameId frame);
 /// A sentence if the term needs the velocity of a moving mocap body, which the physics takes to be zero.
 std::optional<std::string> whyBlindToMocap(const Task& task, const Term& term);
 

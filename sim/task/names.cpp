@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <span>
+
 namespace kinegraph {
 namespace {
 
@@ -19,6 +21,23 @@ std::array<FrameList, 3> frameLists(const Model& model) {
            {FrameKind::Geom, "geom", namesOf(model.geoms)}}};
 }
 
+FrameId findAmong(std::span<const FrameList> lists, const std::string& name, const std::string& kinds,
+                  const SourceLocation& where) {
+  std::vector<std::string> all;
+  std::vector<FrameId> frames;
+  for (const FrameList& list : lists) {
+    if (name.starts_with(list.word + ":")) {
+      return {list.kind, findName(list.names, name.substr(list.word.size() + 1), list.word, where)};
+    }
+    for (int id = 0; id < std::ssize(list.names); ++id) {
+      if (list.names[id] == fmt::format("#{}", id)) continue;
+      all.push_back(list.names[id]);
+      frames.push_back({list.kind, id});
+    }
+  }
+  return frames[findName(all, name, kinds, where)];
+}
+
 }  // namespace
 
 int findName(const std::vector<std::string>& names, const std::string& name, const std::string& kind,
@@ -33,19 +52,11 @@ int findName(const std::vector<std::string>& names, const std::string& name, con
 }
 
 FrameId findFrame(const Model& model, const std::string& name, const SourceLocation& where) {
-  std::vector<std::string> all;
-  std::vector<FrameId> frames;
-  for (const FrameList& list : frameLists(model)) {
-    if (name.starts_with(list.word + ":")) {
-      return {list.kind, findName(list.names, name.substr(list.word.size() + 1), list.word, where)};
-    }
-    for (int id = 0; id < std::ssize(list.names); ++id) {
-      if (list.names[id] == fmt::format("#{}", id)) continue;
-      all.push_back(list.names[id]);
-      frames.push_back({list.kind, id});
-    }
-  }
-  return frames[findName(all, name, "site, body or geom", where)];
+  return findAmong(frameLists(model), name, "site, body or geom", where);
+}
+
+FrameId findSolid(const Model& model, const std::string& name, const SourceLocation& where) {
+  return findAmong(std::span<const FrameList>(frameLists(model)).subspan(1), name, "body or geom", where);
 }
 
 int bodyOf(const Model& model, FrameId frame) {

@@ -27,6 +27,8 @@ int findName(const std::vector<std::string>& names, const std::string& name, con
 
 /// A site, else a body, else a geom; "body:NAME" and the like say which.
 FrameId findFrame(const Model& model, const std::string& name, const SourceLocation& where);
+/// The same, but for sites.
+FrameId findSolid(const Model& model, const std::string& name, const SourceLocation& where);
 int bodyOf(const Model& model, FrameId frame);
 /// What `findFrame` takes for this frame.
 std::string frameName(const Model& model, FrameId frame);

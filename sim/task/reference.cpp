@@ -16,8 +16,8 @@ Table tableOf(const NpzFile& npz, const std::string& file, const std::string& na
   Table table{.file = fmt::format("{}[{}]", file, name), .time = {.values = npz.numbers("time")}};
   const std::vector<double> values = npz.anyNumbers(name);
   const std::vector<size_t> shape = npz.array(name).shape;
-  // A run has no sensordata for its last state.
-  if (name == "sensordata" && !shape.empty() && shape[0] + 1 == table.time.values.size())
+  // A run has no sensordata or ctrl for its last state.
+  if ((name == "sensordata" || name == "ctrl") && !shape.empty() && shape[0] + 1 == table.time.values.size())
     table.time.values.pop_back();
   const size_t rows = table.time.values.size();
   if (rows == 0 || shape.empty() || shape[0] != rows)
@@ -34,6 +34,16 @@ Table tableOf(const NpzFile& npz, const std::string& file, const std::string& na
       column.fault = InputError({table.file}, column.name() + " holds a number that is not finite");
     table.columns.push_back(std::move(column));
   }
+  return table;
+}
+
+/// Where some headings are those of `optimize --csv`, only its controls, by their actuators' names.
+Table controlsIn(Table table) {
+  constexpr std::string_view kPrefix = "ctrl.";
+  const auto isOther = [&](const TableColumn& column) { return !column.heading.starts_with(kPrefix); };
+  if (std::ranges::all_of(table.columns, isOther)) return table;
+  std::erase_if(table.columns, isOther);
+  for (TableColumn& column : table.columns) column.heading.erase(0, kPrefix.size());
   return table;
 }
 
@@ -61,7 +71,7 @@ class PlausibilityCheck {
 
   void checkValues(const ColumnMatch& match, const std::vector<double>& values, double atStart) const {
     // The target of a one-sided norm is a bound, which may lie anywhere.
-    if (match.coordinate.speed || term_.norm == Norm::Above || term_.norm == Norm::Below) return;
+    if (match.coordinate.speed || term_.norm >= Norm::Above) return;
     const Model& model = *task_.model;
     const bool single = !term_.joints.empty() && match.coordinate.count == 1;
     const Joint* joint = single ? &model.joints[*match.coordinate.subject] : nullptr;
@@ -155,7 +165,9 @@ Track readReference(const std::filesystem::path& file, const std::string& array,
                     const Term& term, std::span<const double> atStart) {
   if (atStart.empty())
     throw InputError({file}, fmt::format("the term '{}' has no target to read", term.name));
-  if (!hasExtension(file, {".npz"})) return trackOf(readTable(file), false, task, term, atStart);
+  if (!hasExtension(file, {".npz"}))
+    return trackOf(array == "ctrl" ? controlsIn(readTable(file)) : readTable(file), false, task, term,
+                   atStart);
   const NpzFile npz(file);
   const char* usual = term.residual == Residual::Sensor && npz.has("sensordata") ? "sensordata"
                       : term.joints.empty()                                      ? "target"

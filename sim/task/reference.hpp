@@ -9,7 +9,8 @@
 
 namespace kinegraph {
 
-/// `array` is the one of an .npz file, or empty for the usual; `atStart` is the target that the task's first
+/// `array` is the one of an .npz file, or empty for the usual; "ctrl" picks the controls of a table too.
+/// `atStart` is the target that the task's first
 /// state meets. Throws InputError for a file that is ambiguous, or that cannot be right for this task.
 Track readReference(const std::filesystem::path& file, const std::string& array, const Task& task,
                     const Term& term, std::span<const double> atStart);

@@ -24,7 +24,8 @@ double longestStepFor(const Compliance<double>& law) {
 bool hasPlainForces(const Model& model, const PackedModel<double>& packed) {
   const auto isPlain = [&](const PackedActuator<double>& actuator) {
     return actuator.coordinate < model.nv && actuator.gain == ActuatorGain::Fixed &&
-           (actuator.bias == ActuatorBias::None || actuator.bias == ActuatorBias::Affine);
+           (actuator.bias == ActuatorBias::None || actuator.bias == ActuatorBias::Affine ||
+            actuator.bias == ActuatorBias::Sampled);
   };
   for (int row = 0; row < packed.view.rowCount; ++row) {
     const CoordinateParameters<double>& own = packed.parameters().coordinate(model.nv + row);
@@ -47,7 +48,8 @@ double longestStepFor(const Model& model, const PackedModel<double>& packed, int
     if (actuator.bias == ActuatorBias::None) continue;
     const double* bias = packed.parameters().bias(actuator.id);
     stiffness += abs(bias[1]) * square(actuator.gear);
-    if (!implicitServos) explicitDamping += abs(bias[2]) * square(actuator.gear);
+    if (!implicitServos || actuator.bias == ActuatorBias::Sampled)
+      explicitDamping += abs(bias[2]) * square(actuator.gear);
   }
   const double inverseMass = model.dofInvWeight[dof];
   return std::min(kMostPhase / std::sqrt(abs(stiffness) * inverseMass),
@@ -61,6 +63,28 @@ int searchStepsPerInterval(const Task& task) {
   const double own = task.stepsPerInterval();
   return static_cast<int>(step ? std::clamp(std::ceil(task.intervalSeconds() / *step - kRounding), 1.0, own)
                                : own);
+}
+
+bool searchesAnotherModel(const Task& task) {
+  return searchStepsPerInterval(task) < task.stepsPerInterval() || !task.optimizer.colliders.empty();
+}
+
+Model searchedModel(const Task& task) {
+  Model model = *task.model;
+  model.options.timestep = task.intervalSeconds() / searchStepsPerInterval(task);
+  const std::vector<int>& kept = task.optimizer.colliders;
+  if (kept.empty()) return model;
+  const auto isDropped = [&](int geom) {
+    int body = model.geoms[geom].body;
+    while (body > 0 && model.bodies[body].jointCount == 0) body = model.bodies[body].parent;
+    return body > 0 && std::ranges::count(kept, geom) == 0;
+  };
+  std::erase_if(model.pairs,
+                [&](const ContactPair& pair) { return isDropped(pair.geom1) || isDropped(pair.geom2); });
+  for (int geom = 0; geom < std::ssize(model.geoms); ++geom) {
+    if (isDropped(geom)) model.geoms[geom].contype = model.geoms[geom].conaffinity = 0;
+  }
+  return model;
 }
 
 std::optional<double> coarseTimestep(const Model& model, double window) {

@@ -1,5 +1,5 @@
-// A window's search may take longer physics steps than the model's own, since a rollout's time is its steps'.
-// What it commits is then simulated again on the true model.
+// A window's search may take longer physics steps than the model's own, and leave out colliders, since a
+// rollout's time is its steps'. What it commits is then simulated again on the true model.
 #pragma once
 
 #include <optional>
@@ -11,6 +11,10 @@ namespace kinegraph {
 /// The physics steps of an interval in a window's search: no longer than `optimizer.timestep`, and no more
 /// than the model's own.
 int searchStepsPerInterval(const Task& task);
+
+bool searchesAnotherModel(const Task& task);
+/// The task's model with that step, and with only its `optimizer.colliders`.
+Model searchedModel(const Task& task);
 
 /// A longer step than the model's own that leaves its physics nearly the same, if it is known to have one and
 /// a window of that many seconds is costly enough to be worth it.

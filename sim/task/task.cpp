@@ -8,6 +8,7 @@
 #include "sim/base/limits.hpp"
 #include "sim/task/mocap_motion.hpp"
 #include "sim/task/search_step.hpp"
+#include "sim/task/servo.hpp"
 
 namespace kinegraph {
 namespace {
@@ -33,6 +34,19 @@ std::optional<std::string> whyNoInstant(const Task& task, const Span& given, dou
   if (span.contains(first)) return std::nullopt;
   return fmt::format("{} is taken every {:g} s, and so never from {:g} to {:g} s", owner, spacing, span.from,
                      span.until);
+}
+
+std::optional<std::string> whyUnfit(const Task& task, const Term& term) {
+  if (term.residual == Residual::Loop && !(term.period <= task.horizon() + 1e-9)) {
+    return fmt::format("'{}' has a period of {:g} s, and the motion lasts {:g} s", term.name, term.period,
+                       task.horizon());
+  }
+  if (!term.isConstraint()) return std::nullopt;
+  const bool fits = std::ssize(term.low) == rowCount(task, term) && term.weight > 0 &&
+                    std::ranges::equal(term.low, term.high, std::less());
+  if (fits) return std::nullopt;
+  return fmt::format("constraint '{}' needs a weight above 0, and a 'low' below its 'high' in each row",
+                     term.name);
 }
 
 }  // namespace
@@ -62,9 +76,59 @@ bool Task::remembersAction() const {
   return actionSpace.spline || std::ranges::count(terms, Residual::Smoothness, &Term::residual) > 0;
 }
 
-const char* unitOf(const Task& task, const Term& term) {
+StageStart Task::stageAt(double time) const {
+  const auto next = std::ranges::upper_bound(timetable, time + 1e-9, {}, &StageStart::time);
+  return next == timetable.begin() ? StageStart{} : *std::prev(next);
+}
+
+bool Task::counts(const Term& term, double time) const {
+  return term.span.within(horizon()).contains(time) &&
+         (term.stages.empty() || std::ranges::count(term.stages, stageAt(time).stage) > 0);
+}
+
+std::string unitOf(const Task& task, const Term& term) {
+  if (term.residual == Residual::Expression) return term.unit;
   return term.residual == Residual::Sensor ? infoOf(task.model->sensors[term.sensor].kind).unit
                                            : infoOf(term.residual).unit;
+}
+
+double marginOf(const Term& constraint, int row) {
+  constexpr double kShare = 0.1, kAboutZero = 0.002;
+  const double low = constraint.low[row], high = constraint.high[row], half = (high - low) / 2;
+  const double size = isFinite(half) ? half : isFinite(low) ? std::abs(low) : std::abs(high);
+  return std::min(constraint.margin.value_or(size > 0 && isFinite(size) ? kShare * size : kAboutZero), half);
+}
+
+std::vector<Sensor> sensorsOf(const Task& task, const Term& term) {
+  if (term.residual == Residual::Sensor) return {task.model->sensors[term.sensor]};
+  return term.residual == Residual::Expression ? term.expression->sensors : std::vector<Sensor>();
+}
+
+std::optional<std::string> whyUnreadable(const Sensor& sensor) {
+  if (!sensor.whyNotSimulated.empty()) return "is not simulated: " + sensor.whyNotSimulated;
+  if (sensor.history.lags())
+    return "has a delay or an interval, which terms do not support; name one without";
+  if (sensor.kind == SensorKind::Clock) return "is a clock, which no motion changes";
+  return std::nullopt;
+}
+
+int addTerm(Task& task, Term term) {
+  const auto end =
+      term.isConstraint() ? task.terms.end() : std::ranges::find_if(task.terms, &Term::isConstraint);
+  const auto place = task.terms.insert(end, std::move(term));
+  return static_cast<int>(place - task.terms.begin());
+}
+
+void recompileExpressions(Task& task) {
+  const auto again = [&](SharedExpression& expression, ExpressionKind kind) {
+    if (expression && expression->uses(Op::Action))
+      expression = compileExpression(expression->text, task, kind);
+  };
+  for (Term& term : task.terms) again(term.expression, ExpressionKind::Numbers);
+  for (TaskStage& stage : task.stages) {
+    again(stage.until, ExpressionKind::Condition);
+    again(stage.during, ExpressionKind::Condition);
+  }
 }
 
 int rowCount(const Task& task, const Term& term) {
@@ -72,15 +136,17 @@ int rowCount(const Task& task, const Term& term) {
   if (info.rows != 0) return info.rows;
   if (info.subject == Subject::Actions) return task.actionSpace.size();
   if (info.subject == Subject::Sensor) return task.model->sensors[term.sensor].size;
+  if (info.subject == Subject::Expression) return term.expression->rows;
   int rows = static_cast<int>(term.feet.size());
   for (const int joint : term.joints) rows += dofCount(task.model->joints[joint].type);
-  return rows;
+  return term.residual == Residual::Loop ? 2 * rows : rows;
 }
 
 int targetWidth(const Task& task, const Term& term) {
   if (const int width = infoOf(term.residual).targetWidth; width != 0) return std::max(width, 0);
-  if (term.residual != Residual::JointPosition) return rowCount(task, term);
-  int width = 0;
+  const bool loops = term.residual == Residual::Loop;
+  if (term.residual != Residual::JointPosition && !loops) return rowCount(task, term);
+  int width = loops ? rowCount(task, term) / 2 : 0;
   for (const int joint : term.joints) width += positionCount(task.model->joints[joint].type);
   return width;
 }
@@ -110,6 +176,9 @@ bool hasZeroQuaternion(const Task& task, const Term& term) {
 
 std::vector<double> targetAt(const Term& term, double time) {
   std::vector<double> target = term.target.at(time);
+  if (time < term.ramp) {
+    for (double& value : target) value *= time / term.ramp;
+  }
   if (term.residual != Residual::Gait) return target;
   for (int foot = 0; foot < std::ssize(target); ++foot) target[foot] += footLift(term.gait, foot, time);
   return target;
@@ -135,6 +204,12 @@ void checkTask(const Task& task, const SourceLocation& where) {
   for (const MocapMotion& motion : task.mocap) {
     if (const auto reason = whyUnfit(*task.model, motion)) throw InputError(where, *reason);
   }
+  if (const auto reason = whyNoServos(task)) throw InputError(where, *reason);
+  if (!task.stages.empty() && task.optimizer.window == 0)
+    throw InputError(where,
+                     "a stage ends where the window moves on, so stages need an 'optimizer.window' above 0");
+  if (!std::ranges::is_sorted(task.terms, {}, &Term::isConstraint))
+    throw InputError(where, "the constraints must come after the other terms");
   if (task.terms.empty())
     throw InputError(where, "the task has no [[term]], so there is nothing to optimise");
   for (const Outcome& outcome : task.outcomes) {
@@ -144,6 +219,7 @@ void checkTask(const Task& task, const SourceLocation& where) {
   }
   for (const Term& term : task.terms) {
     if (const auto reason = whyBlindToMocap(task, term)) throw InputError(where, *reason);
+    if (const auto reason = whyUnfit(task, term)) throw InputError(where, *reason);
     const bool fits = term.target.values.size() == term.target.times.size() * targetWidth(task, term) &&
                       (term.scale.empty() || std::ssize(term.scale) == rowCount(task, term)) &&
                       (term.residual != Residual::Gait || term.gait.phases.size() == term.feet.size());
@@ -164,8 +240,11 @@ double judgedEvery(const Task& task, const Term& term) {
 }
 
 std::optional<std::string> whyIdle(const Task& task, const Term& term) {
-  return whyNoInstant(task, term.span, term.weight > 0 ? task.intervalSeconds() : judgedEvery(task, term),
-                      fmt::format("term '{}'", term.name));
+  if (term.span.final) return std::nullopt;
+  return whyNoInstant(
+      task, term.span,
+      term.weight > 0 && !term.isConstraint() ? task.intervalSeconds() : judgedEvery(task, term),
+      fmt::format("term '{}'", term.name));
 }
 
 std::optional<std::string> whyIdle(const Task& task, const Outcome& outcome) {

@@ -12,6 +12,7 @@
 
 #include "sim/mjcf/portable_model.hpp"
 #include "sim/model/model.hpp"
+#include "sim/task/expression.hpp"
 #include "sim/task/methods.hpp"
 #include "sim/task/term_kinds.hpp"
 
@@ -29,9 +30,12 @@ struct Track {
 
 struct Span {
   double from = 0, until = kInfinity<double>;  // seconds; a negative `from` counts back from the horizon
+  bool final = false;                          // in place of those, the motion's last instant
 
   /// With `from` counted from the start.
-  Span within(double horizon) const { return {from < 0 ? std::max(horizon + from, 0.0) : from, until}; }
+  Span within(double horizon) const {
+    return final ? Span{horizon, horizon} : Span{from < 0 ? std::max(horizon + from, 0.0) : from, until};
+  }
   bool contains(double time) const { return time > from - 1e-9 && time < until + 1e-9; }
 };
 
@@ -43,7 +47,8 @@ struct Gait {
   std::vector<double> phases;  // by foot, in periods
 };
 
-/// Costs `weight` times the norm of `scale` times the residual, for each second within `span`.
+/// Costs `weight` times the norm of `scale` times the residual, for each second within `span`. A constraint
+/// keeps each row of that from `low` to `high`.
 struct Term {
   std::string name;
   Residual residual = Residual::Position;
@@ -64,6 +69,32 @@ struct Term {
   bool wrap = false;       // whole turns of an unlimited hinge do not count
   double lookahead = 0.2;  // Balance: seconds of the centre of mass's velocity
   Gait gait;
+  SharedExpression expression;
+  std::string unit;   // of an expression, for people
+  double period = 1;  // Loop: seconds before the end at which the state is the last one
+
+  double ramp = 0;          // seconds in which the target rises from zero
+  std::vector<int> stages;  // in which it counts; empty for all
+
+  std::vector<double> low, high;  // by row
+  std::optional<double> margin;   // within the bounds, where the optimiser begins to push back
+
+  bool isConstraint() const { return norm == Norm::Bounds; }
+};
+
+/// A part of a motion with terms of its own. The next begins once `until` holds; if `during` fails, the
+/// motion goes back to the stage `otherwise`. Either may be null.
+struct TaskStage {
+  std::string name;
+  SharedExpression until, during;
+  int otherwise = 0;
+};
+
+struct StageStart {
+  int stage = 0;
+  double time = 0;
+
+  bool operator==(const StageStart&) const = default;
 };
 
 /// A mocap body follows waypoints, or the optimiser steers its position, or that and its orientation.
@@ -86,7 +117,10 @@ struct Action {
   int actuator = 0;  // into Model::controls, of which a pid or a DC motor may have several
   double low = -1, high = 1;
   double scale = 1;
+  /// Of a servo that stands before a motor (servo.hpp), whose setpoint is then the control.
+  double stiffness = 0, damping = 0;
 
+  bool hasServo() const { return stiffness > 0; }
   bool operator==(const Action&) const = default;
 };
 
@@ -105,6 +139,7 @@ struct OptimizerSettings {
   double window = 0.6;             // seconds planned at a time; 0 for the whole horizon
   double commit = 0.1;             // seconds by which the window moves on
   std::optional<double> timestep;  // of the physics in a window's search; see search_step.hpp
+  std::vector<int> colliders;      // the moving geoms that touch anything in a window's search; empty for all
   std::optional<int> iterations;   // for each place of the window
   std::optional<int> refinements;  // iterations on the whole horizon
   std::optional<int> worlds;       // perturbed plans in an iteration
@@ -116,6 +151,23 @@ struct OptimizerSettings {
   std::uint64_t seed = 0;
 
   bool operator==(const OptimizerSettings&) const = default;
+};
+
+constexpr int kMostTrials = 10'000;
+
+/// How far the real robot may be from its model, either way.
+struct Uncertainty {
+  double mass = 0.1;            // as a share, for each body
+  double friction = 0.2;        // as a share, for all geoms together
+  double gains = 0.05;          // as a share, for each actuator
+  double delay = 0;             // seconds, from none
+  double joints = 0.005;        // radians, of each hinge at the start
+  double objects = 0.002;       // metres, of each loose body at the start
+  std::optional<int> variants;  // worlds that a plan is made across, the model's own among them
+  int trials = 20;              // fresh ones that a motion is tried in
+  double share = 0.8;           // of those, that must meet every outcome
+
+  bool operator==(const Uncertainty&) const = default;
 };
 
 /// For a method that trains a policy, which also reads the optimiser's worlds, refinements and seed.
@@ -165,7 +217,12 @@ struct Task {
   std::vector<MocapMotion> mocap;  // of the bodies that move; set by `setMocapMotions`
   OptimizerSettings optimizer;
   PolicySettings policy;
-  std::vector<Term> terms;
+  Uncertainty uncertainty;
+  Track guess;  // actions to start the search from, as far as they go; may have no values
+  std::vector<TaskStage> stages;
+  /// When one motion's stages begin; in no file. With none, the first goes on for ever.
+  std::vector<StageStart> timetable;
+  std::vector<Term> terms;  // the constraints last
   std::vector<Outcome> outcomes;
 
   int stepsPerInterval() const;
@@ -181,9 +238,12 @@ struct Task {
   int steeringCount() const;
   /// Whether the cost or the controls of an interval depend on the action before it.
   bool remembersAction() const;
+  StageStart stageAt(double time) const;
+  /// Whether the time is within the term's span and stages.
+  bool counts(const Term& term, double time) const;
 };
 
-const char* unitOf(const Task& task, const Term& term);
+std::string unitOf(const Task& task, const Term& term);
 int rowCount(const Task& task, const Term& term);
 int targetWidth(const Task& task, const Term& term);
 /// Where each quaternion begins in a row of the term's target.
@@ -191,6 +251,16 @@ std::vector<int> quaternionColumns(const Task& task, const Term& term);
 bool hasZeroQuaternion(const Task& task, const Term& term);
 /// The term's target, with the lift of a gait's feet.
 std::vector<double> targetAt(const Term& term, double time);
+/// A constraint's row, in its unit.
+double marginOf(const Term& constraint, int row);
+/// The model's own that the term reads, or those that its expression has made up.
+std::vector<Sensor> sensorsOf(const Task& task, const Term& term);
+/// Why no term can read it, if so.
+std::optional<std::string> whyUnreadable(const Sensor& sensor);
+/// Puts a term after the others of its kind, and returns its place.
+int addTerm(Task& task, Term term);
+/// Compiles the task's expressions again, for other actions.
+void recompileExpressions(Task& task);
 /// Whether the target is one point in the world, which a user may drag.
 bool hasPointTarget(const Term& term);
 

@@ -16,7 +16,9 @@ toml::table& ownerOf(toml::table& top, const Task& task, std::string& key) {
   if (first == std::string::npos) return top;
   const std::string head = key.substr(0, first), name = key.substr(first + 1, last - first - 1);
   key.erase(0, last + 1);
-  findName({"start", "actions", "mocap", "optimizer", "policy", "term"}, head, "table", {});
+  findName({"start", "actions", "mocap", "optimizer", "uncertainty", "guess", "policy", "stage", "term",
+            "constraint"},
+           head, "table", {});
   if (head == "mocap") {
     if (first == last) throw InputError("expected mocap.BODY.KEY, or mocap={body=...} for a new one");
     std::vector<std::string> bodies;
@@ -24,10 +26,12 @@ toml::table& ownerOf(toml::table& top, const Task& task, std::string& key) {
     for (const MocapMotion& motion : task.mocap) bodies.push_back(namesOf(task.model->bodies)[motion.body]);
     return *top[head][findName(bodies, name, "moving mocap body", {})].as_table();
   }
-  top.insert(head, toml::table{});  // unless it is there
-  if ((head == "term") == (first == last)) throw InputError("expected KEY, TABLE.KEY or term.NAME.KEY");
-  return *(head == "term" ? top[head][findName(namesOf(task.terms), name, "term", {})] : top[head])
-              .as_table();
+  const bool named = head == "term" || head == "constraint" || head == "stage";
+  if (named == (first == last)) throw InputError("expected KEY, TABLE.KEY or term.NAME.KEY");
+  if (!named) return *top.insert(head, toml::table{}).first->second.as_table();  // unless it is there
+  std::vector<std::string> names;
+  for (const Section& section : Section(top, {}).sections(head)) names.push_back(section.text("name"));
+  return *top[head][findName(names, name, head, {})].as_table();
 }
 
 /// Numbers as a command line takes them and TOML does not: ".5", or "1,2,3". Empty if the text is more than
@@ -42,12 +46,13 @@ toml::array looseNumbers(std::string text) {
 
 /// `top` is the task with other actuators, for which its terms' numbers are not yet fit.
 Task withOtherActuators(toml::table& top, const Task& task) {
-  for (size_t i = 0; i < task.terms.size(); ++i) {
-    if (infoOf(task.terms[i].residual).subject != Subject::Actions) continue;
-    for (const char* key : {"target", "times", "scale"}) top["term"][i].as_table()->erase(key);
-  }
+  for (const char* key : {"term", "constraint", "outcome", "stage", "guess"}) top.erase(key);
+  top.insert("term", toml::array{toml::table{{"residual", "effort"}}});
   Task changed = readTask(top, {}, task);
   changed.terms = task.terms;
+  changed.outcomes = task.outcomes;
+  changed.stages = task.stages;
+  changed.guess = task.guess;
   fitTermsToActions(changed, task.actionSpace.actions);
   return changed;
 }
@@ -61,10 +66,14 @@ Task assign(const Task& task, const std::string& assignment) {
   toml::table& owner = ownerOf(top, task, key);
   if (key == "model" || key == "floating")
     throw InputError("the model cannot be changed here; edit the task file");
+  // A formula may look like a number or a list.
+  const bool formula =
+      key == "expression" || key == "while" || (key == "until" && assignment.starts_with("stage."));
   try {
     value = parseToml("value = " + text, {});
+    if (formula && !value["value"].is_string()) value.insert_or_assign("value", text);
   } catch (const InputError&) {
-    const toml::array numbers = looseNumbers(text);
+    const toml::array numbers = formula ? toml::array{} : looseNumbers(text);
     if (numbers.empty()) value.insert("value", text);  // a word needs no quotes
     if (numbers.size() == 1) value.insert("value", numbers[0]);
     if (numbers.size() > 1) value.insert("value", numbers);
@@ -77,12 +86,21 @@ Task assign(const Task& task, const std::string& assignment) {
   if (key == "action") {
     for (const char* replaced : {"times", "pos", "quat", "turn_speed"}) owner.erase(replaced);
   }
-  if (key == "actuators") {
-    for (const char* replaced : {"low", "high", "scale"}) owner.erase(replaced);
+  if (key == "within") {
+    for (const char* replaced : {"low", "high"}) owner.erase(replaced);
+  }
+  if (key == "file") owner.clear();
+  if (key == "actuators" || key == "servo") {
+    const bool servos = owner.contains("stiffness");
+    for (const char* replaced : {"low", "high", "scale", "stiffness", "damping"}) owner.erase(replaced);
+    if (servos || key == "servo") owner.erase("rest");
+    owner.insert("servo", servos);
     owner.insert_or_assign(key, value["value"]);
     return withOtherActuators(top, task);
   }
-  if ((key == "term" || key == "outcome" || key == "mocap") && value["value"].is_table()) {
+  if (&owner == &top &&
+      (key == "term" || key == "constraint" || key == "stage" || key == "outcome" || key == "mocap") &&
+      value["value"].is_table()) {
     top.insert(key, toml::array{});  // unless it is there
     top[key].as_array()->push_back(*value["value"].as_table());
   } else {

@@ -9,11 +9,15 @@
 #include "sim/model/mocap.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/bundled.hpp"
+#include "sim/task/geom_sets.hpp"
 #include "sim/task/goal.hpp"
+#include "sim/task/guess.hpp"
 #include "sim/task/host_robot.hpp"
 #include "sim/task/mocap_motion.hpp"
 #include "sim/task/reference.hpp"
+#include "sim/task/servo.hpp"
 #include "sim/task/task_file.hpp"
+#include "sim/task/term_reader.hpp"
 
 namespace kinegraph {
 namespace {
@@ -21,218 +25,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kMostIterations = 1 << 30;
-
-/// A path as the task file at `folder` means it; Windows' backslashes work too.
-std::string pathFrom(const fs::path& folder, std::string path) {
-  std::ranges::replace(path, '\\', '/');
-  return isBundled(path) ? path : (folder / path).lexically_normal().string();
-}
-
-std::vector<int> findAll(const Section& section, const std::string& key,
-                         const std::vector<std::string>& names, const std::string& kind) {
-  std::vector<int> found;
-  for (const std::string& name : section.texts(key)) {
-    const int index = findName(names, name, kind, section.where(key));
-    if (std::ranges::count(found, index) > 0) section.fail(key, fmt::format("names '{}' twice", name));
-    found.push_back(index);
-  }
-  return found;
-}
-
-Span readSpan(const Section& section) {
-  Span span;
-  section.read("from", kFinite, span.from);
-  section.read("until", kLimit, span.until);
-  if (span.until < span.from) section.fail("until", "is before 'from'");
-  return span;
-}
-
-std::vector<double> readTimes(const Section& section) {
-  std::vector<double> times = section.numbers("times", kNone);
-  if (times.empty() || std::ranges::adjacent_find(times, std::greater_equal()) != times.end())
-    section.fail("times", "must rise");
-  return times;
-}
-
-class TermReader {
- public:
-  TermReader(const Task& task, fs::path folder)
-      : task_(task),
-        model_(*task.model),
-        folder_(std::move(folder)),
-        atStart_(withMocapAt(task.model, firstMocapPoses(task))),
-        robot_(*atStart_),
-        anatomy_(model_) {}
-
-  fs::path referenceFile(const Section& section) const {
-    return pathFrom(folder_, section.text("reference"));
-  }
-
-  Term read(const Section& section) {
-    std::vector<std::string> residuals;
-    residuals.reserve(kResiduals.size());
-    for (const ResidualInfo& info : kResiduals) residuals.emplace_back(info.name);
-    Term term;
-    term.residual = section.choice("residual", residuals, term.residual);
-    std::vector<std::string> keys = keysOf(term.residual);
-    keys.insert(keys.end(),
-                {"name", "residual", "norm", "softness", "weight", "scale", "from", "until", "limit"});
-    section.allow(keys, section.has("residual") ? section.text("residual") + " term" : "term");
-    term.name = section.text("residual");
-    section.read("limit", kPositive, term.limit);
-    if (section.has("name")) term.name = section.text("name");
-
-    term.norm = section.choice("norm", kNormNames, term.norm);
-    section.read("softness", kPositive, term.softness);
-    section.read("weight", kNotNegative, term.weight);
-    term.span = readSpan(section);
-    readSubject(section, term);
-    if (const auto reason = whyBlindToMocap(task_, term)) throw InputError(section.where(), *reason);
-    if (section.has("scale")) term.scale = section.numbers("scale", rowCount(task_, term));
-    term.target = readTarget(section, term);
-    if (hasZeroQuaternion(task_, term)) section.fail("target", "holds a quaternion of length zero");
-    for (const int column : quaternionColumns(task_, term)) alignQuaternions(term.target, column);
-    return term;
-  }
-
- private:
-  FrameId frame(const Section& section, const std::string& key) const {
-    return findFrame(model_, section.text(key), section.where(key));
-  }
-
-  void readSubject(const Section& section, Term& term) {
-    const Subject subject = infoOf(term.residual).subject;
-    if (subject == Subject::Actions) return;
-    if (subject == Subject::Sensor) return readSensor(section, term);
-    if (subject == Subject::Joints) {
-      term.joints = section.has("joints") ? findAll(section, "joints", namesOf(model_.joints), "joint")
-                                          : anatomy_.postureJoints;
-      if (term.joints.empty()) section.fail("joints", "is missing, and the robot has none but its root's");
-      term.wrap = section.flag("wrap");
-      return;
-    }
-    if (term.residual != Residual::Gait)
-      term.frame = section.has("frame") ? frame(section, "frame") : anatomy_.rootFrame();
-    if (section.has("relative_to")) term.relativeTo = frame(section, "relative_to");
-    if (term.residual == Residual::Upright || term.residual == Residual::Heading) readAxis(section, term);
-    if (subject == Subject::Feet) readFeet(section, term);
-  }
-
-  void readSensor(const Section& section, Term& term) const {
-    if (!section.has("sensor")) section.fail("sensor", "is missing");
-    term.sensor =
-        findName(namesOf(model_.sensors), section.text("sensor"), "sensor", section.where("sensor"));
-    const Sensor& sensor = model_.sensors[term.sensor];
-    if (!sensor.whyNotSimulated.empty())
-      section.fail("sensor", "is not simulated: " + sensor.whyNotSimulated);
-    if (sensor.history.lags())
-      section.fail("sensor", "has a delay or an interval, which terms do not support; name one without");
-    if (sensor.kind == SensorKind::Clock) section.fail("sensor", "is a clock, which no motion changes");
-  }
-
-  void readAxis(const Section& section, Term& term) {
-    robot_.place(model_.qpos0);
-    term.axis =
-        robot_.pose(term.frame).quat.inverse() * Vec3d::unit(term.residual == Residual::Upright ? 2 : 0);
-    if (section.has("axis")) term.axis = Vec3d::load(section.numbers("axis", 3).data());
-    if (norm(term.axis) < 1e-6) section.fail("axis", "must not be zero");
-  }
-
-  void readFeet(const Section& section, Term& term) const {
-    for (const std::string& name : section.texts("feet"))
-      term.feet.push_back(findFrame(model_, name, section.where("feet")));
-    section.read("lookahead", kNotNegative, term.lookahead);
-    if (term.residual != Residual::Gait) return;
-    section.read("period", kPositive, term.gait.period);
-    section.read("lift", kNotNegative, term.gait.lift);
-    section.read("stance", {0, 0.99, "a share from 0 to 0.99"}, term.gait.stance);
-    term.gait.phases = section.numbers("phases", static_cast<int>(term.feet.size()));
-  }
-
-  Track readTarget(const Section& section, const Term& term) {
-    const int width = targetWidth(task_, term);
-    if (section.has("target") + section.has("keyframe") + section.has("reference") > 1) {
-      throw InputError(section.where(), "a term takes only one of 'target', 'keyframe' and 'reference'");
-    }
-    if (section.has("array") && !section.has("reference")) section.fail("array", "goes with 'reference'");
-    Track track;
-    if (section.has("times")) {
-      if (!section.has("target") && !section.has("keyframe"))
-        section.fail("times", "goes with 'target' or 'keyframe'");
-      track.times = readTimes(section);
-    }
-    if (section.has("reference")) return readReferenceOf(section, term);
-    if (section.has("target")) {
-      track.values = section.has("times") ? section.table("target", track.times.size(), width)
-                                          : section.numbers("target", width);
-    } else if (section.has("keyframe")) {
-      const std::vector<std::string> names = section.texts("keyframe");
-      if (names.size() != track.times.size())
-        section.fail("keyframe", "needs one name for each entry of 'times'");
-      for (const std::string& name : names) {
-        const Keyframe keyframe = findKeyframe(model_, name, section.where("keyframe"));
-        const std::shared_ptr<const Model> posed = withMocapAt(atStart_, keyframe.mocap);
-        std::optional<HostRobot> moved;
-        if (posed != atStart_) moved.emplace(*posed);
-        for (const double value : valueIn(term, moved ? *moved : robot_, keyframe.qpos))
-          track.values.push_back(value);
-      }
-    } else {
-      track.values = term.relativeTo && term.residual != Residual::Orientation
-                         ? std::vector<double>(width)
-                         : valueIn(term, robot_, task_.start.qpos);
-    }
-    return track;
-  }
-
-  /// The target that a robot at rest in a pose meets.
-  std::vector<double> valueIn(const Term& term, HostRobot& robot, const std::vector<double>& qpos) const {
-    robot.place(qpos);
-    const Posed pose = robot.pose(term.frame), base = robot.pose(term.relativeTo.value_or(FrameId{}));
-    const Vec3d place =
-        term.residual == Residual::CentreOfMass ? robot.centreOfMass(term.frame) : pose.pos - base.pos;
-    const Quatd turn = base.quat.inverse() * pose.quat;
-    std::vector<double> values(targetWidth(task_, term));
-    if (term.residual == Residual::Position || term.residual == Residual::CentreOfMass)
-      place.store(values.data());
-    if (term.residual == Residual::Height) values = {place.z};
-    if (term.residual == Residual::Orientation) turn.store(values.data());
-    if (term.residual == Residual::Heading) values = {std::atan2((turn * term.axis).y, (turn * term.axis).x)};
-    if (term.residual == Residual::JointPosition) values = positionsOf(model_, term.joints, qpos);
-    for (size_t foot = 0; term.residual == Residual::Gait && foot < values.size(); ++foot) {
-      values[foot] = robot.pose(term.feet[foot]).pos.z;
-    }
-    return values;
-  }
-
-  Track readReferenceOf(const Section& section, const Term& term) {
-    const fs::path file = referenceFile(section);
-    if (std::error_code ignored; !fs::exists(file, ignored))
-      section.fail("reference", "names no file: " + file.string());
-    if (section.has("array") && !hasExtension(file, {".npz"}))
-      section.fail("array", "goes with an .npz file");
-    return readReference(file, section.has("array") ? section.text("array") : "", task_, term,
-                         valueIn(term, robot_, task_.start.qpos));
-  }
-
-  /// q and -q are one rotation, but only the nearer of them may be interpolated to.
-  static void alignQuaternions(Track& track, int column) {
-    Quatd before{};
-    for (size_t row = 0; row < track.times.size(); ++row) {
-      double* at = &track.values[row * track.width() + column];
-      Quatd turn = Quatd::load(at);
-      if (turn.w * before.w + dot(turn.v, before.v) < 0) turn = {-turn.w, -turn.v};
-      (before = turn).store(at);
-    }
-  }
-
-  const Task& task_;
-  const Model& model_;
-  fs::path folder_;
-  std::shared_ptr<const Model> atStart_;
-  HostRobot robot_;
-  Anatomy anatomy_;
-};
 
 /// A task of the first release may count the activations that the model had under MuJoCo 3.12's rules. Then
 /// each actuator that still has one keeps its own.
@@ -276,9 +68,32 @@ std::vector<double> readStart(const Section& section, Task& task) {
   return ctrl;
 }
 
-ActionSpace readActions(const Section& section, const Model& model, ActionSpace space) {
-  section.allow({"actuators", "low", "high", "scale", "rest", "shape"}, "[actions]");
-  const std::vector<Action> all = space.actions;
+/// Of the actions that are driven so far.
+void readServos(const Section& section, const Task& task, ActionSpace& space) {
+  const Model& model = *task.model;
+  if (section.flag("servo") && addServos(model, task.start.qpos, space) == 0)
+    section.fail("servo",
+                 "needs a motor on a hinge or a slide, with a limited force and no dynamics or delay");
+  if (section.has("damping") && !section.has("stiffness")) section.fail("damping", "goes with 'stiffness'");
+  if (!section.has("stiffness")) return;
+  const std::vector<double> stiffness = section.numbers("stiffness", space.size(), kNotNegative),
+                            damping = section.numbers("damping", space.size(), kNotNegative);
+  for (int i = 0; i < space.size(); ++i) {
+    if (stiffness[i] == 0 && !space.actions[i].hasServo()) continue;
+    if (stiffness[i] == 0 || !takesServo(model, space.actions[i].actuator)) {
+      section.fail("stiffness", fmt::format("does not fit actuator '{}': a servo stands before a motor on a "
+                                            "hinge or a slide, and 0 says that there is none",
+                                            namesOf(model.controls)[space.actions[i].actuator]));
+    }
+    setServo(model, task.start.qpos, {stiffness[i], damping[i]}, i, space);
+  }
+}
+
+ActionSpace readActions(const Section& section, const Task& task, ActionSpace space) {
+  const Model& model = *task.model;
+  section.allow({"actuators", "low", "high", "scale", "rest", "shape", "servo", "stiffness", "damping"},
+                "[actions]");
+  std::vector<Action> all = space.actions;
   const std::vector<std::string> names = namesOf(model.controls);
   if (section.has("actuators")) {
     space.actions.clear();
@@ -287,6 +102,8 @@ ActionSpace readActions(const Section& section, const Model& model, ActionSpace 
         space.actions.push_back(all[actuator]);
     }
   }
+  readServos(section, task, space);
+  for (const Action& action : space.actions) all[action.actuator] = action;
   const auto readEach = [&](const std::string& key, double Action::* field, const Allowed& allowed) {
     if (!section.has(key)) return;
     const std::vector<double> values = section.numbers(key, space.size(), allowed);
@@ -366,15 +183,23 @@ MocapMotion readMocap(const Section& section, const Task& task) {
   return motion;
 }
 
-OptimizerSettings readOptimizer(const Section& section) {
-  section.allow({"method", "window", "commit", "timestep", "iterations", "refinements", "worlds", "starts",
-                 "ilqg_steps", "knot_spacing", "noise", "rate", "seed"},
+OptimizerSettings readOptimizer(const Section& section, const Model& model) {
+  section.allow({"method", "window", "commit", "timestep", "colliders", "iterations", "refinements", "worlds",
+                 "starts", "ilqg_steps", "knot_spacing", "noise", "rate", "seed"},
                 "[optimizer]");
   OptimizerSettings settings;
   settings.method = section.choice("method", kMethodNames, settings.method);
   section.read("window", kNotNegative, settings.window);
   section.read("commit", kPositive, settings.commit);
   if (section.has("timestep")) section.read("timestep", kPositive, settings.timestep.emplace());
+  if (section.has("colliders") && !section.isEmptyList("colliders")) {
+    for (const std::string& name : section.texts("colliders")) {
+      const std::vector<int> geoms = geomsOf(model, findSolid(model, name, section.where("colliders")));
+      if (geoms.empty())
+        section.fail("colliders", fmt::format("names '{}', which has no geom that can collide", name));
+      std::ranges::copy(geoms, std::back_inserter(settings.colliders));
+    }
+  }
   settings.iterations = section.integer("iterations", 1, kMostIterations / 2);
   settings.refinements = section.integer("refinements", 1, kMostIterations);
   settings.worlds = section.integer("worlds", 1, kMostWorlds);
@@ -414,6 +239,59 @@ PolicySettings readPolicy(const Section& section) {
   if (!std::ranges::is_sorted(settings.speeds)) section.fail("speeds", "takes the slowest first");
   if (section.has("observes_place")) settings.observesPlace = section.flag("observes_place");
   return settings;
+}
+
+Uncertainty readUncertainty(const Section& section) {
+  section.allow({"mass", "friction", "gains", "delay", "joints", "objects", "variants", "trials", "share"},
+                "[uncertainty]");
+  constexpr Allowed kShare{0, 0.9, "a share from 0 to 0.9"};
+  Uncertainty ranges;
+  section.read("mass", kShare, ranges.mass);
+  section.read("friction", kShare, ranges.friction);
+  section.read("gains", kShare, ranges.gains);
+  section.read("delay", {0, 1, "from 0 to 1 second"}, ranges.delay);
+  section.read("joints", kNotNegative, ranges.joints);
+  section.read("objects", kNotNegative, ranges.objects);
+  ranges.variants = section.integer("variants", 1, 256);
+  ranges.trials = static_cast<int>(section.integer("trials", 1, kMostTrials).value_or(ranges.trials));
+  section.read("share", {0, 1, "a share from 0 to 1"}, ranges.share);
+  return ranges;
+}
+
+void readGuess(const Section& section, const fs::path& folder, Task& task) {
+  section.allow({"file", "times", "actions"}, "[guess]");
+  if (section.has("file")) {
+    if (section.has("actions")) section.fail("actions", "does not go with 'file'");
+    const std::string file = pathFrom(folder, section.text("file"));
+    if (std::error_code ignored; !fs::exists(file, ignored)) section.fail("file", "names no file: " + file);
+    task.guess = guessFrom(file, task);
+    task.referenceFiles.push_back(file);
+  } else if (section.has("times") || section.has("actions")) {
+    task.guess.times = readTimes(section);
+    task.guess.values = section.table("actions", task.guess.times.size(), task.actionSpace.size());
+  }
+}
+
+void readStages(const std::vector<Section>& sections, Task& task) {
+  for (const Section& section : sections) {
+    section.allow({"name", "until", "while", "otherwise"}, "[[stage]]");
+    if (std::ranges::count(task.stages, section.text("name"), &TaskStage::name) > 0)
+      section.fail("name", "is that of an earlier stage too");
+    task.stages.push_back({section.text("name")});
+  }
+  for (size_t i = 0; i < sections.size(); ++i) {
+    const Section& section = sections[i];
+    TaskStage& stage = task.stages[i];
+    const bool last = i + 1 == sections.size();
+    if (last && section.has("until")) section.fail("until", "leads nowhere, since this is the last stage");
+    if (!last) stage.until = readExpression(section, "until", task, ExpressionKind::Condition);
+    if (section.has("while"))
+      stage.during = readExpression(section, "while", task, ExpressionKind::Condition);
+    if (!section.has("otherwise")) continue;
+    if (!stage.during) section.fail("otherwise", "goes with 'while'");
+    stage.otherwise =
+        findName(namesOf(task.stages), section.text("otherwise"), "stage", section.where("otherwise"));
+  }
 }
 
 Outcome readOutcome(const Section& section, const Task& task) {
@@ -464,7 +342,8 @@ Task readTask(const toml::table& table, const fs::path& file, const Task& base) 
                                    kTaskFormatVersion));
   }
   top.allow({"format", "title", "model", "floating", "integrator", "seconds", "interval", "final_seconds",
-             "start", "actions", "mocap", "optimizer", "policy", "term", "outcome"},
+             "start", "actions", "mocap", "optimizer", "uncertainty", "guess", "policy", "stage", "term",
+             "constraint", "outcome"},
             "");
   Task task{.title = top.has("title") ? top.text("title") : file.stem().string(),
             .model = base.model,
@@ -475,21 +354,16 @@ Task readTask(const toml::table& table, const fs::path& file, const Task& base) 
   top.read("interval", kPositive, task.interval);
   top.read("final_seconds", kNotNegative, task.finalSeconds);
   const std::vector<double> ctrl = readStart(top.section("start"), task);
-  task.actionSpace = readActions(top.section("actions"), *task.model,
-                                 defaultActionSpace(*task.model, task.start.qpos, ctrl));
+  task.actionSpace =
+      readActions(top.section("actions"), task, defaultActionSpace(*task.model, task.start.qpos, ctrl));
   setMocapMotions(task, readMocapMotions(top, task));
-  task.optimizer = readOptimizer(top.section("optimizer"));
+  task.optimizer = readOptimizer(top.section("optimizer"), *task.model);
   task.policy = readPolicy(top.section("policy"));
 
-  TermReader reader(task, file.parent_path());
-  for (const Section& section : top.sections("term")) {
-    Term term = reader.read(section);
-    if (std::ranges::count(task.terms, term.name, &Term::name) > 0) {
-      section.fail("name", fmt::format("must set this term apart from the other one called '{}'", term.name));
-    }
-    task.terms.push_back(std::move(term));
-    if (section.has("reference")) task.referenceFiles.push_back(reader.referenceFile(section));
-  }
+  task.uncertainty = readUncertainty(top.section("uncertainty"));
+  readGuess(top.section("guess"), file.parent_path(), task);
+  readStages(top.sections("stage"), task);
+  readTerms(top, file.parent_path(), task);
   for (const Section& section : top.sections("outcome")) task.outcomes.push_back(readOutcome(section, task));
   checkTask(task, {file});
   return task;
@@ -503,7 +377,7 @@ Task loadTask(const fs::path& file) {
   const toml::table table = parseToml(readBundledOrFile(file), file);
   Task task = readTask(table, file, {});
   const Section top(table, file);
-  refuseIdle(task, task.terms, top.sections("term"));
+  refuseIdle(task, task.terms, termSections(top));
   refuseIdle(task, task.outcomes, top.sections("outcome"));
   return task;
 }

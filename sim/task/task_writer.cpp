@@ -5,6 +5,7 @@
 #include "sim/model/mocap.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/names.hpp"
+#include "sim/task/servo.hpp"
 #include "sim/task/task_file.hpp"
 
 namespace kinegraph {
@@ -49,6 +50,9 @@ class Writer {
     for (const MocapMotion& motion : task_.mocap) writeMocap(motion);
     writeOptimizer();
     if (task_.trainsPolicy() || task_.policy != PolicySettings{}) writePolicy();
+    writeUncertainty();
+    writeGuess();
+    for (const TaskStage& stage : task_.stages) writeStage(stage);
     for (const Term& term : task_.terms) writeTerm(term);
     for (const Outcome& outcome : task_.outcomes) writeOutcome(outcome);
     return text_;
@@ -73,16 +77,22 @@ class Writer {
 
   void writeActions() {
     std::vector<int> actuators;
-    std::vector<double> low, high, scale;
+    std::vector<double> low, high, scale, stiffness, damping;
     for (const Action& action : task_.actionSpace.actions) {
       if (action.actuator >= model_.nu()) continue;
       actuators.push_back(action.actuator);
       low.push_back(action.low);
       high.push_back(action.high);
       scale.push_back(action.scale);
+      stiffness.push_back(action.stiffness);
+      damping.push_back(action.damping);
     }
     text_ += "\n[actions]\n";
     set("actuators", listOf(namesOf(model_.controls), actuators));
+    if (hasServos(task_)) {
+      set("stiffness", listOf(stiffness));
+      set("damping", listOf(damping));
+    }
     set("low", listOf(low));
     set("high", listOf(high));
     set("scale", listOf(scale));
@@ -112,6 +122,11 @@ class Writer {
     set("window", settings.window);
     set("commit", settings.commit);
     if (settings.timestep) set("timestep", *settings.timestep);
+    if (!settings.colliders.empty()) {
+      std::vector<std::string> geoms = namesOf(model_.geoms);
+      for (const int geom : settings.colliders) geoms[geom] = frameName(model_, {FrameKind::Geom, geom});
+      set("colliders", listOf(geoms, settings.colliders));
+    }
     if (settings.iterations) set("iterations", *settings.iterations);
     if (settings.refinements) set("refinements", *settings.refinements);
     if (settings.worlds) set("worlds", *settings.worlds);
@@ -140,28 +155,77 @@ class Writer {
     if (settings.observesPlace) set("observes_place", *settings.observesPlace);
   }
 
+  void writeUncertainty() {
+    const Uncertainty& ranges = task_.uncertainty;
+    text_ += "\n[uncertainty]\n";
+    set("mass", ranges.mass);
+    set("friction", ranges.friction);
+    set("gains", ranges.gains);
+    set("delay", ranges.delay);
+    set("joints", ranges.joints);
+    set("objects", ranges.objects);
+    if (ranges.variants) set("variants", *ranges.variants);
+    set("trials", ranges.trials);
+    set("share", ranges.share);
+  }
+
+  void writeGuess() {
+    if (task_.guess.values.empty()) return;
+    text_ += "\n[guess]\n";
+    set("times", listOf(task_.guess.times));
+    writeRows("actions", task_.guess, 0, task_.guess.width());
+  }
+
+  void writeStage(const TaskStage& stage) {
+    text_ += "\n[[stage]]\n";
+    set("name", inQuotes(stage.name));
+    if (stage.until) set("until", inQuotes(stage.until->text));
+    if (!stage.during) return;
+    set("while", inQuotes(stage.during->text));
+    set("otherwise", inQuotes(task_.stages[stage.otherwise].name));
+  }
+
   void writeSpan(const Span& span) {
+    if (span.final) return set("final", true);
     if (span.from != 0) set("from", span.from);
     if (isFinite(span.until)) set("until", span.until);
   }
 
   void writeTerm(const Term& term) {
-    text_ += "\n[[term]]\n";
+    text_ += term.isConstraint() ? "\n[[constraint]]\n" : "\n[[term]]\n";
     set("name", inQuotes(term.name));
-    set("residual", inQuotes(infoOf(term.residual).name));
+    if (term.residual != Residual::Expression) set("residual", inQuotes(infoOf(term.residual).name));
     writeSubject(term);
-    writeTarget(term.target);
+    const bool aimless = term.residual == Residual::Expression && term.target.times.size() == 1 &&
+                         std::ranges::all_of(term.target.values, [](double value) { return value == 0; });
+    if (!aimless && term.residual != Residual::Loop) writeTarget(term.target);
+    if (term.ramp > 0) set("ramp", term.ramp);
     if (!term.scale.empty()) set("scale", listOf(term.scale));
-    if (term.norm != Norm::Quadratic) set("norm", inQuotes(kNormNames[static_cast<int>(term.norm)]));
+    if (term.isConstraint()) {
+      writeBound("low", term.low);
+      writeBound("high", term.high);
+      if (term.margin) set("margin", *term.margin);
+    } else if (term.norm != Norm::Quadratic) {
+      set("norm", inQuotes(kNormNames[static_cast<int>(term.norm)]));
+    }
     if (term.norm == Norm::SmoothL1 || term.norm == Norm::L2) set("softness", term.softness);
     set("weight", term.weight);
     if (isFinite(term.limit)) set("limit", term.limit);
     writeSpan(term.span);
+    if (!term.stages.empty()) set("stage", listOf(namesOf(task_.stages), term.stages));
+  }
+
+  void writeBound(std::string_view key, std::span<const double> rows) {
+    const bool alike = std::ranges::adjacent_find(rows, std::not_equal_to()) == rows.end();
+    set(key, listOf(alike ? rows.first(1) : rows));
   }
 
   void writeSubject(const Term& term) {
     const std::vector<std::string> keys = keysOf(term.residual);
     const auto takes = [&](const char* key) { return std::ranges::count(keys, key) > 0; };
+    if (takes("expression")) set("expression", inQuotes(term.expression->text));
+    if (takes("unit") && !term.unit.empty()) set("unit", inQuotes(term.unit));
+    if (term.residual == Residual::Loop) set("period", term.period);
     if (takes("frame")) set("frame", inQuotes(frameName(model_, term.frame)));
     if (term.relativeTo) set("relative_to", inQuotes(frameName(model_, *term.relativeTo)));
     if (takes("axis")) set("axis", listOf(std::array{term.axis.x, term.axis.y, term.axis.z}));
@@ -214,6 +278,7 @@ class Writer {
 }  // namespace
 
 std::vector<std::string> keysOf(Residual residual) {
+  if (residual == Residual::Loop) return {"joints", "period"};
   const ResidualInfo& info = infoOf(residual);
   std::vector<std::string> keys;
   const auto add = [&](bool applies, std::initializer_list<const char*> more) {
@@ -227,6 +292,8 @@ std::vector<std::string> keysOf(Residual residual) {
   add(info.subject == Subject::Feet, {"feet"});
   add(info.targetWidth != kNone, {"target", "times", "reference", "array"});
   add(info.subject == Subject::Sensor, {"sensor"});
+  add(info.subject == Subject::Expression, {"expression", "unit"});
+  add(moving || info.subject == Subject::Expression, {"ramp"});
   add(info.targetWidth != kNone && !moving && (framed || info.subject == Subject::Joints), {"keyframe"});
   add(residual == Residual::Upright || residual == Residual::Heading, {"axis"});
   add(residual == Residual::JointPosition, {"wrap"});

@@ -24,11 +24,13 @@ enum class Residual {
   Effort,
   Smoothness,
   Gait,
-  Sensor
+  Sensor,
+  Expression,
+  Loop
 };
 
 /// What a residual measures, and so which fields of a Term it reads.
-enum class Subject { Frame, FramePair, Feet, Joints, Actions, Sensor };
+enum class Subject { Frame, FramePair, Feet, Joints, Actions, Sensor, Expression };
 
 struct ResidualInfo {
   const char* name;  // in task files
@@ -56,11 +58,14 @@ constexpr std::array kResiduals{
     ResidualInfo{"smoothness", "actions", Subject::Actions, 0, kNone},
     ResidualInfo{"gait", "m", Subject::Feet, 0, 0},
     ResidualInfo{"sensor", "its units", Subject::Sensor, 0, 0},
+    ResidualInfo{"expression", "", Subject::Expression, 0, 0},
+    ResidualInfo{"loop", "rad or m", Subject::Joints, 0, 0},
 };
 
 constexpr const ResidualInfo& infoOf(Residual residual) { return kResiduals[static_cast<int>(residual)]; }
 
-/// Above and Below are one-sided squares: they charge only for lying on that side of the target.
-enum class Norm { Quadratic, SmoothL1, L2, Above, Below };
+/// Above and Below are one-sided squares: they charge only for lying on that side of the target. Bounds
+/// makes the term a constraint.
+enum class Norm { Quadratic, SmoothL1, L2, Above, Below, Bounds };
 
 }  // namespace kinegraph

@@ -41,6 +41,24 @@ class Section {
     throw InputError(where(key), fmt::format("'{}' {}", key, message));
   }
 
+  /// At a byte of the key's text. Lines are counted back from its end, since a first line may be dropped.
+  [[noreturn]] void failInText(const std::string& key, size_t offset, const std::string& cause) const {
+    const std::string whole = text(key);
+    const std::string_view before = std::string_view(whole).substr(0, offset);
+    const auto characters = [](std::string_view part) {
+      return std::ranges::count_if(part, [](char c) { return (c & 0xc0) != 0x80; });
+    };
+    const auto& [begin, end, path] = node(key).source();
+    const auto line = end.line - std::ranges::count(whole.substr(before.size()), '\n');
+    auto column = 1 + characters(before.substr(before.rfind('\n') + 1));
+    if (!file_.empty() && line == begin.line) {
+      const bool tripled = end.line > begin.line || end.column - begin.column == characters(whole) + 6;
+      column += begin.column + (tripled ? 2 : 0);
+    }
+    throw InputError({file_, file_.empty() ? 0 : static_cast<int>(line)},
+                     fmt::format("'{}', column {}: {}", key, column, cause));
+  }
+
   double number(const std::string& key, const Allowed& allowed) const {
     return numberIn(node(key), key, allowed);
   }

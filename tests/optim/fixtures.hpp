@@ -9,6 +9,7 @@
 
 #include "sim/mjcf/load.hpp"
 #include "sim/run/optimization.hpp"
+#include "sim/run/tracking_gains.hpp"
 #include "sim/task/task_file.hpp"
 
 namespace kinegraph::test {
@@ -90,5 +91,10 @@ class ScratchFolder {
   std::filesystem::path path_ =
       std::filesystem::temp_directory_path() / ("kinegraph-optim-" + std::to_string(getpid()));
 };
+
+inline Rows trackingGains(const Task& task, const Plan& motion) {
+  const std::unique_ptr<Device> cpu = openDevice(kCpu, 1);
+  return TrackingGains::about(task, motion, *cpu, Precision::F64)->gains(1);
+}
 
 }  // namespace kinegraph::test

@@ -114,7 +114,7 @@ TEST(Optimization, RepeatsAnIterationWhoseContactsOverflow) {
   const Task task = briefTask("quadruped");
   const SearchShape budget = Schedule(task, false).window;
   const Plan plan = extended(task, startOf(task), budget.intervals, {});
-  OptimizerCache tight(kOneThread, task.model, 1), roomy(kOneThread, task.model, 64);
+  OptimizerCache tight(kOneThread, task, 1), roomy(kOneThread, task, 64);
   std::vector<Message> messages, none;
   EXPECT_TRUE(tight.improve(budget, {task, plan, {}, 0, {}}, messages).plan ==
               roomy.improve(budget, {task, plan, {}, 0, {}}, none).plan);
@@ -157,7 +157,7 @@ TEST(CheckedMode, ChangesNoResultAndNamesTheFirstOverflow) {
   const SearchShape budget = Schedule(task, false).window;
   const Plan plan = extended(task, startOf(task), budget.intervals, {});
   std::vector<Message> messages;
-  OptimizerCache(checked, task.model, 1).improve(budget, {task, plan, {}, 0, {}}, messages);
+  OptimizerCache(checked, task, 1).improve(budget, {task, plan, {}, 0, {}}, messages);
   ASSERT_GE(messages.size(), 2);
   EXPECT_THAT(messages[0].text,
               testing::ContainsRegex("Kernel 'collide', step [0-9]+ .*, world [0-9]+: .*buffer's 1"));

@@ -7,7 +7,7 @@ namespace {
 
 /// `verdict` is null while the motion is not finished.
 void drawOutcome(const Task& task, const Outcome& outcome, const Verdict* verdict) {
-  const char* unit = unitOf(task, *std::ranges::find(task.terms, outcome.term, &Term::name));
+  const std::string unit = unitOf(task, *std::ranges::find(task.terms, outcome.term, &Term::name));
   const std::string figures = verdict != nullptr
                                   ? fmt::format("{:.2g} {} {:.2g} {}", verdict->error,
                                                 verdict->met() ? "<" : ">", outcome.within, unit)

@@ -1,0 +1,206 @@
+#include "sim/run/trials.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "sim/motion/plan_batch.hpp"
+#include "sim/task/mocap_motion.hpp"
+#include "sim/task/simulated_model.hpp"
+
+namespace kinegraph {
+namespace {
+
+constexpr int kMostInBatch = 256, kMostGhosts = 64;
+
+/// The model's own controls as actions, one a step, with only the terms that are judged.
+Task replayTask(const Task& task, const Plan& motion, const Replay& replay) {
+  Task plain = along(task, motion, 0);
+  plain.seconds = task.horizon();
+  plain.interval = task.model->options.timestep;
+  plain.guess = {};
+  ActionSpace& space = plain.actionSpace = {.rest = std::vector<double>(task.actionSpace.rest.size())};
+  for (int u = 0; u < task.model->nu(); ++u) space.actions.push_back({u, replay.low[u], replay.high[u]});
+  for (int u = task.model->nu(); u < std::ssize(space.rest); ++u)
+    space.actions.push_back({u, -kInfinity<double>, kInfinity<double>});
+  const std::vector<Outcome> judged = allOutcomes(task);
+  std::erase_if(plain.terms, [&](const Term& term) {
+    return infoOf(term.residual).subject == Subject::Actions ||
+           (term.expression && term.expression->uses(Op::Action)) ||
+           std::ranges::count(judged, term.name, &Outcome::term) == 0;
+  });
+  std::erase_if(plain.outcomes, [&](const Outcome& outcome) {
+    return std::ranges::count(plain.terms, outcome.term, &Term::name) == 0;
+  });
+  return plain;
+}
+
+Plan replayPlan(const Task& plain, const Plan& motion, const Replay& replay) {
+  const Columns columns = columnsOf(plain);
+  const int nu = plain.model->nu(), given = nu == 0 ? 0 : replay.gains.width / nu;
+  Plan plan{.intervals = motion.steps(), .states = motion.states, .actions = {columns.actions}};
+  plan.gains.values.resize(static_cast<size_t>(motion.steps()) * columns.actions * columns.states());
+  // A control that is yet to arrive is taken to be the first.
+  for (int step = -1; step < motion.steps(); ++step) {
+    plan.actions.append(replay.ctrl[std::max(step, 0)]);
+    plan.actions.append(motion.controls[std::max(step, 0)].subspan(nu));
+    for (int u = 0; u < nu && step >= 0; ++u) {
+      std::ranges::copy(
+          replay.gains[step].subspan(static_cast<size_t>(u) * given, given),
+          &plan.gains.values[(static_cast<size_t>(step) * columns.actions + u) * columns.states()]);
+    }
+  }
+  return plan;
+}
+
+}  // namespace
+
+/// The worlds of some trials on a device, with room for so many contacts.
+template <class T>
+class TrialBatch {
+ public:
+  TrialBatch(const Task& plain, const Plan& motion, Device& device, int count, RandomKey key, int capacity)
+      : simulator_(device, *simulatedModel(plain), capacity, variationOf(plain)),
+        variants_(simulator_, plain, count, Draws::Independent, key),
+        deviceTask_(simulator_, plain, motion.steps()),
+        followed_(deviceTask_),
+        batch_(deviceTask_, count, Tape::Off, &variants_) {
+    deviceTask_.update(plain, 0);
+    variants_.start({.states = motion.states.slice(0, 1)});
+    Feedback<T> feedback = followed_.feedback(count, count);
+    feedback.replays = true;
+    LaunchList list;
+    batch_.enqueueSteps(list, feedback);
+    if (!plain.terms.empty()) rows_ = deviceTask_.cost().enqueueRows(list, batch_.costed());
+    pipeline_ = device.prepare(list, {});
+  }
+
+  ContactUse run(const Plan& plan) {
+    followed_.upload(plan);
+    pipeline_->run();
+    const ContactUse use = batch_.rollout().contactUse();
+    return {std::max(use.most, deviceTask_.cost().mostContacts()), use.capacity};
+  }
+
+  Rows states(int world) const {
+    return downloadRows(simulator_.device(), batch_.plans().states, world, deviceTask_.intervals() + 1);
+  }
+
+  Trials judged(const Task& plain, const Plan& motion) const {
+    Device& device = simulator_.device();
+    const std::vector<WorldStatus> status = batch_.rollout().status().download();
+    const int nq = plain.model->nq, mocap = simulator_.model().mocapAddress();
+    Trials trials{.ghosts = {.rows = motion.intervals + 1, .interval = motion.hold * plain.interval}};
+    for (int world = 0; world < batch_.worlds(); ++world) {
+      Trial& trial = trials.all.emplace_back();
+      trial.diverged = status[world].divergedAt != kNone;
+      if (!plain.terms.empty())
+        trial.verdicts = judge(plain, {plain, downloadRows(device, rows_, world, motion.steps() + 1)});
+      const Rows states =
+          downloadRows(device, batch_.plans().states.strided(motion.hold), world, motion.intervals + 1);
+      for (int k = 0; k <= motion.intervals; ++k) {
+        double squared = 0;
+        for (int i = 0; i < nq; ++i) squared += square(states[k][i] - motion.states[k * motion.hold][i]);
+        trial.drift += std::sqrt(squared) / (motion.intervals + 1);
+      }
+      if (world >= kMostGhosts) continue;
+      Ghosts& ghosts = trials.ghosts;
+      ++ghosts.worlds;
+      ghosts.failed.push_back(!trial.met());
+      std::ranges::copy(converted<float>(states.columns(0, nq).values), std::back_inserter(ghosts.qpos));
+      std::ranges::copy(
+          converted<float>(withStillMocap(plain, states.columns(mocap, states.width - mocap).values)),
+          std::back_inserter(ghosts.mocap));
+    }
+    return trials;
+  }
+
+ private:
+  Simulator<T> simulator_;
+  Variants<T> variants_;
+  DeviceTask<T> deviceTask_;
+  Incumbent<T> followed_;
+  PlanBatch<T> batch_;
+  Series<T> rows_;
+  std::unique_ptr<Pipeline> pipeline_;
+};
+
+struct TrialRunner::Impl {
+  Task task;
+  const Plan& motion;
+  Device& device;
+  Precision precision;
+  int count;
+  RandomKey key;
+  std::tuple<std::optional<TrialBatch<float>>, std::optional<TrialBatch<double>>> batches;
+};
+
+TrialRunner::TrialRunner(const Task& task, const Plan& motion, Device& device, Precision precision, int count,
+                         RandomKey key)
+    : impl_(new Impl{task, motion, device, precision, count, key}) {}
+
+TrialRunner::~TrialRunner() = default;
+
+Trials TrialRunner::run(const Replay& replay) {
+  const Task plain = replayTask(impl_->task, impl_->motion, replay);
+  const Plan plan = replayPlan(plain, impl_->motion, replay);
+  return withPrecision(impl_->precision, [&]<class T>(T) {
+    auto& batch = std::get<std::optional<TrialBatch<T>>>(impl_->batches);
+    retryOnOverflow(0, [&](int capacity) {
+      if (!batch || capacity > 0)
+        batch.emplace(plain, impl_->motion, impl_->device, impl_->count, impl_->key, capacity);
+      return batch->run(plan);
+    });
+    return batch->judged(plain, impl_->motion);
+  });
+}
+
+Rows TrialRunner::states(int trial) const {
+  return withPrecision(impl_->precision, [&]<class T>(T) {
+    return std::get<std::optional<TrialBatch<T>>>(impl_->batches).value().states(trial);
+  });
+}
+
+Trials runTrials(const Task& task, const Plan& motion, const Replay& replay, Device& device,
+                 Precision precision, int count, RandomKey key) {
+  Trials trials;
+  for (int first = 0; first < count; first += kMostInBatch) {
+    Trials more =
+        TrialRunner(task, motion, device, precision, std::min(kMostInBatch, count - first), key[first])
+            .run(replay);
+    std::ranges::move(more.all, std::back_inserter(trials.all));
+    if (first == 0) trials.ghosts = std::move(more.ghosts);
+  }
+  return trials;
+}
+
+bool Trial::misses(const std::string& term) const {
+  return std::ranges::any_of(
+      verdicts, [&](const Verdict& it) { return it.asked.term == term && (diverged || !it.met()); });
+}
+
+int Trials::metCount() const { return static_cast<int>(std::ranges::count_if(all, &Trial::met)); }
+
+std::string summaryOf(const Task& task, const Trials& trials) {
+  const Uncertainty& ranges = task.uncertainty;
+  const std::vector<Verdict>& judged = trials.all.front().verdicts;
+  return fmt::format(
+      "It {} in {} of {} trials, with masses off by up to {:g}%, friction by {:g}% and gains by {:g}%{}.\n",
+      judged.empty() ? "stays finite" : "holds", trials.metCount(), trials.all.size(), 100 * ranges.mass,
+      100 * ranges.friction, 100 * ranges.gains,
+      ranges.delay > 0 ? fmt::format(", and controls up to {:g} ms late", 1e3 * ranges.delay) : "");
+}
+
+std::string describe(const Task& task, const Trials& trials) {
+  std::string text = summaryOf(task, trials);
+  for (const Term& term : task.terms) {
+    const auto missed =
+        std::ranges::count_if(trials.all, [&](const Trial& trial) { return trial.misses(term.name); });
+    if (missed > 0) text += fmt::format("  {} missed {}.\n", missed, term.name);
+  }
+  if (const auto lost = std::ranges::count_if(trials.all, &Trial::diverged); lost > 0)
+    text += fmt::format("  {} diverged.\n", lost);
+  return text;
+}
+
+}  // namespace kinegraph

@@ -1,0 +1,84 @@
+// Builds the task of a goal. Each kind of goal has a file of its own.
+#pragma once
+
+#include "sim/task/anatomy.hpp"
+#include "sim/task/goal.hpp"
+#include "sim/task/host_robot.hpp"
+
+namespace kinegraph {
+
+struct Hand;
+struct Load;
+
+inline Track constant(std::vector<double> values) { return {.values = std::move(values)}; }
+double roundedToTwoDigits(double value);
+void checkPositions(const Model& model, const std::vector<double>& qpos, const std::string& flag);
+
+class GoalBuilder {
+ public:
+  GoalBuilder(std::shared_ptr<const Model> model, const Goal& goal);
+
+  Task build();
+
+ private:
+  // goal.cpp
+  void add(Term term) { addTerm(task_, std::move(term)); }
+  /// The same, with an expression as its residual.
+  void add(Term term, const std::string& expression);
+  /// Makes it a constraint with the same bounds in every row.
+  void bound(const std::string& term, double low, double high, double margin);
+  std::string nameOf(FrameId frame) const;
+  std::string namesOf(const std::vector<FrameId>& parts) const;
+  void expectAtEnd(const std::string& term, double within);
+  void expectOnAverage(const std::string& term, double within, Measure measure);
+  void chooseActions(const std::vector<double>& qpos);
+  /// Before the motors, unless the task is for a policy or the integrator rules them out.
+  void useServos(const std::vector<double>& qpos);
+  void spareEffort();
+  /// The geoms that can collide and are not the robot's.
+  std::vector<FrameId> surroundings() const;
+
+  // goal_standing.cpp
+  void forward();
+  void stand();
+  void reachStanding();
+  Stance keepStanding(const std::vector<double>& qpos, bool strides = false);
+  void keepPosture(const std::vector<int>& limbs, const std::vector<double>& qpos);
+  void keepBalance(const Stance& stance);
+  void expectToStayUp(const Stance& stance);
+  bool turnsFreely() const;
+  void face(const Stance& stance);
+  void alternateFeet(const Stance& stance);
+  void walkLikeAMachine(const Stance& stance);
+
+  // goal_arm.cpp
+  void reach();
+  void pose();
+  FrameId farEnd() const;
+  Vec3d someTarget(const FrameId& frame);
+  void keepClear(FrameId frame, const Vec3d& target, double length);
+  double poseTolerance(const std::vector<double>& qpos) const;
+  void holdPose(const std::vector<double>& qpos);
+
+  // goal_move.cpp
+  void move();
+  void addStage(const std::string& name, const std::string& until, const std::string& during = "",
+                int otherwise = 0);
+  void setFingers(const Hand& hand, const std::string& name, const std::vector<double>& controls,
+                  std::vector<int> stages);
+  void moveGently(const Hand& hand, const Load& load);
+  void carry(const Hand& hand, const Load& load);
+  void push(const Hand& hand, const Load& load);
+  void handle(const Hand& hand, const Load& load);
+
+  const Model& model_;
+  const Goal& goal_;
+  HostRobot robot_;
+  Anatomy anatomy_;
+  Task task_;
+  std::vector<double> startControls_;  // that hold the start; may be empty
+  std::vector<MocapMotion> mocap_;
+  int carried_ = kNone;
+};
+
+}  // namespace kinegraph

@@ -1,0 +1,204 @@
+#include "sim/task/hand.hpp"
+
+#include <algorithm>
+
+#include "sim/rollout/simulator.hpp"
+#include "sim/task/geom_sets.hpp"
+#include "sim/task/host_robot.hpp"
+#include "sim/task/names.hpp"
+#include "sim/task/simulated_model.hpp"
+
+namespace kinegraph {
+namespace {
+
+constexpr double kClosingSeconds = 1;
+/// A hand with more has fingers that do not simply close.
+constexpr size_t kMostGripperControls = 3;
+
+/// The first body of those that are welded together with it.
+int linkOf(const Model& model, int body) {
+  while (body > 0 && model.bodies[body].jointCount == 0) body = model.bodies[body].parent;
+  return body;
+}
+
+/// The jointed bodies that hang directly on a link.
+std::vector<int> branchesOf(const Model& model, int link) {
+  std::vector<int> branches;
+  for (int body = link + 1; body < std::ssize(model.bodies); ++body) {
+    if (model.bodies[body].jointCount > 0 && linkOf(model, model.bodies[body].parent) == link)
+      branches.push_back(body);
+  }
+  return branches;
+}
+
+bool movesOnlyFingers(const Model& model, const Actuator& actuator, int link) {
+  const auto isFinger = [&](int joint) {
+    return model.joints[joint].body != link && isBelow(model, model.joints[joint].body, link);
+  };
+  if (actuator.transmission == Transmission::Joint || actuator.transmission == Transmission::JointInParent)
+    return isFinger(actuator.target);
+  return actuator.transmission == Transmission::Tendon &&
+         std::ranges::all_of(model.tendons[actuator.target].path, [&](const Wrap& wrap) {
+           return wrap.type == WrapType::Joint
+                      ? isFinger(wrap.object)
+                      : wrap.type != WrapType::Site || isBelow(model, model.sites[wrap.object].body, link);
+         });
+}
+
+/// Where the joints come to rest with some controls set, with nothing else pulling on them.
+std::vector<double> settle(const Task& task, const std::vector<int>& controls,
+                           const std::vector<double>& values) {
+  Task still = task;
+  still.mocap.clear();
+  Model model = *simulatedModel(still);
+  model.options.flags.gravity = false;
+  std::vector<double> row(task.actionSpace.rest.begin(), task.actionSpace.rest.begin() + model.nu()), rows,
+      state;
+  for (size_t i = 0; i < controls.size(); ++i) row[controls[i]] = values[i];
+  const int steps = std::max(1, static_cast<int>(kClosingSeconds / model.options.timestep));
+  for (int step = 0; step < steps; ++step) rows.insert(rows.end(), row.begin(), row.end());
+  const std::unique_ptr<Device> cpu = openDevice(kCpu, 1);
+  retryOnOverflow(0, [&](int capacity) {
+    const Simulator<double> simulator(*cpu, model, capacity);
+    const Rollout<double> rollout(simulator, 1, steps, Tape::Off);
+    std::ranges::copy(task.start.qpos, rollout.states()(0, 0));
+    uploadWorld(*cpu, rollout.controls(), 0, rows);
+    LaunchList list;
+    rollout.enqueueForward(list);
+    cpu->prepare(list, {})->run();
+    state.assign(rollout.states()(steps, 0), rollout.states()(steps, 0) + model.nq);
+    return rollout.contactUse();
+  });
+  return state;
+}
+
+Vec3d meanOf(const std::vector<Vec3d>& points) {
+  Vec3d sum{};
+  for (const Vec3d& point : points) sum += point / static_cast<double>(points.size());
+  return sum;
+}
+
+double spreadOf(const std::vector<Vec3d>& points) {
+  double sum = 0;
+  for (const Vec3d& point : points) sum += norm(point - meanOf(points));
+  return sum;
+}
+
+class HandFinder {
+ public:
+  HandFinder(const Task& task, FrameId frame)
+      : task_(task),
+        model_(*task.model),
+        robot_(model_),
+        link_(linkOf(model_, bodyOf(model_, frame))),
+        hand_{frame} {
+    for (int geom = 0; geom < std::ssize(model_.geoms); ++geom) {
+      const int body = model_.geoms[geom].body;
+      if (!isBelow(model_, body, link_) || !canCollide(model_, geom)) continue;
+      hand_.geoms.push_back(geom);
+      if (linkOf(model_, body) != link_) fingers_.push_back(geom);
+    }
+    for (int u = 0; u < model_.nu(); ++u) {
+      if (movesOnlyFingers(model_, model_.actuators[model_.controls[u].actuator], link_))
+        hand_.controls.push_back(u);
+    }
+  }
+
+  Hand find() {
+    if (!fingers_.empty() && !hand_.controls.empty() && hand_.controls.size() <= kMostGripperControls)
+      findGripper();
+    if (hand_.gripper) return hand_;
+    // A tool is used as it is held at the start.
+    robot_.place(task_.start.qpos);
+    hand_.ahead = robot_.pose(hand_.frame).quat.inverse() * Vec3d{0, 0, -1};
+    if (!hand_.geoms.empty()) placeTip(hand_.geoms, 0);
+    return hand_;
+  }
+
+ private:
+  Vec3d inHand(FrameId frame) const { return robot_.pose(hand_.frame).inverse() * robot_.pose(frame).pos; }
+
+  std::vector<Vec3d> fingerPlaces(const std::vector<double>& qpos) {
+    robot_.place(qpos);
+    std::vector<Vec3d> places;
+    places.reserve(fingers_.size());
+    for (const int geom : fingers_) places.push_back(inHand({FrameKind::Geom, geom}));
+    return places;
+  }
+
+  double reachOf(int geom) const {
+    const Posed pose = robot_.pose(hand_.frame);
+    return robot_.extent(geom, pose.quat * hand_.ahead) - dot(pose.pos, pose.quat * hand_.ahead);
+  }
+
+  /// In the middle of the geoms that come within `slack` of the foremost.
+  void placeTip(const std::vector<int>& geoms, double slack) {
+    double furthest = -kInfinity<double>;
+    for (const int geom : geoms) furthest = std::max(furthest, reachOf(geom));
+    std::vector<Vec3d> foremost;
+    for (const int geom : geoms) {
+      if (reachOf(geom) >= furthest - slack - 1e-6) foremost.push_back(inHand({FrameKind::Geom, geom}));
+    }
+    hand_.tip = meanOf(foremost) + hand_.ahead * (furthest - dot(meanOf(foremost), hand_.ahead));
+  }
+
+  /// Each control closes at the end of its range that brings the fingers nearer together.
+  void findGripper() {
+    Gripper gripper;
+    for (const int control : hand_.controls) {
+      const Action& action = *std::ranges::find(task_.actionSpace.actions, control, &Action::actuator);
+      const double rest = task_.actionSpace.rest[control];
+      const double low = isFinite(action.low) ? action.low : rest - 2 * action.scale,
+                   high = isFinite(action.high) ? action.high : rest + 2 * action.scale;
+      const bool closesLow = spreadOf(fingerPlaces(settle(task_, {control}, {low}))) <
+                             spreadOf(fingerPlaces(settle(task_, {control}, {high})));
+      gripper.closed.push_back(closesLow ? low : high);
+      gripper.open.push_back(closesLow ? high : low);
+    }
+    const std::vector<Vec3d> open = fingerPlaces(settle(task_, hand_.controls, gripper.open)),
+                             closed = fingerPlaces(settle(task_, hand_.controls, gripper.closed));
+    std::vector<Vec3d> bases;
+    for (const int body : branchesOf(model_, link_)) bases.push_back(inHand({FrameKind::Body, body}));
+    hand_.ahead = normalized(meanOf(closed) - meanOf(bases));
+    placeTip(fingers_, 0.3 * norm(meanOf(closed) - meanOf(bases)));
+    gripper.length = dot(hand_.tip - meanOf(bases), hand_.ahead);
+    std::vector<Vec3d> strokes{{}};
+    for (size_t i = 0; i < fingers_.size(); ++i) {
+      const Vec3d stroke = open[i] - closed[i];
+      if (reachOf(fingers_[i]) > dot(hand_.tip, hand_.ahead) - gripper.length / 4)
+        strokes.push_back(stroke - hand_.ahead * dot(stroke, hand_.ahead));
+    }
+    gripper.across = normalized(std::ranges::max(strokes, {}, [](const Vec3d& it) { return norm(it); }));
+    const auto [least, most] =
+        std::ranges::minmax(strokes, {}, [&](const Vec3d& it) { return dot(it, gripper.across); });
+    gripper.opening = dot(most - least, gripper.across);
+    if (gripper.opening > 0.05 * gripper.length) hand_.gripper = gripper;
+  }
+
+  const Task& task_;
+  const Model& model_;
+  HostRobot robot_;
+  int link_;
+  Hand hand_;
+  std::vector<int> fingers_;  // geoms
+};
+
+}  // namespace
+
+std::optional<FrameId> findPalm(const Task& task, int root, const Vec3d& near) {
+  const Model& model = *task.model;
+  HostRobot robot(model);
+  robot.place(task.start.qpos);
+  std::vector<FrameId> palms;
+  for (int body = root; body < std::ssize(model.bodies) && isBelow(model, body, root); ++body) {
+    const std::vector<int> branches = branchesOf(model, body);
+    if (branches.size() < 2) continue;
+    palms.push_back({FrameKind::Body, model.bodies[branches[0]].parent});
+  }
+  if (palms.empty()) return std::nullopt;
+  return std::ranges::min(palms, {}, [&](FrameId palm) { return norm(robot.pose(palm).pos - near); });
+}
+
+Hand handAt(const Task& task, FrameId frame) { return HandFinder(task, frame).find(); }
+
+}  // namespace kinegraph
