@@ -20,7 +20,7 @@ from ._identify import Estimate, Fit, FitError, FitProgress, identify
 from ._model import FIELDS, Model
 from ._optimize import Interrupted, Progress, optimize, train
 from ._rollout import Jacobians, Rollout, jacobians, rollout
-from ._run import Outcome, Run
+from ._run import Outcome, Run, Verification
 from ._status import SimulationError, SimulationWarning, Status
 from ._task import Task, TaskOptions, bundled_tasks
 from ._view import view
@@ -45,6 +45,7 @@ __all__ = [
     "Status",
     "Task",
     "TaskOptions",
+    "Verification",
     "__version__",
     "bundled_tasks",
     "devices",

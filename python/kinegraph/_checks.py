@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable
 
 MOST_WORLDS = 1 << 20
 MOST_STEPS = 200_000
+MOST_TRIALS = 10_000
+MOST_SEED = (1 << 63) - 1
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:

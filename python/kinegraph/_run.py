@@ -12,19 +12,41 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
+from . import _checks, _core
+from ._device import Precision, choose_f64, find_device, thread_count
 from ._model import Floats, Model
-from ._task import Task, native_options
+from ._task import Task, assignments, native_options
 
 
 class Outcome(NamedTuple):
-    """One thing that a task asks of its motion: the `error` of a term must be `within` a bound."""
+    """One thing that a task asks of its motion: the `error` of a term must be `within` a bound.
+
+    A constraint's error is how far it is broken, and its bound is 0.
+    """
 
     term: str
     text: str
     error: float
     within: float
     met: bool
+
+
+class Verification(NamedTuple):
+    """How a motion holds on models that are a little wrong.
+
+    `share` of the `trials` met everything, and the task asks for `needed`. `outcomes` has each term's share.
+    """
+
+    trials: int
+    share: float
+    needed: float
+    diverged: int
+    outcomes: dict[str, float]
+    text: str
+
+    @property
+    def passed(self) -> bool:
+        return self.share >= self.needed
 
 
 class Run:
@@ -65,8 +87,8 @@ class Run:
             yield file
 
     def _opened(self, options: Mapping[str, Any]) -> _core.Problem:
-        with self._as_file() as file:
-            return _core.open_problem(os.fsencode(file), native_options(options))
+        with self._as_file() as file, native_options(options) as changes:
+            return _core.open_problem(os.fsencode(file), changes)
 
     @cached_property
     def _problem(self) -> _core.Problem:
@@ -108,6 +130,49 @@ class Run:
     def met(self) -> bool:
         """Whether it is finished and meets all its outcomes."""
         return self.finished and all(outcome.met for outcome in self.outcomes)
+
+    @cached_property
+    def share(self) -> float | None:
+        """That of `verify` with the task's `uncertainty.trials`, which run when it is first read.
+
+        None for a policy, and for a motion that is not finished or has nothing to meet.
+        """
+        if not self.finished or self._problem.trains_policy() or not self.outcomes:
+            return None
+        return self.verify(self._problem.trials()).share
+
+    def verify(
+        self,
+        trials: int = 100,
+        *,
+        seed: int = 0,
+        device: str = "auto",
+        precision: Precision | None = None,
+        threads: int | None = None,
+        set: Mapping[str, Any] | None = None,
+    ) -> Verification:
+        """Replays the motion with its feedback on fresh variants of the model, as `kinegraph verify` does.
+
+        Args:
+            trials: The number of variants.
+            seed: Chooses them.
+            device: As for Model.
+            precision: By default the run's own.
+            threads: As for Model.
+            set: Changes keys of the task, as in `{"uncertainty.mass": 0.2}`.
+
+        Raises:
+            InputError: For a policy, a run with no whole motion yet, or a task with nothing to meet.
+        """
+        count = _checks.count("trials", trials, _checks.MOST_TRIALS)
+        seed = _checks.count("seed", seed, _checks.MOST_SEED, least=0)
+        changes, problem = assignments({} if set is None else set), self._problem
+        f64 = choose_f64(problem.model(), precision or self.precision, problem.start_qpos())
+        with self._as_file() as file:
+            share, needed, diverged, outcomes, text = problem.verify(
+                os.fsencode(file), changes, count, seed, find_device(device), thread_count(threads), f64
+            )
+        return Verification(count, share, needed, diverged, dict(outcomes), text)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the file at one stroke: a failure leaves an earlier one whole."""

@@ -2,9 +2,10 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import Any, Literal, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,17 +13,25 @@ from numpy.typing import ArrayLike
 from . import _checks, _core
 from ._model import Integrator, Model, StoredModel, restore, store
 
+if TYPE_CHECKING:
+    from ._run import Run
+
 
 class TaskOptions(TypedDict, total=False):
     """Changes to a task, named as the flags of `kinegraph optimize`.
 
-    `set` changes keys of the task file, as in `{"term.speed.weight": 2}`.
+    `heading` is in radians from +x, and `turn` is a quaternion (w, x, y, z). `guess` is a Run, its file or a
+    table, whose controls the search starts from. `set` changes keys of the task file, as in
+    `{"term.speed.weight": 2}`.
     """
 
-    goal: Literal["forward", "stand", "reach", "pose"]
+    goal: Literal["forward", "stand", "reach", "pose", "move"]
     speed: float
+    heading: float
     frame: str
     target: ArrayLike
+    object: str
+    turn: ArrayLike
     qpos: ArrayLike
     keyframe: str
     seconds: float
@@ -30,6 +39,7 @@ class TaskOptions(TypedDict, total=False):
     start_keyframe: str
     integrator: Integrator
     optimizer: Literal["hybrid", "ilqg", "sampling", "adam", "policy"]
+    guess: "str | os.PathLike[str] | Run"
     worlds: int
     seed: int
     floating: bool
@@ -56,20 +66,20 @@ class Task:
     def __init__(
         self, source: "str | os.PathLike[str] | Model | Task", **options: Unpack[TaskOptions]
     ) -> None:
-        changes = native_options(options)
         self._settings: tuple[Any, ...] = ()
+        if not isinstance(source, (Model, Task, str, os.PathLike)):
+            raise TypeError(f"source is of type {type(source).__name__}; expected a path, a Model or a Task")
         if isinstance(source, (Model, Task)) and options.get("floating"):
             raise ValueError("floating goes with the path of a URDF file; Model takes it too")
-        if isinstance(source, Model):
-            self._problem, self._settings = _core.problem_for(source._compiled, changes), source._asked
-        elif isinstance(source, Task):
-            self._problem, self._settings = source._problem.with_options(changes), source._settings
-        elif isinstance(source, (str, os.PathLike)):
-            self._problem = _core.open_problem(os.fsencode(source), changes).without_progress()
-            for warning in self._problem.warnings():
-                _checks.warn(warning)
-        else:
-            raise TypeError(f"source is of type {type(source).__name__}; expected a path, a Model or a Task")
+        with native_options(options) as changes:
+            if isinstance(source, Model):
+                self._problem, self._settings = _core.problem_for(source._compiled, changes), source._asked
+            elif isinstance(source, Task):
+                self._problem, self._settings = source._problem.with_options(changes), source._settings
+            else:
+                self._problem = _core.open_problem(os.fsencode(source), changes).without_progress()
+                for warning in self._problem.warnings():
+                    _checks.warn(warning)
 
     @classmethod
     def _of(cls, problem: _core.Problem, settings: tuple[Any, ...] = ()) -> Self:
@@ -88,7 +98,7 @@ class Task:
 
     @property
     def terms(self) -> list[str]:
-        """The names of its costs."""
+        """The names of its costs, and then of its constraints."""
         return self._problem.terms()
 
     @property
@@ -123,44 +133,59 @@ def _restored(model: StoredModel, text: str, settings: tuple[Any, ...]) -> Task:
     return Task._of(_core.parse_problem(restore(model), text), settings)
 
 
-def native_options(options: Mapping[str, Any]) -> _core.Options:
-    native = _core.Options()
-    for name, value in options.items():
-        if name not in TaskOptions.__annotations__:
-            raise TypeError(
-                f"there is no option {name!r}; {_checks.suggestion(name, TaskOptions.__annotations__)}"
-            )
-        if value is not None:
-            setattr(native, name, _checked(name, value))
+@contextmanager
+def native_options(options: Mapping[str, Any]) -> Iterator[_core.Options]:
+    """They hold within the block, since a Run that is the guess has a file only that long."""
+    from ._run import Run
+
     for one, other in (("qpos", "keyframe"), ("start_qpos", "start_keyframe")):
         if options.get(one) is not None and options.get(other) is not None:
             raise ValueError(f"give {one} or {other}, not both")
-    return native
+    native = _core.Options()
+    with ExitStack() as files:
+        for name, value in options.items():
+            if name not in TaskOptions.__annotations__:
+                raise TypeError(
+                    f"there is no option {name!r}; {_checks.suggestion(name, TaskOptions.__annotations__)}"
+                )
+            if name == "guess" and isinstance(value, Run):
+                value = files.enter_context(value._as_file())
+            if value is not None:
+                setattr(native, name, _checked(name, value))
+        yield native
+
+
+def assignments(changes: object) -> list[str]:
+    """As `--set` takes them."""
+    if not isinstance(changes, Mapping):
+        raise TypeError(f"set is of type {type(changes).__name__}; expected a dict of values by key")
+    return [f"{key}={_toml(item)}" for key, item in changes.items()]
 
 
 def _checked(name: str, value: Any) -> object:
     match name:
-        case "speed":
+        case "speed" | "heading":
             return _checks.finite(name, value)
         case "seconds":
             return _checks.positive(name, value)
         case "worlds":
             return _checks.count(name, value, _checks.MOST_WORLDS)
         case "seed":
-            return _checks.count(name, value, (1 << 63) - 1, least=0)
+            return _checks.count(name, value, _checks.MOST_SEED, least=0)
         case "floating":
             return bool(value)
-        case "target" | "qpos" | "start_qpos":
+        case "target" | "turn" | "qpos" | "start_qpos":
             numbers = [_checks.finite(f"a number of {name}", item) for item in np.ravel(value).tolist()]
-            if not numbers or name == "target" and len(numbers) != 3:
-                raise ValueError(
-                    f"{name} has {len(numbers)} numbers; expected {3 if name == 'target' else 'nq'}"
-                )
+            size = {"target": 3, "turn": 4}.get(name)
+            if not numbers or size not in (None, len(numbers)):
+                raise ValueError(f"{name} has {len(numbers)} numbers; expected {size or 'nq'}")
             return numbers
-        case "set" if isinstance(value, Mapping):
-            return [f"{key}={_toml(item)}" for key, item in value.items()]
+        case "guess" if isinstance(value, (str, os.PathLike)):
+            return os.fsencode(value)
+        case "guess":
+            raise TypeError(f"guess is of type {type(value).__name__}; expected a path or a Run")
         case "set":
-            raise TypeError(f"set is of type {type(value).__name__}; expected a dict of values by key")
+            return assignments(value)
     return _checks.instance(name, value, str)
 
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <set>
 
 #include "app/state/inputs.hpp"
@@ -5,6 +6,7 @@
 #include "sim/run/problem.hpp"
 #include "sim/run/progress.hpp"
 #include "sim/run/report.hpp"
+#include "sim/run/saved_run.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/task_file.hpp"
 
@@ -20,11 +22,15 @@ void bindOptions(nb::module_& module) {
   using Options = ProblemOptions;
   using Text = const std::string&;
   using Numbers = const std::vector<double>&;
-  static constexpr std::array kGoalNames{"forward", "stand", "reach", "pose"};
+  static constexpr std::array kGoalNames{"forward", "stand", "reach", "pose", "move"};
   options.def(nb::init<>()).def_rw("floating", &Options::floating).def_rw("set", &Options::assignments);
   add("goal", +[](Options& o, Text name) { o.goal.kind = choiceOf<GoalKind>(kGoalNames, name, "goal"); });
   add("seconds", +[](Options& o, double seconds) { o.goal.seconds = seconds; });
   add("speed", +[](Options& o, double speed) { o.goal.speed = speed; });
+  add("heading", +[](Options& o, double angle) { o.goal.heading = angle; });
+  add("object", +[](Options& o, Text name) { o.goal.object = name; });
+  add("turn", +[](Options& o, Numbers quat) { o.goal.turn = quat; });
+  add("guess", +[](Options& o, const nb::bytes& file) { o.guess = bytesOf(file); });
   add("frame", +[](Options& o, Text name) { o.goal.frame = name; });
   add("target", +[](Options& o, Numbers point) { o.goal.target = point; });
   add("qpos", +[](Options& o, Numbers qpos) { o.goal.qpos = qpos; });
@@ -52,6 +58,48 @@ auto reportOf(const Problem& problem) {
     verdicts.emplace_back(verdict.asked.term, describe(verdict), verdict.error, verdict.asked.within,
                           verdict.met());
   return std::pair(report.text, verdicts);
+}
+
+/// That of `kinegraph verify`, so that a seed gives the same trials.
+constexpr std::uint64_t kVerifyStream = 0x766572696679;
+
+/// The share of trials that meet everything, the share needed, the number that diverged, each term's share,
+/// and a sentence. `problem` is the run in that file.
+auto verify(const Problem& problem, const nb::bytes& path, const std::vector<std::string>& assignments,
+            int count, std::uint64_t seed, int number, int threads, bool f64) {
+  if (!problem.progress) throw std::invalid_argument("only a run can be verified");
+  if (problem.task.trainsPolicy()) throw InputError("verifying a policy is not supported");
+  const Plan& motion = problem.progress->best;
+  if (motion.intervals == 0) throw InputError("the run has no whole motion yet; optimise it to go on");
+  const Task task = withAssignments(problem.task, assignments);
+  if (!sameMotionShape(task, problem.task))
+    throw InputError("set cannot change the start, length or actions of a run");
+  if (allOutcomes(task).empty())
+    throw InputError("the run's task has no [[outcome]] or [[constraint]] to meet");
+
+  const std::string file = bytesOf(path);
+  SignalWatch watch;
+  Trials trials;
+  try {
+    const nb::gil_scoped_release released;
+    const KeptGpu kept(number != kCpu);
+    const std::unique_ptr<Device> device = openDevice(number, threads);
+    device->stopCheck = [&] { return watch(); };
+    trials = runTrials(task, motion, readReplay(file, task, motion), *device,
+                       f64 ? Precision::F64 : Precision::F32, count, RandomKey{seed}[kVerifyStream]);
+  } catch (const Stopped&) {
+    watch.throwIfRaised();
+    throw;
+  }
+  watch.throwIfRaised();
+  std::vector<std::pair<std::string, double>> shares;
+  for (const Verdict& verdict : trials.all.front().verdicts) {
+    const auto met =
+        std::ranges::count_if(trials.all, [&](const Trial& it) { return !it.misses(verdict.asked.term); });
+    shares.emplace_back(verdict.asked.term, static_cast<double>(met) / count);
+  }
+  return std::tuple(trials.share(), task.uncertainty.share,
+                    std::ranges::count_if(trials.all, &Trial::diverged), shares, describe(task, trials));
 }
 
 std::vector<std::string> warningsOf(const Problem& problem) {
@@ -89,7 +137,10 @@ void bindProblem(nb::module_& module) {
       .def("seconds", [](const Problem& it) { return it.task.horizon(); })
       .def("interval", [](const Problem& it) { return it.task.intervalSeconds(); })
       .def("start_qpos", [](const Problem& it) { return it.task.start.qpos; })
+      .def("trains_policy", [](const Problem& it) { return it.task.trainsPolicy(); })
+      .def("trials", [](const Problem& it) { return it.task.uncertainty.trials; })
       .def("warnings", warningsOf)
+      .def("verify", verify)
       .def("report", reportOf, WithoutGil())
       .def("check_output",
            [](const Problem& it, const nb::bytes& file) { checkWritable(bytesOf(file), inputsOf(it.task)); })

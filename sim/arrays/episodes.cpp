@@ -11,6 +11,7 @@
 #include "sim/policy/environment.hpp"
 #include "sim/policy/training.hpp"
 #include "sim/task/mocap_motion.hpp"
+#include "sim/task/names.hpp"
 #include "sim/task/simulated_model.hpp"
 
 namespace kinegraph {
@@ -26,9 +27,26 @@ bool needsClock(const Task& task) {
   }
 }
 
+void refuseUnplayable(const Task& task) {
+  if (!task.stages.empty()) throw InputError("an environment does not support a task with stages");
+  const auto loop = std::ranges::find(task.terms, Residual::Loop, &Term::residual);
+  if (loop != task.terms.end())
+    throw InputError(fmt::format("an environment does not support the loop '{}'", loop->name));
+}
+
+/// A caller has the motors' gains, and the simulator has the servos' in their place.
+void refuseGainsOfServos(const Task& task, const Variation& varied) {
+  const auto servo = std::ranges::find_if(task.actionSpace.actions, &Action::hasServo);
+  if (servo == task.actionSpace.actions.end()) return;
+  if (!varied.has(Field::ActuatorGainprm) && !varied.has(Field::ActuatorBiasprm)) return;
+  throw InputError(
+      fmt::format("actuator_gainprm and actuator_biasprm by world are not supported for this task, which "
+                  "puts a servo before the motor '{}'; set actions.servo to false",
+                  namesOf(task.model->controls)[servo->actuator]));
+}
+
 /// As EpisodeRules has it.
 std::vector<double> scheduleByAge(const Task& task, const EpisodeShape& shape) {
-  if (!task.stages.empty()) throw InputError("an environment does not support a task with stages");
   std::vector<double> rows;
   for (int age = 0; age <= shape.intervals; ++age) {
     const double time = age * task.intervalSeconds();
@@ -240,6 +258,7 @@ class EpisodeSource final : public ProgramSource {
       : device_(device), shape_(episodeShapeOf(task)), task_(shape_.clocked ? task : stationary(task)) {}
 
   std::unique_ptr<Program> make(const Call& call) override {
+    refuseGainsOfServos(task_, variationOf(call));
     const Arrangement<T>& arrangement =
         arrangements_.try_emplace(simulatorKeyOf(call), device_, task_, shape_, call).first->second;
     if (call.operation == Operation::BeginEpisodes)
@@ -264,6 +283,7 @@ class EpisodeSource final : public ProgramSource {
 }  // namespace
 
 EpisodeShape episodeShapeOf(const Task& task) {
+  refuseUnplayable(task);
   const bool clocked = needsClock(task);
   const int intervals = clocked ? task.intervals() : task.intervalsIn(task.policy.episode);
   if (intervals > kMostSteps / task.stepsPerInterval())

@@ -2,12 +2,15 @@
 
 import contextlib
 import io
+import json
 import pickle
+import re
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
+import tomllib
 import unittest
 import warnings
 from functools import partial
@@ -20,6 +23,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import CRAWLER, DEVICE, ROOT, example
 
 QUIET = {"device": DEVICE, "progress": False}
+WEAK = {"uncertainty.gains": 0.9, "uncertainty.mass": 0.9, "uncertainty.share": 1}
 
 
 def command(*arguments):
@@ -60,6 +64,48 @@ class Optimisations(unittest.TestCase):
         task.save(self.folder / "task.toml")
         self.assertEqual(kg.Task(self.folder / "task.toml").text, task.text)
 
+    def test_it_verifies_as_the_command_does(self):
+        out = self.folder / "run.npz"
+        run = kg.optimize("reach", out=out, set={"uncertainty.trials": 4}, **QUIET)
+        self.assertEqual(run.share, run.verify(4).share)
+        exact = {f"uncertainty.{key}": 0 for key in ("mass", "friction", "gains", "joints")}
+        tried = run.verify(3, device=DEVICE, set=exact)
+        self.assertEqual((tried.passed, tried.share, tried.outcomes), (True, 1, {"reach": 1}))
+
+        tried = run.verify(40, seed=2, device=DEVICE, set=WEAK)
+        flags = [word for key, value in WEAK.items() for word in ("--set", f"{key}={value}")]
+        done = command("verify", out, "--trials", 40, "--seed", 2, "--device", DEVICE, "--json", *flags)
+        printed = json.loads(done.stdout)
+        self.assertTrue(0 < tried.share < 1, tried.text)
+        self.assertEqual((done.returncode, tried.passed), (1, False))
+        self.assertEqual(tried[:4], tuple(printed[key] for key in tried._fields[:4]))
+        self.assertEqual(tried.outcomes, {it["term"]: it["share"] for it in printed["outcomes"]})
+        for error, words, options in (
+            (ValueError, "trials is 0", {"trials": 0}),
+            (kg.InputError, "cannot change", {"set": {"seconds": 3}}),
+            (kg.InputError, "no ..outcome", {"set": {"outcome": []}}),
+        ):
+            with self.subTest(words), self.assertRaisesRegex(error, words):
+                run.verify(**options)
+
+    def test_goals_take_a_heading_an_object_and_a_turn(self):
+        def targets(robot, **goal):
+            terms = tomllib.loads(kg.Task(f"bundled:/robots/{robot}.xml", **goal).text)["term"]
+            return {term["name"]: term.get("target") for term in terms}
+
+        assert_allclose(targets("quadruped", speed=1, heading=np.pi / 2)["speed"], [0, 1, 0], atol=1e-12)
+        moved = targets("arm_and_box", goal="move", object="box", target=[0.4, 0.2, 0.05], turn=(0, 0, 0, 1))
+        self.assertEqual((moved["place"], moved["turn"]), ([0.4, 0.2, 0.05], [0, 0, 0, 1]))
+
+    def test_a_run_or_its_file_is_a_guess(self):
+        out = self.folder / "run.npz"
+        run = kg.optimize("cartpole", iterations=2, out=out, **QUIET)
+        self.assertIsNone(run.share)
+        task = kg.Task("cartpole", guess=run)
+        self.assertEqual(task.text, kg.Task("cartpole", guess=out).text)
+        assert_allclose(tomllib.loads(task.text)["guess"]["actions"], run.ctrl[::2, 0], atol=1e-6)
+        self.assertLessEqual(kg.optimize(task, iterations=1, **QUIET).loss[0], run.loss[-1] * 1.001)
+
     def test_every_bundled_task_pickles(self):
         self.assertGreater(len(kg.bundled_tasks()), 5)
         for task in map(kg.Task, kg.bundled_tasks()):
@@ -82,6 +128,8 @@ class Optimisations(unittest.TestCase):
             run = kg.train("cartpole", device=DEVICE, worlds=4, iterations=1, set={"policy.actor": [16]})
         self.assertRegex(shown.getvalue(), r"100% +iteration 1 .* training a policy")
         self.assertGreater(run.policy_steps, 0)
+        with self.assertRaisesRegex(kg.InputError, "policy is not supported"):
+            run.verify()
         self.assertLess(len(kg.optimize("cartpole", iterations=10**6, time_limit=0.2, **QUIET).loss), 10**6)
 
     def test_it_identifies_a_damping(self):
@@ -119,6 +167,8 @@ class Optimisations(unittest.TestCase):
             (kg.InputError, "goal 'fly'", {"goal": "fly"}),
             (ValueError, "seconds", {"seconds": float("nan")}),
             (ValueError, "target has 2", {"target": [1, 2]}),
+            (ValueError, "turn has 3", {"turn": [0, 0, 1]}),
+            (TypeError, "guess is of type int", {"guess": 1}),
             (kg.InputError, "weigt", {"set": {"term.hold.weigt": 2}}),
             (kg.InputError, "npz", {"out": self.folder / "run.xml"}),
             (kg.InputError, "absent", {"out": self.folder / "absent/run.npz"}),
@@ -129,13 +179,28 @@ class Optimisations(unittest.TestCase):
             kg.Run(self.folder / "absent.npz")
 
 
+class Manual(unittest.TestCase):
+    def test_its_whole_task_files_load(self):
+        file = Path(self.enterContext(tempfile.TemporaryDirectory()), "task.toml")
+        pages = (ROOT / "docs/tasks.md").read_text() + (ROOT / "docs/expressions.md").read_text()
+        texts = [text for text in re.findall(r"```toml\n(.*?)```", pages, re.DOTALL) if "model =" in text]
+        self.assertGreater(len(texts), 3)
+        for text in texts:
+            file.write_text(text)
+            written = tomllib.loads(text)
+            self.assertEqual(len(kg.Task(file).terms), len(written["term"] + written.get("constraint", [])))
+
+
 class Environments(unittest.TestCase):
     def still(self, task, **changes):
         """With no randomness, so that it can follow an optimised motion."""
         return kg.Task(task, set={"policy.spread": 0, "policy.push": 0} | changes)
 
     def test_every_bundled_task_plays(self):
-        for name in kg.bundled_tasks():
+        for name, words in (refused := {"pick": "stages", "loop": "the loop"}).items():
+            with self.assertRaisesRegex(kg.InputError, f"does not support .*{words}"):
+                kg.gymnasium.VectorEnv(name, 2, device=DEVICE)
+        for name in sorted(set(kg.bundled_tasks()) - set(refused)):
             env = kg.gymnasium.VectorEnv(name, 2, device=DEVICE)
             first = env.reset(seed=0)[0]
             observations, rewards, *_, info = env.step(env.action_space.sample())
@@ -225,6 +290,20 @@ class Environments(unittest.TestCase):
         env.params["body_mass"][1, 2] = -1
         with self.assertRaisesRegex(ValueError, "world 1: body_mass .*'trunk' is negative"):
             play(env)
+
+    def test_a_servo_takes_masses_and_no_gains(self):
+        task = self.still("cartpole", **{"actions.servo": True})
+
+        def play(*fields):
+            params = {name: getattr(task.model, name)[None] for name in fields}
+            env = kg.gymnasium.VectorEnv(task, 1, device=DEVICE, precision="f64", params=params)
+            env.reset(seed=0)
+            return env.step([[0.3]])[0]
+
+        assert_allclose(play("body_mass"), play(), atol=1e-8)
+        for field in ("actuator_gainprm", "actuator_biasprm"):
+            with self.assertRaisesRegex(kg.InputError, "not supported .* servo before the motor 'slide'"):
+                play(field)
 
     def test_episodes_end_and_begin_as_the_mode_says(self):
         task = self.still("cartpole", **{"policy.episode": 0.06, "term.effort.limit": 0.9})
