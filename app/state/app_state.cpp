@@ -366,6 +366,48 @@ bool AppState::setGoal(const Goal& goal) {
   }
 }
 
+void AppState::followDraggedTarget(const Term& term) {
+  Goal goal = document.edits.goal();
+  if (goal.kind != GoalKind::Move || term.name != "place" || !document.edits.inGesture()) return;
+  goal.target = term.target.values;
+  const bool suits = attempt([&] {
+    Task task = taskForGoal(document.physics(), goal);
+    task.modelFiles = document.bare.modelFiles;
+    document.edits.edit(std::move(task), goal);
+  });
+  if (!suits) return document.edits.undo();
+  if (!wishes.live) restart();
+}
+
+bool AppState::attempt(const std::function<void()>& edit) {
+  try {
+    edit();
+    return true;
+  } catch (const InputError& error) {
+    log.error(error);
+    return false;
+  }
+}
+
+bool AppState::showsBest() const {
+  return status.finished && moment.iteration && !wishes.live && !sandbox.pose() &&
+         (!playback.held || playback.held == document.history.best());
+}
+
+int AppState::shownStage() const {
+  const Task* task = document.task();
+  if (task == nullptr || !moment.iteration || status.task != document.edits.current()) return kNone;
+  int stage = kNone;
+  if (showsBest()) {
+    for (const StageStart& start : status.timetable) stage = start.time <= moment.time ? start.stage : stage;
+    return stage;
+  }
+  for (int i = 0; i < std::ssize(task->stages); ++i) {
+    if (moment.iteration->activity.ends_with(": " + task->stages[i].name)) stage = i;
+  }
+  return stage;
+}
+
 void AppState::setLive(bool live) {
   sandbox.leave();
   wishes.live = live;

@@ -74,11 +74,20 @@ class AppState {
 
   /// Replaces the task by the one for a goal, and plans afresh. If it does not suit the model, logs why.
   bool setGoal(const Goal& goal);
+  /// After the ring of a term has been dragged. Move's other terms have the target in their expressions, so
+  /// its task is built again.
+  void followDraggedTarget(const Term& term);
+  /// Returns whether the edit went through. If not, logs why.
+  bool attempt(const std::function<void()>& edit);
   void setLive(bool live);
   /// A pose or a simulation begins from what is shown.
   void show(Showing showing);
   /// Whether the moment follows a clock, and not the scrubbers.
   bool inRealTime() const { return wishes.live || sandbox.showing() == Showing::Simulation; }
+  /// Whether the moment is of the finished motion, which the verdicts and trials are about.
+  bool showsBest() const;
+  /// Of the moment in that motion, else the one that was being planned; kNone if there is none to tell.
+  int shownStage() const;
   Posture shownPosture() const;
   void restart();
   /// Takes the optimiser back to the iteration that is held.

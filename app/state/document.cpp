@@ -26,7 +26,7 @@ Source sourceOf(const std::string& file) {
 }
 
 Document documentOfMotions(const std::string& file) {
-  Motions motions = readMotions(file);
+  StoredMotions motions = readMotions(file);
   Document document{.file = file, .source = Source::Run, .bare = std::move(motions.bare)};
   document.scene = std::make_shared<const Scene>(document.bare.model);
   for (SharedIteration& world : motions.worlds) document.history.add(std::move(world));

@@ -38,9 +38,9 @@ ActionSpace everyControlOf(const Model& model) {
 
 bool isMotionsFile(const std::string& file) { return lowerCase(file).ends_with(".motions.npz"); }
 
-Motions readMotions(const std::string& file) {
+StoredMotions readMotions(const std::string& file) {
   const NpzFile npz(file);
-  Motions motions{bareTaskIn(npz)};
+  StoredMotions motions{bareTaskIn(npz)};
   const Model& model = *motions.bare.model;
   std::vector<Iteration> worlds;
   for (const double steps : npz.numbers("steps")) {

@@ -5,13 +5,13 @@
 
 namespace kinegraph {
 
-struct Motions {
+struct StoredMotions {
   Task bare;                            // only the model and its files
   std::vector<SharedIteration> worlds;  // but for those with no steps
 };
 
 bool isMotionsFile(const std::string& file);
 /// Throws InputError.
-Motions readMotions(const std::string& file);
+StoredMotions readMotions(const std::string& file);
 
 }  // namespace kinegraph

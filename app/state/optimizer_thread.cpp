@@ -11,19 +11,25 @@ namespace {
 
 constexpr size_t kTimedIterations = 31;
 constexpr double kAutosaveSeconds = 60;
-constexpr double kChoreShare = 0.04;  // of the optimiser's time, at most, for each of ghosts and autosaves
+constexpr double kChoreShare =
+    0.04;  // of the optimiser's time, at most, for each of ghosts, trials and autosaves
 
 }  // namespace
 
 /// All that the optimiser's thread owns.
 class OptimizerThread::Worker {
  public:
-  Worker(const Execution& execution, Log& log, const OptimizerHooks& hooks, const std::atomic<bool>& stopping)
-      : log_(log), hooks_(hooks), stopping_(stopping), prefersF64_(execution.precision == Precision::F64) {
+  Worker(const Execution& execution, Log& log, const OptimizerHooks& hooks, const std::atomic<bool>& stopping,
+         const std::atomic<bool>& news)
+      : log_(log),
+        hooks_(hooks),
+        stopping_(stopping),
+        news_(news),
+        prefersF64_(execution.precision == Precision::F64) {
     status_.execution = execution;
   }
 
-  bool busy() const { return optimization_ && (race_ || (wishes_.running && !halted_)); }
+  bool busy() const { return iterating() || trialsDue(); }
 
   /// An error is logged and survived.
   void attempt(const std::function<void()>& action) {
@@ -42,6 +48,7 @@ class OptimizerThread::Worker {
     wishes_ = wishes;
     limits_ = limits;
     halted_ = false;
+    triedLoss_.reset();
     iterations_ = 0;
     seconds_ = 0;
     forgetTimes();
@@ -98,7 +105,8 @@ class OptimizerThread::Worker {
     if (wishes.ghosts != before.ghosts && iterations_ > 0) fetchGhosts();
   }
 
-  /// One iteration, or one step of a graph comparison. Returns the iteration if it belongs in the history.
+  /// One iteration, the trials, or one step of a graph comparison. Returns the iteration if it belongs in the
+  /// history.
   SharedIteration advance() {
     SharedIteration iteration;
     if (race_) {
@@ -106,6 +114,10 @@ class OptimizerThread::Worker {
       attempt([&] {
         if (!step()) race_ = std::move(step);
       });
+      return nullptr;
+    }
+    if (trialsDue()) {
+      attempt([&] { trialPace_.run([&] { runTrials(); }); });
       return nullptr;
     }
     try {
@@ -192,7 +204,7 @@ class OptimizerThread::Worker {
 
   const OptimizerStatus& status() {
     status_.ready = optimization_ != nullptr;
-    status_.iterating = busy();
+    status_.iterating = iterating();
     if (!race_) status_.measuring.clear();
     for (const LaunchMode mode : kLaunchModes) status_.times[mode] = summarize(timings_[mode]);
     status_.task = wishes_.task;
@@ -200,16 +212,50 @@ class OptimizerThread::Worker {
       status_.firstRival = optimization_->firstRival();
       status_.finished = optimization_->finished();
       status_.verdicts = optimization_->verdicts();
+      followBestMotion();
       status_.completion = optimization_->completion();
       status_.pipeline = optimization_->pipelineStatus();
       status_.products = optimization_->products();
     }
+    status_.trying = trialsDue();
     return status_;
   }
 
   int generation = 0;
 
  private:
+  bool iterating() const { return optimization_ && (race_ || (wishes_.running && !halted_)); }
+
+  /// It tells one finished motion from the next.
+  double latestLoss() const { return optimization_->losses().empty() ? 0 : optimization_->losses().back(); }
+
+  /// At once for a motion that has just finished or been paused, and now and then while it improves.
+  bool trialsDue() const {
+    return optimization_ && !wishes_.live && optimization_->finished() &&
+           !optimization_->task().trainsPolicy() && triedLoss_ != latestLoss() &&
+           (!triedLoss_ || !iterating() || trialPace_.due());
+  }
+
+  void runTrials() {
+    const std::optional<double> before = std::exchange(triedLoss_, latestLoss());  // an error is not repeated
+    if (const Trials* trials = optimization_->trials([&] { return news_.load(); })) {
+      status_.trials = std::make_shared<const Trials>(*trials);
+    } else {
+      triedLoss_ = before;
+    }
+  }
+
+  void followBestMotion() {
+    const Task& task = optimization_->task();
+    status_.timetable.clear();
+    if (!status_.finished) {
+      status_.trials.reset();
+      triedLoss_.reset();
+    } else if (!task.stages.empty()) {
+      status_.timetable = along(task, optimization_->motion(), 0).timetable;
+    }
+  }
+
   void choosePrecisionFor(Problem& problem) {
     if (!problem.precision && prefersF64_) problem.precision = Precision::F64;
     const PrecisionChoice choice = choosePrecision(problem);
@@ -402,7 +448,7 @@ class OptimizerThread::Worker {
 
   Log& log_;
   const OptimizerHooks& hooks_;
-  const std::atomic<bool>& stopping_;
+  const std::atomic<bool>&stopping_, &news_;
   bool prefersF64_;  // but for a saved run, which goes on in its own
   std::optional<Problem> waiting_;
   std::unique_ptr<Optimization> optimization_;
@@ -418,6 +464,8 @@ class OptimizerThread::Worker {
   std::array<std::shared_ptr<const std::vector<Launch>>, 2> timedLaunches_;  // by stage, and fused
   Stopwatch sinceDrive_;
   Pacer ghostPace_{kChoreShare, 1.0 / 30}, autosavePace_{kChoreShare, kAutosaveSeconds};
+  Pacer trialPace_{kChoreShare, 2};
+  std::optional<double> triedLoss_;
   struct {
     std::filesystem::path file;
     double seconds = 0, unsavedSeconds = 0;  // of optimising
@@ -435,7 +483,8 @@ void OptimizerThread::close() {
   if (!thread_.joinable()) return;
   {
     const std::lock_guard lock(mutex_);
-    closing_ = news_ = true;
+    closing_ = true;
+    news_ = true;
     stopping_ = true;
   }
   requested_.notify_one();
@@ -443,7 +492,7 @@ void OptimizerThread::close() {
 }
 
 void OptimizerThread::work(const Execution& execution, Log& log) {
-  Worker worker(execution, log, hooks_, stopping_);
+  Worker worker(execution, log, hooks_, stopping_, news_);
   const auto publish = [&](SharedIteration iteration) {
     worker.saveIfPaused();
     const OptimizerStatus& status = worker.status();
@@ -458,7 +507,7 @@ void OptimizerThread::work(const Execution& execution, Log& log) {
   for (bool closing = false; !closing;) {
     std::unique_lock lock(mutex_);
     requested_.wait(lock, [&] { return news_ || worker.busy(); });
-    const bool news = std::exchange(news_, false);
+    const bool news = news_.exchange(false);
     const auto requests = std::exchange(requests_, {});
     const Wishes wishes = wishes_;
     const int generation = generation_;
@@ -558,6 +607,10 @@ void OptimizerThread::provoke(Fault fault) {
 
 void OptimizerThread::shove(int body, const Vec3d& point, const Vec3d& impulse) {
   post([=](Worker& worker) { worker.optimization().shove(body, point, impulse); });
+}
+
+void OptimizerThread::shift(int body, const Vec3d& by) {
+  post([=](Worker& worker) { worker.optimization().shift(body, by); });
 }
 
 void OptimizerThread::save(std::filesystem::path file) {

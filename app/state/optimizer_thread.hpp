@@ -10,6 +10,7 @@
 #include "app/state/worlds_sweep.hpp"
 #include "sim/device/fault.hpp"
 #include "sim/run/history.hpp"
+#include "sim/run/trials.hpp"
 
 namespace kinegraph {
 
@@ -40,7 +41,10 @@ struct OptimizerStatus {
   std::shared_ptr<const Task> refusedTask;  // the latest wish that could not be met
   std::filesystem::path lastSaved;          // on request
   bool finished = false;
-  std::vector<Verdict> verdicts;  // on the best motion, once it is finished
+  std::vector<Verdict> verdicts;         // on the best motion, once it is finished
+  std::vector<StageStart> timetable;     // of that motion
+  std::shared_ptr<const Trials> trials;  // of it; while it is being improved, of a recent one
+  bool trying = false;                   // trials come next
   double completion = 0;
   std::shared_ptr<const Task> task;  // the latest wish that the optimiser has seen
   int firstRival = 0;                // see Optimization
@@ -94,6 +98,7 @@ class OptimizerThread {
   void restart();
   void continueFrom(SharedIteration past);
   void shove(int body, const Vec3d& point, const Vec3d& impulse);
+  void shift(int body, const Vec3d& by);
   void save(std::filesystem::path file);
 
   /// The status, and the iterations since the last call.
@@ -106,11 +111,12 @@ class OptimizerThread {
 
   OptimizerHooks hooks_;
   std::atomic<bool> stopping_ = false;  // the iteration under way is no longer wanted
+  std::atomic<bool> news_ = false;      // set under the mutex; trials give way to it
   std::mutex mutex_;                    // over all that follows
   std::condition_variable requested_;
   std::deque<std::function<void(Worker&)>> requests_;
   Wishes wishes_;
-  bool news_ = false, closing_ = false;
+  bool closing_ = false;
   int generation_ = 0;  // counts the calls of `open`
   OptimizerStatus status_;
   std::vector<SharedIteration> fresh_;

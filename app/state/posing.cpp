@@ -6,6 +6,7 @@
 #include "sim/math/matrix.hpp"
 #include "sim/model/mocap.hpp"
 #include "sim/task/anatomy.hpp"
+#include "sim/task/servo.hpp"
 
 namespace kinegraph {
 namespace {
@@ -213,6 +214,10 @@ Task withStart(Task task, const Posture& posture) {
   for (int u = 0; u < model.nu(); ++u) {
     if (std::abs(task.actionSpace.rest[u] - held[u]) < 1e-6) task.actionSpace.rest[u] = toHold[u];
   }
+  for (const Action& action : task.actionSpace.actions) {
+    if (action.hasServo())
+      task.actionSpace.rest[action.actuator] = *holdingControl(model, action, posture.qpos);
+  }
   task.start = {posture.qpos, std::vector<double>(model.nv), std::vector<double>(model.na)};
 
   // A posture has been through floats, which must not count as a move; and waypoints place their own body.
@@ -253,14 +258,15 @@ Task withWaypoint(Task task, const std::vector<double>& qpos, double time) {
   if (term.joints.empty()) term.joints = Anatomy(model).rootJoints;
   if (term.joints.empty()) throw InputError("The robot has no joints for a waypoint to hold.");
   term.target.values = positionsOf(model, term.joints, qpos);
-  task.terms.push_back(std::move(term));
+  addTerm(task, std::move(term));
   return task;
 }
 
 std::vector<Posture> posesAskedFor(const Task& task, const Posture& posture) {
   std::vector<Posture> poses;
   for (const Term& term : task.terms) {
-    if (term.residual != Residual::JointPosition || (term.span.from == 0 && std::isinf(term.span.until)))
+    if (term.residual != Residual::JointPosition || term.isConstraint() ||
+        (term.span.from == 0 && std::isinf(term.span.until)))
       continue;
     const std::vector<double> target = term.target.at(term.span.within(task.seconds).from);
     Posture& pose = poses.emplace_back(posture);

@@ -15,6 +15,7 @@ struct Overlays {
   bool path = true;       // of one point of the robot
   bool pastPaths = true;  // of earlier iterations too
   bool plan = true;       // the receding window, as ghosts
+  bool trials = false;    // of the finished motion, as ghosts
   bool contacts = false, joints = false, centreOfMass = false, tendons = true;
   bool inertia = false, seeThrough = false;
   Marked frames = Marked::None, labels = Marked::None;

@@ -18,6 +18,13 @@ constexpr auto kControlsForFlags = std::to_array<std::pair<std::string_view, std
     {"--goal stand", "Stand"},
     {"--goal reach", "Reach"},
     {"--goal pose", "Pose"},
+    {"--goal move", "Move"},
+    {"--object BODY, and --target X Y Z or --turn W X Y Z", "an object and a target"},
+    {"--object", "The object"},
+    {"--turn", "The object's turn"},
+    {"--heading", "A heading"},
+    {"--speed", "A speed"},
+    {"--guess", "The first guess"},
     {"--frame NAME and --target X Y Z", "a body and a target"},
     {"--qpos V... or --keyframe NAME", "a pose from the Robot tab"},
     {"--start-qpos", "The start"},
@@ -33,6 +40,9 @@ bool beginsFlag(const std::string& text, size_t at) {
 }  // namespace
 
 std::string inWindowsWords(std::string message) {
+  constexpr std::string_view kServosOff = "set actions.servo=false";
+  if (const size_t at = message.find(kServosOff); at != std::string::npos)
+    message.replace(at, kServosOff.size(), "switch Servos off (Task tab)");
   for (size_t at = message.find("--"); at != std::string::npos; at = message.find("--", at + 1)) {
     if (!beginsFlag(message, at)) continue;
     std::pair<std::string_view, std::string_view> change{"--", ""};  // any other flag is a plain word

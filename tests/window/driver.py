@@ -160,6 +160,12 @@ class Window:
         self.act("type", "--delay", 2, "--", str(text))
         self.key("Return")
 
+    def fill(self, name, text):
+        """Replaces the text of a field."""
+        self.click(name)
+        self.key("ctrl+a")
+        self.enter(text)
+
     def drop(self, file):
         self.screen.drop(file, int(self.xdotool("search", "--class", "kinegraph").split()[0]))
 

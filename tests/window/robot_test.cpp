@@ -127,6 +127,8 @@ TEST(Props, ARobotThatHasOnlyAFootGetsBonesToBeSeenAndPickedBy) {
 TEST(Wording, FlagsBecomeControlsAndOtherDashesStay) {
   EXPECT_EQ(inWindowsWords("--goal forward needs more, or use --precision f64."),
             "Forward needs more, or use f64 (Compute tab).");
+  EXPECT_EQ(inWindowsWords("--goal move needs --object BODY, and --target X Y Z or --turn W X Y Z"),
+            "Move needs an object and a target");
   EXPECT_EQ(inWindowsWords("a--b.xml:3: '--x' (--seed) <!-- c --"), "a--b.xml:3: '--x' (seed) <!-- c --");
 }
 

@@ -31,6 +31,22 @@ ARM_ON_A_RAIL = ARM.replace(
       <body name="upper">""",
 ).replace("</worldbody>", "</body></worldbody>")
 
+PUSHER = """<mujoco model="Pusher">
+  <option timestep="0.01"/>
+  <default><joint damping="5"/><motor ctrlrange="-5 5"/></default>
+  <worldbody>
+    <geom type="plane" size="0 0 1"/>
+    <body name="finger" pos="0 0 0.06">
+      <joint name="x" type="slide" axis="1 0 0"/><joint name="y" type="slide" axis="0 1 0"/>
+      <geom size="0.04" mass="0.5"/>
+    </body>
+    <body name="near" pos="0.3 0 0.05"><freejoint/><geom type="box" size=".05 .05 .05" mass="0.2"/></body>
+    <body name="far" pos="-0.5 0.4 0.05"><freejoint/><geom type="box" size=".05 .05 .05" mass="0.2"/></body>
+  </worldbody>
+  <actuator><motor name="x" joint="x"/><motor name="y" joint="y"/></actuator>
+</mujoco>
+"""
+
 # Nothing drives it, so it has no task. Each asset has a hue of its own.
 STILL_LIFE = """<mujoco model="Still life">
   <asset>

@@ -107,7 +107,7 @@ std::vector<Line> sceneLines() {
   return {
       {nullptr, "Scene"},
       {"Drag", "Orbit; move a target; pose, pull or shove"},
-      {"Ctrl-drag", "Twist a body that is posed or simulated"},
+      {"Ctrl-drag", "Twist a posed or simulated body; shove a loose one"},
       {"Right-drag", "Pan"},
       {"Wheel", "Zoom"},
       {"Click", "Select a body and trace that point"},

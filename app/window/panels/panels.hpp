@@ -24,28 +24,6 @@ void provoke(Fault fault, AppState& state, Viewport& viewport);
 /// The camera, overlays and quality.
 void drawViewPanel(AppState& state, Viewport& viewport, const FrameClock& clock);
 
-/// What the task asks of a motion, and how the finished one fares.
-void drawOutcomes(const AppState& state);
-
-/// Which mocap bodies move, and how. Returns whether it changed the task.
-bool drawMocapSection(const AppState& state, Task& task);
-/// Numbers side by side, which fill the rest of the line.
-bool drawNumbers(const std::string& name, std::span<double> values, const char* format, double low,
-                 const std::string& tip);
-
-/// The goal, the cost terms, the mocap bodies, the optimiser and the actuators.
-class TaskPanel {
- public:
-  void draw(AppState& state);
-
- private:
-  void drawGoal(AppState& state);
-  bool drawTerms(AppState& state, Task& task);
-
-  int documentNumber_ = 0;
-  int openTerm_ = kNone;
-};
-
 class LogPanel {
  public:
   Request draw(AppState& state, Viewport& viewport);

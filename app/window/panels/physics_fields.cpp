@@ -90,7 +90,7 @@ void drawOption(AppState& state, const char* label, const char* help, Vec3d Opti
   std::array<double, 3> values{};
   (state.document.model().options.*member).store(values.data());
   ui::field(label);
-  if (drawNumbers(label, values, "%.4g", -kLargestPhysical, help))
+  if (ui::numbers(label, values, "%.4g", -kLargestPhysical, help))
     state.editPhysics([member, values](Model& model) { model.options.*member = Vec3d::load(values.data()); });
 }
 

@@ -83,8 +83,9 @@ void addPoseWaypoint(AppState& state, double time) {
   try {
     state.document.edits.edit(withWaypoint(*state.document.task(), state.shownPosture().qpos, time));
     state.wishes.running = true;
+    const std::vector<Term>& terms = state.document.task()->terms;
     state.log.note(fmt::format("The term {} asks for this pose at {:.3g} s.",
-                               state.document.task()->terms.back().name, time));
+                               std::prev(std::ranges::find_if(terms, &Term::isConstraint))->name, time));
   } catch (const InputError& error) {
     state.log.error(error);
   }

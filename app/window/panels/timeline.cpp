@@ -8,7 +8,9 @@
 
 #include "app/window/panels/fit_panel.hpp"
 #include "sim/sense/device_sensors.hpp"
+#include "sim/task/anatomy.hpp"
 #include "sim/task/mocap_motion.hpp"
+#include "sim/task/servo.hpp"
 
 namespace kinegraph {
 namespace {
@@ -107,7 +109,10 @@ std::vector<Curve> controlCurves(const AppState& state) {
       rows.insert(rows.end(), part.begin(), part.end());
   }
   std::vector<Column> columns;
-  for (const Action& action : task.actionSpace.actions) {
+  // The iteration has the motors' own controls, and not their servos' setpoints.
+  const ActionSpace motors = hasServos(task) ? defaultActionSpace(model, model.qpos0, {}) : ActionSpace{};
+  for (const Action& driven : task.actionSpace.actions) {
+    const Action& action = driven.hasServo() ? motors.actions[driven.actuator] : driven;
     if (action.actuator >= model.nu()) {
       if (steered > 0)
         columns.push_back({controlNames(task)[action.actuator], action.actuator, kNone, 0, action.scale});
@@ -167,6 +172,20 @@ std::vector<Curve> gradientCurves(const GradientNorms& norms, double timestep) {
     }
   }
   return curves;
+}
+
+/// Where the finished motion's stages begin, and where each broken constraint is at its worst.
+void flagEvents(const OptimizerStatus& status, const Scrubber& scrubber) {
+  const std::vector<StageStart>& starts = status.timetable;
+  for (size_t i = 0; i < starts.size() && starts[i].stage < std::ssize(status.task->stages); ++i) {
+    scrubber.flag(starts[i].time, i + 1 < starts.size() ? starts[i + 1].time : kInfinity<double>,
+                  status.task->stages[starts[i].stage].name, theme::kMuted, 0);
+  }
+  int line = starts.empty() ? 0 : 1;
+  for (const Verdict& verdict : status.verdicts) {
+    if (verdict.slack && !verdict.met())
+      scrubber.flag(verdict.time, kInfinity<double>, verdict.asked.term, theme::kError, line++);
+  }
 }
 
 /// A figure and, if that leaves `spare` of the line, some words about it.
@@ -391,6 +410,7 @@ void TimePanel::drawPlot(AppState& state) {
                      length / 2, 0.5);
   }
   scrubber.curves(curves, curves.size() > 4 ? 1 : 1.5F);
+  if (state.showsBest()) flagEvents(state.status, scrubber);
   scrubber.cursor(live ? moment.time : std::min(state.playback.time, moment.end));
 }
 

@@ -37,9 +37,14 @@ struct Activity {
 };
 
 /// Of a finished motion.
-Activity summaryOf(const std::vector<Verdict>& verdicts, const std::string& doing) {
+Activity summaryOf(const OptimizerStatus& status, const Task& task, const std::string& doing) {
+  const std::vector<Verdict>& verdicts = status.verdicts;
   if (verdicts.empty()) return {"Finished; " + doing};
   const int missed = missedCount(verdicts);
+  if (const auto& trials = status.trials; missed == 0 && trials) {
+    return {fmt::format("Holds in {} of {} trials; {}", trials->metCount(), trials->all.size(), doing),
+            trials->share() >= task.uncertainty.share ? theme::kTarget : theme::kWarning};
+  }
   if (missed == 0) return {"Meets its outcomes; " + doing, theme::kTarget};
   return {fmt::format("Misses {} of {} outcomes; {}", missed, verdicts.size(), doing), theme::kError};
 }
@@ -67,7 +72,10 @@ Activity activityOf(const AppState& state, std::optional<double> recording) {
   if (!status.measuring.empty()) return {status.measuring, theme::kAccent};
   if (status.finished && !state.wishes.live) {
     const bool going = state.wishes.running && !history.empty();
-    return summaryOf(status.verdicts, going ? history.kept().back()->activity : "paused");
+    return summaryOf(status, *state.document.task(),
+                     status.trying && !status.trials ? "running trials"
+                     : going                         ? history.kept().back()->activity
+                                                     : "paused");
   }
   if (!state.wishes.running) return {"Paused"};
   if (state.wishes.live && status.live) {

@@ -11,6 +11,8 @@ using Json = nlohmann::json;
 
 Json indexOf(const SharedIteration& iteration) { return iteration ? Json(iteration->index) : Json(); }
 
+Json textOf(const SharedExpression& expression) { return expression ? Json(expression->text) : Json(); }
+
 Json describe(const PerLaunchMode<TimingSummary>& times) {
   Json json;
   for (const LaunchMode mode : kLaunchModes) {
@@ -53,8 +55,14 @@ Json describe(const OptimizerStatus& status) {
   }
   json["verdicts"] = Json::array();
   for (const Verdict& verdict : status.verdicts)
-    json["verdicts"].push_back(
-        {{"term", verdict.asked.term}, {"met", verdict.met()}, {"error", verdict.error}});
+    json["verdicts"].push_back({{"term", verdict.asked.term},
+                                {"met", verdict.met()},
+                                {"error", verdict.error},
+                                {"time", verdict.time}});
+  json["trials"] = status.trials ? Json{{"count", status.trials->all.size()},
+                                        {"met", status.trials->metCount()},
+                                        {"share", status.trials->share()}}
+                                 : Json();
   for (const Stage stage : kStages) {
     const StageStatus& sizes = status.pipeline.stages[stage];
     json["blocks"][stageName(stage)] = {{"size", sizes.blockSize},
@@ -70,9 +78,31 @@ Json describe(const Task* task) {
   Json json{{"method", kMethodNames[static_cast<int>(task->optimizer.method)]},
             {"seconds", task->seconds},
             {"start", task->start.qpos},
-            {"actions", task->actionSpace.size()}};
+            {"actions", task->actionSpace.size()},
+            {"search_step", task->optimizer.timestep ? Json(*task->optimizer.timestep) : Json()},
+            {"stages", Json::array()},
+            {"servos", Json::array()}};
+  const Uncertainty& ranges = task->uncertainty;
+  json["uncertainty"] = {{"mass", ranges.mass},
+                         {"friction", ranges.friction},
+                         {"gains", ranges.gains},
+                         {"delay", ranges.delay},
+                         {"trials", ranges.trials}};
+  for (const TaskStage& stage : task->stages)
+    json["stages"].push_back(
+        {{"name", stage.name}, {"until", textOf(stage.until)}, {"while", textOf(stage.during)}});
+  for (const Action& action : task->actionSpace.actions) {
+    if (action.hasServo())
+      json["servos"].push_back({{"stiffness", action.stiffness}, {"damping", action.damping}});
+  }
   for (const Term& term : task->terms) {
-    json["terms"].push_back({{"name", term.name}, {"weight", term.weight}, {"target", term.target.at(0)}});
+    json["terms"].push_back({{"name", term.name},
+                             {"weight", term.weight},
+                             {"target", term.target.at(0)},
+                             {"expression", textOf(term.expression)},
+                             {"low", term.low},
+                             {"high", term.high},
+                             {"stages", term.stages}});
   }
   for (const MocapMotion& motion : task->mocap) {
     json["mocap"].push_back({{"body", motion.body},
@@ -108,6 +138,7 @@ Json describe(const AppState& state) {
           {"showing", std::array{"motion", "pose", "simulation"}[static_cast<int>(state.sandbox.showing())]},
           {"physics_edited", state.document.physicsEdited},
           {"time", moment.taskTime()},
+          {"stage", state.shownStage() == kNone ? Json() : Json(state.shownStage())},
           {"end", moment.end},
           {"qpos", moment.qpos},
           {"mocap", std::vector(moment.posture.begin() + std::ssize(moment.qpos), moment.posture.end())},

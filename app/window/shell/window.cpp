@@ -179,7 +179,8 @@ void Window::followScript() {
   if (script_.fault && frame_ > 1 && !state_.document.history.empty())
     provoke(*std::exchange(script_.fault, {}), state_, viewport_);
   if (!script_.closesByItself() || recording_) return;
-  const bool stopped = !state_.wishes.running || (state_.document.task() == nullptr && !state_.document.fit);
+  const bool stopped = (!state_.wishes.running && !state_.status.trying) ||
+                       (state_.document.task() == nullptr && !state_.document.fit);
   if (state_.status.failed) throw std::runtime_error("the optimiser stopped at the error above");
   if (script_.frames ? frame_ < *script_.frames : !stopped || frame_ < kSettlingFrames) return;
   if (!script_.video.empty()) {

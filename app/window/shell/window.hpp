@@ -12,6 +12,7 @@
 #include "app/window/shell/display_loss.hpp"
 #include "app/window/shell/handover.hpp"
 #include "app/window/shell/render_watchdog.hpp"
+#include "app/window/task/task_panel.hpp"
 
 namespace kinegraph {
 

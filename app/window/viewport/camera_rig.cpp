@@ -1,5 +1,7 @@
 #include "app/window/viewport/camera_rig.hpp"
 
+#include "app/state/task_editing.hpp"
+
 namespace kinegraph {
 namespace {
 
@@ -66,7 +68,7 @@ void CameraRig::reset(const AppState& state) {
   }
   if (const Task* task = document.task(); task != nullptr && !traveller) {
     for (const Term& term : task->terms) {
-      if (hasPointTarget(term)) ball = enclosing(ball, toGlm(Vec3d::load(term.target.values.data())));
+      if (hasRing(term)) ball = enclosing(ball, toGlm(Vec3d::load(term.target.values.data())));
     }
   }
   *this = {};

@@ -15,7 +15,9 @@ BodyPoint pointToTrace(const AppState& state) {
   const Model& model = state.document.model();
   if (state.selection) return *state.selection;
   if (const Task* task = state.document.task()) {
-    const auto steered = std::ranges::find(task->terms, Residual::Position, &Term::residual);
+    const auto steered = std::ranges::find_if(task->terms, [](const Term& term) {
+      return term.residual == Residual::Position && !term.isConstraint();
+    });
     if (steered != task->terms.end()) return originOf(model, steered->frame);
   }
   if (const auto root = travellingBody(model)) return {*root};

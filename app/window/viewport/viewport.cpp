@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "app/state/task_editing.hpp"
 #include "app/window/viewport/marks.hpp"
 #include "sim/model/mocap.hpp"
+#include "sim/task/anatomy.hpp"
 
 namespace kinegraph {
 namespace {
@@ -36,21 +38,43 @@ void addGhost(Shot& shot, const std::vector<float>& qpos, const glm::vec4& color
   ++shot.ghosts.back().count;
 }
 
-/// Each world at the watched time; outside their stretch of time, or live, where it ends up.
-void addGhosts(Shot& shot, const AppState& state, const Ghosts& ghosts) {
-  const Model& model = state.document.model();
+/// One world at the watched time; outside their stretch of time, or live, where it ends up.
+std::vector<float> postureOf(const AppState& state, const Ghosts& ghosts, int world) {
   const double row = (state.moment.taskTime() - ghosts.startTime) / ghosts.interval;
+  const auto own = [&](const std::vector<float>& all) {
+    return std::span(all).subspan(world * (all.size() / ghosts.worlds), all.size() / ghosts.worlds);
+  };
+  return blendRows(state.document.model(), own(ghosts.qpos), own(ghosts.mocap),
+                   row < 0 || state.wishes.live ? ghosts.rows : row);
+}
+
+float ghostOpacity(int count) { return std::min(0.2F, 0.36F / std::sqrt(static_cast<float>(count))); }
+
+void addGhosts(Shot& shot, const AppState& state, const Ghosts& ghosts) {
   const int count = std::min(ghosts.worlds, state.settings.ghosts);
-  const glm::vec4 color = tint(theme::kGhost, std::min(0.2F, 0.36F / std::sqrt(static_cast<float>(count))));
-  for (int world = 0; world < count; ++world) {
-    const auto own = [&](const std::vector<float>& all) {
-      return std::span(all).subspan(world * (all.size() / ghosts.worlds), all.size() / ghosts.worlds);
-    };
-    addGhost(shot,
-             blendRows(model, own(ghosts.qpos), own(ghosts.mocap),
-                       row < 0 || state.wishes.live ? ghosts.rows : row),
-             color);
+  for (int world = 0; world < count; ++world)
+    addGhost(shot, postureOf(state, ghosts, world), tint(theme::kGhost, ghostOpacity(count)));
+}
+
+const Trials* shownTrials(const AppState& state) {
+  return state.settings.overlays.trials && state.showsBest() ? state.status.trials.get() : nullptr;
+}
+
+/// Those that fail are stronger, so that one stands out among many.
+void addTrials(Shot& shot, const AppState& state, const Ghosts& trials) {
+  for (const bool failed : {false, true}) {
+    const float opacity = ghostOpacity(static_cast<int>(std::ranges::count(trials.failed, failed)));
+    const glm::vec4 color = failed ? tint(theme::rgb(0xFF3B30), 2 * opacity) : tint(theme::kGhost, opacity);
+    for (int world = 0; world < trials.worlds; ++world) {
+      if (trials.failed[world] == failed) addGhost(shot, postureOf(state, trials, world), color);
+    }
   }
+}
+
+/// Where a script finds the middle of a body.
+void markBody(const AppState& state, const Canvas& canvas, int body, const std::string& name) {
+  const BodyPoint middle{body, state.document.model().bodies[body].inertialPose.pos.as<float>()};
+  if (const auto pixel = canvas.pixelOf(middle.in(state.moment.bodies))) ui::landmark(name, {*pixel, *pixel});
 }
 
 /// Words on a dark plate, with `pivot` of it (from 0 to 1 each way) at `place`. Returns its size.
@@ -90,6 +114,7 @@ void Viewport::draw(AppState& state, Quality quality, double seconds) {
   paintWaypoints(state);
   paintTargets(state);
   if (drag_ == Drag::Shove) paintShove(state);
+  if (drag_ == Drag::Shift) paintShift(state);
   if (state.sandbox.grip) paintGrip(state);
   paintCaptions(state);
   ImGui::PopFont();
@@ -157,6 +182,7 @@ Shot Viewport::composeShot(const AppState& state, Quality quality) const {
     addGhost(shot, loggedPosture(*fit, moment.time, moment.posture), tint(theme::kTarget, 0.45F));
   const auto& ghosts = state.status.ghosts;
   if (ghosts && ghosts->rows > 0 && !state.playback.held) addGhosts(shot, state, *ghosts);
+  if (const Trials* trials = shownTrials(state)) addTrials(shot, state, trials->ghosts);
   const Motion motion(*moment.iteration, model);
   for (int i = 1; i <= kPlanGhosts && motion.hasPlan() && state.settings.overlays.plan; ++i) {
     const double time = std::lerp(motion.committedSeconds(), motion.seconds(), 1.0 * i / kPlanGhosts);
@@ -201,7 +227,8 @@ void Viewport::beginDrag(AppState& state) {
   const Model& model = state.document.model();
   if (!twice && grips && !isMoved(model, point->body) && mocapCarrying(model, point->body) == kNone) return;
   if (twice) camera.follow(state, *point);
-  drag_ = twice ? Drag::None : grips ? Drag::Grip : Drag::Shove;
+  const bool shifts = isLoose(model, point->body) && !ImGui::GetIO().KeyCtrl;
+  drag_ = twice ? Drag::None : grips ? Drag::Grip : shifts ? Drag::Shift : Drag::Shove;
   held_ = *point;
   heldFrom_ = state.moment.bodies[held_.body];
 }
@@ -222,7 +249,7 @@ void Viewport::continueDrag(AppState& state) {
   if (drag_ != Drag::Target) return;
 
   Task task = *state.document.task();
-  if (draggedTerm_ >= std::ssize(task.terms) || !hasPointTarget(task.terms[draggedTerm_]))
+  if (draggedTerm_ >= std::ssize(task.terms) || !hasRing(task.terms[draggedTerm_]))
     return;  // undone meanwhile
   Term& term = task.terms[draggedTerm_];
   fromGlm(mouseNear(targetOf(term))).as<double>().store(term.target.values.data());
@@ -233,8 +260,17 @@ void Viewport::endDrag(AppState& state) {
   const ImGuiIO& io = ImGui::GetIO();
   const bool clicked = ImGui::IsMouseReleased(ImGuiMouseButton_Left) &&
                        glm::distance(fromImGui(io.MousePos), fromImGui(io.MouseClickedPos[0])) < px(4);
-  if (clicked && (drag_ == Drag::Orbit || drag_ == Drag::Shove || drag_ == Drag::Grip)) {
+  if (clicked &&
+      (drag_ == Drag::Orbit || drag_ == Drag::Shove || drag_ == Drag::Shift || drag_ == Drag::Grip)) {
     state.selection = pointUnderMouse(state);
+  } else if (drag_ == Drag::Target && draggedTerm_ < std::ssize(state.document.task()->terms)) {
+    state.followDraggedTarget(state.document.task()->terms[draggedTerm_]);
+  } else if (drag_ == Drag::Shift) {
+    const Vec3d way = shiftWay(state);
+    state.optimizer.shift(held_.body, way);
+    state.log.note(fmt::format("Moved {} by {:.3g} m.",
+                               nameOf(state.document.model().bodies[held_.body], "body", held_.body),
+                               norm(way)));
   } else if (drag_ == Drag::Shove) {
     const Vec3d impulse = shoveImpulse(state);
     state.optimizer.shove(held_.body, fromGlm(held_.in(state.moment.bodies)).as<double>(), impulse);
@@ -255,8 +291,7 @@ std::optional<BodyPoint> Viewport::pointUnderMouse(const AppState& state) const 
 int Viewport::targetUnderMouse(const AppState& state) const {
   const Task* task = state.document.task();
   for (int i = 0; task != nullptr && i < std::ssize(task->terms); ++i) {
-    const auto pixel =
-        hasPointTarget(task->terms[i]) ? canvas_.pixelOf(targetOf(task->terms[i])) : std::nullopt;
+    const auto pixel = hasRing(task->terms[i]) ? canvas_.pixelOf(targetOf(task->terms[i])) : std::nullopt;
     if (pixel && glm::distance(*pixel, fromImGui(ImGui::GetMousePos())) < px(kTargetRadius + 4)) return i;
   }
   return kNone;
@@ -307,11 +342,20 @@ void Viewport::dragBody(AppState& state) const {
 }
 
 glm::vec3 Viewport::mouseNear(const glm::vec3& point) const {
+  return mouseNear(point, ImGui::GetIO().KeyShift);
+}
+
+glm::vec3 Viewport::mouseNear(const glm::vec3& point, bool level) const {
   const Ray ray = canvas_.rayThrough(fromImGui(ImGui::GetMousePos()));
-  const glm::vec3 normal = ImGui::GetIO().KeyShift ? glm::vec3(0, 0, 1) : canvas_.view.axes[2];
+  const glm::vec3 normal = level ? glm::vec3(0, 0, 1) : canvas_.view.axes[2];
   const float distance = glm::dot(point - ray.origin, normal) / glm::dot(ray.direction, normal);
   const bool sensible = distance > 0 && distance < 10 * canvas_.view.focusDistance;
   return sensible ? ray.origin + ray.direction * distance : point;
+}
+
+Vec3d Viewport::shiftWay(const AppState& state) const {
+  const glm::vec3 point = held_.in(state.moment.bodies);
+  return fromGlm(mouseNear(point, true) - point).as<double>();
 }
 
 /// A drag as long as the robot's radius gives its mass, and what hangs on it, a brisk walking speed.
@@ -333,7 +377,8 @@ void Viewport::paintTargets(const AppState& state) const {
   const int hovered = drag_ == Drag::Target ? draggedTerm_ : targetUnderMouse(state);
   for (int i = 0; i < std::ssize(task->terms); ++i) {
     const Term& term = task->terms[i];
-    if ((term.residual != Residual::Position && term.residual != Residual::CentreOfMass) || term.relativeTo)
+    if ((term.residual != Residual::Position && term.residual != Residual::CentreOfMass) || term.relativeTo ||
+        term.isConstraint())
       continue;
     std::vector<glm::vec3> waypoints;
     waypoints.reserve(term.target.times.size());
@@ -392,6 +437,13 @@ void Viewport::paintShove(const AppState& state) const {
         fmt::format("{:.3g} N s", norm(shoveImpulse(state))), theme::kText);
 }
 
+void Viewport::paintShift(const AppState& state) const {
+  const glm::vec3 point = held_.in(state.moment.bodies);
+  canvas_.arrow(point, mouseNear(point, true), theme::kAccent, 3.5F);
+  plate(fromImGui(ImGui::GetMousePos()) + px(16), {0, 0},
+        fmt::format("{:.3g} m; let go to put it there", norm(shiftWay(state))), theme::kText);
+}
+
 void Viewport::paintGrip(const AppState& state) const {
   const Grip& grip = *state.sandbox.grip;
   const FreeSimulation* simulation = state.sandbox.simulation();
@@ -418,6 +470,9 @@ void Viewport::paintCaptions(const AppState& state) const {
   };
   const Moment& moment = state.moment;
   const Model& model = state.document.model();
+  std::vector<int> loose = movableBodies(model);
+  std::erase_if(
+      loose, [&](int body) { return model.joints[model.bodies[body].firstJoint].type != JointType::Free; });
   if (const FreeSimulation* simulation = state.sandbox.simulation()) {
     caption("Simulating: drag a body to pull it, with Ctrl to twist it", theme::kText);
     if (simulation->pace() < 0.9)
@@ -425,7 +480,9 @@ void Viewport::paintCaptions(const AppState& state) const {
   } else if (state.sandbox.pose()) {
     caption("Posing: drag a body to move it, with Ctrl to turn it", theme::kText);
   } else if (moment.iteration && state.wishes.live) {
-    caption("Drag the robot to shove it", theme::kText);
+    caption(
+        loose.empty() ? "Drag the robot to shove it" : "Drag the robot to shove it, or an object to move it",
+        theme::kText);
   } else if (moment.iteration) {
     const char* kind = state.document.showsWorlds() ? "World" : "Iteration";
     caption(fmt::format("{} {}", kind, moment.iteration->index), theme::kText);
@@ -434,18 +491,18 @@ void Viewport::paintCaptions(const AppState& state) const {
       caption(fmt::format("Pinned: {}", pinned->index), theme::kPinned);
   }
   if (moment.iteration && Motion(*moment.iteration, model).hasPlan()) caption("Plan ahead", theme::kPlan);
+  if (const int stage = state.shownStage(); stage != kNone)
+    caption("Stage: " + state.document.task()->stages[stage].name, theme::kText);
+  if (const Trials* trials = shownTrials(state)) {
+    const int failed = static_cast<int>(trials->all.size()) - trials->metCount();
+    caption(fmt::format("{} trials", trials->all.size()), theme::kGhost);
+    if (failed > 0) caption(fmt::format("{} failed", failed), theme::kError);
+  }
   if (const auto& selection = state.selection)
     caption(nameOf(model.bodies[selection->body], "body", selection->body), theme::kAccent);
 
-  // For scripts, a place where the robot can be clicked.
-  if (const auto pixel =
-          model.joints.empty()
-              ? std::nullopt
-              : canvas_.pixelOf(BodyPoint{model.joints[0].body,
-                                          model.bodies[model.joints[0].body].inertialPose.pos.as<float>()}
-                                    .in(moment.bodies))) {
-    ui::landmark("robot", {*pixel, *pixel});
-  }
+  if (!model.joints.empty()) markBody(state, canvas_, model.joints[0].body, "robot");
+  for (const int body : loose) markBody(state, canvas_, body, "object " + model.bodies[body].name);
   if (const auto pixel = state.selection ? canvas_.pixelOf(state.selection->in(moment.bodies)) : std::nullopt)
     ui::landmark("selection", {*pixel, *pixel});
 }

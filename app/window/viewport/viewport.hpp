@@ -27,7 +27,7 @@ class Viewport {
   bool interop = true;
 
  private:
-  enum class Drag { None, Orbit, Pan, Target, Waypoint, Shove, Grip };
+  enum class Drag { None, Orbit, Pan, Target, Waypoint, Shove, Shift, Grip };
   struct WaypointId {
     int motion = kNone, index = 0;  // in Task::mocap, and among its waypoints
   };
@@ -47,10 +47,14 @@ class Viewport {
   void dragBody(AppState& state) const;
   /// Where the mouse points, in the plane through `point` that faces the camera or, with Shift, lies level.
   glm::vec3 mouseNear(const glm::vec3& point) const;
+  glm::vec3 mouseNear(const glm::vec3& point, bool level) const;
+  /// Level, so that the body stays on what it stands on.
+  Vec3d shiftWay(const AppState& state) const;
   Vec3d shoveImpulse(const AppState& state) const;
   void paintTargets(const AppState& state) const;
   void paintWaypoints(const AppState& state) const;
   void paintShove(const AppState& state) const;
+  void paintShift(const AppState& state) const;
   void paintGrip(const AppState& state) const;
   void paintCaptions(const AppState& state) const;
 
@@ -65,7 +69,7 @@ class Viewport {
   Drag drag_ = Drag::None;
   int draggedTerm_ = kNone;
   WaypointId draggedWaypoint_;
-  BodyPoint held_;          // to shove or to grip
+  BodyPoint held_;          // to shove, shift or grip
   Pose<float> heldFrom_{};  // its body, when the drag began
 };
 

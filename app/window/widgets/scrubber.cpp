@@ -145,6 +145,18 @@ void Scrubber::mark(double x, ImU32 color) const {
   list.AddCircleFilled({pixelOf(x), trackY_}, px(4), color);
 }
 
+void Scrubber::flag(double x, double until, const std::string& name, ImU32 color, int line) const {
+  mark(x, color);
+  const glm::vec2 size = ui::fromImGui(ImGui::CalcTextSize(name.c_str())) + glm::vec2(px(6), 0);
+  const glm::vec2 low{std::min(pixelOf(x) + 1, plot_.high.x - size.x),
+                      plot_.low.y + static_cast<float>(line) * size.y};
+  if ((until < x_.high && low.x + size.x > pixelOf(until)) || low.y + size.y > plot_.high.y) return;
+  ImDrawList& list = *ImGui::GetWindowDrawList();
+  list.AddRectFilled(ui::toImGui(low), ui::toImGui(low + size), theme::faded(theme::kPanel, 0.8F));
+  list.AddText({low.x + px(3), low.y}, color, name.c_str());
+  ui::landmark("flag " + name, {{pixelOf(x), low.y}, {pixelOf(x), low.y + size.y}});
+}
+
 void Scrubber::cursor(double x) const {
   ImDrawList& list = *ImGui::GetWindowDrawList();
   list.AddRectFilled({plot_.low.x, trackY_ - px(2)}, {pixelOf(x), trackY_ + px(2)}, theme::kAccent, px(2));

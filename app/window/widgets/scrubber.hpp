@@ -37,6 +37,8 @@ class Scrubber {
   void curves(const std::vector<Curve>& curves, float width) const;
   void band(Range x, ImU32 color) const;
   void mark(double x, ImU32 color) const;
+  /// A mark with a name at its top, as far as that fits before `until`.
+  void flag(double x, double until, const std::string& name, ImU32 color, int line) const;
   void cursor(double x) const;
 
  private:

@@ -253,6 +253,21 @@ bool number(const std::string& name, double& value, const char* format, double l
   return finish(changed, name, tipText);
 }
 
+bool numbers(const std::string& name, std::span<double> values, const char* format, double low,
+             const std::string& tipText) {
+  const auto count = static_cast<float>(values.size());
+  const float width = (ImGui::GetContentRegionAvail().x - px(4) * (count - 1)) / count;
+  bool changed = false;
+  ImGui::PushStyleVarX(ImGuiStyleVar_FramePadding, px(6));
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (i > 0) ImGui::SameLine(0, px(4));
+    ImGui::SetNextItemWidth(width);
+    changed |= number(fmt::format("{} {}", name, i), values[i], format, low, kLargestNumber, tipText);
+  }
+  ImGui::PopStyleVar();
+  return changed;
+}
+
 bool slider(const std::string& name, double& value, double low, double high, const char* format,
             const std::string& tipText) {
   double moved = value;

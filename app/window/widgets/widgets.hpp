@@ -80,6 +80,10 @@ bool beginDropdown(const std::string& name, const std::string& shown, const std:
 /// A typed number, which changes when the user has finished. `format` is printf's and may hold the unit.
 bool number(const std::string& name, double& value, const char* format, double low, double high,
             const std::string& tipText);
+constexpr double kLargestNumber = 1e9;
+/// Numbers side by side, which fill the rest of the line.
+bool numbers(const std::string& name, std::span<double> values, const char* format, double low,
+             const std::string& tipText);
 
 /// A bar that fills up to the value, which Ctrl-click types in.
 bool slider(const std::string& name, double& value, double low, double high, const char* format,

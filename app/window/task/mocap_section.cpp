@@ -1,7 +1,7 @@
 // The Task panel's part on mocap bodies: which of them move, and their waypoints or limits.
 #include <fmt/format.h>
 
-#include "app/window/panels/panels.hpp"
+#include "app/window/task/task_panel.hpp"
 #include "sim/model/mocap.hpp"
 #include "sim/task/mocap_motion.hpp"
 
@@ -42,9 +42,9 @@ bool drawWaypoint(const std::string& name, int index, Track& track) {
     track.values.erase(first, first + kMocapNumbers);
     return true;
   }
-  changed |= drawNumbers(name + " pos", pose.first(3), "%.4g", -kFarthest, "Its position x, y, z in metres");
+  changed |= ui::numbers(name + " pos", pose.first(3), "%.4g", -kFarthest, "Its position x, y, z in metres");
   const Quatd before = Quatd::load(&pose[3]);
-  if (!drawNumbers(name + " quat", pose.last(4), "%.3g", -kFarthest,
+  if (!ui::numbers(name + " quat", pose.last(4), "%.3g", -kFarthest,
                    "Its quaternion w, x, y, z, of any length"))
     return changed;
   if (std::abs(pose[3]) + norm(Vec3d::load(&pose[4])) < 1e-6) before.store(&pose[3]);
@@ -76,9 +76,9 @@ bool drawSteering(const Task& task, const std::string& name, MocapMotion& motion
   }
   const char* box = "A corner of the box that the body stays in, in metres. The box must hold its start.";
   ui::field("Low");
-  changed |= drawNumbers(name + " low", motion.low, "%.3g", -kFarthest, box);
+  changed |= ui::numbers(name + " low", motion.low, "%.3g", -kFarthest, box);
   ui::field("High");
-  changed |= drawNumbers(name + " high", motion.high, "%.3g", -kFarthest, box);
+  changed |= ui::numbers(name + " high", motion.high, "%.3g", -kFarthest, box);
   const Vec3d first = task.model->bodies[motion.body].pose.pos;
   for (int i = 0; i < 3; ++i) {
     motion.low[i] = std::min(motion.low[i], first[i]);
@@ -114,7 +114,7 @@ bool drawMocapMode(const Task& task, const std::string& name, int body, std::vec
 
 }  // namespace
 
-bool drawMocapSection(const AppState& state, Task& task) {
+bool drawMocapSection(AppState& state, Task& task) {
   const std::vector<int> bodies = mocapBodies(*task.model);
   if (bodies.empty()) return false;
   ui::heading("Mocap bodies");
@@ -133,8 +133,7 @@ bool drawMocapSection(const AppState& state, Task& task) {
     ImGui::PopID();
   }
   ImGui::PopStyleVar();
-  if (changed) setMocapMotions(task, std::move(motions));
-  return changed;
+  return changed && state.attempt([&] { moveMocapBodies(task, std::move(motions)); });
 }
 
 }  // namespace kinegraph

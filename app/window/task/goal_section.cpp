@@ -1,0 +1,144 @@
+#include "app/window/task/task_panel.hpp"
+#include "sim/task/anatomy.hpp"
+#include "sim/task/names.hpp"
+
+namespace kinegraph {
+namespace {
+
+using ui::px;
+
+void aimAt(const AppState& state, int object, Goal& goal) {
+  const Model& model = state.document.model();
+  const Task* task = state.document.task();
+  goal.object = namesOf(model.bodies)[object];
+  goal.target = placeBeside(model, task != nullptr ? task->start.qpos : model.qpos0, object);
+  goal.turn.clear();
+}
+
+/// The one that the selected body is part of, or kNone.
+int selectedObject(const AppState& state, const std::vector<int>& objects) {
+  for (int body = state.selection ? state.selection->body : 0; body > 0;
+       body = state.document.model().bodies[body].parent) {
+    if (std::ranges::count(objects, body) > 0) return body;
+  }
+  return kNone;
+}
+
+bool drawForward(const Task& task, Goal& goal) {
+  constexpr double kDegree = kPi<double> / 180;
+  const auto own = std::ranges::find(task.terms, Residual::CentreOfMassVelocity, &Term::residual);
+  double speed =
+      goal.speed.value_or(own == task.terms.end() ? 0 : norm(Vec3d::load(own->target.values.data())));
+  ui::field("Speed");
+  bool changed = ui::number("Forward speed", speed, "%.3g m/s", -100, 100, "A change builds the task again");
+  if (changed) goal.speed = speed;
+  if (!std::ranges::any_of(Anatomy(*task.model).rootJoints,
+                           [&](int joint) { return task.model->joints[joint].type == JointType::Free; }))
+    return changed;
+  double degrees = goal.heading.value_or(0) / kDegree;
+  ui::field("Heading");
+  if (!ui::number("Heading", degrees, "%.4g°", -360, 360,
+                  "From +x towards +y. A change builds the task again"))
+    return changed;
+  goal.heading = degrees * kDegree;
+  return true;
+}
+
+bool drawPose(const Model& model, Goal& goal) {
+  ui::field("Pose");
+  const char* unnamed = goal.qpos == model.qpos0 ? "as modelled" : "your own";
+  if (!ui::beginDropdown("Keyframe", goal.keyframe.empty() ? unnamed : goal.keyframe,
+                         "The joint positions to reach and hold"))
+    return false;
+  bool changed = false;
+  if (ui::menuItem("as modelled")) {
+    goal.qpos = model.qpos0;
+    goal.keyframe.clear();
+    changed = true;
+  }
+  for (const Keyframe& key : model.keyframes) {
+    if (!key.name.empty() && ui::menuItem(key.name)) {
+      goal.qpos.clear();
+      goal.keyframe = key.name;
+      changed = true;
+    }
+  }
+  ImGui::EndCombo();
+  return changed;
+}
+
+bool drawMove(const AppState& state, const std::vector<int>& objects, Goal& goal) {
+  const std::vector<std::string> names = namesOf(state.document.model().bodies);
+  int chosen = kNone;
+  ui::field("Object");
+  if (ui::beginDropdown("Object", goal.object, "The body to move. You can also click it in the scene")) {
+    for (const int body : objects) {
+      if (ui::menuItem(names[body], nullptr, names[body] == goal.object)) chosen = body;
+    }
+    ImGui::EndCombo();
+  }
+  if (const int body = selectedObject(state, objects);
+      body != kNone && names[body] != goal.object &&
+      ui::button(ui::plain("Move " + names[body] + " instead"), "The selected body"))
+    chosen = body;
+  bool changed = chosen != kNone && names[chosen] != goal.object;
+  if (changed) aimAt(state, chosen, goal);
+  if (goal.target.empty()) return changed;
+  ui::field("Target");
+  changed |= ui::numbers("place", goal.target, "%.3g", -ui::kLargestNumber,
+                         "In metres; or drag the green ring in the scene. A change builds the task again");
+  return changed;
+}
+
+/// From the same start and for as long, and about the selected body if it needs one.
+Goal goalOfKind(const AppState& state, GoalKind kind, const std::vector<int>& objects) {
+  const Model& model = state.document.model();
+  const Goal& former = state.document.edits.goal();
+  Goal goal{.kind = kind,
+            .seconds = former.seconds,
+            .startQpos = former.startQpos,
+            .startKeyframe = former.startKeyframe,
+            .improvise = true};
+  if (const auto frame = selectedFrame(state); kind == GoalKind::Reach && frame)
+    goal.frame = frameName(model, *frame);
+  if (kind == GoalKind::Pose) goal.qpos = model.qpos0;
+  if (kind == GoalKind::Move) {
+    const int selected = selectedObject(state, objects);
+    aimAt(state, selected != kNone ? selected : objects.front(), goal);
+  }
+  return goal;
+}
+
+}  // namespace
+
+bool drawGoalSection(AppState& state) {
+  const Model& model = state.document.model();
+  TaskEdits& edits = state.document.edits;
+  ui::heading("Goal");
+  ui::alignRight(ui::buttonWidth("Undo") + ui::buttonWidth("Redo") + px(4));
+  if (const ui::Disabled none(!edits.canUndo()); ui::button("Undo", "The last change to the task (Ctrl+Z)"))
+    edits.undo();
+  ImGui::SameLine(0, px(4));
+  if (const ui::Disabled none(!edits.canRedo()); ui::button("Redo", "Ctrl+Shift+Z")) edits.redo();
+
+  Goal goal = edits.goal();
+  const std::vector<int> objects = movableBodies(model);
+  const std::array<std::string, 5> whyNot{"", "", "", "",
+                                          objects.empty() ? "The scene has no loose body." : ""};
+  int kind = goal.kind ? static_cast<int>(*goal.kind) : -1;
+  if (ui::segments(std::array{"Forward", "Stand", "Reach", "Pose", "Move"}, kind,
+                   ImGui::GetContentRegionAvail().x,
+                   "Builds a new task for this robot. For Reach, first click the body that is to reach; for "
+                   "Move, the object.",
+                   whyNot))
+    return state.setGoal(goalOfKind(state, static_cast<GoalKind>(kind), objects));
+
+  bool changed = false;
+  if (goal.kind == GoalKind::Forward && edits.current()) changed = drawForward(*edits.current(), goal);
+  if (goal.kind == GoalKind::Reach) ui::remark("Drag the green ring in the scene to move the target.");
+  if (goal.kind == GoalKind::Pose) changed = drawPose(model, goal);
+  if (goal.kind == GoalKind::Move) changed = drawMove(state, objects, goal);
+  return changed && state.setGoal(goal);
+}
+
+}  // namespace kinegraph
