@@ -6,7 +6,7 @@
 #include "sim/run/problem.hpp"
 #include "sim/run/progress.hpp"
 #include "sim/run/report.hpp"
-#include "sim/run/saved_run.hpp"
+#include "sim/run/verification.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/task_file.hpp"
 
@@ -60,46 +60,29 @@ auto reportOf(const Problem& problem) {
   return std::pair(report.text, verdicts);
 }
 
-/// That of `kinegraph verify`, so that a seed gives the same trials.
-constexpr std::uint64_t kVerifyStream = 0x766572696679;
-
 /// The share of trials that meet everything, the share needed, the number that diverged, each term's share,
 /// and a sentence. `problem` is the run in that file.
 auto verify(const Problem& problem, const nb::bytes& path, const std::vector<std::string>& assignments,
             int count, std::uint64_t seed, int number, int threads, bool f64) {
-  if (!problem.progress) throw std::invalid_argument("only a run can be verified");
-  if (problem.task.trainsPolicy()) throw InputError("verifying a policy is not supported");
-  const Plan& motion = problem.progress->best;
-  if (motion.intervals == 0) throw InputError("the run has no whole motion yet; optimise it to go on");
-  const Task task = withAssignments(problem.task, assignments);
-  if (!sameMotionShape(task, problem.task))
-    throw InputError("set cannot change the start, length or actions of a run");
-  if (allOutcomes(task).empty())
-    throw InputError("the run's task has no [[outcome]] or [[constraint]] to meet");
-
   const std::string file = bytesOf(path);
   SignalWatch watch;
-  Trials trials;
+  Verification verification;
   try {
     const nb::gil_scoped_release released;
     const KeptGpu kept(number != kCpu);
     const std::unique_ptr<Device> device = openDevice(number, threads);
     device->stopCheck = [&] { return watch(); };
-    trials = runTrials(task, motion, readReplay(file, task, motion), *device,
-                       f64 ? Precision::F64 : Precision::F32, count, RandomKey{seed}[kVerifyStream]);
+    verification =
+        verifyRun(file, problem, assignments, *device, f64 ? Precision::F64 : Precision::F32, count, seed);
   } catch (const Stopped&) {
     watch.throwIfRaised();
     throw;
   }
   watch.throwIfRaised();
-  std::vector<std::pair<std::string, double>> shares;
-  for (const Verdict& verdict : trials.all.front().verdicts) {
-    const auto met =
-        std::ranges::count_if(trials.all, [&](const Trial& it) { return !it.misses(verdict.asked.term); });
-    shares.emplace_back(verdict.asked.term, static_cast<double>(met) / count);
-  }
+  const auto& [task, trials] = verification;
   return std::tuple(trials.share(), task.uncertainty.share,
-                    std::ranges::count_if(trials.all, &Trial::diverged), shares, describe(task, trials));
+                    std::ranges::count_if(trials.all, &Trial::diverged), verification.sharesByTerm(),
+                    describe(task, trials));
 }
 
 std::vector<std::string> warningsOf(const Problem& problem) {

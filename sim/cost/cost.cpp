@@ -89,15 +89,6 @@ bool sameCostShape(const Task& a, const Task& b) {
   return CostShape(a) == CostShape(b) && CostShape(constraintsOf(a)) == CostShape(constraintsOf(b));
 }
 
-bool readsAction(const Task& task, const Term& term) {
-  const auto needsControls = [&](const Sensor& sensor) {
-    return needOf(*task.model, sensor) != SensorNeed::State;
-  };
-  return infoOf(term.residual).subject == Subject::Actions ||
-         (term.expression && term.expression->uses(Op::Action)) ||
-         std::ranges::any_of(sensorsOf(task, term), needsControls);
-}
-
 double costOnBound(const Task& task, const Term& constraint) {
   return kConstraintWeight * constraint.weight *
          (constraint.span.final ? kFinalConstraintSeconds : task.intervalSeconds());

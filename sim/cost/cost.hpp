@@ -14,9 +14,6 @@ Columns columnsOf(const Task& task);
 /// Whether one Cost can hold either task's terms.
 bool sameCostShape(const Task& a, const Task& b);
 
-/// Whether a term depends on the action at its instant, and so has no part in a motion's last.
-bool readsAction(const Task& task, const Term& term);
-
 /// What a constraint costs at an instant at which one row is on its bound.
 double costOnBound(const Task& task, const Term& constraint);
 

@@ -4,14 +4,15 @@
 
 namespace kinegraph {
 
-template <class T, Variant V>
-template <class Team>
-KG_HD void BackwardKernel<T, V>::operator()(const Team& team, int item, std::byte* workspace) const {
-  const Slot<T> slot = slots[0];
+template <class T, Variant V, class Team>
+KG_HD void pullBackSeeds(const BackwardKernel<T, V>& kernel, const Variation& wanted, const Team& team,
+                         int item, std::byte* workspace) {
+  const Slot<T> slot = kernel.slots[0];
+  const Seeds<T>& seeds = kernel.seeds;
   const int world = item / seeds.teams;
   Arena arena(workspace);
   BackwardPass<T, V> pass(arena, slot.m, slot.capacity(), wanted, slot.inputs(world));
-  pass.a.contactJacobians = contactJacobians + static_cast<size_t>(world) * slot.capacity();
+  pass.a.contactJacobians = kernel.contactJacobians + static_cast<size_t>(world) * slot.capacity();
   const StepRows<T> rows(slot.m, slot.states, slot.index, world);
   pass.prepare(team, rows, slot.evaluation(), slot.softQacc(world));
   const DrivenDofs driven = V == Variant::General ? seeds.driven[world] : DrivenDofs{};
@@ -26,6 +27,16 @@ KG_HD void BackwardKernel<T, V>::operator()(const Team& team, int item, std::byt
              wanted.any() ? seeds.byParameters(0, world) + static_cast<size_t>(seed) * slot.m.layout.size
                           : nullptr);
   }
+}
+
+template <class T, Variant V>
+template <class Team>
+KG_HD void BackwardKernel<T, V>::operator()(const Team& team, int item, std::byte* workspace) const {
+  // The commonest case gets a copy with no trace of the parameters.
+  if constexpr (V == Variant::Lean && std::is_same_v<T, float>) {
+    if (!wanted.any()) return pullBackSeeds(*this, Variation{}, team, item, workspace);
+  }
+  pullBackSeeds(*this, wanted, team, item, workspace);
 }
 
 template <class T>

@@ -6,9 +6,12 @@ namespace kinegraph {
 namespace {
 
 constexpr double kStiffening = 5, kStiffest = 1e4;
+/// A step does not see a bound that it is within, so a narrow and stiff one would stop the search.
+constexpr double kFirstFinalStiffness = 1.0 / (kStiffening * kStiffening * kStiffening * kStiffening);
 
 double stiffnessOf(const Task& task, const SearchMemory& memory, size_t term) {
-  return memory.stiffness.size() == task.terms.size() ? memory.stiffness[term] : 1;
+  if (memory.stiffness.size() == task.terms.size()) return memory.stiffness[term];
+  return task.terms[term].span.final ? kFirstFinalStiffness : 1;
 }
 
 /// Rows that press on their bounds together count as one that presses harder, which errs on the safe side.

@@ -28,17 +28,19 @@ Replay withGains(const Task& task, Replay replay, const Rows& gains) {
 
 struct Candidate {
   Replay replay;
-  int failed = 0;
+  int failed = 0, diverged = 0;
   double drift = 0;
 
   Candidate(Replay given, TrialRunner& runner) : replay(std::move(given)) {
     for (const Trial& trial : runner.run(replay).all) {
       failed += !trial.met();
+      diverged += trial.diverged;
       drift += trial.drift;
     }
   }
   bool operator<(const Candidate& other) const {
-    return std::pair(failed, drift) < std::pair(other.failed, other.drift);
+    // A world that diverges stands still, and may seem to drift little.
+    return std::tuple(failed, diverged, drift) < std::tuple(other.failed, other.diverged, other.drift);
   }
 };
 
@@ -88,7 +90,9 @@ Replay designFeedback(const Task& task, const Plan& motion, Device& device, Prec
   const std::unique_ptr<TrackingGains> regulator = TrackingGains::about(task, motion, device, precision);
   const auto findsOneThatHolds = [&] {
     return std::ranges::any_of(kEfforts, [&](double effort) {
-      Candidate tried(withGains(task, open, regulator->gains(effort)), runner);
+      const Rows gains = regulator->gains(effort);
+      if (!std::ranges::all_of(gains.values, [](double gain) { return isFinite(gain); })) return false;
+      Candidate tried(withGains(task, open, gains), runner);
       if (tried < best) best = std::move(tried);
       return quick || best.failed == 0;
     });

@@ -198,7 +198,7 @@ struct Optimization::Impl {
 
   Replay replayOf(const Plan& motion) const {
     return designFeedback(task, motion, cache->device(), cache->execution().precision, key(0, kDesign),
-                          progress.finished ? Care::Thorough : Care::Quick);
+                          progress.finished && !task.trainsPolicy() ? Care::Thorough : Care::Quick);
   }
 
   LiveRobot& liveRobot() {

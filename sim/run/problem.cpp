@@ -93,6 +93,10 @@ Problem openProblem(const std::string& file, const ProblemOptions& options) {
 }
 
 Problem withOptions(Problem problem, const ProblemOptions& options, const std::string& file) {
+  if (problem.progress && !options.guess.empty())
+    throw InputError({file},
+                     "a run goes on from its own motion, so it takes no guess; write its task with "
+                     "--save-task and optimise that");
   const Task before = problem.task;
   ProblemOptions changes = options;
   if (options.beginningOnly && problem.progress) changes.goal.seconds.reset();

@@ -96,7 +96,10 @@ Schedule::Schedule(const Task& task, bool onGpu)
   window = shapeOf(task, task.intervalsIn(receding ? settings.window : kLiveWindowSeconds), onGpu);
   if (searchesAnotherModel(task) && !task.trainsPolicy()) window.coarseHold = searchStepsPerInterval(task);
   commit = std::min(task.intervalsIn(settings.commit), window.intervals);
-  iterationsPerWindow = settings.iterations.value_or(defaults.iterationsPerWindow);
+  // A gait says where the feet go, and then one wide iteration is enough.
+  const bool led = onGpu && settings.method == Method::Hybrid &&
+                   std::ranges::count(task.terms, Residual::Gait, &Term::residual) > 0;
+  iterationsPerWindow = settings.iterations.value_or(led ? 1 : defaults.iterationsPerWindow);
   refinements =
       settings.refinements.value_or(receding ? defaults.refinementsAfterPass : defaults.refinementsAlone);
 
@@ -190,7 +193,11 @@ void adapt(const Task& task, const Schedule& schedule, RandomKey key, Progress& 
     again.firstStep = again.steps;
     progress.training = std::make_shared<const Training>(std::move(again));
   }
-  if (progress.best.intervals > 0 || !progress.receding || !schedule.receding) {
+  if (!task.stages.empty() && (progress.best.intervals > 0 || !progress.receding)) {
+    // Only a pass of the window looks at the stages' conditions.
+    progress.best = {};
+    beginMotion(task, schedule, key, progress);
+  } else if (progress.best.intervals > 0 || !progress.receding || !schedule.receding) {
     beginRefinement(task, refitted(task, progress.motion(task), task.intervals(), key), progress);
     progress.best = {};
   } else {

@@ -6,6 +6,7 @@
 
 #include "sim/motion/plan_batch.hpp"
 #include "sim/task/mocap_motion.hpp"
+#include "sim/task/servo.hpp"
 #include "sim/task/simulated_model.hpp"
 
 namespace kinegraph {
@@ -23,6 +24,12 @@ Task replayTask(const Task& task, const Plan& motion, const Replay& replay) {
   for (int u = 0; u < task.model->nu(); ++u) space.actions.push_back({u, replay.low[u], replay.high[u]});
   for (int u = task.model->nu(); u < std::ssize(space.rest); ++u)
     space.actions.push_back({u, -kInfinity<double>, kInfinity<double>});
+  // A servo runs on its drive: what is late is the setpoint, and not its own loop.
+  for (const Action& action : task.actionSpace.actions) {
+    if (action.hasServo() && task.uncertainty.delay > 0)
+      space.actions[action.actuator] = {action.actuator,  -kInfinity<double>, kInfinity<double>, 1,
+                                        action.stiffness, action.damping};
+  }
   const std::vector<Outcome> judged = allOutcomes(task);
   std::erase_if(plain.terms, [&](const Term& term) {
     return infoOf(term.residual).subject == Subject::Actions ||
@@ -33,6 +40,28 @@ Task replayTask(const Task& task, const Plan& motion, const Replay& replay) {
     return std::ranges::count(plain.terms, outcome.term, &Term::name) == 0;
   });
   return plain;
+}
+
+/// The same law, said in the setpoints of the servos that the replay's task has.
+Replay inSetpoints(const Task& plain, const Plan& motion, Replay replay) {
+  const Model& model = *plain.model;
+  const size_t nu = model.nu(), width = 2 * model.nv + model.na;
+  for (const Action& action : plain.actionSpace.actions) {
+    if (!action.hasServo()) continue;
+    const Joint& joint = jointOf(model, action);
+    for (int step = 0; step < motion.steps(); ++step) {
+      const size_t row = step * nu + action.actuator;
+      const std::span<const double> state = motion.states[step];
+      double& control = replay.ctrl.values[row];
+      control =
+          setpointFor(model, action, control, state[joint.qposAddress], state[model.nq + joint.dofAddress]);
+      const std::span<double> gain(&replay.gains.values[row * width], width);
+      for (double& entry : gain) entry *= forcePerControl(model, action) / action.stiffness;
+      gain[joint.dofAddress] += 1;
+      gain[model.nv + joint.dofAddress] += action.damping / action.stiffness;
+    }
+  }
+  return replay;
 }
 
 Plan replayPlan(const Task& plain, const Plan& motion, const Replay& replay) {
@@ -143,7 +172,7 @@ TrialRunner::~TrialRunner() = default;
 
 Trials TrialRunner::run(const Replay& replay) {
   const Task plain = replayTask(impl_->task, impl_->motion, replay);
-  const Plan plan = replayPlan(plain, impl_->motion, replay);
+  const Plan plan = replayPlan(plain, impl_->motion, inSetpoints(plain, impl_->motion, replay));
   return withPrecision(impl_->precision, [&]<class T>(T) {
     auto& batch = std::get<std::optional<TrialBatch<T>>>(impl_->batches);
     retryOnOverflow(0, [&](int capacity) {

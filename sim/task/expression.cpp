@@ -195,6 +195,10 @@ class Compiler {
     const Symbols left = numbers(tree.parts[0]), right = numbers(tree.parts[1]);
     if (op == Op::Power && !std::ranges::all_of(right, &Symbol::isConstant))
       throw InputError("a power must be constant; write exp(b * log(a))");
+    // At zero a fractional power's slope is infinite, and below it there is no value.
+    const auto whole = [](const Symbol& power) { return power.constant == std::floor(power.constant); };
+    if (op == Op::Power && !std::ranges::all_of(right, whole))
+      return each(op, each(Op::Greatest, left, {kLeastSquare}), right);
     return each(op, left, right);
   }
 

@@ -15,6 +15,8 @@
 namespace kinegraph {
 namespace {
 
+constexpr size_t kMostNearGeoms = 256;
+
 /// A flag of another goal would be ignored.
 void checkFlags(const Goal& goal, GoalKind kind) {
   const auto belongs = [&](bool given, const char* flag, bool suits, const char* owner) {
@@ -166,6 +168,24 @@ std::vector<FrameId> GoalBuilder::surroundings() const {
     if (canCollide(model_, geom) && !isBelow(model_, model_.geoms[geom].body, anatomy_.root))
       geoms.push_back({FrameKind::Geom, geom});
   }
+  return geoms;
+}
+
+std::vector<FrameId> GoalBuilder::nearSurroundings() {
+  std::vector<FrameId> geoms = surroundings();
+  if (geoms.size() <= kMostNearGeoms) return geoms;
+  robot_.place(task_.start.qpos);
+  std::vector<std::pair<double, int>> byDistance;
+  const Vec3d root = robot_.pose(anatomy_.rootFrame()).pos;
+  for (const FrameId geom : geoms) {
+    const GeomType type = model_.geoms[geom.id].type;
+    const bool wide = type == GeomType::Plane || type == GeomType::HeightField;
+    byDistance.emplace_back(wide ? 0 : norm(robot_.pose(geom).pos - root) - norm(model_.geoms[geom.id].size),
+                            geom.id);
+  }
+  std::ranges::sort(byDistance);
+  geoms.resize(kMostNearGeoms);
+  for (size_t i = 0; i < geoms.size(); ++i) geoms[i].id = byDistance[i].second;
   return geoms;
 }
 

@@ -93,7 +93,7 @@ void GoalBuilder::keepClear(FrameId frame, const Vec3d& target, double length) {
   const double clearance = roundedToTwoDigits(0.02 * length);
   const GeomPairs pairs(model_);
   Clearances gauge(model_);
-  std::vector<FrameId> bodies, obstacles = surroundings();
+  std::vector<FrameId> bodies, obstacles = nearSurroundings();
   for (const int geom : anatomy_.geoms) {
     const FrameId body{FrameKind::Body, model_.geoms[geom].body};
     if (bodies.empty() || bodies.back() != body) bodies.push_back(body);

@@ -37,6 +37,8 @@ class GoalBuilder {
   void spareEffort();
   /// The geoms that can collide and are not the robot's.
   std::vector<FrameId> surroundings() const;
+  /// Those nearest the robot, where a scene has more than a constraint can afford to watch.
+  std::vector<FrameId> nearSurroundings();
 
   // goal_standing.cpp
   void forward();

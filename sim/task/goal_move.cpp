@@ -287,9 +287,9 @@ void GoalBuilder::push(const Hand& hand, const Load& load) {
                                               : "has no fingers that close on it"));
   }
   const std::string tip = fmt::format("point({}, {})", nameOf(hand.frame), listOf(hand.tip));
-  if (!lifts) {
+  if (!lifts || !goal_.turn.empty()) {
     // It has to find its way round, which takes a longer look ahead and no more than a hint.
-    add(pull("near", {}, kPull / 10), fmt::format("({} - {}).xy", tip, load.middle));
+    add(pull("near", {}, kPull / 10), fmt::format("({} - {}).{}", tip, load.middle, lifts ? "xyz" : "xy"));
     add({.name = "calm", .residual = Residual::Velocity, .weight = 10, .frame = load.body});
     spareEffort();
     task_.optimizer.window = 1;
@@ -345,6 +345,10 @@ void GoalBuilder::push(const Hand& hand, const Load& load) {
         fmt::format("{0} - unit({1} + {2:.2g} * {0})", ahead, miss, load.tolerance()));
   }
   moveGently(hand, load);
+  // Many slightly different starts step over the chatter's false minima.
+  task_.optimizer.method = Method::Hybrid;
+  task_.optimizer.starts.reset();
+  task_.optimizer.noise = 0.01;
   std::ranges::find(task_.terms, "pace", &Term::name)->stages = {kApproach, kDescend, kHold};
 }
 

@@ -220,7 +220,7 @@ void GoalBuilder::walkLikeAMachine(const Stance& stance) {
     if (others.empty() || others.back() != body) others.push_back(body);
     clearance = std::min(clearance, (robot_.bottom(geom) - sole) / 2);
   }
-  const std::vector<FrameId> ground = surroundings();
+  const std::vector<FrameId> ground = nearSurroundings();
   const GeomPairs pairs(model_);
   std::erase_if(others, [&](FrameId body) {
     return std::ranges::all_of(
@@ -234,7 +234,7 @@ void GoalBuilder::walkLikeAMachine(const Stance& stance) {
 
   // That constraint stands in for the other colliders while searching, and this keeps two legs apart.
   task_.optimizer.colliders = soles;
-  for (const FrameId geom : ground) task_.optimizer.colliders.push_back(geom.id);
+  for (const FrameId geom : surroundings()) task_.optimizer.colliders.push_back(geom.id);
   if (stance.feet.size() != 2) return;
   const Vec3d apart = robot_.pose(stance.feet[0]).pos - robot_.pose(stance.feet[1]).pos;
   const Vec3d across = robot_.pose(anatomy_.rootFrame()).quat.inverse() * normalized(apart);

@@ -10,6 +10,9 @@ namespace kinegraph {
 
 Track guessFrom(const std::filesystem::path& file, const Task& task) {
   const Model& model = *task.model;
+  if (task.trainsPolicy()) throw InputError({file}, "a guess is not supported for a policy");
+  if (task.steeringCount() > 0)
+    throw InputError({file}, "a guess from a file is not supported for steered mocap bodies");
   Task whole = task;
   whole.actionSpace = defaultActionSpace(model, task.start.qpos, {});
   const Track controls = readReference(file, "ctrl", whole, {.name = "guess", .residual = Residual::Effort},
@@ -35,14 +38,12 @@ Track guessFrom(const std::filesystem::path& file, const Task& task) {
     for (int step = first; step < hold; ++step) {
       const double time = guess.times.back() + step * model.options.timestep;
       const std::vector<double> ctrl = controls.at(time), qpos = positions.at(time), qvel = speeds.at(time);
-      for (int i = 0; i < space.size() - task.steeringCount(); ++i) {
+      for (int i = 0; i < space.size(); ++i) {
         const Action& own = space.actions[i];
         double control = ctrl[own.actuator];
         if (own.hasServo()) {
           const Joint& joint = jointOf(model, own);
-          control =
-              qpos[joint.qposAddress] +
-              (control * forcePerControl(model, own) + own.damping * qvel[joint.dofAddress]) / own.stiffness;
+          control = setpointFor(model, own, control, qpos[joint.qposAddress], qvel[joint.dofAddress]);
         }
         action[i] += (control - space.rest[own.actuator]) / own.scale / (hold - first);
       }

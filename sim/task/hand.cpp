@@ -159,6 +159,9 @@ class HandFinder {
                              closed = fingerPlaces(settle(task_, hand_.controls, gripper.closed));
     std::vector<Vec3d> bases;
     for (const int body : branchesOf(model_, link_)) bases.push_back(inHand({FrameKind::Body, body}));
+    // Fingers that are drawn about their own origins point away from the palm's.
+    const Vec3d palm = inHand({FrameKind::Body, link_});
+    if (norm(meanOf(closed) - meanOf(bases)) < 0.2 * norm(meanOf(closed) - palm)) bases = {palm};
     hand_.ahead = normalized(meanOf(closed) - meanOf(bases));
     placeTip(fingers_, 0.3 * norm(meanOf(closed) - meanOf(bases)));
     gripper.length = dot(hand_.tip - meanOf(bases), hand_.ahead);

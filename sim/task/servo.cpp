@@ -112,6 +112,10 @@ const Joint& jointOf(const Model& model, const Action& action) {
   return model.joints[actuatorOf(model, action.actuator).target];
 }
 
+double setpointFor(const Model& model, const Action& action, double control, double position, double speed) {
+  return position + (control * forcePerControl(model, action) + action.damping * speed) / action.stiffness;
+}
+
 double forcePerControl(const Model& model, const Action& action) {
   const Actuator& motor = actuatorOf(model, action.actuator);
   return motor.gainParams[0] * motor.gear[0];

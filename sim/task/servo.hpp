@@ -33,6 +33,8 @@ void installServos(const ActionSpace& space, Model& model);
 /// The joint that an action's motor drives, and its force there for one unit of control.
 const Joint& jointOf(const Model& model, const Action& action);
 double forcePerControl(const Model& model, const Action& action);
+/// At which the servo gives its motor that control.
+double setpointFor(const Model& model, const Action& action, double control, double position, double speed);
 
 /// What the motor gets in a state, which begins with qpos and qvel.
 double motorControl(const Model& model, const Action& servo, double setpoint, std::span<const double> state);

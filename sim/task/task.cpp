@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "sim/base/limits.hpp"
+#include "sim/sense/device_sensors.hpp"
 #include "sim/task/mocap_motion.hpp"
 #include "sim/task/search_step.hpp"
 #include "sim/task/servo.hpp"
@@ -42,6 +43,12 @@ std::optional<std::string> whyUnfit(const Task& task, const Term& term) {
                        task.horizon());
   }
   if (!term.isConstraint()) return std::nullopt;
+  if (term.span.final && readsAction(task, term)) {
+    return fmt::format(
+        "constraint '{}' reads a force, an acceleration or an action, and the final state has none; give it "
+        "a 'from'",
+        term.name);
+  }
   const bool fits = std::ssize(term.low) == rowCount(task, term) && term.weight > 0 &&
                     std::ranges::equal(term.low, term.high, std::less());
   if (fits) return std::nullopt;
@@ -232,6 +239,15 @@ void checkTask(const Task& task, const SourceLocation& where) {
                                  "phases that fit its residual",
                                  term.name));
   }
+}
+
+bool readsAction(const Task& task, const Term& term) {
+  const auto needsControls = [&](const Sensor& sensor) {
+    return needOf(*task.model, sensor) != SensorNeed::State;
+  };
+  return infoOf(term.residual).subject == Subject::Actions ||
+         (term.expression && term.expression->uses(Op::Action)) ||
+         std::ranges::any_of(sensorsOf(task, term), needsControls);
 }
 
 double judgedEvery(const Task& task, const Term& term) {

@@ -255,6 +255,8 @@ std::vector<double> targetAt(const Term& term, double time);
 double marginOf(const Term& constraint, int row);
 /// The model's own that the term reads, or those that its expression has made up.
 std::vector<Sensor> sensorsOf(const Task& task, const Term& term);
+/// Whether a term depends on the action at its instant, and so has no part in a motion's last.
+bool readsAction(const Task& task, const Term& term);
 /// Why no term can read it, if so.
 std::optional<std::string> whyUnreadable(const Sensor& sensor);
 /// Puts a term after the others of its kind, and returns its place.

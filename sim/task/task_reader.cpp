@@ -71,6 +71,11 @@ std::vector<double> readStart(const Section& section, Task& task) {
 /// Of the actions that are driven so far.
 void readServos(const Section& section, const Task& task, ActionSpace& space) {
   const Model& model = *task.model;
+  // A saved task has these in torques, which would silently become setpoints.
+  if (section.flag("servo") && section.has("rest") && !section.has("stiffness"))
+    section.fail("servo",
+                 "makes 'low', 'high', 'scale' and 'rest' setpoints: remove those, or give 'stiffness' and "
+                 "'damping' too");
   if (section.flag("servo") && addServos(model, task.start.qpos, space) == 0)
     section.fail("servo",
                  "needs a motor on a hinge or a slide, with a limited force and no dynamics or delay");
