@@ -129,6 +129,15 @@ class Window:
             "mousemove", *self.point("panel", 0.02), "click", "--repeat", 8, "--delay", 1, 5 if down else 4
         )
 
+    def reveal(self, name):
+        """Scrolls the panel down until a widget shows."""
+        for _ in range(20):
+            box = self.state["widgets"].get(name, {}).get("box")
+            if box and box[3] - box[1] > 10:
+                return
+            self.act("mousemove", *self.point("panel", 0.02), "click", 5)
+        raise AssertionError(f"the panel has no '{name}'")
+
     def box(self, name):
         return self.until(lambda s: name in s["widgets"], f"the widget '{name}'")["widgets"][name]["box"]
 
@@ -163,7 +172,7 @@ class Window:
     def fill(self, name, text):
         """Replaces the text of a field."""
         self.click(name)
-        self.key("ctrl+a")
+        self.act("keydown", "ctrl", "key", "a", "keyup", "ctrl")  # Ctrl outlasts the frame that sees A
         self.enter(text)
 
     def drop(self, file):

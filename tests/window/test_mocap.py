@@ -70,6 +70,7 @@ class Mocap(WindowTest):
         window.until(lambda s: motion(s, 1)["speed"] == 0.5)
 
         window.choose("mocap mark", "follows waypoints")
+        window.scroll_panel(down=True)
         window.click("Add waypoint")
         window.click("mark waypoint 1 time")
         window.enter(0.4)

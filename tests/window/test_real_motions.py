@@ -36,8 +36,8 @@ def mistake(window):
 
 
 class RealMotions(WindowTest):
-    def open_task(self, *arguments):
-        window = self.open_small(*arguments, size=(760, 1000))
+    def open_task(self, *arguments, size=(760, 1000)):
+        window = self.open_small(*arguments, size=size)
         window.click("Task")
         return window
 
@@ -56,7 +56,7 @@ class RealMotions(WindowTest):
         window.fill("High", "2, 3")
         window.choose("Add", "expression")
         window.fill("expression text", "pos(hand) - pso(hand)")
-        self.assertIn("Column 13", mistake(window))
+        self.assertIn("Column 13, at “pso(hand)”", mistake(window))
         window.keep_picture("mistake")
         window.fill("expression text", "vel(hand)")
         window.click("Add##stage")
@@ -98,9 +98,11 @@ class RealMotions(WindowTest):
 
     def test_trials_are_counted_and_shown_and_a_broken_constraint_is_marked(self):
         # The hand starts beyond this bound, in every trial too.
-        low = '[[constraint]]\nname = "high"\nexpression = "pos(hand).z"\nlow = 0.55\n'
+        low = '[[constraint]]\nname = "high"\nexpression = "pos(hand).z"\nlow = 0.7\n'
         blue_arm = ARM.replace("1 0.1 0.1 1", "0.1 0.1 1 1")
-        window = self.open_arm(low + "[uncertainty]\ntrials = 6", "--threads", 1, model=blue_arm)
+        window = self.open_arm(
+            low + "[uncertainty]\ntrials = 6\njoints = 0.1", "--threads", 1, model=blue_arm
+        )
         self.assertEqual(
             optimiser(window, lambda o: o["trials"])["trials"], {"count": 6, "met": 0, "share": 0}
         )
@@ -122,7 +124,7 @@ class RealMotions(WindowTest):
         self.assertGreater(failed, 100 + 10 * pixels_of_hue(window.scene(), "r").sum())
 
     def test_an_object_is_chosen_aimed_and_dragged_away(self):
-        window = self.open_task(self.write("pusher.xml", PUSHER), "--worlds", 4, *QUICK)
+        window = self.open_task(self.write("pusher.xml", PUSHER), "--worlds", 4, *QUICK, size=(1100, 620))
         window.click("Play")
         window.click("object far")
         window.click("Move")

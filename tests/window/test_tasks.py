@@ -146,6 +146,12 @@ class Tasks(WindowTest):
         window = self.open(self.write("arm.xml", ARM_ON_A_RAIL), *REACH, "--threads", 1, *small)
         window.until(lambda s: s["latest"] == 0)
         window.click("Task")
+        for constraint in ("clear_of_scene", "clear_of_itself"):  # a goal for a policy has neither
+            window.scroll_panel(down=False)
+            window.reveal(f"details {constraint}")
+            window.click(f"details {constraint}")
+            window.reveal("Remove")
+            window.click("Remove")
         window.scroll_panel(down=True)
         window.click("Policy")
         window.click("Resume")
@@ -195,7 +201,7 @@ class Tasks(WindowTest):
         window.click("Task")
         window.choose("Add", "sensor")
         window.click("Resume")
-        latest = window.until(lambda s: s["task"]["terms"][-1]["name"] == "sensor")["latest"]
+        latest = window.until(lambda s: "sensor" in [t["name"] for t in s["task"]["terms"]])["latest"]
         window.until(lambda s: s["latest"] > latest + 1)
         window.keep_picture("sensor")
 

@@ -32,7 +32,7 @@ bool TextFields::line(const std::string& name, const std::string& held, const ch
   const bool edited =
       ImGui::InputTextWithHint(label.c_str(), hint, &typed, ImGuiInputTextFlags_AutoSelectAll);
   landmark(name);
-  tip(tipText);
+  if (draft_.id != id) tip(tipText);  // it would cover a mistake
   return conclude(id, held, edited ? &typed : nullptr, accept);
 }
 
@@ -51,7 +51,7 @@ bool TextFields::formula(const std::string& name, const std::string& held, const
                                 ImGuiInputTextFlags_WordWrap | ImGuiInputTextFlags_CtrlEnterForNewLine);
   ImGui::PopFont();
   landmark(name);
-  tip(tipText);
+  if (draft_.id != id) tip(tipText);  // it would cover a mistake
   return conclude(id, held, edited ? &typed : nullptr, accept);
 }
 
