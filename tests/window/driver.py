@@ -172,7 +172,7 @@ class Window:
     def fill(self, name, text):
         """Replaces the text of a field."""
         self.click(name)
-        self.act("keydown", "ctrl", "key", "a", "keyup", "ctrl")  # Ctrl outlasts the frame that sees A
+        self.xdotool("keydown", "ctrl", "key", "a", "keyup", "ctrl")  # Ctrl outlasts the frame that sees A
         self.enter(text)
 
     def drop(self, file):

@@ -109,6 +109,8 @@ class RealMotions(WindowTest):
         window.click("Pause")
         window.box("failing high")
         self.assertAlmostEqual(window.box("flag high")[0], window.box("time")[0], delta=1)
+        window.click("Play")
+        window.click("time", x=0)  # where the trials lie furthest apart
         window.click("Show trials")
         window.until(lambda s: s["ghosts"] == 6)
         window.keep_picture("failed-trials")

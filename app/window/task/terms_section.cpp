@@ -29,7 +29,7 @@ bool drawTermRow(Term& term, int index, double share, bool counts) {
   ImGui::PushStyleColor(ImGuiCol_SliderGrab, 0);
   ImGui::PushStyleColor(ImGuiCol_SliderGrabActive, 0);
   const bool moved = ImGui::SliderScalar("##weight", ImGuiDataType_Double, &weight, &kLightest, &kHeaviest,
-                                         "%.3g", ImGuiSliderFlags_Logarithmic);
+                                         weight < 1e3 ? "%.3g" : "%.0f", ImGuiSliderFlags_Logarithmic);
   ImGui::PopStyleColor(2);
   // A fill in place of ImGui's handle, which would cover the number.
   const auto filled = static_cast<float>(std::log(std::clamp(weight, kLightest, kHeaviest) / kLightest) /
