@@ -56,7 +56,7 @@ class Files(WindowTest):
     def test_a_broken_file_opens_a_window_that_says_why_and_waits_for_it(self):
         (self.folder / "my arm").mkdir()
         file = self.write("my arm/scene.xml", ARM.replace('joint="elbow"', 'joint="elbo"'))
-        window = self.open_small(file, *QUICK)
+        window = self.open_small(file, "--start-qpos", 0, 0, *QUICK)  # which the range below rules out
         self.assertTrue(window.logged("scene.xml:16")["error"])
         window.box("toast")
         window.keep_picture("broken")
