@@ -135,12 +135,7 @@ Task along(Task task, const Plan& plan, int first, const Plan* past) {
     const std::span<const double> state =
         at < first && past != nullptr ? past->states[at * past->hold]
                                       : plan.states[std::clamp(at - first, 0, plan.intervals) * plan.hold];
-    term.target = {.values = positionsOf(model, term.joints, state)};
-    for (const int index : term.joints) {
-      const Joint& joint = model.joints[index];
-      std::ranges::copy(state.subspan(model.nq + joint.dofAddress, dofCount(joint.type)),
-                        std::back_inserter(term.target.values));
-    }
+    term.target = {.values = jointStatesOf(model, term.joints, state)};
   }
   return task;
 }

@@ -1,6 +1,9 @@
 #include "sim/run/constraints.hpp"
 
+#include <algorithm>
+
 #include "sim/cost/cost.hpp"
+#include "sim/task/anatomy.hpp"
 
 namespace kinegraph {
 namespace {
@@ -38,6 +41,37 @@ bool isBetter(const Task& task, const Plan& plan, const Plan& than) {
 Task stiffened(Task task, const SearchMemory& memory) {
   for (size_t term = 0; term < task.terms.size(); ++term)
     task.terms[term].weight *= stiffnessOf(task, memory, term);
+  return task;
+}
+
+Task withLoopsSplit(Task task, const Plan& plan, int first) {
+  const Model& model = *task.model;
+  const int last = task.intervals() - first;
+  for (Term& term : task.terms) {
+    if (term.residual != Residual::Loop) continue;
+    if (last > plan.intervals || last <= task.intervalsIn(term.period)) {
+      term.period = 0;
+      continue;
+    }
+    std::vector<double> end = jointStatesOf(model, term.joints, plan.states[last * plan.hold]);
+    std::vector<double>& middle = term.target.values;
+    int column = 0;
+    for (const int index : term.joints) {
+      const Joint& joint = model.joints[index];
+      column += positionCount(joint.type);
+      if (joint.type == JointType::Hinge && !joint.range.limited)
+        end[column - 1] =
+            middle[column - 1] + std::remainder(end[column - 1] - middle[column - 1], 2 * kPi<double>);
+      if (dofCount(joint.type) == 1) continue;
+      const Quatd from = Quatd::load(&middle[column - 4]), to = Quatd::load(&end[column - 4]);
+      if (from.w * to.w + dot(from.v, to.v) < 0) Quatd{-to.w, -to.v}.store(&end[column - 4]);
+    }
+    std::ranges::transform(middle, end, middle.begin(), [](double a, double b) { return (a + b) / 2; });
+    for (std::vector<double>* bounds : {&term.low, &term.high}) {
+      for (double& bound : *bounds) bound /= 2;
+    }
+    if (term.margin) *term.margin /= 2;
+  }
   return task;
 }
 

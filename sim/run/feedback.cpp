@@ -97,7 +97,8 @@ Replay designFeedback(const Task& task, const Plan& motion, Device& device, Prec
       return quick || best.failed == 0;
     });
   };
-  if (findsOneThatHolds()) return best.replay;
+  // A task is sampled where its gradients say little, and their average says no more.
+  if (findsOneThatHolds() || task.optimizer.method == Method::Sampling) return best.replay;
   runner.run(best.replay);
   std::vector<Rows> ways(onGpu ? kAveragedTrials.gpu : kAveragedTrials.cpu);
   for (int trial = 0; trial < std::ssize(ways); ++trial) ways[trial] = runner.states(trial);

@@ -126,15 +126,22 @@ struct Optimization::Impl {
     return RandomKey{task.optimizer.seed}[iteration][stream];
   }
   RandomKey key(RandomStream stream) const { return key(progress.losses.size(), stream); }
-  SearchShape nextShape() const { return progress.receding ? schedule().window : schedule().whole; }
+  SearchShape nextShape() const {
+    if (progress.receding) return schedule().window;
+    const SearchShape whole = schedule().whole;
+    // Refined, a motion would start on a stage before its condition held; so it is only simulated.
+    const bool keeps = !task.stages.empty() && violationOf(task, progress.plan) == 0;
+    return keeps ? SearchShape{.intervals = whole.intervals, .variants = whole.variants} : whole;
+  }
 
   PlanResult runOptimizer(const SearchShape& shape, const PlanRequest& asked,
                           std::vector<Message>& messages) {
     ghostsFrom.reset();
     const bool continues = asked.firstInterval == progress.committed.intervals;
-    const Task posed =
-        stiffened(along(task, asked.plan, asked.firstInterval, continues ? &progress.committed : nullptr),
-                  asked.memory);
+    const Task posed = stiffened(withLoopsSplit(along(task, asked.plan, asked.firstInterval,
+                                                      continues ? &progress.committed : nullptr),
+                                                asked.plan, asked.firstInterval),
+                                 asked.memory);
     PlanRequest request{posed, asked.plan, asked.memory, asked.firstInterval, asked.key, asked.stageTimes};
     if (progress.training) request.learned = progress.training;
     request.plannedIterations = schedule().refinements;

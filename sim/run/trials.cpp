@@ -32,7 +32,7 @@ Task replayTask(const Task& task, const Plan& motion, const Replay& replay) {
   }
   const std::vector<Outcome> judged = allOutcomes(task);
   std::erase_if(plain.terms, [&](const Term& term) {
-    return infoOf(term.residual).subject == Subject::Actions ||
+    return infoOf(term.residual).subject == Subject::Actions || term.residual == Residual::Loop ||
            (term.expression && term.expression->uses(Op::Action)) ||
            std::ranges::count(judged, term.name, &Outcome::term) == 0;
   });

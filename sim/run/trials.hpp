@@ -15,7 +15,7 @@ struct Replay {
 };
 
 struct Trial {
-  std::vector<Verdict> verdicts;  // on all but the outcomes about actions, which a replay has none of
+  std::vector<Verdict> verdicts;  // on all but loops and the outcomes about actions, which are the plan's own
   bool diverged = false;
   double drift = 0;  // the mean distance of qpos from the motion's
 

@@ -316,6 +316,17 @@ std::vector<double> bentToLimits(HostRobot& robot, const Anatomy& anatomy, const
   return best;
 }
 
+std::vector<double> jointStatesOf(const Model& model, const std::vector<int>& joints,
+                                  std::span<const double> state) {
+  std::vector<double> values = positionsOf(model, joints, state);
+  for (const int index : joints) {
+    const Joint& joint = model.joints[index];
+    std::ranges::copy(state.subspan(model.nq + joint.dofAddress, dofCount(joint.type)),
+                      std::back_inserter(values));
+  }
+  return values;
+}
+
 std::vector<double> positionsOf(const Model& model, const std::vector<int>& joints,
                                 std::span<const double> qpos) {
   std::vector<double> positions;

@@ -50,6 +50,9 @@ std::vector<double> bentToLimits(HostRobot& robot, const Anatomy& anatomy, const
 /// The numbers of `qpos` that belong to `joints`.
 std::vector<double> positionsOf(const Model& model, const std::vector<int>& joints,
                                 std::span<const double> qpos);
+/// Their positions and then their speeds, from qpos and qvel in a row.
+std::vector<double> jointStatesOf(const Model& model, const std::vector<int>& joints,
+                                  std::span<const double> state);
 
 /// Whether a control is the setpoint of a position servo.
 bool isPositionServo(const Model& model, int control);

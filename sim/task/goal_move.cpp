@@ -371,7 +371,12 @@ void GoalBuilder::handle(const Hand& /*hand*/, const Load& load) {
   task_.optimizer.method = Method::Sampling;
   task_.optimizer.window = 0.5;
   task_.optimizer.noise = 0.2;
-  task_.optimizer.iterations = 5;
+  task_.optimizer.iterations = 6;
+  // Sampling across variants does not lean on the errors of a long step, as iLQG does.
+  const Integrator integrator = model_.options.integrator;
+  if (model_.historySize == 0 &&
+      (integrator == Integrator::ImplicitFast || integrator == Integrator::Implicit))
+    task_.optimizer.timestep = std::min(0.01, 2.5 * model_.options.timestep);
   task_.optimizer.refinements = 1;
 }
 

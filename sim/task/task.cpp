@@ -89,6 +89,9 @@ StageStart Task::stageAt(double time) const {
 }
 
 bool Task::counts(const Term& term, double time) const {
+  const double loopStart = (intervals() - intervalsIn(term.period)) * intervalSeconds();
+  if (term.residual == Residual::Loop && term.period > 0 && Span{loopStart, loopStart}.contains(time))
+    return true;
   return term.span.within(horizon()).contains(time) &&
          (term.stages.empty() || std::ranges::count(term.stages, stageAt(time).stage) > 0);
 }

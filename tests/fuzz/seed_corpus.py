@@ -59,8 +59,10 @@ def main(folder):
         (reader / name).write_bytes(data)
     mjcf = (f'"{word}"\n" {word}=\\"1\\""\n"<{word}/>"\n' for word in words_in("sim/mjcf/schema_rules.cpp"))
     task = (f'"\\x0a{word} = 1\\x0a"\n' for word in words_in("sim/task/task_writer.cpp"))
+    functions = (*words_in("sim/task/expression.cpp"), *words_in("sim/task/expression_readings.cpp"))
+    calls = (f'"{word}("\n' for word in functions)
     urdf = (f'"{word}"\n"<{word}/>"\n' for word in words_in("sim/urdf/syntax.cpp"))
-    (folder / "words").write_text("".join([*mjcf, *task, *urdf]))
+    (folder / "words").write_text("".join([*mjcf, *task, *calls, *urdf]))
 
 
 if __name__ == "__main__":

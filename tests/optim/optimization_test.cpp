@@ -2,6 +2,7 @@
 #include "sim/io/text_file.hpp"
 #include "sim/rollout/world_runner.hpp"
 #include "sim/run/analysis.hpp"
+#include "sim/run/feedback.hpp"
 #include "sim/run/optimizer_cache.hpp"
 #include "sim/run/progress.hpp"
 #include "sim/task/search_step.hpp"
@@ -388,6 +389,40 @@ TEST(GpuScenes, AgreeWithTheCpu) {
   Optimization onGpu({task}, {.device = availableDevices().devices[1].number, .precision = Precision::F64}),
       onCpu({task}, {.precision = Precision::F64});
   for (int i = 0; i < 3; ++i) EXPECT_NEAR(onGpu.iterate()->loss / onCpu.iterate()->loss, 1, 1e-4);
+}
+
+/// Stages, expressions and a constraint; distances; servos that are late; and a loop.
+TEST(GpuTasks, AgreeWithTheCpuAndAcrossGraphModes) {
+  if (availableDevices().devices.size() < 2) GTEST_SKIP() << availableDevices().whyNoGpu;
+  for (const std::string name : {"pick", "wall", "runner", "loop"}) {
+    Task task = briefTask(name);
+    task.outcomes.clear();
+    task.optimizer.refinements = 1;
+    task.uncertainty.variants = 3;
+    task.uncertainty.delay = 0.01;
+    for (Term& term : task.terms) {
+      term.period = 0.2;
+      term.span = {.final = term.span.final};
+    }
+    if (name == "runner") task = withAssignments(task, {"actions.servo=true"});
+    Execution gpu{.device = availableDevices().devices[1].number, .precision = Precision::F64};
+    Optimization onGpu({task}, gpu), onCpu({task}, {.precision = Precision::F64});
+    for (int i = 0; i < 2; ++i) EXPECT_NEAR(onGpu.iterate()->loss / onCpu.iterate()->loss, 1, 1e-4) << name;
+    gpu.precision = Precision::F32;
+    expectNoEffect(task, gpu, 9, [&](Optimization& optimization, int i) {
+      gpu.pipeline.mode = kLaunchModes[i % kLaunchModes.size()];
+      optimization.setExecution(gpu);
+    });
+
+    finish(onGpu);
+    const Plan motion = onGpu.motion();
+    const auto drift = [&](int device) {
+      return runTrials(task, motion, openLoop(task, motion), *openDevice(device, 1), Precision::F64, 2, {1})
+          .all[1]
+          .drift;
+    };
+    EXPECT_NEAR(drift(gpu.device) / drift(kCpu), 1, 1e-3) << name;
+  }
 }
 
 class GpuOptimization : public testing::TestWithParam<Method> {

@@ -56,7 +56,10 @@ TEST(Cost, EveryResidualHasAnExactGradient) {
     if (info.subject == Subject::Sensor) keys = "sensor = 'felt'";
     if (name == "gait") keys += "\nphases = [0, 0.5]";
     if (name.starts_with("com")) keys = "frame = 'arm'";
-    expectExactGradient(jumbleTask(fmt::format("[[term]]\nresidual = '{}'\n{}", name, keys)), name);
+    if (info.subject == Subject::Expression) keys = "expression = 'pos(tip) * vel(edge)'";
+    if (name == "loop") keys = "period = 0.06\nwithin = 0.001";
+    const char* table = name == "loop" ? "constraint" : "term";
+    expectExactGradient(jumbleTask(fmt::format("[[{}]]\nresidual = '{}'\n{}", table, name, keys)), name);
   }
 }
 
@@ -68,6 +71,13 @@ TEST(Cost, EveryNormHasAnExactGradient) {
                                norm)),
         norm);
   }
+}
+
+TEST(Cost, AConstraintBetweenIntervalsAndAServoHaveAnExactGradient) {
+  expectExactGradient(jumbleTask("[[constraint]]\nexpression = 'vel(tip)'\nwithin = 0.5\nmargin = 0.2"),
+                      "bounds");
+  expectExactGradient(jumbleTask("[actions]\nservo = true\n[[term]]\nresidual = 'velocity'\nframe = 'tip'"),
+                      "servo");
 }
 
 TEST(Cost, SplineActionsOnSomeActuatorsHaveAnExactGradient) {

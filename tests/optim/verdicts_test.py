@@ -1,65 +1,14 @@
 """No failure is called a success. Argument: the program."""
 
 import json
-import subprocess
-import sys
-import tempfile
 import tomllib
 import unittest
-from pathlib import Path
 
 import numpy as np
-
-ROOT = Path(__file__).resolve().parents[2]
-ROBOTS = ROOT / "assets/robots"
-PROGRAM = Path(sys.argv.pop(1)).resolve()
-SLIDER = """<mujoco><option timestep="0.002"/><worldbody>
-<body name="mark" mocap="true" pos="0.2 0 0"><geom size="0.02" contype="0" conaffinity="0"/></body>
-<body name="cart"><joint name="x" type="slide" axis="1 0 0" {joint}/><geom size="0.05" mass="1"/></body>
-</worldbody><actuator><motor name="x" joint="x" ctrlrange="-50 50"/></actuator>
-<keyframe><key name="far" mpos="-0.6 0 0"/></keyframe></mujoco>"""
-HEAD = 'model = "slider.xml"\nseconds = 1\n'
-WHOLE = '[optimizer]\nwindow = 0\nmethod = "ilqg"\nrefinements = 3\n'
-GO = '[[term]]\nname = "go"\nresidual = "joint_position"\ntarget = 1\nweight = 10\n'
-EFFORT = '[[term]]\nresidual = "effort"\nweight = 0.01\n'
-SPEED = '[[term]]\nname = "speed"\nresidual = "joint_speed"\nweight = 0\n'
-OUT = ("--out", "run.npz")
+from program_case import EFFORT, GO, HEAD, OUT, PROGRAM, ROBOTS, SLIDER, SPEED, WHOLE, ProgramCase
 
 
-class VerdictTest(unittest.TestCase):
-    def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.write("slider.xml", SLIDER.format(joint='damping="1"'))
-
-    def write(self, name, text):
-        (self.folder / name).write_text(text)
-        return name
-
-    def execute(self, command, status):
-        done = subprocess.run(list(map(str, command)), cwd=self.folder, capture_output=True, text=True)
-        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
-        return done
-
-    def call(self, *arguments, status=0):
-        done = self.execute([PROGRAM, *arguments, "--device", "cpu", "--threads", 1], status)
-        return done.stdout + done.stderr
-
-    def optimize(self, task, *flags, status=0):
-        return self.call("optimize", self.write("task.toml", task), *OUT, *flags, status=status)
-
-    def load(self):
-        with np.load(self.folder / "run.npz") as run:
-            return dict(run)
-
-    def play(self, run, status=0):
-        np.savez(self.folder / "played.npz", **run)
-        done = self.execute(
-            [sys.executable, ROOT / "examples/play_run.py", "played.npz", "--headless"], status
-        )
-        return done.stdout + done.stderr
-
-
-class Goals(VerdictTest):
+class Goals(ProgramCase):
     def test_a_loose_body_is_not_taken_for_the_robot(self):
         scene = """<mujoco><worldbody><geom type="plane" size="9 9 1"/><site name="post" pos="0 1 1"/>
         <body name="loose" pos="2 1 0.1"><freejoint/><geom size="0.1"/></body>
@@ -121,7 +70,7 @@ class Goals(VerdictTest):
         self.assertIn("Met: the largest error of pose from 3.75 to 4 s", text)
 
 
-class Outcomes(VerdictTest):
+class Outcomes(ProgramCase):
     def test_only_a_signed_average_lets_errors_cancel(self):
         zigzag = '[[term]]\nname = "track"\nresidual = "joint_position"\nweight = 0\n'
         zigzag += "times = [0, 0.25, 0.75, 1]\ntarget = [0, 1, -1, 0]\n"
@@ -167,7 +116,7 @@ class Outcomes(VerdictTest):
         np.testing.assert_array_equal(self.load()["qpos"], run["qpos"])
 
 
-class Replays(VerdictTest):
+class Replays(ProgramCase):
     def test_feedback_keeps_within_the_tasks_limits(self):
         self.optimize(HEAD + "[actions]\nlow = -2.1\nhigh = 3.3\n" + WHOLE + GO + EFFORT)
         run = self.load()
@@ -188,7 +137,7 @@ class Replays(VerdictTest):
         self.assertIn("1 of 1 worlds diverged", done.stderr)
 
 
-class Mocap(VerdictTest):
+class Mocap(ProgramCase):
     TO_MARK = '[[term]]\nresidual = "position"\nframe = "cart"\nrelative_to = "mark"\nweight = 10\n'
 
     def test_a_keyframe_places_mocap_bodies_for_good(self):

@@ -1,0 +1,90 @@
+"""What goals make of a model alone. Argument: the program."""
+
+import shutil
+import tomllib
+import unittest
+
+import mujoco
+import numpy as np
+from program_case import OUT, ROBOTS, ProgramCase
+
+
+class Goals(ProgramCase):
+    def built(self, model, *flags):
+        self.call("optimize", model, *flags, "--save-task", "built.toml")
+        return tomllib.loads((self.folder / "built.toml").read_text())
+
+    def edited(self, robot, old, new):
+        text = (ROBOTS / robot).read_text()
+        self.assertIn(old, text)
+        return self.write(robot, text.replace(old, new))
+
+    def test_move_finds_the_hand_and_carries_the_cube(self):
+        scene, target = ROBOTS / "gripper_and_cube.xml", [0.45, 0, 0.1]
+        self.call("optimize", scene, "--object", "cube", "--target", *target, "--seconds", 2.5, *OUT)
+        *_, data = self.replay(self.model(scene))
+        np.testing.assert_allclose(data.body("cube").xpos, target, atol=0.02)
+
+    def test_fingers_drawn_about_their_own_origins_still_point_ahead(self):
+        self.edited("gripper_arm.xml", 'pos="0 0 0.03" size="0.012', 'size="0.012')
+        shutil.copy(ROBOTS / "gripper_and_cube.xml", self.folder)
+        task = self.built("gripper_and_cube.xml", "--object", "cube", "--target", 0.45, 0, 0.1)
+        (down,) = (term["expression"] for term in task["term"] if term["name"] == "point_down")
+        self.assertIn("rotate(quat(hand), [0, 0, 1])", down)
+
+    def test_move_pushes_what_it_cannot_grasp_and_refuses_to_lift_it(self):
+        push = ("optimize", ROBOTS / "arm_and_box.xml", "--object", "box", "--target", 0.45, 0.25)
+        self.assertEqual(self.built(*push[1:], 0.05)["stage"][2]["name"], "push")
+        self.assertIn("no fingers that close", self.call(*push, 0.5, *OUT, status=2))
+
+    def test_reach_goes_round_a_wall(self):
+        scene = ROBOTS / "gripper_and_wall.xml"
+        reach = ("--frame", "grip", "--target", 0.38, 0.32, 0.1, "--seconds", 2, "--optimizer", "ilqg")
+        self.call("optimize", scene, "--start-keyframe", "ready", *reach, "--set", "optimizer.starts=1", *OUT)
+        model = self.model(scene)
+        for data in self.replay(model):
+            self.assertEqual(data.ncon, 0)
+        np.testing.assert_allclose(data.site("grip").xpos, [0.38, 0.32, 0.1], atol=0.02)
+
+    def test_a_scene_of_thousands_of_geoms_is_watched_near_the_robot(self):
+        stones = "".join(
+            f'<geom name="stone{i}" type="sphere" size="0.01" pos="{i // 90} {i % 90} 0" conaffinity="1"/>'
+            for i in range(8100)
+        )
+        scene = self.edited("quadruped.xml", "<worldbody>", "<worldbody>" + stones)
+        (clear,) = (
+            it for it in self.built(scene, "--goal", "forward")["constraint"] if it["name"] == "feet_only"
+        )
+        self.assertIn("stone91,", clear["expression"])
+        self.assertNotIn("stone8099", clear["expression"])
+
+    def test_a_heading_is_turned_to(self):
+        task = self.built(ROBOTS / "quadruped.xml", "--speed", 0.5, "--heading", 1)
+        terms = {term["name"]: term for term in task["term"]}
+        np.testing.assert_allclose(np.ravel(terms["speed"]["target"])[-3:-1], [0.27, 0.42], atol=0.01)
+        self.assertAlmostEqual(np.ravel(terms["heading"]["target"])[-1], 1)
+
+    def test_a_robot_in_the_air_starts_on_the_floor(self):
+        spec = mujoco.MjSpec.from_file(str(ROBOTS / "quadruped.xml"))
+        spec.bodies[1].pos[2] += 1
+        for key in spec.keys:
+            spec.delete(key)
+        model = self.model(self.write("high.xml", spec.to_xml()))
+        data = mujoco.MjData(model)
+        data.qpos[:] = self.built("high.xml", "--goal", "stand")["start"]["qpos"]
+        mujoco.mj_forward(model, data)
+        lowest = min(mujoco.mj_geomDistance(model, data, 0, geom, 2, None) for geom in range(1, model.ngeom))
+        self.assertAlmostEqual(lowest, 0, delta=0.002)
+
+    def test_a_drone_starts_with_the_thrust_that_holds_it(self):
+        task = self.built(ROBOTS / "quadrotor.xml", "--goal", "stand")
+        model = self.model(ROBOTS / "quadrotor.xml")
+        data = mujoco.MjData(model)
+        data.qpos[:], data.ctrl[:] = task["start"]["qpos"], task["actions"]["rest"]
+        mujoco.mj_step(model, data, 100)
+        self.assertLess(abs(data.qacc[2]), 0.1)
+        self.assertEqual(data.ncon, 0)
+
+
+if __name__ == "__main__":
+    unittest.main()
