@@ -103,7 +103,8 @@ std::string describe(const Verdict& verdict) {
                        unit, verdict.time);
   if (verdict.slack) {
     return fmt::format(
-        "Met: the constraint {} holds at every step{}.", term,
+        "Met: the constraint {} holds {}{}.", term,
+        span.from == span.until ? fmt::format("at {:g} s", span.from) : "at every step",
         isFinite(*verdict.slack) ? fmt::format(", with {:.3g}{} to spare", *verdict.slack, unit) : "");
   }
   const bool tellsWhen = !verdict.met() && measure == Measure::Largest;
