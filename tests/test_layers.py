@@ -8,7 +8,7 @@ ROOT = Path(__file__).resolve().parents[1]
 ABOVE_SIM = [
     "render",
     "app/state",
-    *(f"app/window/{name}" for name in ("widgets", "capture", "viewport", "panels", "shell")),
+    *(f"app/window/{name}" for name in ("widgets", "capture", "viewport", "panels", "task", "shell")),
     "app/commands",
     "app",
 ]

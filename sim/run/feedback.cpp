@@ -13,6 +13,8 @@ namespace {
 constexpr std::array kEfforts{10.0, 1.0, 100.0, 1000.0};
 constexpr ByDevice kTrials{.cpu = 16, .gpu = 96}, kAveragedTrials{.cpu = 4, .gpu = 12};
 constexpr int kQuickTrials = 2;
+/// A share that so few trials cannot tell from none.
+constexpr double kFewFailures = 0.04;
 
 /// A servo passes a gain on its setpoint on to its motor.
 Replay withGains(const Task& task, Replay replay, const Rows& gains) {
@@ -81,11 +83,8 @@ Replay designFeedback(const Task& task, const Plan& motion, Device& device, Prec
   const Replay open = openLoop(task, motion);
   if (task.actionSpace.size() == task.steeringCount()) return open;
   const bool onGpu = device.info().isGpu(), quick = care == Care::Quick;
-  TrialRunner runner(task, motion, device, precision,
-                     quick   ? kQuickTrials
-                     : onGpu ? kTrials.gpu
-                             : kTrials.cpu,
-                     key);
+  const int trials = quick ? kQuickTrials : onGpu ? kTrials.gpu : kTrials.cpu;
+  TrialRunner runner(task, motion, device, precision, trials, key);
   Candidate best(open, runner);
   const std::unique_ptr<TrackingGains> regulator = TrackingGains::about(task, motion, device, precision);
   const auto findsOneThatHolds = [&] {
@@ -94,7 +93,7 @@ Replay designFeedback(const Task& task, const Plan& motion, Device& device, Prec
       if (!std::ranges::all_of(gains.values, [](double gain) { return isFinite(gain); })) return false;
       Candidate tried(withGains(task, open, gains), runner);
       if (tried < best) best = std::move(tried);
-      return quick || best.failed == 0;
+      return quick || best.failed <= kFewFailures * trials;
     });
   };
   // A task is sampled where its gradients say little, and their average says no more.

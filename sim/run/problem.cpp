@@ -64,6 +64,10 @@ Task changed(Task task, const ProblemOptions& options) {
     task.start = requestedStart(*task.model, options.goal).value_or(task.start);
     task.model = withRequestedMocap(task.model, options.goal);
   }
+  for (Term& term : task.terms) {
+    if (options.beginningOnly && term.residual == Residual::Loop)
+      term.period = std::min(term.period, task.horizon());
+  }
   task.optimizer.seed = options.seed.value_or(task.optimizer.seed);
   task.optimizer.method = options.method.value_or(task.optimizer.method);
   if (options.worlds) task.optimizer.worlds = options.worlds;

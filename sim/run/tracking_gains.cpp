@@ -99,8 +99,8 @@ class Regulator final : public TrackingGains {
       for (size_t step = 0; step < counts.size(); ++step) {
         if (!isSound(&own[step * width])) continue;
         const T share = T(1) / T(++counts[step]);
-        for (size_t i = step * width; i < (step + 1) * width; ++i)
-          mean[i] = share == 1 ? own[i] : std::lerp(mean[i], own[i], share);
+        if (share == 1) std::copy_n(&own[step * width], width, &mean[step * width]);
+        for (size_t i = step * width; i < (step + 1) * width; ++i) mean[i] += share * (own[i] - mean[i]);
       }
     }
     transitions.upload(mean);

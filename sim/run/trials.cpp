@@ -82,6 +82,20 @@ Plan replayPlan(const Task& plain, const Plan& motion, const Replay& replay) {
   return plan;
 }
 
+/// Each world's rows, by one copy: a GPU takes far longer over many narrow ones.
+template <class T>
+std::vector<Rows> downloadAll(Device& device, const Series<T>& series, int worlds, int rows) {
+  const std::vector<T> all =
+      downloadWorld(device, Series<T>{series.data, series.width * worlds, series.stepStride}, 0, rows);
+  std::vector<Rows> byWorld(worlds, Rows{series.width});
+  for (int i = 0; i < rows * worlds; ++i) {
+    const T* row = all.data() + static_cast<size_t>(i) * series.width;
+    std::vector<double>& own = byWorld[i % worlds].values;
+    own.insert(own.end(), row, row + series.width);
+  }
+  return byWorld;
+}
+
 }  // namespace
 
 /// The worlds of some trials on a device, with room for so many contacts.
@@ -120,13 +134,16 @@ class TrialBatch {
     const std::vector<WorldStatus> status = batch_.rollout().status().download();
     const int nq = plain.model->nq, mocap = simulator_.model().mocapAddress();
     Trials trials{.ghosts = {.rows = motion.intervals + 1, .interval = motion.hold * plain.interval}};
-    for (int world = 0; world < batch_.worlds(); ++world) {
+    const int worlds = batch_.worlds();
+    const std::vector<Rows> residuals =
+        plain.terms.empty() ? std::vector<Rows>() : downloadAll(device, rows_, worlds, motion.steps() + 1);
+    const std::vector<Rows> ways =
+        downloadAll(device, batch_.plans().states.strided(motion.hold), worlds, motion.intervals + 1);
+    for (int world = 0; world < worlds; ++world) {
       Trial& trial = trials.all.emplace_back();
       trial.diverged = status[world].divergedAt != kNone;
-      if (!plain.terms.empty())
-        trial.verdicts = judge(plain, {plain, downloadRows(device, rows_, world, motion.steps() + 1)});
-      const Rows states =
-          downloadRows(device, batch_.plans().states.strided(motion.hold), world, motion.intervals + 1);
+      if (!plain.terms.empty()) trial.verdicts = judge(plain, {plain, residuals[world]});
+      const Rows& states = ways[world];
       for (int k = 0; k <= motion.intervals; ++k) {
         double squared = 0;
         for (int i = 0; i < nq; ++i) squared += square(states[k][i] - motion.states[k * motion.hold][i]);

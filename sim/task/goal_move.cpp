@@ -36,7 +36,9 @@ constexpr double kWindow = 0.4, kTurnTolerance = 0.3;
 /// Of a distance, for each metre and second.
 constexpr double kPull = 30;
 /// From the middle of an object, in half its height: a push that is low does not rock it.
-constexpr double kPushHeight = -0.65;
+constexpr double kPushHeight = -0.35;
+/// Radians by which fingertips lead. Flat against the object, their contacts would come and go by chance.
+constexpr double kPushLean = 0.35;
 
 std::string listOf(const Vec3d& v) {
   const auto rounded = [](double x) { return std::round(x * 1e4) / 1e4 + 0.0; };
@@ -324,17 +326,20 @@ void GoalBuilder::push(const Hand& hand, const Load& load) {
   }
   add(pull("hover", {kApproach}), offset(hover));
   add(pull("get_behind", {kDescend}), offset(low));
-  const double speed = std::max(3 * norm(load.target - load.pose.pos) / task_.seconds, 0.02);
+  const double speed = std::max(2.4 * norm(load.target - load.pose.pos) / task_.seconds, 0.02);
   add({.name = "drive", .weight = 300, .unit = "m/s", .stages = {kPush}},
-      fmt::format("vel({0}).xy - {1:.2g} * {2} / norm([{2}, {3:.2g}])", name, speed, miss, 0.15 * speed));
+      fmt::format("vel({0}).xy - {1:.2g} * {2} / norm([{2}, {3:.2g}])", name, speed, miss, 0.12 * speed));
   add({.name = "keep_low",
        .weight = roundedToTwoDigits(3 / square(load.halfHeight())),
        .target = constant({std::round(1e4 * ((load.pose * load.centre).z + low)) / 1e4}),
        .unit = "m",
        .stages = {kPush, kHold}},
       tip + ".z");
+  const Vec3d way = load.target - load.pose.pos;
+  const double lean = hand.gripper ? kPushLean : 0, bearing = std::atan2(way.y, way.x);
+  const Vec3d down{std::sin(lean) * std::cos(bearing), std::sin(lean) * std::sin(bearing), -std::cos(lean)};
   add({.name = "point_down", .weight = 50, .unit = "rad"},
-      fmt::format("rotate(quat({}), {}) - [0, 0, -1]", name, listOf(hand.ahead)));
+      fmt::format("rotate(quat({}), {}) - {}", name, listOf(hand.ahead), listOf(down)));
   if (hand.gripper) setFingers(hand, "fingers", forked ? hand.gripper->open : hand.gripper->closed, {});
   if (forked) {
     add({.name = "square_up", .weight = 20, .unit = "rad", .stages = {kApproach, kDescend}}, skew(miss));
@@ -345,10 +350,6 @@ void GoalBuilder::push(const Hand& hand, const Load& load) {
         fmt::format("{0} - unit({1} + {2:.2g} * {0})", ahead, miss, load.tolerance()));
   }
   moveGently(hand, load);
-  // Many slightly different starts step over the chatter's false minima.
-  task_.optimizer.method = Method::Hybrid;
-  task_.optimizer.starts.reset();
-  task_.optimizer.noise = 0.01;
   std::ranges::find(task_.terms, "pace", &Term::name)->stages = {kApproach, kDescend, kHold};
 }
 
@@ -369,9 +370,9 @@ void GoalBuilder::handle(const Hand& /*hand*/, const Load& load) {
        .weight = 0.002,
        .joints = anatomy_.postureJoints});
   task_.optimizer.method = Method::Sampling;
-  task_.optimizer.window = 0.5;
-  task_.optimizer.noise = 0.2;
-  task_.optimizer.iterations = 6;
+  task_.optimizer.window = 0.6;
+  task_.optimizer.noise = 0.15;
+  task_.optimizer.iterations = 5;
   // Sampling across variants does not lean on the errors of a long step, as iLQG does.
   const Integrator integrator = model_.options.integrator;
   if (model_.historySize == 0 &&

@@ -12,6 +12,18 @@ from pathlib import Path
 import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
+# What a task without this table gets.
+UNCERTAINTY = """
+[uncertainty]
+mass = 0.1
+friction = 0.2
+gains = 0.05
+delay = 0
+joints = 0.005
+objects = 0.002
+trials = 20
+share = 0.8
+"""
 SAMPLES = ROOT / "tests/optim/formats"
 PROGRAM = Path(sys.argv.pop(1)).resolve()
 TIP = "v 0 0 0\nv {0} 0 0\nv 0 {0} 0\nv 0 0 {0}\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
@@ -248,14 +260,15 @@ class Samples(FilesTest):
             if name != "task" and not name.startswith(("model_file_", "model_path", "gain")):
                 np.testing.assert_array_equal(new[name], array, name)
         before, after = (tomllib.loads(run["task"].item().decode(errors="replace")) for run in (old, new))
-        self.assertEqual(after, before | {"model": "pointer.xml"})
+        self.assertEqual(after, before | {"model": "pointer.xml"} | tomllib.loads(UNCERTAINTY))
         self.assertFalse([name for name, array in new.items() if b"/home/ada" in array.tobytes()])
         self.play("run.npz")
 
     def test_each_task_is_read_whole(self):
         for name in ("task-1.toml", "task-1-policy.toml"):
             self.call("optimize", SAMPLES / name, "--save-task", "again.toml")
-            self.assertEqual((self.folder / "again.toml").read_text(), (SAMPLES / name).read_text())
+            again = (self.folder / "again.toml").read_text()
+            self.assertEqual(again.replace(UNCERTAINTY, ""), (SAMPLES / name).read_text())
 
 
 class OtherActuatorRules(FilesTest):

@@ -75,7 +75,11 @@ TEST(TaskFile, WrittenTasksReadBackTheSame) {
   for (Task& task : tasks) {
     task.title += " \"\\\n";
     task.seconds = 0.1;
-    task.optimizer = {.method = Method::Sampling, .window = 0, .worlds = 3, .seed = ~std::uint64_t{0}};
+    for (Term& term : task.terms) term.period = task.seconds;
+    task.optimizer = {.method = Method::Sampling,
+                      .window = task.stages.empty() ? 0 : 0.1,
+                      .worlds = 3,
+                      .seed = ~std::uint64_t{0}};
     const Task again = parseTask(formatTask(task), "again.toml");
     EXPECT_EQ(formatTask(again), formatTask(task));
     EXPECT_EQ(Optimization({again}, kOneThread).iterate()->termLosses,

@@ -51,6 +51,8 @@ class Goals(ProgramCase):
             "--worlds",
             2,
             "--set",
+            "actions.servo=false",
+            "--set",
             "actions.scale=1e-6",
             *OUT,
         )
