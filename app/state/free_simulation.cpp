@@ -21,7 +21,10 @@ constexpr double kTetherStiffness = 1e-6;                                       
 Model withTethers(Model model, int body) {
   if (body == kNone) return model;
   if (!std::exchange(model.options.flags.spring, true)) {
-    const auto slacken = [](Passive& it) { it.stiffness = 0, it.higherStiffness = {}; };
+    const auto slacken = [](Passive& it) {
+      it.stiffness = 0;
+      it.higherStiffness = {};
+    };
     std::ranges::for_each(model.joints, slacken);
     std::ranges::for_each(model.tendons, slacken);
   }

@@ -80,7 +80,7 @@ Replay openLoop(const Task& task, const Plan& motion) {
 
 Replay designFeedback(const Task& task, const Plan& motion, Device& device, Precision precision,
                       RandomKey key, Care care) {
-  const Replay open = openLoop(task, motion);
+  Replay open = openLoop(task, motion);
   if (task.actionSpace.size() == task.steeringCount()) return open;
   const bool onGpu = device.info().isGpu(), quick = care == Care::Quick;
   const int trials = quick ? kQuickTrials : onGpu ? kTrials.gpu : kTrials.cpu;

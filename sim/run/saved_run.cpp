@@ -164,8 +164,8 @@ Plan getPlan(const NpzFile& npz, const Task& task, const std::string& name, int 
     (plan.*member).values = std::move(values);
   }
   for (int k = 0; k < plan.stages.count(); ++k) {
-    if (!(plan.stages[k][0] >= 0 && plan.stages[k][0] < static_cast<double>(task.stages.size())))
-      npz.fail(fmt::format("'resume_{}_stages' names a stage that the run's task lacks", name));
+    const bool known = plan.stages[k][0] >= 0 && plan.stages[k][0] < static_cast<double>(task.stages.size());
+    if (!known) npz.fail(fmt::format("'resume_{}_stages' names a stage that the run's task lacks", name));
   }
   return plan;
 }

@@ -112,7 +112,7 @@ class Regulator final : public TrackingGains {
     tracking_.terms.back().weight = effort;
     parts_->deviceTask.cost().update(tracking_, 0);
     parts_->riccati->run();
-    const Rows found = controlGains(tracking_, parts_->solver.gains(0));
+    Rows found = controlGains(tracking_, parts_->solver.gains(0));
     if constexpr (std::is_same_v<T, double>)
       return allowForDelays(*task_.model, found, parts_->solver.linearization());
     return found;

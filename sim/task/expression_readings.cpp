@@ -235,7 +235,8 @@ Symbols Readings::distance(const Syntax& call) {
       rows.emplace_back(gap.reach);
       continue;
     }
-    if ((count += gap.pairs.size()) > kMostGapPairs)
+    count += gap.pairs.size();
+    if (count > kMostGapPairs)
       throw InputError(fmt::format("an expression may measure {} pairs of geoms", kMostGapPairs));
     const auto index = std::ranges::find(expression_.gaps, gap) - expression_.gaps.begin();
     if (index == std::ssize(expression_.gaps)) expression_.gaps.push_back(gap);

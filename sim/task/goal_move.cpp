@@ -370,9 +370,9 @@ void GoalBuilder::handle(const Hand& /*hand*/, const Load& load) {
        .weight = 0.002,
        .joints = anatomy_.postureJoints});
   task_.optimizer.method = Method::Sampling;
-  task_.optimizer.window = 0.6;
-  task_.optimizer.noise = 0.15;
-  task_.optimizer.iterations = 5;
+  task_.optimizer.window = 0.5;
+  task_.optimizer.noise = 0.2;
+  task_.optimizer.iterations = 6;
   // Sampling across variants does not lean on the errors of a long step, as iLQG does.
   const Integrator integrator = model_.options.integrator;
   if (model_.historySize == 0 &&

@@ -75,6 +75,8 @@ class Compute(WindowTest):
         window.logged("went to the old one")
         window.until(lambda s: s["latest"] == 2 and not s["optimiser"]["iterating"])
         window.click("Diagnostics")
+        # The click ends this process, so it cannot be waited for; the menu's first frame can.
+        window.act("mousemove", *window.point("Save and start again"))
         window.xdotool("mousemove", *window.point("Save and start again"), "click", 1)
         state = window.until(lambda s: not any(entry["error"] for entry in s["log"]), "a new log")
         self.assertGreaterEqual(state["latest"], 2)

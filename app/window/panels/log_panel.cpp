@@ -73,8 +73,8 @@ void LogPanel::followLatest(const std::vector<float>& tops) {
   ui::landmark("latest entry", {corner, ui::fromImGui(ImGui::GetItemRectMax())});
   const float height = ImGui::GetWindowHeight(), end = tops.back() + ImGui::GetItemRectSize().y;
   float top = *std::ranges::lower_bound(tops, std::min(end - height, tops.back()));
-  for (size_t i = entries_.size();
-       i-- > 0 && entries_.back().seconds - entries_[i].seconds < kSameEventSeconds;) {
+  for (size_t i = entries_.size(); i-- > 0;) {
+    if (entries_.back().seconds - entries_[i].seconds >= kSameEventSeconds) break;
     if (entries_[i].severity != Severity::Error) continue;
     top = std::min(top, tops[i]);
     break;

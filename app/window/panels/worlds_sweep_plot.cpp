@@ -49,7 +49,9 @@ void plotSweep(const WorldsSweep& sweep, const std::vector<Curve>& curves) {
     for (const WorldsSweep::Point& point : sweep.points) worlds.push_back(point.worlds);
     Scrubber::Range range = rangeOf(curves, true);
     range = {range.low / 1.2, std::max(range.high * 1.2, 3 * range.low)};
-    for (double decade = std::pow(10, std::floor(std::log10(range.low))); decade < range.high; decade *= 10) {
+    for (int power = static_cast<int>(std::floor(std::log10(range.low))); std::pow(10, power) < range.high;
+         ++power) {
+      const double decade = std::pow(10, power);
       times.push_back(decade);
       if (range.high < 100 * range.low) times.insert(times.end(), {2 * decade, 5 * decade});
     }
