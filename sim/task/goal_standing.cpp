@@ -166,10 +166,11 @@ void GoalBuilder::face(const Stance& stance) {
 /// Feet take turns from front to back and from side to side: a walk on two, a trot on four, a tripod on
 /// six.
 void GoalBuilder::alternateFeet(const Stance& stance) {
-  Term term{
-      .name = "gait", .residual = Residual::Gait, .weight = 20 / square(size(stance)), .feet = stance.feet};
+  Term term{.name = "gait", .residual = Residual::Gait, .feet = stance.feet};
   term.gait = {.period = 2.5 * naturalTime(stance),
                .lift = (stance.feet.size() > 2 ? 0.25 : 0.08) * size(stance)};
+  // A foot that stays down costs the same whatever its lift, or a biped would lean and not step.
+  term.weight = 1.25 / square(term.gait.lift);
   for (const Vec3d& place : stance.footPlaces) {
     const auto ahead = std::ranges::count_if(stance.footPlaces, [&](const Vec3d& other) {
       return (other.y > 0) == (place.y > 0) && other.x > place.x;

@@ -6,7 +6,9 @@ import unittest
 
 import mujoco
 import numpy as np
-from program_case import OUT, ROBOTS, ProgramCase
+from program_case import OUT, ROBOTS, ROOT, ProgramCase
+
+HUMANOID = ROOT.parent / "shared/models/mujoco/humanoid/humanoid.xml"
 
 
 class Goals(ProgramCase):
@@ -63,6 +65,16 @@ class Goals(ProgramCase):
         terms = {term["name"]: term for term in task["term"]}
         np.testing.assert_allclose(np.ravel(terms["speed"]["target"])[-3:-1], [0.27, 0.42], atol=0.01)
         self.assertAlmostEqual(np.ravel(terms["heading"]["target"])[-1], 1)
+
+    @unittest.skipUnless(HUMANOID.exists(), "needs the shared models")
+    def test_a_biped_with_straight_legs_takes_its_first_step_on_time(self):
+        walk = ("--speed", 0.3, "--seconds", 0.4, "--set", "outcome=[]", "--set", "optimizer.refinements=1")
+        self.call("optimize", HUMANOID, *walk, *OUT)
+        heights = [
+            [data.body(f"foot_{side}").xpos[2] for side in ("left", "right")]
+            for data in self.replay(self.model(HUMANOID))
+        ]
+        self.assertGreater(np.ptp(heights, axis=0).max(), 0.04)
 
     def test_a_robot_in_the_air_starts_on_the_floor(self):
         spec = mujoco.MjSpec.from_file(str(ROBOTS / "quadruped.xml"))
