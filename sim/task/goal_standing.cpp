@@ -199,6 +199,8 @@ void GoalBuilder::walkLikeAMachine(const Stance& stance) {
   if (!hinges.empty()) {
     add({.name = "motor_speed", .residual = Residual::JointSpeed, .joints = hinges});
     bound("motor_speed", -kMotorSpeed, kMotorSpeed, kMotorSpeedMargin);
+    // A plan that spends its margin leaves none for the feedback on another model.
+    task_.terms.back().weight = 10;
   }
 
   // A foot is all of its body, and whatever else is as low as its sole.
