@@ -58,14 +58,15 @@ Replay openLoop(const Task& task, const Plan& motion) {
   for (const Action& action : task.actionSpace.actions) {
     const size_t u = action.actuator;
     if (u >= nu) continue;
+    if (!action.hasServo()) {
+      replay.low[u] = action.low;
+      replay.high[u] = action.high;
+      continue;
+    }
+    // A servo's bounds are on its setpoint, so its motor keeps the model's.
     const Range& range = model.controls[u].range;
-    replay.low[u] = action.hasServo() && range.limited ? range.low
-                    : action.hasServo()                ? -kInfinity<double>
-                                                       : action.low;
-    replay.high[u] = action.hasServo() && range.limited ? range.high
-                     : action.hasServo()                ? kInfinity<double>
-                                                        : action.high;
-    if (!action.hasServo()) continue;
+    replay.low[u] = range.limited ? range.low : -kInfinity<double>;
+    replay.high[u] = range.limited ? range.high : kInfinity<double>;
     const int dof = jointOf(model, action).dofAddress;
     gain[u * width + dof] = -action.stiffness / forcePerControl(model, action);
     gain[u * width + model.nv + dof] = -action.damping / forcePerControl(model, action);
