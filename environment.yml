@@ -38,3 +38,4 @@ dependencies:
   - nlohmann_json
   - tomlplusplus=3.3  # sim/task/toml_parser.hpp guards this release's flaws
   - fmt
+  - libprotobuf=5.28  # that of the tests' PyTorch; ONNX's own library needs a later one

@@ -16,6 +16,7 @@ add_executable(kinegraph
   commands/bench.cpp
   commands/convert.cpp
   commands/doctor.cpp
+  commands/export.cpp
   commands/identify.cpp
   commands/inspect.cpp
   commands/optimize.cpp

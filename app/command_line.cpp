@@ -93,14 +93,10 @@ void addExecutionFlags(CLI::App& app, Arguments& arguments) {
 void addTaskFlags(CLI::App& app, Arguments& arguments) {
   Goal& goal = arguments.goal;
   app.validate_optional_arguments();  // so that a list of numbers ends at the file's name
-  addChoice(app, "--goal", goal.kind,
-            Choices<GoalKind>{{"forward", GoalKind::Forward},
-                              {"stand", GoalKind::Stand},
-                              {"reach", GoalKind::Reach},
-                              {"pose", GoalKind::Pose},
-                              {"move", GoalKind::Move}},
-            "What the robot is to do");
-  app.add_option("--speed", goal.speed, "forward: metres a second")->check(finite());
+  Choices<GoalKind> kinds;
+  for (const char* name : kGoalNames) kinds.emplace_back(name, static_cast<GoalKind>(kinds.size()));
+  addChoice(app, "--goal", goal.kind, kinds, "What the robot is to do");
+  app.add_option("--speed", goal.speed, "forward: metres a second; joystick: the fastest")->check(finite());
   app.add_option("--heading", goal.heading, "forward: the direction, in radians from +x")->check(finite());
   app.add_option("--frame", goal.frame, "reach: the site or body; move: the hand");
   app.add_option("--target", goal.target, "reach, move: the point, in metres")->expected(3)->check(finite());
@@ -110,6 +106,7 @@ void addTaskFlags(CLI::App& app, Arguments& arguments) {
       ->check(finite());
   app.add_option("--qpos", goal.qpos, "pose: the joint positions, in radians and metres")->check(finite());
   app.add_option("--keyframe", goal.keyframe, "pose: a keyframe, in place of --qpos")->excludes("--qpos");
+  app.add_option("--motion", goal.motion, "track: a saved run, a clip or a table of joint positions");
   app.add_option("--seconds", goal.seconds, "Length of the motion")->check(positive());
   app.add_option("--start-qpos", goal.startQpos, "The first joint positions")->check(finite());
   app.add_option("--start-keyframe", goal.startKeyframe, "The first state")->excludes("--start-qpos");
@@ -241,9 +238,9 @@ void addCommands(CLI::App& app, Arguments& arguments) {
   train.remove_option(train.get_option("--optimizer"));
   train.preparse_callback([&arguments](size_t) { arguments.method = Method::Policy; });
 
-  CLI::App& verify =
-      addCommand(app, arguments, Command::Verify, "verify",
-                 "Replay a motion with its feedback on models that are a little wrong", "A saved run");
+  CLI::App& verify = addCommand(
+      app, arguments, Command::Verify, "verify",
+      "Replay a motion with its feedback, or a policy, on models that are a little wrong", "A saved run");
   verify.add_option("--trials", arguments.trials, "The number of those (100)")->check(countUpTo(kMostTrials));
   verify
       .add_option("--set", arguments.assignments,
@@ -254,6 +251,19 @@ void addCommands(CLI::App& app, Arguments& arguments) {
   addExecutionFlags(verify, arguments);
   for (const char* flag : {"--floating", "--integrator", "--graph", "--block-size"})
     verify.remove_option(verify.get_option(flag));
+
+  CLI::App& onnx = addCommand(app, arguments, Command::Export, "export",
+                              "Write a trained policy for a robot's runtime", "A run from train");
+  onnx.remove_option(onnx.get_option("--floating"));
+  onnx.validate_optional_arguments();
+  onnx.add_option("--onnx", arguments.out, "The .onnx file to write")->required();
+  onnx.add_option("--deploy", arguments.deploy,
+                  "Write the deploy.yaml of Unitree's runtime too; it needs --motors");
+  onnx.add_option("--motors", arguments.motors,
+                  "For each of the policy's joints, the number of its motor on the robot")
+      ->delimiter(',')
+      ->check(CLI::Number)
+      ->needs("--deploy");
 
   addFitFlags(addCommand(app, arguments, Command::Identify, "identify",
                          "Fit a model's parameters to logs of a real robot", "An MJCF or URDF model"),
@@ -293,7 +303,8 @@ constexpr const char* kExamples = R"(Examples:
   kinegraph optimize dog.urdf --floating --goal stand --out run.npz
   kinegraph optimize scene.xml --goal move --object cube --target 0.5 0.2 0.1 --out run.npz
   kinegraph verify run.npz
-  kinegraph train robot.xml --goal forward --speed 2 --out policy.npz
+  kinegraph train scene.xml --goal joystick --out policy.npz
+  kinegraph export policy.npz --onnx policy.onnx
   kinegraph identify robot.xml log.csv --fit dof_damping,dof_frictionloss --out fitted.xml
   kinegraph bench robot.xml --worlds 4096 --horizon 32
   kinegraph doctor)";

@@ -19,6 +19,8 @@ void run(const Arguments& arguments) {
       return runOptimize(arguments);
     case Command::Verify:
       return runVerify(arguments);
+    case Command::Export:
+      return runExport(arguments);
     case Command::Identify:
       return runIdentify(arguments);
     case Command::Check:

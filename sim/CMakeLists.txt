@@ -21,7 +21,7 @@ endfunction()
 
 # From the bottom up: a folder includes only those before it, as tests/test_layers.py checks.
 set(layers base io math device model packed kinematics collide dynamics sense rollout mjcf urdf task cost motion search
-  policy identify run library arrays)
+  policy export identify run library arrays)
 foreach(folder IN LISTS layers)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})

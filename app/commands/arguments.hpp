@@ -13,7 +13,19 @@
 
 namespace kinegraph {
 
-enum class Command { Window, Inspect, Rollout, Optimize, Verify, Identify, Check, Bench, Convert, Doctor };
+enum class Command {
+  Window,
+  Inspect,
+  Rollout,
+  Optimize,
+  Verify,
+  Export,
+  Identify,
+  Check,
+  Bench,
+  Convert,
+  Doctor
+};
 
 /// The command line, parsed. Each command reads the fields that it has flags for.
 struct Arguments {
@@ -47,7 +59,8 @@ struct Arguments {
   FitOptions fit;
   bool inWindow = false;
 
-  std::string input, out, csv, saveTask, dot;
+  std::string input, out, csv, saveTask, dot, deploy;
+  std::vector<int> motors;
   std::string screenshot, video, report;
   std::optional<int> frames, ghosts;
   std::vector<int> windowSize;  // width and height

@@ -9,6 +9,7 @@ void runWindow(const Arguments& arguments);
 void runInspect(const Arguments& arguments);
 void runRollout(const Arguments& arguments);
 void runOptimize(const Arguments& arguments);
+void runExport(const Arguments& arguments);
 void runVerify(const Arguments& arguments);
 void runIdentify(const Arguments& arguments);
 void runCheck(const Arguments& arguments);

@@ -5,4 +5,4 @@ add_library(kinegraph_state STATIC app_state.cpp autosaves.cpp contact_finder.cp
 set_target_properties(kinegraph_state PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(kinegraph_state PRIVATE -O1)
 set_source_files_properties(user_folders.cpp PROPERTIES COMPILE_OPTIONS -O0)
-target_link_libraries(kinegraph_state PUBLIC kinegraph_render nlohmann_json::nlohmann_json)
+target_link_libraries(kinegraph_state PUBLIC kinegraph_export kinegraph_render nlohmann_json::nlohmann_json)

@@ -22,7 +22,6 @@ void bindOptions(nb::module_& module) {
   using Options = ProblemOptions;
   using Text = const std::string&;
   using Numbers = const std::vector<double>&;
-  static constexpr std::array kGoalNames{"forward", "stand", "reach", "pose", "move"};
   options.def(nb::init<>()).def_rw("floating", &Options::floating).def_rw("set", &Options::assignments);
   add("goal", +[](Options& o, Text name) { o.goal.kind = choiceOf<GoalKind>(kGoalNames, name, "goal"); });
   add("seconds", +[](Options& o, double seconds) { o.goal.seconds = seconds; });
@@ -31,6 +30,7 @@ void bindOptions(nb::module_& module) {
   add("object", +[](Options& o, Text name) { o.goal.object = name; });
   add("turn", +[](Options& o, Numbers quat) { o.goal.turn = quat; });
   add("guess", +[](Options& o, const nb::bytes& file) { o.guess = bytesOf(file); });
+  add("motion", +[](Options& o, const nb::bytes& file) { o.goal.motion = bytesOf(file); });
   add("frame", +[](Options& o, Text name) { o.goal.frame = name; });
   add("target", +[](Options& o, Numbers point) { o.goal.target = point; });
   add("qpos", +[](Options& o, Numbers qpos) { o.goal.qpos = qpos; });

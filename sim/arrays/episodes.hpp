@@ -5,7 +5,7 @@
 //   StepEpisodes    in:  rows, ages, actions from -1 to 1, each given field
 //                   out: rows, ages, observations, reports, rewards, the terms' costs, terminated, truncated
 //
-// A row is a state, the last action and the commanded speed. An age is an int, in intervals.
+// A row is an Environment's, and begins with the state. An age is an int, in intervals.
 #pragma once
 
 #include "sim/arrays/program.hpp"
@@ -14,9 +14,6 @@
 namespace kinegraph {
 
 struct EpisodeShape {
-  /// An episode is the task's own motion, and its time is observed. Else all terms count all the time, as
-  /// for `train`.
-  bool clocked;
   int intervals;  // of an episode that does not fail
   int row, observations, actions;
 };

@@ -12,7 +12,8 @@ KG_DEFINE_BOTH(SeedSensorsKernel);
 KG_DEFINE_BOTH(SeedStatesKernel);
 KG_DEFINE_BOTH(PublishGradientKernel);
 KG_DEFINE_BOTH(SpoilKernel);
-KG_DEFINE_BOTH(BeginEpisodesKernel);
+KG_DEFINE_BOTH(ImportEpisodesKernel);
+KG_DEFINE_BOTH(ExportEpisodesKernel);
 KG_DEFINE_BOTH(ActKernel);
 KG_DEFINE_BOTH(JudgeKernel);
 

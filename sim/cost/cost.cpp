@@ -238,7 +238,7 @@ void Cost<T>::update(const Task& task, int first) {
     for (const Term& term : task.terms) {
       for (const double value : targetAt(term, time)) schedule.push_back(static_cast<T>(value));
     }
-    schedule.insert(schedule.end(), {T(time), T(time - task.stageAt(time).time)});
+    for (const double clock : task.clocksAt(time)) schedule.push_back(static_cast<T>(clock));
   }
   schedule_.upload(schedule);
   if (steps_) steps_->update(constraintsOf(task), first);

@@ -42,12 +42,17 @@ struct CostInputs {
   Series<T> sensorValues, sensorJacobians;  // if a term reads a sensor
   Series<MeasuredGap<T>> gaps;
   StepConstraints<T> steps;
-  int commandedTerm = kNone;    // whose target each world has for itself
-  const T* commands = nullptr;  // [worlds][3]
-  bool ownSchedules = false;    // `cost.schedule` has a row for each world
+  const T* commands = nullptr;  // [worlds][3], in place of the schedule's
+  int commandedTerm = kNone;    // whose target they are too
+  const int* ages = nullptr;    // by world: the row of `cost.schedule` at instant 0
 
   KG_HD int items() const { return (intervals + 1) * worlds; }
-  KG_HD const T* schedule(int k, int world) const { return cost.schedule(k, ownSchedules ? world : 0); }
+  KG_HD const T* schedule(int k, int world) const {
+    return cost.schedule(k + (ages != nullptr ? ages[world] : 0), 0);
+  }
+  KG_HD const T* command(int k, int world) const {
+    return commands != nullptr ? commands + 3 * world : schedule(k, world) + cost.firstClock + kFirstCommand;
+  }
   KG_HD const T* target(int term, int k, int world) const {
     return term == commandedTerm ? commands + 3 * world : schedule(k, world) + cost.terms[term].target;
   }
@@ -72,9 +77,9 @@ struct CostWorkspace {
     const int interval = k / in.cost.instantsInInterval, last = in.intervals / in.cost.instantsInInterval;
     actions = {in.cost.columns, in.actions(interval, world), in.actions(lesser(interval + 1, last), world)};
     const T* schedule = in.schedule(k, world);
-    sensors = {in.sensorValues(k, world), in.sensorJacobians(k, world),
-               in.model.gradientSize(),   in.cost.controls,
-               in.gaps(k, world),         schedule + in.cost.firstClock};
+    sensors = {
+        in.sensorValues(k, world), in.sensorJacobians(k, world),  in.model.gradientSize(), in.cost.controls,
+        in.gaps(k, world),         schedule + in.cost.firstClock, in.command(k, world)};
     const bool forDerivatives = costs == nullptr && scaledRows == nullptr;
     if (in.cost.readsFrames || forDerivatives) {
       forwardKinematics(team, in.model, state.in.qpos, state.k, LinkPoses::Unplaced, state.in.mocap);
@@ -155,6 +160,8 @@ struct ExpandCost {
   Series<T> gradients;  // [instants][worlds][columns]
   Series<T> hessians;   // [instants][worlds][Matrix of columns by columns], lower halves; may be null
   DrivenTable driven;
+  /// [instants][worlds][rowCount]; if given, the gradient is that of the rows' dot product with these.
+  Series<T> seeds{};
 
   template <class Team>
   KG_HD void operator()(const Team& team, int item, std::byte* memory) const {
@@ -165,6 +172,11 @@ struct ExpandCost {
     Workspace work(arena, in, dofs.columnsDropped());
     placeSteeringAxes(team, in.model, in.states(k, world) + in.model.mocapAddress(), work.state.k);
     work.evaluate(team, in, k, world, nullptr, nullptr);
+    for (const int row : team.share(seeds.width)) {
+      work.rows[row] = seeds(k, world)[row];
+      work.curvatures[row] = 1;
+    }
+    team.sync();
     const auto weighted = [&](int column, int row) {
       return work.curvatures[row] * work.jacobian(row, column);
     };

@@ -55,7 +55,7 @@ struct InstantSensors {
   int width;
   const ActionControl<T>* controls;
   const MeasuredGap<T>* gaps;
-  const T* clocks;
+  const T *clocks, *command;
 
   KG_HD T derivative(int number, const Columns& columns, int column) const {
     const T* row = jacobian + number * width;
@@ -233,12 +233,13 @@ struct Residuals {
     } else if (step.op == Op::Turn) {
       robot.turn(id).store(to);
     } else {
-      *to = step.op == Op::Position ? robot.position(id)
-            : step.op == Op::Speed  ? robot.speed(id)
-            : step.op == Op::Action ? action(id)
-            : step.op == Op::Sensor ? sensed(id)
-            : step.op == Op::Gap    ? gap(id)
-                                    : S(sensors.clocks[id]);
+      *to = step.op == Op::Position  ? robot.position(id)
+            : step.op == Op::Speed   ? robot.speed(id)
+            : step.op == Op::Action  ? action(id)
+            : step.op == Op::Sensor  ? sensed(id)
+            : step.op == Op::Gap     ? gap(id)
+            : step.op == Op::Command ? S(sensors.command[id])
+                                     : S(sensors.clocks[id]);
     }
   }
 

@@ -38,12 +38,13 @@ Plan Plan::slice(int first, int count) const {
           gains.slice(first, count),
           termCosts.slice(first, count + 1),
           stages.slice(first, count + 1),
-          variants.slice(first, count + 1)};
+          variants.slice(first, count + 1),
+          observed.slice(first, count + 1)};
 }
 
 Plan Plan::resampled(int newHold) const {
   Plan plan{intervals, newHold,   {states.width}, {controls.width}, actions,
-            gains,     termCosts, stages,         variants};
+            gains,     termCosts, stages,         variants,         observed};
   for (int64_t step = 0; step <= plan.steps(); ++step) {
     const int before = static_cast<int>(step * hold / newHold), after = std::min(before + 1, steps());
     const double share = static_cast<double>(step * hold % newHold) / newHold;
@@ -63,8 +64,11 @@ void Plan::append(const Plan& next) {
     (this->*table).values.resize((this->*table).values.size() - (this->*table).width);
     (this->*table).append((next.*table).values);
   }
-  if (variants.width != next.variants.width) variants = {};
-  if (variants.width > 0) variants.append(std::span(next.variants.values).subspan(variants.width));
+  for (const auto table : {&Plan::variants, &Plan::observed}) {
+    Rows& rows = this->*table;
+    if (rows.width != (next.*table).width) rows = {};
+    if (rows.width > 0) rows.append(std::span((next.*table).values).subspan(rows.width));
+  }
   intervals += next.intervals;
 }
 
@@ -115,7 +119,8 @@ Plan extended(const Task& task, Plan plan, int intervals, RandomKey key, int fir
         action[i] = kGuessNoise * key[plan.intervals][i].normal();
     }
     plan.actions.append(action);
-    for (Rows* table : {&plan.stages, &plan.variants}) table->append(table->slice(plan.intervals, 1).values);
+    for (Rows* table : {&plan.stages, &plan.variants, &plan.observed})
+      table->append(table->slice(plan.intervals, 1).values);
     plan.gains.append(std::vector<double>(plan.gains.width));
     plan.termCosts.append(std::vector<double>(plan.termCosts.width));
   }

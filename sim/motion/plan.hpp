@@ -36,6 +36,7 @@ struct Plan {
   Rows termCosts;               // [intervals + 1]
   Rows stages;    // [intervals + 1]: the stage and when it began; no columns if the task has none
   Rows variants;  // [intervals + 1]: the states of the other worlds that it was simulated in, if any
+  Rows observed;  // [intervals + 1]: what a policy with a history remembers from before each instant
 
   int steps() const { return intervals * hold; }
   double cost() const;

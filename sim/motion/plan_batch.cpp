@@ -101,11 +101,16 @@ Feedback<T> Incumbent<T>::feedback(int worlds, int trackingWorlds) const {
 
 template <class T>
 PlanBatch<T>::PlanBatch(const DeviceTask<T>& deviceTask, int worlds, Tape tape, const Variants<T>* variants)
+    : PlanBatch(deviceTask, worlds, tape,
+                variants != nullptr ? variants->parameters() : deviceTask.simulator().parameters()) {
+  variants_ = variants;
+}
+
+template <class T>
+PlanBatch<T>::PlanBatch(const DeviceTask<T>& deviceTask, int worlds, Tape tape, ParameterRows<T> parameters)
     : deviceTask_(&deviceTask),
-      variants_(variants),
-      rollout_(
-          deviceTask.simulator(), worlds, deviceTask.horizon().steps(), tape,
-          {.parameters = variants != nullptr ? variants->parameters() : deviceTask.simulator().parameters()}),
+      rollout_(deviceTask.simulator(), worlds, deviceTask.horizon().steps(), tape,
+               {.parameters = parameters}),
       actions_(deviceTask.device(), deviceTask.intervals() + 1, worlds, deviceTask.columns().actions),
       termCosts_(deviceTask.device(), deviceTask.intervals() + 1, worlds, deviceTask.termCount()),
       costs_(deviceTask.device(), worlds),

@@ -80,6 +80,8 @@ class PlanBatch {
  public:
   /// With `variants`, each plan has a world in every one of them, side by side, and costs their mean.
   PlanBatch(const DeviceTask<T>& deviceTask, int worlds, Tape tape, const Variants<T>* variants = nullptr);
+  /// Each world is a plan of its own, with its row of the parameters.
+  PlanBatch(const DeviceTask<T>& deviceTask, int worlds, Tape tape, ParameterRows<T> parameters);
 
   /// For each interval act, then collide and integrate its steps; then the cost. The first rollout of a
   /// launch list clears the tally.
@@ -104,7 +106,7 @@ class PlanBatch {
 
  private:
   const DeviceTask<T>* deviceTask_;
-  const Variants<T>* variants_;
+  const Variants<T>* variants_ = nullptr;
   Rollout<T> rollout_;
   SeriesBuffer<T> actions_, termCosts_;
   Buffer<T> costs_;

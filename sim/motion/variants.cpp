@@ -8,7 +8,7 @@
 namespace kinegraph {
 namespace {
 
-enum Quantity { kMass, kFriction, kGain, kDelay, kStart };
+enum Quantity { kMass, kFriction, kGain, kDelay, kStart, kPayload, kCentre };
 
 /// The errors of one variant, each from -1 to 1.
 struct Draw {
@@ -18,6 +18,8 @@ struct Draw {
   double operator()(Quantity quantity, size_t index = 0) const {
     return sign * (2 * key[quantity][index].uniform() - 1);
   }
+  /// From 0 to 1, and 0 for the model itself.
+  double share(Quantity quantity) const { return sign == 0 ? 0 : (1 + (*this)(quantity)) / 2; }
 };
 
 Draw drawOf(Draws draws, RandomKey key, int variant) {
@@ -25,15 +27,47 @@ Draw drawOf(Draws draws, RandomKey key, int variant) {
   return {key[(variant + 1) / 2], variant == 0 ? 0.0 : variant % 2 == 1 ? 1.0 : -1.0};
 }
 
-double scaleOf(const Model& model, const Uncertainty& ranges, const Draw& draw, Field field, size_t element) {
-  if (field == Field::GeomFriction) return 1 + ranges.friction * draw(kFriction);
-  if (field < Field::ActuatorGainprm) return 1 + ranges.mass * draw(kMass, element);
-  // The numbers of a muscle or a DC motor are no gains.
-  const Actuator& actuator = model.actuators[element];
-  const bool plain = actuator.gain != ActuatorGain::Muscle && actuator.gain != ActuatorGain::DcMotor &&
-                     actuator.bias != ActuatorBias::Muscle;
-  return plain ? 1 + ranges.gains * draw(kGain, element) : 1;
-}
+/// The values of the fields in one variant.
+class FieldErrors {
+ public:
+  FieldErrors(const Model& model, const Uncertainty& ranges)
+      : model_(model), ranges_(ranges), root_(Anatomy(model).root) {
+    for (int body = root_; body < std::ssize(model.bodies) && isBelow(model, body, root_); ++body)
+      mass_ += model.bodies[body].mass;
+  }
+
+  /// `column` 0 is sliding friction.
+  double friction(const Draw& draw, double own, size_t column) const {
+    if (ranges_.frictions.empty()) return own * (1 + ranges_.friction * draw(kFriction));
+    return column > 0 || draw.sign == 0
+               ? own
+               : std::lerp(ranges_.frictions[0], ranges_.frictions[1], draw.share(kFriction));
+  }
+
+  /// Of the field's number `index`.
+  double value(const Draw& draw, Field field, size_t index, double own) const {
+    const size_t element = index / rowWidth(field), column = index % rowWidth(field);
+    const bool ofRoot = static_cast<int>(element) == root_;
+    if (field == Field::GeomFriction) return friction(draw, own, column);
+    if (field == Field::BodyIpos) return ofRoot ? own + ranges_.centre * draw(kCentre, column) : own;
+    if (field < Field::ActuatorGainprm) {
+      const bool laden = ofRoot && field == Field::BodyMass;
+      return own * (1 + ranges_.mass * draw(kMass, element)) +
+             (laden ? mass_ * ranges_.payload * draw.share(kPayload) : 0);
+    }
+    // The numbers of a muscle or a DC motor are no gains.
+    const Actuator& actuator = model_.actuators[element];
+    const bool plain = actuator.gain != ActuatorGain::Muscle && actuator.gain != ActuatorGain::DcMotor &&
+                       actuator.bias != ActuatorBias::Muscle;
+    return plain ? own * (1 + ranges_.gains * draw(kGain, element)) : own;
+  }
+
+ private:
+  const Model& model_;
+  const Uncertainty& ranges_;
+  int root_;
+  double mass_ = 0;
+};
 
 /// Hinges turn, and what is not the robot shifts along the ground.
 std::vector<double> startErrors(const Task& task, int root, const Draw& draw) {
@@ -54,8 +88,13 @@ std::vector<double> startErrors(const Task& task, int root, const Draw& draw) {
 Variation variationOf(const Task& task) {
   Variation varied{Field::BodyMass, Field::BodyInertia, Field::GeomFriction, Field::ActuatorGainprm,
                    Field::ActuatorBiasprm};
+  const Uncertainty& ranges = task.uncertainty;
+  if (ranges.centre > 0) varied.add(Field::BodyIpos);
   Model slippery = *task.model;
-  for (Geom& geom : slippery.geoms) geom.friction = geom.friction * (1 - task.uncertainty.friction);
+  for (Geom& geom : slippery.geoms) {
+    if (ranges.frictions.empty()) geom.friction = geom.friction * (1 - ranges.friction);
+    if (!ranges.frictions.empty()) geom.friction.x = std::min(geom.friction.x, ranges.frictions[0]);
+  }
   varied.gripping = !packModel<float>(slippery, Contacts::On).view.pyramidsMayGive;
   return varied;
 }
@@ -70,6 +109,7 @@ Variants<T>::Variants(const Simulator<T>& simulator, const Task& task, int count
   Device& device = simulator.device();
   const std::shared_ptr<const Model> model = simulatedModel(task);
   const Uncertainty& ranges = task.uncertainty;
+  const FieldErrors errors(*model, ranges);
   std::vector<Buffer<T>> buffers;
   std::vector<typename WorldParameters<T>::Values> given;
   for (int index = 0; index < kFieldCount; ++index) {
@@ -79,8 +119,7 @@ Variants<T>::Variants(const Simulator<T>& simulator, const Task& task, int count
     std::vector<T> values;
     for (int variant = 0; variant < count; ++variant) {
       for (size_t i = 0; i < own.size(); ++i)
-        values.push_back(
-            T(own[i] * scaleOf(*model, ranges, drawOf(draws, key, variant), field, i / rowWidth(field))));
+        values.push_back(T(errors.value(drawOf(draws, key, variant), field, i, own[i])));
     }
     given.push_back({field, buffers.emplace_back(device, values).data(), static_cast<int>(own.size())});
   }
@@ -96,10 +135,11 @@ Variants<T>::Variants(const Simulator<T>& simulator, const Task& task, int count
   const int root = Anatomy(*task.model).root;
   for (int variant = 0; variant < count; ++variant) {
     const Draw draw = drawOf(draws, key, variant);
+    T* frictions = onHost.data() + variant * rows.width + simulator.model().layout.pairFriction;
     for (size_t i = 0; i < 5 * model->pairs.size(); ++i)
-      onHost[variant * rows.width + simulator.model().layout.pairFriction + i] *=
-          T(1 + ranges.friction * draw(kFriction));
-    const double delay = draw.sign == 0 ? 0 : ranges.delay * (1 + draw(kDelay)) / 2;
+      frictions[i] = T(errors.friction(draw, frictions[i], i % 5 / 2));
+    const double delay = ranges.delay * draw.share(kDelay);
+    traits_.insert(traits_.end(), {T(draw(kFriction)), T(draw(kPayload)), T(draw(kDelay))});
     delays.push_back(static_cast<int>(std::lround(delay / model->options.timestep)));
     offsets_.append(startErrors(task, root, draw));
   }

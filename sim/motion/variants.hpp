@@ -13,6 +13,9 @@ Variation variationOf(const Task& task);
 /// Balanced draws begin with the model itself, and go on in pairs that err in opposite ways.
 enum class Draws { Balanced, Independent };
 
+/// The draws that change a whole world, each from -1 to 1: friction, payload and delay.
+constexpr int kTraitCount = 3;
+
 template <class T>
 class Variants {
  public:
@@ -22,6 +25,9 @@ class Variants {
   int count() const { return count_; }
   ParameterRows<T> parameters() const { return parameters_.rows(); }
   VariantsView<T> view() const { return {count_, firstStates_.view(), delays_.data()}; }
+
+  /// [variants][kTraitCount]
+  const std::vector<T>& traits() const { return traits_; }
 
   /// Each starts where the plan has it, or else a little off the plan's first state.
   void start(const Plan& plan) const;
@@ -34,6 +40,7 @@ class Variants {
   Buffer<int> delays_;
   SeriesBuffer<T> firstStates_;
   Rows offsets_;  // of qpos
+  std::vector<T> traits_;
 };
 
 }  // namespace kinegraph

@@ -1,17 +1,6 @@
 #include "sim/policy/actor.hpp"
 
 namespace kinegraph {
-namespace {
-
-template <class T>
-std::vector<T> flatReaches(const Task& task) {
-  std::vector<T> numbers;
-  for (const ActionReach& reach : actionReaches(task))
-    numbers.insert(numbers.end(), {T(reach.middle), T(reach.half)});
-  return numbers;
-}
-
-}  // namespace
 
 template <class T>
 Actor<T>::Actor(const Environment<T>& environment, const Task& task, ProductForm form)
@@ -19,35 +8,50 @@ Actor<T>::Actor(const Environment<T>& environment, const Task& task, ProductForm
       device_(environment.task().device()),
       worlds_(environment.batch().worlds()),
       intervals_(environment.task().intervals()),
-      widths_(policyShapeOf(task).actor),
-      network_(device_, form, widths_),
-      inputs_(device_, form, (intervals_ + 1) * worlds_, widths_.front()),
-      activations_(device_, form, widths_, inputs_.view(), intervals_ * worlds_),
+      shape_(policyShapeOf(task)),
+      network_(device_, form, shape_.actor),
+      inputs_(device_, form, (intervals_ + 1) * worlds_, shape_.actor.front()),
+      criticInputs_(device_, form, shape_.criticFeatures.empty() ? 0 : (intervals_ + 1) * worlds_,
+                    shape_.critic.front()),
+      activations_(device_, form, shape_.actor, inputs_.view(), intervals_ * worlds_),
       statistics_(device_, 2 * environment.view().featureCount),
-      reaches_(device_, flatReaches<T>(task)),
+      drawn_(device_, intervals_, worlds_, 2 * task.actionSpace.size()),
       settings_(device_, 1),
-      view_{statistics_.data(), reaches_.data(), settings_.data(), inputs_.view(), activations_.outputs()} {}
+      view_{statistics_.data(),     settings_.data(),
+            inputs_.view(),         (shape_.criticFeatures.empty() ? inputs_ : criticInputs_).view(),
+            activations_.outputs(), drawn_.view()} {}
 
 template <class T>
-void Actor<T>::upload(const Training& training, RandomKey key, double noise) {
-  const ActorSettings<T> settings{key, T(noise)};
-  settings_.upload({&settings, 1});
+void Actor<T>::upload(const Training& training) {
   network_.weights().upload(converted<T>(training.actor));
   statistics_.upload(converted<T>(training.statistics));
 }
 
 template <class T>
+void Actor<T>::download(Training& training) const {
+  training.actor = converted<double>(network_.weights().download());
+  training.statistics = converted<double>(statistics_.download());
+}
+
+template <class T>
 void Actor<T>::enqueueRollout(LaunchList& list) const {
   network_.enqueueRenew(list);
+  environment_.enqueueReset(list);
   for (int k = 0; k <= intervals_; ++k) {
+    environment_.enqueueSense(list, k);
     list.add(Observe<T>{environment_.view(), view_, k},
-             {.items = worlds_, .lanes = kWarpSize, .chained = k > 0});
+             {.items = worlds_, .lanes = kWarpSize, .chained = true});
     if (k == intervals_) break;
     network_.enqueueForward(list, activations_, rowsAt(k));
     list.add(Decide<T>{environment_.view(), view_, k},
              {.items = worlds_, .lanes = environment_.task().lanes()});
     environment_.enqueueStep(list, k);
   }
+}
+
+template <class T>
+void Actor<T>::enqueueStatistics(LaunchList& list) const {
+  list.add(FollowFeature<T>{environment_.view(), view_}, {environment_.view().featureCount, kWarpSize});
 }
 
 template class Actor<float>;

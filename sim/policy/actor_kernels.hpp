@@ -1,4 +1,4 @@
-// From a state to a network's inputs, and from its outputs to controls.
+// From a state to the networks' inputs, and from the actor's outputs to controls.
 #pragma once
 
 #include "sim/policy/environment_kernels.hpp"
@@ -6,25 +6,33 @@
 
 namespace kinegraph {
 
+/// Under a feature's variance, so that one that hardly varies is not blown up.
+constexpr double kVarianceFloor = 1e-3;
+/// In standard deviations.
+constexpr double kLargestFeature = 10;
+
 /// What changes between steps, and so lives in the device's memory.
 template <class T>
 struct ActorSettings {
   RandomKey key;
   T noise;
+  T statisticsShare;  // of this window in them
 };
 
 template <class T>
 struct ActorView {
-  static constexpr T kLargestInput = 10;  // in standard deviations
-
-  T* statistics;     // [features][the mean, the variance]
-  const T* reaches;  // [actions][middle, half]
+  T* statistics;  // [features][the mean, the variance]
   const ActorSettings<T>* settings;
-  Table<T> inputs, outputs;
+  Table<T> inputs, criticInputs, outputs;  // the first two may be one
+  Series<T> drawn;                         // [intervals][worlds][actions][the output, that with its noise]
 
-  /// The floor keeps a feature that hardly varies from being blown up.
-  KG_HD T scale(int feature) const { return inverseSqrt(statistics[2 * feature + 1] + T(1e-3)); }
+  KG_HD T scale(int feature) const { return inverseSqrt(statistics[2 * feature + 1] + T(kVarianceFloor)); }
 };
+
+template <class T>
+KG_HD T squashed(T x) {
+  return 1 - 2 / (exp(2 * clamp(x, T(-20), T(20))) + 1);
+}
 
 template <class T>
 struct Observe {
@@ -37,12 +45,17 @@ struct Observe {
 
   template <class Team>
   KG_HD void operator()(const Team& team, int world, std::byte* /*workspace*/) const {
+    const int row = environment.rowOf(k, world), own = environment.actorFeatures;
     for (const int i : team.share(environment.featureCount)) {
       const T input = (environment.feature(i, k, world) - actor.statistics[2 * i]) * actor.scale(i);
-      actor.inputs.set(environment.rowOf(k, world), i,
-                       clamp(input, -actor.kLargestInput, actor.kLargestInput));
+      // A world that has diverged counts for nothing, and must not spoil the sums over all worlds.
+      (i < own ? actor.inputs : actor.criticInputs)
+          .set(row, i < own ? i : i - own,
+               isFinite(input) ? clamp(input, T(-kLargestFeature), T(kLargestFeature)) : 0);
     }
-    if (team.lane == 0) actor.inputs.set(environment.rowOf(k, world), actor.inputs.width - 1, 1);
+    if (team.lane != 0) return;
+    actor.inputs.set(row, actor.inputs.width - 1, 1);
+    actor.criticInputs.set(row, actor.criticInputs.width - 1, 1);
   }
 };
 
@@ -58,15 +71,44 @@ struct Decide {
   template <class Team>
   KG_HD void operator()(const Team& team, int world, std::byte* /*workspace*/) const {
     const int row = environment.rowOf(k, world);
-    for (const int i : team.share(environment.horizon.columns.actions)) {
-      const T output =
-          actor.outputs.get(row, i) + actor.settings->noise * T(actor.settings->key[row][i].normal());
-      const T tanh = 1 - 2 / (exp(2 * clamp(output, T(-20), T(20))) + 1);
-      environment.plans.actions(k + 1, world)[i] =
-          environment.horizon.actions[i].bounds.clamp(actor.reaches[2 * i] + actor.reaches[2 * i + 1] * tanh);
+    T* drawn = actor.drawn(k, world);
+    environment.act(team, k, world, [&](int i) {
+      drawn[2 * i] = actor.outputs.get(row, i);
+      drawn[2 * i + 1] = drawn[2 * i] + actor.settings->noise * T(actor.settings->key[row][i].normal());
+      return squashed(drawn[2 * i + 1]);
+    });
+  }
+};
+
+/// Moves one feature's mean and variance towards those of this window, at one instant of each world.
+template <class T>
+struct FollowFeature {
+  static constexpr const char* kName = "follow feature";
+  static constexpr Stage kStage = Stage::Update;
+
+  EnvironmentView<T> environment;
+  ActorView<T> actor;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int feature, std::byte* /*workspace*/) const {
+    T* statistics = actor.statistics + 2 * feature;
+    T count = 0, sum = 0, squared = 0;
+    for (const int world : team.share(environment.plans.worlds)) {
+      const int k = world % environment.horizon.intervals;
+      if (k >= environment.intervalsOf(world)) continue;
+      const T offset = environment.feature(feature, k, world) - statistics[0];
+      count += 1;
+      sum += offset;
+      squared += offset * offset;
     }
+    count = team.sum(count);
+    sum = team.sum(sum);
+    squared = team.sum(squared);
     team.sync();
-    writeControls(team, environment.horizon, environment.plans, k, world);
+    if (team.lane != 0 || count == 0) return;
+    const T share = actor.settings->statisticsShare, shift = share * sum / count;
+    statistics[0] += shift;
+    statistics[1] = greater(T(0), (1 - share) * statistics[1] + share * squared / count - shift * shift);
   }
 };
 

@@ -4,10 +4,9 @@
 #include <vector>
 
 #include "sim/kinematics/robot_view.hpp"
+#include "sim/task/observations.hpp"
 
 namespace kinegraph {
-
-struct Task;
 
 /// The numbers are part of a saved run's format.
 enum class FeatureKind {
@@ -16,9 +15,14 @@ enum class FeatureKind {
   Cosine,
   Axis,            // of the quaternion there: entry `part` of its x axis, then of its z axis
   PreviousAction,  // number `address`
-  GaitSine,        // of the gait's phase
+  GaitSine,        // of the phase; with `part` 1, zero while no command is given
   GaitCosine,
-  Command,  // the commanded speed
+  Command,   // number `address`
+  Observed,  // row `address` of the observations, as it was read `part` intervals ago
+  Time,      // s, the share of the task that has passed; with `part` 1 or 2, sin or cos(2 pi address s)
+  // Only a critic has these.
+  Exact,  // that row at present, with no noise
+  Trait,  // of the world's variant
 };
 
 struct Feature {
@@ -36,9 +40,11 @@ struct Feature {
 template <class T>
 struct Situation {
   const T* previousAction;
-  T phase, command;
+  const T* command;
+  T phase, elapsed;
 };
 
+/// Of a kind up to Command, or Time.
 template <class S, class T = Real<S>>
 KG_HD S observe(const Feature& f, const RobotView<S>& robot, const Situation<Real<S>>& situation) {
   const int nv = robot.m.nv;
@@ -56,15 +62,21 @@ KG_HD S observe(const Feature& f, const RobotView<S>& robot, const Situation<Rea
     case FeatureKind::PreviousAction:
       return robot.variable(situation.previousAction[f.address], f.column);
     case FeatureKind::GaitSine:
-      return sin(situation.phase);
     case FeatureKind::GaitCosine:
-      return cos(situation.phase);
+      if (f.part == 1 && norm(Vec3<T>::load(situation.command)) < T(kLeastCommand)) return 0;
+      return f.kind == FeatureKind::GaitSine ? sin(situation.phase) : cos(situation.phase);
+    case FeatureKind::Command:
+      return situation.command[f.address];
     default:
-      return situation.command;
+      const T angle = 2 * kPi<T> * T(f.address) * situation.elapsed;
+      return f.part == 0 ? situation.elapsed : f.part == 1 ? sin(angle) : cos(angle);
   }
 }
 
-/// Every joint position and speed, but for where a travelling robot is, unless its cost asks for a place.
+/// Of the task's observations. With none, every joint position and speed, but for where a travelling robot
+/// is, unless its cost asks for a place.
 std::vector<Feature> featuresOf(const Task& task);
+/// Empty if the critic has the actor's.
+std::vector<Feature> criticFeaturesOf(const Task& task);
 
 }  // namespace kinegraph

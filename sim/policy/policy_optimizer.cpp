@@ -1,8 +1,9 @@
 // Policy training as one more optimiser. An iteration is a round of training steps, and its plan is what the
 // policy then does, with no noise, from the first state of the plan that it is given.
 #include "sim/motion/optimizer.hpp"
+#include "sim/policy/ppo.hpp"
 #include "sim/policy/shac.hpp"
-#include "sim/task/mocap_motion.hpp"
+#include "sim/task/search_step.hpp"
 #include "sim/task/simulated_model.hpp"
 
 namespace kinegraph {
@@ -15,7 +16,7 @@ class Performer {
   Performer(const Task& task, int contactCapacity, int intervals)
       : cpu_(openDevice(kCpu, 1)),
         simulator_(*cpu_, *simulatedModel(task), contactCapacity),
-        environment_(simulator_, task, 1, intervals, Tape::Off),
+        environment_(simulator_, task, {.role = Role::Performance, .intervals = intervals}),
         actor_(environment_, task, ProductForm::Plain) {
     LaunchList list;
     actor_.enqueueRollout(list);
@@ -24,17 +25,16 @@ class Performer {
   }
 
   void perform(const PlanRequest& request, const Training& training, PlanResult& result) {
-    const PlansView<T> plans = environment_.batch().plans();
-    std::ranges::copy(request.plan.states[0], plans.states(0, 0));
-    std::ranges::copy(request.plan.actions[0], plans.actions(0, 0));
-    environment_.upload(request.task, request.firstInterval, {});
-    actor_.upload(training, {}, 0);
+    environment_.upload(request.task, request.firstInterval);
+    environment_.startFrom(request.task, request.plan, request.firstInterval > 0);
+    actor_.upload(training);
     const RunTiming timing = pipeline_->run();
     if (result.timing.totalMs == 0) result.timing = timing;
-    result.plan = environment_.task().download(plans, 0);
+    result.plan = environment_.downloadPlan();
     result.finite = isFinite(result.plan.cost());
     result.divergedWorlds += environment_.batch().tally().diverged;
-    result.mostContacts = std::max(result.mostContacts, environment_.batch().tally().mostContacts);
+    result.mostContacts = std::max(
+        {result.mostContacts, environment_.batch().tally().mostContacts, environment_.mostSensedContacts()});
   }
 
   Pipeline& pipeline() { return *pipeline_; }
@@ -55,10 +55,20 @@ class PolicyOptimizer final : public Optimizer {
       : contactCapacity_(setup.simulator.contactCapacity()),
         performer_(setup.task, contactCapacity_, setup.shape.intervals) {
     if (setup.shape.worlds == 0) return;
-    shac_ = std::make_unique<Shac<T>>(setup.simulator, stationary(setup.task), setup.products,
-                                      setup.shape.worlds);
+    const Simulator<T>* simulator = &setup.simulator;
+    if (searchesAnotherModel(setup.task)) {
+      searched_ = std::make_shared<const Model>(searchedModel(setup.task));
+      simulator = &ownSimulator_.emplace(simulator->device(), *simulatedModel(learntTask(setup.task)),
+                                         contactCapacity_, simulator->varied());
+    }
+    const Task task = learntTask(setup.task);
+    if (task.policy.learner == Learner::Ppo) {
+      trainer_ = std::make_unique<Ppo<T>>(*simulator, task, setup.products, setup.shape.worlds);
+    } else {
+      trainer_ = std::make_unique<Shac<T>>(*simulator, task, setup.products, setup.shape.worlds);
+    }
     LaunchList list;
-    shac_->enqueue(list);
+    trainer_->enqueue(list);
     pipeline_ = setup.simulator.device().prepare(list, setup.pipeline);
   }
 
@@ -68,41 +78,53 @@ class PolicyOptimizer final : public Optimizer {
     const auto training = std::make_shared<Training>(fits ? **before : newTraining(request.task));
     PlanResult result{.memory = {.age = request.memory.age + 1},
                       .learned = std::shared_ptr<const Training>(training)};
-    if (shac_) train(request, *training, result);
+    if (trainer_) train(request, *training, result);
     performer_.perform(request, *training, result);
     return result;
   }
 
-  Pipeline& pipeline() override { return shac_ ? *pipeline_ : performer_.pipeline(); }
+  Pipeline& pipeline() override { return trainer_ ? *pipeline_ : performer_.pipeline(); }
   Ghosts ghosts(int most) const override {
-    return shac_ ? shac_->environment().batch().ghosts(most) : Ghosts{};
+    return trainer_ ? trainer_->environment().batch().ghosts(most) : Ghosts{};
   }
 
  private:
+  /// On the model that training searches.
+  Task learntTask(Task task) const {
+    task.interval = task.intervalSeconds();
+    if (searched_) task.model = searched_;
+    return task;
+  }
+
   /// The result's timing is that of one step.
   void train(const PlanRequest& request, Training& training, PlanResult& result) {
-    const Task task = stationary(request.task);
-    training.gaitPeriod = gaitPeriod(task);
-    training.speed = defaultCommand(task);
+    const Task task = learntTask(request.task);
+    if (training.learner != task.policy.learner) handOver(task, training);
+    training.gaitPeriod = task.phasePeriod();
+    training.speed = task.commands ? 0 : defaultCommand(task);
     if (rounds_++ == 1 && !pipeline_->status().swept) pipeline_->sweep();
+    trainer_->upload(task, training);
     for (int i = 0; i < kTrainingStepsInRound; ++i) {
-      shac_->upload(task, training, request.plannedIterations * kTrainingStepsInRound);
+      trainer_->beginStep(task, training, request.plannedIterations * kTrainingStepsInRound);
       if (request.stageTimes != nullptr) {
         *request.stageTimes = pipeline_->runTimingStages();
         return;
       }
       result.timing = pipeline_->run();
-      const TrainingStep step = shac_->download(training);
+      const TrainingStep step = trainer_->endStep(task, training);
       result.divergedWorlds += step.divergedWorlds;
       result.mostContacts = std::max(result.mostContacts, step.mostContacts);
       if (step.mostContacts > contactCapacity_) return;  // the round is to be repeated
     }
+    trainer_->download(training);
   }
 
   int contactCapacity_;
   std::int64_t rounds_ = 0;
   Performer<T> performer_;
-  std::unique_ptr<Shac<T>> shac_;
+  std::shared_ptr<const Model> searched_;
+  std::optional<Simulator<T>> ownSimulator_;
+  std::unique_ptr<Trainer<T>> trainer_;
   std::unique_ptr<Pipeline> pipeline_;
 };
 

@@ -6,6 +6,9 @@
 
 namespace kinegraph {
 
+/// The least format of saved runs whose readers play the task's policy rightly.
+int policyFormat(const Task& task);
+
 void putTraining(const Task& task, const Training& training, NpyArrays& arrays);
 
 /// Null if the run holds no policy. Throws InputError for one that does not fit the task.

@@ -1,48 +1,40 @@
 #pragma once
 
-#include "sim/policy/actor.hpp"
 #include "sim/policy/shac_kernels.hpp"
+#include "sim/policy/trainer.hpp"
 
 namespace kinegraph {
 
-struct TrainingStep {
-  double loss = 0;  // summed over the worlds
-  int divergedWorlds = 0, mostContacts = 0;
-};
-
-/// One step of training as one list of launches: episodes, policy, physics, backward pass, critic and Adam.
+/// Its actor's gradient is that of a step's loss, in units of the usual adjoint.
 template <class T>
-class Shac {
+class Shac final : public Trainer<T> {
  public:
-  /// For a stationary task.
   Shac(const Simulator<T>& simulator, const Task& task, ProductForm form, int worlds);
 
-  void enqueue(LaunchList& list) const;
-
-  /// Before the list runs. The pace slows as the training nears `plannedSteps`.
-  void upload(const Task& task, const Training& training, int plannedSteps);
-  /// After it has run: moves `training` on.
-  TrainingStep download(Training& training);
-
-  /// Of the step's loss by the actor's weights, where no adjoint was shortened.
-  std::vector<double> actorGradient(const Training& before) const;
-  const Environment<T>& environment() const { return environment_; }
+  void enqueue(LaunchList& list) const override;
+  void upload(const Task& task, const Training& training) override;
+  void download(Training& training) const override;
 
  private:
-  void enqueueBackward(LaunchList& list) const;
-  void enqueueCritic(LaunchList& list) const;
-  int criticUpdates() const;
+  using Base = Trainer<T>;
+  using Base::actor_, Base::actorAdam_, Base::critic_, Base::criticActivations_, Base::criticAdam_,
+      Base::device_, Base::environment_, Base::intervals_, Base::worlds_;
+  using typename Base::Totals;
 
-  Device& device_;
-  int worlds_, intervals_;
-  std::vector<int> criticWidths_;
-  Environment<T> environment_;
-  Actor<T> actor_;
+  double setPace(const Task& task, const Training& training, double pace) override;
+  Totals downloadTotals() override;
+  void adapt(const Task& task, const Totals& totals, Training& training) override;
+
+  void enqueueBackward(LaunchList& list) const;
+  void enqueuePull(LaunchList& list, int k) const;
+  void enqueueCritic(LaunchList& list) const;
+  int criticBatches() const { return (intervals_ - 1) / batch_ + 1; }
+
+  int batch_;
+  double logAdjoints_ = 0;  // summed over the latest window
   Gradient<T> gradient_;
-  Network<T> critic_, slowCritic_;
-  Activations<T> criticActivations_;
-  Learner<T> actorLearner_, criticLearner_;
-  SeriesBuffer<T> weights_, targets_, costGradients_, byLastAction_;
+  Network<T> slowCritic_;
+  SeriesBuffer<T> weights_, targets_, costGradients_, byLastAction_, byObserved_, throughObserved_;
   Buffer<WindowResult<T>> results_;
   Buffer<ShacSettings<T>> settings_;
   ShacView<T> view_;

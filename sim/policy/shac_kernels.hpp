@@ -12,7 +12,6 @@ struct ShacSettings {
   T discount;
   T costScale;                     // makes the value of the usual cost, paid for ever, 1
   T usualAdjoint, longestAdjoint;  // the first is the unit of the gradients in the networks, for f16's sake
-  T statisticsShare;               // of this step in them
 };
 
 /// What one world did in one window.
@@ -33,22 +32,34 @@ struct ShacView {
   Series<T> costGradients;  // [instants][worlds][Columns]
   Series<T> adjoints;       // the gradient's rows, by physics step
   Series<T> byLastAction;   // [worlds]
+  Table<T> byInputs, byCriticInputs;
 
   KG_HD int intervals() const { return environment.horizon.intervals; }
   KG_HD T weightedCostGradient(int k, int world, int column) const {
     const T weight = *weights(k, world);
     return weight == 0 ? 0 : weight * costGradients(k, world)[column];
   }
-  /// The gradient by an action through the controls of interval `k`: by its own, or by the one before.
-  KG_HD T byControls(int k, int world, int i, bool before) const {
+  /// The gradient by an action of interval `k`, through every control that it is a part of.
+  KG_HD T byControls(int k, int world, int i) const {
     const Horizon<T>& horizon = environment.horizon;
+    const int first = k * horizon.hold + environment.delayOf(world);
     T sum = 0;
-    for (const int step : each(k < intervals() ? horizon.hold : 0)) {
-      const T derivative =
-          adjoints(k * horizon.hold + step, world)[horizon.columns.tangent + horizon.actions[i].actuator];
-      sum += (before ? 1 - horizon.blend(step) : horizon.blend(step)) * derivative;
+    for (const int step :
+         each(first, lesser(first + (horizon.spline ? 2 : 1) * horizon.hold, horizon.steps()))) {
+      const int since = step - first;
+      const T share = since < horizon.hold ? horizon.blend(since) : 1 - horizon.blend(since - horizon.hold);
+      sum += share * adjoints(step, world)[horizon.columns.tangent + horizon.actions[i].actuator];
     }
     return horizon.actions[i].scale * sum;
+  }
+  /// The gradient by a feature at instant `k`. The critic's is at the last, and the actor's at the others.
+  KG_HD T byFeature(int i, int k, int world) const {
+    const bool ofCritic = k == intervals(), apart = environment.featureCount > environment.actorFeatures;
+    const int column = ofCritic && apart ? i - environment.actorFeatures : i,
+              row = environment.rowOf(k, world);
+    if (column < 0 || (!ofCritic && i >= environment.actorFeatures)) return 0;
+    if (abs((ofCritic ? actor.criticInputs : actor.inputs).get(row, column)) >= T(kLargestFeature)) return 0;
+    return (ofCritic ? byCriticInputs : byInputs).get(row, column) * actor.scale(i) * settings->usualAdjoint;
   }
 };
 
@@ -125,6 +136,34 @@ struct SeedWindow {
   }
 };
 
+/// The gradient by the observations of instant k, from every instant whose history holds them.
+template <class T>
+struct PullHistory {
+  static constexpr const char* kName = "pull history";
+  static constexpr Stage kStage = Stage::Policy;
+
+  ShacView<T> shac;
+  Series<T> byObserved;  // [worlds]
+  int k;
+
+  template <class Team>
+  KG_HD void operator()(const Team& team, int world, std::byte* /*workspace*/) const {
+    const EnvironmentView<T>& environment = shac.environment;
+    T* sums = byObserved(0, world);
+    for (const int row : team.share(byObserved.width)) sums[row] = 0;
+    // At one lag, no two features of a network have the same row.
+    for (const int lag : each(lesser(environment.past, shac.intervals() - k) + 1)) {
+      team.sync();
+      const FeatureKind kind = k + lag == shac.intervals() ? FeatureKind::Exact : FeatureKind::Observed;
+      for (const int i : team.share(environment.featureCount)) {
+        const Feature& feature = environment.features[i];
+        if (feature.kind == kind && feature.part == lag)
+          sums[feature.address] += shac.byFeature(i, k + lag, world);
+      }
+    }
+  }
+};
+
 /// The reverse of Observe. It completes the gradient by instant k's state, and shortens one that a contact
 /// has blown up: a few such worlds would drown all the others.
 template <class T>
@@ -133,33 +172,27 @@ struct PullObservation {
   static constexpr Stage kStage = Stage::Policy;
 
   ShacView<T> shac;
-  Table<T> inputGradients;
+  Series<T> throughObserved;  // [worlds][Columns], in which the action is the one before the instant
   int k;
 
   template <class Team>
-  KG_HD void operator()(const Team& team, int world, std::byte* memory) const {
+  KG_HD void operator()(const Team& team, int world, std::byte* /*workspace*/) const {
     const EnvironmentView<T>& environment = shac.environment;
-    const ActorView<T>& actor = shac.actor;
     const Columns& columns = environment.horizon.columns;
-    const int row = environment.rowOf(k, world);
-    T* byFeature = reinterpret_cast<T*>(memory);
-    for (const int i : team.share(environment.featureCount)) {
-      const bool clipped = abs(actor.inputs.get(row, i)) >= actor.kLargestInput;
-      byFeature[i] = clipped ? 0 : inputGradients.get(row, i) * actor.scale(i) * shac.settings->usualAdjoint;
-    }
-    team.sync();
+    const T* through = throughObserved(0, world);
     const auto entry = [&](int column) -> T& {
       return column < columns.tangent ? shac.adjoints(k * environment.horizon.hold, world)[column]
                                       : shac.byLastAction(0, world)[column - columns.tangent];
     };
     T squared = 0;
     for (const int column : team.share(columns.states())) {
-      T sum = column < columns.tangent ? entry(column)
-                                       : shac.weightedCostGradient(k, world, column) +
-                                             shac.byControls(k, world, column - columns.tangent, true);
-      for (int i = 0; i < environment.featureCount; ++i) {
-        if (environment.features[i].dependsOn(column))
-          sum += byFeature[i] * environment.template feature<Dual<T>>(i, k, world, column).derivative[0];
+      T sum = through[column] + (column < columns.tangent ? entry(column)
+                                                          : shac.weightedCostGradient(k, world, column) +
+                                                                through[column + columns.actions]);
+      for (const int i : each(environment.observed.width > 0 ? 0 : environment.featureCount)) {
+        if (!environment.features[i].dependsOn(column)) continue;
+        sum += shac.byFeature(i, k, world) *
+               environment.template feature<Dual<T>>(i, k, world, column).derivative[0];
       }
       entry(column) = sum;
       squared += sum * sum;
@@ -194,10 +227,13 @@ struct PullAction {
     for (const int i : team.share(columns.actions)) {
       T sum = shac.weightedCostGradient(k, world, columns.states() + i);
       if (columns.remembered > 0) sum += shac.byLastAction(0, world)[i];
-      sum += shac.byControls(k, world, i, false);
-      const T half = actor.reaches[2 * i + 1],
-              tanh = (environment.plans.actions(k + 1, world)[i] - actor.reaches[2 * i]) / half;
-      sum = isFinite(sum) ? clamp(sum * half * (1 - tanh * tanh), -longest, longest) : 0;
+      sum += shac.byControls(k, world, i);
+      const T share = squashed(actor.drawn(k, world)[2 * i + 1]);
+      const T asked = environment.actionFor(i, k, world, share);
+      const bool bounded = environment.horizon.actions[i].bounds.clamp(asked) != asked;
+      sum = isFinite(sum) && !bounded
+                ? clamp(sum * environment.reaches[2 * i + 1] * (1 - share * share), -longest, longest)
+                : 0;
       outputGradients.set(environment.rowOf(k, world), i, sum / shac.settings->usualAdjoint);
     }
   }
@@ -221,39 +257,6 @@ struct CriticError {
       valueGradients.set(row, 0,
                          k < shac.results[world].intervals ? values.get(row, 0) - *targets(k, world) : 0);
     }
-  }
-};
-
-/// Moves one feature's mean and variance towards those of this window, at one instant of each world.
-template <class T>
-struct FollowFeature {
-  static constexpr const char* kName = "follow feature";
-  static constexpr Stage kStage = Stage::Update;
-
-  ShacView<T> shac;
-
-  template <class Team>
-  KG_HD void operator()(const Team& team, int feature, std::byte* /*workspace*/) const {
-    const EnvironmentView<T>& environment = shac.environment;
-    const ActorView<T>& actor = shac.actor;
-    T* statistics = actor.statistics + 2 * feature;
-    T count = 0, sum = 0, squared = 0;
-    for (const int world : team.share(environment.plans.worlds)) {
-      const int k = world % shac.intervals();
-      if (k >= shac.results[world].intervals) continue;
-      const T offset = environment.feature(feature, k, world) - statistics[0];
-      count += 1;
-      sum += offset;
-      squared += offset * offset;
-    }
-    count = team.sum(count);
-    sum = team.sum(sum);
-    squared = team.sum(squared);
-    team.sync();
-    if (team.lane != 0 || count == 0) return;
-    const T share = shac.settings->statisticsShare, shift = share * sum / count;
-    statistics[0] += shift;
-    statistics[1] = greater(T(0), (1 - share) * statistics[1] + share * squared / count - shift * shift);
   }
 };
 

@@ -1,12 +1,9 @@
 #include "sim/policy/training.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "sim/math/random.hpp"
 #include "sim/policy/network/table.hpp"
-#include "sim/task/names.hpp"
 
 namespace kinegraph {
 namespace {
@@ -37,10 +34,14 @@ std::vector<double> randomWeights(const std::vector<int>& widths, int features, 
 }  // namespace
 
 PolicyShape policyShapeOf(const Task& task) {
-  const std::vector<Feature> features = featuresOf(task);
-  const int count = static_cast<int>(features.size());
-  return {features, padded(count, task.policy.actor, task.actionSpace.size()),
-          padded(count, task.policy.critic, 1)};
+  PolicyShape shape{.features = featuresOf(task), .criticFeatures = criticFeaturesOf(task)};
+  shape.actor = padded(static_cast<int>(shape.features.size()), task.policy.actor, task.actionSpace.size());
+  shape.critic = padded(shape.criticInputs(), task.policy.critic, 1);
+  for (const Observation& it : task.observations)
+    shape.sources.push_back({it.name, it.sensor, it.expression});
+  shape.guessed = !task.guess.values.empty();
+  shape.startsAlongGuess = !task.guessedPositions.values.empty();
+  return shape;
 }
 
 bool samePolicyShape(const Task& a, const Task& b) { return policyShapeOf(a) == policyShapeOf(b); }
@@ -53,70 +54,25 @@ size_t weightCount(const std::vector<int>& widths) {
 
 Training newTraining(const Task& task) {
   Training training{.shape = policyShapeOf(task)};
-  const int features = static_cast<int>(training.shape.features.size());
-  const RandomKey key = RandomKey{task.optimizer.seed}[-1];
-  training.actor = randomWeights(training.shape.actor, features, key[0]);
-  training.critic = training.slowCritic = randomWeights(training.shape.critic, features, key[1]);
-  training.actorMoments.resize(2 * training.actor.size());
-  training.criticMoments.resize(2 * training.critic.size());
-  for (int i = 0; i < features; ++i) training.statistics.insert(training.statistics.end(), {0, 1});
+  const PolicyShape& shape = training.shape;
+  training.actor = randomWeights(shape.actor, static_cast<int>(shape.features.size()),
+                                 RandomKey{task.optimizer.seed}[-1][0]);
+  for (size_t i = 0; i < shape.features.size() + shape.criticFeatures.size(); ++i)
+    training.statistics.insert(training.statistics.end(), {0, 1});
+  handOver(task, training);
   return training;
 }
 
-Task stationary(Task task) {
-  if (!task.policy.speeds.empty() && commandedTerm(task) == kNone) {
-    throw InputError("The policy's 'speeds' need a term on velocity or com_velocity to command.");
-  }
-  for (const MocapMotion& motion : task.mocap) {
-    if (motion.mode != MocapMode::Waypoints) continue;
-    throw InputError(fmt::format("A policy has no clock, so mocap body '{}' can have no waypoints.",
-                                 namesOf(task.model->bodies)[motion.body]));
-  }
-  if (!task.stages.empty()) throw InputError("A policy has no clock, so its task can have no stages.");
-  for (Term& term : task.terms) {
-    if (term.span.final || (term.expression && term.expression->uses(Op::Clock)))
-      throw InputError(
-          fmt::format("A policy has no clock, so term '{}' cannot depend on the time.", term.name));
-    if (term.span.until < task.seconds - 1e-9 || term.target.times.size() > 1) {
-      throw InputError(fmt::format(
-          "A policy has no clock, so term '{}' can have no waypoints and cannot end early.", term.name));
-    }
-    if (term.residual == Residual::Gait && term.gait.period != gaitPeriod(task)) {
-      throw InputError("A policy follows one gait phase, so its gait terms must share a period.");
-    }
-    term.span = {};
-    term.ramp = 0;
-  }
-  return task;
-}
-
-double gaitPeriod(const Task& task) {
-  const auto term = std::ranges::find(task.terms, Residual::Gait, &Term::residual);
-  return term == task.terms.end() ? 0 : term->gait.period;
-}
-
-int commandedTerm(const Task& task) {
-  const auto term = std::ranges::find_if(task.terms, [](const Term& t) {
-    return t.residual == Residual::Velocity || t.residual == Residual::CentreOfMassVelocity;
-  });
-  return term == task.terms.end() ? kNone : static_cast<int>(term - task.terms.begin());
-}
-
-double defaultCommand(const Task& task) {
-  const int term = commandedTerm(task);
-  return term == kNone ? 0 : task.terms[term].target.values[0];
-}
-
-std::vector<ActionReach> actionReaches(const Task& task) {
-  constexpr double kFarthest = 2;  // for a servo, or an actuator with no range
-  std::vector<ActionReach> reaches;
-  for (const Action& action : task.actionSpace.actions) {
-    const double rest = task.actionSpace.rest[action.actuator];
-    const double low = std::max((action.low - rest) / action.scale, -kFarthest);
-    const double high = std::min((action.high - rest) / action.scale, kFarthest);
-    reaches.push_back({(low + high) / 2, (high - low) / 2});
-  }
-  return reaches;
+void handOver(const Task& task, Training& training) {
+  const PolicyShape& shape = training.shape;
+  training.learner = task.policy.learner;
+  training.learnerStep = training.steps;
+  training.critic = training.slowCritic =
+      randomWeights(shape.critic, shape.criticInputs(), RandomKey{task.optimizer.seed}[-1][1]);
+  training.actorMoments.assign(2 * training.actor.size(), 0);
+  training.criticMoments.assign(2 * training.critic.size(), 0);
+  training.usualCost = training.usualAdjoint = training.rateShare = 1;
+  training.baseline = 0.5;
 }
 
 }  // namespace kinegraph

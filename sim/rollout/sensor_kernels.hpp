@@ -20,7 +20,7 @@ struct GatherPointsKernel {
     const int step = point / worlds * stride, world = point % worlds;
     for (const int i : team.share(states.width)) pointStates(0, point)[i] = states(step, world)[i];
     for (const int i : team.share(controls.width))
-      pointControls(0, point)[i] = controls(lesser(step, steps - 1), world)[i];
+      pointControls(0, point)[i] = controls(greater(lesser(step, steps - 1), 0), world)[i];
   }
 };
 

@@ -274,15 +274,20 @@ const std::vector<Verdict>& Optimization::verdicts() const {
 
 const Trials* Optimization::trials(const StopCheck& stops) {
   const Task& task = impl_->task;
-  if (!finished() || task.trainsPolicy()) return nullptr;
+  if (!finished()) return nullptr;
   Impl::Findings& findings = impl_->findings;
   Device& device = impl_->cache->device();
   try {
     const ScopedStopCheck scope(device, stops);
-    if (!findings.replay) findings.replay = impl_->replayOf(impl_->progress.best);
+    const Progress& progress = impl_->progress;
+    const RandomKey key = impl_->key(0, kTrials);
+    if (!findings.trials && task.trainsPolicy() && progress.training)
+      findings.trials =
+          runTrials(task, *progress.training, device, execution().precision, task.uncertainty.trials, key);
     if (!findings.trials) {
-      findings.trials = runTrials(task, impl_->progress.best, *findings.replay, device, execution().precision,
-                                  task.uncertainty.trials, impl_->key(0, kTrials));
+      if (!findings.replay) findings.replay = impl_->replayOf(progress.best);
+      findings.trials = runTrials(task, progress.best, *findings.replay, device, execution().precision,
+                                  task.uncertainty.trials, key);
     }
   } catch (const Stopped&) {
     return nullptr;
@@ -318,7 +323,7 @@ bool Optimization::keepsProgress(const Task& task) const {
 void Optimization::setTask(Task task) {
   checkTask(task);
   if (const auto reason = whyAnyIdle(task); reason && !whyAnyIdle(impl_->task)) throw InputError(*reason);
-  if (task.trainsPolicy()) stationary(task);
+  if (task.trainsPolicy()) forEpisodes(task);
   const bool keepsMotion = sameMotionShape(task, impl_->task);
   if (!samePhysics(task, impl_->task)) {
     impl_->cache = std::make_unique<OptimizerCache>(execution(), task);

@@ -65,8 +65,8 @@ class Optimization {
   bool finished() const;
   /// On the best motion, once it is finished.
   const std::vector<Verdict>& verdicts() const;
-  /// The best motion with its feedback, on fresh variants of the model. Null until it is finished, for a
-  /// policy, or if `stops` cut them short; else valid until the next call that is not const.
+  /// The best motion with its feedback, or the policy, on fresh variants of the model. Null until it is
+  /// finished, or if `stops` cut them short; else valid until the next call that is not const.
   const Trials* trials(const StopCheck& stops = {});
   /// From 0 to 1, which is `finished`.
   double completion() const;

@@ -33,7 +33,8 @@ Message describe(const Finding& finding, const PlanRequest& request) {
 
 bool samePhysics(const Task& a, const Task& b) {
   return sameSimulatedModel(a, b) && a.uncertainty == b.uncertainty && a.optimizer.seed == b.optimizer.seed &&
-         a.optimizer.colliders == b.optimizer.colliders;
+         a.optimizer.colliders == b.optimizer.colliders &&
+         (!b.trainsPolicy() || a.optimizer.timestep == b.optimizer.timestep);
 }
 
 OptimizerCache::OptimizerCache(const Execution& execution, const Task& task, int contactCapacity)

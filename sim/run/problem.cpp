@@ -36,29 +36,40 @@ Problem readProblem(const std::string& file, bool floating) {
   return bare;
 }
 
+/// What a task said that its new goal does not is kept, unless only one of them makes its own policy.
+Task withGoal(const Task& task, Goal goal) {
+  const GoalKind kind = kindOfGoal(*task.model, goal);
+  const bool alike = !task.terms.empty() && kind != GoalKind::Track && task.guessedPositions.values.empty() &&
+                     (kind == GoalKind::Joystick) == task.commands.has_value();
+  const bool keepsStart = alike && !requestedStart(*task.model, goal);
+  if (alike) goal.seconds = goal.seconds.value_or(task.seconds);
+  if (keepsStart) goal.startQpos = task.start.qpos;
+  if (keepsStart) goal.mocap = task.mocap;
+  Task built = taskForGoal(task.model, goal);
+  if (keepsStart) {
+    built.start = task.start;
+    built.interval = task.interval;
+  }
+  // A goal's stages name the actions that it chose.
+  if (keepsStart && built.stages.empty() && built.actionSpace.size() == task.actionSpace.size())
+    built.actionSpace = task.actionSpace;
+  if (alike) {
+    built.uncertainty = task.uncertainty;
+    built.policy = task.policy;
+    built.observations = task.observations;
+    if (task.trainsPolicy()) built.optimizer = task.optimizer;
+  }
+  built.modelFiles = task.modelFiles;
+  std::ranges::copy(task.referenceFiles, std::back_inserter(built.referenceFiles));
+  return built;
+}
+
 Task changed(Task task, const ProblemOptions& options) {
   if (options.integrator) setIntegrator(task, *options.integrator);
   if (task.terms.empty() || options.goal.named()) {
     Goal goal = options.goal;
-    const bool replaces = !task.terms.empty(), keepsStart = replaces && !requestedStart(*task.model, goal);
-    if (replaces) goal.seconds = goal.seconds.value_or(task.seconds);
-    if (keepsStart) goal.startQpos = task.start.qpos;
-    if (keepsStart) goal.mocap = task.mocap;
     goal.forPolicy = infoOf(options.method.value_or(task.optimizer.method)).trainsPolicy;
-    Task built = taskForGoal(task.model, goal);
-    if (keepsStart) {
-      built.start = task.start;
-      built.interval = task.interval;
-    }
-    // A goal's stages name the actions that it chose.
-    if (keepsStart && built.stages.empty() && built.actionSpace.size() == task.actionSpace.size())
-      built.actionSpace = task.actionSpace;
-    built.uncertainty = replaces ? task.uncertainty : built.uncertainty;
-    built.policy = task.policy;
-    if (task.trainsPolicy()) built.optimizer = task.optimizer;
-    built.modelFiles = task.modelFiles;
-    built.referenceFiles = task.referenceFiles;
-    task = std::move(built);
+    task = withGoal(task, goal);
   } else {
     task.seconds = options.goal.seconds.value_or(task.seconds);
     task.start = requestedStart(*task.model, options.goal).value_or(task.start);
@@ -101,8 +112,13 @@ Problem withOptions(Problem problem, const ProblemOptions& options, const std::s
     throw InputError({file},
                      "a run goes on from its own motion, so it takes no guess; write its task with "
                      "--save-task and optimise that");
-  const Task before = problem.task;
   ProblemOptions changes = options;
+  if (problem.progress && kindOfGoal(*problem.task.model, options.goal) == GoalKind::Track) {
+    // A policy begins afresh, on the run's own motion unless it is given another.
+    if (changes.goal.motion.empty()) changes.goal.motion = file;
+    problem = {problem.task};
+  }
+  const Task before = problem.task;
   if (options.beginningOnly && problem.progress) changes.goal.seconds.reset();
   problem.task = changed(before, changes);
   // A run from an earlier release may hold an idle span, and still opens.

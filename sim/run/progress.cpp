@@ -57,6 +57,8 @@ SearchShape shapeOf(const Task& task, int intervals, bool onGpu) {
           settings.ilqgSteps.value_or(onGpu && task.optimizer.window > 0 ? kWideIlqgSteps : kIlqgSteps),
       .knotSpacing = std::max(1.0, settings.knotSpacing / task.intervalSeconds())};
   if (task.trainsPolicy()) shape.policy = task.policy;
+  if (task.trainsPolicy() && task.policy.learner == Learner::Ppo)
+    shape.worlds = onGpu ? kPpoWorlds.gpu : kPpoWorlds.cpu;
   shape.starts = settings.starts.value_or(shape.starts);
   if (settings.method == Method::Hybrid && !onGpu) shape.worlds = kCpuDrawsPerStart * (shape.starts - 1);
   shape.variants = variantsOf(task, onGpu, shape.starts);

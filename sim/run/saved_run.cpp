@@ -16,7 +16,6 @@
 #include "sim/run/feedback.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/mocap_motion.hpp"
-#include "sim/task/servo.hpp"
 #include "sim/task/simulated_model.hpp"
 #include "sim/task/task_file.hpp"
 
@@ -292,10 +291,10 @@ std::vector<std::shared_ptr<const Iteration>> getHistory(const NpzFile& npz, con
 
 void writeRun(const std::filesystem::path& file, const Problem& problem, const Plan& motion,
               const Replay& replay, const Execution& execution) {
-  const bool servoPolicy = problem.progress->training && hasServos(problem.task);
-  NpyArrays arrays{{"format_version", NpyArray::ofInteger(servoPolicy ? kRunFormatVersion : 1)},
-                   {"device", NpyArray::ofText(DeviceInfo{.number = execution.device}.flag())},
-                   {"precision", NpyArray::ofText(precisionName(execution.precision))}};
+  NpyArrays arrays{
+      {"format_version", NpyArray::ofInteger(problem.progress->training ? policyFormat(problem.task) : 1)},
+      {"device", NpyArray::ofText(DeviceInfo{.number = execution.device}.flag())},
+      {"precision", NpyArray::ofText(precisionName(execution.precision))}};
   putMotion(problem.task, motion, arrays);
   putReplay(*problem.task.model, replay, motion.steps(), arrays);
   putModel(problem.task, arrays);

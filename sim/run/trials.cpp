@@ -4,15 +4,14 @@
 
 #include <algorithm>
 
-#include "sim/motion/plan_batch.hpp"
-#include "sim/task/mocap_motion.hpp"
+#include "sim/run/trial_worlds.hpp"
 #include "sim/task/servo.hpp"
 #include "sim/task/simulated_model.hpp"
 
 namespace kinegraph {
 namespace {
 
-constexpr int kMostInBatch = 256, kMostGhosts = 64;
+constexpr int kMostInBatch = 256;
 
 /// The model's own controls as actions, one a step, with only the terms that are judged.
 Task replayTask(const Task& task, const Plan& motion, const Replay& replay) {
@@ -30,16 +29,7 @@ Task replayTask(const Task& task, const Plan& motion, const Replay& replay) {
       space.actions[action.actuator] = {action.actuator,  -kInfinity<double>, kInfinity<double>, 1,
                                         action.stiffness, action.damping};
   }
-  const std::vector<Outcome> judged = allOutcomes(task);
-  std::erase_if(plain.terms, [&](const Term& term) {
-    return infoOf(term.residual).subject == Subject::Actions || term.residual == Residual::Loop ||
-           (term.expression && term.expression->uses(Op::Action)) ||
-           std::ranges::count(judged, term.name, &Outcome::term) == 0;
-  });
-  std::erase_if(plain.outcomes, [&](const Outcome& outcome) {
-    return std::ranges::count(plain.terms, outcome.term, &Term::name) == 0;
-  });
-  return plain;
+  return withJudgedTerms(std::move(plain));
 }
 
 /// The same law, said in the setpoints of the servos that the replay's task has.
@@ -82,20 +72,6 @@ Plan replayPlan(const Task& plain, const Plan& motion, const Replay& replay) {
   return plan;
 }
 
-/// Each world's rows, by one copy: a GPU takes far longer over many narrow ones.
-template <class T>
-std::vector<Rows> downloadAll(Device& device, const Series<T>& series, int worlds, int rows) {
-  const std::vector<T> all =
-      downloadWorld(device, Series<T>{series.data, series.width * worlds, series.stepStride}, 0, rows);
-  std::vector<Rows> byWorld(worlds, Rows{series.width});
-  for (int i = 0; i < rows * worlds; ++i) {
-    const T* row = all.data() + static_cast<size_t>(i) * series.width;
-    std::vector<double>& own = byWorld[i % worlds].values;
-    own.insert(own.end(), row, row + series.width);
-  }
-  return byWorld;
-}
-
 }  // namespace
 
 /// The worlds of some trials on a device, with room for so many contacts.
@@ -130,35 +106,7 @@ class TrialBatch {
   }
 
   Trials judged(const Task& plain, const Plan& motion) const {
-    Device& device = simulator_.device();
-    const std::vector<WorldStatus> status = batch_.rollout().status().download();
-    const int nq = plain.model->nq, mocap = simulator_.model().mocapAddress();
-    Trials trials{.ghosts = {.rows = motion.intervals + 1, .interval = motion.hold * plain.interval}};
-    const int worlds = batch_.worlds();
-    const std::vector<Rows> residuals =
-        plain.terms.empty() ? std::vector<Rows>() : downloadAll(device, rows_, worlds, motion.steps() + 1);
-    const std::vector<Rows> ways =
-        downloadAll(device, batch_.plans().states.strided(motion.hold), worlds, motion.intervals + 1);
-    for (int world = 0; world < worlds; ++world) {
-      Trial& trial = trials.all.emplace_back();
-      trial.diverged = status[world].divergedAt != kNone;
-      if (!plain.terms.empty()) trial.verdicts = judge(plain, {plain, residuals[world]});
-      const Rows& states = ways[world];
-      for (int k = 0; k <= motion.intervals; ++k) {
-        double squared = 0;
-        for (int i = 0; i < nq; ++i) squared += square(states[k][i] - motion.states[k * motion.hold][i]);
-        trial.drift += std::sqrt(squared) / (motion.intervals + 1);
-      }
-      if (world >= kMostGhosts) continue;
-      Ghosts& ghosts = trials.ghosts;
-      ++ghosts.worlds;
-      ghosts.failed.push_back(!trial.met());
-      std::ranges::copy(converted<float>(states.columns(0, nq).values), std::back_inserter(ghosts.qpos));
-      std::ranges::copy(
-          converted<float>(withStillMocap(plain, states.columns(mocap, states.width - mocap).values)),
-          std::back_inserter(ghosts.mocap));
-    }
-    return trials;
+    return judgeWorlds(plain, batch_, rows_, motion.hold, &motion);
   }
 
  private:
@@ -209,15 +157,9 @@ Rows TrialRunner::states(int trial) const {
 
 Trials runTrials(const Task& task, const Plan& motion, const Replay& replay, Device& device,
                  Precision precision, int count, RandomKey key) {
-  Trials trials;
-  for (int first = 0; first < count; first += kMostInBatch) {
-    Trials more =
-        TrialRunner(task, motion, device, precision, std::min(kMostInBatch, count - first), key[first])
-            .run(replay);
-    std::ranges::move(more.all, std::back_inserter(trials.all));
-    if (first == 0) trials.ghosts = std::move(more.ghosts);
-  }
-  return trials;
+  return inBatches(count, kMostInBatch, [&](int first, int worlds) {
+    return TrialRunner(task, motion, device, precision, worlds, key[first]).run(replay);
+  });
 }
 
 bool Trial::misses(const std::string& term) const {
@@ -231,9 +173,12 @@ std::string summaryOf(const Task& task, const Trials& trials) {
   const Uncertainty& ranges = task.uncertainty;
   const std::vector<Verdict>& judged = trials.all.front().verdicts;
   return fmt::format(
-      "It {} in {} of {} trials, with masses off by up to {:g}%, friction by {:g}% and gains by {:g}%{}.\n",
+      "It {} in {} of {} trials, with masses off by up to {:g}%, friction {} and gains by {:g}%{}{}.\n",
       judged.empty() ? "stays finite" : "holds", trials.metCount(), trials.all.size(), 100 * ranges.mass,
-      100 * ranges.friction, 100 * ranges.gains,
+      ranges.frictions.empty() ? fmt::format("by {:g}%", 100 * ranges.friction)
+                               : fmt::format("from {:g} to {:g},", ranges.frictions[0], ranges.frictions[1]),
+      100 * ranges.gains,
+      ranges.payload > 0 ? fmt::format(", a payload of up to {:g}%", 100 * ranges.payload) : "",
       ranges.delay > 0 ? fmt::format(", and controls up to {:g} ms late", 1e3 * ranges.delay) : "");
 }
 

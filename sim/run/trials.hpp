@@ -1,4 +1,5 @@
-// A motion replayed with its feedback, just as a saved run gives them, on models that are a little wrong.
+// A motion replayed with its feedback, just as a saved run gives them, or a policy; on models that are a
+// little wrong.
 #pragma once
 
 #include "sim/device/device.hpp"
@@ -53,6 +54,11 @@ class TrialRunner {
 /// For any number of trials, a batch at a time.
 Trials runTrials(const Task& task, const Plan& motion, const Replay& replay, Device& device,
                  Precision precision, int count, RandomKey key);
+
+struct Training;
+/// A policy from the task's start and under its script of commands, with the noise of its observations.
+Trials runTrials(const Task& task, const Training& policy, Device& device, Precision precision, int count,
+                 RandomKey key);
 
 /// A line on the share that meets everything.
 std::string summaryOf(const Task& task, const Trials& trials);

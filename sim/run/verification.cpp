@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/policy/training.hpp"
 #include "sim/run/progress.hpp"
 #include "sim/run/saved_run.hpp"
 #include "sim/task/task_file.hpp"
@@ -30,7 +31,6 @@ Verification verifyRun(const std::string& file, const Problem& run,
                        const std::vector<std::string>& assignments, Device& device, Precision precision,
                        int count, std::uint64_t seed) {
   const SourceLocation where{file};
-  if (run.task.trainsPolicy()) throw InputError(where, "verifying a policy is not supported");
   if (!run.progress || run.progress->best.intervals == 0)
     throw InputError(where, "the run has no whole motion yet; optimise it to go on");
   const Task task = withAssignments(run.task, assignments);
@@ -38,9 +38,14 @@ Verification verifyRun(const std::string& file, const Problem& run,
     throw InputError("--set cannot change the start, length or actions of a run");
   if (allOutcomes(task).empty())
     throw InputError(where, "the run's task has no [[outcome]] or [[constraint]] to meet");
+  const RandomKey key = RandomKey{seed}[kVerificationStream];
+  if (run.task.trainsPolicy() && run.progress->training) {
+    if (!samePolicyShape(task, run.task))
+      throw InputError("--set cannot change the layers or observations of a policy");
+    return {task, runTrials(task, *run.progress->training, device, precision, count, key)};
+  }
   const Plan& motion = run.progress->best;
-  return {task, runTrials(task, motion, readReplay(file, task, motion), device, precision, count,
-                          RandomKey{seed}[kVerificationStream])};
+  return {task, runTrials(task, motion, readReplay(file, task, motion), device, precision, count, key)};
 }
 
 }  // namespace kinegraph

@@ -159,7 +159,7 @@ class Compiler {
       case Syntax::Kind::Number:
         return {apply(Op::Add, tree.number, 0)};
       case Syntax::Kind::Name:
-        return {variable(tree.text)};
+        return tree.text == "command" ? readings_.command() : Symbols{variable(tree.text)};
       case Syntax::Kind::Call:
         return call(tree);
       case Syntax::Kind::Operator:
@@ -181,9 +181,10 @@ class Compiler {
     if (name == "pi") return kPi<double>;
     if (name == "time") return readings_.clock(kTaskClock);
     if (name == "stage_time") return readings_.clock(kStageClock);
+    if (name == "phase") return readings_.phase();
     throw InputError(
-        fmt::format("'{}' is no number; those with names are time, stage_time and pi, and a part of the "
-                    "robot is read by a function, as in pos({})",
+        fmt::format("'{}' is no number; those with names are time, stage_time, phase, command and pi, and a "
+                    "part of the robot is read by a function, as in pos({})",
                     name, spelled(name)));
   }
 

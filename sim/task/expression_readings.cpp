@@ -137,6 +137,13 @@ std::optional<Symbols> Readings::readAll(const std::string& function) {
   return all;
 }
 
+Symbols Readings::command() {
+  if (!task_.commands) throw InputError("the task has no [command]");
+  Symbols all(3);
+  for (int i = 0; i < 3; ++i) all[i] = load(Op::Command, {.id = i})[0];
+  return all;
+}
+
 Symbols Readings::load(Op op, FrameId item) {
   const Symbol first = formula_.add(op, {}, {}, item);
   Symbols all(widthOf(op), first);

@@ -34,6 +34,8 @@ class Readings {
   Symbols read(const Syntax& call);
 
   Symbol clock(Clock which) { return load(Op::Clock, {.id = which})[0]; }
+  Symbol phase() { return load(Op::Phase, {.id = kPhaseClock})[0]; }
+  Symbols command();
   Pose<Symbol> pose(const Syntax& frame) { return poseOf(frameOf(frame)); }
 
  private:

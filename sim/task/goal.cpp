@@ -23,7 +23,9 @@ void checkFlags(const Goal& goal, GoalKind kind) {
     if (given && !suits) throw InputError(fmt::format("{} goes with --goal {}", flag, owner));
   };
   const bool places = kind == GoalKind::Reach || kind == GoalKind::Move;
-  belongs(goal.speed.has_value(), "--speed", kind == GoalKind::Forward, "forward");
+  belongs(goal.speed.has_value(), "--speed", kind == GoalKind::Forward || kind == GoalKind::Joystick,
+          "forward or joystick");
+  belongs(!goal.motion.empty(), "--motion", kind == GoalKind::Track, "track");
   belongs(goal.heading.has_value(), "--heading", kind == GoalKind::Forward, "forward");
   belongs(!goal.frame.empty(), "--frame", places, "reach or move");
   belongs(!goal.target.empty(), "--target", places, "reach or move");
@@ -39,7 +41,7 @@ std::vector<MocapMotion> mocapMotionsFor(const Model& model, const Goal& goal,
   if (goal.mocap) return *goal.mocap;
   const GoalKind kind = kindOfGoal(model, goal);
   std::vector<MocapMotion> motions;
-  if (kind == GoalKind::Forward || kind == GoalKind::Stand) return motions;
+  if (kind == GoalKind::Forward || kind == GoalKind::Stand || kind >= GoalKind::Joystick) return motions;
   for (const MocapWeld& weld : mocapWelds(model)) {
     const MocapMode mode =
         kind != GoalKind::Reach && weld.holdsOrientation ? MocapMode::Pose : MocapMode::Position;
@@ -97,6 +99,8 @@ Task GoalBuilder::build() {
   if (kind == GoalKind::Reach) reach();
   if (kind == GoalKind::Pose) pose();
   if (kind == GoalKind::Move) move();
+  if (kind == GoalKind::Joystick) joystick();
+  if (kind == GoalKind::Track) track();
   for (Term& term : task_.terms) {
     if (term.target.values.empty()) term.target.values.resize(targetWidth(task_, term));
   }
@@ -213,6 +217,7 @@ std::shared_ptr<const Model> withRequestedMocap(std::shared_ptr<const Model> mod
 
 GoalKind kindOfGoal(const Model& model, const Goal& goal) {
   if (goal.kind) return *goal.kind;
+  if (!goal.motion.empty()) return GoalKind::Track;
   if (!goal.qpos.empty() || !goal.keyframe.empty()) return GoalKind::Pose;
   if (!goal.object.empty() || !goal.turn.empty()) return GoalKind::Move;
   const bool reaches = !goal.frame.empty() || !goal.target.empty() || !mocapWelds(model).empty();

@@ -8,13 +8,14 @@
 
 namespace kinegraph {
 
-enum class GoalKind { Forward, Stand, Reach, Pose, Move };
+enum class GoalKind { Forward, Stand, Reach, Pose, Move, Joystick, Track };
+constexpr std::array kGoalNames{"forward", "stand", "reach", "pose", "move", "joystick", "track"};
 
 /// What the goal flags say. Whatever is left out is found by looking at the model.
 struct Goal {
   std::optional<GoalKind> kind;
   std::optional<double> seconds;
-  std::optional<double> speed;    // forward: m/s along +x
+  std::optional<double> speed;    // forward: m/s along +x; joystick: the fastest
   std::optional<double> heading;  // forward: radians from +x, in place of that
   std::string frame;              // reach: a site or body; move: the hand
   std::vector<double> target;     // reach, move: x y z
@@ -22,6 +23,7 @@ struct Goal {
   std::vector<double> turn;       // move: w x y z
   std::vector<double> qpos;       // pose
   std::string keyframe;           // pose
+  std::string motion;             // track: a saved run, a clip or a table
   std::vector<double> startQpos;
   std::string startKeyframe;
   std::optional<std::vector<MocapMotion>> mocap;  // else reach and pose steer those that are welded
@@ -31,7 +33,7 @@ struct Goal {
   /// Whether it says what to do, and not only from where and for how long.
   bool named() const {
     return kind || speed || heading || !object.empty() || !turn.empty() || !frame.empty() ||
-           !target.empty() || !qpos.empty() || !keyframe.empty();
+           !target.empty() || !qpos.empty() || !keyframe.empty() || !motion.empty();
   }
 };
 

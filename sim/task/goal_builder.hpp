@@ -14,6 +14,19 @@ inline Track constant(std::vector<double> values) { return {.values = std::move(
 double roundedToTwoDigits(double value);
 void checkPositions(const Model& model, const std::vector<double>& qpos, const std::string& flag);
 
+/// The length by which a robot's paces and errors are judged, and the speed and the time that go with it.
+double size(const Stance& stance);
+double naturalPace(const Stance& stance);
+double naturalTime(const Stance& stance);
+/// By foot, in periods: a walk on two, a trot on four, a tripod on six.
+std::vector<double> alternatingPhases(const Stance& stance);
+
+/// A foot is all of its body, and whatever else is as low as its sole.
+struct Feet {
+  std::vector<int> bodies, soles;
+  double bottom;
+};
+
 class GoalBuilder {
  public:
   GoalBuilder(std::shared_ptr<const Model> model, const Goal& goal);
@@ -52,6 +65,24 @@ class GoalBuilder {
   void face(const Stance& stance);
   void alternateFeet(const Stance& stance);
   void walkLikeAMachine(const Stance& stance);
+  bool bearsFoot(const Stance& stance, int body) const;
+  Feet feetOf(const Stance& stance) const;
+  void searchOnSoles(const Feet& feet);
+  void keepFeetApart(const Stance& stance, double weight);
+
+  // goal_joystick.cpp
+  void joystick();
+  /// A task that trains for a real machine: what it sees, and how it may differ from its model.
+  void trainForAMachine(const Stance& stance);
+  void followCommands(const Stance& stance);
+  void stepInTime(const Stance& stance);
+  void moveCalmly(const Stance& stance);
+  /// For each foot, how far it is above where it stands.
+  std::string footLifts(const Stance& stance) const;
+
+  // goal_track.cpp
+  void track();
+  void trackRoot(const Track& positions, const Stance& stance);
 
   // goal_arm.cpp
   void reach();

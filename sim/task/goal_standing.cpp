@@ -17,13 +17,25 @@ constexpr double kGravity = 9.81;  // sets a robot's natural pace, whatever its 
 /// Rad/s: about where the motors of today's legged robots run out of voltage, and the margin below it.
 constexpr double kMotorSpeed = 20, kMotorSpeedMargin = 6;
 
-/// The length by which paces and errors are judged.
-double size(const Stance& stance) { return std::max(stance.height, 0.02); }
-double naturalPace(const Stance& stance) { return std::sqrt(kGravity * size(stance)); }
-double naturalTime(const Stance& stance) { return std::sqrt(size(stance) / kGravity); }
 double hoverTolerance(const Stance& stance) { return std::max(size(stance), 0.2); }
 
 }  // namespace
+
+double size(const Stance& stance) { return std::max(stance.height, 0.02); }
+double naturalPace(const Stance& stance) { return std::sqrt(kGravity * size(stance)); }
+double naturalTime(const Stance& stance) { return std::sqrt(size(stance) / kGravity); }
+
+/// Feet take turns from front to back and from side to side.
+std::vector<double> alternatingPhases(const Stance& stance) {
+  std::vector<double> phases;
+  for (const Vec3d& place : stance.footPlaces) {
+    const auto ahead = std::ranges::count_if(stance.footPlaces, [&](const Vec3d& other) {
+      return (other.y > 0) == (place.y > 0) && other.x > place.x;
+    });
+    phases.push_back((ahead + (place.y > 0)) % 2 == 0 ? 0 : 0.5);
+  }
+  return phases;
+}
 
 /// At no time on its side or at half its height, and not crouching its way along either.
 void GoalBuilder::expectToStayUp(const Stance& stance) {
@@ -163,36 +175,25 @@ void GoalBuilder::face(const Stance& stance) {
   add(term);
 }
 
-/// Feet take turns from front to back and from side to side: a walk on two, a trot on four, a tripod on
-/// six.
 void GoalBuilder::alternateFeet(const Stance& stance) {
   Term term{.name = "gait", .residual = Residual::Gait, .feet = stance.feet};
   term.gait = {.period = 2.5 * naturalTime(stance),
                .lift = (stance.feet.size() > 2 ? 0.25 : 0.08) * size(stance)};
   // A foot that stays down costs the same whatever its lift, or a biped would lean and not step.
   term.weight = 1.25 / square(term.gait.lift);
-  for (const Vec3d& place : stance.footPlaces) {
-    const auto ahead = std::ranges::count_if(stance.footPlaces, [&](const Vec3d& other) {
-      return (other.y > 0) == (place.y > 0) && other.x > place.x;
-    });
-    term.gait.phases.push_back((ahead + (place.y > 0)) % 2 == 0 ? 0 : 0.5);
-    term.target.values.push_back(place.z);
-  }
+  term.gait.phases = alternatingPhases(stance);
+  for (const Vec3d& place : stance.footPlaces) term.target.values.push_back(place.z);
   add(term);
 }
 
 /// What an engineer asks of a gait before it goes on a machine.
 void GoalBuilder::walkLikeAMachine(const Stance& stance) {
-  const auto bearsFoot = [&](int body) {
-    return std::ranges::any_of(
-        stance.feet, [&](FrameId foot) { return isBelow(model_, model_.geoms[foot.id].body, body); });
-  };
   Term& posture = *std::ranges::find(task_.terms, "posture", &Term::name);
   std::vector<int> hinges;
   for (const int index : posture.joints) {
     // Arms that flail would stand in for balance.
     const Joint& joint = model_.joints[index];
-    posture.scale.insert(posture.scale.end(), dofCount(joint.type), bearsFoot(joint.body) ? 1 : 3);
+    posture.scale.insert(posture.scale.end(), dofCount(joint.type), bearsFoot(stance, joint.body) ? 1 : 3);
     if (joint.type == JointType::Hinge) hinges.push_back(index);
   }
   if (goal_.forPolicy) return;
@@ -203,25 +204,16 @@ void GoalBuilder::walkLikeAMachine(const Stance& stance) {
     task_.terms.back().weight = 10;
   }
 
-  // A foot is all of its body, and whatever else is as low as its sole.
-  double sole = kInfinity<double>, clearance = 0.08 * size(stance);
-  for (const int geom : anatomy_.geoms) sole = std::min(sole, robot_.bottom(geom));
-  std::vector<int> feet, soles;
+  const Feet feet = feetOf(stance);
+  double clearance = 0.08 * size(stance);
   std::vector<FrameId> others;
-  for (const int geom : anatomy_.geoms) {
-    if (robot_.bottom(geom) - sole < 0.02 * size(stance)) feet.push_back(model_.geoms[geom].body);
-  }
-  for (const FrameId foot : stance.feet) feet.push_back(model_.geoms[foot.id].body);
   bool costly = false;
   for (const int geom : anatomy_.geoms) {
     const FrameId body{FrameKind::Body, model_.geoms[geom].body};
-    const bool ofFoot = std::ranges::count(feet, body.id) > 0;
-    const bool low = robot_.bottom(geom) - sole < 0.08 * size(stance);
-    if (ofFoot && (low || isRound(model_.geoms[geom].type))) soles.push_back(geom);
-    costly |= !isRound(model_.geoms[geom].type) && (soles.empty() || soles.back() != geom);
-    if (ofFoot) continue;
+    costly |= !isRound(model_.geoms[geom].type) && std::ranges::count(feet.soles, geom) == 0;
+    if (std::ranges::count(feet.bodies, body.id) > 0) continue;
     if (others.empty() || others.back() != body) others.push_back(body);
-    clearance = std::min(clearance, (robot_.bottom(geom) - sole) / 2);
+    clearance = std::min(clearance, (robot_.bottom(geom) - feet.bottom) / 2);
   }
   const std::vector<FrameId> ground = nearSurroundings();
   const GeomPairs pairs(model_);
@@ -235,15 +227,46 @@ void GoalBuilder::walkLikeAMachine(const Stance& stance) {
   bound("feet_only", 0, kInfinity<double>, clearance);
   if (!costly || model_.historySize > 0) return;
 
-  // That constraint stands in for the other colliders while searching, and this keeps two legs apart.
-  task_.optimizer.colliders = soles;
+  // That constraint stands in for the other colliders while searching.
+  searchOnSoles(feet);
+  keepFeetApart(stance, 200);
+}
+
+bool GoalBuilder::bearsFoot(const Stance& stance, int body) const {
+  return std::ranges::any_of(stance.feet,
+                             [&](FrameId foot) { return isBelow(model_, model_.geoms[foot.id].body, body); });
+}
+
+Feet GoalBuilder::feetOf(const Stance& stance) const {
+  Feet feet{.bottom = kInfinity<double>};
+  for (const int geom : anatomy_.geoms) feet.bottom = std::min(feet.bottom, robot_.bottom(geom));
+  const auto isWithin = [&](int geom, double share) {
+    return robot_.bottom(geom) - feet.bottom < share * size(stance);
+  };
+  for (const int geom : anatomy_.geoms) {
+    if (isWithin(geom, 0.02)) feet.bodies.push_back(model_.geoms[geom].body);
+  }
+  for (const FrameId foot : stance.feet) feet.bodies.push_back(model_.geoms[foot.id].body);
+  for (const int geom : anatomy_.geoms) {
+    const bool ofFoot = std::ranges::count(feet.bodies, model_.geoms[geom].body) > 0;
+    if (ofFoot && (isWithin(geom, 0.08) || isRound(model_.geoms[geom].type))) feet.soles.push_back(geom);
+  }
+  return feet;
+}
+
+void GoalBuilder::searchOnSoles(const Feet& feet) {
+  task_.optimizer.colliders = feet.soles;
   for (const FrameId geom : surroundings()) task_.optimizer.colliders.push_back(geom.id);
+}
+
+/// Two legs that cannot collide would cross.
+void GoalBuilder::keepFeetApart(const Stance& stance, double weight) {
   if (stance.feet.size() != 2) return;
   const Vec3d apart = robot_.pose(stance.feet[0]).pos - robot_.pose(stance.feet[1]).pos;
   const Vec3d across = robot_.pose(anatomy_.rootFrame()).quat.inverse() * normalized(apart);
   add({.name = "stride_width",
        .norm = Norm::Below,
-       .weight = 200 / square(size(stance)),
+       .weight = weight / square(size(stance)),
        .target = constant({roundedToTwoDigits(0.8 * norm(apart))}),
        .unit = "m"},
       fmt::format("dot(local({}, pos({}) - pos({})), [{:.2f}, {:.2f}, {:.2f}])", nameOf(anatomy_.rootFrame()),

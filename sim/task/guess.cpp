@@ -10,7 +10,6 @@ namespace kinegraph {
 
 Track guessFrom(const std::filesystem::path& file, const Task& task) {
   const Model& model = *task.model;
-  if (task.trainsPolicy()) throw InputError({file}, "a guess is not supported for a policy");
   if (task.steeringCount() > 0)
     throw InputError({file}, "a guess from a file is not supported for steered mocap bodies");
   Task whole = task;
@@ -51,6 +50,24 @@ Track guessFrom(const std::filesystem::path& file, const Task& task) {
     std::ranges::copy(action, std::back_inserter(guess.values));
   }
   return guess.times.empty() ? Track{} : guess;
+}
+
+Track guessAlong(const std::filesystem::path& file, const Task& task, const Track& positions) {
+  const Track given = hasReferenceArray(file, "ctrl") ? guessFrom(file, task) : Track{};
+  Track guess{positions.times};
+  for (const double time : positions.times) {
+    if (!given.values.empty()) {
+      std::ranges::copy(given.at(time), std::back_inserter(guess.values));
+      continue;
+    }
+    const std::vector<double> next = positions.at(time + task.intervalSeconds());
+    for (const Action& action : task.actionSpace.actions) {
+      const double rest = task.actionSpace.rest[action.actuator];
+      guess.values.push_back((holdingControl(*task.model, action, next).value_or(rest) - rest) /
+                             action.scale);
+    }
+  }
+  return guess;
 }
 
 }  // namespace kinegraph

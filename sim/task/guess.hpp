@@ -10,4 +10,8 @@ namespace kinegraph {
 /// servo's setpoint needs the joint's position and speed too. Throws InputError.
 Track guessFrom(const std::filesystem::path& file, const Task& task);
 
+/// At the times of `positions`, which are the file's: the controls of an .npz file that has them, or else
+/// setpoints on those positions.
+Track guessAlong(const std::filesystem::path& file, const Task& task, const Track& positions);
+
 }  // namespace kinegraph

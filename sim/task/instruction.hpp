@@ -14,10 +14,12 @@ enum class Op : unsigned char {
   Turn,          // of the ball or free joint with the dof `item.id`
   Position,      // of that dof
   Speed,
-  Action,  // `item.id` counts the task's actions,
-  Sensor,  // the numbers of the expression's sensors,
-  Gap,     // its gaps,
-  Clock,   // or the clocks
+  Action,   // `item.id` counts the task's actions,
+  Sensor,   // the numbers of the expression's sensors,
+  Gap,      // its gaps,
+  Clock,    // the clocks,
+  Command,  // or the three commands
+  Phase,
   // Of one operand.
   Abs,
   Sign,
@@ -38,7 +40,8 @@ enum class Op : unsigned char {
   Atan2
 };
 
-enum Clock { kTaskClock, kStageClock, kClockCount };
+/// What an expression reads of the time alone.
+enum Clock { kTaskClock, kStageClock, kPhaseClock, kFirstCommand, kClockCount = kFirstCommand + 3 };
 
 constexpr int kRegisterCount = 64;
 /// As an operand, the instruction's own constant.

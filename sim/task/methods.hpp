@@ -57,6 +57,9 @@ constexpr std::array kMethods{
                .refinementsAlone = 60},
 };
 
+/// PPO takes no gradient through the physics, and makes up for that by more worlds.
+constexpr ByDevice kPpoWorlds{.cpu = 256, .gpu = 4096};
+
 constexpr const MethodInfo& infoOf(Method method) { return kMethods[static_cast<int>(method)]; }
 
 constexpr auto methodColumn(const char* MethodInfo::* field) {

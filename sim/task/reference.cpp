@@ -13,7 +13,8 @@ namespace kinegraph {
 namespace {
 
 Table tableOf(const NpzFile& npz, const std::string& file, const std::string& name) {
-  Table table{.file = fmt::format("{}[{}]", file, name), .time = {.values = npz.numbers("time")}};
+  Table table{.file = fmt::format("{}[{}]", file, name),
+              .time = {.values = npz.numbers(npz.has("times") && !npz.has("time") ? "times" : "time")}};
   const std::vector<double> values = npz.anyNumbers(name);
   const std::vector<size_t> shape = npz.array(name).shape;
   // A run has no sensordata or ctrl for its last state.
@@ -160,6 +161,17 @@ Track trackOf(const Table& table, bool savedRun, const Task& task, const Term& t
 }
 
 }  // namespace
+
+double referenceSeconds(const std::filesystem::path& file) {
+  const Table table = hasExtension(file, {".npz"}) ? tableOf(NpzFile(file), file, "qpos") : readTable(file);
+  if (table.time.values.empty() || table.time.values.back() <= 0)
+    throw InputError({file}, "a motion to follow needs times that go on past 0");
+  return table.time.values.back();
+}
+
+bool hasReferenceArray(const std::filesystem::path& file, const std::string& array) {
+  return hasExtension(file, {".npz"}) && NpzFile(file).has(array);
+}
 
 Track readReference(const std::filesystem::path& file, const std::string& array, const Task& task,
                     const Term& term, std::span<const double> atStart) {

@@ -15,4 +15,9 @@ namespace kinegraph {
 Track readReference(const std::filesystem::path& file, const std::string& array, const Task& task,
                     const Term& term, std::span<const double> atStart);
 
+/// The last time in such a file of joint positions.
+double referenceSeconds(const std::filesystem::path& file);
+/// Whether it is an .npz file with that array.
+bool hasReferenceArray(const std::filesystem::path& file, const std::string& array);
+
 }  // namespace kinegraph

@@ -87,6 +87,19 @@ Keyframe restingStart(const Model& model) {
           .act = std::vector<double>(model.na)};
 }
 
+std::optional<Keyframe> standingKeyframe(const Model& model) {
+  Footing footing(model);
+  HostRobot robot(model);
+  const FrameId root = Anatomy(model).rootFrame();
+  const Quatd level = robot.pose(root).quat;
+  for (const Keyframe& keyframe : model.keyframes) {
+    robot.place(keyframe.qpos);
+    if ((robot.pose(root).quat * level.inverse()).zAxis().z > 0.95 && footing.holds(keyframe.qpos))
+      return keyframe;
+  }
+  return std::nullopt;
+}
+
 std::optional<std::vector<double>> hoveringControls(const Model& model, const std::vector<double>& qpos) {
   if (!Footing(model).flies(qpos) || !model.options.flags.gravity) return std::nullopt;
   const Anatomy anatomy(model);

@@ -18,4 +18,7 @@ Keyframe restingStart(const Model& model);
 /// The least thrusts that carry a free robot in a pose, if it has no feet and they are within their ranges.
 std::optional<std::vector<double>> hoveringControls(const Model& model, const std::vector<double>& qpos);
 
+/// The first keyframe in which a robot with a free root stands upright on the floor, if any.
+std::optional<Keyframe> standingKeyframe(const Model& model);
+
 }  // namespace kinegraph

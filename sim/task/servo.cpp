@@ -20,6 +20,12 @@ const Actuator& actuatorOf(const Model& model, int control) {
   return model.actuators[model.controls[control].actuator];
 }
 
+bool drivesScalarJoint(const Model& model, const Actuator& actuator) {
+  const bool onJoint =
+      actuator.transmission == Transmission::Joint || actuator.transmission == Transmission::JointInParent;
+  return onJoint && dofCount(model.joints[actuator.target].type) == 1;
+}
+
 /// Of the actuator's own force, before its gear.
 Bounds<double> forceRange(const Model& model, int control) {
   const Actuator& motor = actuatorOf(model, control);
@@ -59,12 +65,9 @@ bool hasServos(const Task& task) { return std::ranges::any_of(task.actionSpace.a
 bool takesServo(const Model& model, int control) {
   if (control >= model.nu()) return false;
   const Actuator& motor = actuatorOf(model, control);
-  const bool onJoint =
-      motor.transmission == Transmission::Joint || motor.transmission == Transmission::JointInParent;
-  return onJoint && dofCount(model.joints[motor.target].type) == 1 &&
-         motor.dynamics == ActuatorDynamics::None && motor.gain == ActuatorGain::Fixed &&
-         motor.bias == ActuatorBias::None && motor.gainParams[0] * motor.gear[0] != 0 &&
-         model.controls[control].historyLength == 0;
+  return drivesScalarJoint(model, motor) && motor.dynamics == ActuatorDynamics::None &&
+         motor.gain == ActuatorGain::Fixed && motor.bias == ActuatorBias::None &&
+         motor.gainParams[0] * motor.gear[0] != 0 && model.controls[control].historyLength == 0;
 }
 
 void setServo(const Model& model, std::span<const double> qpos, ServoGains gains, int action,
@@ -137,6 +140,36 @@ std::optional<double> holdingControl(const Model& model, const Action& action, s
 
 bool isSetpoint(const Model& model, const Action& action) {
   return action.hasServo() || (action.actuator < model.nu() && isPositionServo(model, action.actuator));
+}
+
+std::optional<JointServo> jointServoOf(const Task& task, const Action& action) {
+  const Model& model = *task.model;
+  if (!isSetpoint(model, action)) return std::nullopt;
+  const Actuator& actuator = actuatorOf(model, action.actuator);
+  const double rest = task.actionSpace.rest[action.actuator];
+  if (action.hasServo())
+    return JointServo{actuator.target, rest, action.scale, {action.stiffness, action.damping}};
+  const bool plain = drivesScalarJoint(model, actuator) && actuator.gain == ActuatorGain::Fixed &&
+                     actuator.bias == ActuatorBias::Affine &&
+                     actuator.dynamics != ActuatorDynamics::Integrator;
+  if (!plain) return std::nullopt;
+  // force = gain ctrl + bias[0] + bias[1] gear q + bias[2] gear v,  and the torque is gear force.
+  const double gear = actuator.gear[0], gain = actuator.gainParams[0],
+               spring = -actuator.biasParams[1] * gear;
+  return JointServo{actuator.target,
+                    (gain * rest + actuator.biasParams[0]) / spring,
+                    gain * action.scale / spring,
+                    {spring * gear, 0 - actuator.biasParams[2] * square(gear)}};
+}
+
+std::vector<JointServo> jointServosOf(const Task& task) {
+  std::vector<JointServo> servos;
+  for (const Action& action : task.actionSpace.actions) {
+    const std::optional<JointServo> servo = jointServoOf(task, action);
+    if (!servo || std::ranges::count(servos, servo->joint, &JointServo::joint) > 0) return {};
+    servos.push_back(*servo);
+  }
+  return servos;
 }
 
 }  // namespace kinegraph

@@ -43,4 +43,16 @@ double motorControl(const Model& model, const Action& servo, double setpoint, st
 std::optional<double> holdingControl(const Model& model, const Action& action, std::span<const double> qpos);
 bool isSetpoint(const Model& model, const Action& action);
 
+/// An action as a robot's drive takes it: the joint's target is rest + scale * action.
+struct JointServo {
+  int joint;
+  double rest, scale;
+  ServoGains gains;
+};
+
+/// Of an action that is the setpoint of our servo or the model's, on a hinge or a slide.
+std::optional<JointServo> jointServoOf(const Task& task, const Action& action);
+/// Of every action; empty unless each has one, on a joint of its own.
+std::vector<JointServo> jointServosOf(const Task& task);
+
 }  // namespace kinegraph

@@ -8,6 +8,7 @@
 #include "sim/base/limits.hpp"
 #include "sim/sense/device_sensors.hpp"
 #include "sim/task/mocap_motion.hpp"
+#include "sim/task/observations.hpp"
 #include "sim/task/search_step.hpp"
 #include "sim/task/servo.hpp"
 
@@ -42,6 +43,8 @@ std::optional<std::string> whyUnfit(const Task& task, const Term& term) {
     return fmt::format("'{}' has a period of {:g} s, and the motion lasts {:g} s", term.name, term.period,
                        task.horizon());
   }
+  if (term.expression && term.expression->uses(Op::Phase) && task.phasePeriod() == 0)
+    return fmt::format("'{}' reads the phase, which needs a 'period' or a gait", term.name);
   if (!term.isConstraint()) return std::nullopt;
   if (term.span.final && readsAction(task, term)) {
     return fmt::format(
@@ -69,6 +72,16 @@ std::vector<double> Track::at(double time) const {
   return value;
 }
 
+void alignQuaternions(Track& track, int column) {
+  Quatd before{};
+  for (size_t row = 0; row < track.times.size(); ++row) {
+    double* at = &track.values[row * track.width() + column];
+    Quatd turn = Quatd::load(at);
+    if (turn.w * before.w + dot(turn.v, before.v) < 0) turn = {-turn.w, -turn.v};
+    (before = turn).store(at);
+  }
+}
+
 int Task::stepsPerInterval() const { return nearestCount(interval / model->options.timestep); }
 
 int Task::intervalsIn(double duration) const { return nearestCount(duration / intervalSeconds()); }
@@ -80,7 +93,21 @@ int Task::steeringCount() const {
 }
 
 bool Task::remembersAction() const {
-  return actionSpace.spline || std::ranges::count(terms, Residual::Smoothness, &Term::residual) > 0;
+  return actionSpace.spline || !observations.empty() ||
+         std::ranges::count(terms, Residual::Smoothness, &Term::residual) > 0;
+}
+
+double Task::phasePeriod() const {
+  const auto gait = std::ranges::find(terms, Residual::Gait, &Term::residual);
+  return period > 0 || gait == terms.end() ? period : gait->gait.period;
+}
+
+std::array<double, kClockCount> Task::clocksAt(double time) const {
+  const double turn = phasePeriod();
+  std::array<double, kClockCount> clocks{time, time - stageAt(time).time,
+                                         turn > 0 ? 2 * kPi<double> * std::fmod(time / turn, 1) : 0};
+  if (commands) std::ranges::copy(commands->script.at(time), clocks.begin() + kFirstCommand);
+  return clocks;
 }
 
 StageStart Task::stageAt(double time) const {
@@ -215,6 +242,9 @@ void checkTask(const Task& task, const SourceLocation& where) {
     if (const auto reason = whyUnfit(*task.model, motion)) throw InputError(where, *reason);
   }
   if (const auto reason = whyNoServos(task)) throw InputError(where, *reason);
+  for (const Observation& observation : task.observations) {
+    if (const auto reason = whyUnobservable(task, observation)) throw InputError(where, *reason);
+  }
   if (!task.stages.empty() && task.optimizer.window == 0)
     throw InputError(where,
                      "a stage ends where the window moves on, so stages need an 'optimizer.window' above 0");

@@ -28,6 +28,9 @@ struct Track {
   std::vector<double> at(double time) const;
 };
 
+/// q and -q are one rotation, but only the nearer of them may be interpolated to.
+void alignQuaternions(Track& track, int column);
+
 struct Span {
   double from = 0, until = kInfinity<double>;  // seconds; a negative `from` counts back from the horizon
   bool final = false;                          // in place of those, the motion's last instant
@@ -157,34 +160,64 @@ constexpr int kMostTrials = 10'000;
 
 /// How far the real robot may be from its model, either way.
 struct Uncertainty {
-  double mass = 0.1;            // as a share, for each body
-  double friction = 0.2;        // as a share, for all geoms together
-  double gains = 0.05;          // as a share, for each actuator
-  double delay = 0;             // seconds, from none
-  double joints = 0.005;        // radians, of each hinge at the start
-  double objects = 0.002;       // metres, of each loose body at the start
-  std::optional<int> variants;  // worlds that a plan is made across, the model's own among them
-  int trials = 20;              // fresh ones that a motion is tried in
-  double share = 0.8;           // of those, that must meet every outcome
+  double mass = 0.1;              // as a share, for each body
+  double friction = 0.2;          // as a share, for all geoms together
+  std::vector<double> frictions;  // the least and the greatest sliding friction, in place of that share
+  double payload = 0;             // on the root, from none, as a share of the robot's mass
+  double centre = 0;              // metres, of the root's centre of mass along each axis
+  double gains = 0.05;            // as a share, for each actuator
+  double delay = 0;               // seconds, from none
+  double joints = 0.005;          // radians, of each hinge at the start
+  double objects = 0.002;         // metres, of each loose body at the start
+  std::optional<int> variants;    // worlds that a plan is made across, the model's own among them
+  int trials = 20;                // fresh ones that a motion is tried in
+  double share = 0.8;             // of those, that must meet every outcome
 
   bool operator==(const Uncertainty&) const = default;
 };
 
+enum class Learner { Shac, Ppo };
+
 /// For a method that trains a policy, which also reads the optimiser's worlds, refinements and seed.
 struct PolicySettings {
+  Learner learner = Learner::Shac;
   std::vector<int> actor{128, 64, 32}, critic{64, 64};  // the widths of hidden layers
-  double window = 0.64;                                 // seconds that a gradient passes through
+  double window = 0.64;                                 // seconds that the worlds go on in one step
   double episode = 5;                                   // seconds, on average
   double discount = 0.99;                               // for each interval
   double rate = 2e-3;
   double noise = 0.3;          // on the network's outputs
-  double clip = 3;             // the longest gradient by a state, in usual ones
+  double clip = 3;             // SHAC: the longest gradient by a state, in usual ones
+  double divergence = 0.02;    // PPO: of the actions after a step from those before, in nats
+  int epochs = 4;              // PPO: passes over a window
   double spread = 0.1;         // of first states, in radians or metres
   double push = 0.2;           // m/s
   std::vector<double> speeds;  // the least and the greatest that are commanded; or empty
   std::optional<bool> observesPlace;
 
   bool operator==(const PolicySettings&) const = default;
+};
+
+/// Something that a policy sees. With no sensor and no expression, its name says what (observations.hpp).
+struct Observation {
+  std::string name;
+  std::string sensor, expression;
+  double noise = 0;  // uniform, either way
+  int history = 1;   // the number of its latest values
+  bool criticOnly = false;
+
+  bool operator==(const Observation&) const = default;
+};
+
+/// What a joystick asks for: forward and sideways in m/s, and turning in rad/s.
+using Twist = std::array<double, 3>;
+
+/// Training draws them, and every other motion follows the script.
+struct Commands {
+  Twist low{}, high{};
+  double every = 4;     // seconds between draws, on average
+  double still = 0.15;  // the share of draws that are all zero
+  Track script{.values = {0, 0, 0}};
 };
 
 /// Of a residual over a span: its largest length, the mean of its length, or the length of its mean.
@@ -213,12 +246,16 @@ struct Task {
   double seconds = 3;
   double interval = 0.02;     // between actions; rounded to whole physics steps
   double finalSeconds = 0.2;  // the last state of a plan counts for this much longer
+  double period = 0;          // seconds of one turn of `phase`; 0 for that of the first gait
   ActionSpace actionSpace;
   std::vector<MocapMotion> mocap;  // of the bodies that move; set by `setMocapMotions`
   OptimizerSettings optimizer;
   PolicySettings policy;
+  std::vector<Observation> observations;  // the critic's own last; with none, a policy sees the state
+  std::optional<Commands> commands;
   Uncertainty uncertainty;
-  Track guess;  // actions to start the search from, as far as they go; may have no values
+  Track guess;             // actions to start the search from, as far as they go; may have no values
+  Track guessedPositions;  // qpos at the same times, along which episodes begin; may have no values
   std::vector<TaskStage> stages;
   /// When one motion's stages begin; in no file. With none, the first goes on for ever.
   std::vector<StageStart> timetable;
@@ -238,6 +275,10 @@ struct Task {
   int steeringCount() const;
   /// Whether the cost or the controls of an interval depend on the action before it.
   bool remembersAction() const;
+  /// `period`, or the first gait's, or 0.
+  double phasePeriod() const;
+  /// By Clock.
+  std::array<double, kClockCount> clocksAt(double time) const;
   StageStart stageAt(double time) const;
   /// Whether the time is within the term's span and stages.
   bool counts(const Term& term, double time) const;

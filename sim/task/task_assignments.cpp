@@ -16,8 +16,8 @@ toml::table& ownerOf(toml::table& top, const Task& task, std::string& key) {
   if (first == std::string::npos) return top;
   const std::string head = key.substr(0, first), name = key.substr(first + 1, last - first - 1);
   key.erase(0, last + 1);
-  findName({"start", "actions", "mocap", "optimizer", "uncertainty", "guess", "policy", "stage", "term",
-            "constraint"},
+  findName({"start", "actions", "mocap", "optimizer", "uncertainty", "guess", "policy", "command", "stage",
+            "term", "constraint", "observation"},
            head, "table", {});
   if (head == "mocap") {
     if (first == last) throw InputError("expected mocap.BODY.KEY, or mocap={body=...} for a new one");
@@ -26,7 +26,7 @@ toml::table& ownerOf(toml::table& top, const Task& task, std::string& key) {
     for (const MocapMotion& motion : task.mocap) bodies.push_back(namesOf(task.model->bodies)[motion.body]);
     return *top[head][findName(bodies, name, "moving mocap body", {})].as_table();
   }
-  const bool named = head == "term" || head == "constraint" || head == "stage";
+  const bool named = head == "term" || head == "constraint" || head == "stage" || head == "observation";
   if (named == (first == last)) throw InputError("expected KEY, TABLE.KEY or term.NAME.KEY");
   if (!named) return *top.insert(head, toml::table{}).first->second.as_table();  // unless it is there
   std::vector<std::string> names;
@@ -46,14 +46,17 @@ toml::array looseNumbers(std::string text) {
 
 /// `top` is the task with other actuators, for which its terms' numbers are not yet fit.
 Task withOtherActuators(toml::table& top, const Task& task) {
-  for (const char* key : {"term", "constraint", "outcome", "stage", "guess"}) top.erase(key);
+  for (const char* key : {"term", "constraint", "outcome", "stage", "guess", "observation"}) top.erase(key);
   top.insert("term", toml::array{toml::table{{"residual", "effort"}}});
   Task changed = readTask(top, {}, task);
   changed.terms = task.terms;
   changed.outcomes = task.outcomes;
   changed.stages = task.stages;
   changed.guess = task.guess;
+  changed.guessedPositions = task.guessedPositions;
+  changed.observations = task.observations;
   fitTermsToActions(changed, task.actionSpace.actions);
+  checkTask(changed);
   return changed;
 }
 
@@ -89,6 +92,9 @@ Task assign(const Task& task, const std::string& assignment) {
   if (key == "within") {
     for (const char* replaced : {"low", "high"}) owner.erase(replaced);
   }
+  if (key == "friction") owner.erase("frictions");
+  if (key == "frictions") owner.erase("friction");
+  if (key == "values") owner.erase("times");
   if (key == "file") owner.clear();
   if (key == "actuators" || key == "servo") {
     const bool servos = owner.contains("stiffness");
@@ -99,7 +105,8 @@ Task assign(const Task& task, const std::string& assignment) {
     return withOtherActuators(top, task);
   }
   if (&owner == &top &&
-      (key == "term" || key == "constraint" || key == "stage" || key == "outcome" || key == "mocap") &&
+      (key == "term" || key == "constraint" || key == "stage" || key == "outcome" || key == "mocap" ||
+       key == "observation") &&
       value["value"].is_table()) {
     top.insert(key, toml::array{});  // unless it is there
     top[key].as_array()->push_back(*value["value"].as_table());

@@ -16,6 +16,9 @@ constexpr int kTaskFormatVersion = 1;
 constexpr std::array kNormNames{"quadratic", "smooth_l1", "l2", "above", "below"};
 constexpr std::array kIntegratorNames{"euler", "rk4", "implicit", "implicitfast"};
 
+/// In the order of Learner.
+constexpr std::array kLearnerNames{"shac", "ppo"};
+
 /// In the order of MocapMode, from Position on.
 constexpr std::array kMocapActionNames{"position", "pose"};
 

@@ -14,6 +14,7 @@
 #include "sim/task/guess.hpp"
 #include "sim/task/host_robot.hpp"
 #include "sim/task/mocap_motion.hpp"
+#include "sim/task/policy_reader.hpp"
 #include "sim/task/reference.hpp"
 #include "sim/task/servo.hpp"
 #include "sim/task/task_file.hpp"
@@ -217,42 +218,20 @@ OptimizerSettings readOptimizer(const Section& section, const Model& model) {
   return settings;
 }
 
-void readWidths(const Section& section, const std::string& key, std::vector<int>& widths) {
-  if (!section.has(key)) return;
-  const std::vector<double> numbers = section.numbers(key, kNone, {16, 1024, "widths from 16 to 1024"});
-  widths.assign(numbers.begin(), numbers.end());
-  if (widths.size() > 6 || !std::ranges::equal(widths, numbers))
-    section.fail(key, "takes up to six whole numbers");
-}
-
-PolicySettings readPolicy(const Section& section) {
-  section.allow({"actor", "critic", "window", "episode", "discount", "rate", "noise", "clip", "spread",
-                 "push", "speeds", "observes_place"},
-                "[policy]");
-  PolicySettings settings;
-  readWidths(section, "actor", settings.actor);
-  readWidths(section, "critic", settings.critic);
-  section.read("window", {1e-6, 60, "up to 60 seconds"}, settings.window);
-  section.read("episode", {1e-6, 3600, "up to 3600 seconds"}, settings.episode);
-  section.read("discount", {0.5, 0.9999, "a number from 0.5 to 0.9999"}, settings.discount);
-  section.read("rate", kPositive, settings.rate);
-  section.read("noise", kNotNegative, settings.noise);
-  section.read("clip", kPositive, settings.clip);
-  section.read("spread", kNotNegative, settings.spread);
-  section.read("push", kNotNegative, settings.push);
-  if (section.has("speeds")) settings.speeds = section.numbers("speeds", 2);
-  if (!std::ranges::is_sorted(settings.speeds)) section.fail("speeds", "takes the slowest first");
-  if (section.has("observes_place")) settings.observesPlace = section.flag("observes_place");
-  return settings;
-}
-
 Uncertainty readUncertainty(const Section& section) {
-  section.allow({"mass", "friction", "gains", "delay", "joints", "objects", "variants", "trials", "share"},
+  section.allow({"mass", "friction", "frictions", "payload", "centre", "gains", "delay", "joints", "objects",
+                 "variants", "trials", "share"},
                 "[uncertainty]");
   constexpr Allowed kShare{0, 0.9, "a share from 0 to 0.9"};
   Uncertainty ranges;
   section.read("mass", kShare, ranges.mass);
   section.read("friction", kShare, ranges.friction);
+  if (section.has("frictions")) ranges.frictions = section.numbers("frictions", 2, kPositive);
+  if (!std::ranges::is_sorted(ranges.frictions)) section.fail("frictions", "takes the least first");
+  if (section.has("frictions") && section.has("friction"))
+    section.fail("frictions", "does not go with 'friction'");
+  section.read("payload", kNotNegative, ranges.payload);
+  section.read("centre", kNotNegative, ranges.centre);
   section.read("gains", kShare, ranges.gains);
   section.read("delay", {0, 1, "from 0 to 1 second"}, ranges.delay);
   section.read("joints", kNotNegative, ranges.joints);
@@ -264,16 +243,21 @@ Uncertainty readUncertainty(const Section& section) {
 }
 
 void readGuess(const Section& section, const fs::path& folder, Task& task) {
-  section.allow({"file", "times", "actions"}, "[guess]");
+  section.allow({"file", "times", "actions", "qpos"}, "[guess]");
   if (section.has("file")) {
-    if (section.has("actions")) section.fail("actions", "does not go with 'file'");
+    for (const char* key : {"actions", "qpos"}) {
+      if (section.has(key)) section.fail(key, "does not go with 'file'");
+    }
     const std::string file = pathFrom(folder, section.text("file"));
     if (std::error_code ignored; !fs::exists(file, ignored)) section.fail("file", "names no file: " + file);
     task.guess = guessFrom(file, task);
     task.referenceFiles.push_back(file);
-  } else if (section.has("times") || section.has("actions")) {
+  } else if (section.has("times") || section.has("actions") || section.has("qpos")) {
     task.guess.times = readTimes(section);
     task.guess.values = section.table("actions", task.guess.times.size(), task.actionSpace.size());
+    if (!section.has("qpos")) return;
+    task.guessedPositions = {task.guess.times,
+                             section.table("qpos", task.guess.times.size(), task.model->nq)};
   }
 }
 
@@ -346,10 +330,11 @@ Task readTask(const toml::table& table, const fs::path& file, const Task& base) 
     top.fail("format", fmt::format("is {}, and this program reads up to {}; use a newer Kinegraph", *version,
                                    kTaskFormatVersion));
   }
-  top.allow({"format", "title", "model", "floating", "integrator", "seconds", "interval", "final_seconds",
-             "start", "actions", "mocap", "optimizer", "uncertainty", "guess", "policy", "stage", "term",
-             "constraint", "outcome"},
-            "");
+  top.allow(
+      {"format",  "title", "model",   "floating",   "integrator", "seconds",     "interval", "final_seconds",
+       "period",  "start", "actions", "mocap",      "optimizer",  "uncertainty", "guess",    "policy",
+       "command", "stage", "term",    "constraint", "outcome",    "observation"},
+      "");
   Task task{.title = top.has("title") ? top.text("title") : file.stem().string(),
             .model = base.model,
             .modelFiles = base.modelFiles,
@@ -358,18 +343,19 @@ Task readTask(const toml::table& table, const fs::path& file, const Task& base) 
   top.read("seconds", kPositive, task.seconds);
   top.read("interval", kPositive, task.interval);
   top.read("final_seconds", kNotNegative, task.finalSeconds);
+  top.read("period", kPositive, task.period);
   const std::vector<double> ctrl = readStart(top.section("start"), task);
   task.actionSpace =
       readActions(top.section("actions"), task, defaultActionSpace(*task.model, task.start.qpos, ctrl));
   setMocapMotions(task, readMocapMotions(top, task));
   task.optimizer = readOptimizer(top.section("optimizer"), *task.model);
-  task.policy = readPolicy(top.section("policy"));
-
+  readPolicy(top, task);
   task.uncertainty = readUncertainty(top.section("uncertainty"));
   readGuess(top.section("guess"), file.parent_path(), task);
   readStages(top.sections("stage"), task);
   readTerms(top, file.parent_path(), task);
   for (const Section& section : top.sections("outcome")) task.outcomes.push_back(readOutcome(section, task));
+  readObservations(top, task);
   checkTask(task, {file});
   return task;
 }

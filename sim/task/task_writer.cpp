@@ -45,16 +45,19 @@ class Writer {
     set("seconds", task_.seconds);
     set("interval", task_.interval);
     set("final_seconds", task_.finalSeconds);
+    if (task_.period > 0) set("period", task_.period);
     writeStart();
     writeActions();
     for (const MocapMotion& motion : task_.mocap) writeMocap(motion);
     writeOptimizer();
     if (task_.trainsPolicy() || task_.policy != PolicySettings{}) writePolicy();
+    if (task_.commands) writeCommands(*task_.commands);
     writeUncertainty();
     writeGuess();
     for (const TaskStage& stage : task_.stages) writeStage(stage);
     for (const Term& term : task_.terms) writeTerm(term);
     for (const Outcome& outcome : task_.outcomes) writeOutcome(outcome);
+    for (const Observation& observation : task_.observations) writeObservation(observation);
     return text_;
   }
 
@@ -141,6 +144,7 @@ class Writer {
   void writePolicy() {
     const PolicySettings& settings = task_.policy;
     text_ += "\n[policy]\n";
+    set("learner", inQuotes(kLearnerNames[static_cast<int>(settings.learner)]));
     set("actor", fmt::format("[{}]", fmt::join(settings.actor, ", ")));
     set("critic", fmt::format("[{}]", fmt::join(settings.critic, ", ")));
     set("window", settings.window);
@@ -149,17 +153,43 @@ class Writer {
     set("rate", settings.rate);
     set("noise", settings.noise);
     set("clip", settings.clip);
+    set("divergence", settings.divergence);
+    set("epochs", settings.epochs);
     set("spread", settings.spread);
     set("push", settings.push);
     if (!settings.speeds.empty()) set("speeds", listOf(settings.speeds));
     if (settings.observesPlace) set("observes_place", *settings.observesPlace);
   }
 
+  void writeCommands(const Commands& commands) {
+    text_ += "\n[command]\n";
+    set("low", listOf(commands.low));
+    set("high", listOf(commands.high));
+    set("every", commands.every);
+    set("still", commands.still);
+    if (commands.script.times.size() == 1) return set("values", listOf(commands.script.values));
+    set("times", listOf(commands.script.times));
+    writeRows("values", commands.script, 0, 3);
+  }
+
+  void writeObservation(const Observation& observation) {
+    text_ += "\n[[observation]]\n";
+    set("name", inQuotes(observation.name));
+    if (!observation.sensor.empty()) set("sensor", inQuotes(observation.sensor));
+    if (!observation.expression.empty()) set("expression", inQuotes(observation.expression));
+    if (observation.noise != 0) set("noise", observation.noise);
+    if (observation.history != 1) set("history", observation.history);
+    if (observation.criticOnly) set("critic_only", true);
+  }
+
   void writeUncertainty() {
     const Uncertainty& ranges = task_.uncertainty;
     text_ += "\n[uncertainty]\n";
     set("mass", ranges.mass);
-    set("friction", ranges.friction);
+    if (ranges.frictions.empty()) set("friction", ranges.friction);
+    if (!ranges.frictions.empty()) set("frictions", listOf(ranges.frictions));
+    set("payload", ranges.payload);
+    set("centre", ranges.centre);
     set("gains", ranges.gains);
     set("delay", ranges.delay);
     set("joints", ranges.joints);
@@ -174,6 +204,7 @@ class Writer {
     text_ += "\n[guess]\n";
     set("times", listOf(task_.guess.times));
     writeRows("actions", task_.guess, 0, task_.guess.width());
+    if (!task_.guessedPositions.values.empty()) writeRows("qpos", task_.guessedPositions, 0, model_.nq);
   }
 
   void writeStage(const TaskStage& stage) {

@@ -235,17 +235,6 @@ class TermReader {
                          valueIn(term, robot_, task_.start.qpos));
   }
 
-  /// q and -q are one rotation, but only the nearer of them may be interpolated to.
-  static void alignQuaternions(Track& track, int column) {
-    Quatd before{};
-    for (size_t row = 0; row < track.times.size(); ++row) {
-      double* at = &track.values[row * track.width() + column];
-      Quatd turn = Quatd::load(at);
-      if (turn.w * before.w + dot(turn.v, before.v) < 0) turn = {-turn.w, -turn.v};
-      (before = turn).store(at);
-    }
-  }
-
   const Task& task_;
   const Model& model_;
   fs::path folder_;

@@ -60,7 +60,7 @@ void Network<T>::enqueueBackward(LaunchList& list, const Activations<T>& pass, R
 constexpr int kRowsInSlice = 256;
 
 template <class T>
-Learner<T>::Learner(Device& device, const Network<T>& network, int worlds, int mostRows)
+NetworkAdam<T>::NetworkAdam(Device& device, const Network<T>& network, int worlds, int mostRows)
     : network_(&network),
       rowsInSlice_(worlds % kRowsInSlice == 0 ? kRowsInSlice : worlds),
       gradients_(device, network.weights().size() * (mostRows / rowsInSlice_)),
@@ -68,7 +68,7 @@ Learner<T>::Learner(Device& device, const Network<T>& network, int worlds, int m
       pace_(device, 1) {}
 
 template <class T>
-std::vector<double> Learner<T>::gradient() const {
+std::vector<double> NetworkAdam<T>::gradient() const {
   std::vector<double> sum(network_->weights().size());
   const std::vector<T> slices = gradients_.download();
   for (size_t i = 0; i < slices.size(); ++i) sum[i % sum.size()] += slices[i];
@@ -76,8 +76,8 @@ std::vector<double> Learner<T>::gradient() const {
 }
 
 template <class T>
-void Learner<T>::enqueueUpdate(LaunchList& list, const Activations<T>& pass, RowRange rows,
-                               int update) const {
+void NetworkAdam<T>::enqueueUpdate(LaunchList& list, const Activations<T>& pass, RowRange rows,
+                                   int update) const {
   const NetworkView<T>& network = network_->view();
   const size_t count = network_->weights().size();
   const int slices = rows.count / rowsInSlice_;
@@ -96,7 +96,7 @@ template class Activations<float>;
 template class Activations<double>;
 template class Network<float>;
 template class Network<double>;
-template class Learner<float>;
-template class Learner<double>;
+template class NetworkAdam<float>;
+template class NetworkAdam<double>;
 
 }  // namespace kinegraph

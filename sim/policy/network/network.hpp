@@ -75,12 +75,12 @@ class Network {
 
 /// Adam's state for one network.
 template <class T>
-class Learner {
+class NetworkAdam {
  public:
   /// An update takes up to `mostRows`, in whole multiples of `worlds`.
-  Learner(Device& device, const Network<T>& network, int worlds, int mostRows);
+  NetworkAdam(Device& device, const Network<T>& network, int worlds, int mostRows);
 
-  Buffer<T>& moments() { return moments_; }
+  const Buffer<T>& moments() const { return moments_; }
   void setPace(const Pace<T>& pace) { pace_.upload({&pace, 1}); }
   /// By each weight, summed over the rows of an update of `mostRows`.
   std::vector<double> gradient() const;

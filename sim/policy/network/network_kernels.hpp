@@ -122,11 +122,12 @@ struct BlendWeights {
 /// What changes between a network's updates, and so lives in the device's memory.
 template <class T>
 struct Pace {
-  T rate;
+  T rate;     // at 0, the moments stay as they are too
   T updates;  // before this list's first
+  T meanMemory, squareMemory;
 };
 
-/// Adam (Kingma and Ba, 2015), with the short memories that SHAC uses.
+/// Adam (Kingma and Ba, 2015).
 template <class T>
 struct LearnWeights {
   static constexpr const char* kName = "adam";
@@ -141,10 +142,11 @@ struct LearnWeights {
 
   template <class Team>
   KG_HD void operator()(const Team& team, int item, std::byte* /*workspace*/) const {
-    constexpr T kMeanMemory = T(0.7), kSquareMemory = T(0.95);
+    if (pace->rate == 0) return;
+    const T meanMemory = pace->meanMemory, squareMemory = pace->squareMemory;
     const T updates = pace->updates + T(update + 1);
     const T rate =
-        pace->rate * sqrt(1 - exp(updates * log(kSquareMemory))) / (1 - exp(updates * log(kMeanMemory)));
+        pace->rate * sqrt(1 - exp(updates * log(squareMemory))) / (1 - exp(updates * log(meanMemory)));
     network.rewrite(team, item, [&](int i, bool learns) {
       T gradient = 0;
       for (int slice = 0; slice < slices; ++slice)
@@ -152,9 +154,9 @@ struct LearnWeights {
       if (!learns || !isFinite(gradient * gradient)) return network.weights[i];
       // The floor keeps the moments of an idle weight from turning subnormal, which is slow on a CPU.
       constexpr T kFloor = T(1e-12);
-      const T mean = moments[2 * i] = kMeanMemory * moments[2 * i] + (1 - kMeanMemory) * gradient;
+      const T mean = moments[2 * i] = meanMemory * moments[2 * i] + (1 - meanMemory) * gradient;
       const T squared = moments[2 * i + 1] =
-          kSquareMemory * moments[2 * i + 1] + (1 - kSquareMemory) * (square(gradient) + kFloor);
+          squareMemory * moments[2 * i + 1] + (1 - squareMemory) * (square(gradient) + kFloor);
       if (abs(mean) < kFloor) moments[2 * i] = 0;
       return network.weights[i] - rate * mean / sqrt(squared);
     });

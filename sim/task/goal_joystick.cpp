@@ -1,0 +1,226 @@
+// The goal of a legged robot that follows a joystick, seeing only what its own sensors would.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "sim/task/goal_builder.hpp"
+#include "sim/task/observations.hpp"
+#include "sim/task/resting_start.hpp"
+#include "sim/task/search_step.hpp"
+#include "sim/task/servo.hpp"
+#include "sim/task/simulated_model.hpp"
+
+namespace kinegraph {
+namespace {
+
+/// Radians for one unit of action, of a leg's joint and of any other.
+constexpr double kLegScale = 0.5, kOtherScale = 0.15;
+
+bool isBiped(const Stance& stance) { return stance.feet.size() == 2; }
+
+/// One of the script's commands, which holds for up to the share `until` of the task.
+struct Errand {
+  Twist command;
+  double until;
+};
+
+}  // namespace
+
+void GoalBuilder::joystick() {
+  const auto refuse = [&](const char* need) {
+    throw InputError({model_.path}, fmt::format("the goal joystick needs {}", need));
+  };
+  if (!anatomy_.floating || !turnsFreely()) refuse("a robot whose root has a free joint");
+  if (const auto keyframe = standingKeyframe(model_); keyframe && !requestedStart(model_, goal_))
+    task_.start = {keyframe->qpos, std::vector<double>(model_.nv), keyframe->act};
+  const std::vector<double> qpos = holdablePose(model_, task_.start.qpos);
+  const Stance stance(robot_, anatomy_, qpos);
+  if (stance.feet.size() < 2) refuse("a robot that stands on two feet or more");
+  if (std::ranges::any_of(anatomy_.postureJoints, [&](int joint) { return isWheel(model_, stance, joint); }))
+    refuse("feet, and this robot has wheels");
+  if (robot_.pose(anatomy_.rootFrame()).quat.zAxis().z < 0.95)
+    refuse("a root body whose z axis points up, since commands are in its axes");
+  if (goal_.speed && *goal_.speed <= 0) refuse("a fastest speed above 0");
+
+  task_.title = model_.name + " follows a joystick";
+  chooseActions(qpos);
+  addServos(model_, qpos, task_.actionSpace);
+  const std::vector<JointServo> servos = jointServosOf(task_);
+  if (servos.empty())
+    refuse("every actuator to be a position servo, or a motor with a limited force, on a joint of its own");
+  for (size_t i = 0; i < servos.size(); ++i) {
+    const bool ofLeg = bearsFoot(stance, model_.joints[servos[i].joint].body);
+    const double length = model_.joints[servos[i].joint].type == JointType::Slide ? size(stance) / 2 : 1;
+    double& scale = task_.actionSpace.actions[i].scale;
+    scale =
+        roundedToTwoDigits(scale * length * (ofLeg ? kLegScale : kOtherScale) / std::abs(servos[i].scale));
+  }
+  task_.period = roundedToTwoDigits(2.5 * naturalTime(stance));
+
+  followCommands(stance);
+  stepInTime(stance);
+  moveCalmly(stance);
+  trainForAMachine(stance);
+  task_.observations.insert(task_.observations.begin() + 2, observationOf(StandardObservation::Command));
+  task_.observations.insert(std::ranges::find_if(task_.observations, &Observation::criticOnly),
+                            observationOf(StandardObservation::Phase));
+  task_.policy.push = roundedToTwoDigits((isBiped(stance) ? 0.15 : 0.5) * naturalPace(stance));
+  task_.policy.episode = 20;
+  task_.uncertainty.payload = 0.12;
+  task_.uncertainty.delay = std::min(0.02, task_.intervalSeconds());
+}
+
+void GoalBuilder::trainForAMachine(const Stance& stance) {
+  using enum StandardObservation;
+  // The noise is that of the sensors of today's legged robots. A history stands in for the unmeasured speed.
+  task_.observations = {observationOf(BaseAngularVelocity, 0.2, 3),
+                        observationOf(ProjectedGravity, 0.05, 3),
+                        observationOf(JointPositions, 0.03, 3),
+                        observationOf(JointSpeeds, 1.5, 2),
+                        observationOf(Actions, 0, 2),
+                        observationOf(BaseLinearVelocity)};
+  task_.observations.back().criticOnly = true;
+  task_.observations.push_back(
+      {.name = "foot_depths",
+       .expression = fmt::format("pos({}).z - {}", nameOf(anatomy_.rootFrame()), footLifts(stance)),
+       .criticOnly = true});
+
+  task_.optimizer.method = Method::Policy;
+  task_.optimizer.timestep = coarseTimestep(*simulatedModel(task_), task_.seconds);
+  if (const Feet feet = feetOf(stance); feet.soles.size() < anatomy_.geoms.size() && model_.historySize == 0)
+    searchOnSoles(feet);
+  const std::vector<int> widths =
+      task_.actionSpace.size() > 16 ? std::vector{256, 128} : std::vector{128, 128};
+  task_.policy = {.learner = Learner::Ppo,
+                  .actor = widths,
+                  .critic = widths,
+                  .window = 0.48,
+                  .discount = isBiped(stance) ? 0.98 : 0.97,
+                  .noise = 0.25,
+                  .divergence = 0.04};
+  task_.uncertainty = {
+      .frictions = {0.4, 1.3}, .centre = roundedToTwoDigits(0.03 * size(stance)), .gains = 0.1};
+}
+
+/// The script goes through each kind of command, and an outcome looks at each once the robot has taken it up.
+void GoalBuilder::followCommands(const Stance& stance) {
+  const double pace = naturalPace(stance), time = naturalTime(stance);
+  const double ahead = goal_.speed.value_or(roundedToTwoDigits((isBiped(stance) ? 0.42 : 0.72) * pace));
+  const double aside = roundedToTwoDigits(std::min((isBiped(stance) ? 0.18 : 0.37) * pace, ahead));
+  const double turn = roundedToTwoDigits((isBiped(stance) ? 0.28 : 0.2) / time);
+  const double back = isBiped(stance) ? -roundedToTwoDigits(0.55 * ahead) : -ahead;
+  Commands& commands =
+      task_.commands.emplace(Commands{.low = {back, -aside, -turn}, .high = {ahead, aside, turn}});
+
+  const std::string root = nameOf(anatomy_.rootFrame());
+  add({.name = "speed",
+       .norm = Norm::L2,
+       .weight = roundedToTwoDigits(3.3 / pace),
+       .softness = roundedToTwoDigits(0.06 * pace),
+       .unit = "m/s"},
+      fmt::format("(local({0}, vel({0})) - command).xy", root));
+  add({.name = "turning",
+       .norm = Norm::L2,
+       .weight = roundedToTwoDigits(6 * time),
+       .softness = roundedToTwoDigits(0.035 / time),
+       .unit = "rad/s"},
+      fmt::format("(local({0}, angvel({0})) - command).z", root));
+
+  task_.seconds = goal_.seconds.value_or(10);
+  const auto most = [](double limit) { return roundedToTwoDigits(0.8 * limit); };
+  const std::array<Errand, 5> errands{{{{most(ahead), 0, 0}, 0.2},
+                                       {{0, most(aside), 0}, 0.4},
+                                       {{0, 0, most(turn)}, 0.6},
+                                       {{most(back), 0, 0}, 0.8},
+                                       {{0, 0, 0}, 1}}};
+  commands.script = {.values = {0, 0, 0}};
+  double from = 0;
+  for (const auto& [command, until] : errands) {
+    const auto at = [&](double share) {
+      return std::round(1e4 * std::lerp(from, until, share) * task_.seconds) / 1e4;
+    };
+    for (const double share : {0.1, 1.0}) {
+      commands.script.times.push_back(at(share));
+      std::ranges::copy(command, std::back_inserter(commands.script.values));
+    }
+    const double speed = std::hypot(command[0], command[1]);
+    task_.outcomes.push_back({command[2] != 0 ? "turning" : "speed",
+                              {at(0.5), at(1)},
+                              command[2] != 0 ? 0.25 * command[2] : std::max(0.25 * speed, 0.04 * pace),
+                              Measure::SignedAverage});
+    from = until;
+  }
+}
+
+std::string GoalBuilder::footLifts(const Stance& stance) const {
+  std::vector<std::string> lifts;
+  for (size_t i = 0; i < stance.feet.size(); ++i)
+    lifts.push_back(
+        fmt::format("pos({}).z - {:.3f}", nameOf(stance.feet[i]), stance.footPlaces[i].z - stance.ground));
+  return fmt::format("[{}]", fmt::join(lifts, ", "));
+}
+
+/// Heights count from the lowest foot, so that any ground will do.
+void GoalBuilder::stepInTime(const Stance& stance) {
+  const std::string lifts = footLifts(stance);
+  const double lift = roundedToTwoDigits((isBiped(stance) ? 0.1 : 0.22) * size(stance));
+  const double feet = static_cast<double>(stance.feet.size());
+  std::vector<std::string> offsets, speeds, soles;
+  for (const double phase : alternatingPhases(stance)) offsets.emplace_back(phase == 0 ? "0" : "pi");
+  for (const FrameId foot : stance.feet) {
+    speeds.push_back(fmt::format("norm(vel({}).xy)", nameOf(foot)));
+    const Vec3d up = robot_.pose(foot).quat.inverse() * Vec3d{0, 0, 1};
+    soles.push_back(
+        fmt::format("rotate(quat({}), [{:.2f}, {:.2f}, {:.2f}]).xy", nameOf(foot), up.x, up.y, up.z));
+  }
+  add({.name = "gait", .weight = roundedToTwoDigits(3.2 / feet / square(lift)), .unit = "m"},
+      fmt::format(
+          "{0} - min({0}) - {1} * clamp(1000 * (norm(command) - {2}), 0, 1) * max(sin(phase + [{3}]), 0)",
+          lifts, lift, kLeastCommand, fmt::join(offsets, ", ")));
+  add({.name = "slip", .weight = roundedToTwoDigits(8 / feet / square(naturalPace(stance))), .unit = "m/s"},
+      fmt::format("[{1}] * exp((min({0}) - {0}) / {2:.2g})", lifts, fmt::join(speeds, ", "), 0.15 * lift));
+  add({.name = "height",
+       .weight = roundedToTwoDigits(6 / square(size(stance))),
+       .limit = roundedToTwoDigits(0.35 * size(stance)),
+       .target = constant({std::round(970 * stance.height) / 1000}),
+       .unit = "m"},
+      fmt::format("pos({}).z - min({})", nameOf(anatomy_.rootFrame()), lifts));
+  keepFeetApart(stance, 40);
+  // With fewer joints a leg cannot both place its foot and hold it level.
+  constexpr size_t kJointsWithAnkle = 5;
+  const auto legJoints = std::ranges::count_if(
+      anatomy_.postureJoints, [&](int joint) { return bearsFoot(stance, model_.joints[joint].body); });
+  if (static_cast<size_t>(legJoints) >= kJointsWithAnkle * stance.feet.size())
+    add({.name = "flat_feet", .weight = 1, .unit = "rad"}, fmt::format("[{}]", fmt::join(soles, ", ")));
+}
+
+void GoalBuilder::moveCalmly(const Stance& stance) {
+  const FrameId root = anatomy_.rootFrame();
+  const Vec3d across = robot_.pose(root).quat.yAxis();
+  add({.name = "upright", .residual = Residual::Upright, .weight = 8, .limit = 0.8, .frame = root});
+  add({.name = "bounce", .weight = roundedToTwoDigits(2.5 / square(naturalPace(stance))), .unit = "m/s"},
+      fmt::format("vel({}).z", nameOf(root)));
+  add({.name = "sway", .weight = roundedToTwoDigits(1.5 * square(naturalTime(stance))), .unit = "rad/s"},
+      fmt::format("angvel({}).xy", nameOf(root)));
+
+  // The joints that swing a leg to and fro are the freest.
+  Term posture{.name = "posture", .residual = Residual::JointPosition, .weight = 0.1};
+  for (const JointServo& servo : jointServosOf(task_)) {
+    const Joint& joint = model_.joints[servo.joint];
+    const bool swings =
+        std::abs(dot(robot_.pose({FrameKind::Body, joint.body}).quat * joint.axis, across)) > 0.8;
+    posture.joints.push_back(servo.joint);
+    posture.target.values.push_back(servo.rest);
+    posture.scale.push_back(swings && bearsFoot(stance, joint.body) ? 1 : 2.5);
+  }
+  add({.name = "joint_speed",
+       .residual = Residual::JointSpeed,
+       .weight = roundedToTwoDigits(0.012 * square(naturalTime(stance))),
+       .joints = posture.joints});
+  add(std::move(posture));
+  add({.name = "smoothness",
+       .residual = Residual::Smoothness,
+       .weight = roundedToTwoDigits(1.0 / task_.actionSpace.size())});
+}
+
+}  // namespace kinegraph
