@@ -106,6 +106,8 @@ void addTaskFlags(CLI::App& app, Arguments& arguments) {
       ->check(finite());
   app.add_option("--qpos", goal.qpos, "pose: the joint positions, in radians and metres")->check(finite());
   app.add_option("--keyframe", goal.keyframe, "pose: a keyframe, in place of --qpos")->excludes("--qpos");
+  app.add_option("--rough", goal.rough, "joystick: add ground with bumps of up to this many metres")
+      ->check(between(0.001, 1, "0.001 to 1"));
   app.add_option("--motion", goal.motion, "track: a saved run, a clip or a table of joint positions");
   app.add_option("--seconds", goal.seconds, "Length of the motion")->check(positive());
   app.add_option("--start-qpos", goal.startQpos, "The first joint positions")->check(finite());

@@ -4,7 +4,6 @@
 
 #include "sim/identify/model_text.hpp"
 #include "sim/identify/xml_text.hpp"
-#include "sim/mjcf/load.hpp"
 #include "sim/model/mocap.hpp"
 #include "sim/packed/packing.hpp"
 #include "sim/task/bundled.hpp"
@@ -53,25 +52,16 @@ std::string withOptions(const std::string& mjcf, const Options& before, const Op
 }  // namespace
 
 Task withEditedModel(Task bare, const std::vector<ModelEdit>& edits) {
-  PortableModel portable = *bare.modelFiles;
-  const std::filesystem::path folder = portable.origin.parent_path(), mainFile = folder / portable.mainFile;
+  const PortableModel& portable = *bare.modelFiles;
   Model wanted = *bare.model;
   for (const ModelEdit& edit : edits) edit(wanted);
   const FittedNumbers numbers = numbersToWrite(wanted);
 
-  std::string& text = portable.files[portable.mainFile];
-  if (numbers.fields != numbersToWrite(*bare.model).fields)
-    text = ModelText(portable).with(numbers, mainFile);
-  text = withOptions(text, bare.model->options, wanted.options);
-  // This tells `saveTask` that the model on disk is another.
-  portable.sources[portable.origin] = std::hash<std::string>{}(text);
-
-  ModelFiles files(ModelFiles::Contents{});
-  for (const auto& [name, bytes] : portable.files) files.add(folder / name, bytes);
-  Model model = loadModel(mainFile, files);
-  model.path = bare.model->path;
-  bare.model = std::make_shared<const Model>(std::move(model));
-  bare.modelFiles = std::make_shared<const PortableModel>(std::move(portable));
+  const bool renumbered = numbers.fields != numbersToWrite(*bare.model).fields;
+  const std::string text =
+      renumbered ? ModelText(portable).with(numbers, portable.origin.parent_path() / portable.mainFile)
+                 : portable.files.at(portable.mainFile);
+  setModelText(bare, withOptions(text, bare.model->options, wanted.options));
   return bare;
 }
 

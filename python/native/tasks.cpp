@@ -30,6 +30,7 @@ void bindOptions(nb::module_& module) {
   add("object", +[](Options& o, Text name) { o.goal.object = name; });
   add("turn", +[](Options& o, Numbers quat) { o.goal.turn = quat; });
   add("guess", +[](Options& o, const nb::bytes& file) { o.guess = bytesOf(file); });
+  add("rough", +[](Options& o, double height) { o.goal.rough = height; });
   add("motion", +[](Options& o, const nb::bytes& file) { o.goal.motion = bytesOf(file); });
   add("frame", +[](Options& o, Text name) { o.goal.frame = name; });
   add("target", +[](Options& o, Numbers point) { o.goal.target = point; });

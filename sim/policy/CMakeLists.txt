@@ -1,4 +1,4 @@
-kinegraph_host_code(kinegraph_policy actor.cpp environment.cpp network/network.cpp network/products.cpp
+kinegraph_host_code(kinegraph_policy actor.cpp environment.cpp mirror.cpp network/network.cpp network/products.cpp
   policy_optimizer.cpp ppo.cpp shac.cpp trainer.cpp)
 kinegraph_host_code(kinegraph_policy_state episode_tables.cpp observation.cpp saved_policy.cpp training.cpp)
 kinegraph_kernels(kinegraph_sim kernels.cpp)

@@ -22,9 +22,9 @@ Actor<T>::Actor(const Environment<T>& environment, const Task& task, ProductForm
             activations_.outputs(), drawn_.view()} {}
 
 template <class T>
-void Actor<T>::upload(const Training& training) {
-  network_.weights().upload(converted<T>(training.actor));
-  statistics_.upload(converted<T>(training.statistics));
+void Actor<T>::upload(const std::vector<double>& weights, const std::vector<double>& statistics) {
+  network_.weights().upload(converted<T>(weights));
+  statistics_.upload(converted<T>(statistics));
 }
 
 template <class T>
@@ -50,8 +50,9 @@ void Actor<T>::enqueueRollout(LaunchList& list) const {
 }
 
 template <class T>
-void Actor<T>::enqueueStatistics(LaunchList& list) const {
-  list.add(FollowFeature<T>{environment_.view(), view_}, {environment_.view().featureCount, kWarpSize});
+void Actor<T>::enqueueStatistics(LaunchList& list, const int* twins) const {
+  list.add(FollowFeature<T>{environment_.view(), view_, twins},
+           {environment_.view().featureCount, kWarpSize});
 }
 
 template class Actor<float>;

@@ -13,13 +13,13 @@ class Actor {
  public:
   Actor(const Environment<T>& environment, const Task& task, ProductForm form);
 
-  void upload(const Training& training);
+  void upload(const std::vector<double>& weights, const std::vector<double>& statistics);
   void download(Training& training) const;
   void set(const ActorSettings<T>& settings) { settings_.upload({&settings, 1}); }
   /// One window, from its reset on. It observes every instant, the last too.
   void enqueueRollout(LaunchList& list) const;
   /// After the window's episodes have ended.
-  void enqueueStatistics(LaunchList& list) const;
+  void enqueueStatistics(LaunchList& list, const int* twins) const;
 
   const ActorView<T>& view() const { return view_; }
   const Network<T>& network() const { return network_; }

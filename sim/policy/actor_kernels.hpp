@@ -88,6 +88,7 @@ struct FollowFeature {
 
   EnvironmentView<T> environment;
   ActorView<T> actor;
+  const int* twins;  // of the features, whose values count as their own; may be null
 
   template <class Team>
   KG_HD void operator()(const Team& team, int feature, std::byte* /*workspace*/) const {
@@ -96,10 +97,13 @@ struct FollowFeature {
     for (const int world : team.share(environment.plans.worlds)) {
       const int k = world % environment.horizon.intervals;
       if (k >= environment.intervalsOf(world)) continue;
-      const T offset = environment.feature(feature, k, world) - statistics[0];
-      count += 1;
-      sum += offset;
-      squared += offset * offset;
+      const auto value = [&](int i) { return environment.feature(i, k, world); };
+      const T own = value(feature) - statistics[0];
+      const T image = twins != nullptr ? ofTwin(twins[feature], value) - statistics[0] : own;
+      count += 2;
+      sum += own + image;
+      // In an order that both twins share, since a fused multiply-add rounds only one product.
+      squared += square(lesser(abs(own), abs(image))) + square(greater(abs(own), abs(image)));
     }
     count = team.sum(count);
     sum = team.sum(sum);

@@ -106,6 +106,7 @@ EnvironmentSettings<T> settingsFor(const Task& task, Role role, int intervals, i
   const int windows = (episodeLength(task) + intervals - 1) / intervals;
   settings.shortestEpisode = clocked ? 1 : (windows + 1) / 2;
   settings.longestEpisode = clocked ? 4 * windows : windows + windows / 2;
+  settings.promotion = T(asked.course.empty() ? 0 : 1.0 / windows);
   if (role == Role::Outside) return settings;
   const int cycle = task.phasePeriod() > 0 ? task.intervalsIn(task.phasePeriod()) : 0;
   settings.firstAges = !clocked                               ? std::min(cycle, oldest / 4)
@@ -130,6 +131,9 @@ Environment<T>::Environment(const Simulator<T>& simulator, const Task& task, con
     : role_(shape.role),
       noiseKey_(shape.key[1]),
       commandedTerm_(task.policy.speeds.empty() ? kNone : commandedTerm(task)),
+      rootAddress_(task.policy.course.empty()
+                       ? 0
+                       : task.model->joints[Anatomy(*task.model).rootJoints[0]].qposAddress),
       oldest_(oldestAge(task, role_)),
       ageCount_(oldest_ + shape.intervals + 1),
       task_(simulator, task, shape.intervals),
@@ -147,6 +151,7 @@ Environment<T>::Environment(const Simulator<T>& simulator, const Task& task, con
       commands_(simulator.device(), 3 * static_cast<size_t>(shape.worlds)),
       reaches_(simulator.device(), 2 * static_cast<size_t>(task.actionSpace.size())),
       noises_(simulator.device(), senses_.view().rowCount),
+      course_(simulator.device(), converted<T>(task.policy.course)),
       spreads_(simulator.device(), startSpreads<T>(task)),
       settings_(simulator.device(), 1),
       episodes_(simulator.device(), 1, shape.worlds, episodeWidth(task)),
@@ -220,7 +225,7 @@ template <class T>
 void Environment<T>::startFrom(const Task& task, const Plan& plan, bool continues) {
   const int pastNumbers = view_.past * view_.observed.width;
   const bool remembers = continues && pastNumbers > 0 && plan.observed.width == pastNumbers;
-  std::vector<double> episode{1, 0, remembers ? 1.0 * view_.past : 0, 0, 0, 0, 0};
+  std::vector<double> episode{1, 0, remembers ? 1.0 * view_.past : 0, 0, 0, 0, 0, 0};
   if (commandedTerm_ != kNone) std::ranges::copy(task.terms[commandedTerm_].target.at(0), episode.end() - 3);
   if (remembers) std::ranges::copy(plan.observed[0], std::back_inserter(episode));
   episode.resize(kEpisodeNumbers + pastNumbers);
@@ -253,8 +258,13 @@ int Environment<T>::mostSensedContacts() const {
 
 template <class T>
 void Environment<T>::enqueueReset(LaunchList& list, bool pushes) const {
-  list.add(ResetEpisodes<T>{view_, start_.data(), positions_.buffer.view(), waypoints_.buffer.view(),
-                            spreads_.data(), pushes},
+  list.add(ResetEpisodes<T>{view_,
+                            start_.data(),
+                            positions_.buffer.view(),
+                            waypoints_.buffer.view(),
+                            spreads_.data(),
+                            {course_.data(), static_cast<int>(course_.size() / 3), rootAddress_},
+                            pushes},
            {.items = batch_.worlds(), .lanes = kWarpSize});
 }
 

@@ -82,14 +82,14 @@ class Environment {
 
   Role role_;
   RandomKey noiseKey_;
-  int commandedTerm_, oldest_, ageCount_;
+  int commandedTerm_, rootAddress_, oldest_, ageCount_;
   DeviceTask<T> task_;
   std::optional<Variants<T>> variants_;
   PlanBatch<T> batch_;
   Cost<T> senses_;
   ByAge schedule_, senseSchedule_, guess_, positions_, waypoints_;
   Buffer<Feature> features_;
-  Buffer<T> start_, commands_, reaches_, noises_;
+  Buffer<T> start_, commands_, reaches_, noises_, course_;
   Buffer<StartSpread<T>> spreads_;
   EnvironmentSettings<T> settingsOnHost_{};
   Buffer<EnvironmentSettings<T>> settings_;

@@ -18,6 +18,7 @@ struct Episode {
   T age;          // in intervals, on its own clock
   T lived;        // intervals since it began
   T serial;       // sets its noise apart from that of the world's other episodes
+  T level;        // on the course; it outlives the episode
   T command[3];
 };
 constexpr int kEpisodeNumbers = sizeof(Episode<float>) / sizeof(float);
@@ -34,6 +35,7 @@ struct EnvironmentSettings {
   int shortestEpisode, longestEpisode;  // in windows
   int firstAges;                        // an episode begins at any age below this
   int oldest;                           // and goes on from none above this
+  T promotion;                          // levels for each window that is survived
   T seconds, interval;                  // of the task
 };
 
@@ -42,6 +44,13 @@ template <class T>
 struct StartSpread {
   T position, speed, push;  // in the settings' spread and push
   bool anywhere;            // half of the episodes start at any angle
+};
+
+template <class T>
+struct Course {
+  const T* shifts;  // [levels][3]
+  int levels;
+  int address;  // of the root's place in qpos
 };
 
 /// How one world came into a window.
@@ -161,6 +170,7 @@ struct ResetEpisodes {
   Series<T> positions;  // by age, of the guess; may have no columns
   Series<T> waypoints;  // by physics step
   const StartSpread<T>* spreads;
+  Course<T> course;
   bool pushes;
 
   template <class Team>
@@ -172,7 +182,7 @@ struct ResetEpisodes {
     Episode<T> episode = environment.episode(world);
     const bool fresh = !(episode.windowsLeft >= 1 && episode.age >= 0 && episode.age <= T(settings.oldest) &&
                          episode.lived >= 0);
-    if (fresh) episode = drawEpisode(key[0]);
+    if (fresh) episode = drawEpisode(key[0], episode.level);
     const int age = static_cast<int>(episode.age), size = model.stateSize();
     const T* kept = environment.episodes(0, world);
     T *state = environment.plans.states(0, world), *action = environment.plans.actions(0, world);
@@ -187,6 +197,9 @@ struct ResetEpisodes {
     team.sync();
 
     if (fresh) scatter(team, key[1], age, state);
+    team.sync();
+    for (const int i : team.share(fresh && course.levels > 0 ? 3 : 0))
+      state[course.address + i] += course.shifts[3 * static_cast<int>(episode.level) + i];
     const bool pushed = pushes && !fresh && key[2].uniform() < settings.pushChance;
     for (const int i : team.share(pushed ? model.nv : 0))
       state[model.nq + i] += drawEither<T>(key[3][i]) * settings.push * spreads[i].push;
@@ -211,7 +224,7 @@ struct ResetEpisodes {
   }
 
   /// Episodes differ in length, so that the worlds soon fall out of step.
-  KG_HD Episode<T> drawEpisode(RandomKey key) const {
+  KG_HD Episode<T> drawEpisode(RandomKey key, T level) const {
     constexpr float kFromTheStart = 0.1F;
     const EnvironmentSettings<T>& settings = *environment.settings;
     const auto below = [&](int stream, int end) {
@@ -220,6 +233,8 @@ struct ResetEpisodes {
     Episode<T> episode{
         T(settings.shortestEpisode) + below(0, settings.longestEpisode - settings.shortestEpisode + 1),
         key[1].uniform() < kFromTheStart ? 0 : below(2, settings.firstAges), 0, below(3, 1 << 24)};
+    // A world that has finished the course goes back to any level, so that easy ground is not forgotten.
+    episode.level = level >= 0 && level < T(course.levels) ? level : below(5, course.levels);
     environment.drawCommand(key[4], episode.command);
     return episode;
   }
@@ -275,7 +290,9 @@ struct EndEpisodes {
     const bool diverged = status[world].divergedAt != kNone;
     environment.ends[world] = {diverged ? 0 : end, status[world].mostContacts, diverged};
     Episode<T>& episode = environment.episode(world);
-    episode.windowsLeft = end > last && !diverged ? episode.windowsLeft - 1 : 0;
+    const bool survives = end > last && !diverged;
+    episode.windowsLeft = survives ? episode.windowsLeft - 1 : 0;
+    episode.level = greater(episode.level + (survives ? environment.settings->promotion : -1), T(0));
     episode.age += T(last);
     episode.lived += T(last);
     const RandomKey key = environment.settings->key[world];

@@ -27,7 +27,7 @@ class Performer {
   void perform(const PlanRequest& request, const Training& training, PlanResult& result) {
     environment_.upload(request.task, request.firstInterval);
     environment_.startFrom(request.task, request.plan, request.firstInterval > 0);
-    actor_.upload(training);
+    actor_.upload(training.actor, training.statistics);
     const RunTiming timing = pipeline_->run();
     if (result.timing.totalMs == 0) result.timing = timing;
     result.plan = environment_.downloadPlan();

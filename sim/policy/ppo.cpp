@@ -27,7 +27,7 @@ void Ppo<T>::enqueue(LaunchList& list) const {
   for (int update = 0; update < epochs_ * batches(); ++update) enqueueUpdate(list, update);
   list.add(SumDivergences<T>{view_}, {.items = worlds_});
   list.add(SumWorlds<T>{view_}, {1, kWarpSize});
-  actor_.enqueueStatistics(list);
+  this->enqueueStatistics(list);
 }
 
 /// A batch is a few instants of every world, whose episodes are at unrelated ages; so nothing is shuffled.

@@ -79,7 +79,7 @@ std::vector<double> fromFirstRelease(const Task& task, const std::vector<double>
   for (int world = 0; world < rows.count(); ++world) {
     const std::span<const double> row = rows[world];
     episodes.insert(episodes.end(), row.begin(), row.end() - 2);
-    episodes.insert(episodes.end(), {row.back(), 0, 0, 0, row[row.size() - 2], command[1], command[2]});
+    episodes.insert(episodes.end(), {row.back(), 0, 0, 0, 0, row[row.size() - 2], command[1], command[2]});
   }
   return episodes;
 }

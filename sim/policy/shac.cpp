@@ -51,7 +51,7 @@ void Shac<T>::enqueue(LaunchList& list) const {
   enqueueBackward(list);
   actorAdam_.enqueueUpdate(list, actor_.activations(), actor_.rowsAt(0, intervals_), 0);
   enqueueCritic(list);
-  actor_.enqueueStatistics(list);
+  this->enqueueStatistics(list);
 }
 
 template <class T>
@@ -98,7 +98,7 @@ void Shac<T>::enqueueCritic(LaunchList& list) const {
 template <class T>
 void Shac<T>::upload(const Task& task, const Training& training) {
   Base::upload(task, training);
-  slowCritic_.weights().upload(converted<T>(training.slowCritic));
+  slowCritic_.weights().upload(converted<T>(tied(training.slowCritic, this->mirror_.critic)));
 }
 
 template <class T>

@@ -12,6 +12,8 @@ int batchInstants(const Task& task) {
 template <class T>
 Trainer<T>::Trainer(const Simulator<T>& simulator, const Task& task, ProductForm form, const Sizes& sizes)
     : device_(simulator.device()),
+      mirror_(mirrorOf(task)),
+      featureTwins_(device_, mirror_.features),
       worlds_(sizes.worlds),
       intervals_(task.intervalsIn(task.policy.window)),
       criticWidths_(policyShapeOf(task).critic),
@@ -21,15 +23,15 @@ Trainer<T>::Trainer(const Simulator<T>& simulator, const Task& task, ProductForm
       critic_(device_, form, criticWidths_),
       criticActivations_(device_, form, criticWidths_, actor_.view().criticInputs,
                          (intervals_ + 1) * worlds_),
-      actorAdam_(device_, actor_.network(), worlds_, sizes.actorInstants * worlds_),
-      criticAdam_(device_, critic_, worlds_, sizes.criticInstants * worlds_) {}
+      actorAdam_(device_, actor_.network(), worlds_, sizes.actorInstants * worlds_, mirror_.actor),
+      criticAdam_(device_, critic_, worlds_, sizes.criticInstants * worlds_, mirror_.critic) {}
 
 template <class T>
 void Trainer<T>::upload(const Task& task, const Training& training) {
   environment_.upload(task);
   environment_.uploadEpisodes(training.worlds);
-  actor_.upload(training);
-  critic_.weights().upload(converted<T>(training.critic));
+  actor_.upload(tied(training.actor, mirror_.actor), training.statistics);
+  critic_.weights().upload(converted<T>(tied(training.critic, mirror_.critic)));
   actorAdam_.moments().upload(converted<T>(training.actorMoments));
   criticAdam_.moments().upload(converted<T>(training.criticMoments));
 }

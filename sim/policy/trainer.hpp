@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/policy/actor.hpp"
+#include "sim/policy/mirror.hpp"
 
 namespace kinegraph {
 
@@ -53,7 +54,13 @@ class Trainer {
   /// From a window that had intervals; the first has set the usual cost.
   virtual void adapt(const Task& task, const Totals& totals, Training& training) = 0;
 
+  void enqueueStatistics(LaunchList& list) const {
+    actor_.enqueueStatistics(list, mirror_.features.empty() ? nullptr : featureTwins_.data());
+  }
+
   Device& device_;
+  Mirror mirror_;
+  Buffer<int> featureTwins_;
   int worlds_, intervals_;
   std::vector<int> criticWidths_;
   Environment<T> environment_;

@@ -41,6 +41,7 @@ PolicyShape policyShapeOf(const Task& task) {
     shape.sources.push_back({it.name, it.sensor, it.expression});
   shape.guessed = !task.guess.values.empty();
   shape.startsAlongGuess = !task.guessedPositions.values.empty();
+  shape.mirrored = task.policy.mirror;
   return shape;
 }
 

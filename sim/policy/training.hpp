@@ -12,7 +12,7 @@ struct PolicyShape {
   std::vector<Feature> features, criticFeatures;    // the second are none if the critic has the first
   std::vector<int> actor, critic;                   // padded widths, from the inputs to the outputs
   std::vector<std::array<std::string, 3>> sources;  // of each observation: its name, sensor and expression
-  bool guessed = false, startsAlongGuess = false;
+  bool guessed = false, startsAlongGuess = false, mirrored = false;
 
   int criticInputs() const {
     return static_cast<int>((criticFeatures.empty() ? features : criticFeatures).size());

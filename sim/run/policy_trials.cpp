@@ -19,7 +19,7 @@ Trials tryPolicy(const Task& task, const Training& policy, Device& device, int w
     Cost<T> cost(simulator, judged, task.intervals(), Costed::AtSteps);
     environment.upload(task);
     environment.startFrom(task, startOf(task), false);
-    actor.upload(policy);
+    actor.upload(policy.actor, policy.statistics);
     cost.update(judged, 0);
     LaunchList list;
     actor.enqueueRollout(list);

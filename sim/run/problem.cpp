@@ -1,12 +1,14 @@
 #include "sim/run/problem.hpp"
 
 #include "sim/base/extension.hpp"
+#include "sim/identify/xml_text.hpp"
 #include "sim/policy/training.hpp"
 #include "sim/run/saved_run.hpp"
 #include "sim/task/bundled.hpp"
 #include "sim/task/guess.hpp"
 #include "sim/task/names.hpp"
 #include "sim/task/task_file.hpp"
+#include "sim/task/terrain.hpp"
 
 namespace kinegraph {
 namespace {
@@ -36,10 +38,24 @@ Problem readProblem(const std::string& file, bool floating) {
   return bare;
 }
 
+void addRoughGround(Task& task, const Goal& goal) {
+  const Task flat = taskForGoal(task.model, goal);
+  const Joint& root = flat.model->joints[Anatomy(*flat.model).rootJoints[0]];
+  XmlText text(task.modelFiles->files.at(task.modelFiles->mainFile));
+  text.setLastChild(
+      text.tags().front(),
+      roughGroundXml(*task.model, Vec3d::load(&flat.start.qpos[root.qposAddress]), goal.rough.value()));
+  const Integrator integrator = task.model->options.integrator;
+  setModelText(task, text.text());
+  setIntegrator(task, integrator);
+}
+
 /// What a task said that its new goal does not is kept, unless only one of them makes its own policy.
-Task withGoal(const Task& task, Goal goal) {
+Task withGoal(Task task, Goal goal) {
   const GoalKind kind = kindOfGoal(*task.model, goal);
-  const bool alike = !task.terms.empty() && kind != GoalKind::Track && task.guessedPositions.values.empty() &&
+  if (goal.rough) addRoughGround(task, goal);
+  const bool alike = !task.terms.empty() && !goal.rough && kind != GoalKind::Track &&
+                     task.guessedPositions.values.empty() &&
                      (kind == GoalKind::Joystick) == task.commands.has_value();
   const bool keepsStart = alike && !requestedStart(*task.model, goal);
   if (alike) goal.seconds = goal.seconds.value_or(task.seconds);

@@ -2,6 +2,7 @@
 
 #include "sim/base/embedded_file.hpp"
 #include "sim/io/text_file.hpp"
+#include "sim/mjcf/load.hpp"
 #include "sim/task/names.hpp"
 #include "sim/urdf/import.hpp"
 
@@ -49,6 +50,20 @@ void loadTaskModel(const std::string& path, Task& task, bool floating) {
   ImportedModel imported = importModel(path, files, {.floating = floating});
   task.model = std::make_shared<const Model>(std::move(imported.model));
   task.modelFiles = std::make_shared<const PortableModel>(std::move(imported.files));
+}
+
+void setModelText(Task& task, const std::string& text) {
+  PortableModel portable = *task.modelFiles;
+  portable.files[portable.mainFile] = text;
+  // This tells `saveTask` that the model on disk is another.
+  portable.sources[portable.origin] = std::hash<std::string>{}(text);
+  const std::filesystem::path folder = portable.origin.parent_path();
+  ModelFiles files(ModelFiles::Contents{});
+  for (const auto& [name, bytes] : portable.files) files.add(folder / name, bytes);
+  Model model = loadModel(folder / portable.mainFile, files);
+  model.path = task.model->path;
+  task.model = std::make_shared<const Model>(std::move(model));
+  task.modelFiles = std::make_shared<const PortableModel>(std::move(portable));
 }
 
 void setIntegrator(Task& task, Integrator integrator) {

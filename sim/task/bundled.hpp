@@ -29,4 +29,7 @@ void loadTaskModel(const std::string& path, Task& task, bool floating = false);
 /// Gives the task a copy of its model with that integrator, unless it has it.
 void setIntegrator(Task& task, Integrator integrator);
 
+/// Compiles the task's model again, with other text in its main file. The rest of the task stays as it is.
+void setModelText(Task& task, const std::string& text);
+
 }  // namespace kinegraph

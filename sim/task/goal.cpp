@@ -25,6 +25,7 @@ void checkFlags(const Goal& goal, GoalKind kind) {
   const bool places = kind == GoalKind::Reach || kind == GoalKind::Move;
   belongs(goal.speed.has_value(), "--speed", kind == GoalKind::Forward || kind == GoalKind::Joystick,
           "forward or joystick");
+  belongs(goal.rough.has_value(), "--rough", kind == GoalKind::Joystick, "joystick");
   belongs(!goal.motion.empty(), "--motion", kind == GoalKind::Track, "track");
   belongs(goal.heading.has_value(), "--heading", kind == GoalKind::Forward, "forward");
   belongs(!goal.frame.empty(), "--frame", places, "reach or move");
@@ -217,6 +218,7 @@ std::shared_ptr<const Model> withRequestedMocap(std::shared_ptr<const Model> mod
 
 GoalKind kindOfGoal(const Model& model, const Goal& goal) {
   if (goal.kind) return *goal.kind;
+  if (goal.rough) return GoalKind::Joystick;
   if (!goal.motion.empty()) return GoalKind::Track;
   if (!goal.qpos.empty() || !goal.keyframe.empty()) return GoalKind::Pose;
   if (!goal.object.empty() || !goal.turn.empty()) return GoalKind::Move;

@@ -23,6 +23,7 @@ struct Goal {
   std::vector<double> turn;       // move: w x y z
   std::vector<double> qpos;       // pose
   std::string keyframe;           // pose
+  std::optional<double> rough;    // joystick: metres, of the bumps that `openProblem` adds to the floor
   std::string motion;             // track: a saved run, a clip or a table
   std::vector<double> startQpos;
   std::string startKeyframe;
@@ -33,7 +34,7 @@ struct Goal {
   /// Whether it says what to do, and not only from where and for how long.
   bool named() const {
     return kind || speed || heading || !object.empty() || !turn.empty() || !frame.empty() ||
-           !target.empty() || !qpos.empty() || !keyframe.empty() || !motion.empty();
+           !target.empty() || !qpos.empty() || !keyframe.empty() || !motion.empty() || rough;
   }
 };
 

@@ -68,7 +68,7 @@ class GoalBuilder {
   bool bearsFoot(const Stance& stance, int body) const;
   Feet feetOf(const Stance& stance) const;
   void searchOnSoles(const Feet& feet);
-  void keepFeetApart(const Stance& stance, double weight);
+  void keepFeetApart(const Stance& stance, const std::vector<FrameId>& feet, double weight);
 
   // goal_joystick.cpp
   void joystick();
@@ -77,6 +77,7 @@ class GoalBuilder {
   void followCommands(const Stance& stance);
   void stepInTime(const Stance& stance);
   void moveCalmly(const Stance& stance);
+  std::vector<FrameId> footFrames(const Stance& stance) const;
   /// For each foot, how far it is above where it stands.
   std::string footLifts(const Stance& stance) const;
 

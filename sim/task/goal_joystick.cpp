@@ -9,6 +9,8 @@
 #include "sim/task/search_step.hpp"
 #include "sim/task/servo.hpp"
 #include "sim/task/simulated_model.hpp"
+#include "sim/task/symmetry.hpp"
+#include "sim/task/terrain.hpp"
 
 namespace kinegraph {
 namespace {
@@ -66,6 +68,8 @@ void GoalBuilder::joystick() {
                             observationOf(StandardObservation::Phase));
   task_.policy.push = roundedToTwoDigits((isBiped(stance) ? 0.15 : 0.5) * naturalPace(stance));
   task_.policy.episode = 20;
+  task_.policy.mirror = !actionTwins(task_).empty() && areSymmetric(task_, footFrames(stance));
+  task_.policy.course = courseOver(model_, robot_.pose(anatomy_.rootFrame()).pos, stance);
   task_.uncertainty.payload = 0.12;
   task_.uncertainty.delay = std::min(0.02, task_.intervalSeconds());
 }
@@ -152,11 +156,28 @@ void GoalBuilder::followCommands(const Stance& stance) {
   }
 }
 
+/// A foot with several geoms in its sole goes by its body, which lies between them.
+std::vector<FrameId> GoalBuilder::footFrames(const Stance& stance) const {
+  const std::vector<int> soles = feetOf(stance).soles;
+  std::vector<FrameId> frames = stance.feet;
+  for (FrameId& foot : frames) {
+    const int body = model_.geoms[foot.id].body;
+    const auto isBeside = [&](int geom) {
+      return model_.geoms[geom].body == body &&
+             robot_.bottom(geom) - robot_.bottom(foot.id) < 0.02 * size(stance);
+    };
+    if (std::ranges::count_if(soles, isBeside) > 1) foot = {FrameKind::Body, body};
+  }
+  return frames;
+}
+
 std::string GoalBuilder::footLifts(const Stance& stance) const {
+  const std::vector<FrameId> feet = footFrames(stance);
   std::vector<std::string> lifts;
-  for (size_t i = 0; i < stance.feet.size(); ++i)
-    lifts.push_back(
-        fmt::format("pos({}).z - {:.3f}", nameOf(stance.feet[i]), stance.footPlaces[i].z - stance.ground));
+  lifts.reserve(feet.size());
+  for (size_t i = 0; i < feet.size(); ++i)
+    lifts.push_back(fmt::format("pos({}).z - {:.3f}", nameOf(feet[i]),
+                                robot_.pose(feet[i]).pos.z - robot_.bottom(stance.feet[i].id)));
   return fmt::format("[{}]", fmt::join(lifts, ", "));
 }
 
@@ -167,7 +188,7 @@ void GoalBuilder::stepInTime(const Stance& stance) {
   const double feet = static_cast<double>(stance.feet.size());
   std::vector<std::string> offsets, speeds, soles;
   for (const double phase : alternatingPhases(stance)) offsets.emplace_back(phase == 0 ? "0" : "pi");
-  for (const FrameId foot : stance.feet) {
+  for (const FrameId foot : footFrames(stance)) {
     speeds.push_back(fmt::format("norm(vel({}).xy)", nameOf(foot)));
     const Vec3d up = robot_.pose(foot).quat.inverse() * Vec3d{0, 0, 1};
     soles.push_back(
@@ -185,7 +206,7 @@ void GoalBuilder::stepInTime(const Stance& stance) {
        .target = constant({std::round(970 * stance.height) / 1000}),
        .unit = "m"},
       fmt::format("pos({}).z - min({})", nameOf(anatomy_.rootFrame()), lifts));
-  keepFeetApart(stance, 40);
+  keepFeetApart(stance, footFrames(stance), 40);
   // With fewer joints a leg cannot both place its foot and hold it level.
   constexpr size_t kJointsWithAnkle = 5;
   const auto legJoints = std::ranges::count_if(

@@ -229,7 +229,7 @@ void GoalBuilder::walkLikeAMachine(const Stance& stance) {
 
   // That constraint stands in for the other colliders while searching.
   searchOnSoles(feet);
-  keepFeetApart(stance, 200);
+  keepFeetApart(stance, stance.feet, 200);
 }
 
 bool GoalBuilder::bearsFoot(const Stance& stance, int body) const {
@@ -260,9 +260,9 @@ void GoalBuilder::searchOnSoles(const Feet& feet) {
 }
 
 /// Two legs that cannot collide would cross.
-void GoalBuilder::keepFeetApart(const Stance& stance, double weight) {
-  if (stance.feet.size() != 2) return;
-  const Vec3d apart = robot_.pose(stance.feet[0]).pos - robot_.pose(stance.feet[1]).pos;
+void GoalBuilder::keepFeetApart(const Stance& stance, const std::vector<FrameId>& feet, double weight) {
+  if (feet.size() != 2) return;
+  const Vec3d apart = robot_.pose(feet[0]).pos - robot_.pose(feet[1]).pos;
   const Vec3d across = robot_.pose(anatomy_.rootFrame()).quat.inverse() * normalized(apart);
   add({.name = "stride_width",
        .norm = Norm::Below,
@@ -270,7 +270,7 @@ void GoalBuilder::keepFeetApart(const Stance& stance, double weight) {
        .target = constant({roundedToTwoDigits(0.8 * norm(apart))}),
        .unit = "m"},
       fmt::format("dot(local({}, pos({}) - pos({})), [{:.2f}, {:.2f}, {:.2f}])", nameOf(anatomy_.rootFrame()),
-                  nameOf(stance.feet[0]), nameOf(stance.feet[1]), across.x, across.y, across.z));
+                  nameOf(feet[0]), nameOf(feet[1]), across.x, across.y, across.z));
 }
 
 void GoalBuilder::keepBalance(const Stance& stance) {

@@ -1,5 +1,6 @@
 #include "sim/task/policy_reader.hpp"
 
+#include "sim/task/anatomy.hpp"
 #include "sim/task/observations.hpp"
 #include "sim/task/task_file.hpp"
 #include "sim/task/term_reader.hpp"
@@ -17,7 +18,7 @@ void readWidths(const Section& section, const std::string& key, std::vector<int>
 
 PolicySettings readSettings(const Section& section) {
   section.allow({"learner", "actor", "critic", "window", "episode", "discount", "rate", "noise", "clip",
-                 "divergence", "epochs", "spread", "push", "speeds", "observes_place"},
+                 "divergence", "epochs", "spread", "push", "speeds", "observes_place", "mirror", "course"},
                 "[policy]");
   PolicySettings settings;
   settings.learner = section.choice("learner", kLearnerNames, settings.learner);
@@ -38,6 +39,8 @@ PolicySettings readSettings(const Section& section) {
   if (section.has("speeds")) settings.speeds = section.numbers("speeds", 2);
   if (!std::ranges::is_sorted(settings.speeds)) section.fail("speeds", "takes the slowest first");
   if (section.has("observes_place")) settings.observesPlace = section.flag("observes_place");
+  settings.mirror = section.flag("mirror");
+  if (section.has("course")) settings.course = section.rows("course", 3);
   return settings;
 }
 
@@ -92,6 +95,9 @@ Observation readObservation(const Section& section, const Task& task) {
 
 void readPolicy(const Section& top, Task& task) {
   task.policy = readSettings(top.section("policy"));
+  const std::vector<int> roots = Anatomy(*task.model).rootJoints;
+  if (!task.policy.course.empty() && (roots.empty() || task.model->joints[roots[0]].type != JointType::Free))
+    top.section("policy").fail("course", "needs a robot whose root has a free joint");
   if (!top.has("command")) return;
   task.commands = readCommands(top.section("command"));
   if (!task.policy.speeds.empty()) top.section("policy").fail("speeds", "does not go with a [command]");

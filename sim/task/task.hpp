@@ -194,6 +194,9 @@ struct PolicySettings {
   double push = 0.2;           // m/s
   std::vector<double> speeds;  // the least and the greatest that are commanded; or empty
   std::optional<bool> observesPlace;
+  bool mirror = false;  // left and right learn as one
+  /// [levels][x, y, z]: shifts of the start to ever harder ground. A world moves up as it survives.
+  std::vector<double> course;
 
   bool operator==(const PolicySettings&) const = default;
 };

@@ -159,6 +159,9 @@ class Writer {
     set("push", settings.push);
     if (!settings.speeds.empty()) set("speeds", listOf(settings.speeds));
     if (settings.observesPlace) set("observes_place", *settings.observesPlace);
+    set("mirror", settings.mirror);
+    if (!settings.course.empty())
+      writeRows("course", {std::vector<double>(settings.course.size() / 3), settings.course}, 0, 3);
   }
 
   void writeCommands(const Commands& commands) {

@@ -125,6 +125,14 @@ class Section {
     return values;
   }
 
+  /// Any number of those.
+  std::vector<double> rows(const std::string& key, int count) const {
+    const toml::array* list = node(key).as_array();
+    if (list == nullptr || (!list->empty() && !list->is_homogeneous(toml::node_type::array)))
+      fail(key, fmt::format("must be a list of lists of {} numbers", count));
+    return table(key, list->size(), count);
+  }
+
   /// [key]; empty where the file has none.
   Section section(const std::string& key) const {
     static const toml::table kEmpty;

@@ -60,12 +60,14 @@ void Network<T>::enqueueBackward(LaunchList& list, const Activations<T>& pass, R
 constexpr int kRowsInSlice = 256;
 
 template <class T>
-NetworkAdam<T>::NetworkAdam(Device& device, const Network<T>& network, int worlds, int mostRows)
+NetworkAdam<T>::NetworkAdam(Device& device, const Network<T>& network, int worlds, int mostRows,
+                            const std::vector<int>& twins)
     : network_(&network),
       rowsInSlice_(worlds % kRowsInSlice == 0 ? kRowsInSlice : worlds),
       gradients_(device, network.weights().size() * (mostRows / rowsInSlice_)),
       moments_(device, 2 * network.weights().size()),
-      pace_(device, 1) {}
+      pace_(device, 1),
+      twins_(device, twins) {}
 
 template <class T>
 std::vector<double> NetworkAdam<T>::gradient() const {
@@ -88,7 +90,7 @@ void NetworkAdam<T>::enqueueUpdate(LaunchList& list, const Activations<T>& pass,
                          rowsInSlice_, gradients_.data() + network.layers[i].offset, count});
   }
   list.add(LearnWeights<T>{network, gradients_.data(), slices, static_cast<int>(count), moments_.data(),
-                           pace_.data(), update},
+                           pace_.data(), update, twins_.size() > 0 ? twins_.data() : nullptr},
            {network.items(), kWarpSize});
 }
 

@@ -77,8 +77,9 @@ class Network {
 template <class T>
 class NetworkAdam {
  public:
-  /// An update takes up to `mostRows`, in whole multiples of `worlds`.
-  NetworkAdam(Device& device, const Network<T>& network, int worlds, int mostRows);
+  /// An update takes up to `mostRows`, in whole multiples of `worlds`. `twins` may be empty.
+  NetworkAdam(Device& device, const Network<T>& network, int worlds, int mostRows,
+              const std::vector<int>& twins);
 
   const Buffer<T>& moments() const { return moments_; }
   void setPace(const Pace<T>& pace) { pace_.upload({&pace, 1}); }
@@ -93,6 +94,7 @@ class NetworkAdam {
   int rowsInSlice_;
   Buffer<T> gradients_, moments_;
   Buffer<Pace<T>> pace_;
+  Buffer<int> twins_;
 };
 
 }  // namespace kinegraph

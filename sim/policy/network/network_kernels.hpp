@@ -138,7 +138,8 @@ struct LearnWeights {
   int slices, count;
   T* moments;  // [count][2]
   const Pace<T>* pace;
-  int update;  // within the list
+  int update;        // within the list
+  const int* twins;  // of the weights, which share their gradients; may be null
 
   template <class Team>
   KG_HD void operator()(const Team& team, int item, std::byte* /*workspace*/) const {
@@ -148,9 +149,13 @@ struct LearnWeights {
     const T rate =
         pace->rate * sqrt(1 - exp(updates * log(squareMemory))) / (1 - exp(updates * log(meanMemory)));
     network.rewrite(team, item, [&](int i, bool learns) {
-      T gradient = 0;
-      for (int slice = 0; slice < slices; ++slice)
-        gradient += gradients[static_cast<std::size_t>(slice) * count + i];
+      const auto summed = [&](int place) {
+        T sum = 0;
+        for (int slice = 0; slice < slices; ++slice)
+          sum += gradients[static_cast<std::size_t>(slice) * count + place];
+        return sum;
+      };
+      const T gradient = summed(i) + (twins != nullptr ? ofTwin(twins[i], summed) : 0);
       if (!learns || !isFinite(gradient * gradient)) return network.weights[i];
       // The floor keeps the moments of an idle weight from turning subnormal, which is slow on a CPU.
       constexpr T kFloor = T(1e-12);

@@ -53,6 +53,12 @@ struct Table {
   }
 };
 
+/// What `read(place)` gives at a twin of policy/mirror.hpp, with its sign.
+template <class Read>
+KG_HD auto ofTwin(int twin, const Read& read) {
+  return twin >= 0 ? read(twin) : -read(~twin);
+}
+
 /// What a product does with each sum before it stores it.
 enum class Finish { Keep, Activate, Differentiate };
 
