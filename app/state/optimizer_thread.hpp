@@ -73,6 +73,8 @@ struct OptimizerHooks {
       cudaLost = [](auto&&...) {};
 };
 
+class OptimizerWorker;
+
 class OptimizerThread {
  public:
   OptimizerThread(const Execution& execution, Log& log, OptimizerHooks hooks);
@@ -105,8 +107,7 @@ class OptimizerThread {
   OptimizerStatus collect(std::vector<SharedIteration>& iterations);
 
  private:
-  class Worker;
-  void post(std::function<void(Worker&)> request);
+  void post(std::function<void(OptimizerWorker&)> request);
   void work(const Execution& execution, Log& log);
 
   OptimizerHooks hooks_;
@@ -114,7 +115,7 @@ class OptimizerThread {
   std::atomic<bool> news_ = false;      // set under the mutex; trials give way to it
   std::mutex mutex_;                    // over all that follows
   std::condition_variable requested_;
-  std::deque<std::function<void(Worker&)>> requests_;
+  std::deque<std::function<void(OptimizerWorker&)>> requests_;
   Wishes wishes_;
   bool closing_ = false;
   int generation_ = 0;  // counts the calls of `open`
