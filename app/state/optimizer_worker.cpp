@@ -153,7 +153,11 @@ const OptimizerStatus& OptimizerWorker::status() {
   return status_;
 }
 
-bool busy() const { return iterating() || OptimizerWorker::trialsDue(); }
+bool OptimizerWorker::trialsDue() const {
+  return optimization_ && !wishes_.live && optimization_->finished() &&
+         !optimization_->task().trainsPolicy() && triedLoss_ != latestLoss() &&
+         (!triedLoss_ || !iterating() || trialPace_.due());
+}
 
 void OptimizerWorker::runTrials() {
   const std::optional<double> before = std::exchange(triedLoss_, latestLoss());  // an error is not repeated
