@@ -1,12 +1,16 @@
 #include "app/state/app_state.hpp"
 
+#include <fmt/ranges.h>
+
 #include <climits>
 
 #include "app/state/autosaves.hpp"
+#include "app/state/goal_editing.hpp"
 #include "sim/io/write_file.hpp"
 #include "sim/model/mocap.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/bundled.hpp"
+#include "sim/task/names.hpp"
 #include "sim/task/task_file.hpp"
 
 namespace kinegraph {
@@ -28,10 +32,8 @@ void AppState::open(const std::string& file, const ProblemOptions& options) {
   }
   if (isLogFile(file)) {
     const auto& files = document.bare.modelFiles;
-    const std::filesystem::path model = document.source == Source::Model ? document.file
-                                        : files                          ? files->origin.string()
-                                                                         : "";
-    if (!std::filesystem::is_regular_file(model))
+    const std::filesystem::path model = modelFile();
+    if (model.empty())
       return log.error(InputError({file}, "open the robot's model file first, and then its log"));
     const FitOptions usual{.parts = {"dof_armature", "dof_damping", "dof_frictionloss"},
                            .floating = files && files->floating};
@@ -40,6 +42,15 @@ void AppState::open(const std::string& file, const ProblemOptions& options) {
   reloading_ = false;
   loadingFile_ = file.empty() ? "the default task" : file;
   loaded_ = std::async(std::launch::async, loadDocument, file, options);
+}
+
+std::filesystem::path AppState::modelFile() const {
+  const auto& files = document.bare.modelFiles;
+  const std::filesystem::path model = document.source == Source::Model ? document.file
+                                      : files                          ? files->origin.string()
+                                                                       : "";
+  std::error_code unreadable;
+  return std::filesystem::is_regular_file(model, unreadable) ? model : "";
 }
 
 void AppState::loadFit(const std::filesystem::path& model, const Paths& logs, const FitOptions& options) {
@@ -343,11 +354,16 @@ void AppState::commit() {
   if (fitting_) fitting_->setRunning(wishes.running);
 }
 
+Task AppState::taskFor(const Goal& goal) const {
+  Task task = taskForGoal(document.physics(), goal);
+  task.modelFiles = document.bare.modelFiles;
+  return task;
+}
+
 bool AppState::setGoal(const Goal& goal) {
   try {
-    Task task = taskForGoal(document.physics(), goal);
+    Task task = taskFor(goal);
     const bool first = document.task() == nullptr;
-    task.modelFiles = document.bare.modelFiles;
     document.edits.edit(task, goal);
     wishes.running = true;
     if (first) {
@@ -366,17 +382,38 @@ bool AppState::setGoal(const Goal& goal) {
   }
 }
 
+bool AppState::changeGoal(const Goal& goal) {
+  const bool changed = attempt([&] {
+    const Task& edited = *document.task();
+    Goal next = goal;
+    next.seconds = edited.seconds;
+    auto [task, lost] = withEditsOf(edited, taskFor(document.edits.builtFor()), taskFor(next));
+    if (!lost.empty()) {
+      log.add({Severity::Warning,
+               fmt::format("The task now has other stages, which leaves none for {}.", fmt::join(lost, ", ")),
+               "Undo brings the former task back."});
+    }
+    document.edits.edit(std::move(task), next);
+  });
+  if (changed && !wishes.live) restart();
+  return changed;
+}
+
+void AppState::moveObject(int body, const Vec3d& place) {
+  const Goal& former = document.edits.goal();
+  const bool moves = former.kind == GoalKind::Move;
+  Goal goal = moves ? former : goalAfter(former, document.task(), GoalKind::Move);
+  const std::string name = namesOf(document.model().bodies)[body];
+  if (std::exchange(goal.object, name) != name) goal.turn.clear();
+  goal.target = {place.x, place.y, place.z};
+  moves ? changeGoal(goal) : setGoal(goal);
+}
+
 void AppState::followDraggedTarget(const Term& term) {
   Goal goal = document.edits.goal();
   if (goal.kind != GoalKind::Move || term.name != "place" || !document.edits.inGesture()) return;
   goal.target = term.target.values;
-  const bool suits = attempt([&] {
-    Task task = taskForGoal(document.physics(), goal);
-    task.modelFiles = document.bare.modelFiles;
-    document.edits.edit(std::move(task), goal);
-  });
-  if (!suits) return document.edits.undo();
-  if (!wishes.live) restart();
+  if (!changeGoal(goal)) document.edits.undo();
 }
 
 bool AppState::attempt(const std::function<void()>& edit) {
@@ -423,6 +460,12 @@ void AppState::restart() {
   commit();
   document.history.reopenContest();
   optimizer.restart();
+}
+
+void AppState::verify() {
+  wishes.running = false;
+  commit();
+  optimizer.verify();
 }
 
 void AppState::continueFromHeld() {

@@ -74,6 +74,10 @@ class AppState {
 
   /// Replaces the task by the one for a goal, and plans afresh. If it does not suit the model, logs why.
   bool setGoal(const Goal& goal);
+  /// The same for a change within the present goal, such as its speed or target. The task's edits stay.
+  bool changeGoal(const Goal& goal);
+  /// The goal of moving a loose body's origin to a point.
+  void moveObject(int body, const Vec3d& place);
   /// After the ring of a term has been dragged. Move's other terms have the target in their expressions, so
   /// its task is built again.
   void followDraggedTarget(const Term& term);
@@ -90,6 +94,8 @@ class AppState {
   int shownStage() const;
   Posture shownPosture() const;
   void restart();
+  /// Pauses, and tries the finished motion in many worlds that it has not met.
+  void verify();
   /// Takes the optimiser back to the iteration that is held.
   void continueFromHeld();
   void saveTask(const std::filesystem::path& file);
@@ -98,6 +104,8 @@ class AppState {
   /// Stops the optimiser, and autosaves all work that is in no file.
   void close();
   void saveGraph(const std::filesystem::path& file);
+  /// The model's own file, which a fit needs; empty if it has none on disk.
+  std::filesystem::path modelFile() const;
   /// To the same logs, from the model's file as it is now.
   void fitAgain(const FitOptions& options);
   /// With the values of an iteration of the fit. Returns whether it could.
@@ -116,6 +124,7 @@ class AppState {
   std::optional<BodyPoint> selection;
 
  private:
+  Task taskFor(const Goal& goal) const;
   void adopt(Document loaded, const RunLimits& limits);
   bool carryEdits(Document& loaded);
   void leaveEdits();

@@ -49,10 +49,17 @@ bool FileWatch::changed() {
   return any;
 }
 
-void TaskEdits::edit(Task task, Goal goal) {
+void TaskEdits::editStart(Task task) {
+  Goal moved = goal();
+  moved.startKeyframe.clear();
+  moved.startQpos = task.start.qpos;
+  add(std::move(task), std::move(moved), builtFor());
+}
+
+void TaskEdits::add(Task task, Goal goal, Goal builtFor) {
   constexpr size_t kMostVersions = 200;
   versions_.resize(place_ + (std::exchange(inGesture_, true) ? 0 : 1));
-  versions_.push_back({std::make_shared<const Task>(std::move(task)), std::move(goal)});
+  versions_.push_back({std::make_shared<const Task>(std::move(task)), std::move(goal), std::move(builtFor)});
   if (versions_.size() > kMostVersions) versions_.erase(versions_.begin());
   place_ = versions_.size() - 1;
 }

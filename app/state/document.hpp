@@ -26,13 +26,15 @@ class FileWatch {
 class TaskEdits {
  public:
   TaskEdits() : TaskEdits(nullptr) {}
-  explicit TaskEdits(std::shared_ptr<const Task> task, Goal goal = {})
-      : versions_{{std::move(task), std::move(goal)}} {}
+  explicit TaskEdits(std::shared_ptr<const Task> task, const Goal& goal = {})
+      : versions_{{std::move(task), goal, goal}} {}
 
   /// Null for a model that has no task.
   const std::shared_ptr<const Task>& current() const { return versions_[place_].task; }
   /// The last one to build the current task; it has no kind if none did.
   const Goal& goal() const { return versions_[place_].goal; }
+  /// The same as it was then, before any `editStart`.
+  const Goal& builtFor() const { return versions_[place_].builtFor; }
   bool edited() const { return place_ > 0; }
   bool canUndo() const { return edited() && versions_[place_ - 1].task != nullptr; }
   bool canRedo() const { return place_ + 1 < versions_.size(); }
@@ -41,8 +43,10 @@ class TaskEdits {
   bool unsaved() const { return edited() && current() != saved_; }
   void markSaved() { saved_ = current(); }
 
-  void edit(Task task) { edit(std::move(task), goal()); }
-  void edit(Task task, Goal goal);
+  void edit(Task task) { add(std::move(task), goal(), builtFor()); }
+  void edit(Task task, const Goal& goal) { add(std::move(task), goal, goal); }
+  /// Later goals begin where this task does.
+  void editStart(Task task);
   bool inGesture() const { return inGesture_; }
   void endGesture() { inGesture_ = false; }
   void undo() {
@@ -57,8 +61,10 @@ class TaskEdits {
  private:
   struct Version {
     std::shared_ptr<const Task> task;
-    Goal goal;
+    Goal goal, builtFor;
   };
+
+  void add(Task task, Goal goal, Goal builtFor);
 
   std::vector<Version> versions_;
   std::shared_ptr<const Task> saved_;

@@ -130,6 +130,7 @@ void OptimizerThread::compareGraphModes() { post(&OptimizerWorker::compareGraphM
 void OptimizerThread::sweepWorlds() { post(&OptimizerWorker::sweepWorlds); }
 void OptimizerThread::stopMeasuring() { post(&OptimizerWorker::stopMeasuring); }
 void OptimizerThread::sweepBlockSizes() { post(&OptimizerWorker::sweepBlockSizes); }
+void OptimizerThread::verify() { post(&OptimizerWorker::verify); }
 void OptimizerThread::restart() { post(&OptimizerWorker::restart); }
 
 void OptimizerThread::continueFrom(SharedIteration past) {

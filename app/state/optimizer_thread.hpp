@@ -42,9 +42,11 @@ struct OptimizerStatus {
   std::filesystem::path lastSaved;          // on request
   bool finished = false;
   std::vector<Verdict> verdicts;         // on the best motion, once it is finished
+  std::string headline;                  // of those and the trials
   std::vector<StageStart> timetable;     // of that motion
   std::shared_ptr<const Trials> trials;  // of it; while it is being improved, of a recent one
   bool trying = false;                   // trials come next
+  bool verifying = false;                // or those of `verify`
   double completion = 0;
   std::shared_ptr<const Task> task;  // the latest wish that the optimiser has seen
   int firstRival = 0;                // see Optimization
@@ -98,6 +100,8 @@ class OptimizerThread {
   void sweepBlockSizes();
   void provoke(Fault fault);
   void restart();
+  /// The trials of `kinegraph verify` take the place of the motion's own, unless the optimiser resumes first.
+  void verify();
   void continueFrom(SharedIteration past);
   void shove(int body, const Vec3d& point, const Vec3d& impulse);
   void shift(int body, const Vec3d& by);

@@ -3,6 +3,8 @@
 #include <climits>
 
 #include "app/state/interrupt.hpp"
+#include "app/state/verdict_wording.hpp"
+#include "sim/run/verification.hpp"
 
 namespace kinegraph {
 
@@ -52,6 +54,7 @@ void OptimizerWorker::follow(const Wishes& wishes) {
   if (wishes.running != before.running || wishes.live != before.live) {
     halted_ = false;
     sinceDrive_ = {};
+    status_.verifying = false;
   }
   if (waiting_ && wishes != before) {
     if (wishes.task != before.task) waiting_ = Problem{*wishes.task};
@@ -82,6 +85,10 @@ SharedIteration OptimizerWorker::advance() {
     attempt([&] {
       if (!step()) race_ = std::move(step);
     });
+    return nullptr;
+  }
+  if (status_.verifying) {
+    attempt([&] { runVerification(); });
     return nullptr;
   }
   if (trialsDue()) {
@@ -145,6 +152,7 @@ const OptimizerStatus& OptimizerWorker::status() {
     status_.finished = optimization_->finished();
     status_.verdicts = optimization_->verdicts();
     followBestMotion();
+    status_.headline = headline(optimization_->task(), status_.verdicts, status_.trials.get());
     status_.completion = optimization_->completion();
     status_.pipeline = optimization_->pipelineStatus();
     status_.products = optimization_->products();
@@ -168,11 +176,26 @@ void OptimizerWorker::runTrials() {
   }
 }
 
+void OptimizerWorker::runVerification() {
+  status_.verifying = false;  // an error is not repeated
+  std::optional<Trials> trials =
+      optimization_->trials(kVerificationTrials, verificationKey(0), [&] { return news_.load(); });
+  status_.verifying = !trials;
+  if (!trials) return;
+  triedLoss_ = latestLoss();
+  std::string text = describe(optimization_->task(), *trials);
+  text.pop_back();
+  log_.add({trials->share() >= optimization_->task().uncertainty.share ? Severity::Note : Severity::Warning,
+            text});
+  status_.trials = std::make_shared<const Trials>(std::move(*trials));
+}
+
 void OptimizerWorker::followBestMotion() {
   const Task& task = optimization_->task();
   status_.timetable.clear();
   if (!status_.finished) {
     status_.trials.reset();
+    status_.verifying = false;
     triedLoss_.reset();
   } else if (!task.stages.empty()) {
     status_.timetable = along(task, optimization_->motion(), 0).timetable;

@@ -11,7 +11,7 @@ class OptimizerWorker {
   OptimizerWorker(const Execution& execution, Log& log, const OptimizerHooks& hooks,
                   const std::atomic<bool>& stopping, const std::atomic<bool>& news);
 
-  bool busy() const { return iterating() || trialsDue(); }
+  bool busy() const { return iterating() || trialsDue() || status_.verifying; }
   /// An error is logged and survived.
   void attempt(const std::function<void()>& action);
   void open(std::optional<Problem> problem, const RunLimits& limits, const Wishes& wishes);
@@ -23,6 +23,7 @@ class OptimizerWorker {
   void execute(const std::function<void(Execution&)>& change);
   void provoke(Fault fault);
   void restart();
+  void verify() { status_.verifying = status_.trials != nullptr; }
   void continueFrom(const Iteration& past);
   Optimization& optimization();
   const OptimizerStatus& status();
@@ -53,6 +54,7 @@ class OptimizerWorker {
   /// At once for a motion that has just finished or been paused, and now and then while it improves.
   bool trialsDue() const;
   void runTrials();
+  void runVerification();
   void followBestMotion();
   void choosePrecisionFor(Problem& problem);
   /// A problem that this device cannot take waits for another device, or for a smaller task.

@@ -11,8 +11,9 @@
 
 namespace kinegraph {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Overlays, path, pastPaths, plan, trials, contacts, joints,
-                                                centreOfMass, tendons, inertia, seeThrough, frames, labels)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Overlays, path, pastPaths, plan, trials, constraints,
+                                                contacts, joints, centreOfMass, tendons, inertia, seeThrough,
+                                                frames, labels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, width, height, sidebarWidth, timelineHeight,
                                                 logHeight, zoom, quality, modelBackdrop, modelLights, ghosts,
                                                 overlays, recentFiles)

@@ -12,10 +12,11 @@ class Log;
 enum class Marked { None, Bodies, Joints, Geoms, Sites };
 
 struct Overlays {
-  bool path = true;       // of one point of the robot
-  bool pastPaths = true;  // of earlier iterations too
-  bool plan = true;       // the receding window, as ghosts
-  bool trials = false;    // of the finished motion, as ghosts
+  bool path = true;         // of one point of the robot
+  bool pastPaths = true;    // of earlier iterations too
+  bool plan = true;         // the receding window, as ghosts
+  bool trials = false;      // of the finished motion, as ghosts
+  bool constraints = true;  // where it binds or breaks them
   bool contacts = false, joints = false, centreOfMass = false, tendons = true;
   bool inertia = false, seeThrough = false;
   Marked frames = Marked::None, labels = Marked::None;

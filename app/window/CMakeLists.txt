@@ -4,7 +4,7 @@ find_path(KINEGRAPH_FONTS Inter-Regular.ttf PATH_SUFFIXES fonts share/fonts PATH
 
 set(widgets scrubber.cpp system_fonts.cpp text_fields.cpp theme.cpp widgets.cpp)
 set(capture frame_folder.cpp recording.cpp video.cpp)
-set(viewport camera_rig.cpp frame_clock.cpp marks.cpp overlays.cpp viewport.cpp)
+set(viewport camera_rig.cpp constraint_marks.cpp frame_clock.cpp marks.cpp overlays.cpp viewport.cpp)
 set(panels compute_panel.cpp diagnostics_menu.cpp file_dialog.cpp fit_panel.cpp gallery.cpp graph_section.cpp keys.cpp
   log_panel.cpp physics_fields.cpp robot_panel.cpp timeline.cpp toolbar.cpp view_panel.cpp worlds_sweep_plot.cpp)
 set(task actuators_section.cpp goal_section.cpp mocap_section.cpp new_term_menu.cpp optimizer_section.cpp

@@ -290,6 +290,18 @@ const Trials* Optimization::trials(const StopCheck& stops) {
   return &*findings.trials;
 }
 
+std::optional<Trials> Optimization::trials(int count, RandomKey key, const StopCheck& stops) {
+  if (trials(stops) == nullptr) return std::nullopt;
+  Device& device = impl_->cache->device();
+  try {
+    const ScopedStopCheck scope(device, stops);
+    return runTrials(impl_->task, impl_->progress.best, *impl_->findings.replay, device,
+                     execution().precision, count, key);
+  } catch (const Stopped&) {
+    return std::nullopt;
+  }
+}
+
 double Optimization::completion() const {
   return kinegraph::completion(impl_->task, impl_->schedule(), impl_->progress);
 }

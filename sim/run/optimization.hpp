@@ -68,6 +68,8 @@ class Optimization {
   /// The best motion with its feedback, on fresh variants of the model. Null until it is finished, for a
   /// policy, or if `stops` cut them short; else valid until the next call that is not const.
   const Trials* trials(const StopCheck& stops = {});
+  /// The same in `count` other worlds, which the key chooses.
+  std::optional<Trials> trials(int count, RandomKey key, const StopCheck& stops);
   /// From 0 to 1, which is `finished`.
   double completion() const;
   int totalSteps() const;

@@ -15,6 +15,19 @@ struct Errors {
   double slack = kInfinity<double>;  // of a constraint: the least room to a bound
 };
 
+/// A stretch of time in which one row of a constraint is within its margin of a bound, or else past the
+/// bound.
+struct Pinch {
+  int row;
+  double from, until;
+  bool broken;
+};
+
+/// A mean speed along the way that a term asks for, and the mean of what it asks, in m/s.
+struct Speeds {
+  double reached, asked;
+};
+
 /// Every term's scaled residual at every physics step, since a peak may lie between two intervals.
 class MotionErrors {
  public:
@@ -24,8 +37,16 @@ class MotionErrors {
 
   /// A constraint's are how far it is passed.
   Errors over(int term, const Span& span) const;
+  /// By rising start; none for a term that is no constraint.
+  std::vector<Pinch> pinches(int term, const Span& span) const;
+  /// Only of a term that asks for a velocity other than zero.
+  std::optional<Speeds> speeds(int term, const Span& span) const;
 
  private:
+  /// Calls `visit(time, rows)` for each instant of the span at which the term is judged.
+  template <class Visit>
+  void forInstants(int term, const Span& span, const Visit& visit) const;
+
   Task task_;
   Rows residuals_;
 };
@@ -41,6 +62,8 @@ struct Verdict {
   double error;                 // NaN if the span holds no instant of the motion
   double time;                  // of the largest error
   std::optional<double> slack;  // of a constraint
+  std::vector<Pinch> pinches;
+  std::optional<Speeds> speeds;
 
   bool met() const { return error <= asked.within; }
 };

@@ -7,12 +7,11 @@
 #include "sim/task/task_file.hpp"
 
 namespace kinegraph {
-namespace {
 
-/// Apart from those that the run's feedback was chosen and reported by.
-constexpr std::uint64_t kVerificationStream = 0x766572696679;
-
-}  // namespace
+RandomKey verificationKey(std::uint64_t seed) {
+  constexpr std::uint64_t kStream = 0x766572696679;
+  return RandomKey{seed}[kStream];
+}
 
 std::vector<std::pair<std::string, double>> Verification::sharesByTerm() const {
   std::vector<std::pair<std::string, double>> shares;
@@ -40,7 +39,7 @@ Verification verifyRun(const std::string& file, const Problem& run,
     throw InputError(where, "the run's task has no [[outcome]] or [[constraint]] to meet");
   const Plan& motion = run.progress->best;
   return {task, runTrials(task, motion, readReplay(file, task, motion), device, precision, count,
-                          RandomKey{seed}[kVerificationStream])};
+                          verificationKey(seed))};
 }
 
 }  // namespace kinegraph

@@ -6,6 +6,11 @@
 
 namespace kinegraph {
 
+constexpr int kVerificationTrials = 100;
+
+/// Of worlds apart from those that a run's feedback was chosen and reported by.
+RandomKey verificationKey(std::uint64_t seed);
+
 struct Verification {
   Task task;  // the run's, after the assignments
   Trials trials;

@@ -194,6 +194,19 @@ double Clearances::least(const std::vector<Gap>& gaps, std::span<const double> q
   return nearest.dist;
 }
 
+std::optional<std::array<Vec3d, 2>> Clearances::nearestPoints(const Gap& gap, std::span<const Posed> bodies) {
+  const std::vector<Geom>& geoms = robot_.model().geoms;
+  ContactPoint<double> nearest{.dist = gap.reach};
+  for (const auto& [a, b] : gap.pairs) {
+    const Posed first = bodies[geoms[a].body] * geoms[a].pose, second = bodies[geoms[b].body] * geoms[b].pose;
+    if (norm(first.pos - second.pos) - radii_[a] - radii_[b] < nearest.dist)
+      keepNearer(assets_.view(), shapeOf(a), first, shapeOf(b), second, std::max(nearest.dist, 0.0), nearest);
+  }
+  if (nearest.dist >= gap.reach) return std::nullopt;
+  const Vec3d half = nearest.normal * (nearest.dist / 2);
+  return std::array{nearest.pos - half, nearest.pos + half};
+}
+
 double Clearances::distanceTo(int geom, const Vec3d& point, std::span<const double> qpos) {
   robot_.place(qpos);
   ContactPoint<double> nearest{.dist = 1};

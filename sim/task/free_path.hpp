@@ -17,6 +17,8 @@ class Clearances {
   HostRobot& robot() { return robot_; }
   /// Over all the gaps.
   double least(const std::vector<Gap>& gaps, std::span<const double> qpos);
+  /// The two nearest points of a gap, with the bodies at these poses; none beyond its reach.
+  std::optional<std::array<Vec3d, 2>> nearestPoints(const Gap& gap, std::span<const Posed> bodies);
   double distanceTo(int geom, const Vec3d& point, std::span<const double> qpos);
 
  private:

@@ -63,8 +63,7 @@ class Files(WindowTest):
         file.write_text(ARM.replace('name="elbow"/>', 'name="elbow" range="20 90"/>'))
         window.logged("Opened my arm/scene.xml")
         window.click("Pause")
-        window.click("Forward")
-        window.logged("Forward needs a robot")
+        self.assertFalse(window.enabled("Forward"))
         self.assertIn("Robot tab", window.logged("outside its range")["text"])
         self.assertFalse([entry for entry in window.state["log"] if "--" in entry["text"]])
 

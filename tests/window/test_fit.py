@@ -46,9 +46,12 @@ class Fit(WindowTest):
         self.assertGreater(greenish(window.scene()), fitted + 500)
         window.keep_picture("fit")
 
-    def test_a_dropped_log_is_fitted_again_with_other_choices_and_saved(self):
-        window = self.open("rod.xml")
-        window.drop(self.folder / "log.csv")
+    def test_a_log_is_chosen_fitted_again_with_other_choices_and_saved(self):
+        window = self.open_small("rod.xml")
+        window.click("Identify")
+        self.assertNotIn("file rod.xml", window.state["widgets"])
+        window.keep_picture("identify")
+        window.click("file log.csv")
         state = window.until(lambda s: s["fit"] and s["fit"]["ended"])
         self.assertEqual(len(state["fit"]["values"]), 3)
         window.click("dof_armature")

@@ -3,11 +3,13 @@
 import math
 import tomllib
 import unittest
+from pathlib import Path
 
 import numpy as np
 from driver import WindowTest, optimiser, pixels_of_hue
 from robots import ARM, PUSHER
 
+HOPPER = Path(__file__).resolve().parents[2] / "assets/tasks/hopper.toml"
 QUICK = ("--threads", 1, "--iterations", 1)
 TASK = """model = "arm.xml"
 seconds = 0.6
@@ -111,6 +113,7 @@ class RealMotions(WindowTest):
         self.assertAlmostEqual(window.box("flag high")[0], window.box("time")[0], delta=1)
         window.click("Play")
         window.click("time", x=0)  # where the trials lie furthest apart
+        window.box("high is broken")
         window.click("Show trials")
         window.until(lambda s: s["ghosts"] == 6)
         window.keep_picture("failed-trials")
@@ -122,7 +125,7 @@ class RealMotions(WindowTest):
         window.click("Resume")
         state = window.until(lambda s: s["optimiser"]["trials"] and s["ghosts"] == 6)
         self.assertEqual(state["optimiser"]["trials"]["share"], 1)
-        self.assertFalse({"flag high", "failing high"} & set(state["widgets"]))
+        self.assertFalse({"flag high", "failing high", "high is broken"} & set(state["widgets"]))
         self.assertGreater(failed, 100 + 10 * pixels_of_hue(window.scene(), "r").sum())
 
     def test_an_object_is_chosen_aimed_and_dragged_away(self):
@@ -131,8 +134,11 @@ class RealMotions(WindowTest):
         window.click("object far")
         window.click("Move")
         before = term(window.until(lambda s: "far" in s["title"]), "place")["target"]
+        window.click("weight calm", x=0.1)
+        light = term(window.until(lambda s: term(s, "calm")["weight"] < 1), "calm")
         window.drag(window.point("target place"), (15, 0))
         moved = window.until(lambda s: term(s, "place")["target"] != before)
+        self.assertEqual(term(moved, "calm"), light, "a new target keeps the other edits")
         self.assertGreater(math.dist(term(moved, "place")["target"], before), 0.01)
         window.keep_picture("move")
         window.choose("Object", "near")
@@ -154,6 +160,13 @@ class RealMotions(WindowTest):
         window.fill("Heading", 90)
         window.keep_picture("forward")
         np.testing.assert_allclose(term(window.state, "speed")["target"], [0, 0.4, 0], atol=1e-9)
+        self.assertTrue(window.state["title"].endswith("at 0.4 m/s"))
+
+        window.drop(HOPPER)
+        window.until(lambda s: s["document"] == 2)
+        window.fill("Forward speed", 1.5)
+        self.assertEqual(term(window.state, "speed")["target"], [1.5, 0, 0])
+        self.assertEqual(window.state["title"], "A hopper bounds at 1.5 m/s")
         self.assert_no_error(window)
 
 

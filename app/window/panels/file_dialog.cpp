@@ -44,16 +44,22 @@ std::string kindOf(const fs::path& file) {
 
 void FileDialog::askToOpen(Chosen chosen) {
   autosaves_ = latestAutosaves();
-  begin("Open", "", {}, std::move(chosen));
+  begin(Purpose::Open, "Open", "", {}, std::move(chosen));
+}
+
+void FileDialog::askForLog(Chosen chosen) {
+  begin(Purpose::OpenLog, "Fit the model to a log", "", {}, std::move(chosen));
 }
 
 void FileDialog::askToSave(std::string title, const std::string& stem, const Extensions& extensions,
                            Check check, Chosen chosen) {
   check_ = std::move(check);
-  begin(std::move(title), stem + extensions.front(), extensions, std::move(chosen));
+  begin(Purpose::Save, std::move(title), stem + extensions.front(), extensions, std::move(chosen));
 }
 
-void FileDialog::begin(std::string title, std::string typed, Extensions extensions, Chosen chosen) {
+void FileDialog::begin(Purpose purpose, std::string title, std::string typed, Extensions extensions,
+                       Chosen chosen) {
+  purpose_ = purpose;
   title_ = std::move(title);
   typed_ = std::move(typed);
   extensions_ = std::move(extensions);
@@ -70,7 +76,9 @@ void FileDialog::enter(const fs::path& folder) {
        next.increment(error)) {
     const std::string name = next->path().filename();
     const bool isFile = !next->is_directory(unreadable);
-    const bool wanted = saving() ? hasExtension(name, extensions_) : !kindOf(name).empty();
+    const bool wanted = saving()       ? hasExtension(name, extensions_)
+                        : hasGallery() ? !kindOf(name).empty()
+                                       : isLogFile(name);
     if (!name.starts_with('.') && (!isFile || wanted)) entries.push_back({isFile, name});
   }
   trouble_ = error ? folder.string() + ": " + error.message() : "";
@@ -85,8 +93,8 @@ void FileDialog::draw(const Settings& settings) {
   if (std::exchange(appearing_, false)) ImGui::OpenPopup(kPopup);
   const ImVec2 room = ImGui::GetIO().DisplaySize;
   ImGui::SetNextWindowPos({room.x / 2, room.y / 2}, ImGuiCond_Always, {0.5F, 0.5F});
-  ImGui::SetNextWindowSize({std::min(px(saving() ? 560 : 1020), room.x - px(32)),
-                            std::min(px(saving() ? 440 : 596), room.y - px(32))});
+  ImGui::SetNextWindowSize({std::min(px(hasGallery() ? 1020 : 560), room.x - px(32)),
+                            std::min(px(hasGallery() ? 596 : 440), room.y - px(32))});
   ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {px(20), px(16)});
   const bool shown =
       ImGui::BeginPopupModal(kPopup, nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_NoMove);
@@ -95,7 +103,7 @@ void FileDialog::draw(const Settings& settings) {
 
   ImGui::AlignTextToFramePadding();
   ui::bold(title_);
-  if (!saving()) {
+  if (hasGallery()) {
     ImGui::SameLine(0, px(5));
     ui::text(
         "a bundled task, or your own MJCF or URDF model, task or run. You can also drop a file on the "
@@ -105,15 +113,17 @@ void FileDialog::draw(const Settings& settings) {
   ui::alignRight(ImGui::GetFrameHeight());
   if (ui::iconButton("Close", ui::Icon::Cross, "Esc", true) || ImGui::IsKeyPressed(ImGuiKey_Escape))
     chosen_ = nullptr;
+  if (purpose_ == Purpose::OpenLog)
+    ui::remark("A .csv or .tsv table with the columns time, ctrl.ACTUATOR and qpos.JOINT, in SI units.");
   ImGui::Dummy({});
-  if (!saving()) {
+  if (hasGallery()) {
     ImGui::BeginChild("gallery", {ImGui::GetContentRegionAvail().x * 0.62F, 0});
     if (const auto name = gallery_.draw()) choose(*name);
     ImGui::EndChild();
     ImGui::SameLine(0, px(20));
   }
   ImGui::BeginChild("browser");
-  if (!saving()) drawShortcuts(settings);
+  if (hasGallery()) drawShortcuts(settings);
   drawFolder();
   drawFooter();
   ImGui::EndChild();
@@ -161,7 +171,7 @@ void FileDialog::drawFolder() {
     }
   }
   if (entries_.empty())
-    ui::remark(saving() ? "Nothing of this kind is here yet." : "No models, tasks or runs are here.");
+    ui::remark(hasGallery() ? "No models, tasks or runs are here." : "Nothing of this kind is here yet.");
   ImGui::EndChild();
   if (!clicked) return;
   if (saving() && clicked->isFile) {
@@ -203,6 +213,8 @@ void FileDialog::submit(const std::string& name) {
   if (saving() && !hasExtension(file, extensions_)) file += extensions_.front();
   if (!saving() && !fs::exists(file, error)) {
     trouble_ = "There is no " + file.string();
+  } else if (purpose_ == Purpose::OpenLog && !isLogFile(file)) {
+    trouble_ = "A log is a .csv or .tsv file.";
   } else if (!fs::is_directory(file.parent_path(), error)) {
     trouble_ = "There is no folder " + file.parent_path().string();
   } else {

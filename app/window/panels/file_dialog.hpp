@@ -17,13 +17,15 @@ class FileDialog {
   using Check = std::function<void(const std::string& file)>;
 
   void askToOpen(Chosen chosen);
+  /// A table, to fit the model to.
+  void askForLog(Chosen chosen);
   /// A name that ends in none of the extensions, such as "trot-1.5", gets the first.
   void askToSave(std::string title, const std::string& stem, const Extensions& extensions, Check check,
                  Chosen chosen);
 
   void draw(const Settings& settings);
   bool isOpen() const { return static_cast<bool>(chosen_); }
-  bool animating() const { return isOpen() && !saving() && gallery_.busy(); }
+  bool animating() const { return isOpen() && hasGallery() && gallery_.busy(); }
 
  private:
   struct Entry {
@@ -33,8 +35,11 @@ class FileDialog {
     auto operator<=>(const Entry&) const = default;
   };
 
-  bool saving() const { return !extensions_.empty(); }
-  void begin(std::string title, std::string typed, Extensions extensions, Chosen chosen);
+  enum class Purpose { Open, OpenLog, Save };
+
+  bool saving() const { return purpose_ == Purpose::Save; }
+  bool hasGallery() const { return purpose_ == Purpose::Open; }
+  void begin(Purpose purpose, std::string title, std::string typed, Extensions extensions, Chosen chosen);
   void enter(const std::filesystem::path& folder);
   void drawShortcuts(const Settings& settings);
   void drawFolder();
@@ -44,6 +49,7 @@ class FileDialog {
   void submitToSave(const std::filesystem::path& file);
   void choose(const std::string& file);
 
+  Purpose purpose_ = Purpose::Open;
   Chosen chosen_;
   Check check_;
   std::string title_, typed_, trouble_;

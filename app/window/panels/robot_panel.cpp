@@ -61,11 +61,7 @@ void drawShowing(AppState& state) {
 }
 
 void useAsStart(AppState& state) {
-  const Posture posture = state.shownPosture();
-  Goal goal = state.document.edits.goal();
-  goal.startKeyframe.clear();
-  goal.startQpos = posture.qpos;
-  state.document.edits.edit(withStart(*state.document.task(), posture), goal);
+  state.document.edits.editStart(withStart(*state.document.task(), state.shownPosture()));
   state.wishes.running = true;
   state.log.note("The task starts from this pose.");
 }

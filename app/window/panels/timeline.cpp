@@ -188,6 +188,22 @@ void flagEvents(const OptimizerStatus& status, const Scrubber& scrubber) {
   }
 }
 
+/// A lane for each constraint that binds or is broken. A broken one has its name on its flag.
+void markPinches(const std::vector<Verdict>& verdicts, const Scrubber& scrubber) {
+  int lane = 0;
+  for (const Verdict& verdict : verdicts) {
+    if (verdict.pinches.empty()) continue;
+    for (const bool broken : {false, true}) {
+      for (const Pinch& pinch : verdict.pinches) {
+        if (pinch.broken == broken)
+          scrubber.bar({pinch.from, pinch.until}, broken ? theme::kError : theme::kWarning, lane);
+      }
+    }
+    if (verdict.met()) scrubber.nameLane(verdict.pinches[0].from, verdict.asked.term, theme::kWarning, lane);
+    ++lane;
+  }
+}
+
 /// A figure and, if that leaves `spare` of the line, some words about it.
 void readout(const std::string& figure, const std::string& words, float spare) {
   const float needed = ImGui::CalcTextSize((figure + words).c_str()).x + spare + px(20);
@@ -410,7 +426,10 @@ void TimePanel::drawPlot(AppState& state) {
                      length / 2, 0.5);
   }
   scrubber.curves(curves, curves.size() > 4 ? 1 : 1.5F);
-  if (state.showsBest()) flagEvents(state.status, scrubber);
+  if (state.showsBest()) {
+    if (state.settings.overlays.constraints) markPinches(state.status.verdicts, scrubber);
+    flagEvents(state.status, scrubber);
+  }
   scrubber.cursor(live ? moment.time : std::min(state.playback.time, moment.end));
 }
 

@@ -36,17 +36,14 @@ struct Activity {
   std::optional<double> progress;
 };
 
-/// Of a finished motion.
-Activity summaryOf(const OptimizerStatus& status, const Task& task, const std::string& doing) {
-  const std::vector<Verdict>& verdicts = status.verdicts;
-  if (verdicts.empty()) return {"Finished; " + doing};
-  const int missed = missedCount(verdicts);
-  if (const auto& trials = status.trials; missed == 0 && trials) {
-    return {fmt::format("Holds in {} of {} trials; {}", trials->metCount(), trials->all.size(), doing),
-            trials->share() >= task.uncertainty.share ? theme::kTarget : theme::kWarning};
-  }
-  if (missed == 0) return {"Meets its outcomes; " + doing, theme::kTarget};
-  return {fmt::format("Misses {} of {} outcomes; {}", missed, verdicts.size(), doing), theme::kError};
+/// Of a finished motion. `doing` is empty while the optimiser rests.
+Activity summaryOf(const OptimizerStatus& status, const std::string& doing) {
+  const std::string more = doing.empty() ? "" : "; " + doing;
+  if (status.verdicts.empty()) return {"Finished, with no outcome to judge it by" + more};
+  const bool frail = status.trials && status.trials->share() < status.task->uncertainty.share;
+  return {status.headline + more, missedCount(status.verdicts) > 0 ? theme::kError
+                                  : frail                          ? theme::kWarning
+                                                                   : theme::kTarget};
 }
 
 Activity activityOfFit(const AppState& state) {
@@ -72,10 +69,10 @@ Activity activityOf(const AppState& state, std::optional<double> recording) {
   if (!status.measuring.empty()) return {status.measuring, theme::kAccent};
   if (status.finished && !state.wishes.live) {
     const bool going = state.wishes.running && !history.empty();
-    return summaryOf(status, *state.document.task(),
-                     status.trying && !status.trials ? "running trials"
-                     : going                         ? history.kept().back()->activity
-                                                     : "paused");
+    return summaryOf(status, status.verifying                  ? "verifying"
+                             : status.trying && !status.trials ? "running trials"
+                             : going                           ? history.kept().back()->activity
+                                                               : "");
   }
   if (!state.wishes.running) return {"Paused"};
   if (state.wishes.live && status.live) {
@@ -90,15 +87,18 @@ Activity activityOf(const AppState& state, std::optional<double> recording) {
 }
 
 void drawActivity(const AppState& state, const Activity& activity, float room) {
+  // A verdict says more than the end of a title.
+  const float spare = room - ImGui::CalcTextSize(activity.text.c_str()).x - px(33);
   ImGui::AlignTextToFramePadding();
   ImGui::PushFont(theme::boldFont(), 0);
-  ui::text(ui::fitted(state.document.title(), 0.55F * room));
+  ui::text(ui::fitted(state.document.title(), std::max(spare, 0.3F * room)));
   ImGui::PopFont();
-  ui::tip(state.document.file);
+  ui::tip(state.document.title() + "\n" + state.document.file);
   room -= ImGui::GetItemRectSize().x + px(32);
   ImGui::SameLine(0, px(16));
   ui::swatch(activity.color);
   ui::text(ui::fitted(activity.text, room), theme::kMuted);
+  ui::tip(activity.text);
   if (!activity.progress) return;
   const ImVec2 corner = ImGui::GetWindowPos(), size = ImGui::GetWindowSize();
   ImGui::GetWindowDrawList()->AddRectFilled(
@@ -136,11 +136,16 @@ void drawRunControls(AppState& state, float pauseWidth) {
 Request drawToolbar(AppState& state, std::optional<double> recording) {
   Request request = Request::None;
   const ui::Disabled busy(recording.has_value());
-  if (ui::button("Open",
-                 "A bundled task, a model, task or run of your own, or a log to fit the model to (Ctrl+O)"))
+  if (ui::button("Open", "A bundled task, or a model, task or run of your own (Ctrl+O)"))
     request = Request::Open;
   ImGui::SameLine(0, px(6));
   if (const Request saving = drawSaveMenu(state); saving != Request::None) request = saving;
+  ImGui::SameLine(0, px(6));
+  const bool fileless = state.modelFile().empty();
+  if (const ui::Disabled off(fileless); ui::button(
+          "Identify", fileless ? "A fit needs the robot's model file. Open that first."
+                               : "Fit the model's masses, friction and gains to a log of the real robot"))
+    request = Request::OpenLog;
 
   const float pauseWidth = ui::buttonWidth("Resume");
   const float right = ui::buttonWidth("Optimise") + ui::buttonWidth("Live control") + pauseWidth +

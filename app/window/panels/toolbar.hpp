@@ -9,6 +9,7 @@ namespace kinegraph {
 enum class Request {
   None,
   Open,
+  OpenLog,
   SaveRun,
   SaveTask,
   SaveFitted,

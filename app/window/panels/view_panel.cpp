@@ -46,12 +46,14 @@ void chooseMarked(const char* name, Marked& marked, const char* help) {
 
 void drawOverlays(Settings& settings, Visibility& visibility) {
   Overlays& overlays = settings.overlays;
-  const std::array<std::tuple<const char*, bool*, const char*>, 12> toggles{{
+  const std::array<std::tuple<const char*, bool*, const char*>, 13> toggles{{
       {"Path", &overlays.path, "Where one point goes; click a body to choose it"},
       {"Earlier paths", &overlays.pastPaths, "The same in earlier iterations, fainter the older they are"},
       {"Plan ahead", &overlays.plan, "The receding window's plan, as ghosts"},
       {"Trials", &overlays.trials,
        "The finished motion on models that are a little wrong, as ghosts; red ones fail"},
+      {"Constraints", &overlays.constraints,
+       "Where the finished motion binds one, in amber, or breaks it, in red"},
       {"Contacts", &overlays.contacts, "Points and forces; four times the force is twice the arrow (C)"},
       {"Joint axes", &overlays.joints, "Hinges and slides as arrows, ball and free joints as dots (J)"},
       {"Centre of mass", &overlays.centreOfMass, "And the point of the ground beneath it (M)"},

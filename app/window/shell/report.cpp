@@ -53,6 +53,8 @@ Json describe(const OptimizerStatus& status) {
     json["worlds_sweep"].push_back(describe(comparison));
     json["worlds_sweep"].back()["worlds"] = worlds;
   }
+  json["headline"] = status.headline;
+  json["trying"] = status.trying || status.verifying;
   json["verdicts"] = Json::array();
   for (const Verdict& verdict : status.verdicts)
     json["verdicts"].push_back({{"term", verdict.asked.term},

@@ -351,6 +351,12 @@ void Window::carryOut(Request request) {
       state_.log.error(error, "The run could not be saved, so this window stays.");
     }
   }
+  if (request == Request::OpenLog) {
+    dialog_.askForLog([this](const std::string& file) {
+      state_.open(file);
+      tab_ = kTaskTab;
+    });
+  }
   if (request == Request::Open) dialog_.askToOpen([this](const std::string& file) { state_.open(file); });
   if (request == Request::SaveRun && state_.document.fit) request = Request::SaveFitted;
   if (request == Request::SaveFitted && state_.moment.iteration) {

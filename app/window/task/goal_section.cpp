@@ -24,22 +24,42 @@ int selectedObject(const AppState& state, const std::vector<int>& objects) {
   return kNone;
 }
 
+bool drawSpeed(double& speed, double least) {
+  ui::field("Speed");
+  return ui::number("Forward speed", speed, "%.3g m/s", least, 100,
+                    "Of the centre of mass, along the ground");
+}
+
+/// For a task that no goal built. It keeps its direction.
+void drawOwnSpeed(TaskEdits& edits) {
+  const Task& before = *edits.current();
+  const Term* own = travelTerm(before);
+  if (own == nullptr) return;
+  const double x = own->target.values[0], y = own->target.values[1];
+  double speed = std::hypot(x, y);
+  if (!drawSpeed(speed, 0)) return;
+  Task task = before;
+  std::vector<double>& target = task.terms[own - before.terms.data()].target.values;
+  target[0] = speed * std::cos(std::atan2(y, x));
+  target[1] = speed * std::sin(std::atan2(y, x));
+  followInTitle(before, task);
+  edits.edit(std::move(task));
+}
+
 bool drawForward(const Task& task, Goal& goal) {
   constexpr double kDegree = kPi<double> / 180;
-  const auto own = std::ranges::find(task.terms, Residual::CentreOfMassVelocity, &Term::residual);
-  double speed =
-      goal.speed.value_or(own == task.terms.end() ? 0 : norm(Vec3d::load(own->target.values.data())));
-  ui::field("Speed");
-  bool changed = ui::number("Forward speed", speed, "%.3g m/s", -100, 100, "A change builds the task again");
+  const Term* own = travelTerm(task);
+  if (own == nullptr) return false;
+  const double heading = goal.heading.value_or(0);
+  double speed = own->target.values[0] * std::cos(heading) + own->target.values[1] * std::sin(heading);
+  bool changed = drawSpeed(speed, -100);
   if (changed) goal.speed = speed;
   if (!std::ranges::any_of(Anatomy(*task.model).rootJoints,
                            [&](int joint) { return task.model->joints[joint].type == JointType::Free; }))
     return changed;
   double degrees = goal.heading.value_or(0) / kDegree;
   ui::field("Heading");
-  if (!ui::number("Heading", degrees, "%.4g°", -360, 360,
-                  "From +x towards +y. A change builds the task again"))
-    return changed;
+  if (!ui::number("Heading", degrees, "%.4g°", -360, 360, "From +x towards +y")) return changed;
   goal.heading = degrees * kDegree;
   return true;
 }
@@ -86,19 +106,14 @@ bool drawMove(const AppState& state, const std::vector<int>& objects, Goal& goal
   if (goal.target.empty()) return changed;
   ui::field("Target");
   changed |= ui::numbers("place", goal.target, "%.3g", -ui::kLargestNumber,
-                         "In metres; or drag the green ring in the scene. A change builds the task again");
+                         "In metres. Or drag the green ring, or click the object and then a place");
   return changed;
 }
 
 /// From the same start and for as long, and about the selected body if it needs one.
 Goal goalOfKind(const AppState& state, GoalKind kind, const std::vector<int>& objects) {
   const Model& model = state.document.model();
-  const Goal& former = state.document.edits.goal();
-  Goal goal{.kind = kind,
-            .seconds = former.seconds,
-            .startQpos = former.startQpos,
-            .startKeyframe = former.startKeyframe,
-            .improvise = true};
+  Goal goal = goalAfter(state.document.edits.goal(), state.document.task(), kind);
   if (const auto frame = selectedFrame(state); kind == GoalKind::Reach && frame)
     goal.frame = frameName(model, *frame);
   if (kind == GoalKind::Pose) goal.qpos = model.qpos0;
@@ -123,22 +138,24 @@ bool drawGoalSection(AppState& state) {
 
   Goal goal = edits.goal();
   const std::vector<int> objects = movableBodies(model);
-  const std::array<std::string, 5> whyNot{"", "", "", "",
-                                          objects.empty() ? "The scene has no loose body." : ""};
+  constexpr std::array kGoals{"Forward", "Stand", "Reach", "Pose", "Move"};  // in the order of GoalKind
+  std::array<std::string, kGoals.size()> whyNot;
+  for (size_t i = 0; i < whyNot.size(); ++i) whyNot[i] = whyUnsuited(model, static_cast<GoalKind>(i));
   int kind = goal.kind ? static_cast<int>(*goal.kind) : -1;
-  if (ui::segments(std::array{"Forward", "Stand", "Reach", "Pose", "Move"}, kind,
-                   ImGui::GetContentRegionAvail().x,
-                   "Builds a new task for this robot. For Reach, first click the body that is to reach; for "
-                   "Move, the object.",
+  if (ui::segments(kGoals, kind, ImGui::GetContentRegionAvail().x,
+                   "Builds a new task for this robot. For Reach, first click the body that is to reach. For "
+                   "Move, you can also click an object and then a place.",
                    whyNot))
     return state.setGoal(goalOfKind(state, static_cast<GoalKind>(kind), objects));
 
+  if (!edits.current()) return false;
+  if (!goal.kind) drawOwnSpeed(edits);
   bool changed = false;
-  if (goal.kind == GoalKind::Forward && edits.current()) changed = drawForward(*edits.current(), goal);
+  if (goal.kind == GoalKind::Forward) changed = drawForward(*edits.current(), goal);
   if (goal.kind == GoalKind::Reach) ui::remark("Drag the green ring in the scene to move the target.");
   if (goal.kind == GoalKind::Pose) changed = drawPose(model, goal);
   if (goal.kind == GoalKind::Move) changed = drawMove(state, objects, goal);
-  return changed && state.setGoal(goal);
+  return changed && state.changeGoal(goal);
 }
 
 }  // namespace kinegraph

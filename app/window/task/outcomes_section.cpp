@@ -1,15 +1,22 @@
 #include <fmt/format.h>
 
+#include "app/state/verdict_wording.hpp"
 #include "app/window/task/task_panel.hpp"
+#include "sim/run/verification.hpp"
 
 namespace kinegraph {
 namespace {
 
-std::string figuresOf(const Outcome& outcome, const Verdict* verdict, bool constraint,
-                      const std::string& unit) {
-  if (verdict == nullptr) return constraint ? "" : fmt::format("up to {:.2g} {}", outcome.within, unit);
-  if (constraint) return verdict->met() ? "holds" : fmt::format("broken at {:.3g} s", verdict->time);
-  return fmt::format("{:.2g} {} {:.2g} {}", verdict->error, verdict->met() ? "<" : ">", outcome.within, unit);
+std::string figuresOf(const Task& task, const Term& term, const Outcome& outcome, const Verdict* verdict) {
+  if (term.isConstraint() && outcome.within == 0) {
+    if (verdict == nullptr) return "";
+    if (!verdict->met()) return fmt::format("broken at {:.3g} s", verdict->time);
+    return verdict->pinches.empty() ? "holds" : "holds, and binds";
+  }
+  const std::string allowed = amountOf(task, term, outcome.within);
+  if (verdict == nullptr) return "within " + allowed;
+  if (verdict->speeds) return speedsOf(*verdict->speeds);
+  return fmt::format("{} {} {}", amountOf(task, term, verdict->error), verdict->met() ? "<" : ">", allowed);
 }
 
 int missesOf(const Outcome& outcome, const Trials& trials) {
@@ -25,15 +32,13 @@ int missesOf(const Outcome& outcome, const Trials& trials) {
 /// `verdict` is null while the motion is not finished.
 void drawOutcome(const Task& task, const Outcome& outcome, const Verdict* verdict, const Trials* trials) {
   const Term& term = *std::ranges::find(task.terms, outcome.term, &Term::name);
-  const bool constraint = term.isConstraint() && outcome.within == 0;
-  const std::string figures = figuresOf(outcome, verdict, constraint, unitOf(task, term));
+  const std::string figures = figuresOf(task, term, outcome, verdict);
   const float width = ImGui::CalcTextSize(figures.c_str()).x;
   const ImU32 color = verdict == nullptr ? theme::kMuted : verdict->met() ? theme::kTarget : theme::kError;
   ImGui::BeginGroup();
   ui::swatch(color);
-  ui::text(ui::fitted(
-      fmt::format("{}, {}", outcome.term, constraint ? "constraint" : measureName(outcome.measure)),
-      ImGui::GetContentRegionAvail().x - width - ui::px(8)));
+  ui::text(ui::fitted(outcome.term + (outcome.measure == Measure::Largest ? "" : ", mean"),
+                      ImGui::GetContentRegionAvail().x - width - ui::px(8)));
   ui::alignRight(width);
   ui::text(figures, verdict != nullptr && !verdict->met() ? color : theme::kMuted);
   ImGui::EndGroup();
@@ -46,16 +51,25 @@ void drawOutcome(const Task& task, const Outcome& outcome, const Verdict* verdic
   ImGui::Unindent(ui::px(8) + ImGui::GetStyle().ItemSpacing.x);
 }
 
-void drawTrials(AppState& state, const Task& task, const Trials& trials) {
-  const std::string text = fmt::format("Holds in {} of {} trials", trials.metCount(), trials.all.size());
-  ImGui::PushFont(nullptr, theme::kSmallSize);
-  ui::alignRight(ui::buttonWidth(text));
-  bool& shown = state.settings.overlays.trials;
-  if (ui::button(text + "###trials",
-                 summaryOf(task, trials) + "Click to see them as ghosts, red if they fail.", shown))
-    shown = !shown;
-  ui::landmark("Show trials");
-  ImGui::PopFont();
+/// `trials` is null until the finished motion has had some.
+void drawTrialButtons(AppState& state, const Task& task, const Trials* trials) {
+  const std::string text =
+      trials == nullptr ? "" : fmt::format("{} of {} trials", trials->metCount(), trials->all.size());
+  ui::alignRight(ui::buttonWidth("Verify") + (trials == nullptr ? 0 : ui::buttonWidth(text) + ui::px(4)));
+  if (trials != nullptr) {
+    bool& shown = state.settings.overlays.trials;
+    if (ui::button(text + "###trials",
+                   summaryOf(task, *trials) + "Click to see them as ghosts, red if they fail.", shown))
+      shown = !shown;
+    ui::landmark("Show trials");
+    ImGui::SameLine(0, ui::px(4));
+  }
+  const ui::Disabled off(trials == nullptr || state.wishes.live || state.status.verifying);
+  if (ui::button("Verify",
+                 fmt::format("Pauses, and tries the finished motion on {} fresh models that are a little "
+                             "wrong, as Uncertainty says",
+                             kVerificationTrials)))
+    state.verify();
 }
 
 }  // namespace
@@ -67,7 +81,7 @@ void drawOutcomes(AppState& state) {
   const std::vector<Verdict>& verdicts = state.status.verdicts;
   const Trials* trials = state.status.trials.get();
   ui::heading("Outcomes");
-  if (trials != nullptr) drawTrials(state, task, *trials);
+  drawTrialButtons(state, task, trials);
   ImGui::PushStyleVarY(ImGuiStyleVar_ItemSpacing, ui::px(2));
   for (size_t i = 0; i < outcomes.size(); ++i) {
     // For a frame after an edit, the verdicts are still those of the task before it.

@@ -58,7 +58,9 @@ void TaskPanel::draw(AppState& state) {
   changed |= drawOptimizerSection(task);
   changed |= drawActuatorsSection(state, task, view_);
   changed |= drawUncertaintySection(task, view_);
-  if (changed) document.edits.edit(std::move(task));
+  if (!changed) return;
+  followInTitle(*document.task(), task);
+  document.edits.edit(std::move(task));
 }
 
 }  // namespace kinegraph

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/state/app_state.hpp"
+#include "app/state/goal_editing.hpp"
 #include "app/state/task_editing.hpp"
 #include "app/window/widgets/text_fields.hpp"
 

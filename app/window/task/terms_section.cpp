@@ -7,9 +7,23 @@ namespace {
 
 using ui::px;
 
+constexpr float kWeightWidth = 128;
+
+/// Without them a weight reads as a target.
+void drawColumnHeadings() {
+  const float indent = ImGui::GetFrameHeight() + px(2);
+  ImGui::PushFont(nullptr, theme::kSmallSize);
+  ImGui::SetCursorPosX(ImGui::GetCursorPosX() + indent);
+  ui::text("Share of the loss", theme::kMuted);
+  ui::alignRight((px(kWeightWidth) + ImGui::CalcTextSize("Weight").x) / 2);
+  ui::text("Weight", theme::kMuted);
+  ImGui::PopFont();
+}
+
 /// The term's colour and name over a bar of its share of the loss, and its weight.
 bool drawTermRow(Term& term, int index, double share, bool counts) {
-  const float sliderWidth = px(128), nameWidth = ImGui::GetContentRegionAvail().x - sliderWidth - px(10);
+  const float sliderWidth = px(kWeightWidth),
+              nameWidth = ImGui::GetContentRegionAvail().x - sliderWidth - px(10);
   const glm::vec2 foot =
       ui::fromImGui(ImGui::GetCursorScreenPos()) + glm::vec2(0, ImGui::GetFrameHeight() - px(2));
   const auto bar = [&](double part, ImU32 color) {
@@ -73,6 +87,7 @@ bool drawTermsSection(AppState& state, Task& task, bool constraints, TaskView& v
   const int stage = state.shownStage();
   int removed = kNone;
   ImGui::PushStyleVarY(ImGuiStyleVar_ItemSpacing, px(4));
+  if (!constraints) drawColumnHeadings();
   for (int i = 0; i < std::ssize(task.terms); ++i) {
     Term& term = task.terms[i];
     if (term.isConstraint() != constraints) continue;

@@ -63,6 +63,16 @@ void paintCentreOfMass(const AppState& state, const Canvas& canvas) {
 
 }  // namespace
 
+glm::vec2 plate(const glm::vec2& place, const glm::vec2& pivot, const std::string& text, ImU32 color) {
+  ImDrawList& list = *ImGui::GetWindowDrawList();
+  const glm::vec2 padding{px(9), px(5)},
+      size = ui::fromImGui(ImGui::CalcTextSize(text.c_str())) + 2.0F * padding;
+  const glm::vec2 corner = glm::round(place - pivot * size);
+  list.AddRectFilled(toImGui(corner), toImGui(corner + size), theme::faded(theme::kPanel, 0.72F), px(6));
+  list.AddText(toImGui(corner + padding), color, text.c_str());
+  return size;
+}
+
 std::optional<glm::vec2> Canvas::pixelOf(const glm::vec3& point) const {
   constexpr float kFarOffScreen = 20;
   const std::optional<glm::vec2> screen = view.project(point);

@@ -21,6 +21,9 @@ struct Canvas {
   void dot(const glm::vec3& point, ImU32 color, float radius) const;
 };
 
+/// Words on a dark plate, with `pivot` of it (from 0 to 1 each way) at `place`. Returns its size.
+glm::vec2 plate(const glm::vec2& place, const glm::vec2& pivot, const std::string& text, ImU32 color);
+
 /// For one document.
 class OverlayPainter {
  public:

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "app/state/placing.hpp"
 #include "app/state/task_editing.hpp"
 #include "app/window/viewport/marks.hpp"
 #include "sim/model/mocap.hpp"
@@ -77,16 +78,6 @@ void markBody(const AppState& state, const Canvas& canvas, int body, const std::
   if (const auto pixel = canvas.pixelOf(middle.in(state.moment.bodies))) ui::landmark(name, {*pixel, *pixel});
 }
 
-/// Words on a dark plate, with `pivot` of it (from 0 to 1 each way) at `place`. Returns its size.
-glm::vec2 plate(const glm::vec2& place, const glm::vec2& pivot, const std::string& text, ImU32 color) {
-  ImDrawList& list = *ImGui::GetWindowDrawList();
-  const glm::vec2 padding{px(9), px(5)}, size = fromImGui(ImGui::CalcTextSize(text.c_str())) + 2.0F * padding;
-  const glm::vec2 corner = glm::round(place - pivot * size);
-  list.AddRectFilled(toImGui(corner), toImGui(corner + size), theme::faded(theme::kPanel, 0.72F), px(6));
-  list.AddText(toImGui(corner + padding), color, text.c_str());
-  return size;
-}
-
 }  // namespace
 
 void Viewport::draw(AppState& state, Quality quality, double seconds) {
@@ -97,6 +88,7 @@ void Viewport::draw(AppState& state, Quality quality, double seconds) {
                          ImGuiButtonFlags_MouseButtonLeft | ImGuiButtonFlags_MouseButtonRight |
                              ImGuiButtonFlags_MouseButtonMiddle);
   ui::landmark("scene");
+  const bool hovered = ImGui::IsItemHovered() && !ImGui::IsAnyMouseDown();
   handleMouse(state);  // against the picture that the user saw
   cameraMoving_ = drag_ != Drag::Target && drag_ != Drag::Waypoint && drag_ != Drag::Grip &&
                   camera.update(state, seconds);
@@ -111,11 +103,13 @@ void Viewport::draw(AppState& state, Quality quality, double seconds) {
   ImGui::PushFont(nullptr, theme::kSmallSize);
   overlays_->paint(state, canvas_);
   paintMarks(state, visibility, canvas_);
+  constraints_->paint(state, canvas_);
   paintWaypoints(state);
   paintTargets(state);
   if (drag_ == Drag::Shove) paintShove(state);
   if (drag_ == Drag::Shift) paintShift(state);
   if (state.sandbox.grip) paintGrip(state);
+  if (hovered) paintPlace(state);
   paintCaptions(state);
   ImGui::PopFont();
 }
@@ -137,6 +131,7 @@ void Viewport::adoptDocument(const AppState& state) {
   documentNumber_ = state.documentNumber();
   renderer_.setScene(state.document.scene);
   overlays_.emplace();
+  constraints_.emplace();
   // Models for identification and training often have collision shapes alone, in a group that is not shown.
   visibility.groups &= ~std::exchange(addedGroups_, 0);
   const std::vector<Drawable>& drawables = state.document.scene->drawables(false);
@@ -262,7 +257,7 @@ void Viewport::endDrag(AppState& state) {
                        glm::distance(fromImGui(io.MousePos), fromImGui(io.MouseClickedPos[0])) < px(4);
   if (clicked &&
       (drag_ == Drag::Orbit || drag_ == Drag::Shove || drag_ == Drag::Shift || drag_ == Drag::Grip)) {
-    state.selection = pointUnderMouse(state);
+    click(state);
   } else if (drag_ == Drag::Target && draggedTerm_ < std::ssize(state.document.task()->terms)) {
     state.followDraggedTarget(state.document.task()->terms[draggedTerm_]);
   } else if (drag_ == Drag::Shift) {
@@ -279,6 +274,22 @@ void Viewport::endDrag(AppState& state) {
                                norm(impulse)));
   }
   drag_ = Drag::None;
+}
+
+void Viewport::click(AppState& state) const {
+  const std::optional<glm::vec3> place = placeUnderMouse(state);
+  if (!place) {
+    state.selection = pointUnderMouse(state);
+    return;
+  }
+  const int object = objectToPlace(state);
+  state.selection.reset();
+  state.moveObject(object, originAbove(state, object, *place));
+}
+
+std::optional<glm::vec3> Viewport::placeUnderMouse(const AppState& state) const {
+  if (objectToPlace(state) == kNone || targetUnderMouse(state) != kNone) return std::nullopt;
+  return levelPlaceOn(state, canvas_.rayThrough(fromImGui(ImGui::GetMousePos())), visibility);
 }
 
 std::optional<BodyPoint> Viewport::pointUnderMouse(const AppState& state) const {
@@ -462,6 +473,23 @@ void Viewport::paintGrip(const AppState& state) const {
         theme::kText);
 }
 
+void Viewport::paintPlace(const AppState& state) const {
+  constexpr int kCorners = 32;
+  const std::optional<glm::vec3> place = placeUnderMouse(state);
+  if (!place) return;
+  const float radius = 0.015F * canvas_.view.focusDistance;
+  std::array<glm::vec3, kCorners + 1> ring;
+  for (int i = 0; i <= kCorners; ++i) {
+    const float angle = 2 * kPi<float> * static_cast<float>(i) / kCorners;
+    ring[i] = *place + radius * glm::vec3(std::cos(angle), std::sin(angle), 0);
+  }
+  canvas_.path(ring, theme::kTarget, 1.5F);
+  const int object = objectToPlace(state);
+  plate(fromImGui(ImGui::GetMousePos()) + px(16), {0, 0},
+        fmt::format("Move {} here", nameOf(state.document.model().bodies[object], "body", object)),
+        theme::kTarget);
+}
+
 void Viewport::paintCaptions(const AppState& state) const {
   const ui::Box& box = canvas_.box;
   glm::vec2 place = box.low + px(12);
@@ -500,7 +528,12 @@ void Viewport::paintCaptions(const AppState& state) const {
   }
   if (const auto& selection = state.selection)
     caption(nameOf(model.bodies[selection->body], "body", selection->body), theme::kAccent);
+  if (objectToPlace(state) != kNone) caption("Click a place to move it there, or press Esc", theme::kText);
 
+  for (const Site& site : model.sites) {
+    const auto pixel = canvas_.pixelOf(BodyPoint{site.body, site.pose.pos.as<float>()}.in(moment.bodies));
+    if (pixel && site.body == 0) ui::landmark("site " + site.name, {*pixel, *pixel});
+  }
   if (!model.joints.empty()) markBody(state, canvas_, model.joints[0].body, "robot");
   for (const int body : loose) markBody(state, canvas_, body, "object " + model.bodies[body].name);
   if (const auto pixel = state.selection ? canvas_.pixelOf(state.selection->in(moment.bodies)) : std::nullopt)

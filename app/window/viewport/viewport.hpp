@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/window/viewport/camera_rig.hpp"
-#include "app/window/viewport/overlays.hpp"
+#include "app/window/viewport/constraint_marks.hpp"
 #include "render/renderer.hpp"
 
 namespace kinegraph {
@@ -40,6 +40,9 @@ class Viewport {
   void beginDrag(AppState& state);
   void continueDrag(AppState& state);
   void endDrag(AppState& state);
+  /// Gives the selected object the place under the mouse, or else selects what is there.
+  void click(AppState& state) const;
+  std::optional<glm::vec3> placeUnderMouse(const AppState& state) const;
   std::optional<BodyPoint> pointUnderMouse(const AppState& state) const;
   int targetUnderMouse(const AppState& state) const;
   WaypointId waypointUnderMouse(const AppState& state) const;
@@ -56,10 +59,12 @@ class Viewport {
   void paintShove(const AppState& state) const;
   void paintShift(const AppState& state) const;
   void paintGrip(const AppState& state) const;
+  void paintPlace(const AppState& state) const;
   void paintCaptions(const AppState& state) const;
 
   Renderer renderer_;
   std::optional<OverlayPainter> overlays_;
+  std::optional<ConstraintPainter> constraints_;
   Canvas canvas_;
   TransformPath path_;
   int documentNumber_ = 0, ghostCount_ = 0;

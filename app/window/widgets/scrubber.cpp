@@ -10,7 +10,7 @@ namespace kinegraph {
 namespace {
 
 using ui::px;
-constexpr float kTrackHeight = 16, kGutter = 40, kHandleRadius = 6;
+constexpr float kTrackHeight = 16, kGutter = 40, kHandleRadius = 6, kBarHeight = 3;
 
 /// Round values, about `count` of them.
 std::vector<double> ticksIn(Scrubber::Range range, int count, double leastStep) {
@@ -137,6 +137,27 @@ void Scrubber::band(Range x, ImU32 color) const {
   list.AddRectFilled({pixelOf(x.low), plot_.low.y}, {pixelOf(x.high), plot_.high.y},
                      theme::faded(color, 0.13F));
   list.AddRectFilled({pixelOf(x.low), trackY_ - px(2)}, {pixelOf(x.high), trackY_ + px(2)}, color);
+}
+
+float Scrubber::footOfLane(int lane) const {
+  return plot_.high.y - static_cast<float>(lane) * (ImGui::GetFontSize() + px(kBarHeight + 1));
+}
+
+void Scrubber::bar(Range x, ImU32 color, int lane) const {
+  const float foot = footOfLane(lane), left = pixelOf(x.low);
+  if (footOfLane(lane + 1) < plot_.low.y) return;
+  ImGui::GetWindowDrawList()->AddRectFilled({left, foot - px(kBarHeight)},
+                                            {std::max(pixelOf(x.high), left + px(2)), foot}, color);
+}
+
+void Scrubber::nameLane(double x, const std::string& name, ImU32 color, int lane) const {
+  const glm::vec2 size = ui::fromImGui(ImGui::CalcTextSize(name.c_str())) + glm::vec2(px(6), 0);
+  const glm::vec2 low{std::min(pixelOf(x), plot_.high.x - size.x), footOfLane(lane + 1) + px(1)};
+  if (footOfLane(lane + 1) < plot_.low.y) return;
+  ImDrawList& list = *ImGui::GetWindowDrawList();
+  list.AddRectFilled(ui::toImGui(low), ui::toImGui(low + size), theme::faded(theme::kPanel, 0.8F));
+  list.AddText({low.x + px(3), low.y}, color, name.c_str());
+  ui::landmark("lane " + name, {low, low + size});
 }
 
 void Scrubber::mark(double x, ImU32 color) const {

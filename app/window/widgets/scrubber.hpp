@@ -36,6 +36,10 @@ class Scrubber {
   /// Draws them, and lists their values in a tip when the mouse rests on the plot.
   void curves(const std::vector<Curve>& curves, float width) const;
   void band(Range x, ImU32 color) const;
+  /// A thin bar in one of the lanes at the plot's foot, counted upwards.
+  void bar(Range x, ImU32 color, int lane) const;
+  /// Above the lane's bars.
+  void nameLane(double x, const std::string& name, ImU32 color, int lane) const;
   void mark(double x, ImU32 color) const;
   /// A mark with a name at its top, as far as that fits before `until`.
   void flag(double x, double until, const std::string& name, ImU32 color, int line) const;
@@ -43,6 +47,7 @@ class Scrubber {
 
  private:
   float pixelOf(double x) const;
+  float footOfLane(int lane) const;
 
   Range x_;
   bool visible_ = false, hovered_ = false;
