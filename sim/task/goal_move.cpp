@@ -239,8 +239,13 @@ void GoalBuilder::carry(const Hand& hand, const Load& load) {
   addStage("descend", fmt::format("norm({}) < {:.2g}", offset(above), std::min(slack, load.halfHeight()) / 5),
            fmt::format("norm(({}).xy) < {:.2g}", offset(0), gripper.opening / 2));
   addStage("close", fmt::format("stage_time > 0.25 and norm(qvel()) < 0.1 or stage_time > 0.5"), held);
-  addStage("lift", fmt::format("pos({}).z > {:.3g}", nameOf(load.body), load.pose.pos.z + load.halfHeight()),
-           held);
+  // The straight way to the top of something leads into its side, so the load first rises above that.
+  Clearances gauge(model_);
+  const bool setDown = std::ranges::any_of(surroundings(), [&](FrameId geom) {
+    return gauge.distanceTo(geom.id, load.target, task_.start.qpos) < norm(load.half);
+  });
+  const double level = setDown ? std::max(load.pose.pos.z, load.target.z) : load.pose.pos.z;
+  addStage("lift", fmt::format("pos({}).z > {:.3g}", nameOf(load.body), level + load.halfHeight()), held);
   addStage("carry", "", held);
 
   for (Term& term : task_.terms) term.stages = {kCarry};
@@ -259,7 +264,7 @@ void GoalBuilder::carry(const Hand& hand, const Load& load) {
   add({.name = "no_slip", .weight = 3000, .unit = "m/s", .stages = {kLift, kCarry}},
       fmt::format("vel({0}) - vel({1}) - cross(angvel({1}), pos({0}) - pos({1}))", nameOf(load.body), name));
   Term rise = pull("rise", {kLift});
-  rise.target = constant({roundedToTwoDigits(load.pose.pos.z + 2 * load.halfHeight() + hover)});
+  rise.target = constant({roundedToTwoDigits(level + 2 * load.halfHeight() + hover)});
   add(rise, fmt::format("pos({}).z", nameOf(load.body)));
   Term down{.name = "point_down", .weight = 50, .unit = "rad"};
   if (!goal_.turn.empty()) down.stages = {kApproach, kDescend, kClose, kLift};
