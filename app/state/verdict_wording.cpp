@@ -7,19 +7,6 @@
 namespace kinegraph {
 namespace {
 
-/// Joints that all turn, or all slide, have one unit.
-std::string plainUnit(const Task& task, const Term& term) {
-  const bool speed = term.residual == Residual::JointSpeed;
-  if (!speed && term.residual != Residual::JointPosition) return unitOf(task, term);
-  bool turns = false, slides = false;
-  for (const int joint : term.joints) {
-    const JointType type = task.model->joints[joint].type;
-    turns |= type != JointType::Slide;
-    slides |= type == JointType::Slide || type == JointType::Free;
-  }
-  return turns && slides ? unitOf(task, term) : std::string(turns ? "rad" : "m") + (speed ? "/s" : "");
-}
-
 /// A planar robot is kept upright by the angle of its root's hinge, in a term of that name.
 bool isAboutTilt(const Term& term) { return term.residual == Residual::Upright || term.name == "upright"; }
 
@@ -37,6 +24,18 @@ std::string phraseOf(const Task& task, const Term& term, const Verdict& verdict)
 }
 
 }  // namespace
+
+std::string plainUnit(const Task& task, const Term& term) {
+  const bool speed = term.residual == Residual::JointSpeed;
+  if (!speed && term.residual != Residual::JointPosition) return unitOf(task, term);
+  bool turns = false, slides = false;
+  for (const int joint : term.joints) {
+    const JointType type = task.model->joints[joint].type;
+    turns |= type != JointType::Slide;
+    slides |= type == JointType::Slide || type == JointType::Free;
+  }
+  return turns && slides ? unitOf(task, term) : std::string(turns ? "rad" : "m") + (speed ? "/s" : "");
+}
 
 std::string amountOf(const Task& task, const Term& term, double value) {
   std::string unit = plainUnit(task, term);

@@ -5,6 +5,8 @@
 
 namespace kinegraph {
 
+/// As `unitOf`, but joints that all turn, or all slide, have one unit.
+std::string plainUnit(const Task& task, const Term& term);
 /// With its unit, and in millimetres if it is a short length.
 std::string amountOf(const Task& task, const Term& term, double value);
 /// "1.54 of 1.8 m/s".

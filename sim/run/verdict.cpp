@@ -93,6 +93,8 @@ std::vector<Pinch> MotionErrors::pinches(int index, const Span& span) const {
   const Term& term = task_.terms[index];
   std::vector<Pinch> found;
   if (!term.isConstraint()) return found;
+  // Seconds. A row that rides on its margin leaves it for a moment at every interval.
+  constexpr double kBriefRelief = 0.08;
   const double step = judgedEvery(task_, term);
   std::vector<int> latest(term.low.size(), kNone);  // by row, into `found`
   forInstants(index, span, [&](double time, std::span<const double> rows) {
@@ -101,7 +103,8 @@ std::vector<Pinch> MotionErrors::pinches(int index, const Span& span) const {
       // A margin of the whole range, as a loop has, would make a row bind wherever it is.
       if (!(room < std::min(marginOf(term, row), (term.high[row] - term.low[row]) / 4))) continue;
       const int last = latest[row];
-      if (last != kNone && found[last].broken == (room < 0) && time < found[last].until + step / 2) {
+      if (last != kNone && found[last].broken == (room < 0) &&
+          time < found[last].until + step / 2 + (room < 0 ? 0 : kBriefRelief)) {
         found[last].until = time + step;
       } else {
         latest[row] = static_cast<int>(found.size());

@@ -2,10 +2,12 @@
 
 import os
 import signal
+import subprocess
+import time
 import unittest
 
 import numpy as np
-from driver import Window, WindowTest, display, optimiser, start_server
+from driver import PROGRAM, Window, WindowTest, display, environment, optimiser, start_server
 from robots import ARM, REACH
 
 QUICK = ("--threads", 1, "--iterations", 3)
@@ -29,14 +31,18 @@ class KeepingWork(WindowTest):
 
     def open_and_lighten_the_term(self):
         self.write("arm.xml", ARM)
-        window = self.open(self.write("task.toml", TASK), *QUICK)
+        window = self.open_small(self.write("task.toml", TASK), *QUICK)
         window.click("Task")
         window.click("weight effort", x=0.1)
         return window, weight(window.until(lambda s: weight(s) < 1))
 
     def test_a_new_length_leaves_the_autosave_alone_and_undo_brings_the_motion_back(self):
-        window = self.open(self.write("arm.xml", ARM), *REACH, "--threads", 1, "--time-limit", 10.5)
+        window = self.open_small(self.write("arm.xml", ARM), *REACH, "--threads", 1, "--time-limit", 0.1)
         window.until(lambda s: s["latest"] is not None and not s["optimiser"]["iterating"])
+        window.click("Resume")
+        optimiser(window, lambda o: o["finished"])
+        window.click("Pause")
+        optimiser(window, lambda o: not o["iterating"])
         window.click("Task")
         window.scroll_panel(down=True)
         window.click("Length")
@@ -79,7 +85,7 @@ class KeepingWork(WindowTest):
         window.xdotool("key", "ctrl+q")
         self.assertEqual(window.process.wait(60), 0)
         (kept,) = self.autosaves(".toml")
-        window = self.open("cartpole", *QUICK)
+        window = self.open_small("cartpole", *QUICK)
         window.click("Open")
         window.keep_picture("autosaves")
         window.click(f"file {kept.name}")
@@ -99,7 +105,7 @@ class KeepingWork(WindowTest):
             return len(run["loss"])
 
     def test_a_pause_saves_the_run_and_nothing_is_saved_twice(self):
-        window = self.open("cartpole", *QUICK)
+        window = self.open_small("cartpole", *QUICK)
         window.until(lambda s: s["latest"] == 2 and not s["optimiser"]["iterating"])
         self.assertEqual(self.iterations_kept(), 3)
         window.click("Resume")
@@ -125,6 +131,18 @@ class KeepingWork(WindowTest):
         self.assertEqual(window.process.wait(60), 1)
         self.assertGreater(self.iterations_kept(), seen)
 
+    def optimise_mostly_asleep(self, *arguments):
+        """A run is long by the wall's clock, which costs no CPU while the program is stopped."""
+        command = [PROGRAM, *map(str, arguments)]
+        with subprocess.Popen(
+            command, env=environment(self.folder), cwd=self.folder, stdout=subprocess.DEVNULL
+        ) as process:
+            self.addCleanup(process.kill)
+            while process.poll() is None:
+                for word, seconds in ((signal.SIGSTOP, 0.2), (signal.SIGCONT, 0.02)):
+                    process.send_signal(word)
+                    time.sleep(seconds)
+
     def test_only_new_work_of_its_own_kind_pushes_out_an_autosave(self):
         (self.folder / "state/kinegraph/autosaves").mkdir(parents=True)
         names = ["1-mine.npz", *(f"2020-01-01_00.00.0{second}_walk_7.npz" for second in range(10))]
@@ -137,11 +155,11 @@ class KeepingWork(WindowTest):
             self.run_program("done.npz", "--iterations", 1)
         files = self.autosaves(".npz")
         self.assertEqual((files[:11], len(files)), ([mine, *old], 21))
-        self.run_program("done.npz", "--keep-going", "--time-limit", 10.5, "--threads", 1)
+        self.optimise_mostly_asleep("done.npz", "--keep-going", "--time-limit", 10.5, "--threads", 1)
         self.assertEqual([file for file in files if not file.exists()], old[:1])
 
     def test_an_undone_goal_stays_undone_after_a_reload(self):
-        window = self.open(self.write("arm.xml", ARM), *QUICK)
+        window = self.open_small(self.write("arm.xml", ARM), *QUICK)
         first = window.state["title"]
         window.click("Pose")
         posing = window.until(lambda s: s["title"] != first)["title"]
@@ -176,7 +194,7 @@ class KeepingWork(WindowTest):
         self.assertGreater(window.state["loss"], 1e-3)
 
     def test_an_actuator_switched_off_and_on_leaves_the_motion_as_it_was(self):
-        window = self.open(self.write("arm.xml", ARM), *REACH, *QUICK)
+        window = self.open_small(self.write("arm.xml", ARM), *REACH, *QUICK)
         window.until(lambda s: s["latest"] == 2)
         window.click("Task")
         window.scroll_panel(down=True)

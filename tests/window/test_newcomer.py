@@ -15,7 +15,7 @@ CRANE = ROOT / "tests/urdf/models/crane.urdf"
 class Newcomer(WindowTest):
     def start(self):
         """On a task that is soon at rest, since the optimiser shares its cores with the renderer."""
-        window = self.open_small("cartpole", "--threads", 1, "--iterations", 1, size=(960, 620))
+        window = self.open_small("cartpole", "--threads", 1, "--iterations", 1, size=(800, 560))
         window.key("ctrl+o")
         return window
 
@@ -65,15 +65,13 @@ class Newcomer(WindowTest):
         window.key("Return", "space")
         window.click("time", x=0)
         window.click("object cube")
-        window.act("mousemove", *window.point("site mark"))
-        window.keep_picture("placing")
-        window.click("site mark")  # it floats above the stand
+        x, y = window.point("site mark")  # it floats above the stand
+        window.act("mousemove", x, y + 4, "click", 1)
         task = window.until(lambda s: s["title"].endswith("carries cube"))["task"]
         place = next(term["target"] for term in task["terms"] if term["name"] == "place")
-        np.testing.assert_allclose(place[:2], [0.35, 0.3], atol=0.06)
+        np.testing.assert_allclose(place[:2], [0.35, 0.3], atol=0.04)
         self.assertEqual(place[2], 0.1, "the stand's height, and half the cube's")
 
-        window.click("Task")
         self.assertRegex(self.judged(window)["headline"], r"^cube [\d.]+ mm from its target, holds in")
         window.click("Verify")
         trials = optimiser(window, lambda o: o["trials"]["count"] == 100, "the verification")["trials"]

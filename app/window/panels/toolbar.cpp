@@ -87,17 +87,19 @@ Activity activityOf(const AppState& state, std::optional<double> recording) {
 }
 
 void drawActivity(const AppState& state, const Activity& activity, float room) {
-  // A verdict says more than the end of a title.
+  // A verdict says more than a title, which the window's own bar has too.
   const float spare = room - ImGui::CalcTextSize(activity.text.c_str()).x - px(33);
   ImGui::AlignTextToFramePadding();
-  ImGui::PushFont(theme::boldFont(), 0);
-  ui::text(ui::fitted(state.document.title(), std::max(spare, 0.3F * room)));
-  ImGui::PopFont();
-  ui::tip(state.document.title() + "\n" + state.document.file);
-  room -= ImGui::GetItemRectSize().x + px(32);
-  ImGui::SameLine(0, px(16));
+  if (spare > px(60)) {
+    ImGui::PushFont(theme::boldFont(), 0);
+    ui::text(ui::fitted(state.document.title(), spare));
+    ImGui::PopFont();
+    ui::tip(state.document.title() + "\n" + state.document.file);
+    room -= ImGui::GetItemRectSize().x + px(16);
+    ImGui::SameLine(0, px(16));
+  }
   ui::swatch(activity.color);
-  ui::text(ui::fitted(activity.text, room), theme::kMuted);
+  ui::text(ui::fitted(activity.text, room - px(16)), theme::kMuted);
   ui::tip(activity.text);
   if (!activity.progress) return;
   const ImVec2 corner = ImGui::GetWindowPos(), size = ImGui::GetWindowSize();

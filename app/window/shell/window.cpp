@@ -212,7 +212,11 @@ void Window::drawFrame() {
     const Document& document = state_.document;
     if (document.source == Source::Model && !document.options.goal.kind && !state_.reloaded())
       tab_ = kTaskTab;
+    goalKind_ = document.edits.goal().kind;
   }
+  // Clicks in the scene make that goal, and its fields and verdict are in the Task tab.
+  const std::optional<GoalKind> goalKind = state_.document.edits.goal().kind;
+  if (std::exchange(goalKind_, goalKind) != goalKind && goalKind == GoalKind::Move) tab_ = kTaskTab;
   if (const auto seconds = viewport_.takeHighQualitySeconds())
     clock_.recordHighQuality(*seconds, desktop_.refreshSeconds());
   const OptimizerStatus& status = state_.status;

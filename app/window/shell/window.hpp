@@ -76,7 +76,8 @@ class Window {
   Stopwatch sinceFrame_, sinceInput_, sinceWatch_;
   double lastFrameSeconds_ = 0;
   int frame_ = 0, documentNumber_ = 0, tab_ = 0;
-  int framesOwed_ = 0;  // ImGui needs a few to settle after any change
+  std::optional<GoalKind> goalKind_;  // in the last frame
+  int framesOwed_ = 0;                // ImGui needs a few to settle after any change
   bool toast_ = false, closing_ = false;
   bool polishing_ = false;  // the last frame before a rest is drawn at the highest quality
 

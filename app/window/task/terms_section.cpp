@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "app/state/verdict_wording.hpp"
 #include "app/window/task/task_panel.hpp"
 
 namespace kinegraph {
@@ -64,7 +65,7 @@ void drawConstraintRow(const Task& task, const Term& term, bool counts) {
   const std::string range = low.empty() ? "≤ " + high : high.empty() ? "≥ " + low : low + " to " + high;
   const bool unbounded = low.empty() && high.empty();
   const std::string shown =
-      ui::fitted(unbounded ? "no bounds yet" : range + " " + unitOf(task, term), px(150));
+      ui::fitted(unbounded ? "no bounds yet" : range + " " + plainUnit(task, term), px(150));
   const float width = ImGui::CalcTextSize(shown.c_str()).x;
   ImGui::AlignTextToFramePadding();
   ui::text(ui::fitted(term.name, ImGui::GetContentRegionAvail().x - width - px(10)),
