@@ -134,6 +134,9 @@ Goal goalAfter(const Goal& former, const Task* task, GoalKind kind) {
             .startQpos = former.startQpos,
             .startKeyframe = former.startKeyframe,
             .improvise = true};
+  // To grasp, lift and carry takes an arm longer than the default length.
+  constexpr double kMoveSeconds = 4;
+  if (kind == GoalKind::Move && goal.seconds == Task().seconds) goal.seconds = kMoveSeconds;
   // A task file says where its objects lie.
   if (kind == GoalKind::Move && !former.kind && task != nullptr && goal.startKeyframe.empty())
     goal.startQpos = task->start.qpos;

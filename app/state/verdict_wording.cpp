@@ -18,9 +18,11 @@ std::string phraseOf(const Task& task, const Term& term, const Verdict& verdict)
   // A robot may keep the speed and veer, so the figures alone may not show a miss.
   if (verdict.speeds) return speedsOf(*verdict.speeds) + (verdict.met() ? "" : ", misses " + term.name);
   if (isAboutTilt(term)) return verdict.met() ? "upright" : "tilts by " + error;
+  const std::string allowed =
+      verdict.met() ? "" : fmt::format(" ({} allowed)", amountOf(task, term, verdict.asked.within));
   if (term.residual == Residual::Position && term.scale.empty())
-    return fmt::format("{} {} from its target", frameName(*task.model, term.frame), error);
-  return fmt::format("{} {} {}", term.name, verdict.met() ? "within" : "off by", error);
+    return fmt::format("{} {} from its target{}", frameName(*task.model, term.frame), error, allowed);
+  return fmt::format("{} {} {}{}", term.name, verdict.met() ? "within" : "off by", error, allowed);
 }
 
 }  // namespace
@@ -43,8 +45,8 @@ std::string amountOf(const Task& task, const Term& term, double value) {
     value *= 1000;
     unit = "mm";
   }
-  const std::string figure =
-      std::abs(value) >= 10 ? fmt::format("{:.0f}", value) : fmt::format("{:.2g}", value);
+  const int digits = std::abs(value) < 10 ? 2 : std::abs(value) < 999 ? 3 : 6;
+  const std::string figure = fmt::format("{:.{}g}", value, digits);
   return unit.empty() ? figure : figure + " " + unit;
 }
 
