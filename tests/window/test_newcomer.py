@@ -40,7 +40,9 @@ class Newcomer(WindowTest):
         pose = window.state["qpos"]
         self.assertGreater(math.dist(pose, start), 0.3)
         window.click("Use as goal")
-        self.assertRegex(self.judged(window)["headline"], r"^pose within [\d.e-]+ rad.*, holds in 20 of 20 trials$")
+        self.assertRegex(
+            self.judged(window)["headline"], r"^pose within [\d.e-]+ rad.*, holds in 20 of 20 trials$"
+        )
         window.keep_picture(f"posed-{urdf.stem}")
         window.key("ctrl+s")
         window.enter(self.folder / "mine")
