@@ -17,3 +17,5 @@ dependencies:
       - mujoco-core==4.2.*  # the reference: its makers' wheel holds the library and its headers too
       - jax==0.11.2
       - gymnasium
+      - onnxruntime
+      - pyyaml

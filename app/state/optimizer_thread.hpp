@@ -18,6 +18,7 @@ namespace kinegraph {
 struct Wishes {
   bool running = true;
   bool live = false;
+  Twist command{};                   // under live control
   int ghosts = 0;                    // worlds to fetch for ghosts
   std::shared_ptr<const Task> task;  // at `open`, the problem's own
 
@@ -40,11 +41,13 @@ struct OptimizerStatus {
   bool failed = false;
   std::shared_ptr<const Task> refusedTask;  // the latest wish that could not be met
   std::filesystem::path lastSaved;          // on request
-  bool finished = false;
+  bool finished = false, hasPolicy = false;
   std::vector<Verdict> verdicts;         // on the best motion, once it is finished
+  std::string headline;                  // of those and the trials
   std::vector<StageStart> timetable;     // of that motion
   std::shared_ptr<const Trials> trials;  // of it; while it is being improved, of a recent one
   bool trying = false;                   // trials come next
+  bool verifying = false;                // or those of `verify`
   double completion = 0;
   std::shared_ptr<const Task> task;  // the latest wish that the optimiser has seen
   int firstRival = 0;                // see Optimization
@@ -73,6 +76,8 @@ struct OptimizerHooks {
       cudaLost = [](auto&&...) {};
 };
 
+class OptimizerWorker;
+
 class OptimizerThread {
  public:
   OptimizerThread(const Execution& execution, Log& log, OptimizerHooks hooks);
@@ -96,17 +101,19 @@ class OptimizerThread {
   void sweepBlockSizes();
   void provoke(Fault fault);
   void restart();
+  /// The trials of `kinegraph verify` take the place of the motion's own, unless the optimiser resumes first.
+  void verify();
   void continueFrom(SharedIteration past);
   void shove(int body, const Vec3d& point, const Vec3d& impulse);
   void shift(int body, const Vec3d& by);
   void save(std::filesystem::path file);
+  void exportPolicy(std::filesystem::path file);
 
   /// The status, and the iterations since the last call.
   OptimizerStatus collect(std::vector<SharedIteration>& iterations);
 
  private:
-  class Worker;
-  void post(std::function<void(Worker&)> request);
+  void post(std::function<void(OptimizerWorker&)> request);
   void work(const Execution& execution, Log& log);
 
   OptimizerHooks hooks_;
@@ -114,7 +121,7 @@ class OptimizerThread {
   std::atomic<bool> news_ = false;      // set under the mutex; trials give way to it
   std::mutex mutex_;                    // over all that follows
   std::condition_variable requested_;
-  std::deque<std::function<void(Worker&)>> requests_;
+  std::deque<std::function<void(OptimizerWorker&)>> requests_;
   Wishes wishes_;
   bool closing_ = false;
   int generation_ = 0;  // counts the calls of `open`

@@ -19,6 +19,8 @@ constexpr auto kControlsForFlags = std::to_array<std::pair<std::string_view, std
     {"--goal reach", "Reach"},
     {"--goal pose", "Pose"},
     {"--goal move", "Move"},
+    {"--goal joystick", "Joystick"},
+    {"--goal track", "Track"},
     {"--object BODY, and --target X Y Z or --turn W X Y Z", "an object and a target"},
     {"--object", "The object"},
     {"--turn", "The object's turn"},

@@ -135,9 +135,9 @@ class Run:
     def share(self) -> float | None:
         """That of `verify` with the task's `uncertainty.trials`, which run when it is first read.
 
-        None for a policy, and for a motion that is not finished or has nothing to meet.
+        None for a run that is not finished or has nothing to meet.
         """
-        if not self.finished or self._problem.trains_policy() or not self.outcomes:
+        if not self.finished or not self.outcomes:
             return None
         return self.verify(self._problem.trials()).share
 
@@ -151,7 +151,7 @@ class Run:
         threads: int | None = None,
         set: Mapping[str, Any] | None = None,
     ) -> Verification:
-        """Replays the motion with its feedback on fresh variants of the model, as `kinegraph verify` does.
+        """Replays the motion with its feedback, or the policy, on fresh variants, as `kinegraph verify` does.
 
         Args:
             trials: The number of variants.
@@ -162,7 +162,7 @@ class Run:
             set: Changes keys of the task, as in `{"uncertainty.mass": 0.2}`.
 
         Raises:
-            InputError: For a policy, a run with no whole motion yet, or a task with nothing to meet.
+            InputError: For a run with no whole motion yet, or a task with nothing to meet.
         """
         count = _checks.count("trials", trials, _checks.MOST_TRIALS)
         seed = _checks.count("seed", seed, _checks.MOST_SEED, least=0)

@@ -21,11 +21,12 @@ class TaskOptions(TypedDict, total=False):
     """Changes to a task, named as the flags of `kinegraph optimize`.
 
     `heading` is in radians from +x, and `turn` is a quaternion (w, x, y, z). `guess` is a Run, its file or a
-    table, whose controls the search starts from. `set` changes keys of the task file, as in
+    table, whose controls the search starts from; `motion` is the same for a policy to track.
+    `set` changes keys of the task file, as in
     `{"term.speed.weight": 2}`.
     """
 
-    goal: Literal["forward", "stand", "reach", "pose", "move"]
+    goal: Literal["forward", "stand", "reach", "pose", "move", "joystick", "track"]
     speed: float
     heading: float
     frame: str
@@ -34,6 +35,8 @@ class TaskOptions(TypedDict, total=False):
     turn: ArrayLike
     qpos: ArrayLike
     keyframe: str
+    rough: float
+    motion: "str | os.PathLike[str] | Run"
     seconds: float
     start_qpos: ArrayLike
     start_keyframe: str
@@ -135,7 +138,7 @@ def _restored(model: StoredModel, text: str, settings: tuple[Any, ...]) -> Task:
 
 @contextmanager
 def native_options(options: Mapping[str, Any]) -> Iterator[_core.Options]:
-    """They hold within the block, since a Run that is the guess has a file only that long."""
+    """They hold within the block, since a Run among them has a file only that long."""
     from ._run import Run
 
     for one, other in (("qpos", "keyframe"), ("start_qpos", "start_keyframe")):
@@ -148,7 +151,7 @@ def native_options(options: Mapping[str, Any]) -> Iterator[_core.Options]:
                 raise TypeError(
                     f"there is no option {name!r}; {_checks.suggestion(name, TaskOptions.__annotations__)}"
                 )
-            if name == "guess" and isinstance(value, Run):
+            if name in ("guess", "motion") and isinstance(value, Run):
                 value = files.enter_context(value._as_file())
             if value is not None:
                 setattr(native, name, _checked(name, value))
@@ -166,7 +169,7 @@ def _checked(name: str, value: Any) -> object:
     match name:
         case "speed" | "heading":
             return _checks.finite(name, value)
-        case "seconds":
+        case "seconds" | "rough":
             return _checks.positive(name, value)
         case "worlds":
             return _checks.count(name, value, _checks.MOST_WORLDS)
@@ -180,10 +183,10 @@ def _checked(name: str, value: Any) -> object:
             if not numbers or size not in (None, len(numbers)):
                 raise ValueError(f"{name} has {len(numbers)} numbers; expected {size or 'nq'}")
             return numbers
-        case "guess" if isinstance(value, (str, os.PathLike)):
+        case "guess" | "motion" if isinstance(value, (str, os.PathLike)):
             return os.fsencode(value)
-        case "guess":
-            raise TypeError(f"guess is of type {type(value).__name__}; expected a path or a Run")
+        case "guess" | "motion":
+            raise TypeError(f"{name} is of type {type(value).__name__}; expected a path or a Run")
         case "set":
             return assignments(value)
     return _checks.instance(name, value, str)

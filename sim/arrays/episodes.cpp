@@ -6,6 +6,7 @@
 
 #include "sim/arrays/episode_kernels.hpp"
 #include "sim/arrays/given_fields.hpp"
+#include "sim/base/limits.hpp"
 #include "sim/policy/environment.hpp"
 #include "sim/task/names.hpp"
 #include "sim/task/simulated_model.hpp"
@@ -137,7 +138,10 @@ class EpisodeSource final : public ProgramSource {
 }  // namespace
 
 EpisodeShape episodeShapeOf(const Task& task) {
-  return {.intervals = episodeLength(forEpisodes(task)),
+  const int intervals = episodeLength(forEpisodes(task));
+  if (intervals > kMostSteps / task.stepsPerInterval())
+    throw InputError(fmt::format("The policy's 'episode' may last {} physics steps at most.", kMostSteps));
+  return {.intervals = intervals,
           .row = episodeWidth(task),
           .observations = static_cast<int>(featuresOf(task).size()),
           .actions = task.actionSpace.size()};

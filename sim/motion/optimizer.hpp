@@ -45,6 +45,7 @@ struct PlanResult {
   /// What outlives the plan, such as a policy; its type is the method's own. With it the plan may be
   /// costlier.
   std::any learned;
+  std::shared_ptr<const Ghosts> field;  // some of the worlds that learnt it, side by side
 };
 
 class Optimizer {

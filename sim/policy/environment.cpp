@@ -59,11 +59,23 @@ std::vector<Feature> allFeatures(const Task& task) {
   return features;
 }
 
+/// With no clock, only the phase changes with the age, so training's ages can go round.
+constexpr int kMostAgesInRound = 1000;
+
+/// The number of intervals, up to that, which comes nearest to whole periods.
+int agesInRound(const Task& task) {
+  const double turns = task.phasePeriod() > 0 ? task.intervalSeconds() / task.phasePeriod() : 0;
+  const auto jump = [&](int ages) { return std::abs(std::remainder(ages * turns, 1)); };
+  int best = 1;
+  for (int ages = 2; ages <= kMostAgesInRound; ++ages) best = jump(ages) < jump(best) - 1e-9 ? ages : best;
+  return best;
+}
+
 /// The last age at which a window may begin.
 int oldestAge(const Task& task, Role role) {
   const int length = episodeLength(forEpisodes(task));
   if (role == Role::Outside) return length;
-  return role != Role::Training ? 0 : needsClock(task) ? length - 1 : 2 * length;
+  return role != Role::Training ? 0 : needsClock(task) ? length - 1 : kMostAgesInRound - 1;
 }
 
 template <class T>
@@ -108,10 +120,8 @@ EnvironmentSettings<T> settingsFor(const Task& task, Role role, int intervals, i
   settings.longestEpisode = clocked ? 4 * windows : windows + windows / 2;
   settings.promotion = T(asked.course.empty() ? 0 : 1.0 / windows);
   if (role == Role::Outside) return settings;
-  const int cycle = task.phasePeriod() > 0 ? task.intervalsIn(task.phasePeriod()) : 0;
-  settings.firstAges = !clocked                               ? std::min(cycle, oldest / 4)
-                       : task.guessedPositions.values.empty() ? 0
-                                                              : oldest;
+  settings.agesInRound = clocked ? 0 : agesInRound(task);
+  settings.firstAges = !clocked ? settings.agesInRound : task.guessedPositions.values.empty() ? 0 : oldest;
   return settings;
 }
 
@@ -241,7 +251,7 @@ void Environment<T>::startFrom(const Task& task, const Plan& plan, bool continue
 template <class T>
 Plan Environment<T>::downloadPlan() const {
   Plan plan = task_.download(view_.plans, 0);
-  const int past = view_.past, lived = starts_.download()[0].lived;
+  const int past = view_.past, lived = downloadStarts(1)[0].lived;
   if (past == 0) return plan;
   const Rows read = downloadRows(task_.device(), view_.observed, 0, past + plan.intervals + 1);
   plan.observed = {past * read.width};

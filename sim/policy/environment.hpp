@@ -45,6 +45,7 @@ class Environment {
   /// Every world goes on from a plan's beginning, with its variant's errors. `continues` if the plan's past
   /// observations count.
   void startFrom(const Task& task, const Plan& plan, bool continues);
+  std::vector<EpisodeStart> downloadStarts(int worlds) const { return starts_.download(0, worlds); }
   std::vector<EpisodeEnd> downloadEnds() const { return ends_.download(); }
   /// The first world's window.
   Plan downloadPlan() const;

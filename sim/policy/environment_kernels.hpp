@@ -35,6 +35,7 @@ struct EnvironmentSettings {
   int shortestEpisode, longestEpisode;  // in windows
   int firstAges;                        // an episode begins at any age below this
   int oldest;                           // and goes on from none above this
+  int agesInRound;                      // after which the age is 0 again; 0 for never
   T promotion;                          // levels for each window that is survived
   T seconds, interval;                  // of the task
 };
@@ -293,7 +294,8 @@ struct EndEpisodes {
     const bool survives = end > last && !diverged;
     episode.windowsLeft = survives ? episode.windowsLeft - 1 : 0;
     episode.level = greater(episode.level + (survives ? environment.settings->promotion : -1), T(0));
-    episode.age += T(last);
+    const int age = environment.ages[world] + last, round = environment.settings->agesInRound;
+    episode.age = T(round > 0 ? age % round : age);
     episode.lived += T(last);
     const RandomKey key = environment.settings->key[world];
     if (key[4].uniform() < environment.settings->commandChance)

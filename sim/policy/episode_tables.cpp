@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "sim/base/limits.hpp"
 #include "sim/cost/cost.hpp"
 #include "sim/model/mocap.hpp"
 #include "sim/task/mocap_motion.hpp"
+#include "sim/task/observations.hpp"
 
 namespace kinegraph {
 namespace {
@@ -25,7 +25,12 @@ bool needsClock(const Task& task) {
            (term.expression && term.expression->uses(Op::Clock)) ||
            (term.residual == Residual::Gait && term.gait.period != task.phasePeriod());
   };
-  return std::ranges::any_of(task.terms, changes) || !task.guess.values.empty() ||
+  const auto tellsTime = [&](const Observation& it) {
+    return it.expression.empty() ? standardOf(it) == StandardObservation::Clock
+                                 : compileExpression(it.expression, task)->uses(Op::Clock);
+  };
+  return std::ranges::any_of(task.terms, changes) || std::ranges::any_of(task.observations, tellsTime) ||
+         !task.guess.values.empty() ||
          std::ranges::count(task.mocap, MocapMode::Waypoints, &MocapMotion::mode) > 0;
 }
 
@@ -38,8 +43,6 @@ Task forEpisodes(Task task) {
   const auto loop = std::ranges::find(task.terms, Residual::Loop, &Term::residual);
   if (loop != task.terms.end())
     throw InputError(fmt::format("Episodes do not support the loop '{}'; {}.", loop->name, remedy));
-  if (task.intervalsIn(task.policy.episode) > kMostSteps / task.stepsPerInterval())
-    throw InputError(fmt::format("The policy's 'episode' may last {} physics steps at most.", kMostSteps));
   if (needsClock(task)) return task;
   for (Term& term : task.terms) {
     term.span = {};

@@ -1,8 +1,8 @@
 // Policy training as one more optimiser. An iteration is a round of training steps, and its plan is what the
 // policy then does, with no noise, from the first state of the plan that it is given.
 #include "sim/motion/optimizer.hpp"
-#include "sim/policy/ppo.hpp"
-#include "sim/policy/shac.hpp"
+#include "sim/policy/field.hpp"
+#include "sim/policy/trainer.hpp"
 #include "sim/task/search_step.hpp"
 #include "sim/task/simulated_model.hpp"
 
@@ -61,12 +61,7 @@ class PolicyOptimizer final : public Optimizer {
       simulator = &ownSimulator_.emplace(simulator->device(), *simulatedModel(learntTask(setup.task)),
                                          contactCapacity_, simulator->varied());
     }
-    const Task task = learntTask(setup.task);
-    if (task.policy.learner == Learner::Ppo) {
-      trainer_ = std::make_unique<Ppo<T>>(*simulator, task, setup.products, setup.shape.worlds);
-    } else {
-      trainer_ = std::make_unique<Shac<T>>(*simulator, task, setup.products, setup.shape.worlds);
-    }
+    trainer_ = makeTrainer(*simulator, learntTask(setup.task), setup.products, setup.shape.worlds);
     LaunchList list;
     trainer_->enqueue(list);
     pipeline_ = setup.simulator.device().prepare(list, setup.pipeline);
@@ -84,9 +79,8 @@ class PolicyOptimizer final : public Optimizer {
   }
 
   Pipeline& pipeline() override { return trainer_ ? *pipeline_ : performer_.pipeline(); }
-  Ghosts ghosts(int most) const override {
-    return trainer_ ? trainer_->environment().batch().ghosts(most) : Ghosts{};
-  }
+  /// Each iteration has its own field in their place.
+  Ghosts ghosts(int /*most*/) const override { return {}; }
 
  private:
   /// On the model that training searches.
@@ -104,6 +98,7 @@ class PolicyOptimizer final : public Optimizer {
     training.speed = task.commands ? 0 : defaultCommand(task);
     if (rounds_++ == 1 && !pipeline_->status().swept) pipeline_->sweep();
     trainer_->upload(task, training);
+    TrainingField field(task);
     for (int i = 0; i < kTrainingStepsInRound; ++i) {
       trainer_->beginStep(task, training, request.plannedIterations * kTrainingStepsInRound);
       if (request.stageTimes != nullptr) {
@@ -115,7 +110,9 @@ class PolicyOptimizer final : public Optimizer {
       result.divergedWorlds += step.divergedWorlds;
       result.mostContacts = std::max(result.mostContacts, step.mostContacts);
       if (step.mostContacts > contactCapacity_) return;  // the round is to be repeated
+      if (i >= kTrainingStepsInRound - field.windows()) field.record(trainer_->environment());
     }
+    result.field = std::make_shared<const Ghosts>(field.ghosts());
     trainer_->download(training);
   }
 

@@ -4,6 +4,7 @@
 
 #include "sim/model/mocap.hpp"
 #include "sim/motion/plan.hpp"
+#include "sim/policy/network/table.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/servo.hpp"
 
@@ -84,6 +85,23 @@ std::vector<double> fromFirstRelease(const Task& task, const std::vector<double>
   return episodes;
 }
 
+/// The first release kept a policy under a task that had come to need a clock. The clock's features, which
+/// are the last, get no weights. `stride` is the numbers for each weight.
+std::vector<double> withClock(const std::vector<double>& stored, const std::vector<int>& widths,
+                              int formerFeatures, size_t stride) {
+  const size_t before = stride * roundUp(formerFeatures + 1, kWidthMultiple), rows = widths[1];
+  if (stored.size() < rows * before) return stored;
+  std::vector<double> values;
+  for (size_t row = 0; row < rows; ++row) {
+    const std::span<const double> own = std::span(stored).subspan(row * before, before);
+    std::ranges::copy(own.first(stride * formerFeatures), std::back_inserter(values));
+    values.resize(stride * ((row + 1) * widths[0] - 1));
+    std::ranges::copy(own.last(stride), std::back_inserter(values));
+  }
+  std::ranges::copy(std::span(stored).subspan(rows * before), std::back_inserter(values));
+  return values;
+}
+
 void getLearner(const NpzFile& npz, Training& training) {
   const std::vector<double> pace = npz.numbers("resume_pace");
   if (pace.size() != 2 || pace[0] <= 0) npz.fail("'resume_pace' must hold a positive number and one more");
@@ -144,16 +162,26 @@ void putTraining(const Task& task, const Training& training, NpyArrays& arrays) 
 std::shared_ptr<const Training> getTraining(const NpzFile& npz, const Task& task) {
   if (!npz.has("policy_weights")) return nullptr;
   Training training = newTraining(task);
+  const PolicyShape& shape = training.shape;
+  const bool firstRelease = npz.has("resume_worlds");
+  const int features = static_cast<int>(shape.features.size());
+  const int added =
+      firstRelease ? static_cast<int>(std::ranges::count(shape.features, FeatureKind::Time, &Feature::kind))
+                   : 0;
   for (const auto& [name, member] : kTrainingArrays) {
     std::vector<double> values = npz.numbers(name);
+    const std::vector<int>& widths =
+        member == &Training::actor || member == &Training::actorMoments ? shape.actor : shape.critic;
+    if (added > 0)
+      values = withClock(values, widths, features - added, (training.*member).size() / weightCount(widths));
     if (values.size() != (training.*member).size())
       npz.fail(fmt::format("'{}' does not fit the run's task", name));
     training.*member = std::move(values);
   }
-  const bool firstRelease = npz.has("resume_worlds");
   std::vector<double> statistics = npz.numbers("policy_statistics");
   if (!firstRelease)
     std::ranges::copy(npz.numbers("resume_critic_statistics"), std::back_inserter(statistics));
+  for (int i = 0; i < added; ++i) statistics.insert(statistics.end(), {0, 1});
   if (statistics.size() != training.statistics.size())
     npz.fail("'policy_statistics' does not fit the run's task");
   training.statistics = std::move(statistics);

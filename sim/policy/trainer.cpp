@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "sim/policy/ppo.hpp"
+#include "sim/policy/shac.hpp"
+
 namespace kinegraph {
 
 int batchInstants(const Task& task) {
@@ -77,6 +80,16 @@ TrainingStep Trainer<T>::endStep(const Task& task, Training& training) {
   return step;
 }
 
+template <class T>
+std::unique_ptr<Trainer<T>> makeTrainer(const Simulator<T>& simulator, const Task& task, ProductForm form,
+                                        int worlds) {
+  if (task.policy.learner == Learner::Ppo) return std::make_unique<Ppo<T>>(simulator, task, form, worlds);
+  return std::make_unique<Shac<T>>(simulator, task, form, worlds);
+}
+
+template std::unique_ptr<Trainer<float>> makeTrainer(const Simulator<float>&, const Task&, ProductForm, int);
+template std::unique_ptr<Trainer<double>> makeTrainer(const Simulator<double>&, const Task&, ProductForm,
+                                                      int);
 template class Trainer<float>;
 template class Trainer<double>;
 

@@ -70,6 +70,11 @@ class Trainer {
   NetworkAdam<T> actorAdam_, criticAdam_;
 };
 
+/// For the task's learner.
+template <class T>
+std::unique_ptr<Trainer<T>> makeTrainer(const Simulator<T>& simulator, const Task& task, ProductForm form,
+                                        int worlds);
+
 /// Of a window's intervals, in each of the batches that a network learns from.
 int batchInstants(const Task& task);
 

@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/motion/plan.hpp"
+
 namespace kinegraph {
 namespace {
 
 size_t bytesOf(const Iteration& iteration) {
   return sizeof iteration +
          (iteration.qpos.size() + iteration.qvel.size() + iteration.act.size() + iteration.ctrl.size() +
-          iteration.mocap.size() + iteration.steering.size()) *
+          iteration.mocap.size() + iteration.steering.size() +
+          (iteration.field ? iteration.field->qpos.size() + iteration.field->mocap.size() : 0)) *
              sizeof(float) +
          (iteration.termLosses.size() + iteration.actions.size()) * sizeof(double);
 }

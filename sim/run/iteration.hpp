@@ -19,6 +19,7 @@ struct Message {
 };
 
 struct FitSnapshot;
+struct Ghosts;
 
 /// The outcome of one iteration. It never changes, so any thread may hold it.
 struct Iteration {
@@ -40,6 +41,7 @@ struct Iteration {
   int divergedWorlds = 0;
   std::string activity;  // "planning 1.2 of 3 s", "refining"
   std::vector<Message> messages;
+  std::shared_ptr<const Ghosts> field;     // of a policy in training; in no saved run
   std::shared_ptr<const FitSnapshot> fit;  // if it is one of a fit in the window
 };
 

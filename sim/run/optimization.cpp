@@ -138,7 +138,7 @@ struct Optimization::Impl {
                           std::vector<Message>& messages) {
     ghostsFrom.reset();
     const bool continues = asked.firstInterval == progress.committed.intervals;
-    const Task posed = stiffened(withLoopsSplit(along(task, asked.plan, asked.firstInterval,
+    const Task posed = stiffened(withLoopsSplit(along(asked.task, asked.plan, asked.firstInterval,
                                                       continues ? &progress.committed : nullptr),
                                                 asked.plan, asked.firstInterval),
                                  asked.memory);
@@ -164,6 +164,7 @@ struct Optimization::Impl {
     ghostsFrom = request.firstInterval;
     iteration.timing = result.timing;
     iteration.divergedWorlds = result.divergedWorlds;
+    iteration.field = result.field;
     return result;
   }
 
@@ -273,27 +274,29 @@ const std::vector<Verdict>& Optimization::verdicts() const {
 }
 
 const Trials* Optimization::trials(const StopCheck& stops) {
+  std::optional<Trials>& found = impl_->findings.trials;
+  if (!found) found = trials(impl_->task.uncertainty.trials, impl_->key(0, kTrials), stops);
+  return found ? &*found : nullptr;
+}
+
+std::optional<Trials> Optimization::trials(int count, RandomKey key, const StopCheck& stops) {
+  if (!finished()) return std::nullopt;
   const Task& task = impl_->task;
-  if (!finished()) return nullptr;
-  Impl::Findings& findings = impl_->findings;
+  const Progress& progress = impl_->progress;
   Device& device = impl_->cache->device();
   try {
     const ScopedStopCheck scope(device, stops);
-    const Progress& progress = impl_->progress;
-    const RandomKey key = impl_->key(0, kTrials);
-    if (!findings.trials && task.trainsPolicy() && progress.training)
-      findings.trials =
-          runTrials(task, *progress.training, device, execution().precision, task.uncertainty.trials, key);
-    if (!findings.trials) {
-      if (!findings.replay) findings.replay = impl_->replayOf(progress.best);
-      findings.trials = runTrials(task, progress.best, *findings.replay, device, execution().precision,
-                                  task.uncertainty.trials, key);
-    }
+    if (task.trainsPolicy() && progress.training)
+      return runTrials(task, *progress.training, device, execution().precision, count, key);
+    std::optional<Replay>& replay = impl_->findings.replay;
+    if (!replay) replay = impl_->replayOf(progress.best);
+    return runTrials(task, progress.best, *replay, device, execution().precision, count, key);
   } catch (const Stopped&) {
-    return nullptr;
+    return std::nullopt;
   }
-  return &*findings.trials;
 }
+
+const Training* Optimization::policy() const { return impl_->progress.training.get(); }
 
 double Optimization::completion() const {
   return kinegraph::completion(impl_->task, impl_->schedule(), impl_->progress);
@@ -393,8 +396,9 @@ void Optimization::continueFrom(const Iteration& past) {
                            impl_->key(kGuess));
 }
 
-std::shared_ptr<const Iteration> Optimization::drive(double wallSeconds) {
-  const Task& task = impl_->task;
+std::shared_ptr<const Iteration> Optimization::drive(double wallSeconds, const Twist& command) {
+  Task task = impl_->task;
+  if (task.commands) task.commands->script = {.values = {command.begin(), command.end()}};
   const Schedule schedule = impl_->schedule();
   LiveRobot& robot = impl_->liveRobot();
   auto iteration = std::make_shared<Iteration>();

@@ -15,6 +15,7 @@
 namespace kinegraph {
 
 struct Progress;
+struct Training;
 struct Trials;
 
 /// What to optimise. A saved run brings its progress and some of its past iterations.
@@ -68,6 +69,10 @@ class Optimization {
   /// The best motion with its feedback, or the policy, on fresh variants of the model. Null until it is
   /// finished, or if `stops` cut them short; else valid until the next call that is not const.
   const Trials* trials(const StopCheck& stops = {});
+  /// The same in `count` other worlds, which the key chooses.
+  std::optional<Trials> trials(int count, RandomKey key, const StopCheck& stops);
+  /// Null if none has been trained; else valid until the next call that is not const.
+  const Training* policy() const;
   /// From 0 to 1, which is `finished`.
   double completion() const;
   int totalSteps() const;
@@ -94,7 +99,8 @@ class Optimization {
   /// Live control: plans once from the robot's present state, then moves the robot on by `wallSeconds`, the
   /// real time since the last call, but never by more than the optimiser's `commit`. The result's committed
   /// steps, which may be none, are what the robot did; the rest is its plan. `iterate`'s motion is untouched.
-  std::shared_ptr<const Iteration> drive(double wallSeconds);
+  /// `command` takes the place of the task's script.
+  std::shared_ptr<const Iteration> drive(double wallSeconds, const Twist& command = {});
   /// Strikes the live robot at a point, with an impulse in N s; both in the world.
   void shove(int body, const Vec3d& point, const Vec3d& impulse);
   /// Moves a loose body beside the live robot, and leaves it at rest.

@@ -39,6 +39,9 @@ Problem readProblem(const std::string& file, bool floating) {
 }
 
 void addRoughGround(Task& task, const Goal& goal) {
+  if (!task.modelFiles || !(goal.rough.value() >= kLeastBumps && goal.rough.value() <= kGreatestBumps))
+    throw InputError(fmt::format("--rough takes {} to {} m, and a model that was read from MJCF or URDF",
+                                 kLeastBumps, kGreatestBumps));
   const Task flat = taskForGoal(task.model, goal);
   const Joint& root = flat.model->joints[Anatomy(*flat.model).rootJoints[0]];
   XmlText text(task.modelFiles->files.at(task.modelFiles->mainFile));

@@ -8,12 +8,11 @@
 #include "sim/task/task_file.hpp"
 
 namespace kinegraph {
-namespace {
 
-/// Apart from those that the run's feedback was chosen and reported by.
-constexpr std::uint64_t kVerificationStream = 0x766572696679;
-
-}  // namespace
+RandomKey verificationKey(std::uint64_t seed) {
+  constexpr std::uint64_t kStream = 0x766572696679;
+  return RandomKey{seed}[kStream];
+}
 
 std::vector<std::pair<std::string, double>> Verification::sharesByTerm() const {
   std::vector<std::pair<std::string, double>> shares;
@@ -38,7 +37,7 @@ Verification verifyRun(const std::string& file, const Problem& run,
     throw InputError("--set cannot change the start, length or actions of a run");
   if (allOutcomes(task).empty())
     throw InputError(where, "the run's task has no [[outcome]] or [[constraint]] to meet");
-  const RandomKey key = RandomKey{seed}[kVerificationStream];
+  const RandomKey key = verificationKey(seed);
   if (run.task.trainsPolicy() && run.progress->training) {
     if (!samePolicyShape(task, run.task))
       throw InputError("--set cannot change the layers or observations of a policy");

@@ -45,6 +45,9 @@ GoalKind kindOfGoal(const Model& model, const Goal& goal);
 /// Builds a task by looking at the model. Throws InputError for a goal that does not suit the model.
 Task taskForGoal(std::shared_ptr<const Model> model, const Goal& goal);
 
+/// What a robot that starts from that pose would need for the goal joystick, if anything.
+std::optional<std::string> whatJoystickLacks(const Model& model, const std::vector<double>& start);
+
 /// Still, at qpos0.
 State restState(const Model& model);
 

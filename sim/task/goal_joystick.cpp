@@ -28,21 +28,30 @@ struct Errand {
 
 }  // namespace
 
+std::optional<std::string> whatJoystickLacks(const Model& model, const std::vector<double>& start) {
+  const Anatomy anatomy(model);
+  if (!anatomy.floating || model.joints[anatomy.rootJoints[0]].type != JointType::Free)
+    return "a robot whose root has a free joint";
+  HostRobot robot(model);
+  const Stance stance(robot, anatomy, holdablePose(model, start));
+  if (stance.feet.size() < 2) return "a robot that stands on two feet or more";
+  if (std::ranges::any_of(anatomy.postureJoints, [&](int joint) { return isWheel(model, stance, joint); }))
+    return "feet, and this robot has wheels";
+  if (robot.pose(anatomy.rootFrame()).quat.zAxis().z < 0.95)
+    return "a root body whose z axis points up, since commands are in its axes";
+  return std::nullopt;
+}
+
 void GoalBuilder::joystick() {
-  const auto refuse = [&](const char* need) {
-    throw InputError({model_.path}, fmt::format("the goal joystick needs {}", need));
+  const auto refuse = [&](const std::string& need) {
+    throw InputError({model_.path}, fmt::format("--goal joystick needs {}", need));
   };
-  if (!anatomy_.floating || !turnsFreely()) refuse("a robot whose root has a free joint");
   if (const auto keyframe = standingKeyframe(model_); keyframe && !requestedStart(model_, goal_))
     task_.start = {keyframe->qpos, std::vector<double>(model_.nv), keyframe->act};
+  if (const auto need = whatJoystickLacks(model_, task_.start.qpos)) refuse(*need);
+  if (goal_.speed && *goal_.speed <= 0) refuse("a fastest speed above 0");
   const std::vector<double> qpos = holdablePose(model_, task_.start.qpos);
   const Stance stance(robot_, anatomy_, qpos);
-  if (stance.feet.size() < 2) refuse("a robot that stands on two feet or more");
-  if (std::ranges::any_of(anatomy_.postureJoints, [&](int joint) { return isWheel(model_, stance, joint); }))
-    refuse("feet, and this robot has wheels");
-  if (robot_.pose(anatomy_.rootFrame()).quat.zAxis().z < 0.95)
-    refuse("a root body whose z axis points up, since commands are in its axes");
-  if (goal_.speed && *goal_.speed <= 0) refuse("a fastest speed above 0");
 
   task_.title = model_.name + " follows a joystick";
   chooseActions(qpos);

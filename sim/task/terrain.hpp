@@ -5,6 +5,8 @@
 
 namespace kinegraph {
 
+constexpr double kLeastBumps = 0.001, kGreatestBumps = 1;  // metres
+
 /// MJCF for a height field on the model's floor, with bumps of up to `height` metres. They shrink to nothing
 /// towards -x, and leave a level patch at `start`. Throws InputError if there is no floor.
 std::string roughGroundXml(const Model& model, const Vec3d& start, double height);

@@ -197,9 +197,17 @@ class Waypoints(MocapTest):
                 [float(row[f"{array}.{name}.{i}"]) for row in rows], run[array][:, body, i]
             )
 
-    def test_a_policy_refuses_them(self):
-        said = self.execute(PROGRAM, "train", self.write("task.toml", CHASE), "--out", "run.npz", status=2)
-        self.assertIn("mocap body 'mark' can have no waypoints", said)
+    def test_a_policy_meets_them_in_mujoco(self):
+        self.write("task.toml", CHASE)
+        run = self.optimize("task.toml", "--iterations", 2, "--worlds", 8, command="train")
+        model, policy = mujoco.MjModel.from_xml_string(CART), Policy(self.folder / "run.npz")
+        data = mujoco.MjData(model)
+        for pos, ctrl in zip(run["mocap_pos"], run["ctrl"], strict=True):
+            data.ctrl[:] = policy(model, data)
+            np.testing.assert_allclose(data.mocap_pos, pos, atol=1e-6)
+            np.testing.assert_allclose(data.ctrl, ctrl, atol=1e-3)
+            mujoco.mj_step(model, data)
+        self.assertGreater(data.body("cart").xpos[0], 0.2)
 
 
 class Files(MocapTest):

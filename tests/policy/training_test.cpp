@@ -1,7 +1,9 @@
 // The gradient of a policy's loss, and whole trainings.
 #include <numeric>
 
+#include "sim/policy/ppo.hpp"
 #include "sim/policy/shac.hpp"
+#include "sim/task/simulated_model.hpp"
 #include "tests/optim/fixtures.hpp"
 
 namespace kinegraph::test {
@@ -27,49 +29,89 @@ Task richTask() {
   return task;
 }
 
+/// Observations with noise and a history, commands, delays and a mirror.
+Task joystickTask(Learner learner) {
+  Task task =
+      openProblem("bundled:/robots/quadruped.xml", {.goal = {.kind = GoalKind::Joystick, .seconds = 0.4}})
+          .task;
+  task.optimizer.refinements = 3;
+  task.optimizer.worlds = 6;
+  task.policy.learner = learner;
+  task.policy.actor = task.policy.critic = {16};
+  task.policy.window = 0.1;
+  task.policy.episode = 0.6;
+  task.policy.epochs = 2;
+  return task;
+}
+
+/// An expression among its observations, a spline, and no mirror, which would tie the weights' changes.
+Task sensingTask() {
+  Task task = joystickTask(Learner::Shac);
+  task.policy.mirror = false;
+  task.actionSpace.spline = true;
+  task.observations.insert(task.observations.begin(),
+                           {.name = "lift", .expression = "vel(torso).z * cos(phase)", .history = 4});
+  return task;
+}
+
+Task guessingTask() {
+  Task task = policyTask("cartpole");
+  task.guess = {{0, 0.4}, {0.3, -0.2}};
+  task.guessedPositions = {{0, 0.4}, {0, 3, 0.1, 2.5}};
+  return task;
+}
+
 /// One step of training at a time.
-template <class T>
+template <class T, template <class> class Learning = Shac>
 class Stepper {
  public:
   Stepper(Task task, int device, ProductForm form)
       : task_(std::move(task)),
         device_(openDevice(device, 1)),
-        simulator_(*device_, *task_.model),
-        shac_(simulator_, task_, form, 6) {
+        simulator_(*device_, *simulatedModel(task_), 0, variationOf(task_)),
+        trainer_(simulator_, task_, form, 6) {
     LaunchList list;
-    shac_.enqueue(list);
+    trainer_.enqueue(list);
     pipeline_ = device_->prepare(list, {});
   }
 
   double step(Training& training) {
-    shac_.upload(task_, training, 100);
+    trainer_.upload(task_, training);
+    trainer_.beginStep(task_, training, 100);
     pipeline_->run();
-    return shac_.download(training).loss;
+    const double loss = trainer_.endStep(task_, training).loss;
+    trainer_.download(training);
+    return loss;
   }
   double loss(Training training) { return step(training); }
   std::vector<double> gradient(const Training& training) {
     loss(training);
-    return shac_.actorGradient(training);
+    std::vector<double> found = trainer_.actorGradient();
+    for (double& entry : found) entry *= training.usualAdjoint;
+    return found;
   }
+  const Environment<T>& environment() const { return trainer_.environment(); }
 
  private:
   Task task_;
   std::unique_ptr<Device> device_;
   Simulator<T> simulator_;
-  Shac<T> shac_;
+  Learning<T> trainer_;
   std::unique_ptr<Pipeline> pipeline_;
 };
 
 /// After which the critic has a derivative, and the worlds are in mid-episode.
+template <template <class> class Learning = Shac>
 Training afterSomeSteps(const Task& task) {
-  Stepper<double> stepper(task, kCpu, ProductForm::Plain);
+  Stepper<double, Learning> stepper(task, kCpu, ProductForm::Plain);
   Training training = newTraining(task);
   for (int i = 0; i < 12; ++i) stepper.step(training);
   return training;
 }
 
 TEST(PolicyGradient, MatchesDifferencesThroughNetworksContactsAndTheCritic) {
-  for (Task task : {richTask(), policyTask("cartpole"), policyTask("runner")}) {
+  for (Task task :
+       {richTask(), policyTask("cartpole"), policyTask("runner"), sensingTask(), guessingTask()}) {
     const Training training = afterSomeSteps(task);
     task.policy.clip = 1e12;
     for (Term& term : task.terms) term.limit = kInfinity<double>;
@@ -96,10 +138,11 @@ TEST(PolicyTraining, AnEpisodeEndsAtATermsLimit) {
   const auto endedEpisodes = [&](double limit) {
     task.terms[0].limit = limit;
     Training training = newTraining(task);
-    Stepper<float>(task, kCpu, ProductForm::Plain).step(training);
-    const size_t width = training.worlds.size() / 6;
+    Stepper<float> stepper(task, kCpu, ProductForm::Plain);
+    stepper.step(training);
     int ended = 0;
-    for (size_t world = 1; world <= 6; ++world) ended += training.worlds[world * width - 1] == 0;
+    for (int world = 0; world < 6; ++world)
+      ended += stepper.environment().view().episode(world).windowsLeft == 0;
     return ended;
   };
   EXPECT_EQ(endedEpisodes(4), 0);
@@ -109,11 +152,113 @@ TEST(PolicyTraining, AnEpisodeEndsAtATermsLimit) {
 
 TEST(PolicyTraining, RepeatsOnAnyNumberOfThreadsAndResumesToTheBit) {
   const ScratchFolder folder;
-  Optimization whole({richTask()}, {.threads = 2}), first({richTask()}, kOneThread);
-  whole.iterate();
-  first.iterate();
-  first.save(folder / "run.npz");
-  EXPECT_EQ(Optimization(openProblem(folder / "run.npz"), kOneThread).iterate()->qpos, whole.iterate()->qpos);
+  for (const Task& task : {richTask(), joystickTask(Learner::Ppo), guessingTask()}) {
+    Optimization whole({task}, {.threads = 2}), first({task}, kOneThread);
+    whole.iterate();
+    first.iterate();
+    first.save(folder / "run.npz");
+    EXPECT_EQ(Optimization(openProblem(folder / "run.npz"), kOneThread).iterate()->qpos,
+              whole.iterate()->qpos)
+        << task.title;
+  }
+}
+
+TEST(PolicyTraining, AnotherLearnerGoesOnFromTheSameActor) {
+  Optimization optimization({joystickTask(Learner::Shac)}, kOneThread);
+  optimization.iterate();
+  const std::vector<double> before = optimization.policy()->actor;
+  Task slow = joystickTask(Learner::Ppo);
+  slow.policy.rate = 1e-9;
+  ASSERT_TRUE(optimization.keepsProgress(slow));
+  optimization.setTask(slow);
+  optimization.iterate();
+  EXPECT_EQ(optimization.policy()->learner, Learner::Ppo);
+  EXPECT_THAT(optimization.policy()->actor, testing::Pointwise(testing::DoubleNear(1e-5), before));
+}
+
+TEST(PolicyTraining, TheLiveRobotRemembersItsObservationsFromPlanToPlan) {
+  Task task = joystickTask(Learner::Ppo);
+  const Twist command{0.5, 0.2, -0.4};
+  task.commands->script = {.values = {command.begin(), command.end()}};
+  Optimization optimization({task}, kOneThread);
+  const std::vector<float> whole = optimization.iterate()->ctrl;
+  std::vector<float> driven;
+  for (int plan = 0; plan < 5; ++plan) {
+    const auto live = optimization.drive(0.06, command);
+    driven.insert(driven.end(), live->ctrl.begin(),
+                  live->ctrl.begin() + std::ptrdiff_t{live->committedSteps} * task.model->nu());
+  }
+  ASSERT_GT(driven.size(), whole.size() / 2);
+  EXPECT_TRUE(std::equal(driven.begin(), driven.end(), whole.begin()));
+  EXPECT_NE(optimization.drive(0, command)->ctrl, optimization.drive(0, {})->ctrl);
+}
+
+TEST(PolicyTraining, AReadingKeepsItsNoiseAsItAgesAndFromWindowToWindow) {
+  Task task = joystickTask(Learner::Ppo);
+  task.policy.episode = 60;
+  task.policy.push = 0;
+  Stepper<double, Ppo> stepper(task, kCpu, ProductForm::Plain);
+  Training training = newTraining(task);
+  const EnvironmentView<double>& view = stepper.environment().view();
+  // The gyro's three readings come first, the oldest first.
+  constexpr int kOldest = 0, kLatest = 6;
+  stepper.step(training);
+  EXPECT_EQ(view.feature(kOldest, 0, 0), view.feature(kLatest, 0, 0))
+      << "the first reading fills the history";
+  const double late = view.feature(kLatest, 4, 0), exact = view.feature(view.actorFeatures, 4, 0);
+  EXPECT_THAT(std::abs(late - exact),
+              testing::AllOf(testing::Gt(0), testing::Le(task.observations[0].noise)));
+  stepper.step(training);
+  EXPECT_EQ(view.feature(kOldest, 1, 0), late);
+}
+
+TEST(PolicyTraining, AMirroredPolicyGoesLeftAsItGoesRightHalfAPeriodLater) {
+  Task task = joystickTask(Learner::Ppo);
+  ASSERT_TRUE(task.policy.mirror);
+  task.period = 0.4;
+  Optimization optimization({task}, {.threads = 1, .precision = Precision::F64});
+  optimization.iterate();
+  const Training& policy = *optimization.policy();
+  const std::unique_ptr<Device> cpu = openDevice(kCpu, 1);
+  const Simulator<double> simulator(*cpu, *simulatedModel(task));
+  Environment<double> environment(simulator, task, {.role = Role::Performance, .intervals = 10});
+  Actor<double> actor(environment, task, ProductForm::Plain);
+  LaunchList list;
+  actor.enqueueRollout(list);
+  const auto lastPlace = [&](double side, int firstInterval) {
+    task.commands->script = {.values = {0.3, 0.4 * side, 0.5 * side}};
+    environment.upload(task, firstInterval);
+    environment.startFrom(task, startOf(task), false);
+    actor.upload(policy.actor, policy.statistics);
+    cpu->prepare(list, {})->run();
+    const Plan plan = environment.downloadPlan();
+    return Vec3d::load(plan.states[plan.steps()].data());
+  };
+  const Vec3d left = lastPlace(1, 0), right = lastPlace(-1, 10);
+  EXPECT_GT(std::abs(left.y), 1e-5);
+  EXPECT_LT(norm(left - Vec3d{right.x, -right.y, right.z}), 1e-8);
+
+  task.observations.insert(task.observations.begin(),
+                           {.name = "one_foot", .expression = "pos(front_left_foot).z"});
+  EXPECT_THAT(refusal([&] { mirrorOf(task); }), HasSubstr("no image of the observation 'one_foot'"));
+}
+
+TEST(PolicyTraining, WorldsGoUpTheCourseAsTheySurviveAndDownAsTheyFail) {
+  Task task = joystickTask(Learner::Ppo);
+  task.policy.course = {0, 0, 0, 10, 0, 0, 20, 0, 0, 30, 0, 0, 40, 0, 0, 50, 0, 0};
+  Training training = newTraining(task);
+  const auto farthestAfter = [&](int steps) {
+    Stepper<float, Ppo> stepper(task, kCpu, ProductForm::Plain);
+    for (int i = 0; i < steps; ++i) stepper.step(training);
+    float farthest = 0;
+    for (int world = 0; world < 6; ++world)
+      farthest = std::max(farthest, stepper.environment().view().plans.states(0, world)[0]);
+    return std::lround(farthest / 10);
+  };
+  EXPECT_EQ(farthestAfter(2), 0);
+  EXPECT_GE(farthestAfter(22), 3);
+  std::ranges::find(task.terms, "upright", &Term::name)->limit = 1e-9;
+  EXPECT_EQ(farthestAfter(7), 0);
 }
 
 TEST(PolicyTraining, GetsItsPolicyBackWhenAnEditIsUndone) {
@@ -138,15 +283,18 @@ TEST(PolicyTraining, TakesOverFromASearchAndDrivesTheLiveRobot) {
   optimization.setTask(task);
   const auto shown = finish(optimization);
   EXPECT_EQ(shown->steps, task.steps());
-  EXPECT_EQ(optimization.ghosts(4).worlds, 4);
+  EXPECT_EQ(shown->field->worlds, 6);
   const auto live = optimization.drive(0.1);
   EXPECT_TRUE(std::equal(shown->ctrl.begin(), shown->ctrl.end(), live->ctrl.begin()))
       << "the same policy acts";
 }
 
-TEST(PolicyTraining, ATaskThatNeedsAClockIsRefused) {
-  EXPECT_THAT(refusal([] { Optimization(openProblem("quadrotor", {.method = Method::Policy}), kOneThread); }),
-              HasSubstr("no clock"));
+TEST(PolicyTraining, WhatEpisodesCannotHoldIsRefused) {
+  const auto refusalOf = [](const char* name) {
+    return refusal([&] { Optimization(openProblem(name, {.method = Method::Policy}), kOneThread); });
+  };
+  EXPECT_THAT(refusalOf("pick"), HasSubstr("stages"));
+  EXPECT_THAT(refusalOf("loop"), HasSubstr("loop"));
 }
 
 class GpuPolicy : public testing::TestWithParam<ProductForm> {
@@ -170,29 +318,39 @@ INSTANTIATE_TEST_SUITE_P(, GpuPolicy,
                                          ProductForm::Ampere),
                          [](const auto& form) { return infoOf(form.param).name; });
 
-TEST_P(GpuPolicy, HasTheGradientOfTheCpu) {
-  const Task task = richTask();
-  const Training training = afterSomeSteps(task);
-  const std::vector<double> exact = Stepper<double>(task, kCpu, ProductForm::Plain).gradient(training);
-  const std::vector<double> found = Stepper<float>(task, gpu_.device, GetParam()).gradient(training);
+template <template <class> class Learning>
+double errorOfGradient(const Task& task, int gpu, ProductForm form) {
+  const Training training = afterSomeSteps<Learning>(task);
+  const std::vector<double> exact =
+      Stepper<double, Learning>(task, kCpu, ProductForm::Plain).gradient(training);
+  const std::vector<double> found = Stepper<float, Learning>(task, gpu, form).gradient(training);
   const auto dot = [](const auto& a, const auto& b) {
     return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
   };
-  const double error =
-      std::sqrt(std::abs(dot(exact, exact) - 2 * dot(exact, found) + dot(found, found)) / dot(exact, exact));
-  EXPECT_LT(error, GetParam() == ProductForm::Plain ? 0.01 : 0.05);
+  return std::sqrt(std::abs(dot(exact, exact) - 2 * dot(exact, found) + dot(found, found)) /
+                   dot(exact, exact));
+}
+
+TEST_P(GpuPolicy, HasTheGradientOfTheCpu) {
+  const double tolerance = GetParam() == ProductForm::Plain ? 0.01 : 0.05;
+  EXPECT_LT(errorOfGradient<Shac>(richTask(), gpu_.device, GetParam()), tolerance);
+  EXPECT_LT(errorOfGradient<Shac>(sensingTask(), gpu_.device, GetParam()), tolerance);
+  EXPECT_LT(errorOfGradient<Ppo>(joystickTask(Learner::Ppo), gpu_.device, GetParam()), tolerance);
 }
 
 TEST_P(GpuPolicy, GivesTheSameBitsInEveryModeAndMovesToTheCpu) {
-  Optimization calm({richTask()}, gpu_), meddled({richTask()}, gpu_);
-  for (int i = 0; i < 3; ++i) {
-    gpu_.pipeline.mode = kLaunchModes[i];
-    gpu_.pipeline.blockSize.fill(kWarpSize * (i + 1));
-    meddled.setExecution(gpu_);
-    ASSERT_EQ(meddled.iterate()->qpos, calm.iterate()->qpos) << i;
+  for (const Task& task : {richTask(), joystickTask(Learner::Ppo)}) {
+    Execution changed = gpu_;
+    Optimization calm({task}, gpu_), meddled({task}, gpu_);
+    for (int i = 0; i < 3; ++i) {
+      changed.pipeline.mode = kLaunchModes[i];
+      changed.pipeline.blockSize.fill(kWarpSize * (i + 1));
+      meddled.setExecution(changed);
+      ASSERT_EQ(meddled.iterate()->qpos, calm.iterate()->qpos) << i;
+    }
+    meddled.setExecution(kOneThread);
+    EXPECT_EQ(meddled.drive(0)->ctrl, calm.drive(0)->ctrl);
   }
-  meddled.setExecution(kOneThread);
-  EXPECT_EQ(meddled.drive(0)->ctrl, calm.drive(0)->ctrl);
 }
 
 }  // namespace

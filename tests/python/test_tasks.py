@@ -128,8 +128,7 @@ class Optimisations(unittest.TestCase):
             run = kg.train("cartpole", device=DEVICE, worlds=4, iterations=1, set={"policy.actor": [16]})
         self.assertRegex(shown.getvalue(), r"100% +iteration 1 .* training a policy")
         self.assertGreater(run.policy_steps, 0)
-        with self.assertRaisesRegex(kg.InputError, "policy is not supported"):
-            run.verify()
+        self.assertEqual(run.verify(3).share, 0, "one iteration does not swing the pole up")
         self.assertLess(len(kg.optimize("cartpole", iterations=10**6, time_limit=0.2, **QUIET).loss), 10**6)
 
     def test_it_identifies_a_damping(self):
@@ -231,8 +230,19 @@ class Environments(unittest.TestCase):
             env.step([[0]])
         env.reset(options={"reset_mask": np.array([False, True])})
         observations, *_, info = env.step([[0]])
-        assert_allclose(observations[:, -1], [4 / 50, 1 / 50])
+        elapsed = np.array([4 / 50, 1 / 50])
+        assert_allclose(observations[:, 5:7], np.c_[elapsed, np.sin(2 * np.pi * elapsed)], rtol=1e-6)
         self.assertEqual((info["costs"]["pose"] > 0).tolist(), [False, True])
+
+    def test_a_joystick_task_has_its_commands_noise_and_history(self):
+        task = kg.Task("bundled:/robots/quadruped.xml", goal="joystick", set={"policy.push": 0})
+        env = kg.gymnasium.VectorEnv(task, 8, device=DEVICE, precision="f64")
+        seen = [env.reset(seed=0)[0].copy()]
+        seen += [env.step(np.zeros(env.action_space.shape))[0].copy() for _ in range(2)]
+        assert_array_equal(seen[2][:, :6], np.hstack([seen[0][:, 6:9], seen[1][:, 6:9]]))
+        noise = np.abs(seen[2][:, 6:9] - env.qvel[:, 3:6])
+        self.assertTrue(0.1 < noise.max() <= 0.2 + 1e-6, noise)
+        self.assertGreater(np.ptp(seen[2][:, 18]), 0.3, "each world has its own command")
 
     def test_costs_see_waypoints_sensors_and_commands(self):
         model = kg.Model(CRAWLER, DEVICE, "f64")
@@ -252,7 +262,7 @@ class Environments(unittest.TestCase):
         env.reset(seed=0)
         for _ in range(2):
             observations, *_, info = env.step(np.zeros((3, 2)))
-        costs, commands = info["costs"], observations[:, -2]
+        costs, commands = info["costs"], observations[:, -8]  # before the clock and its waves
         hand = kg.rollout(model, env.qpos, None, np.zeros((1, 1, 2))).sensordata[:, 0, model.sensor("hand")]
         assert_allclose(costs["hand"], 0.02 * (hand**2).sum(1))
         assert_allclose(costs["mark"], 0.02 * 0.2**2)

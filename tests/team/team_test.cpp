@@ -3,6 +3,7 @@
 
 #include "kinegraph/robot.hpp"
 #include "sim/math/packed_matrix.hpp"
+#include "sim/policy/trainer.hpp"
 #include "tests/identify/fixtures.hpp"
 #include "tests/optim/fixtures.hpp"
 #include "tests/physics/scenes.hpp"
@@ -125,6 +126,46 @@ TEST(ThreadedSteering, AgreesWithOneLane) {
              "pos = [[0, 0, -0.19], [1, 0, 0]]}]\nterm = [{residual = 'sensor', sensor = 'f'}, "
              "{residual = 'orientation', frame = 'hand', relative_to = 'lead'}]");
   for (const Method method : {Method::Ilqg, Method::Adam}) expectAgreementWithOneLane(task, method);
+}
+
+/// A mirror, a course, noise, a history and a critic with its own features.
+TEST(ThreadedJoystick, AgreesWithOneLane) {
+  Task task = taskOn(
+      R"(<mujoco><option timestep="0.02"/><default><position kp="20"/><joint armature="0.1"/></default><worldbody>
+    <geom type="plane" size="1 1 1"/><body pos="0 0 0.3"><freejoint/><geom size="0.1"/>
+    <body pos="0 0.1 0"><joint name="a" axis="0 1 0"/><geom size="0.05" pos="0 0 -0.25"/></body>
+    <body pos="0 -0.1 0"><joint name="b" axis="0 1 0"/><geom size="0.05" pos="0 0 -0.25"/></body></body></worldbody>
+    <actuator><position joint="a"/><position joint="b"/></actuator></mujoco>)",
+      "term = [{residual = 'effort'}]");
+  task = taskForGoal(task.model, {.kind = GoalKind::Joystick, .seconds = 0.04});
+  task.outcomes.clear();
+  task.terms.resize(2);
+  task.policy = {
+      .actor = {15}, .critic = {15}, .window = 0.04, .epochs = 1, .mirror = true, .course = {1, 0, 0}};
+  for (const Learner learner : {Learner::Shac, Learner::Ppo}) {
+    task.policy.learner = learner;
+    const auto weights = [&] {
+      const std::unique_ptr<Device> cpu = openDevice(kCpu, 1);
+      const Simulator<double> simulator(*cpu, *task.model, 0, variationOf(task));
+      const std::unique_ptr<Trainer<double>> trainer = makeTrainer(simulator, task, ProductForm::Plain, 2);
+      LaunchList list;
+      trainer->enqueue(list);
+      Training training = newTraining(task);
+      trainer->upload(task, training);
+      for (int step = 0; step < 2; ++step) {
+        trainer->beginStep(task, training, 10);
+        cpu->prepare(list, {})->run();
+        trainer->endStep(task, training);
+      }
+      trainer->download(training);
+      return training.actor;
+    };
+    const std::vector<double> several = weights();
+    laneLimit = 1;
+    const std::vector<double> one = weights();
+    laneLimit = kUsualLanes;
+    EXPECT_LT(relativeError(several, one), 1e-6);
+  }
 }
 
 TEST(ThreadedScene, AgreesWithOneLane) {

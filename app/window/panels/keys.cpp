@@ -20,7 +20,8 @@ struct Binding {
   bool repeats = false;
 };
 
-/// A line of the sheet: a heading if it has no keys, and about the mouse if it has no bindings.
+/// A line of the sheet: a heading if it has no keys, and about the mouse or keys that are held if it has no
+/// bindings.
 struct Line {
   const char *keys, *meaning;
   std::vector<Binding> bindings;
@@ -84,6 +85,7 @@ std::vector<Line> scrubbingLines() {
       {"P", "Pin as a ghost", {{ImGuiKey_P, [](Target& t) { togglePin(t.state); }}}},
       {nullptr, "Optimiser"},
       {"Enter", "Pause or resume", {{ImGuiKey_Enter, [](Target& t) { flip(t.state.wishes.running); }}}},
+      {"W A S D, Q E", "Drive a joystick's policy; turn it"},
       {"G",
        "CUDA Graph on or off",
        {{ImGuiKey_G,
@@ -110,7 +112,8 @@ std::vector<Line> sceneLines() {
       {"Ctrl-drag", "Twist a posed or simulated body; shove a loose one"},
       {"Right-drag", "Pan"},
       {"Wheel", "Zoom"},
-      {"Click", "Select a body and trace that point"},
+      {"Click", "Select a body; after an object, a place to move it"},
+      {"Esc", "Select nothing", {{ImGuiKey_Escape, [](Target& t) { t.state.selection.reset(); }}}},
       {"Double-click", "Follow a body"},
       {"F, R",
        "Follow or not; reset the camera",
@@ -164,6 +167,20 @@ Request handleKeys(AppState& state, Viewport& viewport) {
     }
   }
   return target.request;
+}
+
+Twist commandFrom(const Commands& range, Twist sticks, bool keysAreOurs) {
+  // A policy is at its best within the range that it has learnt, and a key has no half way.
+  constexpr double kKeyShare = 0.8;
+  constexpr std::array<std::array<ImGuiKey, 2>, 3> kKeys{
+      {{ImGuiKey_W, ImGuiKey_S}, {ImGuiKey_A, ImGuiKey_D}, {ImGuiKey_Q, ImGuiKey_E}}};
+  for (size_t i = 0; i < sticks.size(); ++i) {
+    if (keysAreOurs && !ImGui::GetIO().KeyCtrl)
+      sticks[i] += kKeyShare * (int{ImGui::IsKeyDown(kKeys[i][0])} - int{ImGui::IsKeyDown(kKeys[i][1])});
+    const double asked = sticks[i] * std::abs(sticks[i] > 0 ? range.high[i] : range.low[i]);
+    sticks[i] = sticks[i] == 0 ? 0 : std::clamp(asked, range.low[i], range.high[i]);
+  }
+  return sticks;
 }
 
 void drawKeySheet(bool appear) {

@@ -9,6 +9,9 @@ namespace kinegraph {
 enum class Request {
   None,
   Open,
+  OpenLog,
+  OpenMotion,
+  ExportPolicy,
   SaveRun,
   SaveTask,
   SaveFitted,
@@ -25,6 +28,9 @@ enum class Request {
 Request drawToolbar(AppState& state, std::optional<double> recording);
 
 Request handleKeys(AppState& state, Viewport& viewport);
+/// From W, A, S, D, Q and E, and from a gamepad's `sticks`: forward, left and anticlockwise, each from -1
+/// to 1. Keys count only if `keysAreOurs`.
+Twist commandFrom(const Commands& range, Twist sticks, bool keysAreOurs);
 /// `appear` opens it.
 void drawKeySheet(bool appear);
 

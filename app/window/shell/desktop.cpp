@@ -8,6 +8,7 @@
 #include <imgui_internal.h>
 #include <implot.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "app/state/interrupt.hpp"
@@ -142,6 +143,20 @@ bool Desktop::inputPending() const { return !GImGui->InputEventsQueue.empty(); }
 
 void Desktop::wake() {
   if (!woken_.exchange(true)) glfwPostEmptyEvent();
+}
+
+std::array<double, 3> Desktop::sticks() const {
+  constexpr double kDeadZone = 0.12;  // a worn stick does not come back to the middle
+  GLFWgamepadstate pad;
+  for (int id = GLFW_JOYSTICK_1; id <= GLFW_JOYSTICK_LAST; ++id) {
+    if (glfwGetGamepadState(id, &pad) == GLFW_FALSE) continue;
+    const auto axis = [&](int index) {
+      const double value = -pad.axes[index];
+      return (value - std::clamp(value, -kDeadZone, kDeadZone)) / (1 - kDeadZone);
+    };
+    return {axis(GLFW_GAMEPAD_AXIS_LEFT_Y), axis(GLFW_GAMEPAD_AXIS_LEFT_X), axis(GLFW_GAMEPAD_AXIS_RIGHT_X)};
+  }
+  return {};
 }
 
 void Desktop::beginFrame() {

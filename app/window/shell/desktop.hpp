@@ -2,6 +2,7 @@
 // thread.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <glm/vec2.hpp>
 #include <memory>
@@ -49,6 +50,9 @@ class Desktop {
   /// Ends a wait, from any thread.
   void wake();
   std::vector<std::string> takeDroppedFiles() { return std::exchange(dropped_, {}); }
+
+  /// Of the first gamepad, each from -1 to 1: the left stick up and left, and the right stick left.
+  std::array<double, 3> sticks() const;
 
   void beginFrame();
   /// Draws what ImGui has gathered. The pixels can then be read, until `present`.

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/io/write_file.hpp"
+#include "sim/task/task_file.hpp"
 
 namespace kinegraph {
 namespace {
@@ -53,6 +54,8 @@ Json describe(const OptimizerStatus& status) {
     json["worlds_sweep"].push_back(describe(comparison));
     json["worlds_sweep"].back()["worlds"] = worlds;
   }
+  json["headline"] = status.headline;
+  json["trying"] = status.trying || status.verifying;
   json["verdicts"] = Json::array();
   for (const Verdict& verdict : status.verdicts)
     json["verdicts"].push_back({{"term", verdict.asked.term},
@@ -76,6 +79,7 @@ Json describe(const OptimizerStatus& status) {
 Json describe(const Task* task) {
   if (task == nullptr) return nullptr;
   Json json{{"method", kMethodNames[static_cast<int>(task->optimizer.method)]},
+            {"learner", kLearnerNames[static_cast<int>(task->policy.learner)]},
             {"seconds", task->seconds},
             {"start", task->start.qpos},
             {"actions", task->actionSpace.size()},
@@ -134,6 +138,7 @@ Json describe(const AppState& state) {
           {"following", !state.playback.held},
           {"playing", state.playback.playing},
           {"live", state.wishes.live && state.status.live},
+          {"command", state.wishes.command},
           {"live_costs", state.liveCosts.size()},
           {"showing", std::array{"motion", "pose", "simulation"}[static_cast<int>(state.sandbox.showing())]},
           {"physics_edited", state.document.physicsEdited},

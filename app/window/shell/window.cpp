@@ -212,7 +212,11 @@ void Window::drawFrame() {
     const Document& document = state_.document;
     if (document.source == Source::Model && !document.options.goal.kind && !state_.reloaded())
       tab_ = kTaskTab;
+    goalKind_ = document.edits.goal().kind;
   }
+  // Clicks in the scene make that goal, and its fields and verdict are in the Task tab.
+  const std::optional<GoalKind> goalKind = state_.document.edits.goal().kind;
+  if (std::exchange(goalKind_, goalKind) != goalKind && goalKind == GoalKind::Move) tab_ = kTaskTab;
   if (const auto seconds = viewport_.takeHighQualitySeconds())
     clock_.recordHighQuality(*seconds, desktop_.refreshSeconds());
   const OptimizerStatus& status = state_.status;
@@ -261,6 +265,9 @@ void Window::layOut(double seconds) {
                         room.y - extentIn(room.y, settings.timelineHeight, 140, 0.55F)};
   const bool keysAreOurs = !ImGui::GetIO().WantTextInput && !ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup);
   Request request = keysAreOurs && !recording_ ? handleKeys(state_, viewport_) : Request::None;
+  const Task* task = state_.document.task();
+  const bool driven = state_.wishes.live && task != nullptr && task->commands;
+  state_.wishes.command = driven ? commandFrom(*task->commands, desktop_.sticks(), keysAreOurs) : Twist{};
 
   ImGui::SetNextWindowPos({});
   ImGui::SetNextWindowSize(toImGui(room));
@@ -316,7 +323,8 @@ void Window::drawSidebar(const Box& box) {
   inBox("panel", {{box.low.x, tabsEnd}, {box.high.x - px(3), logTop}}, {11, 8}, true, [&] {
     ui::landmark("panel", {{box.low.x, tabsEnd}, {box.high.x, logTop}});
     if (tab_ == kComputeTab) carryOut(drawComputePanel(state_, viewport_));
-    if (tab_ == kTaskTab) state_.document.fit ? fitPanel_.draw(state_) : taskPanel_.draw(state_);
+    if (tab_ == kTaskTab && state_.document.fit) fitPanel_.draw(state_);
+    if (tab_ == kTaskTab && !state_.document.fit) carryOut(taskPanel_.draw(state_));
     if (tab_ == kRobotTab) robotPanel_.draw(state_);
     if (tab_ == kViewTab) drawViewPanel(state_, viewport_, clock_);
   });
@@ -350,6 +358,20 @@ void Window::carryOut(Request request) {
     } catch (const std::exception& error) {
       state_.log.error(error, "The run could not be saved, so this window stays.");
     }
+  }
+  if (request == Request::OpenLog) {
+    dialog_.askForLog([this](const std::string& file) {
+      state_.open(file);
+      tab_ = kTaskTab;
+    });
+  }
+  if (request == Request::OpenMotion) {
+    dialog_.askForMotion(
+        [this](const std::string& file) { state_.setGoal({.kind = GoalKind::Track, .motion = file}); });
+  }
+  if (request == Request::ExportPolicy) {
+    dialog_.askToSave("Export the policy", stem, {".onnx"}, writable(),
+                      [this](const std::string& file) { state_.optimizer.exportPolicy(file); });
   }
   if (request == Request::Open) dialog_.askToOpen([this](const std::string& file) { state_.open(file); });
   if (request == Request::SaveRun && state_.document.fit) request = Request::SaveFitted;

@@ -14,8 +14,9 @@ bool drawOptimizerSection(Task& task) {
   ui::field("Window");
   changed |=
       task.trainsPolicy()
-          ? ui::number("Window", task.policy.window, "%.3g s", task.interval, 60,
-                       "Seconds that a gradient passes through; the critic stands for the rest")
+          ? ui::number(
+                "Window", task.policy.window, "%.3g s", task.interval, 60,
+                "Seconds that the worlds go on in one step of training; the critic stands for the rest")
           : ui::number("Window", settings.window, settings.window > 0 ? "%.3g s" : "%.0f: the whole motion",
                        0, 600,
                        "Seconds planned at a time, moving along the motion; 0 plans all of it at once");

@@ -41,13 +41,17 @@ std::vector<int> readableSensors(const Model& model) {
   return sensors;
 }
 
-void TaskPanel::draw(AppState& state) {
+Request TaskPanel::draw(AppState& state) {
   Document& document = state.document;
   if (documentNumber_ != state.documentNumber()) view_ = {};
   documentNumber_ = state.documentNumber();
   drawBase(state);
-  if (drawGoalSection(state)) view_ = {};
-  if (document.task() == nullptr) return ui::remark(document.whyNoTask, theme::kWarning);
+  Request request = Request::None;
+  if (drawGoalSection(state, view_, request)) view_ = {};
+  if (document.task() == nullptr) {
+    ui::remark(document.whyNoTask, theme::kWarning);
+    return request;
+  }
 
   Task task = *document.task();
   drawOutcomes(state);
@@ -56,9 +60,13 @@ void TaskPanel::draw(AppState& state) {
   changed |= drawStagesSection(state, task, view_);
   changed |= drawMocapSection(state, task);
   changed |= drawOptimizerSection(task);
+  changed |= drawPolicySection(state, task, view_, request);
   changed |= drawActuatorsSection(state, task, view_);
   changed |= drawUncertaintySection(task, view_);
-  if (changed) document.edits.edit(std::move(task));
+  if (!changed) return request;
+  followInTitle(*document.task(), task);
+  document.edits.edit(std::move(task));
+  return request;
 }
 
 }  // namespace kinegraph

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "app/state/app_state.hpp"
+#include "app/state/goal_editing.hpp"
 #include "app/state/task_editing.hpp"
+#include "app/window/panels/toolbar.hpp"
 #include "app/window/widgets/text_fields.hpp"
 
 namespace kinegraph {
@@ -12,13 +14,14 @@ struct TaskView {
   std::string openTerm;
   int openStage = kNone;
   int servo = 0;  // the action whose gains are shown
-  bool uncertaintyOpen = false;
+  bool uncertaintyOpen = false, observationsOpen = false;
+  std::vector<std::string> whyNot;  // by GoalKind, once they are known
   ui::TextFields fields;
 };
 
 class TaskPanel {
  public:
-  void draw(AppState& state);
+  Request draw(AppState& state);
 
  private:
   int documentNumber_ = 0;
@@ -26,7 +29,7 @@ class TaskPanel {
 };
 
 /// Returns whether it built a new task.
-bool drawGoalSection(AppState& state);
+bool drawGoalSection(AppState& state, TaskView& view, Request& request);
 /// What the task asks of a motion, and how the finished one fares, in its trials too.
 void drawOutcomes(AppState& state);
 /// The cost terms, or else the constraints.
@@ -35,6 +38,8 @@ bool drawStagesSection(const AppState& state, Task& task, TaskView& view);
 /// Which mocap bodies move, and how.
 bool drawMocapSection(AppState& state, Task& task);
 bool drawOptimizerSection(Task& task);
+/// Nothing unless the task trains one.
+bool drawPolicySection(const AppState& state, Task& task, TaskView& view, Request& request);
 /// Those that are driven, and their servos.
 bool drawActuatorsSection(AppState& state, Task& task, TaskView& view);
 bool drawUncertaintySection(Task& task, TaskView& view);

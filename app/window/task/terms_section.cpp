@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "app/state/verdict_wording.hpp"
 #include "app/window/task/task_panel.hpp"
 
 namespace kinegraph {
@@ -7,9 +8,23 @@ namespace {
 
 using ui::px;
 
+constexpr float kWeightWidth = 128;
+
+/// Without them a weight reads as a target.
+void drawColumnHeadings() {
+  const float indent = ImGui::GetFrameHeight() + px(2);
+  ImGui::PushFont(nullptr, theme::kSmallSize);
+  ImGui::SetCursorPosX(ImGui::GetCursorPosX() + indent);
+  ui::text("Share of the loss", theme::kMuted);
+  ui::alignRight((px(kWeightWidth) + ImGui::CalcTextSize("Weight").x) / 2);
+  ui::text("Weight", theme::kMuted);
+  ImGui::PopFont();
+}
+
 /// The term's colour and name over a bar of its share of the loss, and its weight.
 bool drawTermRow(Term& term, int index, double share, bool counts) {
-  const float sliderWidth = px(128), nameWidth = ImGui::GetContentRegionAvail().x - sliderWidth - px(10);
+  const float sliderWidth = px(kWeightWidth),
+              nameWidth = ImGui::GetContentRegionAvail().x - sliderWidth - px(10);
   const glm::vec2 foot =
       ui::fromImGui(ImGui::GetCursorScreenPos()) + glm::vec2(0, ImGui::GetFrameHeight() - px(2));
   const auto bar = [&](double part, ImU32 color) {
@@ -50,7 +65,7 @@ void drawConstraintRow(const Task& task, const Term& term, bool counts) {
   const std::string range = low.empty() ? "≤ " + high : high.empty() ? "≥ " + low : low + " to " + high;
   const bool unbounded = low.empty() && high.empty();
   const std::string shown =
-      ui::fitted(unbounded ? "no bounds yet" : range + " " + unitOf(task, term), px(150));
+      ui::fitted(unbounded ? "no bounds yet" : range + " " + plainUnit(task, term), px(150));
   const float width = ImGui::CalcTextSize(shown.c_str()).x;
   ImGui::AlignTextToFramePadding();
   ui::text(ui::fitted(term.name, ImGui::GetContentRegionAvail().x - width - px(10)),
@@ -73,6 +88,7 @@ bool drawTermsSection(AppState& state, Task& task, bool constraints, TaskView& v
   const int stage = state.shownStage();
   int removed = kNone;
   ImGui::PushStyleVarY(ImGuiStyleVar_ItemSpacing, px(4));
+  if (!constraints) drawColumnHeadings();
   for (int i = 0; i < std::ssize(task.terms); ++i) {
     Term& term = task.terms[i];
     if (term.isConstraint() != constraints) continue;

@@ -14,6 +14,10 @@ struct RangeField {
 constexpr std::array kRangeFields{
     RangeField{"Masses", &Uncertainty::mass, 100, 90, "%.3g %%", "Either way, for each body"},
     RangeField{"Friction", &Uncertainty::friction, 100, 90, "%.3g %%", "Either way, for all geoms together"},
+    RangeField{"Payload", &Uncertainty::payload, 100, 1000, "%.3g %%",
+               "On the root, from none, as a share of the robot's mass"},
+    RangeField{"Centre", &Uncertainty::centre, 1000, ui::kLargestNumber, "%.3g mm",
+               "Of the root's mass, either way along each axis"},
     RangeField{"Gains", &Uncertainty::gains, 100, 90, "%.3g %%", "Either way, for each actuator"},
     RangeField{"Delay", &Uncertainty::delay, 1000, 1000, "%.3g ms", "The latest that controls arrive"},
     RangeField{"Joints", &Uncertainty::joints, 1, ui::kLargestNumber, "%.3g rad",
@@ -38,6 +42,12 @@ bool drawUncertaintySection(Task& task, TaskView& view) {
   for (const RangeField& field : kRangeFields) {
     double shown = field.factor * ranges.*field.value;
     ui::field(field.name);
+    if (field.value == &Uncertainty::friction && !ranges.frictions.empty()) {
+      ui::numbers("frictions", ranges.frictions, "%.3g", 1e-3,
+                  "The least and the greatest, for all geoms together");
+      std::ranges::sort(ranges.frictions);
+      continue;
+    }
     if (ui::number(field.name, shown, field.format, 0, field.most, field.help))
       ranges.*field.value = shown / field.factor;
   }
