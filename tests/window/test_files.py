@@ -67,6 +67,8 @@ class Files(WindowTest):
         self.assertIn("Robot tab", window.logged("outside its range")["text"])
         self.assertFalse([entry for entry in window.state["log"] if "--" in entry["text"]])
 
+        window.drop(self.write("my arm/other.xml", ARM.replace('joint="elbow"', 'joint="elbo"')))
+        window.logged("other.xml:16")
         _, top, _, bottom = window.box("log")
         window.until(lambda s: abs(s["widgets"]["latest entry"]["box"][1] - top) < 1, "the message's start")
         self.assertGreater(window.box("latest entry")[3], bottom, "it does not fit")

@@ -32,7 +32,7 @@ class Newcomer(WindowTest):
         window.key("Return", "space")
         self.assertEqual([window.enabled(goal) for goal in ("Forward", "Move", "Pose")], [False, False, True])
         window.reveal("Length")
-        window.fill("Length", 1)
+        window.fill("Length", 0.5)
         window.click("Robot")
         window.choose("Go to", "The task's start")
         start = window.state["qpos"]
