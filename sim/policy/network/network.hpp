@@ -75,12 +75,13 @@ class Network {
 
 /// Adam's state for one network.
 template <class T>
-class Learner {
+class NetworkAdam {
  public:
-  /// An update takes up to `mostRows`, in whole multiples of `worlds`.
-  Learner(Device& device, const Network<T>& network, int worlds, int mostRows);
+  /// An update takes up to `mostRows`, in whole multiples of `worlds`. `twins` may be empty.
+  NetworkAdam(Device& device, const Network<T>& network, int worlds, int mostRows,
+              const std::vector<int>& twins);
 
-  Buffer<T>& moments() { return moments_; }
+  const Buffer<T>& moments() const { return moments_; }
   void setPace(const Pace<T>& pace) { pace_.upload({&pace, 1}); }
   /// By each weight, summed over the rows of an update of `mostRows`.
   std::vector<double> gradient() const;
@@ -93,6 +94,7 @@ class Learner {
   int rowsInSlice_;
   Buffer<T> gradients_, moments_;
   Buffer<Pace<T>> pace_;
+  Buffer<int> twins_;
 };
 
 }  // namespace kinegraph
