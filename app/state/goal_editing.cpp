@@ -14,7 +14,7 @@ namespace {
 // changed.
 
 template <class T>
-const T& comparable(const T& value) {
+T comparable(const T& value) {
   return value;
 }
 auto comparable(const Span& span) { return std::tuple(span.from, span.until, span.final); }
