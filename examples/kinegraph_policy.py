@@ -49,6 +49,7 @@ class Senses:
             "base_ang_vel": velocity[:3],
             "base_lin_vel": velocity[3:],
             "projected_gravity": -data.xmat[self.root, 6:],
+            "heading": data.xmat[self.root, [0, 3]],
             "joint_pos": data.qpos[self.positions] - self.rests,
             "joint_vel": data.qvel[self.speeds],
             "actions": action,

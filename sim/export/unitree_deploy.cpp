@@ -11,8 +11,8 @@ namespace {
 
 /// In the order of StandardObservation; null for those that the runtime lacks.
 constexpr std::array<const char*, kStandardObservationNames.size()> kUnitreeNames{
-    nullptr,       "base_ang_vel",      "projected_gravity", "joint_pos_rel", "joint_vel_rel",
-    "last_action", "velocity_commands", "gait_phase",        nullptr};
+    nullptr,         "base_ang_vel", "projected_gravity", nullptr,      "joint_pos_rel",
+    "joint_vel_rel", "last_action",  "velocity_commands", "gait_phase", nullptr};
 
 void checkMotors(const Task& task, const std::vector<JointServo>& servos, std::span<const int> motors) {
   std::vector<int> sorted(motors.begin(), motors.end());

@@ -216,13 +216,15 @@ void Environment<T>::upload(const Task& task, int firstInterval) {
   reaches_.upload(reaches);
   settingsOnHost_ = settingsFor<T>(played, role_, task_.intervals(), oldest_);
   settingsOnHost_.noiseKey = noiseKey_;
-  setKey({});
+  prepare({}, 1);
 }
 
 template <class T>
-void Environment<T>::setKey(RandomKey key) {
-  settingsOnHost_.key = key;
-  settings_.upload({&settingsOnHost_, 1});
+void Environment<T>::prepare(RandomKey key, double pushShare) {
+  EnvironmentSettings<T> settings = settingsOnHost_;
+  settings.key = key;
+  settings.push *= T(pushShare);
+  settings_.upload({&settings, 1});
 }
 
 template <class T>

@@ -37,8 +37,8 @@ class Environment {
 
   /// Takes a task of the same shape. Worlds that are given their states begin at `firstInterval`.
   void upload(const Task& task, int firstInterval = 0);
-  /// The random numbers of the next window.
-  void setKey(RandomKey key);
+  /// The random numbers of the next window, and the share of the task's pushes that it gets.
+  void prepare(RandomKey key, double pushShare);
   /// Where each world goes on from; empty to start them all afresh.
   void uploadEpisodes(const std::vector<double>& episodes);
   std::vector<double> downloadEpisodes() const { return converted<double>(episodes_.download()); }

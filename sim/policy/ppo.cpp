@@ -60,7 +60,8 @@ double Ppo<T>::setPace(const Task& task, const Training& training, double pace) 
   actorAdam_.setPace({T(rate * training.rateShare), updates, kMeanMemory, kSquareMemory});
   criticAdam_.setPace({T(rate * pace), updates, kMeanMemory, kSquareMemory});
   wantedDivergence_ = asked.divergence * pace;
-  return asked.noise * (0.3 + 0.7 * pace);
+  // It learns from nothing else, so it takes more than SHAC does.
+  return asked.noise * (0.75 + 1.75 * pace);
 }
 
 template <class T>

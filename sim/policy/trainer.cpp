@@ -54,7 +54,8 @@ void Trainer<T>::beginStep(const Task& task, const Training& training, int plann
   const RandomKey key = RandomKey{task.optimizer.seed}[training.steps];
   const double pace =
       std::max(kLastPace, 1 - static_cast<double>(training.steps - training.firstStep) / plannedSteps);
-  environment_.setKey(key[0]);
+  // A robot that is knocked over at once learns to crouch, and not to walk.
+  environment_.prepare(key[0], std::min(2.0 * training.steps / plannedSteps, 1.0));
   actor_.set(
       {key[1], T(setPace(task, training, pace)), T(std::max(1.0 / (training.steps + 1), 0.01 * pace))});
 }

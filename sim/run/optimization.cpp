@@ -217,6 +217,7 @@ struct Optimization::Impl {
 
 Optimization::Optimization(Problem problem, const Execution& execution) : impl_(std::make_unique<Impl>()) {
   impl_->task = std::move(problem.task);
+  if (impl_->task.trainsPolicy()) forEpisodes(impl_->task);
   impl_->history = historyOf(problem.history);
   impl_->cache = std::make_unique<OptimizerCache>(execution, impl_->task);
   if (problem.progress) {

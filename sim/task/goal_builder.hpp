@@ -76,6 +76,7 @@ class GoalBuilder {
   void trainForAMachine(const Stance& stance);
   void followCommands(const Stance& stance);
   void stepInTime(const Stance& stance);
+  void bendKnees(const Stance& stance, const std::vector<double>& qpos);
   void moveCalmly(const Stance& stance);
   std::vector<FrameId> footFrames(const Stance& stance) const;
   /// For each foot, how far it is above where it stands.

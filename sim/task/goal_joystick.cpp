@@ -3,7 +3,9 @@
 
 #include <algorithm>
 
+#include "sim/task/geom_sets.hpp"
 #include "sim/task/goal_builder.hpp"
+#include "sim/task/names.hpp"
 #include "sim/task/observations.hpp"
 #include "sim/task/resting_start.hpp"
 #include "sim/task/search_step.hpp"
@@ -17,6 +19,8 @@ namespace {
 
 /// Radians for one unit of action, of a leg's joint and of any other.
 constexpr double kLegScale = 0.5, kOtherScale = 0.15;
+/// Of a swinging foot, as a share of the standing height.
+constexpr double kBipedLift = 0.1, kQuadrupedLift = 0.22;
 
 bool isBiped(const Stance& stance) { return stance.feet.size() == 2; }
 
@@ -25,6 +29,50 @@ struct Errand {
   Twist command;
   double until;
 };
+
+/// The joint of a leg that shortens it by a length with the least turn, and that turn.
+struct Knee {
+  int joint = kNone;
+  double bend = kInfinity<double>;
+};
+
+Knee kneeOf(HostRobot& robot, const Anatomy& anatomy, const std::vector<double>& qpos, FrameId foot,
+            double length) {
+  constexpr double kStep = 0.02;
+  constexpr int kFarthest = 75;
+  const Model& model = robot.model();
+  const auto reach = [&](const std::vector<double>& pose) {
+    robot.place(pose);
+    return norm(robot.pose(foot).pos - robot.pose(anatomy.rootFrame()).pos);
+  };
+  const double wanted = reach(qpos) - length;
+  Knee knee;
+  for (const int index : anatomy.postureJoints) {
+    const Joint& joint = model.joints[index];
+    if (joint.type != JointType::Hinge || !isBelow(model, bodyOf(model, foot), joint.body)) continue;
+    // A hip swings the whole leg past the root, and so would seem to shorten it.
+    robot.place(qpos);
+    if (norm(robot.pose({FrameKind::Body, joint.body}) * joint.pos - robot.pose(foot).pos) > 0.7 * wanted)
+      continue;
+    for (int step = -kFarthest; step <= kFarthest; ++step) {
+      std::vector<double> bent = qpos;
+      bent[joint.qposAddress] += kStep * step;
+      if (kStep * std::abs(step) < std::abs(knee.bend) && withinLimits(model, bent) == bent &&
+          reach(bent) <= wanted)
+        knee = {index, kStep * step};
+    }
+  }
+  robot.place(qpos);
+  return knee;
+}
+
+/// For each foot, from 0 on the ground to 1 at the top of its swing.
+std::string swingsOf(const Stance& stance) {
+  std::vector<std::string> offsets;
+  for (const double phase : alternatingPhases(stance)) offsets.emplace_back(phase == 0 ? "0" : "pi");
+  return fmt::format("clamp(1000 * (norm(command) - {}), 0, 1) * max(sin(phase + [{}]), 0)", kLeastCommand,
+                     fmt::join(offsets, ", "));
+}
 
 }  // namespace
 
@@ -70,12 +118,13 @@ void GoalBuilder::joystick() {
 
   followCommands(stance);
   stepInTime(stance);
+  if (isBiped(stance)) bendKnees(stance, qpos);
   moveCalmly(stance);
   trainForAMachine(stance);
   task_.observations.insert(task_.observations.begin() + 2, observationOf(StandardObservation::Command));
   task_.observations.insert(std::ranges::find_if(task_.observations, &Observation::criticOnly),
                             observationOf(StandardObservation::Phase));
-  task_.policy.push = roundedToTwoDigits((isBiped(stance) ? 0.15 : 0.5) * naturalPace(stance));
+  task_.policy.push = roundedToTwoDigits((isBiped(stance) ? 0.18 : 0.7) * naturalPace(stance));
   task_.policy.episode = 20;
   task_.policy.mirror = !actionTwins(task_).empty() && areSymmetric(task_, footFrames(stance));
   task_.policy.course = courseOver(model_, robot_.pose(anatomy_.rootFrame()).pos, stance);
@@ -102,17 +151,17 @@ void GoalBuilder::trainForAMachine(const Stance& stance) {
   task_.optimizer.timestep = coarseTimestep(*simulatedModel(task_), task_.seconds);
   if (const Feet feet = feetOf(stance); feet.soles.size() < anatomy_.geoms.size() && model_.historySize == 0)
     searchOnSoles(feet);
-  const std::vector<int> widths =
-      task_.actionSpace.size() > 16 ? std::vector{256, 128} : std::vector{128, 128};
-  task_.policy = {.learner = Learner::Ppo,
-                  .actor = widths,
+  const bool large = task_.actionSpace.size() > 16;
+  const std::vector<int> widths = large ? std::vector{256, 128} : std::vector{128, 128};
+  task_.policy = {.actor = widths,
                   .critic = widths,
                   .window = 0.48,
-                  .discount = isBiped(stance) ? 0.98 : 0.97,
-                  .noise = 0.25,
+                  .discount = 0.98,
+                  .rate = large ? 1e-3 : 2e-3,
+                  .noise = 0.1,
                   .divergence = 0.04};
   task_.uncertainty = {
-      .frictions = {0.4, 1.3}, .centre = roundedToTwoDigits(0.03 * size(stance)), .gains = 0.1};
+      .frictions = {0.4, 1.4}, .centre = roundedToTwoDigits(0.03 * size(stance)), .gains = 0.1};
 }
 
 /// The script goes through each kind of command, and an outcome looks at each once the robot has taken it up.
@@ -122,8 +171,8 @@ void GoalBuilder::followCommands(const Stance& stance) {
   const double aside = roundedToTwoDigits(std::min((isBiped(stance) ? 0.18 : 0.37) * pace, ahead));
   const double turn = roundedToTwoDigits((isBiped(stance) ? 0.28 : 0.2) / time);
   const double back = isBiped(stance) ? -roundedToTwoDigits(0.55 * ahead) : -ahead;
-  Commands& commands =
-      task_.commands.emplace(Commands{.low = {back, -aside, -turn}, .high = {ahead, aside, turn}});
+  Commands& commands = task_.commands.emplace(
+      Commands{.low = {back, -aside, -turn}, .high = {ahead, aside, turn}, .still = 0.25});
 
   const std::string root = nameOf(anatomy_.rootFrame());
   add({.name = "speed",
@@ -193,10 +242,9 @@ std::string GoalBuilder::footLifts(const Stance& stance) const {
 /// Heights count from the lowest foot, so that any ground will do.
 void GoalBuilder::stepInTime(const Stance& stance) {
   const std::string lifts = footLifts(stance);
-  const double lift = roundedToTwoDigits((isBiped(stance) ? 0.1 : 0.22) * size(stance));
+  const double lift = roundedToTwoDigits((isBiped(stance) ? kBipedLift : kQuadrupedLift) * size(stance));
   const double feet = static_cast<double>(stance.feet.size());
-  std::vector<std::string> offsets, speeds, soles;
-  for (const double phase : alternatingPhases(stance)) offsets.emplace_back(phase == 0 ? "0" : "pi");
+  std::vector<std::string> speeds, soles;
   for (const FrameId foot : footFrames(stance)) {
     speeds.push_back(fmt::format("norm(vel({}).xy)", nameOf(foot)));
     const Vec3d up = robot_.pose(foot).quat.inverse() * Vec3d{0, 0, 1};
@@ -204,9 +252,7 @@ void GoalBuilder::stepInTime(const Stance& stance) {
         fmt::format("rotate(quat({}), [{:.2f}, {:.2f}, {:.2f}]).xy", nameOf(foot), up.x, up.y, up.z));
   }
   add({.name = "gait", .weight = roundedToTwoDigits(3.2 / feet / square(lift)), .unit = "m"},
-      fmt::format(
-          "{0} - min({0}) - {1} * clamp(1000 * (norm(command) - {2}), 0, 1) * max(sin(phase + [{3}]), 0)",
-          lifts, lift, kLeastCommand, fmt::join(offsets, ", ")));
+      fmt::format("{0} - min({0}) - {1} * {2}", lifts, lift, swingsOf(stance)));
   add({.name = "slip", .weight = roundedToTwoDigits(8 / feet / square(naturalPace(stance))), .unit = "m/s"},
       fmt::format("[{1}] * exp((min({0}) - {0}) / {2:.2g})", lifts, fmt::join(speeds, ", "), 0.15 * lift));
   add({.name = "height",
@@ -222,6 +268,21 @@ void GoalBuilder::stepInTime(const Stance& stance) {
       anatomy_.postureJoints, [&](int joint) { return bearsFoot(stance, model_.joints[joint].body); });
   if (static_cast<size_t>(legJoints) >= kJointsWithAnkle * stance.feet.size())
     add({.name = "flat_feet", .weight = 1, .unit = "rad"}, fmt::format("[{}]", fmt::join(soles, ", ")));
+}
+
+/// A foot that bears weight does not rise for any small change, so a biped would never find its first step.
+/// A knee does bend.
+void GoalBuilder::bendKnees(const Stance& stance, const std::vector<double>& qpos) {
+  const std::vector<std::string> joints = kinegraph::namesOf(model_.joints);
+  std::vector<std::string> shares;
+  for (const FrameId foot : footFrames(stance)) {
+    const auto [joint, bend] = kneeOf(robot_, anatomy_, qpos, foot, kBipedLift * size(stance));
+    if (joint == kNone) return;
+    shares.push_back(fmt::format("(qpos({}) - {:.3f}) / {:.2f}", spelled(joints[joint]),
+                                 qpos[model_.joints[joint].qposAddress], bend));
+  }
+  add({.name = "knees", .norm = Norm::Below, .weight = 3},
+      fmt::format("[{}] - {}", fmt::join(shares, ", "), swingsOf(stance)));
 }
 
 void GoalBuilder::moveCalmly(const Stance& stance) {

@@ -32,10 +32,16 @@ Track resampled(const Task& task, const Term& joints, Track given) {
   return track;
 }
 
-/// At its first row, moving towards its second.
-State firstState(const Model& model, const Track& positions) {
+/// At its first row, with the file's speeds or else moving towards its second row.
+State firstState(const Task& task, const std::string& file, Term joints, const Track& positions) {
+  const Model& model = *task.model;
   State state = restState(model);
   state.qpos = positions.at(0);
+  if (hasReferenceArray(file, "qvel")) {
+    joints.residual = Residual::JointSpeed;
+    state.qvel = readReference(file, "", task, joints, state.qvel).at(0);
+    return state;
+  }
   const std::vector<double> next = positions.at(positions.times[1]);
   const PackedModel<double> packed = packModel<double>(model, Contacts::Off);
   for (int dof = 0; dof < model.nv; ++dof)
@@ -63,7 +69,7 @@ void GoalBuilder::track() {
   const Stance stance(robot_, anatomy_, task_.start.qpos);
   const bool walks = anatomy_.floating && turnsFreely() && stance.feet.size() >= 2;
   const std::vector<double> rest = task_.start.qpos;
-  if (!requestedStart(model_, goal_)) task_.start = firstState(model_, positions);
+  if (!requestedStart(model_, goal_)) task_.start = firstState(task_, goal_.motion, all, positions);
   chooseActions(task_.start.qpos);
   addServos(model_, task_.start.qpos, task_.actionSpace);
   task_.guess = guessAlong(goal_.motion, task_, positions);
@@ -83,29 +89,25 @@ void GoalBuilder::track() {
        .residual = Residual::Smoothness,
        .weight = roundedToTwoDigits(0.5 / task_.actionSpace.size())});
   task_.optimizer.method = Method::Policy;
-  task_.policy = {.learner = Learner::Ppo,
-                  .actor = {128, 128},
-                  .critic = {128, 128},
-                  .window = 0.48,
-                  .discount = 0.97,
-                  .divergence = 0.04};
+  task_.policy = {.actor = {128, 128}, .critic = {128, 128}, .window = 0.48, .discount = 0.98, .noise = 0.1};
   if (walks && !jointServosOf(task_).empty()) {
     robot_.place(rest);
     trainForAMachine(stance);
-    task_.observations.insert(std::ranges::find_if(task_.observations, &Observation::criticOnly),
-                              observationOf(StandardObservation::Clock));
+    task_.observations.insert(
+        std::ranges::find_if(task_.observations, &Observation::criticOnly),
+        {observationOf(StandardObservation::Heading, 0.05), observationOf(StandardObservation::Clock)});
   }
   task_.policy.spread = 0.03;
   if (walks) trackRoot(positions, stance);
 }
 
-/// In the root's own axes, since the robot can measure neither its place nor its heading.
+/// By its velocity in place of its position, which a robot cannot measure.
 void GoalBuilder::trackRoot(const Track& positions, const Stance& stance) {
   const auto poseAt = [&](size_t k) {
     robot_.place(positions.at(positions.times[k]));
     return robot_.pose(anatomy_.rootFrame());
   };
-  Track down{positions.times}, height = down, velocity = down, turning = down;
+  Track turn{positions.times}, height = turn, velocity = turn, turning = turn;
   const auto append = [](Track& track, const Vec3d& v) {
     track.values.insert(track.values.end(), {tidy(v.x), tidy(v.y), tidy(v.z)});
   };
@@ -113,14 +115,19 @@ void GoalBuilder::trackRoot(const Track& positions, const Stance& stance) {
     const size_t first = std::max<size_t>(k, 1) - 1, last = std::min(k + 1, positions.times.size() - 1);
     const Posed before = poseAt(first), after = poseAt(last), now = poseAt(k);
     const double seconds = positions.times[last] - positions.times[first];
-    append(down, now.quat.inverse() * Vec3d{0, 0, -1});
+    turn.values.push_back(tidy(now.quat.w));
+    append(turn, now.quat.v);
     height.values.push_back(tidy(now.pos.z));
     append(velocity, now.quat.inverse() * (after.pos - before.pos) / seconds);
     append(turning, rotationVector(before.quat.inverse() * after.quat) / seconds);
   }
   const std::string root = nameOf(anatomy_.rootFrame());
-  add({.name = "tilt", .weight = 15, .limit = 0.7, .target = down, .unit = "rad"},
-      fmt::format("local({}, [0, 0, -1])", root));
+  add({.name = "orientation",
+       .residual = Residual::Orientation,
+       .weight = 10,
+       .limit = 0.8,
+       .target = turn,
+       .frame = anatomy_.rootFrame()});
   add({.name = "height",
        .residual = Residual::Height,
        .weight = roundedToTwoDigits(30 / square(size(stance))),
@@ -128,7 +135,7 @@ void GoalBuilder::trackRoot(const Track& positions, const Stance& stance) {
        .target = height,
        .frame = anatomy_.rootFrame()});
   add({.name = "velocity",
-       .weight = roundedToTwoDigits(10 / square(naturalPace(stance))),
+       .weight = roundedToTwoDigits(20 / square(naturalPace(stance))),
        .target = velocity,
        .unit = "m/s"},
       fmt::format("local({0}, vel({0}))", root));

@@ -35,6 +35,7 @@ std::string expressionOf(const Task& task, const Observation& observation) {
   if (standard == StandardObservation::JointPositions || standard == StandardObservation::JointSpeeds)
     return jointsExpression(task, *standard);
   const std::string root = spelled(frameName(*task.model, Anatomy(*task.model).rootFrame()));
+  if (standard == StandardObservation::Heading) return fmt::format("xaxis({}).xy", root);
   if (standard == StandardObservation::ProjectedGravity) return fmt::format("local({}, [0, 0, -1])", root);
   return fmt::format("local({0}, {1}({0}))", root,
                      standard == StandardObservation::BaseLinearVelocity ? "vel" : "angvel");

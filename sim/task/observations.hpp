@@ -10,6 +10,7 @@ enum class StandardObservation {
   BaseLinearVelocity,
   BaseAngularVelocity,
   ProjectedGravity,
+  Heading,
   JointPositions,
   JointSpeeds,
   Actions,
@@ -19,9 +20,9 @@ enum class StandardObservation {
 };
 
 /// As mjlab and Isaac Lab call them.
-constexpr std::array kStandardObservationNames{"base_lin_vel", "base_ang_vel", "projected_gravity",
-                                               "joint_pos",    "joint_vel",    "actions",
-                                               "command",      "phase",        "clock"};
+constexpr std::array kStandardObservationNames{"base_lin_vel", "base_ang_vel", "projected_gravity", "heading",
+                                               "joint_pos",    "joint_vel",    "actions",           "command",
+                                               "phase",        "clock"};
 
 constexpr int kLongestHistory = 32;
 /// Under a shorter command the phase reads zero, as it does in Unitree's runtime.

@@ -42,6 +42,7 @@ class Runtime:
         values = {
             "base_ang_vel": data.qvel[3:6].copy(),
             "projected_gravity": -axes[6:],
+            "heading": axes[[0, 3]],
             "command": command,
             "joint_pos": data.qpos[self.positions] - self.numbers("default_joint_pos"),
             "joint_vel": data.qvel[self.speeds],
@@ -187,7 +188,7 @@ class Export(ProgramCase):
     def test_a_policy_of_the_first_release_opens_under_a_task_that_needs_a_clock(self):
         with np.load(ROOT / "tests/optim/formats/run-1-policy.npz") as stored:
             old = dict(stored)
-        task = old["task"].item().replace(b"[[term]]\n", b"[[term]]\nuntil = 0.1\n", 1)
+        task = old["task"].item().replace(b"[[term]]\n", b"[[term]]\nuntil = 0.02\n", 1)
         np.savez(self.folder / "old.npz", **old)
         np.savez(self.folder / "run.npz", **old | {"task": np.array(task)})
         self.export()

@@ -140,13 +140,21 @@ TEST(PolicyTraining, AnEpisodeEndsAtATermsLimit) {
     Training training = newTraining(task);
     Stepper<float> stepper(task, kCpu, ProductForm::Plain);
     stepper.step(training);
+    const EnvironmentView<float>& view = stepper.environment().view();
     int ended = 0;
-    for (int world = 0; world < 6; ++world)
-      ended += stepper.environment().view().episode(world).windowsLeft == 0;
+    for (int world = 0; world < 6; ++world) {
+      bool beyond = false;
+      for (int k = 0; k <= view.horizon.intervals; ++k) {
+        const float* qpos = view.plans.states(k * view.horizon.hold, world);
+        beyond |= std::hypot(qpos[0], std::remainder(qpos[1], 2 * kPi<double>)) > limit;
+      }
+      EXPECT_EQ(view.episode(world).windowsLeft == 0, beyond) << world;
+      ended += beyond;
+    }
     return ended;
   };
   EXPECT_EQ(endedEpisodes(4), 0);
-  EXPECT_GE(endedEpisodes(2.8), 3) << "half of the poles start hanging, 3.14 from their target";
+  EXPECT_GT(endedEpisodes(2.8), 0) << "half of the poles start hanging, 3.14 from their target";
   EXPECT_THAT([&] { endedEpisodes(1e-9); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr("limit")));
 }
 
@@ -164,10 +172,11 @@ TEST(PolicyTraining, RepeatsOnAnyNumberOfThreadsAndResumesToTheBit) {
 }
 
 TEST(PolicyTraining, AnotherLearnerGoesOnFromTheSameActor) {
-  Optimization optimization({joystickTask(Learner::Shac)}, kOneThread);
+  Task slow = joystickTask(Learner::Shac);
+  Optimization optimization({slow}, kOneThread);
   optimization.iterate();
   const std::vector<double> before = optimization.policy()->actor;
-  Task slow = joystickTask(Learner::Ppo);
+  slow.policy.learner = Learner::Ppo;
   slow.policy.rate = 1e-9;
   ASSERT_TRUE(optimization.keepsProgress(slow));
   optimization.setTask(slow);

@@ -83,6 +83,42 @@ class Newcomer(WindowTest):
         np.testing.assert_allclose(window.state["qpos"][-7:-4], place, atol=0.02)
         window.keep_picture("verified")
 
+    def test_a_joystick_policy_is_trained_driven_and_exported(self):
+        window = self.open_small("cartpole", "--iterations", 1, size=(800, 560))
+        window.key("ctrl+o")
+        window.enter(ROOT / "assets/robots/quadruped.xml")
+        window.until(lambda s: s["document"] == 2)
+        window.key("Return", "space")
+        window.click("Joystick")
+        window.until(lambda s: s["title"].endswith("follows a joystick"))
+        window.reveal("Iterations")
+        window.fill("Iterations", 8)
+        self.assertIn("upright", self.judged(window)["headline"])
+        window.key("Home")
+        self.assertEqual(window.until(lambda s: s["watched"] is not None and s["ghosts"] > 0)["ghosts"], 24)
+        window.key("End")
+        window.keep_picture("field")
+
+        window.click("Live control")
+        for key, axis in (("w", 0), ("a", 1)):
+            window.xdotool("keydown", key)
+            before = window.until(lambda s, axis=axis: s["live"] and s["command"][axis] > 0)
+            after = window.until(lambda s, before=before: s["time"] > before["time"] + 1.5)
+            window.keep_picture("driven")
+            window.xdotool("keyup", key)
+            speed = (after["qpos"][axis] - before["qpos"][axis]) / (after["time"] - before["time"])
+            self.assertGreater(speed, 0.5 * before["command"][axis], key)
+        window.until(lambda s: s["command"] == [0, 0, 0])
+
+        window.choose("Save", "Policy as ONNX…")
+        window.enter(self.folder / "walk")
+        window.logged("Exported")
+        import onnxruntime  # the other tests run on machines that lack it
+
+        graph = onnxruntime.InferenceSession(self.folder / "walk.onnx")
+        self.assertEqual(graph.get_outputs()[0].shape, [1, 12])
+        self.assertEqual([entry["text"] for entry in window.state["log"] if entry["error"]], [])
+
 
 if __name__ == "__main__":
     unittest.main()
