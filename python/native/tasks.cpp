@@ -121,7 +121,6 @@ void bindProblem(nb::module_& module) {
       .def("seconds", [](const Problem& it) { return it.task.horizon(); })
       .def("interval", [](const Problem& it) { return it.task.intervalSeconds(); })
       .def("start_qpos", [](const Problem& it) { return it.task.start.qpos; })
-      .def("trains_policy", [](const Problem& it) { return it.task.trainsPolicy(); })
       .def("trials", [](const Problem& it) { return it.task.uncertainty.trials; })
       .def("warnings", warningsOf)
       .def("verify", verify)

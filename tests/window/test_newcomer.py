@@ -91,8 +91,9 @@ class Newcomer(WindowTest):
         window.key("Return", "space")
         window.click("Joystick")
         window.until(lambda s: s["title"].endswith("follows a joystick"))
-        window.reveal("Iterations")
-        window.fill("Iterations", 8)
+        for field, value in (("Pushes", 0), ("Iterations", 5)):
+            window.reveal(field)
+            window.fill(field, value)
         self.assertIn("upright", self.judged(window)["headline"])
         window.key("Home")
         self.assertEqual(window.until(lambda s: s["watched"] is not None and s["ghosts"] > 0)["ghosts"], 24)
