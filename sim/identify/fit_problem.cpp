@@ -65,7 +65,7 @@ FitProblem openFit(const std::filesystem::path& modelFile, const std::vector<std
                             problem.logs.back().notes.end());
   }
   problem.pieces = cutIntoPieces(model, problem.logs, options.pieceSeconds, options.heldOutShare);
-  problem.quantities = Residuals(model, problem.pieces).quantities();
+  problem.quantities = LogResiduals(model, problem.pieces).quantities();
   return problem;
 }
 

@@ -17,7 +17,7 @@ namespace {
 struct Point {
   Vector values;
   std::vector<State> starts;
-  Rows squares;  // as Residuals::compare gives them
+  Rows squares;  // as LogResiduals::compare gives them
 };
 
 class Fitter {
@@ -369,7 +369,7 @@ class Fitter {
   const Structure<double>& m_;
   std::unique_ptr<Device> device_;
   PieceBatch batch_;  // between iterations, it is at `at_`
-  Residuals residuals_;
+  LogResiduals residuals_;
 
   Point at_;
   std::vector<State> guesses_;

@@ -27,7 +27,7 @@ std::pair<double, double> samplesAndScatter(const Pieces& pieces, int column) {
 
 }  // namespace
 
-Residuals::Residuals(const Model& model, const Pieces& pieces)
+LogResiduals::LogResiduals(const Model& model, const Pieces& pieces)
     : pieces_(pieces), packed_(packModel<double>(model, Contacts::Off)) {
   const Structure<double>& m = packed_.view;
   const auto slides = [&](int i) {
@@ -59,8 +59,8 @@ Residuals::Residuals(const Model& model, const Pieces& pieces)
   }
 }
 
-void Residuals::add(const std::string& name, const std::string& unit, int measured, int width,
-                    int quaternion) {
+void LogResiduals::add(const std::string& name, const std::string& unit, int measured, int width,
+                       int quaternion) {
   columns_.push_back({kNone, measured, quaternion});
   const double samples = samplesAndScatter(pieces_, measured).first;
   if (samples == 0) return;
@@ -76,7 +76,7 @@ void Residuals::add(const std::string& name, const std::string& unit, int measur
   }
 }
 
-Rows Residuals::compare(const PieceBatch& batch) const {
+Rows LogResiduals::compare(const PieceBatch& batch) const {
   const Structure<double>& m = packed_.view;
   const Series<double> states = batch.states(), sensed = batch.sensed(), residuals = batch.residuals();
   Rows squares{counts_.width, std::vector<double>(counts_.values.size())};
@@ -108,7 +108,7 @@ Rows Residuals::compare(const PieceBatch& batch) const {
   return squares;
 }
 
-std::vector<double> Residuals::spread(const std::vector<double>& byQuantity) const {
+std::vector<double> LogResiduals::spread(const std::vector<double>& byQuantity) const {
   std::vector<double> byColumn;
   byColumn.reserve(columns_.size());
   for (const Column& column : columns_)

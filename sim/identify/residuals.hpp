@@ -17,10 +17,10 @@ struct Quantity {
   double motion() const { return std::sqrt(scatter / samples); }
 };
 
-class Residuals {
+class LogResiduals {
  public:
   /// The pieces must outlive it.
-  Residuals(const Model& model, const Pieces& pieces);
+  LogResiduals(const Model& model, const Pieces& pieces);
 
   /// Those that some log has.
   const std::vector<Quantity>& quantities() const { return quantities_; }

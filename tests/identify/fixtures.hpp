@@ -56,7 +56,7 @@ struct SmallFit {
   std::vector<Unknown> unknowns;
   std::unique_ptr<Device> device;
   PieceBatch batch;
-  Residuals residuals;
+  LogResiduals residuals;
   std::vector<double> values;
   std::vector<State> starts;
 };
