@@ -30,8 +30,8 @@ Draw drawOf(Draws draws, RandomKey key, int variant) {
 /// The values of the fields in one variant.
 class FieldErrors {
  public:
-  FieldErrors(const Model& model, const Uncertainty& ranges)
-      : model_(model), ranges_(ranges), root_(Anatomy(model).root) {
+  FieldErrors(const Model& model, int root, const Uncertainty& ranges)
+      : model_(model), ranges_(ranges), root_(root) {
     for (int body = root_; body < std::ssize(model.bodies) && isBelow(model, body, root_); ++body)
       mass_ += model.bodies[body].mass;
   }
@@ -109,7 +109,8 @@ Variants<T>::Variants(const Simulator<T>& simulator, const Task& task, int count
   Device& device = simulator.device();
   const std::shared_ptr<const Model> model = simulatedModel(task);
   const Uncertainty& ranges = task.uncertainty;
-  const FieldErrors errors(*model, ranges);
+  const int root = Anatomy(*task.model).root;
+  const FieldErrors errors(*model, root, ranges);
   std::vector<Buffer<T>> buffers;
   std::vector<typename WorldParameters<T>::Values> given;
   for (int index = 0; index < kFieldCount; ++index) {
@@ -132,7 +133,6 @@ Variants<T>::Variants(const Simulator<T>& simulator, const Task& task, int count
   const DeviceSpan<T> numbers(device, const_cast<T*>(rows.data), static_cast<size_t>(count) * rows.width);
   std::vector<T> onHost = numbers.download();
   std::vector<int> delays;
-  const int root = Anatomy(*task.model).root;
   for (int variant = 0; variant < count; ++variant) {
     const Draw draw = drawOf(draws, key, variant);
     T* frictions = onHost.data() + variant * rows.width + simulator.model().layout.pairFriction;

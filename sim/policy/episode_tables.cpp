@@ -39,10 +39,10 @@ Task forEpisodes(Task task) {
     throw InputError("The policy's 'speeds' need a term on velocity or com_velocity to command.");
   const char* remedy = "optimise its motion first, and give that to the goal track";
   if (!task.stages.empty())
-    throw InputError(fmt::format("Episodes do not support a task with stages; {}.", remedy));
+    throw InputError(fmt::format("An episode does not support a task with stages; {}.", remedy));
   const auto loop = std::ranges::find(task.terms, Residual::Loop, &Term::residual);
   if (loop != task.terms.end())
-    throw InputError(fmt::format("Episodes do not support the loop '{}'; {}.", loop->name, remedy));
+    throw InputError(fmt::format("An episode does not support the loop '{}'; {}.", loop->name, remedy));
   if (needsClock(task)) return task;
   for (Term& term : task.terms) {
     term.span = {};

@@ -17,6 +17,8 @@ UNCERTAINTY = """
 [uncertainty]
 mass = 0.1
 friction = 0.2
+payload = 0
+centre = 0
 gains = 0.05
 delay = 0
 joints = 0.005
@@ -24,6 +26,8 @@ objects = 0.002
 trials = 20
 share = 0.8
 """
+# And what its [policy] gains.
+LEARNING = ['learner = "shac"\n', "divergence = 0.02\n", "epochs = 4\n", "mirror = false\n"]
 SAMPLES = ROOT / "tests/optim/formats"
 PROGRAM = Path(sys.argv.pop(1)).resolve()
 TIP = "v 0 0 0\nv {0} 0 0\nv 0 {0} 0\nv 0 0 {0}\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
@@ -268,7 +272,9 @@ class Samples(FilesTest):
         for name in ("task-1.toml", "task-1-policy.toml"):
             self.call("optimize", SAMPLES / name, "--save-task", "again.toml")
             again = (self.folder / "again.toml").read_text()
-            self.assertEqual(again.replace(UNCERTAINTY, ""), (SAMPLES / name).read_text())
+            for added in (UNCERTAINTY, *LEARNING):
+                again = again.replace(added, "")
+            self.assertEqual(again, (SAMPLES / name).read_text())
 
 
 class OtherActuatorRules(FilesTest):

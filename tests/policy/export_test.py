@@ -115,8 +115,11 @@ class Export(ProgramCase):
         self.call(*walk, "--out", "walk.npz")
         self.call("train", "walk.npz", "--goal", "track", *BRIEF, "--precision", "f64", *OUT)
         self.assertIn("clock", self.assert_all_agree().said["observation_names"])
+        task = self.task()
         with np.load(self.folder / "walk.npz") as walked:
-            np.testing.assert_allclose(self.load()["qpos"][:50], walked["qpos"][:50], atol=0.03)
+            steps = np.rint(np.array(task["guess"]["times"][:-1]) / 0.01).astype(int)
+            np.testing.assert_allclose(task["guess"]["actions"][:-1], walked["ctrl"][steps], atol=1e-5)
+            np.testing.assert_allclose(task["term"][0]["target"][:-1], walked["qpos"][steps, 7:], atol=1e-5)
 
     def test_a_policy_on_the_state_learns_waypoints_and_exports(self):
         term = GO.replace("target = 1", "times = [0, 0.5, 1]\ntarget = [0, 0.3, -0.2]")
