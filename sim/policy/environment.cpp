@@ -30,7 +30,7 @@ std::vector<StartSpread<T>> startSpreads(const Task& task) {
       // A root that is moved starts in the ground.
       spreads.push_back({.position = T(slides && anatomy.floating ? 0 : 1),
                          .speed = T(slides ? 1 : 3),
-                         .push = T(anatomy.floating ? carries && slides && !(free && i == 2) : 1),
+                         .push = T(anatomy.floating ? carries && slides && (!free || i != 2) : 1),
                          .anywhere = swings && joint.type == JointType::Hinge && !joint.range.limited});
     }
   }

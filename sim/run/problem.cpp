@@ -39,7 +39,8 @@ Problem readProblem(const std::string& file, bool floating) {
 }
 
 void addRoughGround(Task& task, const Goal& goal) {
-  if (!task.modelFiles || !(goal.rough.value() >= kLeastBumps && goal.rough.value() <= kGreatestBumps))
+  const bool inRange = goal.rough.value() >= kLeastBumps && goal.rough.value() <= kGreatestBumps;
+  if (!task.modelFiles || !inRange)
     throw InputError(fmt::format("--rough takes {} to {} m, and a model that was read from MJCF or URDF",
                                  kLeastBumps, kGreatestBumps));
   const Task flat = taskForGoal(task.model, goal);

@@ -14,10 +14,8 @@ constexpr size_t kLongestText = size_t{1} << 16;
 constexpr int kDeepest = 200;
 
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
-bool isLetter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
-         static_cast<unsigned char>(c) >= 0x80;
-}
+bool isAscii(char c) { return static_cast<unsigned char>(c) < 0x80; }
+bool isLetter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || !isAscii(c); }
 bool continuesName(char c) { return isLetter(c) || isDigit(c); }
 
 struct Operator {
@@ -52,7 +50,13 @@ class Parser {
   }
 
  private:
-  [[noreturn]] void fail(const std::string& cause) const { throw ExpressionError(at_, cause); }
+  /// A word processor's dash or times sign looks like the operator, and is taken for a name.
+  [[noreturn]] void fail(const std::string& cause) const {
+    const std::string_view rest = text_.substr(std::min(at_, text_.size()));
+    const std::string_view foreign(rest.begin(), std::ranges::find_if(rest, isAscii));
+    throw ExpressionError(
+        at_, foreign.empty() ? cause : fmt::format("{}; '{}' is not an ASCII sign", cause, foreign));
+  }
 
   bool atEnd() {
     at_ = std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size());

@@ -129,6 +129,7 @@ TEST(Expression, AMistakeIsNamedByLineAndColumn) {
       {"pos(tip).w", 9, "no '.w'"},
       {"time < 1", 6, "a comparison belongs"},
       {"(1 + time", 10, ")"},
+      {"(time – 1)", 7, "'–' is not an ASCII sign"},
       {"1 + tip", 5, "pos(tip)"}};
   const int before = static_cast<int>(std::string_view("expression = \"").size());
   for (const auto& [expression, column, cause] : cases) {

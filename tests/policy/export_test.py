@@ -118,7 +118,8 @@ class Export(ProgramCase):
         task = self.task()
         with np.load(self.folder / "walk.npz") as walked:
             steps = np.rint(np.array(task["guess"]["times"][:-1]) / 0.01).astype(int)
-            np.testing.assert_allclose(task["guess"]["actions"][:-1], walked["ctrl"][steps], atol=1e-5)
+            guessed = np.multiply(task["guess"]["actions"][:-1], task["actions"]["scale"])
+            np.testing.assert_allclose(guessed, walked["ctrl"][steps], atol=1e-5)
             np.testing.assert_allclose(task["term"][0]["target"][:-1], walked["qpos"][steps, 7:], atol=1e-5)
 
     def test_a_policy_on_the_state_learns_waypoints_and_exports(self):
