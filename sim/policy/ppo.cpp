@@ -6,8 +6,7 @@ namespace kinegraph {
 
 template <class T>
 Ppo<T>::Ppo(const Simulator<T>& simulator, const Task& task, ProductForm form, int worlds)
-    : Base(simulator, task, form, {worlds, Tape::Off, batchInstants(task), batchInstants(task)}),
-      batch_(batchInstants(task)),
+    : Base(simulator, task, form, {worlds, Tape::Off, batchInstants(task)}),
       epochs_(task.policy.epochs),
       samples_(device_, static_cast<size_t>(intervals_) * worlds),
       byWorld_(device_, worlds),

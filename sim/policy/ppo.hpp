@@ -14,8 +14,8 @@ class Ppo final : public Trainer<T> {
 
  private:
   using Base = Trainer<T>;
-  using Base::actor_, Base::actorAdam_, Base::critic_, Base::criticActivations_, Base::criticAdam_,
-      Base::device_, Base::environment_, Base::intervals_, Base::worlds_;
+  using Base::actor_, Base::actorAdam_, Base::batch_, Base::batches, Base::critic_, Base::criticActivations_,
+      Base::criticAdam_, Base::device_, Base::environment_, Base::intervals_, Base::worlds_;
   using typename Base::Totals;
 
   double setPace(const Task& task, const Training& training, double pace) override;
@@ -23,9 +23,8 @@ class Ppo final : public Trainer<T> {
   void adapt(const Task& task, const Totals& totals, Training& training) override;
 
   void enqueueUpdate(LaunchList& list, int update) const;
-  int batches() const { return (intervals_ - 1) / batch_ + 1; }
 
-  int batch_, epochs_;
+  int epochs_;
   double wantedDivergence_ = 0;
   PpoSums<T> latest_{};
   Buffer<PpoSample<T>> samples_;

@@ -12,9 +12,7 @@ constexpr double kSlowCriticShare = 0.5;  // of the way to the critic, each step
 
 template <class T>
 Shac<T>::Shac(const Simulator<T>& simulator, const Task& task, ProductForm form, int worlds)
-    : Base(simulator, task, form,
-           {worlds, Tape::On, task.intervalsIn(task.policy.window), batchInstants(task)}),
-      batch_(batchInstants(task)),
+    : Base(simulator, task, form, {worlds, Tape::On, task.intervalsIn(task.policy.window)}),
       gradient_(environment_.batch().rollout()),
       slowCritic_(device_, form, this->criticWidths_),
       weights_(device_, intervals_ + 1, worlds, 1),
@@ -82,8 +80,8 @@ void Shac<T>::enqueuePull(LaunchList& list, int k) const {
 template <class T>
 void Shac<T>::enqueueCritic(LaunchList& list) const {
   critic_.enqueueRenew(list);
-  for (int update = 0; update < kCriticPasses * criticBatches(); ++update) {
-    const int first = update % criticBatches() * batch_, instants = std::min(batch_, intervals_ - first);
+  for (int update = 0; update < kCriticPasses * batches(); ++update) {
+    const int first = update % batches() * batch_, instants = std::min(batch_, intervals_ - first);
     const RowRange rows = actor_.rowsAt(first, instants);
     critic_.enqueueForward(list, criticActivations_, rows);
     list.add(CriticError<T>{view_, criticActivations_.outputs(), criticActivations_.outputGradients(),
@@ -120,7 +118,7 @@ double Shac<T>::setPace(const Task& task, const Training& training, double pace)
   settings_.upload({&settings, 1});
   const T rate = T(steps == 0 ? 0 : pace * asked.rate), updates = T(std::max(steps - 1, 0));
   actorAdam_.setPace({rate, updates, kMeanMemory, kSquareMemory});
-  criticAdam_.setPace({rate, updates * T(kCriticPasses * criticBatches()), kMeanMemory, kSquareMemory});
+  criticAdam_.setPace({rate, updates * T(kCriticPasses * batches()), kMeanMemory, kSquareMemory});
   return asked.noise * (0.5 + 0.5 * pace);
 }
 

@@ -17,8 +17,8 @@ class Shac final : public Trainer<T> {
 
  private:
   using Base = Trainer<T>;
-  using Base::actor_, Base::actorAdam_, Base::critic_, Base::criticActivations_, Base::criticAdam_,
-      Base::device_, Base::environment_, Base::intervals_, Base::worlds_;
+  using Base::actor_, Base::actorAdam_, Base::batch_, Base::batches, Base::critic_, Base::criticActivations_,
+      Base::criticAdam_, Base::device_, Base::environment_, Base::intervals_, Base::worlds_;
   using typename Base::Totals;
 
   double setPace(const Task& task, const Training& training, double pace) override;
@@ -28,9 +28,7 @@ class Shac final : public Trainer<T> {
   void enqueueBackward(LaunchList& list) const;
   void enqueuePull(LaunchList& list, int k) const;
   void enqueueCritic(LaunchList& list) const;
-  int criticBatches() const { return (intervals_ - 1) / batch_ + 1; }
 
-  int batch_;
   double logAdjoints_ = 0;  // summed over the latest window
   Gradient<T> gradient_;
   Network<T> slowCritic_;

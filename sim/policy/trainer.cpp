@@ -19,6 +19,7 @@ Trainer<T>::Trainer(const Simulator<T>& simulator, const Task& task, ProductForm
       featureTwins_(device_, mirror_.features),
       worlds_(sizes.worlds),
       intervals_(task.intervalsIn(task.policy.window)),
+      batch_(batchInstants(task)),
       criticWidths_(policyShapeOf(task).critic),
       environment_(simulator, task,
                    {Role::Training, worlds_, intervals_, sizes.tape, RandomKey{task.optimizer.seed}[-3]}),
@@ -27,7 +28,7 @@ Trainer<T>::Trainer(const Simulator<T>& simulator, const Task& task, ProductForm
       criticActivations_(device_, form, criticWidths_, actor_.view().criticInputs,
                          (intervals_ + 1) * worlds_),
       actorAdam_(device_, actor_.network(), worlds_, sizes.actorInstants * worlds_, mirror_.actor),
-      criticAdam_(device_, critic_, worlds_, sizes.criticInstants * worlds_, mirror_.critic) {}
+      criticAdam_(device_, critic_, worlds_, batch_ * worlds_, mirror_.critic) {}
 
 template <class T>
 void Trainer<T>::upload(const Task& task, const Training& training) {

@@ -34,11 +34,11 @@ class Trainer {
   std::vector<double> actorGradient() const { return actorAdam_.gradient(); }
 
  protected:
-  /// An update of the actor or the critic takes up to so many instants of every world.
+  /// An update of the actor takes up to so many instants of every world, and one of the critic a batch.
   struct Sizes {
     int worlds;
     Tape tape;
-    int actorInstants, criticInstants;
+    int actorInstants;
   };
 
   /// Of the window's intervals before their episodes ended.
@@ -54,6 +54,7 @@ class Trainer {
   /// From a window that had intervals; the first has set the usual cost.
   virtual void adapt(const Task& task, const Totals& totals, Training& training) = 0;
 
+  int batches() const { return (intervals_ - 1) / batch_ + 1; }
   void enqueueStatistics(LaunchList& list) const {
     actor_.enqueueStatistics(list, mirror_.features.empty() ? nullptr : featureTwins_.data());
   }
@@ -62,6 +63,7 @@ class Trainer {
   Mirror mirror_;
   Buffer<int> featureTwins_;
   int worlds_, intervals_;
+  int batch_;  // in instants
   std::vector<int> criticWidths_;
   Environment<T> environment_;
   Actor<T> actor_;
