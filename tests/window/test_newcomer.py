@@ -91,9 +91,12 @@ class Newcomer(WindowTest):
         window.key("Return", "space")
         window.click("Joystick")
         window.until(lambda s: s["title"].endswith("follows a joystick"))
-        for field, value in (("Pushes", 0), ("Iterations", 5)):
+        for field, value in (("Pushes", 0), ("Iterations", 10)):
             window.reveal(field)
             window.fill(field, value)
+        window.click("Restart")  # or it would keep what it learned while those were typed
+        for iteration in (3, 6):  # one wait is too short for all of them on a slow machine
+            window.until(lambda s, iteration=iteration: (s["latest"] or 0) >= iteration)
         self.assertIn("upright", self.judged(window)["headline"])
         window.key("Home")
         self.assertEqual(window.until(lambda s: s["watched"] is not None and s["ghosts"] > 0)["ghosts"], 24)
