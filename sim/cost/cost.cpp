@@ -1,5 +1,6 @@
 #include "sim/cost/cost.hpp"
 
+#include "sim/cost/read_columns.hpp"
 #include "sim/task/simulated_model.hpp"
 
 namespace kinegraph {
@@ -106,6 +107,7 @@ Cost<T>::Cost(const Simulator<T>& simulator, const Task& task, int intervals, Co
   Device& device = simulator.device();
   const CostShape shape(task);
   terms_ = Buffer<TermView<T>>(device, shape.terms);
+  reads_ = Buffer<unsigned char>(device, static_cast<size_t>(shape.terms) * columnsOf(task).count());
   scales_ = Buffer<T>(device, shape.rows);
   bounds_ = Buffer<RowBounds<T>>(device, shape.rows);
   feet_ = Buffer<FrameId>(device, shape.feet);
@@ -115,6 +117,7 @@ Cost<T>::Cost(const Simulator<T>& simulator, const Task& task, int intervals, Co
            .termCount = shape.terms,
            .rowCount = shape.rows,
            .terms = terms_.data(),
+           .reads = reads_.data(),
            .scales = scales_.data(),
            .bounds = bounds_.data(),
            .schedule = schedule_.view(),
@@ -161,8 +164,7 @@ Series<T> Cost<T>::enqueueRows(LaunchList& list, const CostedMotions<T>& motions
   const Series<T> rows =
       rows_.try_emplace(motions.worlds, simulator_->device(), last_ + 1, motions.worlds, view_.rowCount)
           .first->second.view();
-  enqueueCost(list, EvaluateCost<T>{enqueueInputs(list, motions, CostUse::Values), {}, rows},
-              simulator_->lanes());
+  enqueueCost(list, EvaluateCost<T>{enqueueInputs(list, motions, CostUse::Values), {}, rows});
   return rows;
 }
 
@@ -176,6 +178,7 @@ int Cost<T>::mostContacts() const {
 template <class T>
 void Cost<T>::update(const Task& task, int first) {
   std::vector<TermView<T>> terms;
+  std::vector<unsigned char> reads;
   std::vector<T> scales;
   std::vector<RowBounds<T>> bounds;
   std::vector<FrameId> feet;
@@ -214,11 +217,13 @@ void Cost<T>::update(const Task& task, int first) {
       scales.push_back(term.scale.empty() ? 1 : static_cast<T>(term.scale[row]));
       bounds.push_back(boundsOf<T>(term, row));
     }
+    std::ranges::copy(columnsReadBy(*task.model, view_.columns, term), std::back_inserter(reads));
     feet.insert(feet.end(), term.feet.begin(), term.feet.end());
     target += targetWidth(task, term);
   }
   code.resize(code_.size());
   terms_.upload(terms);
+  reads_.upload(reads);
   scales_.upload(scales);
   bounds_.upload(bounds);
   feet_.upload(feet);

@@ -62,6 +62,7 @@ class Cost {
   int stride_, last_;  // physics steps from one instant to the next; the last instant
   int hold_;
   Buffer<TermView<T>> terms_;
+  Buffer<unsigned char> reads_;
   Buffer<T> scales_;
   Buffer<RowBounds<T>> bounds_;
   Buffer<FrameId> feet_;
@@ -78,15 +79,17 @@ class Cost {
   mutable std::map<int, SeriesBuffer<T>> rows_;
 };
 
+/// Each term is other code, so a team's lanes take turns. Narrow teams give a warp several worlds in each.
 template <class T>
-void enqueueCost(LaunchList& list, const EvaluateCost<T>& kernel, int lanes) {
-  list.add(kernel, {kernel.in.items(), lanes, workspaceBytes<CostWorkspace<T>>(kernel.in)});
+void enqueueCost(LaunchList& list, const EvaluateCost<T>& kernel) {
+  constexpr int kLanes = 8;
+  list.add(kernel, {kernel.in.items(), kLanes, workspaceBytes<CostWorkspace<T>>(kernel.in)});
 }
 
 template <class T>
 void enqueueCost(LaunchList& list, const ExpandCost<T>& kernel) {
   const int bytes =
-      workspaceBytes<typename ExpandCost<T>::Workspace>(kernel.in, kernel.driven.leastColumnsDropped());
+      workspaceBytes<typename ExpandCost<T>::Workspace>(kernel, kernel.driven.leastColumnsDropped());
   list.add(kernel, {kernel.in.items(), kWarpSize, bytes});
 }
 

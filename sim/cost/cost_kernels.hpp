@@ -15,6 +15,7 @@ struct CostView {
   Columns columns;
   int termCount, rowCount;
   const TermView<T>* terms;
+  const unsigned char* reads;        // [termCount][columns]: 0 where the derivative is sure to be
   const T* scales;                   // [rowCount]
   const RowBounds<T>* bounds;        // [rowCount]
   Series<T> schedule;                // [instants][1][a weight a term | every target | the clocks]
@@ -70,21 +71,27 @@ struct CostWorkspace {
         rows(arena.take<T>(in.cost.rowCount)),
         curvatures(arena.take<T>(in.cost.rowCount)) {}
 
-  /// Fills the workspace, with weights in `curvatures`. `costs` and `scaledRows` may be null.
+  /// All that residuals read.
   template <class Team>
-  KG_HD void evaluate(const Team& team, const CostInputs<T>& in, int k, int world, T* costs, T* scaledRows) {
+  KG_HD void place(const Team& team, const CostInputs<T>& in, int k, int world, bool forDerivatives) {
     state.in = Inputs<T>::ofState(in.model, in.parameters(world), in.states(k, world));
     const int interval = k / in.cost.instantsInInterval, last = in.intervals / in.cost.instantsInInterval;
     actions = {in.cost.columns, in.actions(interval, world), in.actions(lesser(interval + 1, last), world)};
-    const T* schedule = in.schedule(k, world);
-    sensors = {
-        in.sensorValues(k, world), in.sensorJacobians(k, world),  in.model.gradientSize(), in.cost.controls,
-        in.gaps(k, world),         schedule + in.cost.firstClock, in.command(k, world)};
+    sensors = {in.sensorValues(k, world), in.sensorJacobians(k, world),
+               in.model.gradientSize(),   in.cost.controls,
+               in.gaps(k, world),         in.schedule(k, world) + in.cost.firstClock,
+               in.command(k, world)};
+    if (!in.cost.readsFrames && !forDerivatives) return;
+    forwardKinematics(team, in.model, state.in.qpos, state.k, LinkPoses::Unplaced, state.in.mocap);
+    computeMotions(team, in.model, state.k, state.in.qvel, state.velocities);
+  }
+
+  /// Fills the workspace, with weights in `curvatures`. `costs` and `scaledRows` may be null.
+  template <class Team>
+  KG_HD void evaluate(const Team& team, const CostInputs<T>& in, int k, int world, T* costs, T* scaledRows) {
     const bool forDerivatives = costs == nullptr && scaledRows == nullptr;
-    if (in.cost.readsFrames || forDerivatives) {
-      forwardKinematics(team, in.model, state.in.qpos, state.k, LinkPoses::Unplaced, state.in.mocap);
-      computeMotions(team, in.model, state.k, state.in.qvel, state.velocities);
-    }
+    place(team, in, k, world, forDerivatives);
+    const T* schedule = in.schedule(k, world);
     const RobotView<T> robot(state);
     for (const int i : team.share(in.cost.termCount)) {
       const TermView<T>& term = in.cost.terms[i];
@@ -149,11 +156,14 @@ struct ExpandCost {
   static constexpr Stage kStage = Stage::Cost;
 
   struct Workspace : CostWorkspace<T> {
-    Matrix<T> jacobian;
+    bool* counts;        // by term: whether any of its rows has weight
+    Matrix<T> jacobian;  // for the Hessian alone, since it would leave room for few teams
 
-    KG_HD Workspace(Arena& arena, const CostInputs<T>& inputs, int dropped)
-        : CostWorkspace<T>(arena, inputs),
-          jacobian(arena, inputs.cost.rowCount, inputs.cost.columns.count() - dropped) {}
+    KG_HD Workspace(Arena& arena, const ExpandCost& kernel, int dropped)
+        : CostWorkspace<T>(arena, kernel.in),
+          counts(arena.take<bool>(kernel.in.cost.termCount)),
+          jacobian(arena, kernel.hessians.data != nullptr ? kernel.in.cost.rowCount : 0,
+                   kernel.in.cost.columns.count() - dropped) {}
   };
 
   CostInputs<T> in;
@@ -167,40 +177,66 @@ struct ExpandCost {
   KG_HD void operator()(const Team& team, int item, std::byte* memory) const {
     const int k = item / in.worlds, world = item % in.worlds;
     const DrivenDofs dofs = driven[world];
-    const int columns = in.cost.columns.count() - dofs.columnsDropped(), rows = in.cost.rowCount;
     Arena arena(memory);
-    Workspace work(arena, in, dofs.columnsDropped());
+    Workspace work(arena, *this, dofs.columnsDropped());
     placeSteeringAxes(team, in.model, in.states(k, world) + in.model.mocapAddress(), work.state.k);
-    work.evaluate(team, in, k, world, nullptr, nullptr);
+    if (seeds.data == nullptr) {
+      work.evaluate(team, in, k, world, nullptr, nullptr);
+    } else {
+      work.place(team, in, k, world, true);
+    }
     for (const int row : team.share(seeds.width)) {
       work.rows[row] = seeds(k, world)[row];
       work.curvatures[row] = 1;
     }
     team.sync();
+    for (const int i : team.share(in.cost.termCount)) {
+      work.counts[i] = false;
+      for (const int row : each(in.cost.terms[i].rows.begin, in.cost.terms[i].rows.end))
+        work.counts[i] |= work.curvatures[row] != 0;
+    }
+    team.sync();
+    hessians.data == nullptr ? sumGradient(team, work, dofs, k, world) : expand(team, work, dofs, k, world);
+  }
+
+  /// Adds each row's derivative by a column, times its factor, to `to[row * stride]`.
+  KG_HD void differentiate(const Workspace& work, int column, int k, int world, const T* factors, T* to,
+                           int stride) const {
+    const RobotView<Dual<T>> robot(work.state, column);
+    for (const int i : each(in.cost.termCount)) {
+      if (!work.counts[i] || in.cost.reads[i * in.cost.columns.count() + column] == 0) continue;
+      const TermView<T>& term = in.cost.terms[i];
+      const RowWriter<Dual<T>> writer(factors + term.rows.begin, to + term.rows.begin * stride, stride);
+      Residuals<Dual<T>>{robot, work.actions, work.sensors, term, in.target(i, k, world), writer}.run();
+    }
+  }
+
+  template <class Team>
+  KG_HD void sumGradient(const Team& team, const Workspace& work, DrivenDofs dofs, int k, int world) const {
+    for (const int row : team.share(in.cost.rowCount))
+      work.rows[row] *= work.curvatures[row] * in.cost.scales[row];
+    team.sync();
+    for (const int column : team.share(in.cost.columns.count() - dofs.columnsDropped())) {
+      T sum = 0;
+      differentiate(work, dofs.column(column), k, world, work.rows, &sum, 0);
+      gradients(k, world)[column] = sum;
+    }
+  }
+
+  template <class Team>
+  KG_HD void expand(const Team& team, const Workspace& work, DrivenDofs dofs, int k, int world) const {
+    const int columns = in.cost.columns.count() - dofs.columnsDropped(), rows = in.cost.rowCount;
     const auto weighted = [&](int column, int row) {
       return work.curvatures[row] * work.jacobian(row, column);
     };
-
     for (const int column : team.share(columns)) {
-      const RobotView<Dual<T>> robot(work.state, dofs.column(column));
-      for (int i = 0; i < in.cost.termCount; ++i) {
-        const TermView<T>& term = in.cost.terms[i];
-        const int first = term.rows.begin;
-        bool counts = false;
-        for (int row = first; row < term.rows.end; ++row) {
-          counts |= work.curvatures[row] != 0;
-          work.jacobian(row, column) = 0;
-        }
-        if (!counts) continue;
-        const RowWriter<Dual<T>> writer(in.cost.scales + first, &work.jacobian(first, column),
-                                        work.jacobian.stride);
-        Residuals<Dual<T>>{robot, work.actions, work.sensors, term, in.target(i, k, world), writer}.run();
-      }
+      for (int row = 0; row < rows; ++row) work.jacobian(row, column) = 0;
+      differentiate(work, dofs.column(column), k, world, in.cost.scales, &work.jacobian(0, column),
+                    work.jacobian.stride);
       T sum = 0;
       for (int row = 0; row < rows; ++row) sum += weighted(column, row) * work.rows[row];
       gradients(k, world)[column] = sum;
     }
-    if (hessians.data == nullptr) return;
     work.jacobian.clearPadding(team, rows, columns);
     team.sync();
     const Matrix<T> hessian(hessians(k, world), columns);

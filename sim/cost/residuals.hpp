@@ -66,7 +66,7 @@ struct InstantSensors {
   }
 };
 
-/// Takes a residual's rows in order, scales them, and stores their values or their derivatives.
+/// Takes a residual's rows in order, scales them, and stores their values or adds their derivatives.
 template <class S>
 class RowWriter {
  public:
@@ -78,7 +78,7 @@ class RowWriter {
     if constexpr (std::is_same_v<S, T>) {
       *next_ = *scales_++ * row;
     } else {
-      *next_ = *scales_++ * row.derivative[0];
+      *next_ += *scales_++ * row.derivative[0];
     }
     next_ += stride_;
   }

@@ -155,8 +155,7 @@ void PlanBatch<T>::enqueueTotals(LaunchList& list, bool firstRollout) const {
   const Horizon<T>& horizon = deviceTask_->horizon();
   enqueueCost(list,
               EvaluateCost<T>{
-                  deviceTask_->cost().enqueueInputs(list, costed(), CostUse::Values), termCosts_.view(), {}},
-              deviceTask_->lanes());
+                  deviceTask_->cost().enqueueInputs(list, costed(), CostUse::Values), termCosts_.view(), {}});
   list.add(SumCost<T>{plans(), horizon.intervals, rollout_.status().data(), tallies_.data(), firstRollout},
            {worlds(), kWarpSize},
            rollout_.inspected(kNone).costs(termCosts_.view(), horizon.intervals + 1, horizon.hold));

@@ -300,8 +300,7 @@ void Environment<T>::enqueueSense(LaunchList& list, int k) const {
   if (view_.observed.width == 0) return;
   enqueueCost(list,
               EvaluateCost<T>{
-                  enqueueSenseInputs(list, k, CostUse::Values), {}, view_.observed.fromStep(view_.past + k)},
-              task_.lanes());
+                  enqueueSenseInputs(list, k, CostUse::Values), {}, view_.observed.fromStep(view_.past + k)});
 }
 
 template <class T>
@@ -319,10 +318,8 @@ void Environment<T>::enqueueStep(LaunchList& list, int k) const {
 
 template <class T>
 void Environment<T>::enqueueEnd(LaunchList& list) const {
-  enqueueCost(
-      list,
-      EvaluateCost<T>{enqueueCostInputs(list, CostUse::Values), view_.plans.termCosts, residuals_.view()},
-      task_.lanes());
+  enqueueCost(list, EvaluateCost<T>{enqueueCostInputs(list, CostUse::Values), view_.plans.termCosts,
+                                    residuals_.view()});
   list.add(EndEpisodes<T>{view_, batch_.rollout().status().data(), residuals_.view()},
            {.items = batch_.worlds(), .lanes = kWarpSize});
 }
