@@ -19,7 +19,7 @@ struct ProductFormInfo {
 constexpr std::array kProductForms{ProductFormInfo{"auto", 0, "", 0}, ProductFormInfo{"plain", 0, "", 0},
                                    ProductFormInfo{"sm70", 70, "8x8x4", 2},
                                    ProductFormInfo{"sm75", 75, "16x8x8", 2},
-                                   ProductFormInfo{"sm80", 80, "16x8x16", 4}};
+                                   ProductFormInfo{"sm80", 80, "16x8x16", 3}};
 
 constexpr const ProductFormInfo& infoOf(ProductForm form) { return kProductForms[static_cast<int>(form)]; }
 

@@ -9,7 +9,7 @@ namespace kinegraph {
 /// Resolves Auto to the best that the device has. Throws InputError, with the reason, for one that it lacks.
 ProductForm chooseProductForm(const DeviceInfo& device, Precision precision, ProductForm asked);
 
-/// "CUTLASS sm80: 16x8x16 on tensor cores, 4 stages".
+/// "CUTLASS sm80: 16x8x16 on tensor cores, 3 stages".
 std::string describeProductForm(ProductForm form);
 
 /// out = finish(left right), for `rows` rows.

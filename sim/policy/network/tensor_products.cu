@@ -56,24 +56,37 @@ class Finisher {
   Finish finish_;
 };
 
-/// Small tiles, since a policy's matrices are narrow and its time goes to latency.
-using Tile = GemmShape<64, 64, 32>;
 using Swizzle = cutlass::gemm::threadblock::GemmBatchedIdentityThreadblockSwizzle;
 
-template <ProductForm Form, class Architecture, class Instruction>
+/// What a block multiplies at a time, and each of its warps. A policy's matrices are narrow, so time goes to
+/// latency, most of it in the epilogue; the narrow tiles give a thread half as many results there.
+struct SquareTiles {
+  using Block = GemmShape<64, 64, 32>;
+  using Warp = GemmShape<32, 32, 32>;
+};
+struct NarrowTiles {
+  using Block = GemmShape<32, 64, 64>;
+  using Warp = GemmShape<16, 32, 64>;
+};
+
+template <ProductForm Form, class Architecture, class Instruction, class Tiles = SquareTiles>
 struct Generation {
   static constexpr int kLeastArchitecture = infoOf(Form).leastArchitecture, kStages = infoOf(Form).stages;
+  using Tile = typename Tiles::Block;
 
   template <class LeftLayout, class RightLayout, class Output>
   using Parts =
       cutlass::gemm::kernel::DefaultGemm<half_t, LeftLayout, 8, half_t, RightLayout, 8, Output, RowMajor,
                                          float, cutlass::arch::OpClassTensorOp, Architecture, Tile,
-                                         GemmShape<32, 32, 32>, Instruction, Finisher<Output>, Swizzle,
+                                         typename Tiles::Warp, Instruction, Finisher<Output>, Swizzle,
                                          kStages, false, cutlass::arch::OpMultiplyAdd>;
 };
 using Volta = Generation<ProductForm::Volta, cutlass::arch::Sm70, GemmShape<8, 8, 4>>;
 using Turing = Generation<ProductForm::Turing, cutlass::arch::Sm75, GemmShape<16, 8, 8>>;
-using Ampere = Generation<ProductForm::Ampere, cutlass::arch::Sm80, GemmShape<16, 8, 16>>;
+/// Rows that lie one after another in memory can be cut into narrow tiles.
+template <class LeftLayout>
+using Ampere = Generation<ProductForm::Ampere, cutlass::arch::Sm80, GemmShape<16, 8, 16>,
+                          std::conditional_t<std::is_same_v<LeftLayout, RowMajor>, NarrowTiles, SquareTiles>>;
 
 /// Empty on an architecture that lacks its instruction; chooseProductForm keeps it from running there.
 template <class Gemm, int LeastArchitecture>
@@ -102,6 +115,7 @@ struct Operands {
 
 template <class Generation, class LeftLayout, class RightLayout, class Output>
 Launch describe(const char* name, const Operands& p) {
+  using Tile = typename Generation::Tile;
   using Parts = typename Generation::template Parts<LeftLayout, RightLayout, Output>;
   using Gemm = cutlass::gemm::kernel::GemmBatched<typename Parts::Mma, typename Parts::Epilogue, Swizzle>;
   const cutlass::gemm::GemmCoord tiles =
@@ -123,7 +137,7 @@ template <class LeftLayout, class RightLayout, class Output>
 Launch describe(ProductForm form, const char* name, const Operands& operands) {
   if (form == ProductForm::Volta) return describe<Volta, LeftLayout, RightLayout, Output>(name, operands);
   if (form == ProductForm::Turing) return describe<Turing, LeftLayout, RightLayout, Output>(name, operands);
-  return describe<Ampere, LeftLayout, RightLayout, Output>(name, operands);
+  return describe<Ampere<LeftLayout>, LeftLayout, RightLayout, Output>(name, operands);
 }
 
 }  // namespace
