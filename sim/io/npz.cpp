@@ -11,6 +11,7 @@
 #include <cstring>
 #include <list>
 #include <memory>
+#include <set>
 
 #include "sim/base/error.hpp"
 #include "sim/base/spelling.hpp"
@@ -81,6 +82,16 @@ std::vector<double> widened(const std::string& bytes) {
   return {values.begin(), values.end()};
 }
 
+/// Numbers that all differ shrink by a tenth, in a fifth of the time that a GPU takes to find a motion.
+bool isWorthDeflating(std::string_view bytes) {
+  constexpr size_t kSample = 1024, kWord = sizeof(double), kLarge = 64 * kSample * kWord;
+  if (bytes.size() < kLarge) return true;
+  std::set<std::string_view> words;
+  const size_t middle = bytes.size() / 2 / kWord;
+  for (size_t i = middle; i < middle + kSample; ++i) words.insert(bytes.substr(i * kWord, kWord));
+  return words.size() < kSample / 2;
+}
+
 }  // namespace
 
 NpyArray NpyArray::of(std::span<const double> values, std::vector<size_t> shape) {
@@ -115,7 +126,9 @@ void writeNpz(const std::filesystem::path& file, const NpyArrays& arrays) {
         zip_file_add(archive.get(), (name + std::string(kSuffix)).c_str(), source.get(), 0);
     require(index >= 0);
     std::ignore = source.release();
-    require(zip_set_file_compression(archive.get(), index, ZIP_CM_DEFLATE, 1) == 0);
+    const bool deflates = !array.type.starts_with("<f") || isWorthDeflating(array.bytes);
+    require(zip_set_file_compression(archive.get(), index, deflates ? ZIP_CM_DEFLATE : ZIP_CM_STORE,
+                                     deflates ? 1 : 0) == 0);
   }
   require(zip_close(archive.get()) == 0);
   std::ignore = archive.release();

@@ -99,6 +99,9 @@ struct EnvironmentView {
   EpisodeEnd* ends;
 
   KG_HD int actionCount() const { return horizon.columns.actions; }
+  KG_HD bool isFixed(int action) const {
+    return horizon.actions[action].bounds.low == horizon.actions[action].bounds.high;
+  }
   KG_HD Episode<T>& episode(int world) const {
     return *reinterpret_cast<Episode<T>*>(episodes(0, world) + model.stateSize() + actionCount());
   }

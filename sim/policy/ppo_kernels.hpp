@@ -147,6 +147,7 @@ struct PpoErrors {
     const T perNoise = 1 / ppo.actor.settings->noise;
     T logRatio = 0, divergence = 0;
     for (const int i : each(actions)) {
+      if (environment.isFixed(i)) continue;
       const T output = ppo.actor.outputs.get(row, i);
       logRatio += square(drawn[2 * i + 1] - drawn[2 * i]) - square(drawn[2 * i + 1] - output);
       divergence += square(output - drawn[2 * i]);
@@ -163,7 +164,9 @@ struct PpoErrors {
     for (const int i : each(actions)) {
       const T output = ppo.actor.outputs.get(row, i),
               beyond = output - clamp(output, -kSaturated, kSaturated);
-      outputGradients.set(row, i, counts ? factor * (drawn[2 * i + 1] - output) + kPull * beyond : 0);
+      outputGradients.set(
+          row, i,
+          counts && !environment.isFixed(i) ? factor * (drawn[2 * i + 1] - output) + kPull * beyond : 0);
     }
   }
 };

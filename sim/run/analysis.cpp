@@ -31,7 +31,7 @@ double length(std::span<const double> values) {
 class Differences {
  public:
   Differences(const Task& task, const Plan& plan)
-      : count_(std::min(plan.intervals, kMostProbes)), plan_(plan), key_{task.optimizer.seed} {}
+      : count_(std::min(plan.intervals, kMostProbes)), actions_(task.actionSpace.actions), plan_(plan), key_{task.optimizer.seed} {}
 
   int worlds() const { return 1 + 2 * count_; }
 
@@ -64,9 +64,10 @@ class Differences {
 
  private:
   int intervalOf(int probe) const { return static_cast<int>(int64_t{probe} * plan_.intervals / count_); }
-  double direction(int probe, int i) const { return key_[probe][i].normal(); }
+  double direction(int probe, int i) const { return actions_[i].isFixed() ? 0 : key_[probe][i].normal(); }
 
   int count_;
+  const std::vector<Action>& actions_;
   const Plan& plan_;
   RandomKey key_;
 };

@@ -52,7 +52,7 @@ std::string describeControls(const Task& task, const Plan& motion) {
         continue;
       }
       const double ctrl = motion.controls[step][action.actuator];
-      saturated += std::min(ctrl - action.low, action.high - ctrl) < 1e-3 * action.scale;
+      saturated += !action.isFixed() && std::min(ctrl - action.low, action.high - ctrl) < 1e-3 * action.scale;
     }
   }
   return fmt::format("Controls were at a limit {:.0f}% of the time.\n",

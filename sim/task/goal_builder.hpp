@@ -18,6 +18,7 @@ void checkPositions(const Model& model, const std::vector<double>& qpos, const s
 double size(const Stance& stance);
 double naturalPace(const Stance& stance);
 double naturalTime(const Stance& stance);
+inline bool isBiped(const Stance& stance) { return stance.feet.size() == 2; }
 /// By foot, in periods: a walk on two, a trot on four, a tripod on six.
 std::vector<double> alternatingPhases(const Stance& stance);
 
@@ -75,9 +76,12 @@ class GoalBuilder {
   /// A task that trains for a real machine: what it sees, and how it may differ from its model.
   void trainForAMachine(const Stance& stance);
   void followCommands(const Stance& stance);
+  void moveCalmly(const Stance& stance);
+
+  // goal_stepping.cpp
   void stepInTime(const Stance& stance);
   void bendKnees(const Stance& stance, const std::vector<double>& qpos);
-  void moveCalmly(const Stance& stance);
+  void placeSteps(const Stance& stance);
   std::vector<FrameId> footFrames(const Stance& stance) const;
   /// For each foot, how far it is above where it stands.
   std::string footLifts(const Stance& stance) const;

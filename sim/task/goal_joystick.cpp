@@ -19,10 +19,8 @@ namespace {
 
 /// Radians for one unit of action, of a leg's joint and of any other.
 constexpr double kLegScale = 0.5, kOtherScale = 0.15;
-/// Of a swinging foot, as a share of the standing height.
-constexpr double kBipedLift = 0.1, kQuadrupedLift = 0.22;
-
-bool isBiped(const Stance& stance) { return stance.feet.size() == 2; }
+/// A limb with no foot and less than this share of the robot's mass is held still.
+constexpr double kLightLimb = 0.15;
 
 /// One of the script's commands, which holds for up to the share `until` of the task.
 struct Errand {
@@ -30,48 +28,11 @@ struct Errand {
   double until;
 };
 
-/// The joint of a leg that shortens it by a length with the least turn, and that turn.
-struct Knee {
-  int joint = kNone;
-  double bend = kInfinity<double>;
-};
-
-Knee kneeOf(HostRobot& robot, const Anatomy& anatomy, const std::vector<double>& qpos, FrameId foot,
-            double length) {
-  constexpr double kStep = 0.02;
-  constexpr int kFarthest = 75;
-  const Model& model = robot.model();
-  const auto reach = [&](const std::vector<double>& pose) {
-    robot.place(pose);
-    return norm(robot.pose(foot).pos - robot.pose(anatomy.rootFrame()).pos);
-  };
-  const double wanted = reach(qpos) - length;
-  Knee knee;
-  for (const int index : anatomy.postureJoints) {
-    const Joint& joint = model.joints[index];
-    if (joint.type != JointType::Hinge || !isBelow(model, bodyOf(model, foot), joint.body)) continue;
-    // A hip swings the whole leg past the root, and so would seem to shorten it.
-    robot.place(qpos);
-    if (norm(robot.pose({FrameKind::Body, joint.body}) * joint.pos - robot.pose(foot).pos) > 0.7 * wanted)
-      continue;
-    for (int step = -kFarthest; step <= kFarthest; ++step) {
-      std::vector<double> bent = qpos;
-      bent[joint.qposAddress] += kStep * step;
-      if (kStep * std::abs(step) < std::abs(knee.bend) && withinLimits(model, bent) == bent &&
-          reach(bent) <= wanted)
-        knee = {index, kStep * step};
-    }
-  }
-  robot.place(qpos);
-  return knee;
-}
-
-/// For each foot, from 0 on the ground to 1 at the top of its swing.
-std::string swingsOf(const Stance& stance) {
-  std::vector<std::string> offsets;
-  for (const double phase : alternatingPhases(stance)) offsets.emplace_back(phase == 0 ? "0" : "pi");
-  return fmt::format("clamp(1000 * (norm(command) - {}), 0, 1) * max(sin(phase + [{}]), 0)", kLeastCommand,
-                     fmt::join(offsets, ", "));
+double massBelow(const Model& model, int top) {
+  double mass = 0;
+  for (int body = top; body < std::ssize(model.bodies); ++body)
+    mass += isBelow(model, body, top) ? model.bodies[body].mass : 0;
+  return mass;
 }
 
 }  // namespace
@@ -108,23 +69,36 @@ void GoalBuilder::joystick() {
   if (servos.empty())
     refuse("every actuator to be a position servo, or a motor with a limited force, on a joint of its own");
   for (size_t i = 0; i < servos.size(); ++i) {
-    const bool ofLeg = bearsFoot(stance, model_.joints[servos[i].joint].body);
-    const double length = model_.joints[servos[i].joint].type == JointType::Slide ? size(stance) / 2 : 1;
-    double& scale = task_.actionSpace.actions[i].scale;
-    scale =
-        roundedToTwoDigits(scale * length * (ofLeg ? kLegScale : kOtherScale) / std::abs(servos[i].scale));
+    const Joint& joint = model_.joints[servos[i].joint];
+    const bool ofLeg = bearsFoot(stance, joint.body);
+    const double length = joint.type == JointType::Slide ? size(stance) / 2 : 1;
+    Action& action = task_.actionSpace.actions[i];
+    action.scale = roundedToTwoDigits(action.scale * length * (ofLeg ? kLegScale : kOtherScale) /
+                                      std::abs(servos[i].scale));
+    // Its cost is so small a part of the whole that it would wander, and slow the learning of the legs.
+    if (!ofLeg && massBelow(model_, joint.body) < kLightLimb * massBelow(model_, anatomy_.root))
+      action.low = action.high = task_.actionSpace.rest[action.actuator];
   }
   task_.period = roundedToTwoDigits(2.5 * naturalTime(stance));
 
   followCommands(stance);
   stepInTime(stance);
-  if (isBiped(stance)) bendKnees(stance, qpos);
+  if (isBiped(stance)) {
+    bendKnees(stance, qpos);
+    placeSteps(stance);
+  }
   moveCalmly(stance);
   trainForAMachine(stance);
   task_.observations.insert(task_.observations.begin() + 2, observationOf(StandardObservation::Command));
   task_.observations.insert(std::ranges::find_if(task_.observations, &Observation::criticOnly),
                             observationOf(StandardObservation::Phase));
-  task_.policy.push = roundedToTwoDigits((isBiped(stance) ? 0.18 : 0.7) * naturalPace(stance));
+  task_.policy.push = roundedToTwoDigits((isBiped(stance) ? 0.22 : 0.7) * naturalPace(stance));
+  if (isBiped(stance)) {
+    // Its gradient is mostly that of falling, and blind to a step that would catch it.
+    task_.policy.learner = Learner::Ppo;
+    task_.policy.rate = 1e-3;
+    task_.policy.noise = 0.12;
+  }
   task_.policy.episode = 20;
   task_.policy.mirror = !actionTwins(task_).empty() && areSymmetric(task_, footFrames(stance));
   task_.policy.course = courseOver(model_, robot_.pose(anatomy_.rootFrame()).pos, stance);
@@ -148,10 +122,10 @@ void GoalBuilder::trainForAMachine(const Stance& stance) {
        .criticOnly = true});
 
   task_.optimizer.method = Method::Policy;
-  task_.optimizer.timestep = coarseTimestep(*simulatedModel(task_), task_.seconds);
+  task_.optimizer.timestep = coarseTimestep(*simulatedModel(task_), task_.seconds, kLongestTrainingStep);
   if (const Feet feet = feetOf(stance); feet.soles.size() < anatomy_.geoms.size() && model_.historySize == 0)
     searchOnSoles(feet);
-  const bool large = task_.actionSpace.size() > 16;
+  const bool large = std::ranges::count(task_.actionSpace.actions, false, &Action::isFixed) > 16;
   const std::vector<int> widths = large ? std::vector{256, 128} : std::vector{128, 128};
   task_.policy = {.actor = widths,
                   .critic = widths,
@@ -177,7 +151,7 @@ void GoalBuilder::followCommands(const Stance& stance) {
   const std::string root = nameOf(anatomy_.rootFrame());
   add({.name = "speed",
        .norm = Norm::L2,
-       .weight = roundedToTwoDigits(3.3 / pace),
+       .weight = roundedToTwoDigits((isBiped(stance) ? 6.9 : 3.3) / pace),
        .softness = roundedToTwoDigits(0.06 * pace),
        .unit = "m/s"},
       fmt::format("(local({0}, vel({0})) - command).xy", root));
@@ -214,77 +188,6 @@ void GoalBuilder::followCommands(const Stance& stance) {
   }
 }
 
-/// A foot with several geoms in its sole goes by its body, which lies between them.
-std::vector<FrameId> GoalBuilder::footFrames(const Stance& stance) const {
-  const std::vector<int> soles = feetOf(stance).soles;
-  std::vector<FrameId> frames = stance.feet;
-  for (FrameId& foot : frames) {
-    const int body = model_.geoms[foot.id].body;
-    const auto isBeside = [&](int geom) {
-      return model_.geoms[geom].body == body &&
-             robot_.bottom(geom) - robot_.bottom(foot.id) < 0.02 * size(stance);
-    };
-    if (std::ranges::count_if(soles, isBeside) > 1) foot = {FrameKind::Body, body};
-  }
-  return frames;
-}
-
-std::string GoalBuilder::footLifts(const Stance& stance) const {
-  const std::vector<FrameId> feet = footFrames(stance);
-  std::vector<std::string> lifts;
-  lifts.reserve(feet.size());
-  for (size_t i = 0; i < feet.size(); ++i)
-    lifts.push_back(fmt::format("pos({}).z - {:.3f}", nameOf(feet[i]),
-                                robot_.pose(feet[i]).pos.z - robot_.bottom(stance.feet[i].id)));
-  return fmt::format("[{}]", fmt::join(lifts, ", "));
-}
-
-/// Heights count from the lowest foot, so that any ground will do.
-void GoalBuilder::stepInTime(const Stance& stance) {
-  const std::string lifts = footLifts(stance);
-  const double lift = roundedToTwoDigits((isBiped(stance) ? kBipedLift : kQuadrupedLift) * size(stance));
-  const double feet = static_cast<double>(stance.feet.size());
-  std::vector<std::string> speeds, soles;
-  for (const FrameId foot : footFrames(stance)) {
-    speeds.push_back(fmt::format("norm(vel({}).xy)", nameOf(foot)));
-    const Vec3d up = robot_.pose(foot).quat.inverse() * Vec3d{0, 0, 1};
-    soles.push_back(
-        fmt::format("rotate(quat({}), [{:.2f}, {:.2f}, {:.2f}]).xy", nameOf(foot), up.x, up.y, up.z));
-  }
-  add({.name = "gait", .weight = roundedToTwoDigits(3.2 / feet / square(lift)), .unit = "m"},
-      fmt::format("{0} - min({0}) - {1} * {2}", lifts, lift, swingsOf(stance)));
-  add({.name = "slip", .weight = roundedToTwoDigits(8 / feet / square(naturalPace(stance))), .unit = "m/s"},
-      fmt::format("[{1}] * exp((min({0}) - {0}) / {2:.2g})", lifts, fmt::join(speeds, ", "), 0.15 * lift));
-  add({.name = "height",
-       .weight = roundedToTwoDigits(6 / square(size(stance))),
-       .limit = roundedToTwoDigits(0.35 * size(stance)),
-       .target = constant({std::round(970 * stance.height) / 1000}),
-       .unit = "m"},
-      fmt::format("pos({}).z - min({})", nameOf(anatomy_.rootFrame()), lifts));
-  keepFeetApart(stance, footFrames(stance), 40);
-  // With fewer joints a leg cannot both place its foot and hold it level.
-  constexpr size_t kJointsWithAnkle = 5;
-  const auto legJoints = std::ranges::count_if(
-      anatomy_.postureJoints, [&](int joint) { return bearsFoot(stance, model_.joints[joint].body); });
-  if (static_cast<size_t>(legJoints) >= kJointsWithAnkle * stance.feet.size())
-    add({.name = "flat_feet", .weight = 1, .unit = "rad"}, fmt::format("[{}]", fmt::join(soles, ", ")));
-}
-
-/// A foot that bears weight does not rise for any small change, so a biped would never find its first step.
-/// A knee does bend.
-void GoalBuilder::bendKnees(const Stance& stance, const std::vector<double>& qpos) {
-  const std::vector<std::string> joints = kinegraph::namesOf(model_.joints);
-  std::vector<std::string> shares;
-  for (const FrameId foot : footFrames(stance)) {
-    const auto [joint, bend] = kneeOf(robot_, anatomy_, qpos, foot, kBipedLift * size(stance));
-    if (joint == kNone) return;
-    shares.push_back(fmt::format("(qpos({}) - {:.3f}) / {:.2f}", spelled(joints[joint]),
-                                 qpos[model_.joints[joint].qposAddress], bend));
-  }
-  add({.name = "knees", .norm = Norm::Below, .weight = 3},
-      fmt::format("[{}] - {}", fmt::join(shares, ", "), swingsOf(stance)));
-}
-
 void GoalBuilder::moveCalmly(const Stance& stance) {
   const FrameId root = anatomy_.rootFrame();
   const Vec3d across = robot_.pose(root).quat.yAxis();
@@ -311,7 +214,8 @@ void GoalBuilder::moveCalmly(const Stance& stance) {
   add(std::move(posture));
   add({.name = "smoothness",
        .residual = Residual::Smoothness,
-       .weight = roundedToTwoDigits(1.0 / task_.actionSpace.size())});
+       .weight = roundedToTwoDigits(1.0 / static_cast<double>(std::ranges::count(task_.actionSpace.actions,
+                                                                                 false, &Action::isFixed)))});
 }
 
 }  // namespace kinegraph

@@ -7,8 +7,6 @@
 namespace kinegraph {
 namespace {
 
-/// Seconds. At twice this, plans lean on the errors of the step, and fall on the true model.
-constexpr double kLongestStep = 0.005;
 /// A spring's phase in one step, in radians; a semi-implicit step is stable up to 2.
 constexpr double kMostPhase = 1;
 /// Steps times nv squared. A cheaper search keeps the model's step, whose plans are a little better.
@@ -87,11 +85,11 @@ Model searchedModel(const Task& task) {
   return model;
 }
 
-std::optional<double> coarseTimestep(const Model& model, double window) {
+std::optional<double> coarseTimestep(const Model& model, double window, double longest) {
   if (window / model.options.timestep * square<double>(model.nv) < kCostlyWindow) return std::nullopt;
   const PackedModel<double> packed = packModel<double>(model, Contacts::On);
   if (!hasPlainForces(model, packed)) return std::nullopt;
-  double step = kLongestStep;
+  double step = longest;
   for (const ScalarConstraint<double>& constraint : packed.constraints)
     step = std::min(step, longestStepFor(constraint.compliance));
   for (const PairLaw<double>& pair : packed.pairLaws) step = std::min(step, longestStepFor(pair.compliance));

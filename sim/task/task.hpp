@@ -124,6 +124,7 @@ struct Action {
   double stiffness = 0, damping = 0;
 
   bool hasServo() const { return stiffness > 0; }
+  bool isFixed() const { return low == high; }
   bool operator==(const Action&) const = default;
 };
 

@@ -124,13 +124,14 @@ ActionSpace readActions(const Section& section, const Task& task, ActionSpace sp
   const auto require = [&](bool holds, const std::string& key, int actuator) {
     if (holds) return;
     section.fail(
-        key,
-        fmt::format("does not fit actuator '{}': its ctrlrange is {} to {}, and 'low' must be below 'high'",
-                    names[actuator], all[actuator].low, all[actuator].high));
+        key, fmt::format(
+                 "does not fit actuator '{}': its ctrlrange is {} to {}, and 'low' must not be above 'high'",
+                 names[actuator], all[actuator].low, all[actuator].high));
   };
   for (const Action& action : space.actions) {
     require(action.low >= all[action.actuator].low, "low", action.actuator);
-    require(action.high <= all[action.actuator].high && action.low < action.high,
+    require(action.high <= all[action.actuator].high && action.low <= action.high &&
+                action.low < kInfinity<double> && action.high > -kInfinity<double>,
             section.has("high") ? "high" : "low", action.actuator);
   }
   for (int i = 0; i < model.nu(); ++i)

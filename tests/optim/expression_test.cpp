@@ -105,7 +105,10 @@ TEST(Expression, HasAnExactGradient) {
         "[atan2(xaxis(tip).y, yaxis(tip).x), unit(com(arm)) / norm(comvel(arm)), abs(angmom(arm))^0.7]",
         "turn(quat(crate), quat(tip)) + cross(zaxis(tip), local(arm, point(tip, [1, 2, 3])))",
         "[min(pos(tip)), max(vel(tip), angvel(tip)), mean(force()) * action(bend), sqrt(sensor(p).z)]",
-        "distance(tree(arm), [crate, floor])", "contact_force(crate).z * qpos(hinge)"}) {
+        "distance(tree(arm), [crate, floor])", "contact_force(crate).z * qpos(hinge)",
+        // Each by itself, since a term is differentiated only by what it reads.
+        "pos(tip)", "vel(tip)", "com(arm)", "comvel(arm)", "qpos(ball)", "qpos(hinge)", "qvel(hinge)",
+        "action(bend)", "sensor(v)"}) {
     const Task task = workshopTask(expression);
     const GradientCheck check = checkGradient(task, someMotion(task), kOneThread);
     EXPECT_GT(check.byAction[0], 1e-9) << expression;

@@ -110,6 +110,22 @@ class Export(ProgramCase):
         self.assertEqual(sum(sizes), runtime.graph.get_inputs()[0].shape[1])
         self.assertEqual(deploy["observations"]["gait_phase"]["params"]["period"], self.task()["period"])
 
+    def test_a_biped_keeps_its_arms_still_and_still_gives_them_targets(self):
+        self.call("train", ROBOTS / "humanoid.xml", "--goal", "joystick", *BRIEF, *EXACT, *OUT)
+        self.export()
+        run, model = self.load(), self.model(ROBOTS / "humanoid.xml")
+        runtime, data = Runtime(self.folder / "policy.onnx", model), mujoco.MjData(model)
+        data.qpos = run["qpos"][10]
+        runtime.targets(data, [0.5, 0, 0])
+        of_arm = np.array(["shoulder" in name or "elbow" in name for name in runtime.said["joint_names"]])
+        self.assertEqual((len(of_arm), of_arm.any()), (model.nu, True))
+        np.testing.assert_array_equal(runtime.actions == 0, of_arm)
+
+        task = self.task()
+        stride = next(term for term in task["term"] if term["name"] == "stride")
+        self.assertEqual((task["policy"]["learner"], task["policy"]["mirror"]), ("ppo", True))
+        self.assertIn(f"{task['period'] / 2:g} * cos(phase) * command.xy", stride["expression"])
+
     def test_an_optimised_motion_becomes_a_policy_with_a_clock(self):
         walk = ("optimize", QUADRUPED, "--goal", "forward", "--seconds", 0.6, "--iterations", 2)
         self.call(*walk, "--out", "walk.npz")
