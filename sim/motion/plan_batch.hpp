@@ -19,6 +19,20 @@ Rows downloadRows(Device& device, const Series<T>& series, int world, int rows) 
   return {series.width, converted<double>(downloadWorld(device, series, world, rows))};
 }
 
+/// The rows of each of the first worlds, by one copy: a GPU takes far longer over many narrow ones.
+template <class T>
+std::vector<Rows> downloadWorlds(Device& device, const Series<T>& series, int worlds, int rows) {
+  const std::vector<T> all =
+      downloadWorld(device, Series<T>{series.data, series.width * worlds, series.stepStride}, 0, rows);
+  std::vector<Rows> byWorld(worlds, Rows{series.width});
+  for (int i = 0; i < rows * worlds; ++i) {
+    const T* row = all.data() + static_cast<size_t>(i) * series.width;
+    std::vector<double>& own = byWorld[i % worlds].values;
+    own.insert(own.end(), row, row + series.width);
+  }
+  return byWorld;
+}
+
 /// A task's actions and cost on a device, over a horizon of intervals.
 template <class T>
 class DeviceTask {

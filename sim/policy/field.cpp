@@ -37,16 +37,14 @@ template <class T>
 void TrainingField::record(const Environment<T>& environment) {
   const EnvironmentView<T>& view = environment.view();
   const int worlds = std::min(kFieldWorlds, view.plans.worlds);
-  const Series<T> states = view.plans.states.strided(view.horizon.hold);
-  const Rows rows = downloadRows(environment.task().device(),
-                                 Series<T>{states.data, worlds * states.width, states.stepStride}, 0,
-                                 view.horizon.intervals);
+  const std::vector<Rows> ways =
+      downloadWorlds(environment.task().device(), view.plans.states.strided(view.horizon.hold), worlds,
+                     view.horizon.intervals);
   const std::vector<EpisodeStart> starts = environment.downloadStarts(worlds);
   robots_.resize(worlds);
-  for (int k = 0; k < rows.count(); ++k) {
-    for (int world = 0; world < worlds; ++world)
-      add(world, rows[k].subspan(static_cast<size_t>(world) * states.width, states.width),
-          k == 0 && starts[world].lived == 0);
+  for (int world = 0; world < worlds; ++world) {
+    for (int k = 0; k < ways[world].count(); ++k)
+      add(world, ways[world][k], k == 0 && starts[world].lived == 0);
   }
 }
 

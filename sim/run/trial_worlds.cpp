@@ -9,20 +9,6 @@ namespace {
 
 constexpr int kMostGhosts = 64;
 
-/// Each world's rows, by one copy: a GPU takes far longer over many narrow ones.
-template <class T>
-std::vector<Rows> downloadAll(Device& device, const Series<T>& series, int worlds, int rows) {
-  const std::vector<T> all =
-      downloadWorld(device, Series<T>{series.data, series.width * worlds, series.stepStride}, 0, rows);
-  std::vector<Rows> byWorld(worlds, Rows{series.width});
-  for (int i = 0; i < rows * worlds; ++i) {
-    const T* row = all.data() + static_cast<size_t>(i) * series.width;
-    std::vector<double>& own = byWorld[i % worlds].values;
-    own.insert(own.end(), row, row + series.width);
-  }
-  return byWorld;
-}
-
 }  // namespace
 
 Task withJudgedTerms(Task task) {
@@ -51,8 +37,8 @@ Trials judgeWorlds(const Task& judged, const PlanBatch<T>& batch, Series<T> resi
   Trials trials{.ghosts = {.rows = instants, .interval = hold * judged.model->options.timestep}};
   const std::vector<Rows> rows = judged.terms.empty()
                                      ? std::vector<Rows>()
-                                     : downloadAll(device, residuals, worlds, rollout.steps() + 1);
-  const std::vector<Rows> ways = downloadAll(device, rollout.states().strided(hold), worlds, instants);
+                                     : downloadWorlds(device, residuals, worlds, rollout.steps() + 1);
+  const std::vector<Rows> ways = downloadWorlds(device, rollout.states().strided(hold), worlds, instants);
   for (int world = 0; world < worlds; ++world) {
     Trial& trial = trials.all.emplace_back();
     trial.diverged = status[world].divergedAt != kNone;
