@@ -12,11 +12,12 @@ import torch
 
 LAUNCHES = 200
 SHAPES = {  # rows, inputs, outputs, slices
-    "The actor's first layer": (1024, 48, 128, 0),
-    "Its second": (1024, 128, 64, 0),
-    "The critic's second layer": (8192, 64, 64, 0),
-    "The critic's weight gradient": (8192, 64, 64, 32),
-    "The actor's weight gradient": (32768, 128, 64, 128),
+    "A biped's first layer": (4096, 240, 128, 0),
+    "A quadruped's second": (1024, 128, 128, 0),
+    "Its last": (1024, 128, 16, 0),
+    "Its critic's second, on a batch": (6144, 128, 128, 0),
+    "A biped's first, on a batch": (24576, 240, 128, 0),
+    "A weight gradient": (24576, 128, 128, 96),
 }
 
 

@@ -31,7 +31,10 @@ double length(std::span<const double> values) {
 class Differences {
  public:
   Differences(const Task& task, const Plan& plan)
-      : count_(std::min(plan.intervals, kMostProbes)), actions_(task.actionSpace.actions), plan_(plan), key_{task.optimizer.seed} {}
+      : count_(std::min(plan.intervals, kMostProbes)),
+        actions_(task.actionSpace.actions),
+        plan_(plan),
+        key_{task.optimizer.seed} {}
 
   int worlds() const { return 1 + 2 * count_; }
 

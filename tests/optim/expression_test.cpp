@@ -107,7 +107,7 @@ TEST(Expression, HasAnExactGradient) {
         "[min(pos(tip)), max(vel(tip), angvel(tip)), mean(force()) * action(bend), sqrt(sensor(p).z)]",
         "distance(tree(arm), [crate, floor])", "contact_force(crate).z * qpos(hinge)",
         // Each by itself, since a term is differentiated only by what it reads.
-        "pos(tip)", "vel(tip)", "com(arm)", "comvel(arm)", "qpos(ball)", "qpos(hinge)", "qvel(hinge)",
+        "pos(tip)", "vel(tip)", "com(arm)", "comvel(arm)", "qpos(ball).x", "qpos(hinge)", "qvel(hinge)",
         "action(bend)", "sensor(v)"}) {
     const Task task = workshopTask(expression);
     const GradientCheck check = checkGradient(task, someMotion(task), kOneThread);

@@ -87,6 +87,16 @@ TEST(Cost, SplineActionsOnSomeActuatorsHaveAnExactGradient) {
       "spline");
 }
 
+TEST(Cost, AnActionWithNoRoomStaysOutOfTheCheckAndOfTheSearch) {
+  const Task task = jumbleTask(
+      "[actions]\nactuators = ['lag', 'twist']\nlow = [0.1, -1]\nhigh = [0.1, 1]\n"
+      "[[term]]\nresidual = 'velocity'\nframe = 'tip'");
+  expectExactGradient(task, "fixed");
+  const std::vector<float> ctrl = Optimization({task}, kOneThread).iterate()->ctrl;
+  for (size_t i = task.actionSpace.actions[0].actuator; i < ctrl.size(); i += task.model->nu())
+    EXPECT_FLOAT_EQ(ctrl[i], 0.1F);
+}
+
 TEST(Cost, SensorsUnderSplineActionsHaveAnExactGradient) {
   expectExactGradient(jumbleTask("[actions]\nshape = 'spline'\n[[term]]\nresidual = 'sensor'\nsensor = '#1'\n"
                                  "[[term]]\nname = 'felt'\nresidual = 'sensor'\nsensor = 'felt'"),
