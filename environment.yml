@@ -20,6 +20,7 @@ dependencies:
   - implot=0.17
   - glfw
   - glm
+  - meshoptimizer
   - epoxy
   - libgl-devel
   - libegl-devel

@@ -1,5 +1,6 @@
 # Draws a model in given states. It knows nothing of optimisers or of ImGui.
 find_package(glm REQUIRED)
+find_package(meshoptimizer REQUIRED)
 find_package(PNG REQUIRED)
 find_library(KINEGRAPH_EPOXY epoxy REQUIRED)
 
@@ -17,4 +18,4 @@ kinegraph_embed(kinegraph_render shaderFiles ${PROJECT_SOURCE_DIR}/shaders
   backdrop.frag backdrop.vert common.glsl depth.frag ghost.frag layer.frag lighting.glsl shape.frag shape.vert)
 target_link_libraries(kinegraph_render
   PUBLIC kinegraph_sim glm::glm-header-only ${KINEGRAPH_EPOXY}
-  PRIVATE PNG::PNG)
+  PRIVATE meshoptimizer::meshoptimizer PNG::PNG)

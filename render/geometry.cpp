@@ -1,5 +1,7 @@
 #include "render/geometry.hpp"
 
+#include <meshoptimizer.h>
+
 #include <algorithm>
 #include <span>
 
@@ -168,10 +170,27 @@ Geometry meshGeometry(const Mesh& mesh) {
   return geometry;
 }
 
-Geometry hullGeometry(const ConvexHull& hull) {
+Mesh meshOf(const ConvexHull& hull) {
   Mesh mesh{.triangles = hull.triangles};
   for (const Vec3d& vertex : hull.vertices) mesh.vertices.push_back(vertex.as<float>());
-  return meshGeometry(mesh);
+  return mesh;
+}
+
+Mesh simplified(const Mesh& mesh, float error) {
+  if (mesh.triangles.empty()) return mesh;
+  constexpr size_t kStride = sizeof(Vec3<float>);
+  const float* positions = &mesh.vertices[0].x;
+  std::vector<unsigned> corners;
+  for (const Triangle& triangle : mesh.triangles)
+    corners.insert(corners.end(), triangle.begin(), triangle.end());
+  // A file may repeat a vertex along a seam, which could then not move.
+  meshopt_generateShadowIndexBuffer(corners.data(), corners.data(), corners.size(), positions,
+                                    mesh.vertices.size(), kStride, kStride);
+  corners.resize(meshopt_simplify(corners.data(), corners.data(), corners.size(), positions,
+                                  mesh.vertices.size(), kStride, 0, error, meshopt_SimplifyPrune));
+  Mesh simple{.vertices = mesh.vertices, .triangles = std::vector<Triangle>(corners.size() / 3)};
+  for (size_t i = 0; i < corners.size(); ++i) simple.triangles[i / 3][i % 3] = static_cast<int>(corners[i]);
+  return corners.empty() ? mesh : simple;
 }
 
 Geometry terrainGeometry(const HeightField& field) {

@@ -28,7 +28,10 @@ Geometry unitGeometry(GeomType type, int sides);
 
 /// Without normals from the file, edges are smooth unless they are sharp.
 Geometry meshGeometry(const Mesh& mesh);
-Geometry hullGeometry(const ConvexHull& hull);
+Mesh meshOf(const ConvexHull& hull);
+/// With fewer triangles, which stray by up to `error` of its size, and with no normals or texture
+/// coordinates.
+Mesh simplified(const Mesh& mesh, float error);
 Geometry terrainGeometry(const HeightField& field);
 
 }  // namespace kinegraph

@@ -32,6 +32,11 @@ bool isCrowd(const GhostGroup& ghosts) { return ghosts.count > 16; }
 
 Detail coarseIf(bool coarse) { return coarse ? Detail::Coarse : Detail::Fine; }
 
+/// A simplified mesh has lost its texture coordinates.
+Detail detailOf(const Drawable& drawable, bool coarse) {
+  return coarseIf(coarse && drawable.texture == kNone);
+}
+
 void fit(std::optional<ColorTarget>& target, glm::ivec2 size, float resolution, int samples) {
   size = glm::max(glm::ivec2(glm::vec2(size) * resolution), 1);
   if (!target || !target->matches(size, samples)) target.emplace(size, samples);
@@ -262,9 +267,8 @@ void Renderer::drawShaded(const std::vector<const Drawable*>& drawables, Pass pa
     program->set("finish", drawable->finish);
     program->set("textureScale", drawable->textureScale);
     program->set("highlight", drawable->body == shot_.selectedBody ? kSelectionGlow : glm::vec3(0));
-    const bool coarse =
-        shot_.quality == Quality::Low || drawable->site || drawable->pose || pass == Pass::Mirrored;
-    buffers_->draw(*program, *drawable, coarseIf(coarse), 0, 1);
+    const bool coarse = drawable->site || drawable->pose || pass == Pass::Mirrored;
+    buffers_->draw(*program, *drawable, detailOf(*drawable, coarse || shot_.quality == Quality::Low), 0, 1);
   }
 }
 
@@ -292,7 +296,7 @@ void Renderer::drawRobot() {
   glColorMask(GL_FALSE, GL_FALSE, GL_FALSE, GL_FALSE);
   const Program& depth = use("shape.vert", "depth.frag", "");
   for (const Drawable* drawable : faint)
-    buffers_->draw(depth, *drawable, coarseIf(shot_.quality == Quality::Low), 0, 1);
+    buffers_->draw(depth, *drawable, detailOf(*drawable, shot_.quality == Quality::Low), 0, 1);
   glColorMask(GL_TRUE, GL_TRUE, GL_TRUE, GL_TRUE);
   glDepthFunc(GL_LEQUAL);
   drawShaded(faint, Pass::Faint);

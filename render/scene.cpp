@@ -14,6 +14,7 @@ namespace kinegraph {
 namespace {
 
 constexpr int kFineSides = 40, kCoarseSides = 12, kCrowdSides = 6;
+constexpr float kCoarseError = 0.006F, kCrowdError = 0.05F;  // of a mesh's size
 constexpr float kEndlessPlane = 100;  // metres drawn each way of a plane that has no size
 
 glm::vec4 rgbaOf(const Color& c) { return {c[0], c[1], c[2], c[3]}; }
@@ -26,15 +27,23 @@ class GeometryShelf {
 
   void assign(Drawable& drawable, GeomType type, int asset, bool hull) {
     if (type == GeomType::Mesh) {
-      const Mesh& mesh = model_.meshes[asset];
-      drawable.geometry = drawable.coarseGeometry = drawable.crowdGeometry =
-          find({type, asset, hull}, [&] { return hull ? hullGeometry(mesh.hull) : meshGeometry(mesh); });
+      const Mesh& own = model_.meshes[asset];
+      const auto withError = [&](float error) {
+        return find({type, asset, hull, error}, [&] {
+          const Mesh outline = meshOf(hull ? own.hull : ConvexHull{});
+          const Mesh& mesh = hull ? outline : own;
+          return error == 0 ? meshGeometry(mesh) : meshGeometry(simplified(mesh, error));
+        });
+      };
+      drawable.geometry = withError(0);
+      drawable.coarseGeometry = withError(kCoarseError);
+      drawable.crowdGeometry = withError(kCrowdError);
     } else if (type == GeomType::HeightField) {
       drawable.geometry = drawable.coarseGeometry = drawable.crowdGeometry =
-          find({type, asset, false}, [&] { return terrainGeometry(model_.heightFields[asset]); });
+          find({type, asset, false, 0}, [&] { return terrainGeometry(model_.heightFields[asset]); });
     } else {
       const auto withSides = [&](int sides) {
-        return find({type, sides, false}, [&] { return unitGeometry(type, sides); });
+        return find({type, sides, false, 0}, [&] { return unitGeometry(type, sides); });
       };
       drawable.geometry = withSides(kFineSides);
       drawable.coarseGeometry = withSides(kCoarseSides);
@@ -43,7 +52,7 @@ class GeometryShelf {
   }
 
  private:
-  using Key = std::tuple<GeomType, int, bool>;
+  using Key = std::tuple<GeomType, int, bool, float>;
 
   template <class Make>
   int find(const Key& key, const Make& make) {
@@ -241,7 +250,7 @@ Drawable Scene::prop(GeomType type, const Appearance& look) const {
 void Scene::lowerGroundBeneathModel() {
   const std::vector<Pose<float>> poses = placeFrames(restingPositions(*model_), 1);
   for (const Drawable& drawable : visuals_) {
-    for (const Vertex& vertex : geometries_[drawable.coarseGeometry].vertices) {
+    for (const Vertex& vertex : geometries_[drawable.geometry].vertices) {
       const Vec3<float> point = poses[drawable.frame] * fromGlm(drawable.place(vertex));
       ground_.height = std::min(ground_.height, point.z);
     }

@@ -1,4 +1,5 @@
 // Posing, free simulation, edits to the physics, and what is drawn of tendons; all with no display.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "app/state/model_edit.hpp"
@@ -122,6 +123,33 @@ TEST(Props, ARobotThatHasOnlyAFootGetsBonesToBeSeenAndPickedBy) {
   ASSERT_TRUE(hit);
   EXPECT_EQ(hit->body, 2);
   EXPECT_GT(scene.size(), 1);
+}
+
+TEST(Scene, AMeshHasSimplerFormsThatKeepItsShape) {
+  constexpr int kPoints = 3000;
+  std::string points;
+  for (int i = 0; i < kPoints; ++i) {
+    const double z = (2 * i + 1.0) / kPoints - 1, radius = std::sqrt(1 - z * z);
+    points += fmt::format("{} {} {} ", radius * std::cos(2.4 * i), radius * std::sin(2.4 * i), z);
+  }
+  const Scene scene(modelOf("<asset><mesh name='ball' vertex='" + points +
+                            "'/></asset><worldbody><geom type='mesh' mesh='ball'/></worldbody>"));
+  for (const bool colliders : {false, true}) {
+    const Drawable& ball = scene.drawables(colliders).at(0);
+    int before = scene.geometries()[ball.geometry].triangleCount();
+    for (const auto& [index, error] : {std::pair{ball.coarseGeometry, 0.03F}, {ball.crowdGeometry, 0.25F}}) {
+      const Geometry& simple = scene.geometries()[index];
+      EXPECT_LT(2 * simple.triangleCount(), std::exchange(before, simple.triangleCount()));
+      float volume = 0;
+      for (size_t i = 0; i < simple.indices.size(); i += 3) {
+        const auto corner = [&](size_t k) {
+          return fromGlm(simple.vertices[simple.indices[i + k]].position);
+        };
+        volume += dot(corner(0), cross(corner(1), corner(2))) / 6;
+      }
+      EXPECT_NEAR(std::cbrt(volume / (4 * kPi<float> / 3)), 1, error);
+    }
+  }
 }
 
 TEST(Wording, FlagsBecomeControlsAndOtherDashesStay) {
