@@ -271,7 +271,8 @@ void AppState::update(double seconds) {
   const int firstRival = status.task == wishes.task ? status.firstRival : INT_MAX;
   if (!fresh.empty()) document.addIterations(fresh, firstRival);
   if (fitting_) followFit();
-  if (status.halts > before.halts) wishes.running = false;
+  // A change of mode since then was a wish to go on.
+  if (status.halts > before.halts && status.haltedLive == wishes.live) wishes.running = false;
   if (status.refusedTask && status.refusedTask == document.edits.current()) document.edits.undo();
 
   if (status.live != before.live) recordLiveCost();

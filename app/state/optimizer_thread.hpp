@@ -37,7 +37,8 @@ struct RunLimits {
 struct OptimizerStatus {
   bool ready = false;  // there is an optimisation
   bool iterating = false;
-  int halts = 0;  // times that it has paused by itself: at a limit, or after an error
+  int halts = 0;            // times that it has paused by itself: at a limit, or after an error
+  bool haltedLive = false;  // the last time
   bool failed = false;
   std::shared_ptr<const Task> refusedTask;  // the latest wish that could not be met
   std::filesystem::path lastSaved;          // on request

@@ -346,6 +346,7 @@ void OptimizerWorker::fail(const std::exception& error) {
 void OptimizerWorker::halt() {
   halted_ = true;
   ++status_.halts;
+  status_.haltedLive = wishes_.live;
 }
 
 }  // namespace kinegraph

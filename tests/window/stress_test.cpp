@@ -71,10 +71,31 @@ class Meddler {
   AppState state_;
 };
 
-TEST(Stress, ThousandsOfRandomChangesRaiseNoErrorAndTheRunGoesOn) {
-  const test::ScratchFolder folder;
-  for (const char* home : {"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"})
-    setenv(home, (folder / home).c_str(), 1);
+class Stress : public testing::Test {
+ protected:
+  Stress() {
+    for (const char* home : {"XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"})
+      setenv(home, (folder_ / home).c_str(), 1);
+  }
+
+ private:
+  test::ScratchFolder folder_;
+};
+
+TEST_F(Stress, ALimitThatTheWindowHasNotYetSeenPausesTheOptimiserButNotLiveControl) {
+  for (const bool live : {false, true}) {
+    AppState state(loadDocument("cartpole", {.goal = {.seconds = 0.2}}), {.threads = 1}, {.iterations = 1},
+                   {});
+    state.commit();
+    for (std::vector<SharedIteration> unseen; state.optimizer.collect(unseen).halts == 0;)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    if (live) state.setLive(true);
+    state.update(0);
+    EXPECT_EQ(state.wishes.running, live);
+  }
+}
+
+TEST_F(Stress, ThousandsOfRandomChangesRaiseNoErrorAndTheRunGoesOn) {
   Meddler meddler;
   AppState& state = meddler.state();
   for (int i = 0; i < 4000; ++i) {
