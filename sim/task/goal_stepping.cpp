@@ -108,12 +108,22 @@ void GoalBuilder::stepInTime(const Stance& stance) {
       isBiped(stance) ? fmt::format("{} * ({})", whileSent(0.3), gait) : gait);
   add({.name = "slip", .weight = roundedToTwoDigits(8 / feet / square(naturalPace(stance))), .unit = "m/s"},
       fmt::format("[{1}] * exp((min({0}) - {0}) / {2:.2g})", lifts, fmt::join(speeds, ", "), 0.15 * lift));
+  const std::string height = fmt::format("pos({}).z - min({})", nameOf(anatomy_.rootFrame()), lifts);
   add({.name = "height",
        .weight = roundedToTwoDigits(6 / square(size(stance))),
        .limit = roundedToTwoDigits(0.35 * size(stance)),
        .target = constant({std::round(970 * stance.height) / 1000}),
        .unit = "m"},
-      fmt::format("pos({}).z - min({})", nameOf(anatomy_.rootFrame()), lifts));
+      height);
+  // SHAC's gradient does not see an episode's end coming, and would stop a shove by sinking to the knees.
+  if (!isBiped(stance)) {
+    add({.name = "no_falling",
+         .norm = Norm::Below,
+         .weight = roundedToTwoDigits(400 / square(size(stance))),
+         .target = constant({std::round(850 * stance.height) / 1000}),
+         .unit = "m"},
+        height);
+  }
   keepFeetApart(stance, footFrames(stance), 40);
   // With fewer joints a leg cannot both place its foot and hold it level.
   constexpr size_t kJointsWithAnkle = 5;
