@@ -1,5 +1,5 @@
-// time_live MODEL: how often live control plans `--goal forward` anew, on the default device and the wall's
-// clock.
+// time_live MODEL [KEY=VALUE...]: how often live control plans `--goal forward` anew, on the default device
+// and the wall's clock.
 #include <fmt/format.h>
 
 #include "sim/base/stopwatch.hpp"
@@ -7,10 +7,11 @@
 
 int main(int count, char** arguments) try {
   using namespace kinegraph;
-  if (count != 2) throw InputError("usage: time_live MODEL");
+  if (count < 2) throw InputError("usage: time_live MODEL [KEY=VALUE...]");
   constexpr int kWarmUp = 3;
   constexpr double kSeconds = 3;
-  Optimization optimization(openProblem(arguments[1], {.goal = {.kind = GoalKind::Forward}}),
+  Optimization optimization(openProblem(arguments[1], {.goal = {.kind = GoalKind::Forward},
+                                                       .assignments = {arguments + 2, arguments + count}}),
                             {.device = findDevice("auto")});
   for (int i = 0; i < kWarmUp; ++i) optimization.drive(0);
   std::shared_ptr<const Iteration> last;
