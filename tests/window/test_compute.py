@@ -120,6 +120,8 @@ class Compute(WindowTest):
             "--checked",
             "--threads",
             1,
+            "--worlds",
+            32,  # a GPU's thousand would each be inspected after every kernel
             "--set",
             "optimizer.window=0.3",
         )
