@@ -25,6 +25,9 @@ constexpr ByDevice kVariants{.cpu = 3, .gpu = 9}, kOpenLoopVariants{.cpu = 3, .g
 /// In all those variants, so many plans are about as many worlds as a GPU holds at once with their contacts.
 constexpr ByDevice kOpenLoopPlans{.cpu = 48, .gpu = 96};
 
+/// Of SHAC on a GPU. With four times as many, it finds ways to stand that more shoves knock over.
+constexpr int kCommandedWorlds = 256;
+
 /// How many iLQG starts a CPU can afford, by the size of a window's Jacobians. It must not depend on the
 /// number of threads, which changes no result.
 int affordableStarts(const Task& task) {
@@ -57,6 +60,7 @@ SearchShape shapeOf(const Task& task, int intervals, bool onGpu) {
           settings.ilqgSteps.value_or(onGpu && task.optimizer.window > 0 ? kWideIlqgSteps : kIlqgSteps),
       .knotSpacing = std::max(1.0, settings.knotSpacing / task.intervalSeconds())};
   if (task.trainsPolicy()) shape.policy = task.policy;
+  if (task.trainsPolicy() && task.commands && onGpu) shape.worlds = kCommandedWorlds;
   if (task.trainsPolicy() && task.policy.learner == Learner::Ppo)
     shape.worlds = onGpu ? kPpoWorlds.gpu : kPpoWorlds.cpu;
   shape.starts = settings.starts.value_or(shape.starts);

@@ -22,6 +22,19 @@ constexpr double kLegScale = 0.5, kOtherScale = 0.15;
 /// A limb with no foot and less than this share of the robot's mass is held still.
 constexpr double kLightLimb = 0.15;
 
+/// What suits a number of legs. Speeds are in the natural pace, and turns in the natural time.
+struct Habits {
+  double ahead, aside, turn, push;
+  double back;                        // of `ahead`
+  double speedWeight;                 // per pace
+  double speedSoftness, jointWeight;  // factors
+};
+/// On more legs, a robot would creep as it stands, and fling its knees.
+constexpr Habits kBiped{0.42, 0.18, 0.28, 0.22, 0.55, 6.9, 1, 1},
+    kManyLegged{0.72, 0.37, 0.2, 0.7, 1, 3.3, 0.5, 2};
+
+const Habits& habitsOf(const Stance& stance) { return isBiped(stance) ? kBiped : kManyLegged; }
+
 /// One of the script's commands, which holds for up to the share `until` of the task.
 struct Errand {
   Twist command;
@@ -92,7 +105,7 @@ void GoalBuilder::joystick() {
   task_.observations.insert(task_.observations.begin() + 2, observationOf(StandardObservation::Command));
   task_.observations.insert(std::ranges::find_if(task_.observations, &Observation::criticOnly),
                             observationOf(StandardObservation::Phase));
-  task_.policy.push = roundedToTwoDigits((isBiped(stance) ? 0.22 : 0.7) * naturalPace(stance));
+  task_.policy.push = roundedToTwoDigits(habitsOf(stance).push * naturalPace(stance));
   if (isBiped(stance)) {
     // Its gradient is mostly that of falling, and blind to a step that would catch it.
     task_.policy.learner = Learner::Ppo;
@@ -141,18 +154,19 @@ void GoalBuilder::trainForAMachine(const Stance& stance) {
 /// The script goes through each kind of command, and an outcome looks at each once the robot has taken it up.
 void GoalBuilder::followCommands(const Stance& stance) {
   const double pace = naturalPace(stance), time = naturalTime(stance);
-  const double ahead = goal_.speed.value_or(roundedToTwoDigits((isBiped(stance) ? 0.42 : 0.72) * pace));
-  const double aside = roundedToTwoDigits(std::min((isBiped(stance) ? 0.18 : 0.37) * pace, ahead));
-  const double turn = roundedToTwoDigits((isBiped(stance) ? 0.28 : 0.2) / time);
-  const double back = isBiped(stance) ? -roundedToTwoDigits(0.55 * ahead) : -ahead;
+  const Habits& habits = habitsOf(stance);
+  const double ahead = goal_.speed.value_or(roundedToTwoDigits(habits.ahead * pace));
+  const double aside = roundedToTwoDigits(std::min(habits.aside * pace, ahead));
+  const double turn = roundedToTwoDigits(habits.turn / time);
+  const double back = -roundedToTwoDigits(habits.back * ahead);
   Commands& commands = task_.commands.emplace(
       Commands{.low = {back, -aside, -turn}, .high = {ahead, aside, turn}, .still = 0.25});
 
   const std::string root = nameOf(anatomy_.rootFrame());
   add({.name = "speed",
        .norm = Norm::L2,
-       .weight = roundedToTwoDigits((isBiped(stance) ? 6.9 : 3.3) / pace),
-       .softness = roundedToTwoDigits(0.06 * pace),
+       .weight = roundedToTwoDigits(habits.speedWeight / pace),
+       .softness = habits.speedSoftness * roundedToTwoDigits(0.06 * pace),
        .unit = "m/s"},
       fmt::format("(local({0}, vel({0})) - command).xy", root));
   add({.name = "turning",
@@ -209,7 +223,7 @@ void GoalBuilder::moveCalmly(const Stance& stance) {
   }
   add({.name = "joint_speed",
        .residual = Residual::JointSpeed,
-       .weight = roundedToTwoDigits(0.012 * square(naturalTime(stance))),
+       .weight = habitsOf(stance).jointWeight * roundedToTwoDigits(0.012 * square(naturalTime(stance))),
        .joints = posture.joints});
   add(std::move(posture));
   add({.name = "smoothness",
