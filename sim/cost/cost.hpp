@@ -79,11 +79,13 @@ class Cost {
   mutable std::map<int, SeriesBuffer<T>> rows_;
 };
 
-/// Each term is other code, so a team's lanes take turns. Narrow teams give a warp several worlds in each.
+/// Each term is other code, so a team's lanes take turns. Narrow teams give a warp several worlds in each,
+/// where shared memory has room for them.
 template <class T>
 void enqueueCost(LaunchList& list, const EvaluateCost<T>& kernel) {
-  constexpr int kLanes = 8;
-  list.add(kernel, {kernel.in.items(), kLanes, workspaceBytes<CostWorkspace<T>>(kernel.in)});
+  constexpr int kNarrowLanes = 8, kMostNarrowBytes = 12 << 10;
+  const int bytes = workspaceBytes<CostWorkspace<T>>(kernel.in);
+  list.add(kernel, {kernel.in.items(), bytes <= kMostNarrowBytes ? kNarrowLanes : kWarpSize, bytes});
 }
 
 template <class T>

@@ -15,7 +15,7 @@ struct CostView {
   Columns columns;
   int termCount, rowCount;
   const TermView<T>* terms;
-  const unsigned char* reads;        // [termCount][columns]: 0 where the derivative is sure to be
+  const unsigned char* reads;        // [termCount][columns]: whether the term can depend on it
   const T* scales;                   // [rowCount]
   const RowBounds<T>* bounds;        // [rowCount]
   Series<T> schedule;                // [instants][1][a weight a term | every target | the clocks]
