@@ -166,7 +166,7 @@ class Actions(MocapTest):
         self.assertAlmostEqual(path[:, 1].max(), 0.1, delta=1e-6)
 
     def test_a_policy_steers_in_mujoco(self):
-        self.optimize("arm.xml", *REACH, "--set", "outcome=[]", *brief(refinements=6), command="train")
+        self.optimize("arm.xml", *REACH, "--set", "outcome=[]", *brief(refinements=14), command="train")
         run, policy = dict(np.load(self.folder / "run.npz")), Policy(self.folder / "run.npz")
         model = mujoco.MjModel.from_xml_string(ARM)
         for _ in range(2):  # it starts afresh when time goes back
@@ -176,7 +176,7 @@ class Actions(MocapTest):
                 np.testing.assert_allclose(data.mocap_pos, pos, atol=1e-3)
                 mujoco.mj_step(model, data)
         mujoco.mj_forward(model, data)
-        self.assertLess(np.linalg.norm(data.site("tip").xpos - [0.35, 0.25, 0.45]), 0.1)
+        self.assertLess(np.linalg.norm(data.site("tip").xpos - [0.35, 0.25, 0.45]), 0.02)
 
 
 class Waypoints(MocapTest):
