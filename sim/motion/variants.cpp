@@ -31,10 +31,7 @@ Draw drawOf(Draws draws, RandomKey key, int variant) {
 class FieldErrors {
  public:
   FieldErrors(const Model& model, int root, const Uncertainty& ranges)
-      : model_(model), ranges_(ranges), root_(root) {
-    for (int body = root_; body < std::ssize(model.bodies) && isBelow(model, body, root_); ++body)
-      mass_ += model.bodies[body].mass;
-  }
+      : model_(model), ranges_(ranges), root_(root), mass_(massBelow(model, root)) {}
 
   /// `column` 0 is sliding friction.
   double friction(const Draw& draw, double own, size_t column) const {
@@ -66,7 +63,7 @@ class FieldErrors {
   const Model& model_;
   const Uncertainty& ranges_;
   int root_;
-  double mass_ = 0;
+  double mass_;
 };
 
 /// Hinges turn, and what is not the robot shifts along the ground.

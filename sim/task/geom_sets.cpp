@@ -11,6 +11,13 @@ bool isBelow(const Model& model, int body, int ancestor) {
   return body == ancestor;
 }
 
+double massBelow(const Model& model, int top) {
+  double mass = 0;
+  for (int body = top; body < std::ssize(model.bodies) && isBelow(model, body, top); ++body)
+    mass += model.bodies[body].mass;
+  return mass;
+}
+
 bool canCollide(const Model& model, int geom) {
   return model.geoms[geom].contype != 0 || model.geoms[geom].conaffinity != 0 ||
          std::ranges::any_of(

@@ -8,6 +8,8 @@
 namespace kinegraph {
 
 bool isBelow(const Model& model, int body, int ancestor);
+/// With its own.
+double massBelow(const Model& model, int top);
 
 /// Whether it has a contact mask, or is in a `<pair>`.
 bool canCollide(const Model& model, int geom);

@@ -41,11 +41,8 @@ struct Errand {
   double until;
 };
 
-double massBelow(const Model& model, int top) {
-  double mass = 0;
-  for (int body = top; body < std::ssize(model.bodies); ++body)
-    mass += isBelow(model, body, top) ? model.bodies[body].mass : 0;
-  return mass;
+int movingActions(const ActionSpace& space) {
+  return static_cast<int>(std::ranges::count(space.actions, false, &Action::isFixed));
 }
 
 }  // namespace
@@ -138,7 +135,7 @@ void GoalBuilder::trainForAMachine(const Stance& stance) {
   task_.optimizer.timestep = coarseTimestep(*simulatedModel(task_), task_.seconds, kLongestTrainingStep);
   if (const Feet feet = feetOf(stance); feet.soles.size() < anatomy_.geoms.size() && model_.historySize == 0)
     searchOnSoles(feet);
-  const bool large = std::ranges::count(task_.actionSpace.actions, false, &Action::isFixed) > 16;
+  const bool large = movingActions(task_.actionSpace) > 16;
   const std::vector<int> widths = large ? std::vector{256, 128} : std::vector{128, 128};
   task_.policy = {.actor = widths,
                   .critic = widths,
@@ -228,8 +225,7 @@ void GoalBuilder::moveCalmly(const Stance& stance) {
   add(std::move(posture));
   add({.name = "smoothness",
        .residual = Residual::Smoothness,
-       .weight = roundedToTwoDigits(1.0 / static_cast<double>(std::ranges::count(task_.actionSpace.actions,
-                                                                                 false, &Action::isFixed)))});
+       .weight = roundedToTwoDigits(1.0 / movingActions(task_.actionSpace))});
 }
 
 }  // namespace kinegraph

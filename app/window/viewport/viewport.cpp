@@ -7,6 +7,7 @@
 #include "app/window/viewport/marks.hpp"
 #include "sim/model/mocap.hpp"
 #include "sim/task/anatomy.hpp"
+#include "sim/task/geom_sets.hpp"
 
 namespace kinegraph {
 namespace {
@@ -390,12 +391,7 @@ Vec3d Viewport::shiftWay(const AppState& state) const {
 /// A drag as long as the robot's radius gives its mass, and what hangs on it, a brisk walking speed.
 Vec3d Viewport::shoveImpulse(const AppState& state) const {
   constexpr double kSpeed = 1.5;  // m/s
-  const Model& model = state.document.model();
-  double mass = 0;
-  for (int body = held_.body; body < std::ssize(model.bodies); ++body) {
-    if (body > held_.body && model.bodies[body].parent < held_.body) break;
-    mass += model.bodies[body].mass;
-  }
+  const double mass = massBelow(state.document.model(), held_.body);
   const glm::vec3 point = held_.in(state.moment.bodies);
   return fromGlm(mouseNear(point) - point).as<double>() * (kSpeed * mass / state.document.scene->size());
 }
