@@ -6,9 +6,10 @@
 
 namespace kinegraph {
 
-/// The points of flat parts that face each other along `normal`, if there are such.
+/// The points of flat parts that face each other along `normal`, if there are such. True if they are
+/// those of a line that lies level on a face.
 template <class T>
-KG_HD_CALL void addPatch(const ConvexPair<T>& pair, const Vec3<T>& normal, T margin, Touches<T>& out) {
+KG_HD_CALL bool addPatch(const ConvexPair<T>& pair, const Vec3<T>& normal, T margin, Touches<T>& out) {
   const Vec3<T> towardsA = -pair.place.turn.transposeTimes(normal);
   const Outline<T> ofA = pair.a.facing(normal), ofB = pair.b.facing(towardsA);
   const bool flatA = dot(ofA.normal, normal) > kParallelCosine<T>;
@@ -18,9 +19,15 @@ KG_HD_CALL void addPatch(const ConvexPair<T>& pair, const Vec3<T>& normal, T mar
     // The larger face gives the normal, so that it stays the same as the smaller one rocks.
     const bool faceOfA = flatA && (!flatB || ofA.area() > T(1.01) * ofB.area());
     addFacePatch(pair, faceOfA, ofA, ofB, margin, kMaxPatchPoints, out);
+    if (out.count > before && !(ofA.isFace() && ofB.isFace())) {
+      // A line is a capsule's or a cylinder's, and so runs along its z.
+      const T rise = faceOfA ? dot(ofA.normal, pair.place.turn.z) : (pair.place.turn * ofB.normal).z;
+      return square(rise) < 1 - square(kParallelCosine<T>);
+    }
   }
   if (out.count == before && !(ofA.isFace() && ofB.isFace()))
     addLinePatch(pair, ofA, ofB, normal, margin, out);
+  return false;
 }
 
 KG_HD constexpr bool hasFlatParts(GeomType type) {
@@ -42,10 +49,11 @@ KG_HD_CALL void addConvexContacts(const ConvexPair<T>& pair, const Touch<T>& dee
                                   Touches<T>& out) {
   if (!(deepest.dist <= margin)) return;
   const int first = out.count;
-  if (hasFlatParts(pair.a.type) && hasFlatParts(pair.b.type)) {
-    addPatch(pair, deepest.witness.normal, margin, out);
-  }
+  const bool level = hasFlatParts(pair.a.type) && hasFlatParts(pair.b.type) &&
+                     addPatch(pair, deepest.witness.normal, margin, out);
   if (out.count == first) return out.add(deepest);
+  // As in MuJoCo, such a line bears only where it is over the face, even if it reaches deeper beside that.
+  if (level && several && pair.a.type != GeomType::HeightField) return;
 
   int nearest = first, lowest = first;
   for (int i = first + 1; i < out.count; ++i) {

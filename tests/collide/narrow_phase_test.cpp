@@ -151,6 +151,8 @@ TEST(HeightField, GivesABallMuJoCosDeepestPointAndNoneThatMuJoCoLacks) {
 
 /// The gap along any direction is a bound on the distance, whichever program found the direction.
 TEST_P(ConvexPairs, AreAsDeepAsInMuJoCo) {
+  // With several points those may miss the deepest, in MuJoCo too; see LineOnFace.
+  const bool hasLine = GetParam().first == "capsule" || GetParam().first == "cylinder";
   for (const auto& [margin, depth] : {std::pair{0.0, kDepth}, {kMargin, kMargin}, {0.0, 0.04}}) {
     const ShapePair pair = make(margin, false);
     const ShapePair several = make(margin);
@@ -160,11 +162,37 @@ TEST_P(ConvexPairs, AreAsDeepAsInMuJoCo) {
       const double tolerance = 1e-5 + 0.025 * (margin - gap);
       for (const ShapePair* ours : {&pair, &several}) {
         EXPECT_GT(least(ours->ours<double>(poses)), gap - tolerance);
+        if (ours == &several && hasLine) continue;
         EXPECT_LT(least(ours->ours<double>(poses)), std::max(gap, theirs.dist) + tolerance);
       }
       EXPECT_EQ(pair.ours<double>(poses).size(), 1U);
     }
   }
+}
+
+class LineOnFace : public Pairs {};
+INSTANTIATE_TEST_SUITE_P(, LineOnFace,
+                         testing::ValuesIn(product({"capsule", "cylinder"},
+                                                   {"cylinder", "cube", "drum", "pebble"})),
+                         nameOf);
+
+/// The rest differ where a cap, or a face of many corners, is cut to another polygon than MuJoCo's.
+TEST_P(LineOnFace, IsAsDeepAsInMuJoCoWhereThatMissesTheDeepestPoint) {
+  constexpr int kMany = 1000;
+  const ShapePair single = make(0, false), several = make();
+  std::mt19937 random(1);
+  int alike = 0, shallower = 0;
+  for (int i = 0; i < kMany; ++i) {
+    const Poses poses = several.touching(random, i % 2 == 0 ? Alignment::Near : Alignment::Any, kDepth);
+    const Contacts theirs = several.mujoco(poses);
+    if (theirs.empty()) continue;
+    const double ours = least(several.ours<double>(poses)), tolerance = 1e-5 - 0.025 * least(theirs);
+    const bool agrees = std::abs(ours - least(theirs)) < tolerance;
+    alike += agrees;
+    shallower += agrees && ours > least(single.ours<double>(poses)) + tolerance;
+  }
+  EXPECT_GT(alike, 0.95 * kMany);
+  EXPECT_GT(shallower, 0);
 }
 
 /// How far a point is outside geom 0 or 1, as far as some directions show.
