@@ -41,7 +41,7 @@ class TaskOptions(TypedDict, total=False):
     start_qpos: ArrayLike
     start_keyframe: str
     integrator: Integrator
-    optimizer: Literal["hybrid", "ilqg", "sampling", "adam", "policy"]
+    optimizer: Literal["hybrid", "ilqg", "sampling", "ensemble", "adam", "policy"]
     guess: "str | os.PathLike[str] | Run"
     worlds: int
     seed: int

@@ -125,7 +125,11 @@ PlansView<T> PlanBatch<T>::plans() const {
 template <class T>
 void PlanBatch<T>::enqueueRollout(LaunchList& list, const Feedback<T>& feedback, bool firstRollout) const {
   enqueueSteps(list, feedback);
-  enqueueTotals(list, firstRollout);
+  enqueueCosts(list, firstRollout);
+  if (variants() == 1) return;
+  list.add(
+      AverageVariants<T>{plans(), deviceTask_->cost().view().terms, deviceTask_->intervals(), variants()},
+      {worlds() / variants(), kWarpSize});
 }
 
 template <class T>
@@ -151,7 +155,7 @@ Plan PlanBatch<T>::download(int world) const {
 }
 
 template <class T>
-void PlanBatch<T>::enqueueTotals(LaunchList& list, bool firstRollout) const {
+void PlanBatch<T>::enqueueCosts(LaunchList& list, bool firstRollout) const {
   const Horizon<T>& horizon = deviceTask_->horizon();
   enqueueCost(list,
               EvaluateCost<T>{
@@ -159,9 +163,6 @@ void PlanBatch<T>::enqueueTotals(LaunchList& list, bool firstRollout) const {
   list.add(SumCost<T>{plans(), horizon.intervals, rollout_.status().data(), tallies_.data(), firstRollout},
            {worlds(), kWarpSize},
            rollout_.inspected(kNone).costs(termCosts_.view(), horizon.intervals + 1, horizon.hold));
-  if (variants() == 1) return;
-  list.add(AverageVariants<T>{plans(), deviceTask_->cost().view().terms, horizon.intervals, variants()},
-           {worlds() / variants(), kWarpSize});
 }
 
 template <class T>

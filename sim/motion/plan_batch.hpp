@@ -100,9 +100,9 @@ class PlanBatch {
   /// For each interval act, then collide and integrate its steps; then the cost. The first rollout of a
   /// launch list clears the tally.
   void enqueueRollout(LaunchList& list, const Feedback<T>& feedback, bool firstRollout = true) const;
-  /// Its two parts.
+  /// Its parts, but for the mean over variants.
   void enqueueSteps(LaunchList& list, const Feedback<T>& feedback) const;
-  void enqueueTotals(LaunchList& list, bool firstRollout = true) const;
+  void enqueueCosts(LaunchList& list, bool firstRollout = true) const;
 
   PlansView<T> plans() const;
   CostedMotions<T> costed() const;

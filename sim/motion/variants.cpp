@@ -8,7 +8,7 @@
 namespace kinegraph {
 namespace {
 
-enum Quantity { kMass, kFriction, kGain, kDelay, kStart, kPayload, kCentre };
+enum Quantity { kMass, kFriction, kGain, kDelay, kStart, kPayload, kCentre, kDamping };
 
 /// The errors of one variant, each from -1 to 1.
 struct Draw {
@@ -46,6 +46,7 @@ class FieldErrors {
     const size_t element = index / rowWidth(field), column = index % rowWidth(field);
     const bool ofRoot = static_cast<int>(element) == root_;
     if (field == Field::GeomFriction) return friction(draw, own, column);
+    if (field == Field::DofDamping) return own * (1 + ranges_.damping * draw(kDamping));
     if (field == Field::BodyIpos) return ofRoot ? own + ranges_.centre * draw(kCentre, column) : own;
     if (field < Field::ActuatorGainprm) {
       const bool laden = ofRoot && field == Field::BodyMass;
@@ -87,6 +88,9 @@ Variation variationOf(const Task& task) {
                    Field::ActuatorBiasprm};
   const Uncertainty& ranges = task.uncertainty;
   if (ranges.centre > 0) varied.add(Field::BodyIpos);
+  const bool damped =
+      std::ranges::any_of(fieldOf(*task.model, Field::DofDamping), [](double it) { return it > 0; });
+  if (ranges.damping > 0 && damped) varied.add(Field::DofDamping);
   Model slippery = *task.model;
   for (Geom& geom : slippery.geoms) {
     if (ranges.frictions.empty()) geom.friction = geom.friction * (1 - ranges.friction);

@@ -20,7 +20,7 @@ class Performer {
         actor_(environment_, task, ProductForm::Plain) {
     LaunchList list;
     actor_.enqueueRollout(list);
-    environment_.batch().enqueueTotals(list);
+    environment_.batch().enqueueCosts(list);
     pipeline_ = cpu_->prepare(list, {});
   }
 

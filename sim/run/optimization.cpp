@@ -129,8 +129,7 @@ struct Optimization::Impl {
   SearchShape nextShape() const {
     if (progress.receding) return schedule().window;
     const SearchShape whole = schedule().whole;
-    // Refined, a motion would start on a stage before its condition held; so it is only simulated.
-    const bool keeps = !task.stages.empty() && violationOf(task, progress.plan) == 0;
+    const bool keeps = schedule().keepsPass && violationOf(task, progress.plan) == 0;
     return keeps ? SearchShape{.intervals = whole.intervals, .variants = whole.variants} : whole;
   }
 

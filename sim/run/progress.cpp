@@ -21,7 +21,8 @@ constexpr int kCpuDrawsPerStart = 32;       // of the hybrid
 /// In an iteration. A GPU's many starts make up for a step in each window.
 constexpr int kIlqgSteps = 4, kWideIlqgSteps = 3;
 
-constexpr ByDevice kVariants{.cpu = 3, .gpu = 9}, kOpenLoopVariants{.cpu = 3, .gpu = 13};
+constexpr ByDevice kVariants{.cpu = 3, .gpu = 9}, kOpenLoopVariants{.cpu = 3, .gpu = 13},
+    kEnsembleVariants{.cpu = 15, .gpu = 31};
 /// In all those variants, so many plans are about as many worlds as a GPU holds at once with their contacts.
 constexpr ByDevice kOpenLoopPlans{.cpu = 48, .gpu = 96};
 
@@ -44,6 +45,8 @@ int variantsOf(const Task& task, bool onGpu, int starts) {
   if (task.uncertainty.variants) return *task.uncertainty.variants;
   if (infoOf(task.optimizer.method).usesIlqg) return starts == 1 ? 1 : onGpu ? kVariants.gpu : kVariants.cpu;
   const Anatomy anatomy(*task.model);
+  if (task.optimizer.method == Method::Ensemble)
+    return anatomy.floating ? 1 : onGpu ? kEnsembleVariants.gpu : kEnsembleVariants.cpu;
   const bool handles = !anatomy.floating && anatomy.postureJoints.size() < task.model->joints.size();
   return !handles ? 1 : onGpu ? kOpenLoopVariants.gpu : kOpenLoopVariants.cpu;
 }
@@ -66,7 +69,9 @@ SearchShape shapeOf(const Task& task, int intervals, bool onGpu) {
   shape.starts = settings.starts.value_or(shape.starts);
   if (settings.method == Method::Hybrid && !onGpu) shape.worlds = kCpuDrawsPerStart * (shape.starts - 1);
   shape.variants = variantsOf(task, onGpu, shape.starts);
-  if (!defaults.usesIlqg && shape.variants > 1)
+  if (settings.method == Method::Ensemble)
+    shape.worlds /= shape.variants;
+  else if (!defaults.usesIlqg && shape.variants > 1)
     shape.worlds = std::min(shape.worlds, onGpu ? kOpenLoopPlans.gpu : kOpenLoopPlans.cpu);
   shape.worlds = std::max(2, settings.worlds.value_or(shape.worlds));
   if (settings.method == Method::Ilqg) {
@@ -108,6 +113,8 @@ Schedule::Schedule(const Task& task, bool onGpu)
   iterationsPerWindow = settings.iterations.value_or(led ? 1 : defaults.iterationsPerWindow);
   refinements =
       settings.refinements.value_or(receding ? defaults.refinementsAfterPass : defaults.refinementsAlone);
+  // Refined, a motion would start on a stage before its condition held.
+  keepsPass = !task.stages.empty() || refinements == 0;
 
   whole = shapeOf(task, task.intervals(), onGpu);
   // No random change to a finished motion comes near it, so iLQG refines that one alone.
@@ -199,8 +206,7 @@ void adapt(const Task& task, const Schedule& schedule, RandomKey key, Progress& 
     again.firstStep = again.steps;
     progress.training = std::make_shared<const Training>(std::move(again));
   }
-  if (!task.stages.empty() && (progress.best.intervals > 0 || !progress.receding)) {
-    // Only a pass of the window looks at the stages' conditions.
+  if (schedule.keepsPass && (progress.best.intervals > 0 || !progress.receding)) {
     progress.best = {};
     beginMotion(task, schedule, key, progress);
   } else if (progress.best.intervals > 0 || !progress.receding || !schedule.receding) {
@@ -223,6 +229,7 @@ double completion(const Task& task, const Schedule& schedule, const Progress& pr
   if (progress.finished) return 1;
   const double passShare = schedule.receding ? 0.9 : 0;
   if (progress.receding) return passShare * progress.committed.intervals / task.intervals();
+  if (schedule.refinements == 0) return passShare;
   return passShare +
          (1 - passShare) * std::min(progress.memory.age, schedule.refinements - 1) / schedule.refinements;
 }

@@ -173,11 +173,11 @@ std::string summaryOf(const Task& task, const Trials& trials) {
   const Uncertainty& ranges = task.uncertainty;
   const std::vector<Verdict>& judged = trials.all.front().verdicts;
   return fmt::format(
-      "It {} in {} of {} trials, with masses off by up to {:g}%, friction {} and gains by {:g}%{}{}.\n",
+      "It {} in {} of {} trials, with masses off by up to {:g}%, friction {} and gains by {:g}%{}{}{}.\n",
       judged.empty() ? "stays finite" : "holds", trials.metCount(), trials.all.size(), 100 * ranges.mass,
       ranges.frictions.empty() ? fmt::format("by {:g}%", 100 * ranges.friction)
                                : fmt::format("from {:g} to {:g},", ranges.frictions[0], ranges.frictions[1]),
-      100 * ranges.gains,
+      100 * ranges.gains, ranges.damping > 0 ? fmt::format(", damping by {:g}%", 100 * ranges.damping) : "",
       ranges.payload > 0 ? fmt::format(", a payload of up to {:g}%", 100 * ranges.payload) : "",
       ranges.delay > 0 ? fmt::format(", and controls up to {:g} ms late", 1e3 * ranges.delay) : "");
 }

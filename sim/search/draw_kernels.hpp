@@ -29,6 +29,23 @@ struct Knots {
   }
 };
 
+/// One draw of a random spline for each of `width` actions.
+template <class T>
+struct Noise {
+  Knots<T> knots;
+  RandomKey key;
+  int width;
+  T size;
+
+  /// Sizes are spread widely, so that some worlds suit a rough plan and some a fine one.
+  KG_HD Noise(Knots<T> along, RandomKey drawn, int actions, T typical)
+      : knots(along), key(drawn), width(actions), size(typical * exp(T(0.5) * drawn.normal())) {}
+
+  KG_HD T operator()(int k, int i) const {
+    return size * knots.interpolate(k, [&](int knot) { return T(key[knot * width + i].normal()); });
+  }
+};
+
 /// World 0 gets the incumbent, the next `centreCount` worlds the centres, and the rest noise about centre 0
 /// or, with no centres, about the incumbent. A plan's variants count as one world here.
 template <class T>
@@ -52,14 +69,11 @@ struct Draw {
     const bool noisy = world > centreCount || afresh;
     const bool aboutIncumbent =
         world == 0 || centreCount == 0 || afresh || (noisy && hedges && world % 2 == 1);
-    const RandomKey key = settings->key[world];
-    // Sizes are spread widely, so that some worlds suit a rough plan and some a fine one.
-    const T size = settings->noise * exp(T(0.5) * key.normal());
+    const Noise<T> noise(knots, settings->key[world], width, settings->noise);
     for (const int entry : team.share(horizon.intervals * width)) {
       const int k = entry / width, i = entry % width;
       T value = (aboutIncumbent ? incumbent(k + 1, 0) : centres(k + 1, noisy ? 0 : world - 1))[i];
-      if (noisy)
-        value += size * knots.interpolate(k, [&](int knot) { return T(key[knot * width + i].normal()); });
+      if (noisy) value += noise(k, i);
       actions(k + 1, item)[i] = value;
     }
   }

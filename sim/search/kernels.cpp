@@ -1,4 +1,5 @@
 #include "sim/device/define_kernel.hpp"
+#include "sim/search/ensemble_kernels.hpp"
 #include "sim/search/gradient_kernels.hpp"
 #include "sim/search/ilqg_kernels.hpp"
 
@@ -7,6 +8,9 @@ namespace kinegraph {
 KG_DEFINE_BOTH(Draw);
 KG_DEFINE_BOTH(Rank);
 KG_DEFINE_BOTH(AverageElite);
+KG_DEFINE_BOTH(DrawForEach);
+KG_DEFINE_BOTH(WeighDraws);
+KG_DEFINE_BOTH(StepAlongDraws);
 KG_DEFINE_BOTH(SeedBackward);
 KG_DEFINE_BOTH(GatherGradient);
 KG_DEFINE_BOTH(AdamStep);

@@ -100,6 +100,14 @@ class Search : public Optimizer {
              {drawn_.worlds() / drawn_.variants() - 1});
   }
 
+  void collectCheapest(const PlanRequest& request, PlanResult& result) const {
+    const std::vector<T> costs = drawn_.costs();
+    const int best = cheapest(costs);
+    result.finite = isFinite(costs[best]);
+    result.plan = drawn_.download(best);
+    if (best == 0) result.plan.gains = request.plan.gains;
+  }
+
   static void count(const PlanBatch<T>& batch, PlanResult& result) {
     const Tally tally = batch.tally();
     result.divergedWorlds += tally.diverged;
@@ -134,11 +142,7 @@ class CentredSearch : public Search<T> {
   }
 
   void collect(const PlanRequest& request, PlanResult& result) override {
-    const std::vector<T> costs = this->drawn_.costs();
-    const int best = cheapest(costs);
-    result.finite = isFinite(costs[best]);
-    result.plan = this->drawn_.download(best);
-    if (best == 0) result.plan.gains = request.plan.gains;
+    this->collectCheapest(request, result);
     result.memory.centres = converted<double>(centre_.download());
   }
 

@@ -108,6 +108,7 @@ class GoalBuilder {
   void moveGently(const Hand& hand, const Load& load);
   void carry(const Hand& hand, const Load& load);
   void push(const Hand& hand, const Load& load);
+  void cup(const Hand& hand, const Load& load);
   void handle(const Hand& hand, const Load& load);
 
   const Model& model_;

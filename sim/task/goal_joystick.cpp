@@ -25,13 +25,13 @@ constexpr double kLightLimb = 0.15;
 /// What suits a number of legs. Speeds are in the natural pace, and turns in the natural time.
 struct Habits {
   double ahead, aside, turn, push;
-  double back;                        // of `ahead`
-  double speedWeight;                 // per pace
-  double speedSoftness, jointWeight;  // factors
+  double back;                                                  // of `ahead`
+  double speedWeight;                                           // per pace
+  double speedSoftness, turnWeight, turnSoftness, jointWeight;  // factors
 };
-/// On more legs, a robot would creep as it stands, and fling its knees.
-constexpr Habits kBiped{0.42, 0.18, 0.28, 0.22, 0.55, 6.9, 1, 1},
-    kManyLegged{0.72, 0.37, 0.2, 0.7, 1, 3.3, 0.5, 2};
+/// On more legs, a robot would creep and turn as it stands, and fling its knees.
+constexpr Habits kBiped{0.42, 0.18, 0.28, 0.22, 0.55, 6.9, 1, 1, 1, 1},
+    kManyLegged{0.72, 0.37, 0.2, 0.7, 1, 4.1, 0.5, 1.3, 0.35, 2};
 
 const Habits& habitsOf(const Stance& stance) { return isBiped(stance) ? kBiped : kManyLegged; }
 
@@ -113,6 +113,8 @@ void GoalBuilder::joystick() {
   task_.policy.mirror = !actionTwins(task_).empty() && areSymmetric(task_, footFrames(stance));
   task_.policy.course = courseOver(model_, robot_.pose(anatomy_.rootFrame()).pos, stance);
   task_.uncertainty.payload = 0.12;
+  // Where they differ, a policy cannot take its speed for granted from its actions.
+  task_.uncertainty.damping = 0.3;
   task_.uncertainty.delay = std::min(0.02, task_.intervalSeconds());
 }
 
@@ -168,8 +170,8 @@ void GoalBuilder::followCommands(const Stance& stance) {
       fmt::format("(local({0}, vel({0})) - command).xy", root));
   add({.name = "turning",
        .norm = Norm::L2,
-       .weight = roundedToTwoDigits(6 * time),
-       .softness = roundedToTwoDigits(0.035 / time),
+       .weight = roundedToTwoDigits(habits.turnWeight * 6 * time),
+       .softness = roundedToTwoDigits(habits.turnSoftness * 0.035 / time),
        .unit = "rad/s"},
       fmt::format("(local({0}, angvel({0})) - command).z", root));
 
@@ -222,6 +224,14 @@ void GoalBuilder::moveCalmly(const Stance& stance) {
        .residual = Residual::JointSpeed,
        .weight = habitsOf(stance).jointWeight * roundedToTwoDigits(0.012 * square(naturalTime(stance))),
        .joints = posture.joints});
+  if (!isBiped(stance)) {
+    const double time = naturalTime(stance);
+    add({.name = "peak_speed",
+         .norm = Norm::Above,
+         .weight = roundedToTwoDigits(square(time)),
+         .unit = "rad/s"},
+        fmt::format("abs(qvel()) - {}", roundedToTwoDigits(1.8 / time)));
+  }
   add(std::move(posture));
   add({.name = "smoothness",
        .residual = Residual::Smoothness,

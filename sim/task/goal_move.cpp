@@ -358,12 +358,51 @@ void GoalBuilder::push(const Hand& hand, const Load& load) {
   std::ranges::find(task_.terms, "pace", &Term::name)->stages = {kApproach, kDescend, kHold};
 }
 
+/// Fingers that stay near the load can work on it, and hem it in.
+void GoalBuilder::cup(const Hand& hand, const Load& load) {
+  if (hand.fingertips.empty()) return;
+  std::vector<std::string> ways;
+  ways.reserve(hand.fingertips.size());
+  for (const FrameId tip : hand.fingertips)
+    ways.push_back(fmt::format("pos({}) - {}", nameOf(tip), load.middle));
+  const double size = norm(load.half), gap = roundedToTwoDigits(0.04 * size);
+  add({.name = "cup", .weight = roundedToTwoDigits(0.11 / square(size)), .unit = "m"},
+      fmt::format("[{}]", fmt::join(ways, ", ")));
+  // That alone would jam them against each other, where the model lets them touch.
+  const GeomPairs pairs(model_);
+  const auto isFree = [&](FrameId tip) { return pairs.between(geomsOf(model_, tip), hand.geoms).empty(); };
+  if (std::ranges::all_of(hand.fingertips, isFree)) return;
+  const FrameId palm{FrameKind::Body, hand.link};
+  add({.name = "fingers_apart",
+       .norm = Norm::Below,
+       .weight = roundedToTwoDigits(4 / square(gap)),
+       .target = constant(std::vector(hand.fingertips.size(), gap)),
+       .unit = "m"},
+      fmt::format("distance({}, tree({}), {})", namesOf(hand.fingertips), nameOf(palm), gap));
+}
+
 /// No gradient finds the next finger to use, so this samples.
-void GoalBuilder::handle(const Hand& /*hand*/, const Load& load) {
+void GoalBuilder::handle(const Hand& hand, const Load& load) {
   task_.title = fmt::format("{} turns {}", model_.name, goal_.object);
   task_.terms[0].norm = Norm::Quadratic;
   task_.terms[0].weight = roundedToTwoDigits(3 / dot(load.half, load.half));
-  if (!goal_.turn.empty()) task_.terms[1].weight = 5;
+  const double size = norm(load.half);
+  add({.name = "no_dropping",
+       .norm = Norm::Above,
+       .weight = roundedToTwoDigits(56 / square(size)),
+       .target = constant({roundedToTwoDigits(0.58 * size)}),
+       .unit = "m"},
+      fmt::format("norm(pos({}) - {})", nameOf(load.body), listOf(load.target)));
+  if (!goal_.turn.empty()) {
+    task_.terms[1].weight = 15;
+    // Squared, the few variants in which it tumbles away outweigh the many in which a flick is quicker.
+    add({.name = "no_tumbling",
+         .residual = Residual::Orientation,
+         .weight = 20,
+         .target = constant(goal_.turn),
+         .frame = load.body});
+  }
+  cup(hand, load);
   add({.name = "calm", .residual = Residual::Velocity, .weight = 10, .frame = load.body});
   add({.name = "posture",
        .residual = Residual::JointPosition,
@@ -374,16 +413,14 @@ void GoalBuilder::handle(const Hand& /*hand*/, const Load& load) {
        .residual = Residual::JointSpeed,
        .weight = 0.002,
        .joints = anatomy_.postureJoints});
-  task_.optimizer.method = Method::Sampling;
+  task_.optimizer.method = Method::Ensemble;
   task_.optimizer.window = 0.5;
   task_.optimizer.noise = 0.2;
-  task_.optimizer.iterations = 6;
   // Sampling across variants does not lean on the errors of a long step, as iLQG does.
   const Integrator integrator = model_.options.integrator;
   if (model_.historySize == 0 &&
       (integrator == Integrator::ImplicitFast || integrator == Integrator::Implicit))
     task_.optimizer.timestep = std::min(0.01, 2.5 * model_.options.timestep);
-  task_.optimizer.refinements = 1;
 }
 
 }  // namespace kinegraph

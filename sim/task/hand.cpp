@@ -91,12 +91,17 @@ class HandFinder {
         model_(*task.model),
         robot_(model_),
         link_(linkOf(model_, bodyOf(model_, frame))),
-        hand_{frame} {
+        hand_{frame, link_} {
     for (int geom = 0; geom < std::ssize(model_.geoms); ++geom) {
       const int body = model_.geoms[geom].body;
       if (!isBelow(model_, body, link_) || !canCollide(model_, geom)) continue;
       hand_.geoms.push_back(geom);
-      if (linkOf(model_, body) != link_) fingers_.push_back(geom);
+      const int link = linkOf(model_, body);
+      if (link == link_) continue;
+      fingers_.push_back(geom);
+      const auto isOnLink = [&](FrameId tip) { return linkOf(model_, tip.id) == link; };
+      if (branchesOf(model_, link).empty() && std::ranges::none_of(hand_.fingertips, isOnLink))
+        hand_.fingertips.push_back({FrameKind::Body, body});
     }
     for (int u = 0; u < model_.nu(); ++u) {
       if (movesOnlyFingers(model_, model_.actuators[model_.controls[u].actuator], link_))

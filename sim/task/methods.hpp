@@ -6,7 +6,7 @@
 
 namespace kinegraph {
 
-enum class Method { Hybrid, Ilqg, Sampling, Adam, Policy };
+enum class Method { Hybrid, Ilqg, Sampling, Ensemble, Adam, Policy };
 
 struct ByDevice {
   int cpu = 1, gpu = 1;
@@ -45,6 +45,12 @@ constexpr std::array kMethods{
                .worlds = {.cpu = 96, .gpu = 2048},
                .iterationsPerWindow = 8,
                .refinementsAlone = 300},
+    MethodInfo{.name = "ensemble",
+               .label = "Ensemble",
+               .worlds = {.cpu = 240, .gpu = 1240},  // over all its variants
+               .iterationsPerWindow = 2,
+               .refinementsAfterPass = 0,
+               .refinementsAlone = 150},
     MethodInfo{.name = "adam",
                .label = "Adam",
                .worlds = {.cpu = 16, .gpu = 256},

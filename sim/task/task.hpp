@@ -167,6 +167,7 @@ struct Uncertainty {
   double payload = 0;             // on the root, from none, as a share of the robot's mass
   double centre = 0;              // metres, of the root's centre of mass along each axis
   double gains = 0.05;            // as a share, for each actuator
+  double damping = 0;             // as a share, for all joints together
   double delay = 0;               // seconds, from none
   double joints = 0.005;          // radians, of each hinge at the start
   double objects = 0.002;         // metres, of each loose body at the start

@@ -220,8 +220,8 @@ OptimizerSettings readOptimizer(const Section& section, const Model& model) {
 }
 
 Uncertainty readUncertainty(const Section& section) {
-  section.allow({"mass", "friction", "frictions", "payload", "centre", "gains", "delay", "joints", "objects",
-                 "variants", "trials", "share"},
+  section.allow({"mass", "friction", "frictions", "payload", "centre", "gains", "damping", "delay", "joints",
+                 "objects", "variants", "trials", "share"},
                 "[uncertainty]");
   constexpr Allowed kShare{0, 0.9, "a share from 0 to 0.9"};
   Uncertainty ranges;
@@ -234,6 +234,7 @@ Uncertainty readUncertainty(const Section& section) {
   section.read("payload", kNotNegative, ranges.payload);
   section.read("centre", kNotNegative, ranges.centre);
   section.read("gains", kShare, ranges.gains);
+  section.read("damping", kShare, ranges.damping);
   section.read("delay", {0, 1, "from 0 to 1 second"}, ranges.delay);
   section.read("joints", kNotNegative, ranges.joints);
   section.read("objects", kNotNegative, ranges.objects);

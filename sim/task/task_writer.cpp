@@ -194,6 +194,7 @@ class Writer {
     set("payload", ranges.payload);
     set("centre", ranges.centre);
     set("gains", ranges.gains);
+    set("damping", ranges.damping);
     set("delay", ranges.delay);
     set("joints", ranges.joints);
     set("objects", ranges.objects);

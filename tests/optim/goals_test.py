@@ -39,6 +39,23 @@ class Goals(ProgramCase):
         self.assertEqual(self.built(*push[1:], 0.05)["stage"][2]["name"], "push")
         self.assertIn("no fingers that close", self.call(*push, 0.5, *OUT, status=2))
 
+    def test_move_turns_a_cube_in_a_hand_of_any_friction(self):
+        scene, turn = ROOT / "tests/support/hand_and_cube.xml", [np.cos(0.4), 0, 0, np.sin(0.4)]
+        self.call("optimize", scene, "--object", "cube", "--turn", *turn, "--seconds", 1, *OUT)
+        self.assertEqual(self.task()["optimizer"]["method"], "ensemble")
+        for factor in (0.8, 1, 1.2):
+            model = self.model(scene)
+            model.geom_friction[:] *= factor
+            *_, data = self.replay(model)
+            self.assertLess(2 * np.arccos(abs(data.body("cube").xquat @ turn)), 0.3, factor)
+
+    def test_fingers_that_cannot_touch_each_other_are_not_kept_apart(self):
+        text = (ROOT / "tests/support/hand_and_cube.xml").read_text()
+        apart = text.replace('<geom type="capsule"', '<geom contype="0" type="capsule"')
+        for scene, kept in ((text, True), (apart.replace('mass="0.05"', 'mass="0.05" contype="1"'), False)):
+            task = self.built(self.write("hand.xml", scene), "--object", "cube", "--turn", 1, 0, 0, 1)
+            self.assertEqual("fingers_apart" in [term["name"] for term in task["term"]], kept)
+
     def test_reach_goes_round_a_wall(self):
         scene = ROBOTS / "gripper_and_wall.xml"
         reach = ("--frame", "grip", "--target", 0.38, 0.32, 0.1, "--seconds", 2, "--optimizer", "ilqg")

@@ -14,7 +14,7 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr std::array kMethods{Method::Hybrid, Method::Ilqg, Method::Sampling, Method::Adam};
+constexpr std::array kMethods{Method::Hybrid, Method::Ilqg, Method::Sampling, Method::Ensemble, Method::Adam};
 
 std::string nameOf(const testing::TestParamInfo<Method>& info) {
   return kMethodNames[static_cast<int>(info.param)];
@@ -51,6 +51,7 @@ TEST_P(EachMethod, BringsAnArmNearItsTargetUnderEitherHorizon) {
     task.optimizer.noise = 0.1;
     task.optimizer.worlds = GetParam() == Method::Sampling ? 48 : 8;
     task.optimizer.knotSpacing = 0.2;
+    if (GetParam() == Method::Ensemble) task.uncertainty.variants = 3;
     Optimization optimization({task}, kOneThread);
     EXPECT_LT(finish(optimization)->loss, 0.65 * restingLoss(task)) << window;
   }

@@ -15,12 +15,12 @@ class Trials(ProgramCase):
         said = self.call("verify", "run.npz", "--json", "--trials", 200, *flags, status=status)
         return json.loads(said.splitlines()[0])["share"]
 
-    def share_in_mujoco(self, spread):
+    def share_in_mujoco(self, spread, *fields):
         met = []
         for factor in np.linspace(1 - spread, 1 + spread, 41):
             model = self.model("slider.xml")
-            model.body_mass[2] *= factor
-            model.dof_M0[:] *= factor
+            for field in fields or ("body_mass", "dof_M0"):
+                getattr(model, field)[-1] *= factor
             errors = [abs(data.qpos[0] - 1) for data in self.replay(model)]
             met.append(max(errors[-51:]) <= 0.03)
         return np.mean(met)
@@ -34,6 +34,14 @@ class Trials(ProgramCase):
         expected = self.share_in_mujoco(0.3)
         self.assertTrue(0.1 < expected < 0.7, expected)
         self.assertAlmostEqual(self.share("--set", "uncertainty.mass=0.3", status=1), expected, delta=0.1)
+
+    def test_the_share_under_wrong_damping_is_mujocos(self):
+        self.optimize(HEAD + WHOLE + "[uncertainty]\ngains = 0\nmass = 0\n" + GO + EFFORT + ARRIVES)
+        run = self.load()
+        np.savez(self.folder / "run.npz", **{**run, "gain": 0 * run["gain"]})
+        expected = self.share_in_mujoco(0.3, "dof_damping")
+        self.assertTrue(0.1 < expected < 0.7, expected)
+        self.assertAlmostEqual(self.share("--set", "uncertainty.damping=0.3", status=1), expected, delta=0.1)
 
     def test_what_cannot_be_verified_is_refused(self):
         self.optimize(HEAD + WHOLE + GO)

@@ -6,9 +6,10 @@ bool drawOptimizerSection(Task& task) {
   OptimizerSettings& settings = task.optimizer;
   ui::heading("Optimiser");
   int method = static_cast<int>(settings.method);
-  bool changed = ui::segments(kMethodLabels, method, ImGui::GetContentRegionAvail().x,
-                              "The motion so far is kept. The hybrid is iLQG started from the best of many "
-                              "samples. Policy trains a network that works from any state.");
+  bool changed =
+      ui::segments(kMethodLabels, method, ImGui::GetContentRegionAvail().x,
+                   "The motion so far is kept. The hybrid is iLQG started from the best of many "
+                   "samples. Ensemble suits a hand. Policy trains a network that works from any state.");
   settings.method = static_cast<Method>(method);
 
   ui::field("Window");

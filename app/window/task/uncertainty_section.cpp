@@ -19,6 +19,7 @@ constexpr std::array kRangeFields{
     RangeField{"Centre", &Uncertainty::centre, 1000, ui::kLargestNumber, "%.3g mm",
                "Of the root's mass, either way along each axis"},
     RangeField{"Gains", &Uncertainty::gains, 100, 90, "%.3g %%", "Either way, for each actuator"},
+    RangeField{"Damping", &Uncertainty::damping, 100, 90, "%.3g %%", "Either way, for all joints together"},
     RangeField{"Delay", &Uncertainty::delay, 1000, 1000, "%.3g ms", "The latest that controls arrive"},
     RangeField{"Joints", &Uncertainty::joints, 1, ui::kLargestNumber, "%.3g rad",
                "Of each hinge at the start"},
