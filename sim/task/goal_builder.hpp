@@ -21,6 +21,8 @@ double naturalTime(const Stance& stance);
 inline bool isBiped(const Stance& stance) { return stance.feet.size() == 2; }
 /// By foot, in periods: a walk on two, a trot on four, a tripod on six.
 std::vector<double> alternatingPhases(const Stance& stance);
+/// An expression that is 1 under a command, and else `still`.
+std::string whileSent(double still);
 
 /// A foot is all of its body, and whatever else is as low as its sole.
 struct Feet {
@@ -77,6 +79,7 @@ class GoalBuilder {
   void trainForAMachine(const Stance& stance);
   void followCommands(const Stance& stance);
   void moveCalmly(const Stance& stance);
+  void keepQuiet(const Stance& stance);
 
   // goal_stepping.cpp
   void stepInTime(const Stance& stance);

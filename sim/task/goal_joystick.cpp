@@ -25,13 +25,13 @@ constexpr double kLightLimb = 0.15;
 /// What suits a number of legs. Speeds are in the natural pace, and turns in the natural time.
 struct Habits {
   double ahead, aside, turn, push;
-  double back;                                                  // of `ahead`
-  double speedWeight;                                           // per pace
-  double speedSoftness, turnWeight, turnSoftness, jointWeight;  // factors
+  double back;                        // of `ahead`
+  double speedWeight;                 // per pace
+  double speedSoftness, jointWeight;  // factors
 };
-/// On more legs, a robot would creep and turn as it stands, and fling its knees.
-constexpr Habits kBiped{0.42, 0.18, 0.28, 0.22, 0.55, 6.9, 1, 1, 1, 1},
-    kManyLegged{0.72, 0.37, 0.2, 0.7, 1, 4.1, 0.5, 1.3, 0.35, 2};
+/// On more legs, a robot would creep as it stands, and fling its knees.
+constexpr Habits kBiped{0.42, 0.18, 0.28, 0.22, 0.55, 6.9, 1, 1},
+    kManyLegged{0.72, 0.37, 0.2, 0.7, 1, 4.6, 0.5, 2};
 
 const Habits& habitsOf(const Stance& stance) { return isBiped(stance) ? kBiped : kManyLegged; }
 
@@ -98,6 +98,7 @@ void GoalBuilder::joystick() {
     placeSteps(stance);
   }
   moveCalmly(stance);
+  if (!isBiped(stance)) keepQuiet(stance);
   trainForAMachine(stance);
   task_.observations.insert(task_.observations.begin() + 2, observationOf(StandardObservation::Command));
   task_.observations.insert(std::ranges::find_if(task_.observations, &Observation::criticOnly),
@@ -108,6 +109,8 @@ void GoalBuilder::joystick() {
     task_.policy.learner = Learner::Ppo;
     task_.policy.rate = 1e-3;
     task_.policy.noise = 0.12;
+  } else {
+    task_.optimizer.refinements = 100;  // it walks within 20, and then learns to take a shove
   }
   task_.policy.episode = 20;
   task_.policy.mirror = !actionTwins(task_).empty() && areSymmetric(task_, footFrames(stance));
@@ -170,8 +173,8 @@ void GoalBuilder::followCommands(const Stance& stance) {
       fmt::format("(local({0}, vel({0})) - command).xy", root));
   add({.name = "turning",
        .norm = Norm::L2,
-       .weight = roundedToTwoDigits(habits.turnWeight * 6 * time),
-       .softness = roundedToTwoDigits(habits.turnSoftness * 0.035 / time),
+       .weight = roundedToTwoDigits(6 * time),
+       .softness = roundedToTwoDigits(0.035 / time),
        .unit = "rad/s"},
       fmt::format("(local({0}, angvel({0})) - command).z", root));
 
@@ -224,18 +227,27 @@ void GoalBuilder::moveCalmly(const Stance& stance) {
        .residual = Residual::JointSpeed,
        .weight = habitsOf(stance).jointWeight * roundedToTwoDigits(0.012 * square(naturalTime(stance))),
        .joints = posture.joints});
-  if (!isBiped(stance)) {
-    const double time = naturalTime(stance);
-    add({.name = "peak_speed",
-         .norm = Norm::Above,
-         .weight = roundedToTwoDigits(square(time)),
-         .unit = "rad/s"},
-        fmt::format("abs(qvel()) - {}", roundedToTwoDigits(1.8 / time)));
-  }
   add(std::move(posture));
   add({.name = "smoothness",
        .residual = Residual::Smoothness,
        .weight = roundedToTwoDigits(1.0 / movingActions(task_.actionSpace))});
+}
+
+/// A robot on many legs can afford to fling them, and to fidget as it stands.
+void GoalBuilder::keepQuiet(const Stance& stance) {
+  const double time = naturalTime(stance);
+  add({.name = "peak_speed",
+       .norm = Norm::Above,
+       .weight = roundedToTwoDigits(square(time)),
+       .unit = "rad/s"},
+      fmt::format("abs(qvel()) - {}", roundedToTwoDigits(1.8 / time)));
+  // So sharp a cost on the turning of a walk would drown that on its speed.
+  add({.name = "stand_still",
+       .norm = Norm::L2,
+       .weight = roundedToTwoDigits(4 * time),
+       .softness = roundedToTwoDigits(0.008 / time),
+       .unit = "rad/s"},
+      fmt::format("(1 - {}) * angvel({}).z", whileSent(0), nameOf(anatomy_.rootFrame())));
 }
 
 }  // namespace kinegraph

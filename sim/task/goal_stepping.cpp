@@ -15,11 +15,6 @@ namespace {
 /// Of a swinging foot, as a share of the standing height.
 constexpr double kBipedLift = 0.1, kQuadrupedLift = 0.22;
 
-/// 1 under a command, and else `still`.
-std::string whileSent(double still) {
-  return fmt::format("clamp(1000 * (norm(command) - {}), {}, 1)", kLeastCommand, still);
-}
-
 /// The joint of a leg that shortens it by a length with the least turn, and that turn.
 struct Knee {
   int joint = kNone;
@@ -64,6 +59,10 @@ std::string swingsOf(const Stance& stance) {
 }
 
 }  // namespace
+
+std::string whileSent(double still) {
+  return fmt::format("clamp(1000 * (norm(command) - {}), {}, 1)", kLeastCommand, still);
+}
 
 /// A foot with several geoms in its sole goes by its body, which lies between them.
 std::vector<FrameId> GoalBuilder::footFrames(const Stance& stance) const {

@@ -434,6 +434,7 @@ class GpuOptimization : public testing::TestWithParam<Method> {
     setenv("XDG_CACHE_HOME", (cache_ / "").c_str(), 1);
     task_.optimizer.worlds = 37;
     task_.optimizer.starts = 3;
+    if (GetParam() == Method::Ensemble) task_.uncertainty.variants = 3;
   }
 
   Task task_ = briefTask("quadruped", GetParam());
