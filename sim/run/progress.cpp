@@ -4,82 +4,15 @@
 
 #include "sim/policy/training.hpp"
 #include "sim/run/constraints.hpp"
-#include "sim/task/anatomy.hpp"
 #include "sim/task/mocap_motion.hpp"
-#include "sim/task/search_step.hpp"
 
 namespace kinegraph {
 namespace {
 
 /// Refinement of a whole motion goes on for as long as an iteration gains this share of the loss.
 constexpr double kWorthwhileGain = 0.002;
-constexpr double kLiveWindowSeconds = 1;    // for a task that has no window
-constexpr double kAffordableWork = 60'000;  // evaluations of the dynamics times nv squared
-constexpr int kPatienceInTrouble = 4;       // times a window's usual iterations
-constexpr int kRefinementsToComply = 8;     // more, while the best motion breaks a constraint
-constexpr int kCpuDrawsPerStart = 32;       // of the hybrid
-/// In an iteration. A GPU's many starts make up for a step in each window.
-constexpr int kIlqgSteps = 4, kWideIlqgSteps = 3;
-
-constexpr ByDevice kVariants{.cpu = 3, .gpu = 9}, kOpenLoopVariants{.cpu = 3, .gpu = 13},
-    kEnsembleVariants{.cpu = 15, .gpu = 61};
-/// In all those variants, so many plans are about as many worlds as a GPU holds at once with their contacts.
-constexpr ByDevice kOpenLoopPlans{.cpu = 48, .gpu = 96};
-
-/// Of SHAC on a GPU. With four times as many, it finds ways to stand that more shoves knock over.
-constexpr int kCommandedWorlds = 256;
-
-/// How many iLQG starts a CPU can afford, by the size of a window's Jacobians. It must not depend on the
-/// number of threads, which changes no result.
-int affordableStarts(const Task& task) {
-  const Model& model = *task.model;
-  const double seconds = task.optimizer.window > 0 ? task.optimizer.window : kLiveWindowSeconds;
-  const double evaluations =
-      seconds / model.options.timestep * (model.options.integrator == Integrator::RK4 ? 4 : 1);
-  return static_cast<int>(std::clamp(kAffordableWork / (evaluations * model.nv * model.nv), 1.0, 1e3));
-}
-
-/// Without feedback, a robot that can fall does so in every variant, and they tell nothing apart.
-int variantsOf(const Task& task, bool onGpu, int starts) {
-  if (task.trainsPolicy()) return 1;
-  if (task.uncertainty.variants) return *task.uncertainty.variants;
-  if (infoOf(task.optimizer.method).usesIlqg) return starts == 1 ? 1 : onGpu ? kVariants.gpu : kVariants.cpu;
-  const Anatomy anatomy(*task.model);
-  if (task.optimizer.method == Method::Ensemble)
-    return anatomy.floating ? 1 : onGpu ? kEnsembleVariants.gpu : kEnsembleVariants.cpu;
-  const bool handles = !anatomy.floating && anatomy.postureJoints.size() < task.model->joints.size();
-  return !handles ? 1 : onGpu ? kOpenLoopVariants.gpu : kOpenLoopVariants.cpu;
-}
-
-SearchShape shapeOf(const Task& task, int intervals, bool onGpu) {
-  const OptimizerSettings& settings = task.optimizer;
-  const MethodInfo& defaults = infoOf(settings.method);
-  SearchShape shape{
-      .method = settings.method,
-      .intervals = intervals,
-      .worlds = onGpu ? defaults.worlds.gpu : defaults.worlds.cpu,
-      .starts = onGpu ? defaults.starts.gpu : std::min(defaults.starts.cpu, affordableStarts(task)),
-      .ilqgSteps =
-          settings.ilqgSteps.value_or(onGpu && task.optimizer.window > 0 ? kWideIlqgSteps : kIlqgSteps),
-      .knotSpacing = std::max(1.0, settings.knotSpacing / task.intervalSeconds())};
-  if (task.trainsPolicy()) shape.policy = task.policy;
-  if (task.trainsPolicy() && task.commands && onGpu) shape.worlds = kCommandedWorlds;
-  if (task.trainsPolicy() && task.policy.learner == Learner::Ppo)
-    shape.worlds = onGpu ? kPpoWorlds.gpu : kPpoWorlds.cpu;
-  shape.starts = settings.starts.value_or(shape.starts);
-  if (settings.method == Method::Hybrid && !onGpu) shape.worlds = kCpuDrawsPerStart * (shape.starts - 1);
-  shape.variants = variantsOf(task, onGpu, shape.starts);
-  if (settings.method == Method::Ensemble)
-    shape.worlds /= shape.variants;
-  else if (!defaults.usesIlqg && shape.variants > 1)
-    shape.worlds = std::min(shape.worlds, onGpu ? kOpenLoopPlans.gpu : kOpenLoopPlans.cpu);
-  shape.worlds = std::max(2, settings.worlds.value_or(shape.worlds));
-  if (settings.method == Method::Ilqg) {
-    shape.worlds = shape.starts = settings.starts.value_or(settings.worlds.value_or(shape.starts));
-  }
-  shape.starts = std::min(shape.starts, shape.worlds);
-  return shape;
-}
+constexpr int kPatienceInTrouble = 4;    // times a window's usual iterations
+constexpr int kRefinementsToComply = 8;  // more, while the best motion breaks a constraint
 
 /// Whether a plan crosses a one-sided term that has a limit, as that against falling, or a constraint.
 bool foreseesTrouble(const Task& task, const Plan& plan) {
@@ -99,35 +32,6 @@ void beginRefinement(const Task& task, Plan motion, Progress& progress) {
 }
 
 }  // namespace
-
-Schedule::Schedule(const Task& task, bool onGpu)
-    : receding(task.optimizer.window > 0 && !task.trainsPolicy()) {
-  const OptimizerSettings& settings = task.optimizer;
-  const MethodInfo& defaults = infoOf(settings.method);
-  window = shapeOf(task, task.intervalsIn(receding ? settings.window : kLiveWindowSeconds), onGpu);
-  if (searchesAnotherModel(task) && !task.trainsPolicy()) window.coarseHold = searchStepsPerInterval(task);
-  commit = std::min(task.intervalsIn(settings.commit), window.intervals);
-  // A gait says where the feet go, and then one wide iteration is enough.
-  const bool led = onGpu && settings.method == Method::Hybrid &&
-                   std::ranges::count(task.terms, Residual::Gait, &Term::residual) > 0;
-  iterationsPerWindow = settings.iterations.value_or(led ? 1 : defaults.iterationsPerWindow);
-  refinements =
-      settings.refinements.value_or(receding ? defaults.refinementsAfterPass : defaults.refinementsAlone);
-  // Refined, a motion would start on a stage before its condition held.
-  keepsPass = !task.stages.empty() || refinements == 0;
-
-  whole = shapeOf(task, task.intervals(), onGpu);
-  // No random change to a finished motion comes near it, so iLQG refines that one alone.
-  if (receding && defaults.usesIlqg)
-    whole = {.method = Method::Ilqg, .intervals = task.intervals(), .ilqgSteps = whole.ilqgSteps};
-
-  // Under live control a fresh plan is worth more than a thorough one.
-  live = window;
-  live.ilqgSteps = std::min(live.ilqgSteps, 2);
-  if (defaults.usesIlqg && !onGpu && !settings.worlds && !settings.starts) live.worlds = live.starts = 1;
-  if (defaults.usesIlqg) live.variants = 1;
-  if (task.trainsPolicy()) live.worlds = 0;
-}
 
 Plan Progress::motion(const Task& task) const {
   if (best.intervals > 0) return best;

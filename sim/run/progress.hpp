@@ -4,7 +4,7 @@
 // whole. When refinement stalls another pass begins, and the best motion of all is kept.
 #pragma once
 
-#include "sim/motion/optimizer.hpp"
+#include "sim/run/schedule.hpp"
 
 namespace kinegraph {
 
@@ -24,17 +24,6 @@ struct Progress {
   std::vector<double> termLosses(const Task& task) const;
   /// The best whole motion, or else what is committed and planned.
   Plan motion(const Task& task) const;
-};
-
-/// The task's optimiser settings, with what was left out chosen for the method and the device.
-struct Schedule {
-  Schedule(const Task& task, bool onGpu);
-
-  bool receding;
-  int commit;  // intervals
-  int iterationsPerWindow, refinements;
-  bool keepsPass;  // what a pass has found is only simulated, unless it breaks a constraint
-  SearchShape window, whole, live;
 };
 
 /// Begins a pass, or the search over the whole horizon; `best` stays.

@@ -1,0 +1,19 @@
+// How wide and how long an optimisation searches.
+#pragma once
+
+#include "sim/motion/optimizer.hpp"
+
+namespace kinegraph {
+
+/// The task's optimiser settings, with what was left out chosen for the method and the device.
+struct Schedule {
+  Schedule(const Task& task, bool onGpu);
+
+  bool receding;
+  int commit;  // intervals
+  int iterationsPerWindow, refinements;
+  bool keepsPass;  // what a pass has found is only simulated, unless it breaks a constraint
+  SearchShape window, whole, live;
+};
+
+}  // namespace kinegraph
