@@ -129,7 +129,8 @@ struct Optimization::Impl {
   SearchShape nextShape() const {
     if (progress.receding) return schedule().window;
     const SearchShape whole = schedule().whole;
-    const bool keeps = schedule().keepsPass && violationOf(task, progress.plan) == 0;
+    // Refined, a motion would start on a stage before its condition held; so it is only simulated.
+    const bool keeps = !task.stages.empty() && violationOf(task, progress.plan) == 0;
     return keeps ? SearchShape{.intervals = whole.intervals, .variants = whole.variants} : whole;
   }
 

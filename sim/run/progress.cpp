@@ -110,7 +110,8 @@ void adapt(const Task& task, const Schedule& schedule, RandomKey key, Progress& 
     again.firstStep = again.steps;
     progress.training = std::make_shared<const Training>(std::move(again));
   }
-  if (schedule.keepsPass && (progress.best.intervals > 0 || !progress.receding)) {
+  if (!task.stages.empty() && (progress.best.intervals > 0 || !progress.receding)) {
+    // Only a pass of the window looks at the stages' conditions.
     progress.best = {};
     beginMotion(task, schedule, key, progress);
   } else if (progress.best.intervals > 0 || !progress.receding || !schedule.receding) {
@@ -133,7 +134,6 @@ double completion(const Task& task, const Schedule& schedule, const Progress& pr
   if (progress.finished) return 1;
   const double passShare = schedule.receding ? 0.9 : 0;
   if (progress.receding) return passShare * progress.committed.intervals / task.intervals();
-  if (schedule.refinements == 0) return passShare;
   return passShare +
          (1 - passShare) * std::min(progress.memory.age, schedule.refinements - 1) / schedule.refinements;
 }

@@ -19,6 +19,8 @@ constexpr ByDevice kVariants{.cpu = 3, .gpu = 9}, kOpenLoopVariants{.cpu = 3, .g
 /// In all those variants, so many plans are about as many worlds as a GPU holds at once with their contacts.
 constexpr ByDevice kOpenLoopPlans{.cpu = 48, .gpu = 96};
 
+constexpr int kEnsembleRefiners = 4;
+
 /// Of SHAC on a GPU. With four times as many, it finds ways to stand that more shoves knock over.
 constexpr int kCommandedWorlds = 256;
 
@@ -94,13 +96,13 @@ Schedule::Schedule(const Task& task, bool onGpu)
   iterationsPerWindow = settings.iterations.value_or(led ? 1 : defaults.iterationsPerWindow);
   refinements =
       settings.refinements.value_or(receding ? defaults.refinementsAfterPass : defaults.refinementsAlone);
-  // Refined, a motion would start on a stage before its condition held.
-  keepsPass = !task.stages.empty() || refinements == 0;
 
   whole = shapeOf(task, task.intervals(), onGpu);
   // No random change to a finished motion comes near it, so iLQG refines that one alone.
   if (receding && defaults.usesIlqg)
     whole = {.method = Method::Ilqg, .intervals = task.intervals(), .ilqgSteps = whole.ilqgSteps};
+  // It seldom gains there, and a rollout of the whole motion in every variant is dear.
+  if (receding && settings.method == Method::Ensemble && !settings.worlds) whole.worlds = kEnsembleRefiners;
 
   // Under live control a fresh plan is worth more than a thorough one.
   live = window;

@@ -12,7 +12,6 @@ struct Schedule {
   bool receding;
   int commit;  // intervals
   int iterationsPerWindow, refinements;
-  bool keepsPass;  // what a pass has found is only simulated, unless it breaks a constraint
   SearchShape window, whole, live;
 };
 

@@ -1,6 +1,6 @@
 #include "sim/run/trials.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -172,14 +172,18 @@ int Trials::metCount() const { return static_cast<int>(std::ranges::count_if(all
 std::string summaryOf(const Task& task, const Trials& trials) {
   const Uncertainty& ranges = task.uncertainty;
   const std::vector<Verdict>& judged = trials.all.front().verdicts;
-  return fmt::format(
-      "It {} in {} of {} trials, with masses off by up to {:g}%, friction {} and gains by {:g}%{}{}{}.\n",
-      judged.empty() ? "stays finite" : "holds", trials.metCount(), trials.all.size(), 100 * ranges.mass,
-      ranges.frictions.empty() ? fmt::format("by {:g}%", 100 * ranges.friction)
-                               : fmt::format("from {:g} to {:g},", ranges.frictions[0], ranges.frictions[1]),
-      100 * ranges.gains, ranges.damping > 0 ? fmt::format(", damping by {:g}%", 100 * ranges.damping) : "",
-      ranges.payload > 0 ? fmt::format(", a payload of up to {:g}%", 100 * ranges.payload) : "",
-      ranges.delay > 0 ? fmt::format(", and controls up to {:g} ms late", 1e3 * ranges.delay) : "");
+  std::vector<std::string> errors{
+      fmt::format("masses off by up to {:g}%", 100 * ranges.mass),
+      ranges.frictions.empty()
+          ? fmt::format("friction by {:g}%", 100 * ranges.friction)
+          : fmt::format("friction from {:g} to {:g}", ranges.frictions[0], ranges.frictions[1]),
+      fmt::format("gains by {:g}%", 100 * ranges.gains)};
+  if (ranges.damping > 0) errors.push_back(fmt::format("damping by {:g}%", 100 * ranges.damping));
+  if (ranges.payload > 0) errors.push_back(fmt::format("a payload of up to {:g}%", 100 * ranges.payload));
+  if (ranges.delay > 0) errors.push_back(fmt::format("controls up to {:g} ms late", 1e3 * ranges.delay));
+  return fmt::format("It {} in {} of {} trials, with {} and {}.\n", judged.empty() ? "stays finite" : "holds",
+                     trials.metCount(), trials.all.size(), fmt::join(errors.begin(), errors.end() - 1, ", "),
+                     errors.back());
 }
 
 std::string describe(const Task& task, const Trials& trials) {

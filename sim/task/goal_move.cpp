@@ -364,21 +364,27 @@ void GoalBuilder::cup(const Hand& hand, const Load& load) {
   std::vector<std::string> ways;
   ways.reserve(hand.fingertips.size());
   for (const FrameId tip : hand.fingertips)
-    ways.push_back(fmt::format("pos({}) - {}", nameOf(tip), load.middle));
+    ways.push_back(fmt::format("com({}) - {}", nameOf(tip), load.middle));
   const double size = norm(load.half), gap = roundedToTwoDigits(0.04 * size);
   add({.name = "cup", .weight = roundedToTwoDigits(0.11 / square(size)), .unit = "m"},
       fmt::format("[{}]", fmt::join(ways, ", ")));
   // That alone would jam them against each other, where the model lets them touch.
   const GeomPairs pairs(model_);
-  const auto isFree = [&](FrameId tip) { return pairs.between(geomsOf(model_, tip), hand.geoms).empty(); };
-  if (std::ranges::all_of(hand.fingertips, isFree)) return;
-  const FrameId palm{FrameKind::Body, hand.link};
+  std::vector<FrameId> tips;
+  for (const int geom : hand.geoms) {
+    const FrameId body{FrameKind::Body, model_.geoms[geom].body};
+    const auto bears = [&](FrameId tip) { return isBelow(model_, body.id, tip.id); };
+    if (std::ranges::any_of(hand.fingertips, bears) && !pairs.between({geom}, hand.geoms).empty() &&
+        std::ranges::count(tips, body) == 0)
+      tips.push_back(body);
+  }
+  if (tips.empty()) return;
   add({.name = "fingers_apart",
        .norm = Norm::Below,
        .weight = roundedToTwoDigits(4 / square(gap)),
-       .target = constant(std::vector(hand.fingertips.size(), gap)),
        .unit = "m"},
-      fmt::format("distance({}, tree({}), {})", namesOf(hand.fingertips), nameOf(palm), gap));
+      fmt::format("distance({0}, tree({1}), {2}) - {2}", namesOf(tips),
+                  spelled(kinegraph::namesOf(model_.bodies)[hand.link]), gap));
 }
 
 /// No gradient finds the next finger to use, so this samples.

@@ -96,12 +96,11 @@ class HandFinder {
       const int body = model_.geoms[geom].body;
       if (!isBelow(model_, body, link_) || !canCollide(model_, geom)) continue;
       hand_.geoms.push_back(geom);
-      const int link = linkOf(model_, body);
-      if (link == link_) continue;
+      const FrameId link{FrameKind::Body, linkOf(model_, body)};
+      if (link.id == link_) continue;
       fingers_.push_back(geom);
-      const auto isOnLink = [&](FrameId tip) { return linkOf(model_, tip.id) == link; };
-      if (branchesOf(model_, link).empty() && std::ranges::none_of(hand_.fingertips, isOnLink))
-        hand_.fingertips.push_back({FrameKind::Body, body});
+      if (branchesOf(model_, link.id).empty() && std::ranges::count(hand_.fingertips, link) == 0)
+        hand_.fingertips.push_back(link);
     }
     for (int u = 0; u < model_.nu(); ++u) {
       if (movesOnlyFingers(model_, model_.actuators[model_.controls[u].actuator], link_))

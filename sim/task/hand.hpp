@@ -17,7 +17,7 @@ struct Hand {
   int link;                         // the body that bears the frame and all the fingers
   std::vector<int> controls;        // that move its fingers and nothing else
   std::vector<int> geoms;           // that can collide, of the hand and its fingers
-  std::vector<FrameId> fingertips;  // a body that can collide, of each finger's last link
+  std::vector<FrameId> fingertips;  // the last link of each finger
   Vec3d tip, ahead;  // its foremost point when closed, and the way that it points; in its frame
   std::optional<Gripper> gripper;
 };

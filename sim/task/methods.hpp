@@ -49,7 +49,7 @@ constexpr std::array kMethods{
                .label = "Ensemble",
                .worlds = {.cpu = 240, .gpu = 2440},  // over all its variants
                .iterationsPerWindow = 2,
-               .refinementsAfterPass = 0,
+               .refinementsAfterPass = 1,
                .refinementsAlone = 150},
     MethodInfo{.name = "adam",
                .label = "Adam",

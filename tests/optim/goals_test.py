@@ -49,12 +49,22 @@ class Goals(ProgramCase):
             *_, data = self.replay(model)
             self.assertLess(2 * np.arccos(abs(data.body("cube").xquat @ turn)), 0.3, factor)
 
-    def test_fingers_that_cannot_touch_each_other_are_not_kept_apart(self):
+    def test_fingertips_are_kept_apart_however_the_hand_is_written(self):
         text = (ROOT / "tests/support/hand_and_cube.xml").read_text()
-        apart = text.replace('<geom type="capsule"', '<geom contype="0" type="capsule"')
-        for scene, kept in ((text, True), (apart.replace('mass="0.05"', 'mass="0.05" contype="1"'), False)):
-            task = self.built(self.write("hand.xml", scene), "--object", "cube", "--turn", 1, 0, 0, 1)
-            self.assertEqual("fingers_apart" in [term["name"] for term in task["term"]], kept)
+        finger = '<geom fromto="0 0 0 0 0 0.065"/>'
+        for old, new, kept in (
+            ('<body name="palm">', "<body>", "finger0"),
+            ('<body name="palm">', '<body name="palm"><site name="palm"/>', "finger0"),
+            (finger, finger + '<body name="tip" pos="0 0 0.07"><geom type="sphere"/></body>', "tip0"),
+            (finger, finger.replace("/>", ' contype="0"/>'), None),  # they cannot touch each other
+        ):
+            scene = self.write("hand.xml", text.replace(old, new))
+            task = self.built(scene, "--object", "cube", "--turn", 1, 0, 0, 1)
+            terms = {term["name"]: term for term in task["term"]}
+            if kept is None:
+                self.assertNotIn("fingers_apart", terms)
+            else:
+                self.assertIn(kept, terms["fingers_apart"]["expression"])
 
     def test_reach_goes_round_a_wall(self):
         scene = ROBOTS / "gripper_and_wall.xml"

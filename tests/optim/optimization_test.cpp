@@ -69,6 +69,16 @@ TEST_P(EachMethod, NeverLosesAFinishedMotion) {
   EXPECT_NEAR(optimization.motion().cost(), best, 1e-9);
 }
 
+TEST_P(EachMethod, TakesOverAFinishedMotion) {
+  Task task = briefTask("hopper");
+  Optimization optimization({task}, kOneThread);
+  const double loss = finish(optimization)->loss;
+  task.optimizer.method = GetParam();
+  task.optimizer.refinements.reset();
+  optimization.setTask(task);
+  EXPECT_LE(optimization.iterate()->loss, loss * (1 + 1e-6));
+}
+
 TEST_P(EachMethod, GivesTheSameBitsOnAnyNumberOfThreads) {
   expectNoEffect(briefTask("hopper", GetParam()), kOneThread, 12, [](Optimization& optimization, int i) {
     optimization.setExecution({.threads = 1 + i % 3});
