@@ -82,8 +82,12 @@ class Products : public testing::TestWithParam<Backend> {
 };
 
 TEST_P(Products, LayersMatchOnRaggedShapesAndShortSums) {
-  for (const auto [rows, columns, depth] :
-       {std::array{1, 16, 16}, {37, 48, 16}, {65, 80, 48}, {130, 16, 144}, {259, 144, 272}}) {
+  for (const auto [rows, columns, depth] : {std::array{1, 16, 16},
+                                            {37, 48, 16},
+                                            {65, 80, 48},
+                                            {130, 16, 144},
+                                            {259, 144, 272},
+                                            {12'301, 80, 48}}) {
     const HostMatrix left = HostMatrix::random(rows, depth, random_),
                      right = HostMatrix::random(depth, columns, random_);
     // One row more, which no product may touch.

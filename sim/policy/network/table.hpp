@@ -1,6 +1,7 @@
 // The matrices of a network, and its activation function.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 
 #include "sim/math/scalar.hpp"
@@ -18,7 +19,7 @@ constexpr int kWidthMultiple = 16;
 template <class T>
 KG_HD T saturated(T x) {
   constexpr T kLargestHalf = 65504;
-  return x > kLargestHalf ? kLargestHalf : x < -kLargestHalf ? -kLargestHalf : x >= -kLargestHalf ? x : 0;
+  return std::isnan(x) ? 0 : std::fmin(std::fmax(x, -kLargestHalf), kLargestHalf);
 }
 
 /// A view of rows in a device's memory. Tensor cores take them in f16, which only a GPU can read.

@@ -1,6 +1,7 @@
 #include <cutlass/cutlass.h>
 #include <cutlass/gemm/kernel/default_gemm.h>
 #include <cutlass/gemm/kernel/gemm_batched.h>
+#include <cutlass/numeric_conversion.h>
 #include <cutlass/version.h>
 
 #include "sim/device/cuda_error.hpp"
@@ -42,14 +43,16 @@ class Finisher {
     return (*this)(sums);
   }
 
-  __device__ FragmentOutput operator()(const FragmentAccumulator& sums) const {
-    FragmentOutput out;
+  __device__ FragmentOutput operator()(FragmentAccumulator sums) const {
+    if constexpr (!std::is_same_v<Element, float>) {  // a layer's, and no weight gradient
+      if (finish_ == Finish::Activate) {
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) {
-      const float value = finish_ == Finish::Activate ? activate(sums[i]) : sums[i];
-      out[i] = static_cast<Element>(std::is_same_v<Element, float> ? value : saturated(value));
+        for (int i = 0; i < kCount; ++i) sums[i] = activate(sums[i]);
+      }
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) sums[i] = saturated(sums[i]);
     }
-    return out;
+    return cutlass::NumericArrayConverter<Element, float, kCount>()(sums);  // two at a time
   }
 
  private:
@@ -68,6 +71,12 @@ struct NarrowTiles {
   using Block = GemmShape<32, 64, 64>;
   using Warp = GemmShape<16, 32, 64>;
 };
+/// From this many rows, narrow tiles take several waves, and time goes to setting each of them up.
+constexpr int kRowsForTallTiles = 12'288;
+struct TallTiles {
+  using Block = GemmShape<128, 64, 32>;
+  using Warp = GemmShape<64, 32, 32>;
+};
 
 template <ProductForm Form, class Architecture, class Instruction, class Tiles = SquareTiles>
 struct Generation {
@@ -83,10 +92,8 @@ struct Generation {
 };
 using Volta = Generation<ProductForm::Volta, cutlass::arch::Sm70, GemmShape<8, 8, 4>>;
 using Turing = Generation<ProductForm::Turing, cutlass::arch::Sm75, GemmShape<16, 8, 8>>;
-/// Rows that lie one after another in memory can be cut into narrow tiles.
-template <class LeftLayout>
-using Ampere = Generation<ProductForm::Ampere, cutlass::arch::Sm80, GemmShape<16, 8, 16>,
-                          std::conditional_t<std::is_same_v<LeftLayout, RowMajor>, NarrowTiles, SquareTiles>>;
+template <class Tiles>
+using Ampere = Generation<ProductForm::Ampere, cutlass::arch::Sm80, GemmShape<16, 8, 16>, Tiles>;
 
 /// Empty on an architecture that lacks its instruction; chooseProductForm keeps it from running there.
 template <class Gemm, int LeastArchitecture>
@@ -137,7 +144,14 @@ template <class LeftLayout, class RightLayout, class Output>
 Launch describe(ProductForm form, const char* name, const Operands& operands) {
   if (form == ProductForm::Volta) return describe<Volta, LeftLayout, RightLayout, Output>(name, operands);
   if (form == ProductForm::Turing) return describe<Turing, LeftLayout, RightLayout, Output>(name, operands);
-  return describe<Ampere<LeftLayout>, LeftLayout, RightLayout, Output>(name, operands);
+  // Only rows that lie one after another in memory can be cut into narrow tiles.
+  if constexpr (std::is_same_v<LeftLayout, RowMajor>) {
+    return operands.size.m() < kRowsForTallTiles
+               ? describe<Ampere<NarrowTiles>, LeftLayout, RightLayout, Output>(name, operands)
+               : describe<Ampere<TallTiles>, LeftLayout, RightLayout, Output>(name, operands);
+  } else {
+    return describe<Ampere<SquareTiles>, LeftLayout, RightLayout, Output>(name, operands);
+  }
 }
 
 }  // namespace
