@@ -15,7 +15,7 @@ constexpr int kCpuDrawsPerStart = 32;       // of the hybrid
 constexpr int kIlqgSteps = 4, kWideIlqgSteps = 3;
 
 constexpr ByDevice kVariants{.cpu = 3, .gpu = 9}, kOpenLoopVariants{.cpu = 3, .gpu = 13},
-    kEnsembleVariants{.cpu = 15, .gpu = 61};
+    kEnsembleVariants{.cpu = 15, .gpu = 31};
 /// In all those variants, so many plans are about as many worlds as a GPU holds at once with their contacts.
 constexpr ByDevice kOpenLoopPlans{.cpu = 48, .gpu = 96};
 

@@ -358,13 +358,14 @@ void GoalBuilder::push(const Hand& hand, const Load& load) {
   std::ranges::find(task_.terms, "pace", &Term::name)->stages = {kApproach, kDescend, kHold};
 }
 
-/// Fingers that stay near the load can work on it, and hem it in.
+/// Fingers that stay near the load can work on it, and hem it in. Their last knuckles are drawn to it, which
+/// leaves their tips free.
 void GoalBuilder::cup(const Hand& hand, const Load& load) {
   if (hand.fingertips.empty()) return;
   std::vector<std::string> ways;
   ways.reserve(hand.fingertips.size());
   for (const FrameId tip : hand.fingertips)
-    ways.push_back(fmt::format("com({}) - {}", nameOf(tip), load.middle));
+    ways.push_back(fmt::format("pos({}) - {}", nameOf(tip), load.middle));
   const double size = norm(load.half), gap = roundedToTwoDigits(0.04 * size);
   add({.name = "cup", .weight = roundedToTwoDigits(0.11 / square(size)), .unit = "m"},
       fmt::format("[{}]", fmt::join(ways, ", ")));

@@ -47,7 +47,7 @@ constexpr std::array kMethods{
                .refinementsAlone = 300},
     MethodInfo{.name = "ensemble",
                .label = "Ensemble",
-               .worlds = {.cpu = 240, .gpu = 2440},  // over all its variants
+               .worlds = {.cpu = 240, .gpu = 1240},  // over all its variants
                .iterationsPerWindow = 2,
                .refinementsAfterPass = 1,
                .refinementsAlone = 150},
