@@ -20,6 +20,7 @@ friction = 0.2
 payload = 0
 centre = 0
 gains = 0.05
+damping = 0
 delay = 0
 joints = 0.005
 objects = 0.002
