@@ -19,6 +19,9 @@ namespace {
 
 /// Radians for one unit of action, of a leg's joint and of any other.
 constexpr double kLegScale = 0.5, kOtherScale = 0.15;
+/// The most that one unit may ask of a leg's hinge, as the robot's weight at a lever of its size. The noise
+/// on a stiffer servo would kick.
+constexpr double kLegTorque = 0.75;
 /// A limb with no foot and less than this share of the robot's mass is held still.
 constexpr double kLightLimb = 0.15;
 
@@ -78,13 +81,17 @@ void GoalBuilder::joystick() {
   const std::vector<JointServo> servos = jointServosOf(task_);
   if (servos.empty())
     refuse("every actuator to be a position servo, or a motor with a limited force, on a joint of its own");
+  const double weight = massBelow(model_, anatomy_.root) * norm(model_.options.gravity);
   for (size_t i = 0; i < servos.size(); ++i) {
     const Joint& joint = model_.joints[servos[i].joint];
     const bool ofLeg = bearsFoot(stance, joint.body);
-    const double length = joint.type == JointType::Slide ? size(stance) / 2 : 1;
+    double reach = ofLeg ? kLegScale : kOtherScale;
+    if (joint.type == JointType::Slide)
+      reach *= size(stance) / 2;
+    else if (ofLeg)  // with less than half, it could not step
+      reach = std::clamp(kLegTorque * weight * size(stance) / servos[i].gains.stiffness, reach / 2, reach);
     Action& action = task_.actionSpace.actions[i];
-    action.scale = roundedToTwoDigits(action.scale * length * (ofLeg ? kLegScale : kOtherScale) /
-                                      std::abs(servos[i].scale));
+    action.scale = roundedToTwoDigits(action.scale * reach / std::abs(servos[i].scale));
     // Its cost is so small a part of the whole that it would wander, and slow the learning of the legs.
     if (!ofLeg && massBelow(model_, joint.body) < kLightLimb * massBelow(model_, anatomy_.root))
       action.low = action.high = task_.actionSpace.rest[action.actuator];

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import tomllib
 import unittest
 from collections import deque
 from pathlib import Path
@@ -109,6 +110,14 @@ class Export(ProgramCase):
         sizes = [len(term["scale"]) * term["history_length"] for term in deploy["observations"].values()]
         self.assertEqual(sum(sizes), runtime.graph.get_inputs()[0].shape[1])
         self.assertEqual(deploy["observations"]["gait_phase"]["params"]["period"], self.task()["period"])
+
+    def test_a_stiffer_servo_gets_a_smaller_action_but_still_half_a_steps_worth(self):
+        scales = []
+        for stiffness in (30, 80, 1000):
+            scene = self.write("stiff.xml", QUADRUPED.read_text().replace('kp="60"', f'kp="{stiffness}"'))
+            self.call("train", scene, "--goal", "joystick", "--save-task", "built.toml")
+            scales.append(tomllib.loads((self.folder / "built.toml").read_text())["actions"]["scale"][0])
+        self.assertEqual(scales, [0.5, 0.35, 0.25])  # the second: 0.75 weight x height / stiffness
 
     def test_a_biped_keeps_its_arms_still_and_still_gives_them_targets(self):
         self.call("train", ROBOTS / "humanoid.xml", "--goal", "joystick", *BRIEF, *EXACT, *OUT)
