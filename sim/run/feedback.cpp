@@ -84,7 +84,7 @@ Replay designFeedback(const Task& task, const Plan& motion, Device& device, Prec
   Replay open = openLoop(task, motion);
   if (task.actionSpace.size() == task.steeringCount()) return open;
   const bool onGpu = device.info().isGpu(), quick = care == Care::Quick;
-  const int trials = quick ? kQuickTrials : onGpu ? kTrials.gpu : kTrials.cpu;
+  const int trials = quick ? kQuickTrials : kTrials.on(onGpu);
   TrialRunner runner(task, motion, device, precision, trials, key);
   Candidate best(open, runner);
   const std::unique_ptr<TrackingGains> regulator = TrackingGains::about(task, motion, device, precision);
@@ -100,7 +100,7 @@ Replay designFeedback(const Task& task, const Plan& motion, Device& device, Prec
   // A task is sampled where its gradients say little, and their average says no more.
   if (findsOneThatHolds() || task.optimizer.method == Method::Sampling) return best.replay;
   runner.run(best.replay);
-  std::vector<Rows> ways(onGpu ? kAveragedTrials.gpu : kAveragedTrials.cpu);
+  std::vector<Rows> ways(kAveragedTrials.on(onGpu));
   for (int trial = 0; trial < std::ssize(ways); ++trial) ways[trial] = runner.states(trial);
   if (regulator->averageOver(ways)) findsOneThatHolds();
   return best.replay;

@@ -24,8 +24,6 @@ constexpr int kEnsembleRefiners = 4;
 /// Of SHAC on a GPU. With four times as many, it finds ways to stand that more shoves knock over.
 constexpr int kCommandedWorlds = 256;
 
-int on(bool gpu, ByDevice count) { return gpu ? count.gpu : count.cpu; }
-
 /// How many iLQG starts a CPU can afford, by the size of a window's Jacobians. It must not depend on the
 /// number of threads, which changes no result.
 int affordableStarts(const Task& task) {
@@ -40,24 +38,24 @@ int affordableStarts(const Task& task) {
 int variantsOf(const Task& task, bool onGpu, int starts) {
   if (task.trainsPolicy()) return 1;
   if (task.uncertainty.variants) return *task.uncertainty.variants;
-  if (infoOf(task.optimizer.method).usesIlqg) return starts == 1 ? 1 : on(onGpu, kVariants);
+  if (infoOf(task.optimizer.method).usesIlqg) return starts == 1 ? 1 : kVariants.on(onGpu);
   const Anatomy anatomy(*task.model);
-  if (task.optimizer.method == Method::Ensemble) return anatomy.floating ? 1 : on(onGpu, kEnsembleVariants);
+  if (task.optimizer.method == Method::Ensemble) return anatomy.floating ? 1 : kEnsembleVariants.on(onGpu);
   const bool handles = !anatomy.floating && anatomy.postureJoints.size() < task.model->joints.size();
-  return !handles ? 1 : on(onGpu, kOpenLoopVariants);
+  return !handles ? 1 : kOpenLoopVariants.on(onGpu);
 }
 
 /// For a shape that has its starts and its variants.
 int usualWorlds(const Task& task, bool onGpu, const SearchShape& shape) {
   const MethodInfo& defaults = infoOf(shape.method);
-  const int worlds = on(onGpu, defaults.worlds);
+  const int worlds = defaults.worlds.on(onGpu);
   if (task.trainsPolicy()) {
-    if (task.policy.learner == Learner::Ppo) return on(onGpu, kPpoWorlds);
+    if (task.policy.learner == Learner::Ppo) return kPpoWorlds.on(onGpu);
     return task.commands && onGpu ? kCommandedWorlds : worlds;
   }
   if (shape.method == Method::Hybrid && !onGpu) return kCpuDrawsPerStart * (shape.starts - 1);
   if (shape.method == Method::Ensemble) return worlds / shape.variants;
-  return defaults.usesIlqg || shape.variants == 1 ? worlds : std::min(worlds, on(onGpu, kOpenLoopPlans));
+  return defaults.usesIlqg || shape.variants == 1 ? worlds : std::min(worlds, kOpenLoopPlans.on(onGpu));
 }
 
 SearchShape shapeOf(const Task& task, int intervals, bool onGpu) {

@@ -90,20 +90,19 @@ class HandFinder {
       : task_(task),
         model_(*task.model),
         robot_(model_),
-        link_(linkOf(model_, bodyOf(model_, frame))),
-        hand_{frame, link_} {
+        hand_{frame, linkOf(model_, bodyOf(model_, frame))} {
     for (int geom = 0; geom < std::ssize(model_.geoms); ++geom) {
       const int body = model_.geoms[geom].body;
-      if (!isBelow(model_, body, link_) || !canCollide(model_, geom)) continue;
+      if (!isBelow(model_, body, hand_.link) || !canCollide(model_, geom)) continue;
       hand_.geoms.push_back(geom);
       const FrameId link{FrameKind::Body, linkOf(model_, body)};
-      if (link.id == link_) continue;
+      if (link.id == hand_.link) continue;
       fingers_.push_back(geom);
       if (branchesOf(model_, link.id).empty() && std::ranges::count(hand_.fingertips, link) == 0)
         hand_.fingertips.push_back(link);
     }
     for (int u = 0; u < model_.nu(); ++u) {
-      if (movesOnlyFingers(model_, model_.actuators[model_.controls[u].actuator], link_))
+      if (movesOnlyFingers(model_, model_.actuators[model_.controls[u].actuator], hand_.link))
         hand_.controls.push_back(u);
     }
   }
@@ -162,9 +161,9 @@ class HandFinder {
     const std::vector<Vec3d> open = fingerPlaces(settle(task_, hand_.controls, gripper.open)),
                              closed = fingerPlaces(settle(task_, hand_.controls, gripper.closed));
     std::vector<Vec3d> bases;
-    for (const int body : branchesOf(model_, link_)) bases.push_back(inHand({FrameKind::Body, body}));
+    for (const int body : branchesOf(model_, hand_.link)) bases.push_back(inHand({FrameKind::Body, body}));
     // Fingers that are drawn about their own origins point away from the palm's.
-    const Vec3d palm = inHand({FrameKind::Body, link_});
+    const Vec3d palm = inHand({FrameKind::Body, hand_.link});
     if (norm(meanOf(closed) - meanOf(bases)) < 0.2 * norm(meanOf(closed) - palm)) bases = {palm};
     hand_.ahead = normalized(meanOf(closed) - meanOf(bases));
     placeTip(fingers_, 0.3 * norm(meanOf(closed) - meanOf(bases)));
@@ -185,7 +184,6 @@ class HandFinder {
   const Task& task_;
   const Model& model_;
   HostRobot robot_;
-  int link_;
   Hand hand_;
   std::vector<int> fingers_;  // geoms
 };

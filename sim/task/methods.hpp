@@ -10,6 +10,8 @@ enum class Method { Hybrid, Ilqg, Sampling, Ensemble, Adam, Policy };
 
 struct ByDevice {
   int cpu = 1, gpu = 1;
+
+  constexpr int on(bool isGpu) const { return isGpu ? gpu : cpu; }
 };
 
 struct MethodInfo {
