@@ -41,6 +41,11 @@ const std::vector<Names> kConvexPairs =
                     {"cube", "drum", "pebble"}),
             product({"pebble"}, {"pebble"})});
 
+/// Of those, the ones whose several points may miss the deepest, in MuJoCo too.
+const std::vector<Names> kLinesOnFaces =
+    joined({product({"capsule", "cylinder"}, {"cylinder", "cube", "drum", "pebble"}),
+            product({"cylinder"}, {"box"})});
+
 const std::vector<Names> kFieldPairs =
     product({"hfield"}, {"sphere", "capsule", "ellipsoid", "cylinder", "box", "drum"});
 
@@ -151,8 +156,7 @@ TEST(HeightField, GivesABallMuJoCosDeepestPointAndNoneThatMuJoCoLacks) {
 
 /// The gap along any direction is a bound on the distance, whichever program found the direction.
 TEST_P(ConvexPairs, AreAsDeepAsInMuJoCo) {
-  // With several points those may miss the deepest, in MuJoCo too; see LineOnFace.
-  const bool hasLine = GetParam().first == "capsule" || GetParam().first == "cylinder";
+  const bool hasLine = std::ranges::count(kLinesOnFaces, GetParam()) > 0;
   for (const auto& [margin, depth] : {std::pair{0.0, kDepth}, {kMargin, kMargin}, {0.0, 0.04}}) {
     const ShapePair pair = make(margin, false);
     const ShapePair several = make(margin);
@@ -171,10 +175,7 @@ TEST_P(ConvexPairs, AreAsDeepAsInMuJoCo) {
 }
 
 class LineOnFace : public Pairs {};
-INSTANTIATE_TEST_SUITE_P(, LineOnFace,
-                         testing::ValuesIn(product({"capsule", "cylinder"},
-                                                   {"cylinder", "cube", "drum", "pebble"})),
-                         nameOf);
+INSTANTIATE_TEST_SUITE_P(, LineOnFace, testing::ValuesIn(kLinesOnFaces), nameOf);
 
 /// The rest differ where a cap, or a face of many corners, is cut to another polygon than MuJoCo's.
 TEST_P(LineOnFace, IsAsDeepAsInMuJoCoWhereThatMissesTheDeepestPoint) {
