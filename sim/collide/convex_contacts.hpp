@@ -6,28 +6,28 @@
 
 namespace kinegraph {
 
-/// The points of flat parts that face each other along `normal`, if there are such. True if they are
-/// those of a line that lies level on a face.
+/// The points of flat parts that face each other along `normal`, if there are such. True if they would be
+/// those of a line that lies level on a face. Two faces follow MuJoCo's rules if `manifold`.
 template <class T>
-KG_HD_CALL bool addPatch(const ConvexPair<T>& pair, const Vec3<T>& normal, T margin, Touches<T>& out) {
+KG_HD_CALL bool addPatch(const ConvexPair<T>& pair, const Vec3<T>& normal, T margin, bool manifold,
+                         Touches<T>& out) {
   const Vec3<T> towardsA = -pair.place.turn.transposeTimes(normal);
   const Outline<T> ofA = pair.a.facing(normal), ofB = pair.b.facing(towardsA);
   const bool flatA = dot(ofA.normal, normal) > kParallelCosine<T>;
   const bool flatB = dot(ofB.normal, towardsA) > kParallelCosine<T>;
-  const int before = out.count;
-  if (flatA || flatB) {
-    // The larger face gives the normal, so that it stays the same as the smaller one rocks.
-    const bool faceOfA = flatA && (!flatB || ofA.area() > T(1.01) * ofB.area());
-    addFacePatch(pair, faceOfA, ofA, ofB, margin, kMaxPatchPoints, out);
-    if (out.count > before && !(ofA.isFace() && ofB.isFace())) {
-      // A line is a capsule's or a cylinder's, and so runs along its z.
-      const T rise = faceOfA ? dot(ofA.normal, pair.place.turn.z) : (pair.place.turn * ofB.normal).z;
-      return square(rise) < 1 - square(kParallelCosine<T>);
-    }
+  if (!flatA && !flatB) return false;
+  const bool faces = ofA.isFace() && ofB.isFace();
+  if (manifold && faces && -dot(ofA.normal, pair.place.turn * ofB.normal) < kParallelCosine<T>) {
+    addEdgePatch(pair, dot(ofA.normal, normal) > dot(ofB.normal, towardsA), ofA, ofB, margin, out);
+    return false;
   }
-  if (out.count == before && !(ofA.isFace() && ofB.isFace()))
-    addLinePatch(pair, ofA, ofB, normal, margin, out);
-  return false;
+  // In a manifold the second of two faces gives the normal. Else the larger does, so that it stays the same
+  // as the smaller one rocks.
+  const bool faceOfA = !(manifold && faces) && flatA && (!flatB || ofA.area() > T(1.01) * ofB.area());
+  addFacePatch(pair, faceOfA, ofA, ofB, margin, kMaxPatchPoints, out);
+  // A line is a capsule's or a cylinder's, and so runs along its z.
+  const T rise = faceOfA ? dot(ofA.normal, pair.place.turn.z) : (pair.place.turn * ofB.normal).z;
+  return !faces && square(rise) < 1 - square(kParallelCosine<T>);
 }
 
 KG_HD constexpr bool hasFlatParts(GeomType type) {
@@ -49,11 +49,12 @@ KG_HD_CALL void addConvexContacts(const ConvexPair<T>& pair, const Touch<T>& dee
                                   Touches<T>& out) {
   if (!(deepest.dist <= margin)) return;
   const int first = out.count;
+  const bool manifold = several && pair.a.type != GeomType::HeightField;
   const bool level = hasFlatParts(pair.a.type) && hasFlatParts(pair.b.type) &&
-                     addPatch(pair, deepest.witness.normal, margin, out);
+                     addPatch(pair, deepest.witness.normal, margin, manifold, out);
   if (out.count == first) return out.add(deepest);
   // As in MuJoCo, such a line bears only where it is over the face, even if it reaches deeper beside that.
-  if (level && several && pair.a.type != GeomType::HeightField) return;
+  if (level && manifold) return;
 
   int nearest = first, lowest = first;
   for (int i = first + 1; i < out.count; ++i) {

@@ -1,4 +1,4 @@
-// The several points at which flat parts touch: a face and whatever lies on it, or two lines side by side.
+// The several points at which flat parts touch: a face and whatever lies on it.
 #pragma once
 
 #include "sim/collide/witness.hpp"
@@ -143,18 +143,25 @@ class FacePatch {
     return otherwise;
   }
 
-  /// A long diagonal, and the farthest corner on each side of it. Depth plays no part, which keeps the choice
-  /// steady under a body at rest.
+  /// The ends of a long chord, and then twice the corner that adds the most area. Depth plays no part, which
+  /// keeps the choice steady under a body at rest.
   KG_HD unsigned widestFour() const {
     const auto farthestFrom = [&](int corner) {
       const Vec3<T> from = corners_[corner].pos;
       return highest(corner, [&](const Vec3<T>& pos) { return dot(pos - from, pos - from); });
     };
     const int first = farthestFrom(0), second = farthestFrom(first);
-    const Vec3<T> start = corners_[first].pos, aside = cross(face_.normal, corners_[second].pos - start);
-    const int left = highest(first, [&](const Vec3<T>& pos) { return dot(pos - start, aside); });
-    const int right = highest(first, [&](const Vec3<T>& pos) { return dot(start - pos, aside); });
-    return 1U << first | 1U << second | 1U << left | 1U << right;
+    // Twice the area that a corner makes with the line between two others; positive on its left.
+    const auto area = [&](int from, int to, const Vec3<T>& pos) {
+      return dot(cross(corners_[to].pos - corners_[from].pos, pos - corners_[from].pos), face_.normal);
+    };
+    const int third = highest(first, [&](const Vec3<T>& pos) { return abs(area(first, second, pos)); });
+    const T out = area(first, second, corners_[third].pos) > 0 ? -1 : 1;
+    const int fourth = highest(first, [&](const Vec3<T>& pos) {
+      return greater(out * area(first, second, pos),
+                     greater(out * area(second, third, pos), out * area(third, first, pos)));
+    });
+    return 1U << first | 1U << second | 1U << third | 1U << fourth;
   }
 
   KG_HD Touch<T> touchAt(const Corner& corner) const {
@@ -197,45 +204,25 @@ KG_HD_CALL void addFacePatch(const ConvexPair<T>& pair, bool faceOfA, const Outl
   FacePatch<T>(pair, faceOfA, faceOfA ? ofA : ofB, faceOfA ? ofB : ofA, margin).collect(limit, out);
 }
 
-/// The side of an outline whose lower end is highest along `direction`.
+/// As in MuJoCo, a face that is tilted against another bears on that with one side alone, if one at its
+/// lowest corner lies level. The rim of a cylinder has no sides.
 template <class T>
-KG_HD int leadingSide(const Outline<T>& outline, const Vec3<T>& direction) {
-  int best = 0;
-  T highest = -kInfinity<T>;
-  for (int i = 0; i < outline.count && outline.isFace(); ++i) {
-    const T height = dot(outline.corners[i], direction) + lesser(dot(outline.side(i), direction), 0);
-    if (height > highest) {
-      highest = height;
-      best = i;
-    }
+KG_HD_CALL void addEdgePatch(const ConvexPair<T>& pair, bool faceOfA, const Outline<T>& ofA,
+                             const Outline<T>& ofB, T margin, Touches<T>& out) {
+  if ((faceOfA ? pair.b : pair.a).type == GeomType::Cylinder) return;
+  const Outline<T>&face = faceOfA ? ofA : ofB, &other = faceOfA ? ofB : ofA;
+  const Mat3<T>& turn = pair.place.turn;
+  const Vec3<T> down = -(faceOfA ? turn.transposeTimes(face.normal) : turn * face.normal);
+  int lowest = 0;
+  for (int i = 1; i < other.count; ++i) {
+    if (dot(other.corners[i] - other.corners[lowest], down) > 0) lowest = i;
   }
-  return best;
-}
-
-/// A capsule or a cylinder's wall along another, or along an edge, touches at the two ends of their overlap.
-template <class T>
-KG_HD_CALL void addLinePatch(const ConvexPair<T>& pair, const Outline<T>& ofA, const Outline<T>& ofB,
-                             const Vec3<T>& normal, T margin, Touches<T>& out) {
-  const int sideA = leadingSide(ofA, normal),
-            sideB = leadingSide(ofB, -pair.place.turn.transposeTimes(normal));
-  const Vec3<T> spanA = ofA.side(sideA), spanB = ofB.side(sideB);
-  if (abs(dot(normalized(spanA), pair.place.turn * normalized(spanB))) < kParallelCosine<T>) return;
-  const int first = out.count;
-  for (int end = 0; end < 4 && out.count < first + 2; ++end) {
-    const bool endOfA = end < 2;
-    Witness<T> witness{ofA.corners[sideA], ofB.corners[sideB], {endOfA ? spanB : spanA}, normal};
-    if (end % 2 == 1) endOfA ? witness.onA += spanA : witness.onB += spanB;
-    (endOfA ? witness.spansOfB : witness.spansOfA) = 1;
-    witness.sweptA = pair.a.skin.curved() && !ofA.isFace();
-    witness.sweptB = pair.b.skin.curved() && !ofB.isFace();
-    const Resolution<T> solved = converge(pair, witness);
-    const T beyond = (abs(solved.along[0] - T(0.5)) - T(0.5)) * norm(witness.spans[0]);
-    if (!converged(solved) || beyond > pair.noise() || !(solved.point.dist <= margin)) continue;
-    if (dot(witness.normal, normal) < T(0.9)) continue;
-    const bool repeats =
-        out.count > first && norm(out.items[first].pos - solved.point.pos) < T(0.01) * pair.smallerExtent();
-    if (!repeats) out.add({witness, solved.point.pos, solved.point.dist});
-  }
+  const auto slope = [&](int side) { return square(dot(normalized(other.side(side)), down)); };
+  const int before = (lowest == 0 ? other.count : lowest) - 1,
+            side = slope(before) < slope(lowest) ? before : lowest;
+  if (slope(side) > 1 - square(kParallelCosine<T>)) return;
+  const Outline<T> edge{2, {}, {other.corners[side], other.corners[other.next(side)]}};
+  addFacePatch(pair, faceOfA, faceOfA ? ofA : edge, faceOfA ? edge : ofB, margin, kMaxPatchPoints, out);
 }
 
 }  // namespace kinegraph

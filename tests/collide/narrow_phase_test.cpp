@@ -196,6 +196,55 @@ TEST_P(LineOnFace, IsAsDeepAsInMuJoCoWhereThatMissesTheDeepestPoint) {
   EXPECT_GT(shallower, 0);
 }
 
+class TiltedFaces : public Pairs {};
+INSTANTIATE_TEST_SUITE_P(, TiltedFaces,
+                         testing::ValuesIn(joined({product({"box", "floor", "wedge"}, {"cube", "pebble"}),
+                                                   product({"cylinder"}, {"floor"})})),
+                         nameOf);
+
+/// Up to about ten degrees, on both sides of the angle at which faces count as parallel. The rest differ
+/// where two sides lie level, of which MuJoCo takes the first, or where a polygon is cut down to another four
+/// corners.
+TEST_P(TiltedFaces, BearOnMuJoCosPointsAlongItsNormal) {
+  constexpr int kMany = 1000;
+  const ShapePair pair = make();
+  std::mt19937 random(1);
+  std::uniform_real_distribution tilt(-0.12, 0.12);
+  int touching = 0, asMany = 0, alike = 0;
+  for (int i = 0; i < kMany; ++i) {
+    Poses poses = pair.touching(random, Alignment::Near, kDepth);
+    poses.b.quat = quatFromRotationVector(Vec3d{tilt(random), tilt(random), tilt(random)}) * poses.b.quat;
+    const Contacts ours = pair.ours<double>(poses), theirs = pair.mujoco(poses);
+    if (theirs.empty()) continue;
+    ++touching;
+    asMany += ours.size() == theirs.size();
+    alike += same(ours, theirs, 1e-3);
+  }
+  EXPECT_GT(touching, kMany / 2);
+  EXPECT_GT(asMany, 0.95 * touching);
+  EXPECT_GT(alike, 0.85 * touching);
+}
+
+class LineAlongAnEdge : public Pairs {};
+INSTANTIATE_TEST_SUITE_P(, LineAlongAnEdge,
+                         testing::Values(Names{"capsule", "cube"}, Names{"capsule", "cylinder"},
+                                         Names{"cylinder", "cylinder"}, Names{"cylinder", "box"}),
+                         nameOf);
+
+TEST_P(LineAlongAnEdge, HasOnePointWhereMuJoCoHas) {
+  const ShapePair pair = make();
+  std::mt19937 random(1);
+  int single = 0, alike = 0;
+  for (int i = 0; i < 1000; ++i) {
+    const Poses poses = pair.touching(random, Alignment::Near, kDepth);
+    if (pair.mujoco(poses).size() != 1) continue;
+    ++single;
+    alike += pair.ours<double>(poses).size() == 1;
+  }
+  EXPECT_GT(single, 50);
+  EXPECT_GT(alike, 0.95 * single);
+}
+
 /// How far a point is outside geom 0 or 1, as far as some directions show.
 double outside(const ShapePair& pair, int geom, const Poses& poses, const Vec3d& point) {
   double farthest = -kInfinity<double>;
@@ -351,10 +400,10 @@ TEST(FlatParts, TouchAtPointsThatSpanThem) {
   const std::vector<Resting> cases{
       {"box", "box", {0, 0, 0.199}, {}, 4, 0.2},
       {"cylinder", "cylinder", {0, 0, 0.179}, {}, 4, 0.14},
-      {"cylinder", "cylinder", {0.139, 0, 0.03}, {}, 2, 0.15},
+      {"cylinder", "cylinder", {0.139, 0, 0.03}, {}, 1, 0},
       {"cylinder", "floor", {0, 0, 0.189}, {}, 4, 0.14},
       {"cylinder", "floor", {0, 0.169, 0}, quarter, 2, 0.18},
-      {"capsule", "cylinder", {0.109, 0, 0}, {}, 2, 0.18},
+      {"capsule", "cylinder", {0.109, 0, 0}, {}, 1, 0},
       {"capsule", "box", {0.099, 0, 0}, {}, 2, 0.2},
   };
   for (const Resting& resting : cases) {
@@ -362,6 +411,8 @@ TEST(FlatParts, TouchAtPointsThatSpanThem) {
     const ShapePair pair(geomNamed(resting.a), geomNamed(resting.b));
     const Posed frame{{1, 2, 3}, normalized(Quatd{1, {2, 3, 4}})};
     const Poses poses{frame, frame * Posed{resting.pos, quatFromRotationVector(resting.turn)}};
+    // Two lines side by side have a single point, as in MuJoCo.
+    EXPECT_TRUE(resting.count > 1 || pair.mujoco(poses).size() == 1);
     for (const Contacts& contacts : {pair.ours<double>(poses), pair.ours<float>(poses)}) {
       EXPECT_EQ(contacts.size(), resting.count);
       double span = 0;
