@@ -74,6 +74,22 @@ Symbols turnBetween(const Rotation& from, const Rotation& to) {
                 (2 * apply(Op::Sign, turn.w) * apply(Op::Atan2, sine, apply(Op::Abs, turn.w)) / sine));
 }
 
+/// Of x, x0, y0, x1, y1 and so on: straight from each y to the next, and level beyond the ends.
+Symbols interpolate(const Arguments& all) {
+  if (all.size() < 5 || all.size() % 2 == 0)
+    throw InputError("interp() takes a number, and then two or more pairs of a place and its value");
+  const Symbol x = *expect(all[0], 1);
+  Symbols value = all[2];
+  for (size_t i = 3; i < all.size(); i += 2) {
+    const Symbol from = *expect(all[i - 2], 1), to = *expect(all[i], 1);
+    if (!from.isConstant() || !to.isConstant() || !(from.constant < to.constant))
+      throw InputError("the places of interp() must be constant, and rise");
+    const Symbol share = apply(Op::Least, apply(Op::Greatest, (x - from) / (to - from), 0), 1);
+    value = each(Op::Add, value, each(Op::Multiply, each(Op::Subtract, all[i + 1], all[i - 1]), {share}));
+  }
+  return value;
+}
+
 struct Function {
   std::string name;
   size_t arguments;  // 0 for one or more
@@ -103,6 +119,7 @@ const std::vector<Function>& functions() {
                      {static_cast<double>(a.size() == 1 ? a[0].size() : a.size())});
        }},
       {"clamp", 3, [](A a) { return each(Op::Least, each(Op::Greatest, a[0], a[1]), a[2]); }},
+      {"interp", 0, interpolate},
       {"norm", 1, [](A a) { return Symbols{apply(Op::Sqrt, squaredLength(a[0]))}; }},
       {"unit", 1,
        [](A a) { return each(Op::Divide, a[0], {apply(Op::Sqrt, squaredLength(a[0]) + kLeastSquare)}); }},

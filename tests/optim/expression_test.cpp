@@ -91,6 +91,8 @@ TEST(Expression, CalculatesAsWritten) {
       {"[min([3, time, 2]), max([3, time], [1, 2]), sum([1, time]), mean([1, 2], [3, time])]",
        {t, 3, 2, 1 + t, 2, 1 + t / 2}},
       {"clamp([-9, 1, 99] * time, 0, 1)", {0, t, 1}},
+      {"interp(time, 0, [1, 0], 0.05, [2, 0], 0.15, [4, time])", {2.9, 0.45 * t}},
+      {"[interp(-time, 0, 1, 1, 2), interp(99 * time, 0, 1, 1, 2)]", {1, 2}},
       {"[norm([3, 4] * time), unit([3, 4] * time), dot([1, 2], [time, 1])]", {5 * t, 0.6, 0.8, t + 2}},
       {"cross([time, 0, 0], [0, 2, 0])", {0, 0, 2 * t}},
       {"turn([1, 0, 0, 0], [-cos(time), 0, -sin(time), 0])", {0, 2 * t, 0}},
@@ -106,6 +108,7 @@ TEST(Expression, HasAnExactGradient) {
         "turn(quat(crate), quat(tip)) + cross(zaxis(tip), local(arm, point(tip, [1, 2, 3])))",
         "[min(pos(tip)), max(vel(tip), angvel(tip)), mean(force()) * action(bend), sqrt(sensor(p).z)]",
         "distance(tree(arm), [crate, floor])", "contact_force(crate).z * qpos(hinge)",
+        "interp(qpos(hinge), -1, pos(tip), 2, vel(tip))",
         // Each by itself, since a term is differentiated only by what it reads.
         "pos(tip)", "vel(tip)", "com(arm)", "comvel(arm)", "qpos(ball).x", "qpos(hinge)", "qvel(hinge)",
         "action(bend)", "sensor(v)"}) {
@@ -128,6 +131,9 @@ TEST(Expression, AMistakeIsNamedByLineAndColumn) {
       {"pos(tip) + pos(tpi)", 16, "tpi"},
       {"pos(tip) + quat(tip)", 10, "3 numbers on one side and 4"},
       {"1 + coz(time)", 5, "coz"},
+      {"interp(time, 0, 1, 2)", 1, "pairs of a place and its value"},
+      {"interp(time, 1, 0, 1, 2)", 1, "must be constant, and rise"},
+      {"interp(1, 0, 0, time, 2)", 1, "must be constant, and rise"},
       {"2^time", 2, "power must be constant"},
       {"pos(tip).w", 9, "no '.w'"},
       {"time < 1", 6, "a comparison belongs"},
@@ -145,10 +151,10 @@ TEST(Expression, AMistakeIsNamedByLineAndColumn) {
 
 TEST(Expression, AnyRunOfItsWordsCompilesOrIsRefused) {
   const Task task = workshopTask("time");
-  const std::vector<std::string> words{"pos(tip)", "quat(arm)", "time",  "2",         "0",     "+",     "-",
-                                       "*",        "/",         "^",     "(",         ")",     "[",     "]",
-                                       ",",        ".x",        "min(",  "distance(", "tree(", "crate", "arm",
-                                       "'",        "<",         " and ", "turn(",     "qvel()"};
+  const std::vector<std::string> words{
+      "pos(tip)", "quat(arm)", "time", "2",     "0",     "+",      "-",       "*",         "/",     "^",
+      "(",        ")",         "[",    "]",     ",",     ".x",     "min(",    "distance(", "tree(", "crate",
+      "arm",      "'",         "<",    " and ", "turn(", "qvel()", "interp(", ",0,1,2,3)"};
   std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): seeded, to repeat
   int compiled = 0;
   for (int i = 0; i < 20'000; ++i) {
