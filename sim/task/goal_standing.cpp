@@ -203,6 +203,9 @@ void GoalBuilder::walkLikeAMachine(const Stance& stance) {
     // A plan that spends its margin leaves none for the feedback on another model.
     task_.terms.back().weight = 10;
   }
+  // Light legs follow every jerk of their setpoints, and overshoot on another model. A biped needs those
+  // jerks to keep its balance.
+  if (!isBiped(stance)) add({.name = "smoothness", .residual = Residual::Smoothness, .weight = 3});
 
   const Feet feet = feetOf(stance);
   double clearance = 0.08 * size(stance);
