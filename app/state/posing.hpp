@@ -2,6 +2,7 @@
 #pragma once
 
 #include "render/scene.hpp"
+#include "sim/task/limb.hpp"
 #include "sim/task/task.hpp"
 
 namespace kinegraph {
@@ -15,26 +16,12 @@ struct Posture {
   std::vector<float> numbers() const;
 };
 
-/// Where the user wants a point of a body to be, or how the body is to be turned; in the world.
-struct Grip {
-  int body = 0;
-  Vec3d local{};
-  Vec3d point{};
-  std::optional<Quatd> orientation;
-};
-
-/// Of a hinge or a slide. The joints that equalities couple to it follow.
-void setJoint(const Model& model, int joint, double position, std::vector<double>& qpos);
-
 /// If the gripped body is fixed to a mocap body, moves that there and returns true.
 bool moveMocap(const Scene& scene, const Grip& grip, Posture& posture);
 
 /// Takes the grip as near as the joints above it can, within their limits. Those that carry the whole robot
 /// about move only when they are the body's own.
 void moveLimb(const Scene& scene, const Grip& grip, Posture& posture);
-
-/// With each hinge and slide inside its range.
-std::vector<double> clampedToLimits(const Model& model, std::vector<double> qpos);
 
 /// The task from rest in that posture. Servos that held the old start hold the new one.
 Task withStart(Task task, const Posture& posture);

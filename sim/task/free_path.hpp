@@ -1,49 +1,59 @@
-// A way for an arm round what stands between it and a point. An optimiser's window cannot see one, since it
-// first leads away from the goal.
+// Ways for an arm round what stands before it. An optimiser's window cannot see one, since it first leads
+// away from the goal.
 #pragma once
 
-#include "sim/packed/shape_assets.hpp"
-#include "sim/task/expression.hpp"
 #include "sim/task/host_robot.hpp"
+#include "sim/task/limb.hpp"
 
 namespace kinegraph {
 
-/// Distances in a pose, on the host.
-class Clearances {
- public:
-  /// The model must outlive it.
-  explicit Clearances(const Model& model);
+/// Poses, with straight lines in joint space between them.
+using Path = std::vector<Qpos>;
+using IsFree = std::function<bool(const Qpos&)>;
 
-  HostRobot& robot() { return robot_; }
-  /// Over all the gaps.
-  double least(const std::vector<Gap>& gaps, std::span<const double> qpos);
-  /// The two nearest points of a gap, with the bodies at these poses; none beyond its reach.
-  std::optional<std::array<Vec3d, 2>> nearestPoints(const Gap& gap, std::span<const Posed> bodies);
-  double distanceTo(int geom, const Vec3d& point, std::span<const double> qpos);
+/// By the joint that moves most.
+double wayBetween(const Qpos& a, const Qpos& b);
+/// From the first pose to each.
+std::vector<double> lengthsAlong(const Path& path);
+/// The pose that is so far along it.
+Qpos poseAlong(const Path& path, double length);
+/// Its first pose is taken on trust.
+bool isFreeAlong(const Path& path, const IsFree& isFree);
+/// With an arc in place of each corner, as wide as is free.
+Path rounded(const Path& path, const IsFree& isFree);
+
+/// Moves one body by the joints above it. The same questions get the same answers.
+class Planner {
+ public:
+  /// The robot must outlive it, and is left in any pose. A grip counts as reached within `tolerance` metres.
+  Planner(HostRobot& robot, int body, const Qpos& start, double tolerance);
+
+  Posed poseAt(const Qpos& qpos) const;
+  /// As near as the joints come from there.
+  Qpos towards(const Grip& grip, Qpos qpos) const;
+  bool reaches(const Grip& grip, const Qpos& qpos) const;
+  /// A few free poses that reach the grip, found from ever further away.
+  std::vector<Qpos> posesFor(const Grip& grip, const Qpos& from, const IsFree& isFree);
+  /// To any of the goals; empty if none was found.
+  Path connect(const Qpos& from, const std::vector<Qpos>& goals, const IsFree& isFree);
 
  private:
-  Shape<double> shapeOf(int geom) const;
+  struct Axis {
+    int address;
+    Bounds<double> range;
+  };
 
-  HostRobot robot_;
-  std::unique_ptr<Device> cpu_;
-  DeviceShapeAssets<double> assets_;
-  std::vector<double> radii_;
+  double uniform();
+  Qpos sample(Qpos qpos);
+  Path shortened(Path path, const IsFree& isFree);
+
+  HostRobot& robot_;
+  int body_;
+  double tolerance_;
+  std::vector<int> joints_;
+  std::vector<Axis> axes_;
+  double size_;
+  std::uint64_t draws_ = 0;
 };
-
-struct ReachProblem {
-  std::vector<int> joints;
-  std::vector<double> start;  // qpos
-  FrameId frame;
-  Vec3d target;
-  std::vector<Gap> gaps;
-  double clearance;
-};
-
-/// Poses from the start to one that reaches the target, between which straight lines keep the clearance. It
-/// is empty if the straight way does, or none was found.
-std::vector<std::vector<double>> detour(Clearances& clearances, const ReachProblem& problem);
-
-/// From the first pose to each, by the joint that moves most.
-std::vector<double> lengthsAlong(const std::vector<std::vector<double>>& path);
 
 }  // namespace kinegraph

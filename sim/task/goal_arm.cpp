@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "sim/model/mocap.hpp"
+#include "sim/task/clearances.hpp"
 #include "sim/task/free_path.hpp"
 #include "sim/task/geom_sets.hpp"
 #include "sim/task/goal_builder.hpp"
@@ -13,6 +14,22 @@
 #include "sim/task/resting_start.hpp"
 
 namespace kinegraph {
+namespace {
+
+/// One that keeps the gap beyond its reach. It is empty if the straight way does, or none was found.
+Path detour(Clearances& gauge, const Gap& gap, const Qpos& start, FrameId frame, const Vec3d& target) {
+  HostRobot& robot = gauge.robot();
+  const int body = bodyOf(robot.model(), frame);
+  Planner planner(robot, body, start, 0.05 * gap.reach);
+  const Posed pose = planner.poseAt(start);
+  const Grip grip{body, pose.inverse() * robot.pose(frame).pos, target};
+  const IsFree isFree = [&](const Qpos& qpos) { return gauge.least(gap, gauge.bodiesAt(qpos)) >= gap.reach; };
+  const Qpos nearest = planner.towards(grip, start);
+  if (planner.reaches(grip, nearest) && isFreeAlong({start, nearest}, isFree)) return {};
+  return planner.connect(start, planner.posesFor(grip, start, isFree), isFree);
+}
+
+}  // namespace
 
 /// The last site beyond the last joint, since sites mark tool tips; else that joint's body. A hand
 /// that is welded to a mocap body is the end, whatever fingers it has.
@@ -102,7 +119,8 @@ void GoalBuilder::keepClear(FrameId frame, const Vec3d& target, double length) {
   std::erase_if(obstacles, [&](FrameId geom) {
     return gauge.distanceTo(geom.id, target, task_.start.qpos) < 3 * clearance;
   });
-  std::vector<Gap> kept;
+  const std::vector<Posed> atStart = gauge.bodiesAt(task_.start.qpos);
+  Gap kept{.reach = clearance};
   for (const auto& [name, against] :
        {std::pair{"clear_of_scene", obstacles}, std::pair{"clear_of_itself", bodies}}) {
     std::vector<int> others;
@@ -111,10 +129,10 @@ void GoalBuilder::keepClear(FrameId frame, const Vec3d& target, double length) {
     double least = clearance;
     for (const FrameId body : bodies) {
       const Gap gap{pairs.between(geomsOf(model_, body), others), 4 * clearance};
-      const double now = gauge.least({gap}, task_.start.qpos);
+      const double now = gauge.least(gap, atStart);
       if (gap.pairs.empty() || now < clearance) continue;
       rows.push_back(body);
-      kept.push_back(gap);
+      std::ranges::copy(gap.pairs, std::back_inserter(kept.pairs));
       least = std::min(least, now / 2.5);
     }
     if (rows.empty()) continue;
@@ -122,9 +140,8 @@ void GoalBuilder::keepClear(FrameId frame, const Vec3d& target, double length) {
         fmt::format("distance({}, {}, {:.2g})", namesOf(rows), namesOf(against), 3 * least));
     bound(name, roundedToTwoDigits(least), kInfinity<double>, least);
   }
-  if (kept.empty() || !mocap_.empty()) return;
-  const std::vector<std::vector<double>> path =
-      detour(gauge, {anatomy_.postureJoints, task_.start.qpos, frame, target, kept, clearance});
+  if (kept.pairs.empty() || !mocap_.empty()) return;
+  const Path path = detour(gauge, kept, task_.start.qpos, frame, target);
   if (path.empty()) return;
 
   // The way round takes the first part of the time, and the aim the rest.

@@ -2,13 +2,17 @@
 #pragma once
 
 #include "sim/task/anatomy.hpp"
+#include "sim/task/free_path.hpp"
 #include "sim/task/goal.hpp"
 #include "sim/task/host_robot.hpp"
 
 namespace kinegraph {
 
+class Arm;
 struct Hand;
 struct Load;
+struct Pick;
+struct Squeeze;
 
 inline Track constant(std::vector<double> values) { return {.values = std::move(values)}; }
 double roundedToTwoDigits(double value);
@@ -23,6 +27,13 @@ inline bool isBiped(const Stance& stance) { return stance.feet.size() == 2; }
 std::vector<double> alternatingPhases(const Stance& stance);
 /// An expression that is 1 under a command, and else `still`.
 std::string whileSent(double still);
+
+/// Of a distance, for each metre and second.
+constexpr double kPull = 30;
+/// A term that draws as hard from any distance.
+Term pull(const char* name, std::vector<int> stages, double weight = kPull);
+/// For an expression, to a tenth of a millimetre.
+std::string listOf(const Vec3d& v);
 
 /// A foot is all of its body, and whatever else is as low as its sole.
 struct Feet {
@@ -104,13 +115,30 @@ class GoalBuilder {
 
   // goal_move.cpp
   void move();
-  void addStage(const std::string& name, const std::string& until, const std::string& during = "",
-                int otherwise = 0);
+  std::string pointOf(FrameId frame, const Vec3d& local) const;
+  /// Returns its number.
+  int addStage(const std::string& name, const std::string& until, const std::string& during = "",
+               int otherwise = 0);
+  /// Lengthens a horizon that was not asked for.
+  void allowTimeFor(const std::vector<Path>& ways);
+  /// With an empty hand.
+  double secondsFor(const Path& way) const;
+  /// The stage in which the arm follows it; none for an empty way. A hand with a load has the condition
+  /// `held`.
+  std::vector<int> followWay(const std::string& name, const Hand& hand, const Path& way,
+                             const std::string& held = "", int otherwise = 0);
   void setFingers(const Hand& hand, const std::string& name, const std::vector<double>& controls,
                   std::vector<int> stages);
-  void moveGently(const Hand& hand, const Load& load);
-  void carry(const Hand& hand, const Load& load);
-  void push(const Hand& hand, const Load& load);
+  /// `pulled` has the stages in which a steady pull leads the hand.
+  void moveGently(const Hand& hand, const Load& load, const std::vector<int>& pulled);
+
+  // goal_carry.cpp
+  void carry(const Hand& hand, const Load& load, const Pick& pick, const Squeeze& squeeze);
+
+  // goal_push.cpp
+  void push(const Hand& hand, const Load& load, Arm& arm);
+
+  // goal_handle.cpp
   void cup(const Hand& hand, const Load& load);
   void handle(const Hand& hand, const Load& load);
 

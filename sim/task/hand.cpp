@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/rollout/simulator.hpp"
+#include "sim/task/anatomy.hpp"
 #include "sim/task/geom_sets.hpp"
 #include "sim/task/host_robot.hpp"
 #include "sim/task/names.hpp"
@@ -11,7 +12,11 @@
 namespace kinegraph {
 namespace {
 
-constexpr double kClosingSeconds = 1;
+constexpr double kClosingSeconds = 1, kHoldingSeconds = 0.25;
+/// A firm grip bears so many times the load's weight. A far harder one would sink into it.
+constexpr double kFirmGrip = 6;
+/// Those that are tried, from about touching the load to being closed.
+constexpr int kSqueezes = 12;
 /// A hand with more has fingers that do not simply close.
 constexpr size_t kMostGripperControls = 3;
 
@@ -45,30 +50,45 @@ bool movesOnlyFingers(const Model& model, const Actuator& actuator, int link) {
          });
 }
 
-/// Where the joints come to rest with some controls set, with nothing else pulling on them.
-std::vector<double> settle(const Task& task, const std::vector<int>& controls,
-                           const std::vector<double>& values) {
+/// With nothing pulling on its bodies.
+Model weightless(const Task& task) {
   Task still = task;
   still.mocap.clear();
   Model model = *simulatedModel(still);
   model.options.flags.gravity = false;
+  return model;
+}
+
+/// The state after some seconds with some controls set and the others at rest. `state` may be only its qpos.
+std::vector<double> simulate(const Task& task, const Model& model, const std::vector<double>& state,
+                             const std::vector<int>& controls, const std::vector<double>& values,
+                             double seconds) {
   std::vector<double> row(task.actionSpace.rest.begin(), task.actionSpace.rest.begin() + model.nu()), rows,
-      state;
+      last;
   for (size_t i = 0; i < controls.size(); ++i) row[controls[i]] = values[i];
-  const int steps = std::max(1, static_cast<int>(kClosingSeconds / model.options.timestep));
+  const int steps = std::max(1, static_cast<int>(seconds / model.options.timestep));
   for (int step = 0; step < steps; ++step) rows.insert(rows.end(), row.begin(), row.end());
   const std::unique_ptr<Device> cpu = openDevice(kCpu, 1);
   retryOnOverflow(0, [&](int capacity) {
     const Simulator<double> simulator(*cpu, model, capacity);
     const Rollout<double> rollout(simulator, 1, steps, Tape::Off);
-    std::ranges::copy(task.start.qpos, rollout.states()(0, 0));
+    std::ranges::copy(state, rollout.states()(0, 0));
     uploadWorld(*cpu, rollout.controls(), 0, rows);
     LaunchList list;
     rollout.enqueueForward(list);
     cpu->prepare(list, {})->run();
-    state.assign(rollout.states()(steps, 0), rollout.states()(steps, 0) + model.nq);
+    last.assign(rollout.states()(steps, 0), rollout.states()(steps, 0) + rollout.states().width);
     return rollout.contactUse();
   });
+  return last;
+}
+
+/// Where the joints come to rest with some controls set.
+std::vector<double> settle(const Task& task, const std::vector<int>& controls,
+                           const std::vector<double>& values) {
+  std::vector<double> state =
+      simulate(task, weightless(task), task.start.qpos, controls, values, kClosingSeconds);
+  state.resize(task.model->nq);
   return state;
 }
 
@@ -158,8 +178,14 @@ class HandFinder {
       gripper.closed.push_back(closesLow ? low : high);
       gripper.open.push_back(closesLow ? high : low);
     }
-    const std::vector<Vec3d> open = fingerPlaces(settle(task_, hand_.controls, gripper.open)),
-                             closed = fingerPlaces(settle(task_, hand_.controls, gripper.closed));
+    gripper.openPose = settle(task_, hand_.controls, gripper.open);
+    gripper.closedPose = settle(task_, hand_.controls, gripper.closed);
+    for (const Joint& joint : model_.joints) {
+      const bool ofFinger = joint.body != hand_.link && isBelow(model_, joint.body, hand_.link);
+      for (int i = 0; ofFinger && i < positionCount(joint.type); ++i)
+        gripper.positions.push_back(joint.qposAddress + i);
+    }
+    const std::vector<Vec3d> open = fingerPlaces(gripper.openPose), closed = fingerPlaces(gripper.closedPose);
     std::vector<Vec3d> bases;
     for (const int body : branchesOf(model_, hand_.link)) bases.push_back(inHand({FrameKind::Body, body}));
     // Fingers that are drawn about their own origins point away from the palm's.
@@ -168,6 +194,11 @@ class HandFinder {
     hand_.ahead = normalized(meanOf(closed) - meanOf(bases));
     placeTip(fingers_, 0.3 * norm(meanOf(closed) - meanOf(bases)));
     gripper.length = dot(hand_.tip - meanOf(bases), hand_.ahead);
+    for (const int geom : hand_.geoms) {
+      const double free = dot(hand_.tip, hand_.ahead) - reachOf(geom);
+      if (std::ranges::count(fingers_, geom) == 0 && free > 0)
+        gripper.length = std::min(gripper.length, free);
+    }
     std::vector<Vec3d> strokes{{}};
     for (size_t i = 0; i < fingers_.size(); ++i) {
       const Vec3d stroke = open[i] - closed[i];
@@ -205,5 +236,55 @@ std::optional<FrameId> findPalm(const Task& task, int root, const Vec3d& near) {
 }
 
 Hand handAt(const Task& task, FrameId frame) { return HandFinder(task, frame).find(); }
+
+std::optional<Squeeze> squeezeFor(const Task& task, const Hand& hand, const Load& load, const Posed& pose,
+                                  double width) {
+  const Gripper& gripper = *hand.gripper;
+  if (!isLoose(*task.model, load.body.id)) return Squeeze{gripper.closed, false};
+  // The load is brought to the hand where that starts, and the rest of the scene is taken away.
+  Model model = weightless(task);
+  const auto isAbsent = [&](int geom) {
+    return std::ranges::count(hand.geoms, geom) + std::ranges::count(load.geoms, geom) == 0;
+  };
+  std::erase_if(model.pairs, [&](const ContactPair& it) { return isAbsent(it.geom1) || isAbsent(it.geom2); });
+  for (int geom = 0; geom < std::ssize(model.geoms); ++geom) {
+    if (isAbsent(geom)) model.geoms[geom].contype = model.geoms[geom].conaffinity = 0;
+  }
+  HostRobot robot(*task.model);
+  robot.place(task.start.qpos);
+  const Posed shift = robot.pose(hand.frame) * pose.inverse(), placed = shift * load.pose;
+  std::vector<double> qpos = task.start.qpos;
+  for (const int address : gripper.positions) qpos[address] = gripper.openPose[address];
+  double* own = &qpos[model.joints[model.bodies[load.body.id].firstJoint].qposAddress];
+  placed.pos.store(own);
+  placed.quat.store(own + 3);
+
+  Model loaded = model;
+  loaded.options.flags.gravity = task.model->options.flags.gravity;
+  for (int body = 0; body < std::ssize(model.bodies); ++body)
+    loaded.bodies[body].gravityCompensation = isBelow(model, body, load.body.id) ? 0 : 1;
+  const auto holds = [&](const std::vector<double>& controls, double weights) {
+    loaded.options.gravity = shift.quat * model.options.gravity * weights;
+    const std::vector<double> closed = simulate(task, model, qpos, hand.controls, controls, kClosingSeconds);
+    robot.place(simulate(task, loaded, closed, hand.controls, controls, kHoldingSeconds));
+    const Vec3d centre = robot.pose(hand.frame).inverse() * (robot.pose(load.body) * load.centre);
+    return norm(centre - pose.inverse() * (load.pose * load.centre)) < gripper.length / 2;
+  };
+  const auto squeeze = [&](int step) {
+    const double share = square(static_cast<double>(step) / kSqueezes);
+    std::vector<double> controls = gripper.closed;
+    for (size_t i = 0; i < controls.size(); ++i)
+      controls[i] = std::lerp(controls[i], gripper.open[i], (1 - share) * width / gripper.opening);
+    return controls;
+  };
+  // From below, since slanting fingers that press too hard shoot the load out.
+  for (int step = 1; step <= kSqueezes; ++step) {
+    if (!holds(squeeze(step), kFirmGrip)) continue;
+    // One more leaves a margin for a load that is a little smaller than its model.
+    const bool more = step < kSqueezes && holds(squeeze(step + 1), kFirmGrip);
+    return Squeeze{squeeze(step + more), true};
+  }
+  return holds(gripper.closed, 1) ? std::optional(Squeeze{gripper.closed, false}) : std::nullopt;
+}
 
 }  // namespace kinegraph

@@ -1,15 +1,18 @@
 // A robot's hand and how it closes, found by looking at the model and by trying its actuators.
 #pragma once
 
+#include "sim/task/load.hpp"
 #include "sim/task/task.hpp"
 
 namespace kinegraph {
 
 /// Fingers that close on each other. Its vectors are in the hand's frame.
 struct Gripper {
-  std::vector<double> open, closed;  // for each of the hand's controls
-  Vec3d across;                      // along which the fingers meet
-  double opening, length;            // metres between them, and from their bases to their tips
+  std::vector<double> open, closed;          // for each of the hand's controls
+  std::vector<int> positions;                // in qpos, of the fingers' joints
+  std::vector<double> openPose, closedPose;  // qpos
+  Vec3d across;                              // along which the fingers meet
+  double opening, length;                    // metres between them, and from the palm to their tips
 };
 
 struct Hand {
@@ -27,5 +30,15 @@ std::optional<FrameId> findPalm(const Task& task, int root, const Vec3d& near);
 
 /// For a task that has its start and its actions.
 Hand handAt(const Task& task, FrameId frame);
+
+struct Squeeze {
+  std::vector<double> controls;  // for each of the hand's
+  bool firm;                     // it bears several times the load's weight
+};
+
+/// A gentle one with which a gripper at `pose` holds the load firmly, by trying them; else the hardest.
+/// Nothing, if the load falls out even then.
+std::optional<Squeeze> squeezeFor(const Task& task, const Hand& hand, const Load& load, const Posed& pose,
+                                  double width);
 
 }  // namespace kinegraph

@@ -9,6 +9,8 @@ import numpy as np
 from program_case import OUT, ROBOTS, ROOT, ProgramCase
 
 HUMANOID = ROOT.parent / "shared/models/mujoco/humanoid/humanoid.xml"
+GO1 = ROOT.parent / "shared/models/robots/go1/scene.xml"
+CUBE = 'type="box" size="0.02 0.02 0.02" mass="0.1"'
 
 
 class Goals(ProgramCase):
@@ -27,11 +29,72 @@ class Goals(ProgramCase):
         *_, data = self.replay(self.model(scene))
         np.testing.assert_allclose(data.body("cube").xpos, target, atol=0.02)
 
+    def scene(self, load=CUBE, height=0.02, more=""):
+        """The bundled gripper, above another load that is still called "cube"."""
+        shutil.copy(ROBOTS / "gripper_arm.xml", self.folder)
+        text = (ROBOTS / "gripper_and_cube.xml").read_text()
+        for old, new in ((CUBE, load), ("-0.15 0.02", f"-0.15 {height}"), ("<site", more + "<site")):
+            self.assertIn(old, text)
+            text = text.replace(old, new)
+        return self.write("scene.xml", text)
+
+    def moved(self, scene, target, *flags):
+        """Moves the load there in stock MuJoCo. Returns the geoms that were touched on the way, and the end."""
+        self.call("optimize", scene, "--object", "cube", "--target", *target, *flags, *OUT)
+        model, touched = self.model(scene), set()
+        for data in self.replay(model):
+            touched |= {model.geom(geom).name for geom in data.contact.geom.ravel()}
+        np.testing.assert_allclose(data.body("cube").xpos, target, atol=0.01)
+        return touched, data
+
+    def test_move_carries_a_can_over_a_wall(self):
+        wall = '<geom name="wall" type="box" pos="0.45 -0.03 0.06" size="0.15 0.01 0.06" conaffinity="1"/>'
+        scene = self.scene('type="cylinder" size="0.025 0.05" mass="0.1"', 0.05, wall)
+        touched, _ = self.moved(scene, [0.45, 0.12, 0.05])
+        self.assertNotIn("wall", touched)
+        self.assertGreater(self.task()["seconds"], 3)  # since none were asked for
+
+    def test_move_turns_the_hand_to_the_narrow_side_of_a_bar_and_then_the_bar(self):
+        scene, turn = (
+            self.scene('type="box" size="0.015 0.08 0.02" mass="0.1"'),
+            [np.cos(0.5), 0, 0, np.sin(0.5)],
+        )
+        _, data = self.moved(scene, [0.45, 0, 0.1], "--turn", *turn, "--seconds", 4)
+        self.assertLess(2 * np.arccos(abs(data.body("cube").xquat @ turn)), 0.05)
+        self.assertEqual(self.task()["seconds"], 4)
+
+    def test_move_grasps_between_what_stands_beside_the_load(self):
+        fence = '<geom name="fence" type="box" pos="0.45 -0.11 0.02" size="0.1 0.005 0.02" conaffinity="1"/>'
+        touched, _ = self.moved(self.scene(more=fence), [0.45, -0.2, 0.12], "--seconds", 3.5)
+        self.assertNotIn("fence", touched)
+
+    def test_an_arm_that_cannot_lean_into_a_push_still_leaves_the_box_at_its_target(self):
+        box = 'type="box" size="0.06 0.06 0.03" mass="0.4" friction="0.4" priority="1"'
+        self.moved(self.scene(box, 0.03), [0.45, 0.05, 0.03], "--seconds", 4)
+
+    def test_a_wide_tool_comes_down_clear_of_the_box(self):
+        ring = '<geom type="cylinder" size="0.07 0.01" pos="0 0 0.05" mass="0.01"/>'
+        scene = self.scene('type="box" size="0.06 0.06 0.03" mass="0.4"', 0.03)
+        self.edited("gripper_arm.xml", '<site name="grip"', ring + '<site name="grip"')
+        self.call("optimize", scene, "--object", "cube", "--target", 0.45, 0.05, 0.03, "--seconds", 4, *OUT)
+        pushing = np.flatnonzero(self.load()["resume_best_stages"][:, 0] == 2)[0] * self.task()["interval"]
+        for data in self.replay(self.model(scene)):
+            if data.time < pushing:
+                np.testing.assert_allclose(data.body("cube").xpos, [0.45, -0.15, 0.03], atol=0.001)
+
+    def test_move_says_why_it_cannot_lift_a_load(self):
+        for load, cause in (
+            (CUBE.replace('"0.1"', '"30"'), "cannot squeeze hard enough to hold its 30 kg"),
+            (CUBE.replace("0.02 0.02 0.02", "0.05 0.05 0.02"), "opens by 0.08 m and fits round it nowhere"),
+        ):
+            lift = ("--object", "cube", "--target", 0.45, 0, 0.3)
+            self.assertIn(cause, self.call("optimize", self.scene(load), *lift, *OUT, status=2))
+
     def test_fingers_drawn_about_their_own_origins_still_point_ahead(self):
         self.edited("gripper_arm.xml", 'pos="0 0 0.03" size="0.012', 'size="0.012')
         shutil.copy(ROBOTS / "gripper_and_cube.xml", self.folder)
         task = self.built("gripper_and_cube.xml", "--object", "cube", "--target", 0.45, 0, 0.1)
-        (down,) = (term["expression"] for term in task["term"] if term["name"] == "point_down")
+        (down,) = (term["expression"] for term in task["term"] if term["name"] == "aim")
         self.assertIn("rotate(quat(hand), [0, 0, 1])", down)
 
     def test_move_pushes_what_it_cannot_grasp_and_refuses_to_lift_it(self):
@@ -102,6 +165,11 @@ class Goals(ProgramCase):
             for data in self.replay(self.model(HUMANOID))
         ]
         self.assertGreater(np.ptp(heights, axis=0).max(), 0.04)
+
+    @unittest.skipUnless(GO1.exists(), "needs the shared models")
+    def test_light_legs_keep_below_their_speed_on_other_models(self):
+        self.call("optimize", GO1, "--start-keyframe", "home", "--speed", 1, "--seconds", 2, *OUT)
+        self.call("verify", "run.npz", "--trials", 20)
 
     def test_a_robot_in_the_air_starts_on_the_floor(self):
         spec = mujoco.MjSpec.from_file(str(ROBOTS / "quadruped.xml"))

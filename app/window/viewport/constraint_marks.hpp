@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/window/viewport/overlays.hpp"
-#include "sim/task/free_path.hpp"
+#include "sim/task/clearances.hpp"
 
 namespace kinegraph {
 

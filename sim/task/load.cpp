@@ -1,0 +1,34 @@
+#include "sim/task/load.hpp"
+
+#include <algorithm>
+
+#include "sim/task/geom_sets.hpp"
+
+namespace kinegraph {
+
+Load::Load(const HostRobot& robot, int id)
+    : body{FrameKind::Body, id},
+      pose(robot.pose(body)),
+      upward(largestAxis(absolute(pose.quat.inverse() * Vec3d{0, 0, 1}))),
+      target(pose.pos) {
+  const Model& model = robot.model();
+  for (int part = id; part < std::ssize(model.bodies) && isBelow(model, part, id); ++part)
+    std::ranges::copy(geomsOf(model, {FrameKind::Body, part}), std::back_inserter(geoms));
+  for (int axis = 0; axis < 3; ++axis) {
+    const Vec3d along = pose.quat * Vec3d::unit(axis);
+    const auto [low, high] = extent(robot, along);
+    centre[axis] = (high + low) / 2 - dot(pose.pos, along);
+    half[axis] = (high - low) / 2;
+  }
+}
+
+Bounds<double> Load::extent(const HostRobot& robot, const Vec3d& direction) const {
+  Bounds<double> bounds{kInfinity<double>, -kInfinity<double>};
+  for (const int geom : geoms) {
+    bounds.low = std::min(bounds.low, -robot.extent(geom, -direction));
+    bounds.high = std::max(bounds.high, robot.extent(geom, direction));
+  }
+  return bounds;
+}
+
+}  // namespace kinegraph
