@@ -9,8 +9,9 @@ namespace {
 
 /// Of the way from the arm's root to the load.
 constexpr double kMargin = 0.025;
-/// In margins: how deep what may touch may seem to be, and the steps by which a way over things rises.
-constexpr double kOverlap = 0.2, kRise = 2;
+/// In margins: how deep what may touch may seem to be, the steps by which a way over things rises, and how
+/// far a hand may fall behind on a line.
+constexpr double kOverlap = 0.2, kRise = 2, kMostLag = 4;
 constexpr int kMostRises = 14, kMostSearches = 3;
 /// Radians by which a hand turns between two poses of a straight line.
 constexpr double kTurnStep = 0.1;
@@ -110,6 +111,12 @@ double Arm::toScene(const Qpos& qpos, const Posed& hand, double reach) {
   return gauge_.least({handToScene_, reach}, bodiesAt(qpos, hand, {}));
 }
 
+bool Arm::setsDown() {
+  const Posed held = handAt(start_).inverse() * Posed{load_.target, load_.turn.value_or(load_.pose.quat)};
+  const double near = load_.tolerance();
+  return gauge_.least({loadToScene_, near}, bodiesAt(start_, handAt(start_), held)) < near;
+}
+
 Room Arm::roomFor(const Qpos& from, const Posed& hand, const std::optional<Posed>& held) {
   Room room{.wide = {.reach = kept_}, .tight = {.reach = -kOverlap * margin_}, .held = held};
   const std::vector<Posed> first = bodiesAt(from, handAt(from), held), last = bodiesAt(from, hand, held);
@@ -142,15 +149,16 @@ std::optional<Qpos> Arm::straightTo(const Posed& hand, Qpos qpos, const Room& ro
   const Grip first = gripFor(handAt(qpos)), last = gripFor(hand);
   const Vec3d way = last.point - first.point,
               turn = rotationVector(*last.orientation * first.orientation->inverse());
-  const int count = 1 + static_cast<int>(std::max(norm(way) / margin_, norm(turn) / kTurnStep));
+  const double count = 1 + std::floor(std::max(norm(way) / margin_, norm(turn) / kTurnStep));
   const IsFree isFree = isFreeIn(room);
   Grip grip = first;
   for (int i = 1; i <= count; ++i) {
-    const double share = static_cast<double>(i) / count;
+    const double share = i / count;
     grip.point = first.point + way * share;
     grip.orientation = quatFromRotationVector(turn * share) * *first.orientation;
     qpos = planner_.towards(grip, std::move(qpos));
-    if (!isFree(qpos)) return std::nullopt;
+    if (norm(gripFor(handAt(qpos)).point - grip.point) > kMostLag * margin_ || !isFree(qpos))
+      return std::nullopt;
   }
   return planner_.reaches(last, qpos) ? std::optional(qpos) : std::nullopt;
 }

@@ -42,6 +42,8 @@ class Arm {
   /// `reach`.
   double toLoad(const Qpos& qpos, const Posed& hand, double reach);
   double toScene(const Qpos& qpos, const Posed& hand, double reach);
+  /// Whether the load is on or beside something at its target.
+  bool setsDown();
 
   /// For a way from a pose to wherever the hand is to be.
   Room roomFor(const Qpos& from, const Posed& hand, const std::optional<Posed>& held);

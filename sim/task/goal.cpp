@@ -40,7 +40,7 @@ void checkFlags(const Goal& goal, GoalKind kind) {
     throw InputError("--target needs three finite numbers: X Y Z");
   const double length =
       goal.turn.size() == 4 ? std::hypot(goal.turn[0], norm(Vec3d::load(&goal.turn[1]))) : 0;
-  if (!goal.turn.empty() && !(length > 0 && isFinite(length)))
+  if (!goal.turn.empty() && (length == 0 || !isFinite(length)))
     throw InputError("--turn needs a quaternion that is not zero: W X Y Z");
 }
 

@@ -122,7 +122,7 @@ class GoalBuilder {
   /// Lengthens a horizon that was not asked for.
   void allowTimeFor(const std::vector<Path>& ways);
   /// With an empty hand.
-  double secondsFor(const Path& way) const;
+  double secondsFor(const Hand& hand, const Path& way);
   /// The stage in which the arm follows it; none for an empty way. A hand with a load has the condition
   /// `held`.
   std::vector<int> followWay(const std::string& name, const Hand& hand, const Path& way,

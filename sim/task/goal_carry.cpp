@@ -40,8 +40,10 @@ void GoalBuilder::carry(const Hand& hand, const Load& load, const Pick& pick, co
       fmt::format("norm({}) < {:.2g}", aside, gripper.opening / 2), approach);
   const int close =
       addStage("close", "stage_time > 0.25 and norm(qvel()) < 0.1 or stage_time > 0.5", held, approach);
-  const int lift = addStage("lift", fmt::format("pos({}).z > {:.3g}", object, load.pose.pos.z + pick.lift),
-                            held, approach);
+  std::vector<int> lift;
+  if (pick.lift > 0)
+    lift = {addStage("lift", fmt::format("pos({}).z > {:.4f}", object, load.pose.pos.z + pick.lift), held,
+                     approach)};
   const std::vector<int> crossing = followWay("cross", hand, pick.crossing, held, approach);
   const int carry = addStage("carry", "", held, approach);
   const auto with = [](std::vector<int> stages, const std::vector<int>& more) {
@@ -54,7 +56,7 @@ void GoalBuilder::carry(const Hand& hand, const Load& load, const Pick& pick, co
     if (term.stages.empty()) term.stages = {carry};
   }
   add(pull("hover", {approach}), back);
-  add(pull("grasp", {descend, close, lift, carry}), offset);
+  add(pull("grasp", with({descend, close, carry}, lift)), offset);
   add({.name = "line_up",
        .weight = roundedToTwoDigits(3 / square(slack)),
        .unit = "m",
@@ -67,19 +69,21 @@ void GoalBuilder::carry(const Hand& hand, const Load& load, const Pick& pick, co
        .stages = {approach, descend}});
   // A firm grip needs no such care, and the chatter of its contacts would only hold the arm back.
   if (!squeeze.firm) {
-    add({.name = "no_slip", .weight = 3000, .unit = "m/s", .stages = {lift, carry}},
+    add({.name = "no_slip", .weight = 3000, .unit = "m/s", .stages = with({carry}, lift)},
         fmt::format("vel({0}) - vel({1}) - cross(angvel({1}), pos({0}) - pos({1}))", object, name));
   }
-  Term rise = pull("rise", {lift});
-  rise.target =
-      constant({roundedToTwoDigits(grasp.hand.pos.z + pick.lift + load.halfHeight() + grasp.hover)});
-  add(rise, fmt::format("pos({}).z", name));
-  const std::vector<int> upToLift{approach, descend, close, lift};
+  if (!lift.empty()) {
+    Term rise = pull("rise", lift);
+    rise.target =
+        constant({std::round(1e3 * (grasp.hand.pos.z + pick.lift + load.halfHeight() + grasp.hover)) / 1e3});
+    add(rise, fmt::format("pos({}).z", name));
+  }
+  const std::vector<int> upToLift = with({approach, descend, close}, lift);
   add({.name = "aim", .weight = 50, .unit = "rad", .stages = load.turn ? upToLift : with(upToLift, {carry})},
       tilt);
   add({.name = "square_up", .weight = 50, .unit = "rad", .stages = {approach, descend, close}}, twist);
   setFingers(hand, "open", gripper.open, with({approach, descend}, goRound));
-  setFingers(hand, "close", squeeze.controls, with({close, lift, carry}, crossing));
+  setFingers(hand, "close", squeeze.controls, with(with({close, carry}, lift), crossing));
   moveGently(hand, load, with(upToLift, {carry}));
 }
 

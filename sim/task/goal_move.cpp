@@ -19,17 +19,33 @@ constexpr double kArmSpeed = 2.5;
 /// Rad/s along a way in joint space: the usual speed, and the most if it would take more than a share of the
 /// time.
 constexpr double kWaySpeed = 1, kFastestWay = 0.72 * kArmSpeed, kWayShare = 0.22;
+/// M/s of a hand that slides or floats along a way, on average. A mocap body that steers it is a little
+/// faster.
+constexpr double kFastestSlide = 0.8;
 /// Seconds in which a way gathers speed, and loses it. A jolt would shake a load out of the fingers.
 constexpr double kEmptyRamp = 0.2, kLoadedRamp = 0.5;
+/// About as many as an expression has room for.
+constexpr int kMostKnots = 40;
 constexpr double kWindow = 0.4, kTurnTolerance = 0.3;
 
 /// A trapezoid of speed over time, along a way.
 struct Timing {
-  Timing(const Path& way, double horizon, double rampSeconds)
-      : length(lengthsAlong(way).back()),
-        speed(std::min(std::clamp(length / (kWayShare * horizon), kWaySpeed, kFastestWay),
-                       length / rampSeconds)),
-        ramp(rampSeconds) {}
+  Timing(const Path& way, HostRobot& robot, const Hand& hand, double horizon, double rampSeconds)
+      : length(lengthsAlong(way).back()), ramp(rampSeconds) {
+    const bool slides = std::ranges::any_of(jointsAbove(robot.model(), hand.link), [&](int joint) {
+      const JointType type = robot.model().joints[joint].type;
+      return type == JointType::Slide || type == JointType::Free;
+    });
+    double metres = 0;
+    Vec3d before{};
+    for (size_t i = 0; slides && i < way.size(); ++i) {
+      robot.place(way[i]);
+      if (i > 0) metres += norm(robot.pose(hand.frame).pos - before);
+      before = robot.pose(hand.frame).pos;
+    }
+    speed = std::min(std::clamp(length / (kWayShare * horizon), kWaySpeed, kFastestWay),
+                     length / std::max(ramp, metres / kFastestSlide));
+  }
 
   double seconds() const { return length / speed + ramp; }
   double rampLength() const { return speed * ramp / 2; }
@@ -38,7 +54,7 @@ struct Timing {
     return along < rampLength() ? ramp * std::sqrt(along / rampLength()) : along / speed + ramp / 2;
   }
 
-  double length, speed, ramp;
+  double length, ramp, speed = 0;
 };
 
 }  // namespace
@@ -113,12 +129,12 @@ void GoalBuilder::move() {
   const auto squeeze =
       pick ? squeezeFor(task_, hand, load, pick->grasp.hand, pick->grasp.width) : std::nullopt;
   if (pick && squeeze) return carry(hand, load, *pick, *squeeze);
-  if (std::abs(load.target.z - load.pose.pos.z) <= load.tolerance() + 0.3 * norm(load.target - load.pose.pos))
-    return push(hand, load, arm);
+  if (load.target.z - load.pose.pos.z <= load.tolerance()) return push(hand, load, arm);
   const std::string lack =
-      !hand.gripper ? "has no fingers that close on it"
-      : pick        ? fmt::format("cannot squeeze hard enough to hold its {:.3g} kg", massBelow(model_, body))
-                    : fmt::format("opens by {:.3g} m and fits round it nowhere", hand.gripper->opening);
+      !hand.gripper ? "has no two fingers that close on each other"
+      : pick ? fmt::format("cannot squeeze hard enough to hold its {:.3g} kg", massBelow(model_, body))
+             : fmt::format("opens by {:.3g} m, and fits round it nowhere without touching it or the scene",
+                           hand.gripper->opening);
   throw InputError({model_.path}, fmt::format("'{}' would have to be lifted, and the hand '{}' {}",
                                               goal_.object, frameName(model_, hand.frame), lack));
 }
@@ -144,8 +160,8 @@ void GoalBuilder::allowTimeFor(const std::vector<Path>& ways) {
   }
 }
 
-double GoalBuilder::secondsFor(const Path& way) const {
-  return way.empty() ? 0 : Timing(way, task_.seconds, kEmptyRamp).seconds();
+double GoalBuilder::secondsFor(const Hand& hand, const Path& way) {
+  return way.empty() ? 0 : Timing(way, robot_, hand, task_.seconds, kEmptyRamp).seconds();
 }
 
 std::vector<int> GoalBuilder::followWay(const std::string& name, const Hand& hand, const Path& way,
@@ -156,14 +172,14 @@ std::vector<int> GoalBuilder::followWay(const std::string& name, const Hand& han
   std::vector<std::string> names, points;
   names.reserve(joints.size());
   for (const int joint : joints) names.push_back(spelled(all[joint]));
-  const Timing timing(way, task_.seconds, held.empty() ? kEmptyRamp : kLoadedRamp);
+  const Timing timing(way, robot_, hand, task_.seconds, held.empty() ? kEmptyRamp : kLoadedRamp);
   std::vector<double> knots = lengthsAlong(way);
   for (const double share : {1 / 9.0, 4 / 9.0, 1.0})  // at thirds of a ramp's time
     knots.insert(knots.end(), {share * timing.rampLength(), timing.length - share * timing.rampLength()});
   std::ranges::sort(knots);
-  double last = -1;
+  double last = -kInfinity<double>;
   for (const double along : knots) {
-    if (timing.timeAt(along) < last + 0.01) continue;
+    if (timing.timeAt(along) < last + timing.seconds() / kMostKnots) continue;
     last = timing.timeAt(along);
     points.push_back(fmt::format("{:.3f}, [{:.3f}]", last,
                                  fmt::join(positionsOf(model_, joints, poseAlong(way, along)), ", ")));

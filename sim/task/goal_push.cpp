@@ -60,7 +60,7 @@ void GoalBuilder::push(const Hand& hand, const Load& load, Arm& arm) {
   }
   add(pull("hover", {approach}), offset(hover));
   add(pull("get_behind", {descend}), offset(low));
-  const double seconds = std::max(task_.seconds - secondsFor(plan.approach), task_.seconds / 2);
+  const double seconds = std::max(task_.seconds - secondsFor(hand, plan.approach), task_.seconds / 2);
   const double speed = std::max(2.4 * norm(load.target - load.pose.pos) / seconds, 0.02);
   add({.name = "drive", .weight = 300, .unit = "m/s", .stages = {push}},
       fmt::format("vel({0}).xy - {1:.2g} * {2} / norm([{2}, {3:.2g}])", name, speed, miss, 0.12 * speed));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/task/anatomy.hpp"
+
 namespace kinegraph {
 namespace {
 
@@ -9,6 +11,8 @@ namespace {
 constexpr std::array kTilts{0.0, 0.7, -0.7, 1.4, -1.4};
 /// Level directions in half a turn, along which the load's width is taken.
 constexpr int kBearings = 60;
+/// Grasps from which the way on is looked for in vain, before the target counts as out of reach.
+constexpr int kMostCrossings = 8;
 constexpr double kLongestPull = 1;  // radians
 
 Vec3d levelAt(double bearing) { return {std::cos(bearing), std::sin(bearing), 0}; }
@@ -16,7 +20,12 @@ Vec3d levelAt(double bearing) { return {std::cos(bearing), std::sin(bearing), 0}
 class PickPlanner {
  public:
   PickPlanner(const Task& task, const Hand& hand, const Gripper& gripper, const Load& load, Arm& arm)
-      : hand_(hand), gripper_(gripper), load_(load), arm_(arm), robot_(*task.model) {
+      : hand_(hand),
+        gripper_(gripper),
+        load_(load),
+        arm_(arm),
+        robot_(*task.model),
+        rises_(isLoose(*task.model, load.body.id)) {
     robot_.place(task.start.qpos);
   }
 
@@ -25,15 +34,21 @@ class PickPlanner {
     int furthest = -1;
     for (const bool harder : {false, true}) {
       if (harder) arm_.tryHarder();
+      int crossings = 0;
       for (Grasp grasp : candidates()) {
         if (!fit(grasp)) continue;
-        Pick pick{grasp, load_.halfHeight()};
+        Pick pick{grasp};
         const int done = rehearse(pick);
         if (done == kAll) return pick;
         if (done > furthest) best = pick;
         furthest = std::max(furthest, done);
+        if (done == kApproached && ++crossings == kMostCrossings) break;
       }
     }
+    // The straight way to the top of something leads into its side, so the load first rises above that.
+    if (best && rises_)
+      best->lift =
+          load_.halfHeight() + (arm_.setsDown() ? std::max(load_.target.z - load_.pose.pos.z, 0.0) : 0);
     return best;
   }
 
@@ -124,7 +139,7 @@ class PickPlanner {
         arm_.approach(arm_.withFingersAt(gripper_.opening), waiting, grasp.hand, kLongestPull);
     pick.approach = way;
     if (!there) return reachable ? kReached : kNothing;
-    return cross(pick, *there) ? kAll : kApproached;
+    return !rises_ || cross(pick, *there) ? kAll : kApproached;
   }
 
   bool cross(Pick& pick, Qpos qpos) {
@@ -132,7 +147,10 @@ class PickPlanner {
     const Qpos closed = arm_.withFingersAt(grasp.width);
     for (const int address : gripper_.positions) qpos[address] = closed[address];
     const Posed held = grasp.hand.inverse() * load_.pose;
-    const auto placing = [&](const Quatd& turn) { return Posed{load_.target, turn} * held.inverse(); };
+    // The way ends a little high, since a target may be typed a little into what the load is to stand on.
+    const Vec3d end = load_.target + kUp * (load_.tolerance() / 2);
+    const auto placing = [&](const Quatd& turn) { return Posed{end, turn} * held.inverse(); };
+    pick.lift = load_.halfHeight();
     const Posed place = placing(load_.turn.value_or(load_.pose.quat));
     const Room room = arm_.roomFor(qpos, place, held);
     const std::optional<Qpos> lifted =
@@ -159,6 +177,7 @@ class PickPlanner {
   const Load& load_;
   Arm& arm_;
   HostRobot robot_;  // at the start
+  bool rises_;       // a load on joints of another kind goes where those lead it
 };
 
 }  // namespace

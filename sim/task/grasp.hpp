@@ -18,7 +18,7 @@ struct Grasp {
 
 struct Pick {
   Grasp grasp;
-  double lift;  // metres by which the load rises before it moves on
+  double lift = 0;  // metres by which the load rises before it moves on
   /// In joint space, to where the hand waits and from where the load is lifted. Each is empty if a pull in a
   /// straight line does as well, or no way was found.
   Path approach, crossing;

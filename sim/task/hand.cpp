@@ -13,8 +13,9 @@ namespace kinegraph {
 namespace {
 
 constexpr double kClosingSeconds = 1, kHoldingSeconds = 0.25;
-/// A firm grip bears so many times the load's weight. A far harder one would sink into it.
-constexpr double kFirmGrip = 6;
+/// What a firm grip bears: six times the load's weight on Earth, in m/s^2. A far harder one would sink into
+/// it.
+constexpr double kFirmGrip = 60;
 /// Those that are tried, from about touching the load to being closed.
 constexpr int kSqueezes = 12;
 /// A hand with more has fingers that do not simply close.
@@ -128,7 +129,8 @@ class HandFinder {
   }
 
   Hand find() {
-    if (!fingers_.empty() && !hand_.controls.empty() && hand_.controls.size() <= kMostGripperControls)
+    if (hand_.fingertips.size() > 1 && !hand_.controls.empty() &&
+        hand_.controls.size() <= kMostGripperControls)
       findGripper();
     if (hand_.gripper) return hand_;
     // A tool is used as it is held at the start.
@@ -152,6 +154,15 @@ class HandFinder {
   double reachOf(int geom) const {
     const Posed pose = robot_.pose(hand_.frame);
     return robot_.extent(geom, pose.quat * hand_.ahead) - dot(pose.pos, pose.quat * hand_.ahead);
+  }
+
+  /// As the palm is, and a camera beside the fingers is not.
+  bool isBehindTip(int geom) const {
+    const Posed pose = robot_.pose(hand_.frame);
+    const Vec3d u = perpendicular(pose.quat * hand_.ahead), v = cross(u, pose.quat * hand_.ahead);
+    return std::ranges::all_of(std::array{u, -u, v, -v}, [&](const Vec3d& aside) {
+      return robot_.extent(geom, aside) >= dot(pose * hand_.tip, aside);
+    });
   }
 
   /// In the middle of the geoms that come within `slack` of the foremost.
@@ -196,7 +207,7 @@ class HandFinder {
     gripper.length = dot(hand_.tip - meanOf(bases), hand_.ahead);
     for (const int geom : hand_.geoms) {
       const double free = dot(hand_.tip, hand_.ahead) - reachOf(geom);
-      if (std::ranges::count(fingers_, geom) == 0 && free > 0)
+      if (std::ranges::count(fingers_, geom) == 0 && free > 0 && isBehindTip(geom))
         gripper.length = std::min(gripper.length, free);
     }
     std::vector<Vec3d> strokes{{}};
@@ -260,11 +271,13 @@ std::optional<Squeeze> squeezeFor(const Task& task, const Hand& hand, const Load
   placed.quat.store(own + 3);
 
   Model loaded = model;
-  loaded.options.flags.gravity = task.model->options.flags.gravity;
+  loaded.options.flags.gravity = true;
+  const double gravity = task.model->options.flags.gravity ? norm(model.options.gravity) : 0;
+  const double firm = std::max(kFirmGrip, 2 * gravity);
   for (int body = 0; body < std::ssize(model.bodies); ++body)
     loaded.bodies[body].gravityCompensation = isBelow(model, body, load.body.id) ? 0 : 1;
-  const auto holds = [&](const std::vector<double>& controls, double weights) {
-    loaded.options.gravity = shift.quat * model.options.gravity * weights;
+  const auto holds = [&](const std::vector<double>& controls, double acceleration) {
+    loaded.options.gravity = shift.quat * Vec3d{0, 0, -acceleration};
     const std::vector<double> closed = simulate(task, model, qpos, hand.controls, controls, kClosingSeconds);
     robot.place(simulate(task, loaded, closed, hand.controls, controls, kHoldingSeconds));
     const Vec3d centre = robot.pose(hand.frame).inverse() * (robot.pose(load.body) * load.centre);
@@ -279,12 +292,12 @@ std::optional<Squeeze> squeezeFor(const Task& task, const Hand& hand, const Load
   };
   // From below, since slanting fingers that press too hard shoot the load out.
   for (int step = 1; step <= kSqueezes; ++step) {
-    if (!holds(squeeze(step), kFirmGrip)) continue;
+    if (!holds(squeeze(step), firm)) continue;
     // One more leaves a margin for a load that is a little smaller than its model.
-    const bool more = step < kSqueezes && holds(squeeze(step + 1), kFirmGrip);
+    const bool more = step < kSqueezes && holds(squeeze(step + 1), firm);
     return Squeeze{squeeze(step + more), true};
   }
-  return holds(gripper.closed, 1) ? std::optional(Squeeze{gripper.closed, false}) : std::nullopt;
+  return holds(gripper.closed, gravity) ? std::optional(Squeeze{gripper.closed, false}) : std::nullopt;
 }
 
 }  // namespace kinegraph

@@ -85,10 +85,45 @@ class Goals(ProgramCase):
     def test_move_says_why_it_cannot_lift_a_load(self):
         for load, cause in (
             (CUBE.replace('"0.1"', '"30"'), "cannot squeeze hard enough to hold its 30 kg"),
-            (CUBE.replace("0.02 0.02 0.02", "0.05 0.05 0.02"), "opens by 0.08 m and fits round it nowhere"),
+            (CUBE.replace("0.02 0.02 0.02", "0.05 0.05 0.02"), "opens by 0.08 m, and fits round it nowhere"),
         ):
-            lift = ("--object", "cube", "--target", 0.45, 0, 0.3)
+            lift = ("--object", "cube", "--target", 0.35, 0.3, 0.1)
             self.assertIn(cause, self.call("optimize", self.scene(load), *lift, *OUT, status=2))
+
+    def test_a_load_reaches_its_stand_with_a_low_target_or_a_wrist_that_cannot_turn_it(self):
+        self.moved(self.scene(), [0.35, 0.3, 0.097], "--seconds", 4.5)
+        self.edited(
+            "gripper_arm.xml",
+            'name="twist" axis="0 0 1" range="-2.9 2.9"',
+            'name="twist" axis="0 0 1" range="-0.4 0.4"',
+        )
+        self.moved("scene.xml", [0.35, 0.3, 0.1], "--seconds", 4.5)
+
+    def test_a_load_on_a_slide_is_not_lifted(self):
+        text = (self.folder / self.scene()).read_text().replace(" 0.45 -0.15 0.02 1 0 0 0", " 0")
+        scene = self.write(
+            "scene.xml", text.replace('<freejoint name="cube"/>', '<joint type="slide" axis="0 1 0"/>')
+        )
+        self.moved(scene, [0.45, 0, 0.02], "--seconds", 3.5)
+
+    def test_the_squeeze_is_the_same_without_gravity_or_with_a_camera_beside_the_fingers(self):
+        def grip():
+            task = self.built(
+                "scene.xml", "--start-keyframe", "ready", "--object", "cube", "--target", 0.45, 0, 0.1
+            )
+            terms = {term["name"]: term for term in task["term"]}
+            return terms["close"]["target"], terms["grasp"]["expression"]
+
+        self.scene()
+        plain = grip()
+        camera = '<geom type="box" size="0.005 0.005 0.02" pos="0.07 0 0.04" mass="0"/><site name="grip"'
+        for old, new in (("<option", '<option gravity="0 0 0"'), ('<site name="grip"', camera)):
+            self.edited("gripper_arm.xml", old, new)
+            self.assertEqual(grip(), plain, new)
+
+    def test_a_target_far_out_of_reach_still_gives_a_task(self):
+        task = self.built(self.scene(), "--object", "cube", "--target", 1e9, 0, 0.1)
+        self.assertEqual(task["stage"][-1]["name"], "carry")
 
     def test_fingers_drawn_about_their_own_origins_still_point_ahead(self):
         self.edited("gripper_arm.xml", 'pos="0 0 0.03" size="0.012', 'size="0.012')
@@ -100,7 +135,7 @@ class Goals(ProgramCase):
     def test_move_pushes_what_it_cannot_grasp_and_refuses_to_lift_it(self):
         push = ("optimize", ROBOTS / "arm_and_box.xml", "--object", "box", "--target", 0.45, 0.25)
         self.assertEqual(self.built(*push[1:], 0.05)["stage"][2]["name"], "push")
-        self.assertIn("no fingers that close", self.call(*push, 0.5, *OUT, status=2))
+        self.assertIn("no two fingers that close", self.call(*push, 0.5, *OUT, status=2))
 
     def test_move_turns_a_cube_in_a_hand_of_any_friction(self):
         scene, turn = ROOT / "tests/support/hand_and_cube.xml", [np.cos(0.4), 0, 0, np.sin(0.4)]
