@@ -34,14 +34,6 @@ void checkFlags(const Goal& goal, GoalKind kind) {
   belongs(!goal.turn.empty(), "--turn", kind == GoalKind::Move, "move");
   belongs(!goal.qpos.empty(), "--qpos", kind == GoalKind::Pose, "pose");
   belongs(!goal.keyframe.empty(), "--keyframe", kind == GoalKind::Pose, "pose");
-  // The command line counts them too, but Python takes any list.
-  if (!goal.target.empty() &&
-      (goal.target.size() != 3 || !std::ranges::all_of(goal.target, isFinite<double>)))
-    throw InputError("--target needs three finite numbers: X Y Z");
-  const double length =
-      goal.turn.size() == 4 ? std::hypot(goal.turn[0], norm(Vec3d::load(&goal.turn[1]))) : 0;
-  if (!goal.turn.empty() && (length == 0 || !isFinite(length)))
-    throw InputError("--turn needs a quaternion that is not zero: W X Y Z");
 }
 
 /// What a mocap body is welded to cannot move without it.

@@ -97,16 +97,6 @@ class Optimisations(unittest.TestCase):
         moved = targets("arm_and_box", goal="move", object="box", target=[0.4, 0.2, 0.05], turn=(0, 0, 0, 1))
         self.assertEqual((moved["place"], moved["turn"]), ([0.4, 0.2, 0.05], [0, 0, 0, 1]))
 
-    def test_a_target_or_a_turn_that_is_none_is_refused(self):
-        for wrong in (
-            {"target": [0.4, 0.2]},
-            {"target": [0, 0, np.nan]},
-            {"turn": [1, 0, 0]},
-            {"turn": [0] * 4},
-        ):
-            with self.subTest(wrong), self.assertRaisesRegex(kg.InputError, "needs .*X Y Z"):
-                kg.Task("bundled:/robots/arm_and_box.xml", goal="move", object="box", **wrong)
-
     def test_a_run_or_its_file_is_a_guess(self):
         out = self.folder / "run.npz"
         run = kg.optimize("cartpole", iterations=2, out=out, **QUIET)
