@@ -44,10 +44,17 @@ std::vector<std::string> stageNames(const Task& task, const Term& term) {
   return names;
 }
 
-/// Another way to do it, such as a push in place of a grasp, has stages of its own.
+/// Another way to do it, such as one over a wall, has stages of its own. Those that remain keep their edits.
 std::vector<TaskStage> mergedStages(const Task& edited, const Task& before, const Task& after) {
-  if (!std::ranges::equal(before.stages, after.stages, {}, &TaskStage::name, &TaskStage::name))
-    return after.stages;
+  if (!std::ranges::equal(before.stages, after.stages, {}, &TaskStage::name, &TaskStage::name)) {
+    std::vector<TaskStage> stages = after.stages;
+    for (TaskStage& stage : stages) {
+      const TaskStage *former = named(before.stages, stage.name), *own = named(edited.stages, stage.name);
+      if (former != nullptr && own != nullptr)
+        keepEdits(*own, *former, stage, &TaskStage::until, &TaskStage::during);
+    }
+    return stages;
+  }
   std::vector<TaskStage> stages = edited.stages;
   for (TaskStage& stage : stages) {
     const TaskStage* former = named(before.stages, stage.name);

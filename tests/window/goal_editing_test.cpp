@@ -64,8 +64,21 @@ TEST(GoalEditing, EditsCommuteWithANewTarget) {
   EXPECT_TRUE(merged.lost.empty());
 }
 
+TEST(GoalEditing, AStageKeepsItsConditionWhenANewTargetNeedsAWayThere) {
+  const Task before = moveTo("pick", "cube", {0.45, -0.1, 0.1}),
+             after = moveTo("pick", "cube", {0.3, 0.4, 0.02});
+  ASSERT_GT(after.stages.size(), before.stages.size());
+  const auto closing = [](auto& task) { return std::ranges::find(task.stages, "close", &TaskStage::name); };
+  Task edited = before;
+  closing(edited)->until = compileExpression("stage_time > 1", edited, ExpressionKind::Condition);
+  const Task merged = withEditsOf(edited, before, after).task;
+  EXPECT_EQ(merged.stages.size(), after.stages.size());
+  EXPECT_EQ(closing(merged)->until->text, "stage_time > 1");
+}
+
 TEST(GoalEditing, ATermWhoseStagesAreGoneIsNamed) {
-  const Task before = moveTo("pick", "cube", {0.4, 0.1, 0.02}), after = taskForGoal(before.model, {});
+  const Task before = moveTo("pick", "cube", {0.4, 0.1, 0.02});
+  const Task after = taskForGoal(before.model, {.seconds = before.seconds});
   Task edited = before;
   addTerm(edited, {.name = "always", .residual = Residual::Smoothness});
   addTerm(edited, {.name = "lifting", .residual = Residual::Smoothness, .stages = {3}});
