@@ -39,7 +39,7 @@ class Goals(ProgramCase):
         return self.write("scene.xml", text)
 
     def moved(self, scene, target, *flags):
-        """Moves the load there in stock MuJoCo. Returns the geoms that were touched on the way, and the end."""
+        """In stock MuJoCo. Returns the geoms that were touched on the way, and the end."""
         self.call("optimize", scene, "--object", "cube", "--target", *target, *flags, *OUT)
         model, touched = self.model(scene), set()
         for data in self.replay(model):
