@@ -22,8 +22,7 @@ Quatd turnBetween(const Vec3d& from, const Vec3d& to, const Vec3d& axisIfOpposit
   return turn.w < 1e-9 ? Quatd{0, axisIfOpposite} : normalized(turn);
 }
 
-double marginFor(const Model& model, const std::vector<int>& robot, const Load& load, const Qpos& start) {
-  HostRobot placed(model);
+double marginFor(HostRobot& placed, const std::vector<int>& robot, const Load& load, const Qpos& start) {
   placed.place(start);
   double furthest = 4 * norm(load.half);
   for (const int geom : robot)
@@ -39,8 +38,8 @@ Arm::Arm(const Task& task, const Hand& hand, const Load& load, const std::vector
       hand_(hand),
       load_(load),
       start_(task.start.qpos),
-      margin_(marginFor(model_, robot, load, task.start.qpos)),
       gauge_(model_),
+      margin_(marginFor(gauge_.robot(), robot, load, start_)),
       planner_(gauge_.robot(), hand.link, task.start.qpos, 0.1 * margin_),
       bodiesAtStart_(gauge_.bodiesAt(task.start.qpos)) {
   handInLink_ = bodiesAtStart_[hand.link].inverse() * gauge_.robot().pose(hand.frame);

@@ -75,9 +75,9 @@ class Arm {
   const Hand& hand_;
   const Load& load_;
   Qpos start_;
+  Clearances gauge_;
   double margin_;          // a length in proportion to the arm
   double kept_ = margin_;  // from things in passing
-  Clearances gauge_;
   Planner planner_;
   Posed handInLink_;
   Quatd firstTurn_;

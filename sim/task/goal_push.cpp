@@ -20,7 +20,7 @@ void GoalBuilder::push(const Hand& hand, const Load& load, Arm& arm) {
   });
   robot_.place(task_.start.qpos);
   const std::string middle = pointOf(load.body, load.centre);
-  const std::string tip = fmt::format("point({}, {})", nameOf(hand.frame), listOf(hand.tip));
+  const std::string tip = pointOf(hand.frame, hand.tip);
   if (!lifts || !goal_.turn.empty()) {
     // It has to find its way round, which takes a longer look ahead and no more than a hint.
     add(pull("near", {}, kPull / 10), fmt::format("({} - {}).{}", tip, middle, lifts ? "xyz" : "xy"));

@@ -32,10 +32,11 @@ class PickPlanner {
   std::optional<Pick> plan() {
     std::optional<Pick> best;
     int furthest = -1;
+    const std::vector<Grasp> grasps = candidates();
     for (const bool harder : {false, true}) {
       if (harder) arm_.tryHarder();
       int crossings = 0;
-      for (Grasp grasp : candidates()) {
+      for (Grasp grasp : grasps) {
         if (!fit(grasp)) continue;
         Pick pick{grasp};
         const int done = rehearse(pick);
