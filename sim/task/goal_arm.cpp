@@ -225,6 +225,33 @@ void GoalBuilder::holdPose(const std::vector<double>& qpos) {
   held.span.from = still.span.from = -std::min(task_.seconds / 4, 1.0);
   task_.terms = {near, calm, held, still};
   spareEffort();
+  keepOffStops(qpos);
+}
+
+/// A stop is a free brake, so a search would settle on a motion that slams into it. The cost begins a margin
+/// inside each limit, but no nearer than that to the start or to `qpos`: a joint that rests on a stop gives
+/// a little under load. It is stiff, since a fast joint crosses the margin in one interval.
+void GoalBuilder::keepOffStops(const std::vector<double>& qpos) {
+  Term low{.name = "lower_stops", .residual = Residual::JointPosition, .norm = Norm::Below, .weight = 1000};
+  std::vector<double> lows, highs;
+  for (const int id : anatomy_.postureJoints) {
+    const Joint& joint = model_.joints[id];
+    const double margin = 0.05 * (joint.range.high - joint.range.low);
+    if (dofCount(joint.type) != 1 || !joint.range.limited || !std::isfinite(margin) || margin <= 0) continue;
+    const double from = task_.start.qpos[joint.qposAddress], to = qpos[joint.qposAddress];
+    low.joints.push_back(id);
+    low.scale.push_back(roundedToTwoDigits(1 / margin));
+    lows.push_back(std::min({joint.range.low + margin, from - margin, to - margin}));
+    highs.push_back(std::max({joint.range.high - margin, from + margin, to + margin}));
+  }
+  if (low.joints.empty()) return;
+  Term high = low;
+  high.name = "upper_stops";
+  high.norm = Norm::Above;
+  low.target = constant(lows);
+  high.target = constant(highs);
+  add(low);
+  add(high);
 }
 
 }  // namespace kinegraph

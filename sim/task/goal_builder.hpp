@@ -112,6 +112,7 @@ class GoalBuilder {
   void keepClear(FrameId frame, const Vec3d& target, double length);
   double poseTolerance(const std::vector<double>& qpos) const;
   void holdPose(const std::vector<double>& qpos);
+  void keepOffStops(const std::vector<double>& qpos);
 
   // goal_move.cpp
   void move();

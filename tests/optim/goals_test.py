@@ -164,6 +164,21 @@ class Goals(ProgramCase):
             else:
                 self.assertIn(kept, terms["fingers_apart"]["expression"])
 
+    def test_a_swing_up_does_not_use_the_stops_as_a_brake(self):
+        robot = ROBOTS / "cartpole.xml"
+        model, flags = self.model(robot), ("--goal", "pose", "--start-qpos", 0, np.pi, "--qpos", 0, 0)
+        for seed in range(4):
+            with self.subTest(seed=seed):
+                self.call("optimize", robot, *flags, "--seed", seed, *OUT)
+                furthest = np.abs(np.load(self.folder / "run.npz")["qpos"][:, 0]).max()
+                self.assertLess(furthest, model.joint("slide").range[1])
+
+    def test_a_joint_may_give_at_a_stop_where_it_starts_or_ends(self):
+        flags = ("--goal", "pose", "--start-qpos", 0, 0, 0, 0, "--qpos", 0, 1.7, 1, 0)
+        terms = {term["name"]: term for term in self.built(ROBOTS / "arm.xml", *flags)["term"]}
+        np.testing.assert_allclose(terms["lower_stops"]["target"], [-2.61, -0.865, -0.13, -1.62])
+        np.testing.assert_allclose(terms["upper_stops"]["target"], [2.61, 1.835, 2.47, 1.62])
+
     def test_reach_goes_round_a_wall(self):
         scene = ROBOTS / "gripper_and_wall.xml"
         reach = ("--frame", "grip", "--target", 0.38, 0.32, 0.1, "--seconds", 2, "--optimizer", "ilqg")
