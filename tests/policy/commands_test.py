@@ -47,7 +47,9 @@ class Train(unittest.TestCase):
 
     def test_a_pole_swings_up_from_starts_that_the_task_does_not_have(self):
         # MuJoCo judges below. The task's own deadline of 2.5 s is for a motion from one known start.
-        self.train("cartpole", "--worlds", 96, "--set", "policy.noise=0.1", "--set", "outcome=[]")
+        # Where the cart parks varies by about 0.1 m with the seed, or with any change to the costs.
+        keys = ("policy.noise=0.1", "outcome=[]", "term.stops.weight=0")
+        self.train("cartpole", "--worlds", 96, *(word for key in keys for word in ("--set", key)))
         for qpos in ([0.3, 2.5], [-0.2, -1.5], [0, 0.5]):
             data, _ = self.drive("cartpole.xml", qpos, 8)
             self.assertGreater(np.cos(data.qpos[1]), 0.999, qpos)
