@@ -2,6 +2,10 @@
 // ThreadSanitizer find a missing barrier on a machine with none.
 #pragma once
 
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <array>
 #include <atomic>
 #include <functional>
@@ -24,9 +28,12 @@ class Meeting {
   template <std::memory_order Order>
   void wait() {
     constexpr auto kLoad = Order == std::memory_order_relaxed ? Order : std::memory_order_acquire;
-    std::atomic<long>& arrivals = arrivals_[Order == std::memory_order_relaxed];
-    const long round = arrivals.fetch_add(1, Order) / lanes_;
-    while (arrivals.load(kLoad) / lanes_ == round) std::this_thread::yield();
+    std::atomic<unsigned>& arrivals = arrivals_[Order == std::memory_order_relaxed];
+    const unsigned before = arrivals.fetch_add(1, Order), round = before / lanes_;
+    // A yield would lose a whole time slice to any busy program, and std::atomic::wait orders memory.
+    if ((before + 1) % lanes_ == 0) syscall(SYS_futex, &arrivals, FUTEX_WAKE_PRIVATE, lanes_);
+    for (unsigned seen = 0; (seen = arrivals.load(kLoad)) / lanes_ == round;)
+      syscall(SYS_futex, &arrivals, FUTEX_WAIT_PRIVATE, seen, nullptr);
   }
 
   /// Calls `take(lane, its number)` for every lane. Like a shuffle, it does not order memory. Relaxed atomics
@@ -47,7 +54,7 @@ class Meeting {
   }
 
   int lanes_;
-  std::array<std::atomic<long>, 2> arrivals_{};
+  std::array<std::atomic<unsigned>, 2> arrivals_{};
   std::array<std::atomic<double>, kMostLanes> slots_{};
 };
 
