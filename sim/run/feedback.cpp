@@ -9,9 +9,25 @@
 namespace kinegraph {
 namespace {
 
-/// The weights of actions that are tried, in turn. Legged robots hold with the first.
-constexpr std::array kEfforts{10.0, 1.0, 100.0, 1000.0};
-constexpr ByDevice kTrials{.cpu = 16, .gpu = 96}, kAveragedTrials{.cpu = 4, .gpu = 12};
+/// The regulators that are tried, in turn, by their weights of actions.
+struct Recipe {
+  std::vector<double> ownEfforts;   // on the motion's own Jacobians
+  std::vector<double> meanEfforts;  // on the mean Jacobians of some of the trials
+  ByDevice trials, averagedTrials;
+  int averagings;
+  bool heedsLooseBodies = false;
+};
+
+Recipe recipeFor(Method method) {
+  // In a hand, each variant has other contacts at each step. Only the mean of many says what a finger can do.
+  if (method == Method::Ensemble)
+    return {{10, 100}, {10, 3, 30, 100}, {.cpu = 48, .gpu = 96}, {.cpu = 32, .gpu = 32}, 3, true};
+  const std::vector<double> efforts{10, 1, 100, 1000};  // legged robots hold with the first
+  // A task is sampled where its gradients say little, and their average says no more.
+  return {
+      efforts, efforts, {.cpu = 16, .gpu = 96}, {.cpu = 4, .gpu = 12}, method == Method::Sampling ? 0 : 1};
+}
+
 constexpr int kQuickTrials = 2;
 /// A share that so few trials cannot tell from none.
 constexpr double kFewFailures = 0.04;
@@ -84,25 +100,38 @@ Replay designFeedback(const Task& task, const Plan& motion, Device& device, Prec
   Replay open = openLoop(task, motion);
   if (task.actionSpace.size() == task.steeringCount()) return open;
   const bool onGpu = device.info().isGpu(), quick = care == Care::Quick;
-  const int trials = quick ? kQuickTrials : kTrials.on(onGpu);
+  const Recipe recipe = recipeFor(task.optimizer.method);
+  const int trials = quick ? kQuickTrials : recipe.trials.on(onGpu);
   TrialRunner runner(task, motion, device, precision, trials, key);
+  const auto holds = [&](const Candidate& it) { return quick || it.failed <= kFewFailures * trials; };
+  std::vector<Rows> ways(recipe.averagings > 0 ? recipe.averagedTrials.on(onGpu)
+                                               : 0);  // of the best candidate
+  const auto keepWays = [&] {
+    for (int trial = 0; trial < std::ssize(ways); ++trial) ways[trial] = runner.states(trial);
+  };
   Candidate best(open, runner);
+  if (!holds(best)) keepWays();
   const std::unique_ptr<TrackingGains> regulator = TrackingGains::about(task, motion, device, precision);
-  const auto findsOneThatHolds = [&] {
-    return std::ranges::any_of(kEfforts, [&](double effort) {
+  const auto findsOneThatHolds = [&](const std::vector<double>& efforts) {
+    return std::ranges::any_of(efforts, [&](double effort) {
       const Rows gains = regulator->gains(effort);
       if (!std::ranges::all_of(gains.values, [](double gain) { return isFinite(gain); })) return false;
       Candidate tried(withGains(task, open, gains), runner);
-      if (tried < best) best = std::move(tried);
-      return quick || best.failed <= kFewFailures * trials;
+      if (tried < best) {
+        best = std::move(tried);
+        if (!holds(best)) keepWays();
+      }
+      return holds(best);
     });
   };
-  // A task is sampled where its gradients say little, and their average says no more.
-  if (findsOneThatHolds() || task.optimizer.method == Method::Sampling) return best.replay;
-  runner.run(best.replay);
-  std::vector<Rows> ways(kAveragedTrials.on(onGpu));
-  for (int trial = 0; trial < std::ssize(ways); ++trial) ways[trial] = runner.states(trial);
-  if (regulator->averageOver(ways)) findsOneThatHolds();
+  if (findsOneThatHolds(recipe.ownEfforts) || holds(best)) return best.replay;
+  if (recipe.heedsLooseBodies) regulator->heedLooseBodies();
+  // Better feedback takes the trials along other ways, which have other Jacobians.
+  for (int round = 0; round < recipe.averagings; ++round) {
+    const int failed = best.failed;
+    if (!regulator->averageOver(ways) || findsOneThatHolds(recipe.meanEfforts) || best.failed == failed)
+      break;
+  }
   return best.replay;
 }
 

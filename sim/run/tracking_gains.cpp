@@ -5,6 +5,7 @@
 #include "sim/run/delayed_feedback.hpp"
 #include "sim/search/ilqg_solver.hpp"
 #include "sim/task/anatomy.hpp"
+#include "sim/task/load.hpp"
 #include "sim/task/simulated_model.hpp"
 
 namespace kinegraph {
@@ -43,6 +44,22 @@ Task trackingTask(const Task& task, const Plan& motion) {
   for (Term& term : std::span(tracking.terms).subspan(1))
     term.target.values.resize(targetWidth(tracking, term));
   return tracking;
+}
+
+/// Of the errors in position, by degree of freedom.
+std::vector<double> looseBodyScales(const Model& model) {
+  constexpr double kTurnScale = 2;
+  HostRobot robot(model);
+  robot.place(model.qpos0);
+  std::vector<double> scale(model.nv, 1);
+  for (const Joint& joint : model.joints) {
+    if (!isLoose(model, joint.body)) continue;
+    const Load load(robot, joint.body);
+    if (load.geoms.empty()) continue;
+    std::fill_n(&scale[joint.dofAddress], 3, 1 / norm(load.half));
+    std::fill_n(&scale[joint.dofAddress + 3], 3, kTurnScale);
+  }
+  return scale;
 }
 
 /// From actions to controls. A gain for an actuator that is not driven stays zero.
@@ -86,6 +103,7 @@ class Regulator final : public TrackingGains {
     if (parts_->simulator.model().hasIslands() || task_.model->historySize > 0) return false;
     const SeriesBuffer<T>& transitions = parts_->solver.transitions();
     const size_t width = transitions.view().width;
+    linearize(motion_.states);  // in place of an earlier mean
     std::vector<T> mean = transitions.download();
     std::vector<int> counts(motion_.steps());
     const auto isSound = [&](const T* step) {
@@ -107,6 +125,8 @@ class Regulator final : public TrackingGains {
     uploadWorld(device_, parts_->solver.plans().states, 0, converted<T>(motion_.states.values));
     return true;
   }
+
+  void heedLooseBodies() override { tracking_.terms.front().scale = looseBodyScales(*task_.model); }
 
   Rows gains(double effort) override {
     tracking_.terms.back().weight = effort;

@@ -17,6 +17,10 @@ class TrackingGains {
   /// contacts begin and end. Returns false, and does nothing, for a scene of islands or for delayed controls.
   virtual bool averageOver(const std::vector<Rows>& others) = 0;
 
+  /// From now on a loose body's shift counts in its own radii, and its turn double. In metres, a small one is
+  /// lost before its shift matters.
+  virtual void heedLooseBodies() = 0;
+
   /// [steps][nu by (2 nv + na)], on the controls of the simulated model. It weighs the squares of errors in
   /// position by 10, in the robot's speeds by 0.1, and of actions by `effort`. Mocap bodies get no feedback.
   virtual Rows gains(double effort) = 0;

@@ -147,6 +147,12 @@ class Goals(ProgramCase):
             *_, data = self.replay(model)
             self.assertLess(2 * np.arccos(abs(data.body("cube").xquat @ turn)), 0.3, factor)
 
+    def test_a_hand_s_feedback_makes_up_for_a_cube_that_is_well_off(self):
+        scene, turn = ROOT / "tests/support/hand_and_cube.xml", [0.921, 0, 0, 0.389]
+        wrong = ("--set", "uncertainty.objects=0.006", "--set", "uncertainty.friction=0.5")
+        self.call("optimize", scene, "--object", "cube", "--turn", *turn, "--seconds", 1, *wrong, *OUT)
+        self.call("verify", "run.npz", "--trials", 200, "--set", "uncertainty.share=0.9")
+
     def test_fingertips_are_kept_apart_however_the_hand_is_written(self):
         text = (ROOT / "tests/support/hand_and_cube.xml").read_text()
         finger = '<geom fromto="0 0 0 0 0 0.065"/>'
