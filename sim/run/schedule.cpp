@@ -99,8 +99,12 @@ Schedule::Schedule(const Task& task, bool onGpu)
   // No random change to a finished motion comes near it, so iLQG refines that one alone.
   if (receding && defaults.usesIlqg)
     whole = {.method = Method::Ilqg, .intervals = task.intervals(), .ilqgSteps = whole.ilqgSteps};
-  // It seldom gains there, and a rollout of the whole motion in every variant is dear.
-  if (receding && settings.method == Method::Ensemble && !settings.worlds) whole.worlds = kEnsembleRefiners;
+  // A change that helps the variants on the whole can ruin the model's own motion, which is the one that is
+  // saved and that feedback steers to. It seldom gains there, so few draws will do.
+  if (receding && settings.method == Method::Ensemble) {
+    whole.variants = 1;
+    whole.worlds = std::max(2, settings.worlds.value_or(kEnsembleRefiners));
+  }
 
   // Under live control a fresh plan is worth more than a thorough one.
   live = window;

@@ -79,6 +79,18 @@ TEST_P(EachMethod, TakesOverAFinishedMotion) {
   EXPECT_LE(optimization.iterate()->loss, loss * (1 + 1e-6));
 }
 
+TEST(Ensemble, RefinesTheMotionThatIsSavedHoweverItsVariantsFare) {
+  Task task = ramTask(0);
+  task.seconds = 0.3;
+  task.optimizer = {.method = Method::Ensemble, .window = 0.2, .worlds = 6};
+  task.uncertainty.variants = 3;
+  Optimization optimization({task}, kOneThread);
+  const double loss = finish(optimization)->loss;
+  task.uncertainty.mass = task.uncertainty.gains = 0.9;
+  optimization.setTask(task);
+  EXPECT_LE(optimization.iterate()->loss, loss * (1 + 1e-6));
+}
+
 TEST_P(EachMethod, GivesTheSameBitsOnAnyNumberOfThreads) {
   expectNoEffect(briefTask("hopper", GetParam()), kOneThread, 12, [](Optimization& optimization, int i) {
     optimization.setExecution({.threads = 1 + i % 3});
