@@ -104,8 +104,8 @@ Replay designFeedback(const Task& task, const Plan& motion, Device& device, Prec
   const int trials = quick ? kQuickTrials : recipe.trials.on(onGpu);
   TrialRunner runner(task, motion, device, precision, trials, key);
   const auto holds = [&](const Candidate& it) { return quick || it.failed <= kFewFailures * trials; };
-  std::vector<Rows> ways(recipe.averagings > 0 ? recipe.averagedTrials.on(onGpu)
-                                               : 0);  // of the best candidate
+  // The states of the best candidate's first trials.
+  std::vector<Rows> ways(recipe.averagings > 0 ? recipe.averagedTrials.on(onGpu) : 0);
   const auto keepWays = [&] {
     for (int trial = 0; trial < std::ssize(ways); ++trial) ways[trial] = runner.states(trial);
   };
