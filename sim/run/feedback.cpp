@@ -104,13 +104,12 @@ Replay designFeedback(const Task& task, const Plan& motion, Device& device, Prec
   const int trials = quick ? kQuickTrials : recipe.trials.on(onGpu);
   TrialRunner runner(task, motion, device, precision, trials, key);
   const auto holds = [&](const Candidate& it) { return quick || it.failed <= kFewFailures * trials; };
-  // The states of the best candidate's first trials.
-  std::vector<Rows> ways(recipe.averagings > 0 ? recipe.averagedTrials.on(onGpu) : 0);
-  const auto keepWays = [&] {
-    for (int trial = 0; trial < std::ssize(ways); ++trial) ways[trial] = runner.states(trial);
-  };
   Candidate best(open, runner);
-  if (!holds(best)) keepWays();
+  std::vector<Rows> ways;  // of its first trials, while they may yet be averaged over
+  const auto keepWays = [&] {
+    if (recipe.averagings > 0 && !holds(best)) ways = runner.states(recipe.averagedTrials.on(onGpu));
+  };
+  keepWays();
   const std::unique_ptr<TrackingGains> regulator = TrackingGains::about(task, motion, device, precision);
   const auto findsOneThatHolds = [&](const std::vector<double>& efforts) {
     return std::ranges::any_of(efforts, [&](double effort) {
@@ -119,7 +118,7 @@ Replay designFeedback(const Task& task, const Plan& motion, Device& device, Prec
       Candidate tried(withGains(task, open, gains), runner);
       if (tried < best) {
         best = std::move(tried);
-        if (!holds(best)) keepWays();
+        keepWays();
       }
       return holds(best);
     });

@@ -101,8 +101,8 @@ class TrialBatch {
     return {std::max(use.most, deviceTask_.cost().mostContacts()), use.capacity};
   }
 
-  Rows states(int world) const {
-    return downloadRows(simulator_.device(), batch_.plans().states, world, deviceTask_.intervals() + 1);
+  std::vector<Rows> states(int worlds) const {
+    return downloadWorlds(simulator_.device(), batch_.plans().states, worlds, deviceTask_.intervals() + 1);
   }
 
   Trials judged(const Task& plain, const Plan& motion) const {
@@ -149,9 +149,9 @@ Trials TrialRunner::run(const Replay& replay) {
   });
 }
 
-Rows TrialRunner::states(int trial) const {
+std::vector<Rows> TrialRunner::states(int trials) const {
   return withPrecision(impl_->precision, [&]<class T>(T) {
-    return std::get<std::optional<TrialBatch<T>>>(impl_->batches).value().states(trial);
+    return std::get<std::optional<TrialBatch<T>>>(impl_->batches).value().states(trials);
   });
 }
 

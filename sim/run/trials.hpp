@@ -43,8 +43,8 @@ class TrialRunner {
   ~TrialRunner();
 
   Trials run(const Replay& replay);
-  /// [steps + 1], of a trial of the latest run.
-  Rows states(int trial) const;
+  /// [steps + 1], of each of the first trials of the latest run.
+  std::vector<Rows> states(int trials) const;
 
  private:
   struct Impl;
