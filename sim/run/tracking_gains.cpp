@@ -4,6 +4,7 @@
 
 #include "sim/run/delayed_feedback.hpp"
 #include "sim/search/ilqg_solver.hpp"
+#include "sim/search/mean_transitions.hpp"
 #include "sim/task/anatomy.hpp"
 #include "sim/task/load.hpp"
 #include "sim/task/simulated_model.hpp"
@@ -13,8 +14,10 @@ namespace {
 
 /// Actions for each radian, metre or unit of speed. More comes only from a step at which a contact begins.
 constexpr double kMostGain = 100;
-/// A Jacobian with a larger entry is that of such a step, and stays out of a mean.
-constexpr double kLargestSlope = 1e4;
+/// Radii and radians. A loose body that is farther from the motion's lies against other things, and its
+/// Jacobians mislead. Much nearer, and the mean misses contacts that are about to begin.
+constexpr double kFarthestHeeded = 0.35;
+constexpr double kTurnScale = 2;
 
 /// Stay near the motion, with actions at every step. The gains need only the cost's Hessian.
 Task trackingTask(const Task& task, const Plan& motion) {
@@ -44,22 +47,6 @@ Task trackingTask(const Task& task, const Plan& motion) {
   for (Term& term : std::span(tracking.terms).subspan(1))
     term.target.values.resize(targetWidth(tracking, term));
   return tracking;
-}
-
-/// Of the errors in position, by degree of freedom.
-std::vector<double> looseBodyScales(const Model& model) {
-  constexpr double kTurnScale = 2;
-  HostRobot robot(model);
-  robot.place(model.qpos0);
-  std::vector<double> scale(model.nv, 1);
-  for (const Joint& joint : model.joints) {
-    if (!isLoose(model, joint.body)) continue;
-    const Load load(robot, joint.body);
-    if (load.geoms.empty()) continue;
-    std::fill_n(&scale[joint.dofAddress], 3, 1 / norm(load.half));
-    std::fill_n(&scale[joint.dofAddress + 3], 3, kTurnScale);
-  }
-  return scale;
 }
 
 /// From actions to controls. A gain for an actuator that is not driven stays zero.
@@ -102,31 +89,36 @@ class Regulator final : public TrackingGains {
   bool averageOver(const std::vector<Rows>& others) override {
     if (parts_->simulator.model().hasIslands() || task_.model->historySize > 0) return false;
     const SeriesBuffer<T>& transitions = parts_->solver.transitions();
-    const size_t width = transitions.view().width;
+    const int steps = motion_.steps();
+    const SeriesBuffer<T> means(device_, steps, 1, transitions.view().width);
+    const Buffer<int> wanted(device_, std::vector<int>(steps, 1)), counts(device_, steps);
+    LaunchList list;
+    list.add(AverageTransitions<T>{transitions.view(), means.view(), wanted.data(), counts.data()},
+             {steps, kWarpSize});
+    const std::unique_ptr<Pipeline> average = device_.prepare(list, {.mode = LaunchMode::Eager});
     linearize(motion_.states);  // in place of an earlier mean
-    std::vector<T> mean = transitions.download();
-    std::vector<int> counts(motion_.steps());
-    const auto isSound = [&](const T* step) {
-      return std::all_of(step, step + width, [](T slope) { return abs(slope) < kLargestSlope; });
-    };
-    for (size_t step = 0; step < counts.size(); ++step) counts[step] = isSound(&mean[step * width]);
+    device_.copy(means.data(), transitions.data(), means.size() * sizeof(T));
+    average->run();
     for (const Rows& states : others) {
       linearize(states);
       if (!parts_->solver.linearization().contactUse().fits()) continue;
-      const std::vector<T> own = transitions.download();
-      for (size_t step = 0; step < counts.size(); ++step) {
-        if (!isSound(&own[step * width])) continue;
-        const T share = T(1) / T(++counts[step]);
-        if (share == 1) std::copy_n(&own[step * width], width, &mean[step * width]);
-        for (size_t i = step * width; i < (step + 1) * width; ++i) mean[i] += share * (own[i] - mean[i]);
-      }
+      wanted.upload(stepsNearMotion(states));
+      average->run();
     }
-    transitions.upload(mean);
+    device_.copy(transitions.data(), means.data(), means.size() * sizeof(T));
     uploadWorld(device_, parts_->solver.plans().states, 0, converted<T>(motion_.states.values));
     return true;
   }
 
-  void heedLooseBodies() override { tracking_.terms.front().scale = looseBodyScales(*task_.model); }
+  void heedLooseBodies() override {
+    heeded_ = looseBodiesOf(*task_.model);
+    std::vector<double>& scale = tracking_.terms.front().scale;
+    scale.assign(task_.model->nv, 1);
+    for (const LooseBody& body : heeded_) {
+      std::fill_n(&scale[body.dofAddress], 3, 1 / body.radius);
+      std::fill_n(&scale[body.dofAddress + 3], 3, kTurnScale);
+    }
+  }
 
   Rows gains(double effort) override {
     tracking_.terms.back().weight = effort;
@@ -161,6 +153,17 @@ class Regulator final : public TrackingGains {
     }
   };
 
+  /// 1 at each step where no heeded body has strayed.
+  std::vector<int> stepsNearMotion(const Rows& states) const {
+    std::vector<int> near(motion_.steps());
+    for (int step = 0; step < motion_.steps(); ++step) {
+      near[step] = std::ranges::all_of(heeded_, [&](const LooseBody& body) {
+        return body.distance(motion_.states[step], states[step]) < kFarthestHeeded;
+      });
+    }
+    return near;
+  }
+
   void linearize(const Rows& states) {
     uploadWorld(device_, parts_->solver.plans().states, 0, converted<T>(states.values));
     uploadWorld(device_, parts_->solver.plans().controls, 0, converted<T>(motion_.controls.values));
@@ -172,6 +175,7 @@ class Regulator final : public TrackingGains {
   const Task& task_;
   Task tracking_;
   Plan motion_;
+  std::vector<LooseBody> heeded_;
   std::optional<Parts> parts_;
 };
 

@@ -18,7 +18,7 @@ class TrackingGains {
   virtual bool averageOver(const std::vector<Rows>& others) = 0;
 
   /// From now on a loose body's shift counts in its own radii, and its turn double. In metres, a small one is
-  /// lost before its shift matters.
+  /// lost before its shift matters. Steps at which one has strayed far stay out of the mean.
   virtual void heedLooseBodies() = 0;
 
   /// [steps][nu by (2 nv + na)], on the controls of the simulated model. It weighs the squares of errors in

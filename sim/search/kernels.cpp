@@ -2,6 +2,7 @@
 #include "sim/search/ensemble_kernels.hpp"
 #include "sim/search/gradient_kernels.hpp"
 #include "sim/search/ilqg_kernels.hpp"
+#include "sim/search/mean_transitions.hpp"
 
 namespace kinegraph {
 
@@ -17,6 +18,7 @@ KG_DEFINE_BOTH(AdamStep);
 KG_DEFINE_BOTH(MoveCentre);
 KG_DEFINE_BOTH(Adopt);
 KG_DEFINE_BOTH(ChainSteps);
+KG_DEFINE_BOTH(AverageTransitions);
 KG_DEFINE_BOTH(Riccati);
 KG_DEFINE_BOTH(ChooseStep);
 

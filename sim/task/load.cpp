@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/task/anatomy.hpp"
 #include "sim/task/geom_sets.hpp"
 
 namespace kinegraph {
@@ -29,6 +30,24 @@ Bounds<double> Load::extent(const HostRobot& robot, const Vec3d& direction) cons
     bounds.high = std::max(bounds.high, robot.extent(geom, direction));
   }
   return bounds;
+}
+
+double LooseBody::distance(std::span<const double> a, std::span<const double> b) const {
+  const double *from = &a[qposAddress], *to = &b[qposAddress];
+  const Vec3d turn = rotationVector(Quatd::load(from + 3).inverse() * Quatd::load(to + 3));
+  return std::hypot(norm(Vec3d::load(to) - Vec3d::load(from)) / radius, norm(turn));
+}
+
+std::vector<LooseBody> looseBodiesOf(const Model& model) {
+  HostRobot robot(model);
+  robot.place(model.qpos0);
+  std::vector<LooseBody> bodies;
+  for (const Joint& joint : model.joints) {
+    if (!isLoose(model, joint.body)) continue;
+    const Load load(robot, joint.body);
+    if (!load.geoms.empty()) bodies.push_back({joint.qposAddress, joint.dofAddress, norm(load.half)});
+  }
+  return bodies;
 }
 
 }  // namespace kinegraph

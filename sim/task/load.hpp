@@ -25,4 +25,16 @@ struct Load {
   Bounds<double> extent(const HostRobot& robot, const Vec3d& direction) const;
 };
 
+/// A body on a free joint that is not the robot.
+struct LooseBody {
+  int qposAddress, dofAddress;
+  double radius;  // of the ball round its box
+
+  /// Between its poses in two states, in its radii and in radians.
+  double distance(std::span<const double> a, std::span<const double> b) const;
+};
+
+/// Those that have geoms.
+std::vector<LooseBody> looseBodiesOf(const Model& model);
+
 }  // namespace kinegraph
