@@ -121,7 +121,10 @@ Plan extended(const Task& task, Plan plan, int intervals, RandomKey key, int fir
     plan.actions.append(action);
     for (Rows* table : {&plan.stages, &plan.variants, &plan.observed})
       table->append(table->slice(plan.intervals, 1).values);
-    plan.gains.append(std::vector<double>(plan.gains.width));
+    // The ensemble's variants would jump to the model's action where its gains ended.
+    const bool holdsGains = task.optimizer.method == Method::Ensemble && plan.intervals > 0;
+    plan.gains.append(holdsGains ? plan.gains.slice(plan.intervals - 1, 1).values
+                                 : std::vector<double>(plan.gains.width));
     plan.termCosts.append(std::vector<double>(plan.termCosts.width));
   }
   return plan;

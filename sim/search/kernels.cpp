@@ -11,6 +11,7 @@ KG_DEFINE_BOTH(Rank);
 KG_DEFINE_BOTH(AverageElite);
 KG_DEFINE_BOTH(DrawForEach);
 KG_DEFINE_BOTH(WeighDraws);
+KG_DEFINE_BOTH(CompareVariants);
 KG_DEFINE_BOTH(StepAlongDraws);
 KG_DEFINE_BOTH(SeedBackward);
 KG_DEFINE_BOTH(GatherGradient);

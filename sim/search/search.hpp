@@ -10,8 +10,8 @@
 
 namespace kinegraph {
 
-/// An optimiser that has run so long is worth the time that measuring its block sizes takes.
-constexpr double kMillisecondsBeforeSweep = 10'000;
+/// Measuring the block sizes can take 3 s and gain little, so it waits until an optimiser has run this long.
+constexpr double kMillisecondsBeforeSweep = 30'000;
 
 template <class T>
 int cheapest(const std::vector<T>& costs) {
@@ -100,12 +100,14 @@ class Search : public Optimizer {
              {drawn_.worlds() / drawn_.variants() - 1});
   }
 
-  void collectCheapest(const PlanRequest& request, PlanResult& result) const {
+  /// Returns its first world.
+  int collectCheapest(const PlanRequest& request, PlanResult& result) const {
     const std::vector<T> costs = drawn_.costs();
     const int best = cheapest(costs);
     result.finite = isFinite(costs[best]);
     result.plan = drawn_.download(best);
     if (best == 0) result.plan.gains = request.plan.gains;
+    return best;
   }
 
   static void count(const PlanBatch<T>& batch, PlanResult& result) {
