@@ -171,8 +171,9 @@ Rebased withEditsOf(const Task& edited, Task before, Task after) {
   task.optimizer = after.optimizer;
   using Own = OptimizerSettings;
   keepEdits(edited.optimizer, before.optimizer, task.optimizer, &Own::method, &Own::window, &Own::commit,
-            &Own::timestep, &Own::colliders, &Own::iterations, &Own::refinements, &Own::worlds, &Own::starts,
-            &Own::ilqgSteps, &Own::knotSpacing, &Own::noise, &Own::rate, &Own::seed);
+            &Own::coast, &Own::timestep, &Own::colliders, &Own::iterations, &Own::refinements, &Own::tries,
+            &Own::worlds, &Own::starts, &Own::ilqgSteps, &Own::knotSpacing, &Own::noise, &Own::rate,
+            &Own::seed);
   task.stages = mergedStages(edited, before, after);
   mergeTerms(edited, before, after, merged);
   mergeOutcomes(edited, before, after, task);

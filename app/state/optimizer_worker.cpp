@@ -227,11 +227,12 @@ void OptimizerWorker::start() {
 
 SharedIteration OptimizerWorker::iterate() {
   const Stopwatch clock;
-  SharedIteration iteration = optimization_->iterate([&] {
+  const StopCheck stops = [&] {
     return stopping_ ||
            (limits_.seconds && seconds_ + clock.seconds() >=
                                    std::max(*limits_.seconds, iterations_ == 0 ? kLeastFirstSeconds : 0));
-  });
+  };
+  SharedIteration iteration = optimization_->iterate(stops, [&] { return news_.load(); });
   seconds_ += clock.seconds();
   if (iteration) {
     ++iterations_;

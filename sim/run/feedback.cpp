@@ -21,7 +21,7 @@ struct Recipe {
 Recipe recipeFor(Method method) {
   // In a hand, each variant has other contacts at each step. Only the mean of many says what a finger can do.
   if (method == Method::Ensemble)
-    return {{10, 100}, {10, 3, 30, 100}, {.cpu = 48, .gpu = 96}, {.cpu = 32, .gpu = 32}, 3, true};
+    return {{10}, {100, 20}, {.cpu = 48, .gpu = 96}, {.cpu = 32, .gpu = 32}, 3, true};
   const std::vector<double> efforts{10, 1, 100, 1000};  // legged robots hold with the first
   // A task is sampled where its gradients say little, and their average says no more.
   return {
@@ -95,16 +95,17 @@ Replay openLoop(const Task& task, const Plan& motion) {
   return replay;
 }
 
-Replay designFeedback(const Task& task, const Plan& motion, Device& device, Precision precision,
+Design designFeedback(const Task& task, const Plan& motion, Device& device, Precision precision,
                       RandomKey key, Care care) {
-  Replay open = openLoop(task, motion);
-  if (task.actionSpace.size() == task.steeringCount()) return open;
+  const Replay open = openLoop(task, motion);
   const bool onGpu = device.info().isGpu(), quick = care == Care::Quick;
   const Recipe recipe = recipeFor(task.optimizer.method);
   const int trials = quick ? kQuickTrials : recipe.trials.on(onGpu);
   TrialRunner runner(task, motion, device, precision, trials, key);
   const auto holds = [&](const Candidate& it) { return quick || it.failed <= kFewFailures * trials; };
   Candidate best(open, runner);
+  const auto chosen = [&] { return Design{std::move(best.replay), 1 - 1.0 * best.failed / trials}; };
+  if (task.actionSpace.size() == task.steeringCount()) return chosen();
   std::vector<Rows> ways;  // of its first trials, while they may yet be averaged over
   const auto keepWays = [&] {
     if (recipe.averagings > 0 && !holds(best)) ways = runner.states(recipe.averagedTrials.on(onGpu));
@@ -123,7 +124,7 @@ Replay designFeedback(const Task& task, const Plan& motion, Device& device, Prec
       return holds(best);
     });
   };
-  if (findsOneThatHolds(recipe.ownEfforts) || holds(best)) return best.replay;
+  if (findsOneThatHolds(recipe.ownEfforts) || holds(best)) return chosen();
   if (recipe.heedsLooseBodies) regulator->heedLooseBodies();
   // Better feedback takes the trials along other ways, which have other Jacobians.
   for (int round = 0; round < recipe.averagings; ++round) {
@@ -131,7 +132,7 @@ Replay designFeedback(const Task& task, const Plan& motion, Device& device, Prec
     if (!regulator->averageOver(ways) || findsOneThatHolds(recipe.meanEfforts) || best.failed == failed)
       break;
   }
-  return best.replay;
+  return chosen();
 }
 
 }  // namespace kinegraph

@@ -9,6 +9,7 @@
 #include "sim/device/fault.hpp"
 #include "sim/motion/plan_batch.hpp"
 #include "sim/policy/training.hpp"
+#include "sim/run/coasting.hpp"
 #include "sim/run/constraints.hpp"
 #include "sim/run/displaced_runs.hpp"
 #include "sim/run/feedback.hpp"
@@ -56,11 +57,15 @@ void showMotion(const Task& task, const Plan& motion, Iteration& iteration) {
 
 std::string activityOf(const Task& task, const Progress& progress) {
   if (task.trainsPolicy()) return "training a policy";
-  if (!progress.receding) return task.optimizer.window > 0 ? "refining" : "planning the whole motion";
+  const bool numbered = progress.tries > 0 && !progress.finished;
+  const std::string which =
+      numbered ? fmt::format("try {} of {}, ", progress.tries + 1, task.optimizer.tries) : "";
+  if (!progress.receding)
+    return which + (task.optimizer.window > 0 ? "refining" : "planning the whole motion");
   const std::string stage =
       task.stages.empty() ? "" : ": " + task.stages[static_cast<int>(progress.plan.stages[0][0])].name;
-  return fmt::format("{} {:.1f} of {:.3g} s{}",
-                     progress.best.intervals > 0 ? "planning another try," : "planning",
+  return fmt::format("{}{} {:.1f} of {:.3g} s{}", which,
+                     progress.best.intervals > 0 && !numbered ? "planning another try," : "planning",
                      progress.committed.intervals * task.intervalSeconds(),
                      task.intervals() * task.intervalSeconds(), stage);
 }
@@ -190,9 +195,8 @@ struct Optimization::Impl {
         0);
   }
 
-  /// A window's plan, with what may be committed of it made true.
-  Plan settled(const Plan& plan, int first) {
-    const int count = std::min(schedule().commit, plan.intervals);
+  /// A window's plan, with the `count` intervals that may be committed of it made true.
+  Plan settled(const Plan& plan, int first, int count) {
     if (schedule().window.coarseHold == 0) return plan;
     std::optional<Plan> head = follow(plan.slice(0, count), first);
     if (!head) {
@@ -204,9 +208,34 @@ struct Optimization::Impl {
     return std::move(*head);
   }
 
+  Design design(const Plan& motion, Care care) const {
+    return designFeedback(task, motion, cache->device(), cache->execution().precision, key(0, kDesign), care);
+  }
   Replay replayOf(const Plan& motion) const {
-    return designFeedback(task, motion, cache->device(), cache->execution().precision, key(0, kDesign),
-                          progress.finished && !task.trainsPolicy() ? Care::Thorough : Care::Quick);
+    const bool refined = progress.finished || progress.tries > 0;
+    return design(motion, refined && !task.trainsPolicy() ? Care::Thorough : Care::Quick).replay;
+  }
+
+  /// Moves the progress on by an iteration's result. If the device is stopped, nothing has changed.
+  void takeIn(PlanResult result) {
+    const Plan* motion = dueForTrials(task, schedule(), result, progress);
+    if (motion == nullptr) {
+      const double judgedCost = progress.best.cost();
+      advance(task, schedule(), key(kGuess), std::move(result), progress);
+      if (progress.best.cost() != judgedCost) findings = {};
+      return;
+    }
+    Findings found{judge(task, MotionErrors(task, *motion))};
+    std::optional<double> share;
+    if (missedCount(*found.verdicts) == 0) {
+      Design designed = design(*motion, Care::Thorough);
+      found.replay = std::move(designed.replay);
+      share = designed.share;
+    }
+    const bool costlier = progress.tries > 0 && motion->cost() > progress.best.cost();
+    if (!endTry(task, schedule(), key(kGuess), *motion, share, progress)) return;
+    findings = std::move(found);
+    if (costlier) reopenContest();
   }
 
   LiveRobot& liveRobot() {
@@ -231,17 +260,18 @@ Optimization::Optimization(Problem problem, const Execution& execution) : impl_(
 
 Optimization::~Optimization() = default;
 
-std::shared_ptr<const Iteration> Optimization::iterate(const StopCheck& stops) {
+std::shared_ptr<const Iteration> Optimization::iterate(const StopCheck& stops, const StopCheck& stopsTrials) {
   const Task& task = impl_->task;
   Progress& progress = impl_->progress;
   const Schedule schedule = impl_->schedule();
   auto iteration = std::make_shared<Iteration>();
   iteration->index = static_cast<int>(progress.losses.size());
 
-  const double judgedCost = progress.finished ? progress.best.cost() : kInfinity<double>;
-  if (isWindowDue(task, schedule, progress)) {
-    progress.plan = impl_->settled(progress.plan, progress.committed.intervals);
-    moveWindow(task, schedule, impl_->key(kGuess), progress);
+  const bool coasting = coasts(task, progress, impl_->gauge);
+  if (isWindowDue(task, schedule, coasting, progress)) {
+    const int count = coasting ? schedule.coast : schedule.commit;
+    progress.plan = impl_->settled(progress.plan, progress.committed.intervals, count);
+    moveWindow(task, count, impl_->key(kGuess), progress);
     if (progress.receding) changeStage(task, impl_->gauge, progress.committed.intervals, progress.plan);
   }
   iteration->activity = activityOf(task, progress);
@@ -249,13 +279,13 @@ std::shared_ptr<const Iteration> Optimization::iterate(const StopCheck& stops) {
                             impl_->key(kDraws)};
   try {
     const ScopedStopCheck scope(impl_->cache->device(), stops);
-    advance(task, schedule, impl_->key(kGuess), impl_->improve(impl_->nextShape(), request, *iteration),
-            progress);
+    PlanResult result = impl_->improve(impl_->nextShape(), request, *iteration);
+    if (stopsTrials) impl_->cache->device().stopCheck = [&] { return stopsTrials() || (stops && stops()); };
+    impl_->takeIn(std::move(result));
   } catch (const Stopped&) {
     return nullptr;
   }
 
-  if (progress.best.cost() != judgedCost) impl_->findings = {};
   iteration->termLosses = progress.termLosses(task);
   showMotion(task, progress.motion(task), *iteration);
   iteration->committedSteps = progress.best.intervals > 0 ? iteration->steps : progress.committed.steps();
@@ -365,6 +395,7 @@ void Optimization::setTask(Task task) {
 void Optimization::restart() {
   impl_->reopenContest();
   impl_->progress = {.losses = std::move(impl_->progress.losses)};
+  impl_->findings = {};
   beginMotion(impl_->task, impl_->schedule(), impl_->key(kGuess), impl_->progress);
 }
 
@@ -391,6 +422,7 @@ void Optimization::continueFrom(const Iteration& past) {
   progress = {.losses = std::move(progress.losses),
               .receding = schedule.receding && committed < task.intervals(),
               .training = progress.training};
+  impl_->findings = {};
   const int first = progress.receding ? committed : 0;
   progress.committed = motion->slice(0, first);
   progress.plan = refitted(task, motion->slice(first, intervals - first), impl_->nextShape().intervals,
@@ -411,7 +443,7 @@ std::shared_ptr<const Iteration> Optimization::drive(double wallSeconds, const T
   const double owed =
       std::min(robot.secondsOwed + std::max(wallSeconds, 0.0), schedule.commit * task.intervalSeconds());
   const int count = static_cast<int>(owed / task.intervalSeconds() + 1e-9);
-  const Plan plan = count > 0 ? impl_->settled(result.plan, robot.interval) : result.plan;
+  const Plan plan = count > 0 ? impl_->settled(result.plan, robot.interval, schedule.commit) : result.plan;
   iteration->index = robot.iterations;
   iteration->activity =
       task.stages.empty() ? "live" : "live: " + task.stages[static_cast<int>(plan.stages[0][0])].name;
@@ -478,7 +510,8 @@ Plan Optimization::motion() {
 std::optional<std::string> Optimization::save(const std::filesystem::path& file) {
   const Plan best = motion();
   std::optional<Replay> unfinished;
-  std::optional<Replay>& replay = finished() ? impl_->findings.replay : unfinished;
+  std::optional<Replay>& replay =
+      finished() || impl_->progress.tries > 0 ? impl_->findings.replay : unfinished;
   if (!replay) replay = impl_->replayOf(best);
   writeRun(file, impl_->work(), best, *replay, execution());
   return whyCutShort(impl_->task, best);

@@ -60,7 +60,8 @@ class Optimization {
   ~Optimization();
 
   /// Null if `stops` cut it short, which only the CPU heeds; the next call then does the same iteration.
-  std::shared_ptr<const Iteration> iterate(const StopCheck& stops = {});
+  /// The trials at the end of a try take long, and give way to `stopsTrials` as well.
+  std::shared_ptr<const Iteration> iterate(const StopCheck& stops = {}, const StopCheck& stopsTrials = {});
 
   /// Whether the motion is whole and as good as `optimize` would leave it. Iterating further improves it.
   bool finished() const;

@@ -24,6 +24,27 @@ bool foreseesTrouble(const Task& task, const Plan& plan) {
   return violationOf(task, plan) > 0;
 }
 
+bool improvesOnBest(const Task& task, const Plan& plan, const Progress& progress) {
+  return progress.best.intervals == 0 || isBetter(task, plan, progress.best);
+}
+
+bool hasStalled(const PlanResult& result, const Progress& progress) {
+  const double before = progress.plan.cost();
+  return result.memory.age > 1 && before - result.plan.cost() <= kWorthwhileGain * before;
+}
+
+/// Whether with this result a whole motion has had its refinements.
+bool isRefined(const Task& task, const Schedule& schedule, const PlanResult& result,
+               const Progress& progress) {
+  if (progress.receding) return false;
+  const bool infeasible = !task.trainsPolicy() && violationOf(task, result.plan) > 0 &&
+                          (progress.best.intervals == 0 || violationOf(task, progress.best) > 0);
+  if (infeasible) return result.memory.age >= schedule.refinements + kRefinementsToComply;
+  const bool polishes =
+      schedule.receding && !task.optimizer.refinements && infoOf(task.optimizer.method).usesIlqg;
+  return result.memory.age >= schedule.refinements || (polishes && hasStalled(result, progress));
+}
+
 void beginRefinement(const Task& task, Plan motion, Progress& progress) {
   progress.receding = false;
   progress.plan = std::move(motion);
@@ -61,39 +82,55 @@ void beginMotion(const Task& task, const Schedule& schedule, RandomKey key, Prog
 
 void advance(const Task& task, const Schedule& schedule, RandomKey key, PlanResult result,
              Progress& progress) {
-  const double before = progress.plan.cost(), after = result.plan.cost();
-  progress.plan = std::move(result.plan);
-  progress.memory = std::move(result.memory);
   if (const auto* training = std::any_cast<std::shared_ptr<const Training>>(&result.learned)) {
     progress.training = *training;
-    progress.best = progress.plan;  // the motion is that of the policy that will be saved
-    progress.memory.age = (progress.training->steps - progress.training->firstStep) / kTrainingStepsInRound;
+    progress.best = result.plan;  // the motion is that of the policy that will be saved
+    result.memory.age = (progress.training->steps - progress.training->firstStep) / kTrainingStepsInRound;
   }
+  const bool refined = isRefined(task, schedule, result, progress), stalled = hasStalled(result, progress);
+  progress.plan = std::move(result.plan);
+  progress.memory = std::move(result.memory);
   if (progress.receding) return;
-  if (progress.best.intervals == 0 || isBetter(task, progress.plan, progress.best))
-    progress.best = progress.plan;
-  const bool stalled = progress.memory.age > 1 && before - after <= kWorthwhileGain * before;
-  const bool polishes =
-      schedule.receding && !task.optimizer.refinements && infoOf(task.optimizer.method).usesIlqg;
-  const bool infeasible = !task.trainsPolicy() && violationOf(task, progress.best) > 0;
-  if (infeasible && progress.memory.age < schedule.refinements + kRefinementsToComply) return;
-  if (progress.memory.age < schedule.refinements && !(stalled && polishes)) return;
+  if (progress.tries == 0 && improvesOnBest(task, progress.plan, progress)) progress.best = progress.plan;
+  if (!refined) return;
   progress.finished = true;
   if (schedule.receding && stalled) beginMotion(task, schedule, key, progress);
 }
 
-bool isWindowDue(const Task& task, const Schedule& schedule, const Progress& progress) {
+const Plan* dueForTrials(const Task& task, const Schedule& schedule, const PlanResult& result,
+                         const Progress& progress) {
+  if (schedule.tries == 1 || !isRefined(task, schedule, result, progress)) return nullptr;
+  return progress.tries > 0 || improvesOnBest(task, result.plan, progress) ? &result.plan : &progress.best;
+}
+
+bool endTry(const Task& task, const Schedule& schedule, RandomKey key, Plan motion,
+            std::optional<double> share, Progress& progress) {
+  const double standing = share.value_or(-1);
+  const bool wins = progress.tries++ == 0 || standing > progress.standing ||
+                    (standing == progress.standing && isBetter(task, motion, progress.best));
+  if (wins) {
+    progress.best = std::move(motion);
+    progress.standing = standing;
+  }
+  // These trials chose the feedback, and so they flatter it.
+  const bool holds = progress.standing >= (1 + task.uncertainty.share) / 2;
+  progress.finished = holds || progress.tries >= schedule.tries;
+  beginMotion(task, schedule, key, progress);
+  return wins;
+}
+
+bool isWindowDue(const Task& task, const Schedule& schedule, bool coasting, const Progress& progress) {
   // The first window starts from nothing, so it gets longer; as does the first of a stage.
   const double began = progress.plan.stages.width > 0 ? progress.plan.stages[0][1] : 0;
   const bool first = task.intervalSeconds() * (progress.committed.intervals - 0.5) < began;
   const int due = schedule.iterationsPerWindow * (first ? 2 : 1);
-  if (!progress.receding || progress.memory.age < due) return false;
+  if (!progress.receding || progress.memory.age < (coasting && !first ? 1 : due)) return false;
   return progress.memory.age >= kPatienceInTrouble * due || !foreseesTrouble(task, progress.plan);
 }
 
-void moveWindow(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
+void moveWindow(const Task& task, int intervals, RandomKey key, Progress& progress) {
   const int length = progress.plan.intervals;
-  const int count = std::min(schedule.commit, task.intervals() - progress.committed.intervals);
+  const int count = std::min(intervals, task.intervals() - progress.committed.intervals);
   progress.committed.append(progress.plan.slice(0, count));
   if (progress.committed.intervals == task.intervals())
     return beginRefinement(task, progress.committed, progress);
@@ -104,6 +141,7 @@ void moveWindow(const Task& task, const Schedule& schedule, RandomKey key, Progr
 
 void adapt(const Task& task, const Schedule& schedule, RandomKey key, Progress& progress) {
   progress.finished = false;
+  progress.tries = 0;
   if (progress.training && progress.training->shape != policyShapeOf(task)) progress.training.reset();
   if (progress.training) {
     Training again = *progress.training;

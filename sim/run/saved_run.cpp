@@ -138,6 +138,8 @@ void putProgress(const Progress& progress, NpyArrays& arrays) {
   arrays["loss"] = NpyArray::of(progress.losses);
   arrays["resume_sweeping"] = NpyArray::ofInteger(progress.receding);
   arrays["resume_finished"] = NpyArray::ofInteger(progress.finished);
+  arrays["resume_tries"] = NpyArray::ofInteger(progress.tries);
+  arrays["resume_standing"] = NpyArray::of(std::array{progress.standing}, {});
   arrays["resume_age"] = NpyArray::ofInteger(progress.memory.age);
   for (const auto& [name, memory] : kMemories) arrays[name] = NpyArray::of(progress.memory.*memory);
   arrays["resume_stiffness"] = NpyArray::of(progress.memory.stiffness);
@@ -188,6 +190,12 @@ Progress getProgress(const NpzFile& npz, const Task& task) {
   }
   if (npz.count("resume_best_intervals", task.intervals()) > 0)
     progress.best = getPlan(npz, task, "best", task.intervals());
+  if (npz.has("resume_tries")) {
+    progress.tries = npz.count("resume_tries", progress.best.intervals > 0 ? kMostCount : 0);
+    const std::vector<double> standing = npz.numbers("resume_standing");
+    if (standing.size() != 1) npz.fail("'resume_standing' is not one number");
+    progress.standing = standing[0];
+  }
   if (progress.finished && progress.best.intervals == 0)
     npz.fail("the run is marked as finished, and has no motion");
   progress.training = getTraining(npz, task);

@@ -14,10 +14,11 @@ constexpr int kCpuDrawsPerStart = 32;       // of the hybrid
 /// In an iteration. A GPU's many starts make up for a step in each window.
 constexpr int kIlqgSteps = 4, kWideIlqgSteps = 3;
 
-constexpr ByDevice kVariants{.cpu = 3, .gpu = 9}, kOpenLoopVariants{.cpu = 3, .gpu = 13},
-    kEnsembleVariants{.cpu = 15, .gpu = 31};
+constexpr ByDevice kVariants{.cpu = 3, .gpu = 9}, kOpenLoopVariants{.cpu = 3, .gpu = 13};
 /// In all those variants, so many plans are about as many worlds as a GPU holds at once with their contacts.
 constexpr ByDevice kOpenLoopPlans{.cpu = 48, .gpu = 96};
+/// As many as leave each 13 draws or more. With ten or fewer, a hand often gets stuck short of its turn.
+constexpr ByDevice kEnsembleVariants{.cpu = 15, .gpu = 95};
 
 constexpr int kEnsembleRefiners = 4;
 
@@ -82,12 +83,14 @@ SearchShape shapeOf(const Task& task, int intervals, bool onGpu) {
 }  // namespace
 
 Schedule::Schedule(const Task& task, bool onGpu)
-    : receding(task.optimizer.window > 0 && !task.trainsPolicy()) {
+    : receding(task.optimizer.window > 0 && !task.trainsPolicy()),
+      tries(task.trainsPolicy() ? 1 : task.optimizer.tries) {
   const OptimizerSettings& settings = task.optimizer;
   const MethodInfo& defaults = infoOf(settings.method);
   window = shapeOf(task, task.intervalsIn(receding ? settings.window : kLiveWindowSeconds), onGpu);
   if (searchesAnotherModel(task) && !task.trainsPolicy()) window.coarseHold = searchStepsPerInterval(task);
   commit = std::min(task.intervalsIn(settings.commit), window.intervals);
+  coast = std::min(task.intervalsIn(settings.coast.value_or(settings.commit)), window.intervals);
   // A gait says where the feet go, and then one wide iteration is enough.
   const bool led = onGpu && settings.method == Method::Hybrid &&
                    std::ranges::count(task.terms, Residual::Gait, &Term::residual) > 0;

@@ -10,8 +10,8 @@ struct Schedule {
   Schedule(const Task& task, bool onGpu);
 
   bool receding;
-  int commit;  // intervals
-  int iterationsPerWindow, refinements;
+  int commit, coast;  // intervals
+  int iterationsPerWindow, refinements, tries;
   SearchShape window, whole, live;
 };
 

@@ -138,14 +138,18 @@ struct ActionSpace {
 };
 
 /// What is left out suits the method and the device.
+constexpr int kMostMotionTries = 1000;
+
 struct OptimizerSettings {
   Method method = Method::Hybrid;
   double window = 0.6;             // seconds planned at a time; 0 for the whole horizon
   double commit = 0.1;             // seconds by which the window moves on
+  std::optional<double> coast;     // the same, once the motion has come to meet its outcomes
   std::optional<double> timestep;  // of the physics in a window's search; see search_step.hpp
   std::vector<int> colliders;      // the moving geoms that touch anything in a window's search; empty for all
   std::optional<int> iterations;   // for each place of the window
   std::optional<int> refinements;  // iterations on the whole horizon
+  int tries = 1;                   // the most motions that are planned, until one holds in its trials
   std::optional<int> worlds;       // perturbed plans in an iteration
   std::optional<int> starts;       // plans that iLQG improves side by side
   std::optional<int> ilqgSteps;    // in an iteration

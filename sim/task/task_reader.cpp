@@ -191,13 +191,14 @@ MocapMotion readMocap(const Section& section, const Task& task) {
 }
 
 OptimizerSettings readOptimizer(const Section& section, const Model& model) {
-  section.allow({"method", "window", "commit", "timestep", "colliders", "iterations", "refinements", "worlds",
-                 "starts", "ilqg_steps", "knot_spacing", "noise", "rate", "seed"},
+  section.allow({"method", "window", "commit", "coast", "timestep", "colliders", "iterations", "refinements",
+                 "tries", "worlds", "starts", "ilqg_steps", "knot_spacing", "noise", "rate", "seed"},
                 "[optimizer]");
   OptimizerSettings settings;
   settings.method = section.choice("method", kMethodNames, settings.method);
   section.read("window", kNotNegative, settings.window);
   section.read("commit", kPositive, settings.commit);
+  if (section.has("coast")) section.read("coast", kPositive, settings.coast.emplace());
   if (section.has("timestep")) section.read("timestep", kPositive, settings.timestep.emplace());
   if (section.has("colliders") && !section.isEmptyList("colliders")) {
     for (const std::string& name : section.texts("colliders")) {
@@ -209,6 +210,7 @@ OptimizerSettings readOptimizer(const Section& section, const Model& model) {
   }
   settings.iterations = section.integer("iterations", 1, kMostIterations / 2);
   settings.refinements = section.integer("refinements", 1, kMostIterations);
+  settings.tries = section.integer("tries", 1, kMostMotionTries).value_or(1);
   settings.worlds = section.integer("worlds", 1, kMostWorlds);
   settings.starts = section.integer("starts", 1, 1024);
   settings.ilqgSteps = section.integer("ilqg_steps", 1, 64);

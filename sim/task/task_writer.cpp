@@ -124,6 +124,7 @@ class Writer {
     set("method", inQuotes(kMethodNames[static_cast<int>(settings.method)]));
     set("window", settings.window);
     set("commit", settings.commit);
+    if (settings.coast) set("coast", *settings.coast);
     if (settings.timestep) set("timestep", *settings.timestep);
     if (!settings.colliders.empty()) {
       std::vector<std::string> geoms = namesOf(model_.geoms);
@@ -132,6 +133,7 @@ class Writer {
     }
     if (settings.iterations) set("iterations", *settings.iterations);
     if (settings.refinements) set("refinements", *settings.refinements);
+    if (settings.tries > 1) set("tries", settings.tries);
     if (settings.worlds) set("worlds", *settings.worlds);
     if (settings.starts) set("starts", *settings.starts);
     if (settings.ilqgSteps) set("ilqg_steps", *settings.ilqgSteps);

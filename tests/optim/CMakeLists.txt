@@ -1,4 +1,5 @@
-kinegraph_test(optim_test SOURCES expression_test.cpp live_test.cpp mocap_test.cpp optimization_test.cpp parts_test.cpp task_test.cpp)
+kinegraph_test(optim_test SOURCES expression_test.cpp live_test.cpp mocap_test.cpp optimization_test.cpp parts_test.cpp task_test.cpp
+  tries_test.cpp)
 set_target_properties(optim_test PROPERTIES UNITY_BUILD ON)
 target_compile_options(optim_test PRIVATE -O0)
 

@@ -98,6 +98,17 @@ class RealMotions(WindowTest):
         window.until(lambda s: s["task"]["search_step"] is None)
         self.assert_no_error(window)
 
+    def test_tries_and_coasting_are_set_and_each_try_is_named(self):
+        never = "[[outcome]]\nterm = 'far'\nwithin = 0.01\n"
+        far = "[[term]]\nname = 'far'\nexpression = 'pos(hand).z - 9'\nweight = 1e-6\n"
+        window = self.open_arm(far + never, *QUICK)
+        window.fill("Tries", 1000)
+        window.fill("Coast", 0.2)
+        window.click("Resume")
+        state = window.until(lambda s: " of 1000, " in s["activity"])
+        self.assertEqual((state["task"]["tries"], state["task"]["coast"]), (1000, 0.2))
+        self.assert_no_error(window)
+
     def test_trials_are_counted_and_shown_and_a_broken_constraint_is_marked(self):
         # The hand starts beyond this bound, in every trial too.
         low = '[[constraint]]\nname = "high"\nexpression = "pos(hand).z"\nlow = 0.7\n'

@@ -83,6 +83,8 @@ Json describe(const Task* task) {
             {"seconds", task->seconds},
             {"start", task->start.qpos},
             {"actions", task->actionSpace.size()},
+            {"tries", task->optimizer.tries},
+            {"coast", task->optimizer.coast ? Json(*task->optimizer.coast) : Json()},
             {"search_step", task->optimizer.timestep ? Json(*task->optimizer.timestep) : Json()},
             {"stages", Json::array()},
             {"servos", Json::array()}};
@@ -130,6 +132,7 @@ Json describe(const AppState& state) {
                : Json()},
           {"optimiser", describe(state.status)},
           {"latest", indexOf(history.empty() ? nullptr : history.kept().back())},
+          {"activity", history.empty() ? "" : history.kept().back()->activity},
           {"best", indexOf(history.best())},
           {"pinned", indexOf(state.playback.pinned)},
           {"watched", indexOf(moment.iteration)},

@@ -42,6 +42,22 @@ bool drawOptimizerSection(Task& task) {
     settings.worlds = worlds >= 1 ? std::optional(static_cast<int>(worlds)) : std::nullopt;
     changed = true;
   }
+  if (task.trainsPolicy()) return changed;
+  ui::field("Tries");
+  if (double tries = settings.tries;
+      ui::number("Tries", tries, "%.0f", 1, kMostMotionTries,
+                 "The most motions that are planned, until one holds in enough trials")) {
+    settings.tries = static_cast<int>(tries);
+    changed = true;
+  }
+  if (settings.window == 0) return changed;
+  ui::field("Coast");
+  if (double coast = settings.coast.value_or(0);
+      ui::number("Coast", coast, settings.coast ? "%.3g s" : "%.0f: never", 0, settings.window,
+                 "Seconds by which the window moves on, once the motion has come to meet its outcomes")) {
+    settings.coast = coast > 0 ? std::optional(coast) : std::nullopt;
+    changed = true;
+  }
   return changed;
 }
 
