@@ -112,9 +112,10 @@ bool endTry(const Task& task, const Schedule& schedule, RandomKey key, Plan moti
     progress.best = std::move(motion);
     progress.standing = standing;
   }
-  // These trials chose the feedback, and so they flatter it.
-  const bool holds = progress.standing >= (1 + task.uncertainty.share) / 2;
-  progress.finished = holds || progress.tries >= schedule.tries;
+  // These trials chose the feedback, and so they flatter it. While most tries remain, it must do better.
+  const double needed = task.uncertainty.share;
+  const double bar = 2 * progress.tries < schedule.tries ? (1 + needed) / 2 : needed;
+  progress.finished = progress.standing >= bar || progress.tries >= schedule.tries;
   beginMotion(task, schedule, key, progress);
   return wins;
 }

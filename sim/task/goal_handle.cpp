@@ -78,7 +78,7 @@ void GoalBuilder::handle(const Hand& hand, const Load& load) {
   task_.optimizer.noise = 0.2;
   // The turn is over in a second or two, and only trials tell whether feedback can hold it.
   task_.optimizer.coast = 0.4;
-  task_.optimizer.tries = 3;
+  task_.optimizer.tries = 5;
   // Sampling across variants does not lean on the errors of a long step, as iLQG does.
   const Integrator integrator = model_.options.integrator;
   if (model_.historySize == 0 &&

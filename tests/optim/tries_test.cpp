@@ -50,6 +50,7 @@ TEST(Tries, AreAllMadeWhileTheTrialsFail) {
   task.outcomes[0].within = 1e-3;
   task.actionSpace.actions[0].high = 0.1;  // so no feedback makes up for a push that comes late
   task.uncertainty.gains = task.uncertainty.mass = 0.9;
+  task.uncertainty.share = 1;
   task.seconds = 0.7;
   const Finished found = finished(task);
   EXPECT_TRUE(found.met);
@@ -57,7 +58,7 @@ TEST(Tries, AreAllMadeWhileTheTrialsFail) {
 }
 
 TEST(Tries, AreRankedByOutcomesThenTrialsThenCost) {
-  const Task task = sliderTask("tries = 9");
+  const Task task = sliderTask("tries = 20");
   Progress progress;
   const auto wins = [&](double cost, std::optional<double> share) {
     Plan motion = extended(task, startOf(task), task.intervals(), {});
@@ -77,6 +78,14 @@ TEST(Tries, AreRankedByOutcomesThenTrialsThenCost) {
   EXPECT_TRUE(progress.finished);
   EXPECT_FALSE(wins(0.5, std::nullopt));
   EXPECT_TRUE(progress.finished);
+}
+
+TEST(Tries, SettleForTheNeededShareOnceHalfAreSpent) {
+  const Task task = sliderTask("tries = 5");
+  Progress progress;
+  while (!progress.finished)
+    endTry(task, {task, false}, {}, extended(task, startOf(task), 1, {}), 0.85, progress);
+  EXPECT_EQ(progress.tries, 3);
 }
 
 TEST(Tries, ResumeToTheBitAndSurviveAStopInTheirTrials) {
