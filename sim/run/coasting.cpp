@@ -26,7 +26,7 @@ bool coasts(const Task& task, const Progress& progress, Gauge& gauge) {
   for (const Outcome& outcome : task.outcomes) {
     const auto term = std::ranges::find(asked.terms, outcome.term, &Term::name);
     const Errors found = errors.over(static_cast<int>(term - asked.terms.begin()), {});
-    if (found.largest <= outcome.within) continue;
+    if (found.by(outcome.measure) <= outcome.within) continue;
     arrived = false;
     nearing |= found.last < found.largest - kLeastHeadway * outcome.within;
   }

@@ -227,7 +227,7 @@ struct Optimization::Impl {
     }
     Findings found{judge(task, MotionErrors(task, *motion))};
     std::optional<double> share;
-    if (missedCount(*found.verdicts) == 0) {
+    if (missedCount(*found.verdicts) == 0 && !repeatsBest(*motion, progress)) {
       Design designed = design(*motion, Care::Thorough);
       found.replay = std::move(designed.replay);
       share = designed.share;

@@ -1,6 +1,7 @@
 #include "sim/run/progress.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "sim/policy/training.hpp"
 #include "sim/run/constraints.hpp"
@@ -37,8 +38,9 @@ bool hasStalled(const PlanResult& result, const Progress& progress) {
 bool isRefined(const Task& task, const Schedule& schedule, const PlanResult& result,
                const Progress& progress) {
   if (progress.receding) return false;
-  const bool infeasible = !task.trainsPolicy() && violationOf(task, result.plan) > 0 &&
-                          (progress.best.intervals == 0 || violationOf(task, progress.best) > 0);
+  const bool infeasible =
+      !task.trainsPolicy() && violationOf(task, result.plan) > 0 &&
+      (progress.best.intervals == 0 || progress.tries > 0 || violationOf(task, progress.best) > 0);
   if (infeasible) return result.memory.age >= schedule.refinements + kRefinementsToComply;
   const bool polishes =
       schedule.receding && !task.optimizer.refinements && infoOf(task.optimizer.method).usesIlqg;
@@ -100,14 +102,21 @@ void advance(const Task& task, const Schedule& schedule, RandomKey key, PlanResu
 const Plan* dueForTrials(const Task& task, const Schedule& schedule, const PlanResult& result,
                          const Progress& progress) {
   if (schedule.tries == 1 || !isRefined(task, schedule, result, progress)) return nullptr;
+  if (progress.finished && !hasStalled(result, progress)) return nullptr;  // there is no hurry now
   return progress.tries > 0 || improvesOnBest(task, result.plan, progress) ? &result.plan : &progress.best;
+}
+
+bool repeatsBest(const Plan& motion, const Progress& progress) {
+  return progress.tries > 0 && motion.actions == progress.best.actions;
 }
 
 bool endTry(const Task& task, const Schedule& schedule, RandomKey key, Plan motion,
             std::optional<double> share, Progress& progress) {
   const double standing = share.value_or(-1);
-  const bool wins = progress.tries++ == 0 || standing > progress.standing ||
-                    (standing == progress.standing && isBetter(task, motion, progress.best));
+  const bool repeated = repeatsBest(motion, progress), wasFinished = progress.finished;
+  const bool wins = progress.tries++ == 0 ||
+                    (!repeated && (standing > progress.standing ||
+                                   (standing == progress.standing && isBetter(task, motion, progress.best))));
   if (wins) {
     progress.best = std::move(motion);
     progress.standing = standing;
@@ -115,8 +124,12 @@ bool endTry(const Task& task, const Schedule& schedule, RandomKey key, Plan moti
   // These trials chose the feedback, and so they flatter it. While most tries remain, it must do better.
   const double needed = task.uncertainty.share;
   const double bar = 2 * progress.tries < schedule.tries ? (1 + needed) / 2 : needed;
-  progress.finished = progress.standing >= bar || progress.tries >= schedule.tries;
-  beginMotion(task, schedule, key, progress);
+  progress.finished |= progress.standing >= bar || progress.tries >= schedule.tries || repeated;
+  if (progress.finished && !wasFinished) {
+    beginRefinement(task, progress.best, progress);
+  } else {
+    beginMotion(task, schedule, key, progress);
+  }
   return wins;
 }
 
@@ -172,9 +185,14 @@ bool sameMotionShape(const Task& a, const Task& b) {
 double completion(const Task& task, const Schedule& schedule, const Progress& progress) {
   if (progress.finished) return 1;
   const double passShare = schedule.receding ? 0.9 : 0;
-  if (progress.receding) return passShare * progress.committed.intervals / task.intervals();
-  return passShare +
-         (1 - passShare) * std::min(progress.memory.age, schedule.refinements - 1) / schedule.refinements;
+  const double ofTry = progress.receding
+                           ? passShare * progress.committed.intervals / task.intervals()
+                           : passShare + (1 - passShare) *
+                                             std::min(progress.memory.age, schedule.refinements - 1) /
+                                             schedule.refinements;
+  if (schedule.tries == 1) return ofTry;
+  // Each try fills half of what is left, since any may be the last.
+  return 1 - std::ldexp(2 - ofTry, -std::min(progress.tries + 1, 50));
 }
 
 }  // namespace kinegraph

@@ -46,8 +46,12 @@ void advance(const Task& task, const Schedule& schedule, RandomKey key, PlanResu
 const Plan* dueForTrials(const Task& task, const Schedule& schedule, const PlanResult& result,
                          const Progress& progress);
 
+/// Whether a later try has come to the best motion again, as it does where the search draws nothing.
+bool repeatsBest(const Plan& motion, const Progress& progress);
+
 /// In place of `advance`, for such a motion. `share` is that of the trials in which it holds, or nothing if
-/// it misses an outcome on the model itself. Begins the next try, and returns whether this one is the best.
+/// it misses an outcome on the model itself. Begins the next try, or
+/// refines the best once that will do, and returns whether this one is the best.
 bool endTry(const Task& task, const Schedule& schedule, RandomKey key, Plan motion,
             std::optional<double> share, Progress& progress);
 

@@ -90,7 +90,7 @@ Schedule::Schedule(const Task& task, bool onGpu)
   window = shapeOf(task, task.intervalsIn(receding ? settings.window : kLiveWindowSeconds), onGpu);
   if (searchesAnotherModel(task) && !task.trainsPolicy()) window.coarseHold = searchStepsPerInterval(task);
   commit = std::min(task.intervalsIn(settings.commit), window.intervals);
-  coast = std::min(task.intervalsIn(settings.coast.value_or(settings.commit)), window.intervals);
+  coast = std::clamp(task.intervalsIn(settings.coast.value_or(0)), commit, window.intervals);
   // A gait says where the feet go, and then one wide iteration is enough.
   const bool led = onGpu && settings.method == Method::Hybrid &&
                    std::ranges::count(task.terms, Residual::Gait, &Term::residual) > 0;

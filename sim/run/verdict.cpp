@@ -17,10 +17,8 @@ Verdict verdictOn(const Task& task, const MotionErrors& motion, Outcome outcome)
   const Span span = outcome.span;
   const Errors errors = motion.over(index, span);
   // A constraint holds in a stage that never came.
-  const double error = errors.instants == 0 && !term->isConstraint() ? std::nan("")
-                       : outcome.measure == Measure::Largest         ? errors.largest
-                       : outcome.measure == Measure::Average         ? errors.average
-                                                                     : errors.signedAverage;
+  const double error =
+      errors.instants == 0 && !term->isConstraint() ? std::nan("") : errors.by(outcome.measure);
   outcome.span = outcome.span.within(task.horizon());
   outcome.span.until = std::min(outcome.span.until, task.horizon());
   return {outcome,

@@ -13,6 +13,10 @@ struct Errors {
   int instants = 0;
   double largest = 0, timeOfLargest = 0, average = 0, signedAverage = 0, rms = 0, last = 0;
   double slack = kInfinity<double>;  // of a constraint: the least room to a bound
+
+  double by(Measure measure) const {
+    return std::array{largest, average, signedAverage}[static_cast<int>(measure)];
+  }
 };
 
 /// A stretch of time in which one row of a constraint is within its margin of a bound, or else past the

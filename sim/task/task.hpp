@@ -137,9 +137,9 @@ struct ActionSpace {
   bool operator==(const ActionSpace&) const = default;
 };
 
-/// What is left out suits the method and the device.
 constexpr int kMostMotionTries = 1000;
 
+/// What is left out suits the method and the device.
 struct OptimizerSettings {
   Method method = Method::Hybrid;
   double window = 0.6;             // seconds planned at a time; 0 for the whole horizon

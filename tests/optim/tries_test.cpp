@@ -45,16 +45,42 @@ TEST(Tries, EndWithTheFirstThatHolds) {
   EXPECT_EQ(several.iterations, one.iterations);
 }
 
-TEST(Tries, AreAllMadeWhileTheTrialsFail) {
-  Task task = sliderTask("tries = 3");
+/// Its motion arrives just in time, and so not in every trial.
+Task hurriedTask(const std::string& optimizer) {
+  Task task = sliderTask(optimizer);
   task.outcomes[0].within = 1e-3;
   task.actionSpace.actions[0].high = 0.1;  // so no feedback makes up for a push that comes late
   task.uncertainty.gains = task.uncertainty.mass = 0.9;
   task.uncertainty.share = 1;
   task.seconds = 0.7;
-  const Finished found = finished(task);
+  return task;
+}
+
+TEST(Tries, AreAllMadeWhileTheTrialsFailAndProgressNeverFallsBack) {
+  const Task task = hurriedTask("tries = 3\nmethod = 'sampling'\nnoise = 0.05");
+  EXPECT_EQ(finished(task).passes.size(), 3);
+  Optimization optimization({task}, kOneThread);
+  for (double done = 0; !optimization.finished();) {
+    optimization.iterate();
+    EXPECT_GE(optimization.completion(), std::exchange(done, optimization.completion()));
+  }
+}
+
+TEST(Tries, EndWhenOneRepeatsTheBest) {
+  const Finished found = finished(hurriedTask("tries = 9\nmethod = 'ilqg'"));
   EXPECT_TRUE(found.met);
-  EXPECT_EQ(found.passes.size(), 3);
+  EXPECT_EQ(found.passes.size(), 2);
+}
+
+TEST(Tries, LeaveAFinishedMotionToBeRefinedFurther) {
+  Task task = openProblem("cartpole").task;
+  task.optimizer.refinements = 3;
+  task.optimizer.tries = 2;
+  Optimization optimization({task}, kOneThread);
+  finish(optimization);
+  ASSERT_GT(missedCount(optimization.verdicts()), 0);
+  for (int i = 0; i < 40; ++i) optimization.iterate();
+  EXPECT_EQ(missedCount(optimization.verdicts()), 0);
 }
 
 TEST(Tries, AreRankedByOutcomesThenTrialsThenCost) {
@@ -62,7 +88,7 @@ TEST(Tries, AreRankedByOutcomesThenTrialsThenCost) {
   Progress progress;
   const auto wins = [&](double cost, std::optional<double> share) {
     Plan motion = extended(task, startOf(task), task.intervals(), {});
-    motion.termCosts.values[0] = cost;
+    motion.termCosts.values[0] = motion.actions.values.back() = cost;
     const bool won = endTry(task, {task, false}, {}, motion, share, progress);
     EXPECT_EQ(progress.best.cost() == cost, won);
     return won;
@@ -83,8 +109,8 @@ TEST(Tries, AreRankedByOutcomesThenTrialsThenCost) {
 TEST(Tries, SettleForTheNeededShareOnceHalfAreSpent) {
   const Task task = sliderTask("tries = 5");
   Progress progress;
-  while (!progress.finished)
-    endTry(task, {task, false}, {}, extended(task, startOf(task), 1, {}), 0.85, progress);
+  for (Plan motion = extended(task, startOf(task), 1, {}); !progress.finished; ++motion.actions.values.back())
+    endTry(task, {task, false}, {}, motion, 0.85, progress);
   EXPECT_EQ(progress.tries, 3);
 }
 
@@ -117,6 +143,23 @@ TEST(Coasting, ShortensAPassThatHasArrived) {
   const Finished coasting = finished(sliderTask("coast = 0.4"));
   EXPECT_TRUE(coasting.met);
   EXPECT_LT(2 * coasting.passes.at(0), finished(sliderTask("")).passes.at(0));
+}
+
+TEST(Coasting, NeverMovesLessThanACommit) {
+  const Schedule schedule(sliderTask("coast = 1e-9"), false);
+  EXPECT_EQ(schedule.coast, schedule.commit);
+}
+
+TEST(Coasting, GoesByTheMeasureOfEachOutcome) {
+  Task task = sliderTask("coast = 0.4");
+  Track& target = task.terms[0].target = {.times = {}};
+  for (int i = 0; i <= 150; ++i) {  // too quick to follow, and 0.05 m to either side
+    target.times.push_back(0.02 * i);
+    target.values.push_back(i % 2 == 0 ? 0.05 : 0.15);
+  }
+  const int whole = finished(task).passes.at(0);
+  task.outcomes[0].measure = Measure::SignedAverage;
+  EXPECT_LT(2 * finished(task).passes.at(0), whole);
 }
 
 TEST(Coasting, GivesUpOnAPassThatIsStuckUnlessItIsTheLastHope) {
