@@ -107,6 +107,7 @@ class RealMotions(WindowTest):
         window.click("Resume")
         state = window.until(lambda s: " of 1000, " in s["activity"])
         self.assertEqual((state["task"]["tries"], state["task"]["coast"]), (1000, 0.2))
+        window.keep_picture("tries")
         self.assert_no_error(window)
 
     def test_trials_are_counted_and_shown_and_a_broken_constraint_is_marked(self):
